@@ -1,0 +1,116 @@
+#include "base/text.h"
+
+#include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static locale_t c_locale;
+
+static void open_c_locale(void) {
+    c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+/* Switches this thread alone to the C locale, and returns the locale to go back to. */
+static locale_t enter_c_locale(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_c_locale);
+    return uselocale(c_locale);
+}
+
+size_t format_list(char *buffer, size_t size, const char *format, va_list arguments) {
+    locale_t previous = enter_c_locale();
+    int length = vsnprintf(buffer, size, format, arguments);
+    uselocale(previous);
+    return length < 0 ? 0 : (size_t)length;
+}
+
+size_t format_into(char *buffer, size_t size, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t length = format_list(buffer, size, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+double parse_real(const char *start, const char **end) {
+    char *stop;
+    locale_t previous = enter_c_locale();
+    double value = strtod(start, &stop);
+    uselocale(previous);
+    if (end)
+        *end = stop;
+    return value;
+}
+
+/* Makes room for `extra` more characters and the terminator. */
+static bool reserve(text *out, size_t extra) {
+    if (!out->failed && out->length + extra >= out->capacity) {
+        size_t capacity = 2 * out->capacity + extra + 256;
+        char *chars = realloc(out->chars, capacity);
+        out->failed = !chars;
+        if (chars) {
+            out->chars = chars;
+            out->capacity = capacity;
+        }
+    }
+    return !out->failed;
+}
+
+void text_append(text *out, const char *chars, size_t length) {
+    if (!reserve(out, length))
+        return;
+    if (length)
+        memcpy(out->chars + out->length, chars, length);
+    out->length += length;
+    out->chars[out->length] = '\0';
+}
+
+void text_format_list(text *out, const char *format, va_list arguments) {
+    for (size_t length = 0; reserve(out, length);) {
+        size_t room = out->capacity - out->length;
+        va_list copy;
+        va_copy(copy, arguments);
+        length = format_list(out->chars + out->length, room, format, copy);
+        va_end(copy);
+        if (length < room) {
+            out->length += length;
+            return;
+        }
+    }
+}
+
+void text_format(text *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_format_list(out, format, arguments);
+    va_end(arguments);
+}
+
+void text_free(text *out) {
+    free(out->chars);
+    *out = (text){0};
+}
+
+metro_status text_read_file(text *out, const char *path, size_t limit, metro_error *error) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fail_file(error, "read", path);
+    char chunk[16384];
+    size_t total = 0, got;
+    do {
+        got = fread(chunk, 1, sizeof chunk, file);
+        total += got;
+        text_append(out, chunk, got);
+    } while (got == sizeof chunk && total <= limit && !out->failed);
+    metro_status status = METRO_OK;
+    if (ferror(file))
+        status = fail_file(error, "read", path);
+    else if (total > limit)
+        status = fail(error, METRO_ERROR_FILE, "'%s' is over the limit of %zu bytes", path, limit);
+    else if (out->failed)
+        status = fail_memory(error);
+    (void)fclose(file);
+    return status;
+}

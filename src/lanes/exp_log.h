@@ -1,0 +1,77 @@
+/* exp and log, inline because a call spills every vector register. Within 2 ulp. The polynomials
+ * are Chebyshev fits. Generated models embed this text after vec.h. */
+#ifndef METRO_LANES_EXP_LOG_H
+#define METRO_LANES_EXP_LOG_H
+
+#ifndef METRO_LANES_VEC_H
+#include "lanes/vec.h"
+#endif
+
+/* log 2 in two parts; the first has 32 bits, so its multiples are exact. */
+#define LOG_2_HIGH 0x1.62e42feep-1
+#define LOG_2_LOW 0x1.a39ef35793c76p-33
+
+/* exp(x) = 2^n exp(r), with |r| <= log(2) / 2. Returns exp(r); the low bits of *power are n + bias.
+ */
+VEC_INLINE vec vec_exp_reduced(vec x, double bias, vec_bits *power) {
+    const double rounder = 0x1.8p52 + bias;
+    vec shifted = x * 0x1.71547652b82fep+0 + rounder;
+    vec n = shifted - rounder;
+    vec r = x - n * LOG_2_HIGH - n * LOG_2_LOW;
+    vec r2 = r * r, r4 = r2 * r2;
+    vec low = (0x1.0000000000001p-1 + r * 0x1.5555555555556p-3) +
+              r2 * (0x1.5555555553d63p-5 + r * 0x1.11111111109b3p-7);
+    vec middle = (0x1.6c16c1788bd90p-10 + r * 0x1.a01a01a7c41d5p-13) +
+                 r2 * (0x1.a019b90d2ae7ap-16 + r * 0x1.71de0dae63bb3p-19);
+    vec high = 0x1.289185613a3d6p-22 + r * 0x1.af38a9b0ec855p-26;
+    *power = (vec_bits)shifted;
+    return 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+}
+
+/* 2^n is applied in two halves, so that subnormal results and overflow come out right. */
+VEC_INLINE vec vec_exp(vec x) {
+    vec_bits power;
+    vec reduced = vec_exp_reduced(vec_greater(vec_splat(-746), vec_lesser(vec_splat(710), x)),
+                                  2 * 1023, &power);
+    vec_bits half = power >> 1;
+    return reduced * (vec)(half << 52) * (vec)((power - half) << 52);
+}
+
+/* exp(x) for x <= 0. Results below 3e-308 become 0. */
+VEC_INLINE vec vec_exp_nonpositive(vec x) {
+    vec_bits power;
+    vec reduced = vec_exp_reduced(x, 1023, &power);
+    return vec_keep(~(vec_mask)(x < -708), reduced * (vec)(power << 52));
+}
+
+/* log(2^scale x) for a positive normal x. With x = 2^n (1 + f), 1 + f in [sqrt(1/2), sqrt(2)) and
+ * s = f / (2 + f): log(1 + f) = 2 atanh(s) = f - s (f - s^2 P(s^2)). */
+VEC_INLINE vec vec_log_normal(vec x, vec scale) {
+    const unsigned long long root_half = 0x3fe6a09e667f3bcd, one = 0x3ff0000000000000;
+    vec_bits shifted = (vec_bits)x + (one - root_half);
+    vec n = vec_from_integer(shifted >> 52) + (scale - 1023);
+    vec f = (vec)((shifted & ~0ULL >> 12) + root_half) - 1;
+    vec s = f / (2 + f), z = s * s, z2 = z * z;
+    vec low = (0x1.5555555555558p-1 + z * 0x1.99999999952d7p-2) +
+              z2 * (0x1.2492492df281ap-2 + z * 0x1.c71c62e3f11e6p-3);
+    vec high = (0x1.7462b51cb66b1p-3 + z * 0x1.39fe51a7c18f9p-3) + z2 * 0x1.2b5900de53b32p-3;
+    vec series = z * (low + z2 * z2 * high);
+    return n * LOG_2_HIGH + (f - (s * (f - series) - n * LOG_2_LOW));
+}
+
+VEC_INLINE vec vec_log(vec x) {
+    const double infinity = __builtin_inf();
+    vec_mask tiny = (vec_mask)(x < 0x1p-1022);
+    vec result = vec_log_normal(vec_select(tiny, x * 0x1p54, x), vec_keep(tiny, vec_splat(-54)));
+    vec special = vec_select((vec_mask)(x == 0), vec_splat(-infinity),
+                             (vec)((vec_mask)x | (vec_mask)(x < 0))); /* All ones is a NaN. */
+    return vec_select((vec_mask)(x > 0) & (vec_mask)(x < infinity), result, special);
+}
+
+/* u = 1 + x loses x - (u - 1), whose effect on the log is that over u. */
+VEC_INLINE vec vec_log1p(vec x) {
+    vec u = 1 + x, lost = (x - (u - 1)) / u;
+    return vec_log(u) + vec_keep((vec_mask)(vec_abs(lost) < 1), lost);
+}
+
+#endif

@@ -1,0 +1,115 @@
+/* The native vector of METRO_WIDTH doubles. For *_simd.c files and generated models, which embed
+ * this text and so may include no system header. */
+#ifndef METRO_LANES_VEC_H
+#define METRO_LANES_VEC_H
+
+#define VEC_INLINE static inline __attribute__((always_inline, unused))
+#define VEC_TYPE __attribute__((vector_size(8 * METRO_WIDTH), may_alias))
+
+typedef double vec VEC_TYPE;
+typedef unsigned long long vec_bits VEC_TYPE;
+typedef long long vec_mask VEC_TYPE; /* All ones or all zeros in each lane, as comparisons give. */
+
+#if METRO_WIDTH == 8
+#define VEC_OF(x) x, x, x, x, x, x, x, x
+#elif METRO_WIDTH == 4
+#define VEC_OF(x) x, x, x, x
+#elif METRO_WIDTH == 2
+#define VEC_OF(x) x, x
+#else
+#define VEC_OF(x) x
+#endif
+
+VEC_INLINE vec vec_splat(double x) {
+    return (vec){VEC_OF(x)};
+}
+
+VEC_INLINE vec_mask vec_mask_splat(int truth) {
+    long long bits = truth ? -1 : 0;
+    return (vec_mask){VEC_OF(bits)};
+}
+
+/* x where the mask is set, and 0 elsewhere. */
+VEC_INLINE vec vec_keep(vec_mask mask, vec x) {
+    return (vec)(mask & (vec_mask)x);
+}
+
+VEC_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
+#if defined(__AVX2__) && METRO_WIDTH == 4
+    return __builtin_ia32_blendvpd256(no, yes, (vec)mask);
+#else
+    return (vec)((mask & (vec_mask)yes) | (~mask & (vec_mask)no));
+#endif
+}
+
+/* Bit k is set where lane k is. */
+VEC_INLINE unsigned vec_mask_bits(vec_mask mask) {
+#if defined(__AVX512DQ__) && METRO_WIDTH == 8
+    return __builtin_ia32_cvtq2mask512(mask);
+#elif defined(__AVX2__) && METRO_WIDTH == 4
+    return (unsigned)__builtin_ia32_movmskpd256((vec)mask);
+#elif defined(__SSE2__) && METRO_WIDTH == 2
+    return (unsigned)__builtin_ia32_movmskpd((vec)mask);
+#else
+    unsigned bits = 0;
+    for (int k = 0; k < METRO_WIDTH; k++)
+        bits |= (unsigned)(mask[k] & 1) << k;
+    return bits;
+#endif
+}
+
+/* The inverse of vec_mask_bits. Higher bits are ignored. */
+VEC_INLINE vec_mask vec_mask_from_bits(unsigned bits) {
+    static const union {
+        long long each[8];
+        vec_mask first;
+    } places = {{1, 2, 4, 8, 16, 32, 64, 128}};
+    return (vec_mask)((places.first & (long long)bits) != 0);
+}
+
+VEC_INLINE int vec_any(vec_mask mask) {
+    return vec_mask_bits(mask) != 0;
+}
+
+VEC_INLINE vec vec_abs(vec x) {
+    return (vec)((vec_bits)x & ~0ULL >> 1);
+}
+
+/* vec_greater is a > b ? a : b, and vec_lesser is a < b ? a : b: a NaN in b is passed on. */
+#if defined(__AVX2__) && METRO_WIDTH >= 4
+#define VEC_CHOICE(name, comparison, instruction)                                                  \
+    VEC_INLINE vec name(vec a, vec b) {                                                            \
+        vec result;                                                                                \
+        __asm__(instruction " %2, %1, %0" : "=v"(result) : "v"(a), "v"(b));                        \
+        return result;                                                                             \
+    }
+#else
+#define VEC_CHOICE(name, comparison, instruction)                                                  \
+    VEC_INLINE vec name(vec a, vec b) {                                                            \
+        return vec_select((vec_mask)(a comparison b), a, b);                                       \
+    }
+#endif
+VEC_CHOICE(vec_greater, >, "vmaxpd")
+VEC_CHOICE(vec_lesser, <, "vminpd")
+
+VEC_INLINE vec vec_sqrt(vec x) {
+    vec root = x;
+#if defined(__AVX2__) && METRO_WIDTH >= 4
+    __asm__("vsqrtpd %1, %0" : "=v"(root) : "v"(x));
+#elif defined(__SSE2__) && METRO_WIDTH == 2
+    root = __builtin_ia32_sqrtpd(x);
+#elif defined(__aarch64__) && METRO_WIDTH == 2
+    __asm__("fsqrt %0.2d, %1.2d" : "=w"(root) : "w"(x));
+#else
+    for (int k = 0; k < METRO_WIDTH; k++)
+        root[k] = __builtin_sqrt(x[k]);
+#endif
+    return root;
+}
+
+/* Exact for integers below 2^52. */
+VEC_INLINE vec vec_from_integer(vec_bits n) {
+    return (vec)(n | (vec_bits)vec_splat(0x1p52)) - 0x1p52;
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* A target is all that a sampler knows of a model: a log density on R^dim, for a group of lanes. */
+#ifndef METRO_TARGET_TARGET_H
+#define METRO_TARGET_TARGET_H
+
+#include "lanes/lanes.h"
+#include "lanes/stream.h"
+
+/* Methods after `close` work on a workspace, which serves one thread at a time and carries nothing
+ * from call to call that changes a result. A status other than METRO_OK ends the run. */
+typedef struct target_methods {
+    void (*destroy)(metro_target *target);
+    void *(*open)(const metro_target *target, metro_error *error);
+    void (*close)(void *workspace);
+
+    /* x and gradient have dim entries; gradient may be NULL. A lane's results depend on its own
+     * point alone, bit for bit. Lanes outside `wanted` may hold anything, coming and going. A
+     * rejected point has a log density of minus infinity or NaN, and any gradient. */
+    metro_status (*evaluate)(void *workspace, const lanes *x, lane_set wanted, lanes *log_density,
+                             lanes *gradient, metro_error *error);
+
+    /* Optional. Says why the latest evaluation rejected a lane; false if it does not know. */
+    bool (*explain)(void *workspace, int lane, metro_error *reason);
+
+    /* The column_count values that a run saves for one unconstrained point. */
+    metro_status (*write)(void *workspace, const double *x, stream *random, double *columns,
+                          metro_error *error);
+
+    /* Overwrites the coordinates of x for the parameters that `values` gives on the constrained
+     * scale. A name that is no parameter, or a value outside its bounds, is an error. */
+    metro_status (*unconstrain)(void *workspace, const metro_data *values, double *x,
+                                metro_error *error);
+} target_methods;
+
+/* The first member of each kind of target. */
+struct metro_target {
+    const target_methods *methods;
+    simd_level level;
+    size_t dim;
+    bool has_gradient;
+    bool thread_safe; /* Whether several workspaces may be in use at once. */
+    size_t column_count;
+    size_t parameter_column_count; /* These come first, and decide when sampling ends. */
+    const char *const *column_names;
+};
+
+#endif

@@ -1,0 +1,19 @@
+/* Turns C source into loaded code, through the system's C compiler and a private cache. */
+#ifndef METRO_TOOLCHAIN_BUILD_H
+#define METRO_TOOLCHAIN_BUILD_H
+
+#include "lanes/lanes.h"
+
+/* Generated C that includes no header and links against nothing but the host's memset and memcpy.
+ */
+typedef struct build_unit {
+    const char *source;
+    const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */
+    void *library;     /* The result, for dlsym and dlclose. */
+} build_unit;
+
+/* Loads each unit from the cache. Those that are not there are compiled first, side by side. On
+ * failure nothing stays loaded. */
+metro_status build_units(build_unit *units, size_t count, simd_level level, metro_error *error);
+
+#endif

@@ -1,0 +1,14 @@
+# Each FOLDER/test_NAME.c is a cmocka program. support/*.c is shared by all of them.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC . ../src)
+target_link_libraries(test_support PUBLIC metrolane_static cmocka)
+
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" */test_*.c)
+foreach(program IN LISTS programs)
+  string(REGEX REPLACE "(.*)/test_(.*)\\.c" "\\1_\\2" name "${program}")
+  add_executable(${name} ${program})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "METROLANE_CACHE=${PROJECT_BINARY_DIR}/cache")
+endforeach()
