@@ -3,12 +3,28 @@
  * Conventions
  * - A function that makes an object returns it, or NULL on failure; the others return a status.
  *   On failure `error`, which may be NULL, holds the status and a message for the user.
- * - Each `metro_x_free` accepts NULL. A pointer that an accessor returns lives as long as its
- * owner.
- * - The library never prints, exits or aborts. Threads may share an object that they only read. */
+ * - Each `metro_x_free` accepts NULL. A pointer from an accessor lives as long as its owner.
+ * - In a struct that the caller fills in, zero or NULL means "absent" or "the default".
+ * - The library never prints, exits or aborts. Threads may share an object that they only read.
+ *
+ * A complete program:
+ *
+ *     static double log_density(const double *x, void *user) { return -x[0] * x[0] / 2; }
+ *
+ *     int main(void) {
+ *         metro_error error;
+ *         metro_callbacks model = {.dim = 1, .log_density = log_density};
+ *         metro_target *target = metro_target_from_callbacks(&model, &error);
+ *         metro_run *run = target ? metro_sample(target, NULL, &error) : NULL;
+ *         puts(run ? metro_run_result(run)->verdict : error.message);
+ *         metro_run_free(run);
+ *         metro_target_free(target);
+ *     }
+ */
 #ifndef METROLANE_H
 #define METROLANE_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -50,6 +66,101 @@ metro_status metro_data_set(metro_data *data, const char *name, const double *va
 /* Adds the variables of a Stan JSON file. */
 metro_status metro_data_read(metro_data *data, const char *path, metro_error *error);
 
+typedef struct metro_array {
+    const double *values; /* The last index runs fastest. Integers are whole doubles. */
+    size_t count;
+    int rank;
+    const size_t *shape;
+} metro_array;
+
+/* A view of one variable, which lasts until `data` is changed or freed. */
+metro_status metro_data_get(const metro_data *data, const char *name, metro_array *array,
+                            metro_error *error);
+
+/* ---- Callbacks: a target written in C -------------------------------------------------------- */
+
+/* One chain's random numbers. A callback that uses no others is repeatable from the run's seed. */
+typedef struct metro_random metro_random;
+
+double metro_random_uniform(metro_random *random);             /* In (0, 1). */
+double metro_random_normal(metro_random *random);              /* N(0, 1). */
+size_t metro_random_index(metro_random *random, size_t count); /* In 0 .. count - 1. */
+
+typedef enum metro_proposal_kind {
+    METRO_PROPOSAL_GENERAL,    /* Needs `log_density`. */
+    METRO_PROPOSAL_SYMMETRIC,  /* J(y|x) = J(x|y), so `log_density` is not used. */
+    METRO_PROPOSAL_INDEPENDENT /* J(y|x) = J(y). Needs `log_density`, whose `from` is NULL. */
+} metro_proposal_kind;
+
+/* A Metropolis-Hastings proposal J. A state is `dim` doubles, or the bytes of an opaque state. */
+typedef struct metro_proposal {
+    metro_proposal_kind kind;
+    /* `state` holds x on entry, and must hold a draw y from J(.|x) on return. */
+    void (*draw)(void *state, metro_random *random, void *user);
+    /* log J(to|from), up to a constant that depends on neither. */
+    double (*log_density)(const void *from, const void *to, void *user);
+} metro_proposal;
+
+/* Coordinates that the component-wise sampler moves together. */
+typedef struct metro_block {
+    const size_t *indexes;
+    size_t count;
+} metro_block;
+
+/* A state that is no real vector, such as spins or a permutation. The library only copies it. */
+typedef struct metro_opaque {
+    size_t size; /* In bytes. States are aligned as malloc aligns. */
+    void (*start)(void *state, metro_random *random, void *user);
+    double (*log_density)(const void *state, void *user);
+    /* The `dim` numbers that a run saves and judges. */
+    void (*observe)(const void *state, double *observables, void *user);
+} metro_opaque;
+
+/* Give `dim` and one of `log_density`, `batch` and `opaque`; all else is optional. Every callback
+ * works on the user's own scale, and the library transforms bounded variables behind it. A log
+ * density may omit a constant. Minus infinity or NaN rejects the point. */
+typedef struct metro_callbacks {
+    size_t dim;
+    const char *const *names;    /* Default: x.1, x.2, ... */
+    const double *lower, *upper; /* Open bounds; -INFINITY or INFINITY where there is none. */
+
+    double (*log_density)(const double *x, void *user);
+    /* Of the log density. Checked against finite differences when a run that needs it starts. */
+    void (*gradient)(const double *x, double *gradient, void *user);
+
+    /* Both of those, for `count` points laid end to end. `gradients` is laid out as `points` is,
+     * and is NULL when none is needed, as it always is without `batch_has_gradient`. */
+    void (*batch)(size_t count, const double *points, double *log_densities, double *gradients,
+                  void *user);
+    bool batch_has_gradient;
+
+    /* For the component-wise sampler. Blocks may overlap, and must cover every coordinate; the
+     * default is one block for each. `change` gives log f(y) - log f(x), where y is x with
+     * values[i] at block->indexes[i], so that a sweep over a sparse model costs O(dim). */
+    const metro_block *blocks;
+    size_t block_count;
+    double (*change)(const double *x, const metro_block *block, const double *values, void *user);
+
+    /* For manifold MALA: the symmetric positive definite G(x), dim x dim, and dG/dx_k for each k in
+     * turn, dim x dim x dim. Both arrive zeroed. The defaults are the SoftAbs of the Hessian, and
+     * finite differences of G. */
+    void (*metric)(const double *x, double *metric, void *user);
+    void (*metric_derivatives)(const double *x, double *derivatives, void *user);
+
+    /* For the sampler `mh`, which is the only one that moves an opaque state. */
+    const metro_proposal *proposals;
+    size_t proposal_count;
+    metro_opaque opaque;
+
+    /* Asked after the other callbacks have run. Any status but METRO_OK ends the run with that
+     * error, and what they returned is not used. `error` is never NULL. */
+    metro_status (*fault)(void *user, metro_error *error);
+
+    bool thread_safe; /* Unless set, callbacks run only on the thread that called the library. */
+    void *user;
+    void (*release)(void *user); /* Called once, when the target is freed or cannot be made. */
+} metro_callbacks;
+
 /* ---- Models: compiled once, fitted to any data ----------------------------------------------- */
 
 typedef struct metro_model metro_model;
@@ -57,6 +168,25 @@ typedef struct metro_model metro_model;
 /* Compiles a Stan program, or loads its cached build. `name` stands for the source in messages. */
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error);
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error);
+
+typedef struct metro_bound {
+    const char *name;
+    double lower, upper; /* -INFINITY or INFINITY where there is none. */
+} metro_bound;
+
+/* Compiles a density such as "exp(-x^2/2)", or its log. The free names are the variables. */
+metro_model *metro_model_from_formula(const char *formula, bool is_log, const metro_bound *bounds,
+                                      size_t bound_count, metro_error *error);
+
+/* Compiles a C file that includes <metrolane.h> and defines `metro_define_target`. Besides the C
+ * library it may call `metro_data_get` and the `metro_random_` functions. */
+metro_model *metro_model_from_c_file(const char *path, metro_error *error);
+
+/* Defined by such a file, not by the library. Fills in `callbacks`, which arrives zeroed; what it
+ * points to must outlast the call. `data` lasts only for the call. `error` is never NULL. */
+metro_status metro_define_target(const metro_data *data, metro_callbacks *callbacks,
+                                 metro_error *error);
+
 void metro_model_free(metro_model *model);
 
 /* ---- Targets: what is sampled ---------------------------------------------------------------- */
@@ -67,6 +197,10 @@ typedef struct metro_target metro_target;
  * both, so they may be freed at once. `seed` drives the random numbers of transformed data. */
 metro_target *metro_target_from_model(const metro_model *model, const metro_data *data,
                                       uint64_t seed, metro_error *error);
+
+/* Copies the struct and the arrays that it points to, but not what `user` points to. */
+metro_target *metro_target_from_callbacks(const metro_callbacks *callbacks, metro_error *error);
+
 void metro_target_free(metro_target *target);
 
 /* The number of unconstrained coordinates. */
@@ -78,6 +212,180 @@ size_t metro_target_dim(const metro_target *target);
 metro_status metro_target_log_density(const metro_target *target, size_t count,
                                       const double *points, double *log_densities,
                                       double *gradients, metro_error *error);
+
+/* ---- Options --------------------------------------------------------------------------------- */
+
+typedef enum metro_sampler {
+    METRO_SAMPLER_AUTO,          /* MALA; without a gradient, `mh` if there are proposals, or else
+                                    Metropolis. */
+    METRO_SAMPLER_METROPOLIS,    /* A random walk in all coordinates at once. */
+    METRO_SAMPLER_COMPONENTWISE, /* A random walk in each coordinate or block in turn. */
+    METRO_SAMPLER_MH,            /* The target's own proposals. */
+    METRO_SAMPLER_ULA,           /* Langevin with no accept test: approximate. Needs `step`. */
+    METRO_SAMPLER_MALA,
+    METRO_SAMPLER_MMALA,  /* Manifold MALA, with the drift of Xifara et al. (2014). */
+    METRO_SAMPLER_SMMALA, /* Simplified manifold MALA. */
+    METRO_SAMPLER_HMC
+} metro_sampler;
+
+/* The shape of a random walk's proposal: N(x, delta^2), or uniform on (x - delta, x + delta). */
+typedef enum metro_walk { METRO_WALK_NORMAL, METRO_WALK_UNIFORM } metro_walk;
+
+/* The form of the matrix A, which warm-up fits to the target's covariance unless it is given. */
+typedef enum metro_precondition {
+    METRO_PRECONDITION_AUTO, /* By dimension; none if `step` is fixed. */
+    METRO_PRECONDITION_NONE,
+    METRO_PRECONDITION_DIAG,
+    METRO_PRECONDITION_LOWRANK,
+    METRO_PRECONDITION_DENSE
+} metro_precondition;
+
+typedef enum metro_init { METRO_INIT_RANDOM, METRO_INIT_MODE } metro_init;
+
+/* One kernel of a cycle or a mixture. Fields mean what they do in metro_options. */
+typedef struct metro_move {
+    metro_sampler sampler;
+    double step, accept;
+    size_t leapfrog;
+    metro_walk walk;
+    size_t proposal; /* For `mh`: an index into the target's proposals. */
+    double weight;   /* In a mixture: its relative probability. Default 1. */
+} metro_move;
+
+typedef enum metro_phase { METRO_PHASE_WARMUP, METRO_PHASE_SAMPLING, METRO_PHASE_DONE } metro_phase;
+
+typedef struct metro_progress {
+    metro_phase phase;
+    uint64_t iterations; /* Per chain, warm-up included. */
+    size_t draws;        /* Kept so far, per chain. */
+    double ess;          /* The least at the latest check; NaN before the first. */
+    double fraction;     /* An estimate of how much of this phase is done, from 0 to 1. */
+} metro_progress;
+
+#define METRO_NO_WARMUP SIZE_MAX
+
+/* A run copies all that it needs of these when it is made, except `interrupt` and `user`. */
+typedef struct metro_options {
+    metro_sampler sampler;
+    /* Fixes the step, on the unconstrained scale. Metropolis: delta. Langevin: tau, in
+     * y = x + tau A grad + sqrt(2 tau A) xi. HMC: epsilon. */
+    double step;
+    double accept;   /* The acceptance rate that tuning aims for. */
+    size_t leapfrog; /* Steps in an HMC trajectory. Default 10. */
+    metro_walk walk;
+
+    /* In place of the five above: kernels that each iteration applies in turn or, if `mixture` is
+     * set, picks one of at random. `mh` alone stands for one move for each of the proposals. */
+    const metro_move *moves;
+    size_t move_count;
+    bool mixture;
+
+    metro_precondition precondition;
+    const double *matrix;    /* A itself: dim x dim, symmetric and positive definite. */
+    const char *matrix_file; /* The same, as a JSON array of rows. */
+
+    metro_init init;
+    const double *start;           /* For a callback target: `dim` values on the user's scale. */
+    const metro_data *init_values; /* Values for some or all parameters, on the same scale. */
+    const char *init_file;         /* The same, as Stan JSON. */
+
+    double ess;      /* Sample until each parameter has this bulk and tail ESS. Default 1000. */
+    size_t draws;    /* Or keep this many for each chain, with `thin` 1 unless that is given. */
+    size_t warmup;   /* Iterations, or METRO_NO_WARMUP. Default: until the chains have settled. */
+    size_t thin;     /* Iterations for each kept draw. Default: chosen in warm-up. */
+    size_t chains;   /* Default 8, and more for a large `ess`. */
+    size_t threads;  /* The most to use. Default: one for each processor. No draw depends on it. */
+    double max_time; /* Seconds after which the run stops and keeps what it has. */
+    uint64_t seed;   /* Zero means a fresh seed, unless `fixed_seed` is set. */
+    bool fixed_seed;
+
+    const char *output; /* A run folder to write as the run goes. It must be new or empty. */
+    /* Keeps no draws in memory, and so gives no summary and no verdict on them. Needs `draws`. */
+    bool discard_draws;
+
+    /* Both run on the thread that called the library, and interrupt the run by returning false.
+     * `draw` is chains x columns. `on_progress` is called up to some twenty times a second. */
+    bool (*on_draw)(const double *draw, size_t chains, size_t columns, void *user);
+    bool (*on_progress)(const metro_progress *progress, void *user);
+    void *user;
+
+    /* The run stops soon after this becomes non-zero, as a signal handler may make it. */
+    const volatile sig_atomic_t *interrupt;
+} metro_options;
+
+/* Sets an option from text, under its command-line name without the dashes: sampler, step, accept,
+ * leapfrog, proposal, precondition, init, ess, draws, warmup, thin, chains, threads, max-time, seed
+ * or output. Where `value` is a path, `options` keeps the pointer. */
+metro_status metro_options_set(metro_options *options, const char *name, const char *value,
+                               metro_error *error);
+
+/* A seed from the system's entropy, below 2^53 so that JSON readers keep it exact. */
+uint64_t metro_fresh_seed(void);
+
+/* ---- Runs ------------------------------------------------------------------------------------ */
+
+typedef struct metro_run metro_run;
+typedef struct metro_summary metro_summary;
+
+typedef enum metro_outcome {
+    METRO_RUNNING,
+    METRO_CONVERGED,
+    METRO_NOT_CONVERGED, /* The draws should not be trusted yet. The verdict says why. */
+    METRO_APPROXIMATE,   /* The sampler has a bias of its own. */
+    METRO_INTERRUPTED
+} metro_outcome;
+
+typedef struct metro_result {
+    metro_outcome outcome;
+    const char *verdict; /* In plain words: one or more lines, with no final newline. */
+    const char *notes;   /* What else the user should know, such as restarted chains; or "". */
+
+    const char *sampler;      /* Its name; for several moves, "cycle" or "mixture". */
+    const char *precondition; /* "none", "diag", "lowrank", "dense" or "given". */
+    const char *simd;         /* The instruction set. */
+    uint64_t seed;
+    size_t chains, thin;
+    size_t draws; /* Kept, per chain. */
+    size_t column_count;
+    const char *const *columns; /* lp__, the sampler's own, then the target's. */
+
+    uint64_t warmup, iterations; /* Per chain. The second includes the first. */
+    double step_size;      /* As `step` means it: of the first move, or the geometric mean of its
+                              blocks. NaN if it has none. */
+    double acceptance;     /* Accepted over proposed, after warm-up. */
+    double thermalisation; /* Iterations until the chains forgot their start; NaN if they never did.
+                            */
+    uint64_t density_evaluations;  /* Points evaluated, over all chains. */
+    uint64_t gradient_evaluations; /* Those of them with a gradient. */
+    uint64_t nan_rejections;       /* Proposals rejected because the target gave NaN. */
+    uint64_t divergences;          /* HMC trajectories that blew up, after warm-up. */
+} metro_result;
+
+/* Checks the options, which may be NULL, and finds the starting points. The target must outlive the
+ * run. */
+metro_run *metro_run_new(const metro_target *target, const metro_options *options,
+                         metro_error *error);
+void metro_run_free(metro_run *run);
+
+/* Advances every chain by `iterations`, or to the end if that comes first. How a run is cut into
+ * steps changes no draw. After an error the draws so far remain, and the run goes no further. */
+metro_status metro_run_step(metro_run *run, uint64_t iterations, metro_error *error);
+
+/* Runs to the end. Being interrupted or not converging is an outcome, not an error. */
+metro_status metro_run_finish(metro_run *run, metro_error *error);
+
+/* metro_run_new, then metro_run_finish. */
+metro_run *metro_sample(const metro_target *target, const metro_options *options,
+                        metro_error *error);
+
+/* These three last until the run is next advanced or freed. */
+const metro_result *metro_run_result(const metro_run *run);
+const double *metro_run_draws(const metro_run *run); /* draws x chains x columns, or NULL. */
+const metro_summary *
+metro_run_summary(const metro_run *run); /* NULL before the end, or if empty. */
+
+/* Where a chain is now, in warm-up too: one value for each column. */
+metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
