@@ -41,6 +41,8 @@ struct metro_target {
     size_t column_count;
     size_t parameter_column_count; /* These come first, and decide when sampling ends. */
     const char *const *column_names;
+    double cost; /* Roughly, one lane's operations in an evaluation with gradient; 0 if unknown. */
+    const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
 };
 
 #endif
