@@ -13,22 +13,26 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_ENABLE_EXPORTS ON) # A user's C file may call the metro_ functions of the program.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -fno-math-errno)
 add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700 METRO_VERSION="${PROJECT_VERSION}")
 include_directories(include)
 if(METRO_SANITIZE)
   add_compile_options(-fsanitize=${METRO_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${METRO_SANITIZE})
+  add_compile_definitions(METRO_SANITIZE="${METRO_SANITIZE}") # Models are built with them too.
 endif()
 
 find_package(Threads REQUIRED)
-set(METRO_LIBRARIES sleef yajl m Threads::Threads ${CMAKE_DL_LIBS})
+add_link_options(LINKER:--as-needed)
+set(METRO_LIBRARIES sleef yajl csv lapack blas m Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER sources EXCLUDE REGEX "_simd\\.c$|/src/cli/[^/]*$")
 include(cmake/embedded_text.cmake)
+embed_text(embedded_public_header include/metrolane.h)
 
 add_library(metro_objects OBJECT ${sources} ${EMBEDDED_SOURCES})
 target_include_directories(metro_objects PRIVATE src)
@@ -65,8 +69,8 @@ target_link_libraries(metrolane_static PUBLIC ${METRO_LIBRARIES})
 target_link_libraries(metrolane_shared PRIVATE ${METRO_LIBRARIES})
 
 if(cli_sources)
-  add_executable(metrolane ${cli_sources})
-  target_link_libraries(metrolane PRIVATE metrolane_static)
+  add_executable(metrolane ${cli_sources} ${objects})
+  target_link_libraries(metrolane PRIVATE ${METRO_LIBRARIES})
 endif()
 
 if(METRO_TESTS)

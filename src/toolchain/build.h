@@ -16,4 +16,9 @@ typedef struct build_unit {
  * failure nothing stays loaded. */
 metro_status build_units(build_unit *units, size_t count, simd_level level, metro_error *error);
 
+/* Loads a user's C file, compiling it if it or a header that it includes has changed. It may
+ * include <metrolane.h>, and call libc, libm and the public functions of this library. */
+metro_status build_user_file(const char *path, simd_level level, void **library,
+                             metro_error *error);
+
 #endif

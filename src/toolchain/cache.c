@@ -1,0 +1,151 @@
+#include "toolchain/cache.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/text.h"
+
+/* METROLANE_CACHE may name a folder with other things in it. Only these names are ever removed. */
+#define ENTRY_PREFIX "metrolane-entry-"
+#define SCRATCH_PREFIX "metrolane-scratch-"
+
+void cache_key_add(cache_key *key, const void *bytes, size_t length) {
+    XXH128_hash_t pair[2] = {{key->low, key->high}, XXH3_128bits(bytes, length)};
+    XXH128_hash_t mixed = XXH3_128bits(pair, sizeof pair);
+    *key = (cache_key){mixed.low64, mixed.high64};
+}
+
+void cache_key_add_string(cache_key *key, const char *string) {
+    cache_key_add(key, string, strlen(string));
+}
+
+metro_status cache_scratch(const folder *cache, folder *scratch, metro_error *error) {
+    format_into(scratch->path, sizeof scratch->path, "%s/" SCRATCH_PREFIX "XXXXXX", cache->path);
+    if (!mkdtemp(scratch->path))
+        return fail_file(error, "write to the build cache", cache->path);
+    return METRO_OK;
+}
+
+file_path cache_entry(const folder *cache, cache_key key, const char *extension) {
+    char name[NAME_MAX];
+    format_into(name, sizeof name, ENTRY_PREFIX "%016" PRIx64 "%016" PRIx64 ".%s", key.high,
+                key.low, extension);
+    return folder_file(cache, name);
+}
+
+void cache_touch(const char *entry) {
+    utimensat(AT_FDCWD, entry, NULL, 0);
+}
+
+/* dlopen crashes on a damaged file, so a seal follows the shared object: its key, plus its bytes.
+ */
+static bool is_sealed(const char *path, cache_key key) {
+    text file = {0};
+    bool sealed = !text_read_file(&file, path, CACHE_MAX_BYTES, NULL) && file.length > sizeof key;
+    if (sealed) {
+        size_t length = file.length - sizeof key;
+        cache_key_add(&key, file.chars, length);
+        sealed = memcmp(file.chars + length, &key, sizeof key) == 0;
+    }
+    text_free(&file);
+    return sealed;
+}
+
+static metro_status seal(const char *path, cache_key key, metro_error *error) {
+    text file = {0};
+    metro_status status = text_read_file(&file, path, CACHE_MAX_BYTES, error);
+    if (!status) {
+        cache_key_add(&key, file.chars, file.length);
+        status = file_append(path, &key, sizeof key, error);
+    }
+    text_free(&file);
+    return status;
+}
+
+void *cache_load(const folder *cache, cache_key key) {
+    file_path entry = cache_entry(cache, key, "so");
+    if (!is_sealed(entry.path, key))
+        return NULL;
+    cache_touch(entry.path);
+    return dlopen(entry.path, RTLD_NOW | RTLD_LOCAL);
+}
+
+metro_status cache_store(const folder *cache, cache_key key, const char *built, void **library,
+                         metro_error *error) {
+    file_path entry = cache_entry(cache, key, "so");
+    metro_status status = seal(built, key, error);
+    if (status)
+        return status;
+    if (chmod(built, S_IRWXU) || rename(built, entry.path))
+        return fail_file(error, "write", entry.path);
+    *library = dlopen(entry.path, RTLD_NOW | RTLD_LOCAL);
+    if (!*library)
+        return fail(error, METRO_ERROR_COMPILER, "cannot load the compiled model: %s", dlerror());
+    return METRO_OK;
+}
+
+typedef struct entry_use {
+    struct timespec time;
+    off_t size;
+    char name[NAME_MAX + 1];
+} entry_use;
+
+static int newest_first(const void *left, const void *right) {
+    struct timespec a = ((const entry_use *)left)->time, b = ((const entry_use *)right)->time;
+    if (a.tv_sec != b.tv_sec)
+        return a.tv_sec > b.tv_sec ? -1 : 1;
+    return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+}
+
+static bool starts_with(const char *name, const char *prefix) {
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* Removes stale scratch folders, and appends an entry_use for each entry. */
+static void sweep(const folder *cache, DIR *listing, text *uses) {
+    time_t stale = time(NULL) - SCRATCH_MAX_SECONDS;
+    for (const struct dirent *item; (item = readdir(listing));) {
+        const char *name = item->d_name;
+        struct stat about;
+        if (fstatat(dirfd(listing), name, &about, AT_SYMLINK_NOFOLLOW))
+            continue;
+        if (S_ISDIR(about.st_mode) && starts_with(name, SCRATCH_PREFIX) && about.st_mtime < stale) {
+            folder_remove(folder_file(cache, name).path);
+        } else if (S_ISREG(about.st_mode) && starts_with(name, ENTRY_PREFIX)) {
+            entry_use use = {.time = about.st_mtim, .size = about.st_size};
+            memcpy(use.name, name, strlen(name) + 1);
+            text_append(uses, (const char *)&use, sizeof use);
+        }
+    }
+}
+
+void cache_trim(const folder *cache) {
+    DIR *listing = opendir(cache->path);
+    if (!listing)
+        return;
+    text found = {0};
+    sweep(cache, listing, &found);
+    entry_use *uses = (entry_use *)found.chars;
+    size_t count = found.length / sizeof *uses;
+    if (count)
+        qsort(uses, count, sizeof *uses, newest_first);
+    off_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += uses[i].size;
+        if (i >= CACHE_MAX_ENTRIES || total > CACHE_MAX_BYTES)
+            unlinkat(dirfd(listing), uses[i].name, 0); /* Code that is loaded stays mapped. */
+    }
+    text_free(&found);
+    closedir(listing);
+}

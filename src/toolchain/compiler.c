@@ -1,0 +1,203 @@
+#include "toolchain/compiler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+
+extern char **environ;
+
+#ifdef METRO_SANITIZE
+#define SANITIZER_FLAGS " -g -fno-sanitize-recover=all -fsanitize=" METRO_SANITIZE
+#else
+#define SANITIZER_FLAGS ""
+#endif
+
+/* Never -ffast-math: a NaN must stay a rejection. -Bsymbolic keeps a model's own functions from
+ * being replaced by the host's of the same name. */
+static const char fixed_flags[] = "-pipe -fPIC -shared -fno-math-errno -ffp-contract=fast -fwrapv "
+                                  "-Wl,-Bsymbolic" SANITIZER_FLAGS;
+
+/* The settings through which GCC and Clang find headers, libraries and their own parts. */
+static const char *const settings[] = {"CPATH",         "C_INCLUDE_PATH",  "LIBRARY_PATH",
+                                       "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"};
+
+#define MESSAGES "messages.txt"
+
+static const char *setting_or(const char *name, const char *otherwise) {
+    const char *value = getenv(name);
+    return value && *value ? value : otherwise;
+}
+
+static bool is_program(const char *path, struct stat *about) {
+    return stat(path, about) == 0 && S_ISREG(about->st_mode) && access(path, X_OK) == 0;
+}
+
+/* A name with no slash is looked for on PATH. */
+static bool locate(const char *name, file_path *program, struct stat *about) {
+    char *path = program->path;
+    if (strchr(name, '/'))
+        return format_into(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path, about);
+    for (const char *at = setting_or("PATH", "/usr/bin:/bin"); *at;) {
+        int length = (int)strcspn(at, ":");
+        if (length && format_into(path, PATH_MAX, "%.*s/%s", length, at, name) < PATH_MAX &&
+            is_program(path, about))
+            return true;
+        at += length + (at[length] == ':');
+    }
+    return false;
+}
+
+static cache_key identify(const compiler *cc, const struct stat *about) {
+    cache_key key = {0};
+    int64_t version[] = {about->st_size, about->st_mtim.tv_sec, about->st_mtim.tv_nsec};
+    cache_key_add_string(&key, cc->program.path);
+    cache_key_add(&key, version, sizeof version);
+    cache_key_add_string(&key, fixed_flags);
+    cache_key_add_string(&key, simd_levels[cc->level].name);
+    cache_key_add_string(&key, simd_levels[cc->level].flags);
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        cache_key_add_string(&key, setting_or(settings[i], ""));
+    return key;
+}
+
+metro_status compiler_find(compiler *cc, simd_level level, metro_error *error) {
+    const char *chosen = setting_or("METROLANE_CC", NULL);
+    struct stat about;
+    if (chosen && !locate(chosen, &cc->program, &about))
+        return fail(error, METRO_ERROR_COMPILER,
+                    "METROLANE_CC is '%s', but there is no such program. It must name GCC or "
+                    "Clang, with no arguments",
+                    chosen);
+    if (!chosen && !locate("cc", &cc->program, &about) && !locate("gcc", &cc->program, &about) &&
+        !locate("clang", &cc->program, &about))
+        return fail(error, METRO_ERROR_COMPILER,
+                    "models need a C compiler, and there is no cc, gcc or clang on PATH.\n"
+                    "Install one (Debian, Ubuntu: sudo apt install gcc libc6-dev; Fedora: sudo dnf "
+                    "install gcc), or name one in METROLANE_CC");
+    cc->level = level;
+    cc->identity = identify(cc, &about);
+    return METRO_OK;
+}
+
+void add_argument(text *arguments, const char *argument) {
+    text_append(arguments, argument, strlen(argument) + 1);
+}
+
+void add_flags(text *arguments, const char *flags) {
+    while (*(flags += strspn(flags, " "))) {
+        size_t length = strcspn(flags, " ");
+        text_append(arguments, flags, length);
+        add_argument(arguments, "");
+        flags += length;
+    }
+}
+
+/* The NULL-terminated pointers that exec wants, or NULL if memory ran out. */
+static char **point_into(const text *strings) {
+    size_t count = 0;
+    for (size_t i = 0; i < strings->length; i++)
+        count += !strings->chars[i];
+    char **pointers = strings->failed ? NULL : calloc(count + 1, sizeof *pointers);
+    char *next = strings->chars;
+    for (size_t i = 0; pointers && i < count; i++, next += strlen(next) + 1)
+        pointers[i] = next;
+    return pointers;
+}
+
+/* Ours, but with messages in plain ASCII, and temporary files where cache_trim finds them. */
+static void describe_environment(text *out, const folder *scratch) {
+    text_format(out, "LC_ALL=C%cTMPDIR=%s%c", '\0', scratch->path, '\0');
+    for (char **each = environ; each && *each; each++) {
+        if (strncmp(*each, "LC_ALL=", 7) != 0 && strncmp(*each, "TMPDIR=", 7) != 0)
+            add_argument(out, *each);
+    }
+}
+
+/* The host may block or ignore signals that the compiler needs. Returns an errno. */
+static int spawn_with(pid_t *process, const posix_spawn_file_actions_t *files, char **argv,
+                      char **envp) {
+    posix_spawnattr_t attributes;
+    int problem = posix_spawnattr_init(&attributes);
+    if (problem)
+        return problem;
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGCHLD);
+    sigaddset(&signals, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    problem = posix_spawn(process, argv[0], files, &attributes, argv, envp);
+    posix_spawnattr_destroy(&attributes);
+    return problem;
+}
+
+static int spawn(pid_t *process, char **argv, char **envp, const char *messages) {
+    posix_spawn_file_actions_t files;
+    int problem = posix_spawn_file_actions_init(&files);
+    if (problem)
+        return problem;
+    if (posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, messages,
+                                         O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR) ||
+        posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO))
+        problem = ENOMEM;
+    else
+        problem = spawn_with(process, &files, argv, envp);
+    posix_spawn_file_actions_destroy(&files);
+    return problem;
+}
+
+metro_status compiler_start(const compiler *cc, const text *arguments, const folder *scratch,
+                            pid_t *process, metro_error *error) {
+    text command = {.failed = arguments->failed}, environment = {0};
+    add_argument(&command, cc->program.path);
+    add_flags(&command, fixed_flags);
+    add_flags(&command, simd_levels[cc->level].flags);
+    text_append(&command, arguments->chars, arguments->length);
+    add_argument(&command, "-o");
+    add_argument(&command, folder_file(scratch, COMPILER_OUTPUT).path);
+    describe_environment(&environment, scratch);
+    char **argv = point_into(&command), **envp = point_into(&environment);
+    metro_status status = METRO_OK;
+    if (!argv || !argv[0] || !envp) {
+        status = fail_memory(error);
+    } else if ((errno = spawn(process, argv, envp, folder_file(scratch, MESSAGES).path))) {
+        fail_file(error, "run the C compiler", cc->program.path);
+        status = fail(error, METRO_ERROR_COMPILER, "%s", error ? error->message : "");
+    }
+    free(argv);
+    free(envp);
+    text_free(&command);
+    text_free(&environment);
+    return status;
+}
+
+metro_status compiler_finish(const compiler *cc, pid_t process, const folder *scratch,
+                             const char *subject, metro_error *error) {
+    /* A host that ignores SIGCHLD leaves no status to read. Then the output file alone tells. */
+    int outcome = 0;
+    while (waitpid(process, &outcome, 0) < 0 && errno == EINTR)
+        continue;
+    if (WIFSIGNALED(outcome))
+        return fail(error, METRO_ERROR_COMPILER, "the C compiler (%s) was stopped by signal %d",
+                    cc->program.path, WTERMSIG(outcome));
+    if (outcome == 0 && access(folder_file(scratch, COMPILER_OUTPUT).path, F_OK) == 0)
+        return METRO_OK;
+    text messages = {0};
+    text_read_file(&messages, folder_file(scratch, MESSAGES).path, sizeof error->message, NULL);
+    while (messages.length && messages.chars[messages.length - 1] == '\n')
+        messages.chars[--messages.length] = '\0';
+    fail(error, METRO_ERROR_COMPILER, "the C compiler (%s) failed on %s%s%s", cc->program.path,
+         subject, messages.length ? ":\n" : "", messages.length ? messages.chars : "");
+    text_free(&messages);
+    return METRO_ERROR_COMPILER;
+}

@@ -1,0 +1,36 @@
+/* Finds and runs the system's C compiler, with no shell. */
+#ifndef METRO_TOOLCHAIN_COMPILER_H
+#define METRO_TOOLCHAIN_COMPILER_H
+
+#include <sys/types.h>
+
+#include "base/text.h"
+#include "lanes/lanes.h"
+#include "toolchain/cache.h"
+
+typedef struct compiler {
+    file_path program;
+    simd_level level;
+    cache_key identity; /* Of the program, its environment, the level and the fixed flags. */
+} compiler;
+
+/* Runs nothing. */
+metro_status compiler_find(compiler *cc, simd_level level, metro_error *error);
+
+/* Arguments are held in a text, each with its terminator. */
+void add_argument(text *arguments, const char *argument);
+
+/* Adds each word of `flags`, which are separated by spaces. */
+void add_flags(text *arguments, const char *flags);
+
+#define COMPILER_OUTPUT "output"
+
+/* Starts the compiler. COMPILER_OUTPUT, its messages and its temporary files go in `scratch`. */
+metro_status compiler_start(const compiler *cc, const text *arguments, const folder *scratch,
+                            pid_t *process, metro_error *error);
+
+/* Waits for it to end. If it refused `subject`, the error holds its messages. */
+metro_status compiler_finish(const compiler *cc, pid_t process, const folder *scratch,
+                             const char *subject, metro_error *error);
+
+#endif
