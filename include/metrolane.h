@@ -299,7 +299,8 @@ typedef struct metro_options {
     uint64_t seed;   /* Zero means a fresh seed, unless `fixed_seed` is set. */
     bool fixed_seed;
 
-    const char *output; /* A run folder to write as the run goes. It must be new or empty. */
+    const char *output;      /* A run folder to write as the run goes. It must be new or empty. */
+    const char *output_stem; /* Or make the first of STEM-run, STEM-run-2, ... that is new. */
     /* Keeps no draws in memory, and so gives no summary and no verdict on them. Needs `draws`. */
     bool discard_draws;
 
@@ -343,6 +344,7 @@ typedef struct metro_result {
     const char *sampler;      /* Its name; for several moves, "cycle" or "mixture". */
     const char *precondition; /* "none", "diag", "lowrank", "dense" or "given". */
     const char *simd;         /* The instruction set. */
+    const char *folder;       /* The run folder's path, or NULL. */
     uint64_t seed;
     size_t chains, thin;
     size_t draws; /* Kept, per chain. */

@@ -1,0 +1,98 @@
+#define _GNU_SOURCE /* NOLINT: for sched_getaffinity. */
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+struct thread_pool {
+    pthread_mutex_t lock; /* Guards all that follows but the threads. */
+    pthread_cond_t work_posted, work_done;
+    pool_task *task;
+    void *context;
+    size_t count, claimed, finished;
+    size_t workers_named;
+    bool stopping;
+    size_t thread_count;
+    pthread_t threads[];
+};
+
+size_t processor_count(void) {
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (size_t)CPU_COUNT(&allowed);
+#endif
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 1 ? (size_t)online : 1;
+}
+
+/* Called and left with the lock held. */
+static void run_unclaimed(thread_pool *pool, size_t worker) {
+    while (pool->claimed < pool->count) {
+        size_t index = pool->claimed++;
+        pthread_mutex_unlock(&pool->lock);
+        pool->task(pool->context, index, worker);
+        pthread_mutex_lock(&pool->lock);
+        if (++pool->finished == pool->count)
+            pthread_cond_signal(&pool->work_done);
+    }
+}
+
+static void *serve(void *argument) {
+    thread_pool *pool = argument;
+    pthread_mutex_lock(&pool->lock);
+    size_t worker = ++pool->workers_named;
+    for (run_unclaimed(pool, worker); !pool->stopping; run_unclaimed(pool, worker))
+        pthread_cond_wait(&pool->work_posted, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+thread_pool *pool_start(size_t workers) {
+    thread_pool *pool = calloc(1, sizeof *pool + workers * sizeof(pthread_t));
+    if (!pool)
+        return NULL;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->work_posted, NULL);
+    pthread_cond_init(&pool->work_done, NULL);
+    while (pool->thread_count + 1 < workers &&
+           pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool) == 0)
+        pool->thread_count++;
+    return pool;
+}
+
+void pool_stop(thread_pool *pool) {
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->work_posted);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->thread_count; i++)
+        pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->work_done);
+    pthread_cond_destroy(&pool->work_posted);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+void pool_run(thread_pool *pool, pool_task *task, void *context, size_t count) {
+    if (!pool) {
+        for (size_t index = 0; index < count; index++)
+            task(context, index, 0);
+        return;
+    }
+    pthread_mutex_lock(&pool->lock);
+    pool->task = task;
+    pool->context = context;
+    pool->count = count;
+    pool->claimed = pool->finished = 0;
+    pthread_cond_broadcast(&pool->work_posted);
+    run_unclaimed(pool, 0);
+    while (pool->finished < count)
+        pthread_cond_wait(&pool->work_done, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
