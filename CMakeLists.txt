@@ -1,7 +1,8 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(metrolane VERSION 0.0.1 LANGUAGES C)
 
 option(METRO_TESTS "Build the tests" ON)
+option(METRO_WERROR "Treat warnings as errors" OFF)
 set(METRO_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -17,15 +18,32 @@ set(CMAKE_ENABLE_EXPORTS ON) # A user's C file may call the metro_ functions of 
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -fno-math-errno)
 add_compile_definitions(_DEFAULT_SOURCE _XOPEN_SOURCE=700 METRO_VERSION="${PROJECT_VERSION}")
 include_directories(include)
+if(METRO_WERROR)
+  add_compile_options(-Werror)
+endif()
 if(METRO_SANITIZE)
   add_compile_options(-fsanitize=${METRO_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${METRO_SANITIZE})
   add_compile_definitions(METRO_SANITIZE="${METRO_SANITIZE}") # Models are built with them too.
 endif()
 
+foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h stb/stb_sprintf.h xxhash.h)
+  string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
+  find_path(${folder} ${header})
+  if(NOT ${folder})
+    message(FATAL_ERROR "<${header}> is missing. On Debian or Ubuntu, `make deps` installs the "
+                        "libraries; docs/building.md lists them.")
+  endif()
+  include_directories(SYSTEM "${${folder}}")
+endforeach()
 find_package(Threads REQUIRED)
-add_link_options(LINKER:--as-needed)
-set(METRO_LIBRARIES sleef yajl csv lapack blas m Threads::Threads ${CMAKE_DL_LIBS})
+
+# The static reference LAPACK adds least to start-up, and starts no threads. Any other will do.
+find_library(LAPACK_LIBRARY NAMES liblapack_pic.a lapack REQUIRED)
+find_library(BLAS_LIBRARY NAMES blas/libblas.a blas REQUIRED)
+add_link_options(LINKER:--as-needed,--exclude-libs,liblapack_pic.a:libblas.a)
+set(METRO_LIBRARIES sleef yajl csv "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}" m
+    Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)

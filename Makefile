@@ -1,0 +1,59 @@
+# A front for CMake. See docs/building.md.
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+VENV := .venv
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all deps demo test sanitize lint format clean
+
+all:
+	cmake -S . -B $(BUILD) -DMETRO_TESTS=$(if $(WITH_TESTS),ON,OFF) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+deps:
+	@scripts/install-packages build
+
+demo: deps
+	@$(MAKE) all
+	rm -rf $(BUILD)/demo-run
+	$(BUILD)/metrolane sample examples/demo/challenger.stan examples/demo/challenger.json \
+	    --seed 1986 -o $(BUILD)/demo-run
+
+test: $(VENV)/ready
+	@scripts/install-packages build test
+	@$(MAKE) all WITH_TESTS=1
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
+	    $(VENV)/bin/pytest
+
+sanitize:
+	@$(MAKE) test BUILD=build-sanitize \
+	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETRO_SANITIZE=address,undefined"
+
+C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
+
+lint: $(VENV)/ready
+	@scripts/install-packages build test lint
+	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/python scripts/check_layers.py src
+	cmake -S . -B $(BUILD) -DMETRO_TESTS=ON $(CMAKE_FLAGS)
+	@echo clang-tidy; $(VENV)/bin/python scripts/tidy.py $(BUILD) $(filter %.c,$(C_FILES))
+
+format: $(VENV)/ready
+	@scripts/install-packages lint
+	@clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+clean:
+	rm -rf build build-sanitize $(VENV)
+
+$(VENV)/ready: scripts/requirements.txt
+	@scripts/install-packages python
+	@echo "Installing into $(VENV):" $$(grep -v "^#" $<)
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --disable-pip-version-check --quiet -r $<
+	touch $@
