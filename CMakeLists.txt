@@ -91,6 +91,12 @@ if(cli_sources)
   target_link_libraries(metrolane PRIVATE ${METRO_LIBRARIES})
 endif()
 
+foreach(program time_gradient jump_distance)
+  add_executable(${program} EXCLUDE_FROM_ALL bench/${program}.c)
+  target_include_directories(${program} PRIVATE src)
+  target_link_libraries(${program} PRIVATE metrolane_static)
+endforeach()
+
 if(METRO_TESTS)
   enable_testing()
   add_subdirectory(tests)
