@@ -11,7 +11,6 @@ from statistics import geometric_mean, median
 from cmdstan import CmdStan
 from common import (
     BUILD,
-    METROLANE,
     CommandError,
     Posterior,
     build,
@@ -54,6 +53,7 @@ def gradient_table(posteriors: Sequence[Posterior], peer: CmdStan, levels: Seque
 
 
 def first_draw_table(posteriors: Sequence[Posterior]) -> None:
+    build("metrolane")
     print_header("Posterior", "Empty cache, ms", "Model cached, ms")
     for posterior in posteriors:
         cold, warm = [], []
@@ -66,6 +66,7 @@ def first_draw_table(posteriors: Sequence[Posterior]) -> None:
 
 
 def ess_table(posteriors: Sequence[Posterior], peer: CmdStan, sampler: str) -> None:
+    build("metrolane")
     titles = ("CmdStan, s", "ESS/s", "metrolane, s", "ESS/s", "Converged", "Ratio")
     print_header("Posterior", *titles)
     ratios = []
@@ -104,17 +105,18 @@ def parse_arguments() -> argparse.Namespace:
 
 def supported(posterior: Posterior) -> bool:
     """Fills the cache. A posterior that metrolane refuses is named, and left out of the tables."""
-    command = [METROLANE, "logp", posterior.model, posterior.data, "--at", posterior.points]
-    done = run(command, statuses=(0, 1))
-    if done.returncode:
-        print(f"Left out {posterior.name}: {done.stderr.splitlines()[0]}\n")
-    return done.returncode == 0
+    try:
+        gradient_seconds(posterior, "")
+    except CommandError as fault:
+        print(f"Left out {posterior.name}: {fault}\n")
+        return False
+    return True
 
 
 def main() -> None:
     options = parse_arguments()
     names = options.names or sorted(p.parent.name for p in options.folder.glob("*/model.stan"))
-    build("metrolane", "time_gradient")
+    build("time_gradient")
     posteriors = [Posterior(options.folder.resolve() / name) for name in names]
     posteriors = list(filter(supported, posteriors))
     if not posteriors:
