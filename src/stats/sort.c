@@ -1,0 +1,103 @@
+/* Draws are spread fairly evenly over their range, so a radix sort on a 22-bit position in that
+ * range all but orders them, and an insertion sort does the rest. Where the values crowd together,
+ * as under heavy tails, three such radix sorts cover the whole bit pattern. */
+#include "stats/sort.h"
+
+#include <float.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, KEY_BITS = 2 * DIGIT_BITS, KEYS = 1 << KEY_BITS };
+enum { MOVES_PER_VALUE = 4 }; /* Beyond this, insertion costs more than the full sort. */
+
+/* Sets `order` to the indexes sorted by `keys`, stably. Key i belongs to the index `indexes[i]`, or
+ * to i if that is NULL. */
+static inline __attribute__((always_inline)) void
+sort_by_keys(const sorter *s, const uint32_t *indexes, size_t count) {
+    const uint32_t *keys = s->keys;
+    uint64_t *items = s->items;
+    uint32_t *order = s->order;
+    uint32_t low[DIGITS] = {0}, high[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t key = keys[i];
+        low[key % DIGITS]++;
+        high[key / DIGITS]++;
+    }
+    for (uint32_t d = 0, low_total = 0, high_total = 0; d < DIGITS; d++) {
+        uint32_t low_count = low[d], high_count = high[d];
+        low[d] = low_total;
+        high[d] = high_total;
+        low_total += low_count;
+        high_total += high_count;
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = keys[i];
+        items[low[key % DIGITS]++] = key << 32 | (indexes ? indexes[i] : i);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint64_t item = items[i];
+        order[high[item >> (32 + DIGIT_BITS)]++] = (uint32_t)item;
+    }
+}
+
+/* Fills `sorted`, mending `order` on the way. Gives up if that is far from right. */
+static bool gather_and_mend(const sorter *s, const double *values, size_t count) {
+    double *sorted = s->sorted, greatest = -DBL_MAX;
+    uint32_t *order = s->order;
+    size_t moves = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t index = order[i];
+        double value = values[index];
+        if (__builtin_expect(value >= greatest, 1)) {
+            sorted[i] = greatest = value;
+            continue;
+        }
+        size_t place = i;
+        for (; place > 0 && sorted[place - 1] > value; place--) {
+            sorted[place] = sorted[place - 1];
+            order[place] = order[place - 1];
+        }
+        sorted[place] = value;
+        order[place] = index;
+        moves += i - place;
+        if (moves > MOVES_PER_VALUE * count)
+            return false;
+    }
+    return true;
+}
+
+static bool sort_by_position(const sorter *s, const double *values, size_t count, double least,
+                             double most) {
+    double scale = (KEYS - 1) / (most - least);
+    if (scale == 0 || scale > DBL_MAX)
+        return false;
+    uint32_t *keys = s->keys;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint32_t)(int32_t)((values[i] - least) * scale);
+    sort_by_keys(s, NULL, count);
+    return gather_and_mend(s, values, count);
+}
+
+/* An unsigned integer that rises with x. */
+static uint64_t ordered_bits(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits ^ (-(bits >> 63) | 1ULL << 63);
+}
+
+static void sort_by_bits(const sorter *s, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        s->order[i] = (uint32_t)i;
+    for (int shift = 0; shift < 64; shift += KEY_BITS) {
+        for (size_t i = 0; i < count; i++)
+            s->keys[i] = (uint32_t)(ordered_bits(values[s->order[i]]) >> shift) % KEYS;
+        sort_by_keys(s, s->order, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        s->sorted[i] = values[s->order[i]];
+}
+
+void sort_values(const sorter *s, const double *values, size_t count, double least, double most) {
+    if (!sort_by_position(s, values, count, least, most))
+        sort_by_bits(s, values, count);
+}

@@ -1,0 +1,200 @@
+#include "stats/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "stats/ranks.h"
+
+/* With less work than this for each, threads cost more than they save. */
+enum { VALUES_PER_THREAD = 32768 };
+
+static bool is_samplers_own(const char *name) {
+    size_t length = strlen(name);
+    return length > 2 && strcmp(name + length - 2, "__") == 0 && strcmp(name, "lp__") != 0;
+}
+
+static bool name_rows(metro_summary *summary, const char *const *names) {
+    arena *memory = &summary->memory;
+    summary->rows = ARENA_ARRAY(memory, metro_statistics, summary->columns);
+    summary->missing = ARENA_ARRAY(memory, bool, summary->columns);
+    summary->shown = ARENA_ARRAY(memory, size_t, summary->columns);
+    summary->workspaces = ARENA_ARRAY(memory, column_workspace *, summary->threads);
+    if (!summary->rows || !summary->missing || !summary->shown || !summary->workspaces)
+        return false;
+    for (size_t j = 0; j < summary->columns; j++) {
+        summary->rows[j].name = arena_string(memory, names[j], strlen(names[j]));
+        if (!summary->rows[j].name)
+            return false;
+        if (!is_samplers_own(names[j]))
+            summary->shown[summary->shown_count++] = j;
+    }
+    return true;
+}
+
+metro_summary *summary_new(const char *const *names, size_t columns, int threads,
+                           metro_error *error) {
+    simd_level level;
+    if (simd_choose(&level, error))
+        return NULL;
+    metro_summary *summary = malloc(sizeof *summary);
+    if (summary) {
+        *summary = (metro_summary){.columns = columns,
+                                   .draws = SIZE_MAX,
+                                   .threads = threads > 1 ? (size_t)threads : 1,
+                                   .level = level};
+        if (name_rows(summary, names))
+            return summary;
+    }
+    metro_summary_free(summary);
+    fail_memory(error);
+    return NULL;
+}
+
+static void release_scratch(metro_summary *summary) {
+    for (size_t t = 0; summary->workspaces && t < summary->threads; t++) {
+        free(summary->workspaces[t]);
+        summary->workspaces[t] = NULL;
+    }
+    pool_stop(summary->pool);
+    summary->pool = NULL;
+    free(summary->scores);
+    summary->scores = NULL;
+}
+
+void metro_summary_free(metro_summary *summary) {
+    if (!summary)
+        return;
+    release_scratch(summary);
+    arena_free(&summary->memory);
+    free(summary->verdict);
+    free(summary);
+}
+
+metro_status table_follow(metro_summary *summary, draws_view draws, metro_error *error) {
+    if (draws.draws == summary->draws && draws.chains == summary->chains)
+        return METRO_OK;
+    if (draws.chains == 0 || draws.chains > INT32_MAX || draws.draws > INT32_MAX / draws.chains)
+        return fail(error, METRO_ERROR_USAGE,
+                    "a summary takes at least one chain and at most %d draws in all, not %zu "
+                    "chains of %zu",
+                    INT32_MAX, draws.chains, draws.draws);
+    release_scratch(summary);
+    summary->draws = draws.draws;
+    summary->chains = draws.chains;
+    for (size_t i = 0; i < summary->shown_count; i++)
+        summary->missing[summary->shown[i]] = true;
+    return METRO_OK;
+}
+
+static size_t useful_threads(const metro_summary *summary, draws_view draws) {
+    size_t by_blocks = (summary->shown_count + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
+    size_t by_values = 1 + summary->shown_count * draws.draws * draws.chains / VALUES_PER_THREAD;
+    size_t useful = by_blocks < by_values ? by_blocks : by_values;
+    return useful < summary->threads ? useful : summary->threads;
+}
+
+static bool prepare_scratch(metro_summary *summary, draws_view draws, size_t threads) {
+    if (threads > 1 && !summary->pool)
+        summary->pool = pool_start(threads);
+    size_t ranked = ranked_count(draws);
+    if (ranked && !summary->scores && !(summary->scores = normal_scores_new(ranked)))
+        return false;
+    for (size_t t = 0; t < threads; t++) {
+        if (!summary->workspaces[t])
+            summary->workspaces[t] = column_workspace_new(draws, summary->scores, summary->level);
+        if (!summary->workspaces[t])
+            return false;
+    }
+    return true;
+}
+
+typedef struct fill_job {
+    metro_summary *summary;
+    draws_view draws;
+    size_t first, end;
+} fill_job;
+
+static void fill_block(void *context, size_t block, size_t thread) {
+    const fill_job *job = context;
+    metro_summary *summary = job->summary;
+    size_t start = job->first + block * COLUMN_BLOCK;
+    size_t end = start + COLUMN_BLOCK < job->end ? start + COLUMN_BLOCK : job->end;
+    for (size_t stop = start; start < end; start = ++stop) {
+        for (; stop < end && summary->missing[stop]; stop++)
+            summary->missing[stop] = false;
+        if (stop > start)
+            describe_columns(summary->workspaces[thread], job->draws, start, stop - start,
+                             summary->rows + start);
+    }
+}
+
+metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
+                        metro_error *error) {
+    while (first < end && !summary->missing[first])
+        first++;
+    if (first == end)
+        return METRO_OK;
+    size_t blocks = (end - first + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
+    size_t threads = blocks > 1 ? useful_threads(summary, draws) : 1;
+    if (!prepare_scratch(summary, draws, threads))
+        return fail_memory(error);
+    pool_run(threads > 1 ? summary->pool : NULL, fill_block,
+             &(fill_job){summary, draws, first, end}, blocks);
+    return METRO_OK;
+}
+
+metro_status summary_complete(metro_summary *summary, draws_view draws, metro_error *error) {
+    metro_status status = table_follow(summary, draws, error);
+    if (!status)
+        status = table_fill(summary, draws, 0, summary->columns, error);
+    release_scratch(summary);
+    return status;
+}
+
+metro_status summary_set_verdict(metro_summary *summary, bool passes, const char *verdict,
+                                 metro_error *error) {
+    char *copy = strdup(verdict);
+    if (!copy)
+        return fail_memory(error);
+    free(summary->verdict);
+    summary->verdict = copy;
+    summary->passes = passes;
+    return METRO_OK;
+}
+
+size_t metro_summary_size(const metro_summary *summary) {
+    return summary->shown_count;
+}
+
+const metro_statistics *metro_summary_row(const metro_summary *summary, size_t index) {
+    return index < summary->shown_count ? &summary->rows[summary->shown[index]] : NULL;
+}
+
+size_t metro_summary_chains(const metro_summary *summary) {
+    return summary->chains;
+}
+
+size_t metro_summary_draws(const metro_summary *summary) {
+    return summary->draws;
+}
+
+bool metro_summary_passes(const metro_summary *summary) {
+    return summary->passes;
+}
+
+const char *metro_summary_verdict(const metro_summary *summary) {
+    return summary->verdict ? summary->verdict : "";
+}
+
+const char *metro_caveat_text(metro_caveat caveat) {
+    switch (caveat) {
+    case METRO_CAVEAT_NONE: break;
+    case METRO_CAVEAT_CAPPED: return "ESS capped";
+    case METRO_CAVEAT_TOO_SHORT: return "too short to tell";
+    case METRO_CAVEAT_TOO_FEW: return "too few draws";
+    case METRO_CAVEAT_CONSTANT: return "constant";
+    case METRO_CAVEAT_FROZEN: return "chains frozen apart";
+    case METRO_CAVEAT_NOT_FINITE: return "not finite";
+    }
+    return "";
+}
