@@ -6,6 +6,10 @@
 
 enum { RUN_FORMAT = 1 };
 
+#define DRAWS_FILE "draws.npy"
+#define RECORD_FILE "run.json"
+#define SUMMARY_FILE "summary.csv"
+
 typedef struct run_folder run_folder;
 
 /* Claims `path`, which must be new or an empty folder, and starts draws.npy with no draws. If

@@ -1,0 +1,66 @@
+/* Summaries of draws that no live run holds. */
+#include "stats/summary.h"
+
+#include "base/pool.h"
+#include "io/csv_draws.h"
+#include "io/saved_run.h"
+
+static metro_summary *summarise(draws_view draws, const char *const *names, metro_error *error) {
+    metro_summary *summary = summary_new(names, draws.columns, (int)processor_count(), error);
+    if (summary &&
+        (summary_complete(summary, draws, error) || summary_judge(summary, draws, error))) {
+        metro_summary_free(summary);
+        return NULL;
+    }
+    return summary;
+}
+
+/* Replaces the verdict, or frees the summary if it cannot. */
+static metro_summary *reword(metro_summary *summary, bool passes, const char *preface,
+                             const char *verdict, metro_error *error) {
+    text words = {0};
+    text_format(&words, "%s%s", preface, verdict);
+    if (words.failed ? fail_memory(error)
+                     : summary_set_verdict(summary, passes, words.chars, error)) {
+        metro_summary_free(summary);
+        summary = NULL;
+    }
+    text_free(&words);
+    return summary;
+}
+
+metro_summary *metro_summary_of_array(const double *values, size_t draws, size_t chains,
+                                      size_t columns, const char *const *names,
+                                      metro_error *error) {
+    return summarise((draws_view){values, draws, chains, columns}, names, error);
+}
+
+/* The run knew more than its draws show, so its own verdict stands. */
+static metro_summary *defer_to_run(metro_summary *summary, const saved_run *run,
+                                   metro_error *error) {
+    if (!run->finished)
+        return reword(summary, false, "",
+                      "The run has not finished: it is still going, or was killed.", error);
+    return run->verdict ? reword(summary, run->passed, "", run->verdict, error) : summary;
+}
+
+metro_summary *metro_summary_of_folder(const char *path, metro_error *error) {
+    saved_run run;
+    metro_summary *summary = NULL;
+    if (!saved_run_read(&run, path, error) && (summary = summarise(run.draws, run.names, error)))
+        summary = defer_to_run(summary, &run, error);
+    saved_run_free(&run);
+    return summary;
+}
+
+metro_summary *metro_summary_of_csv(const char *const *paths, size_t count, metro_error *error) {
+    csv_draws read;
+    metro_summary *summary = NULL;
+    if (!csv_draws_read(&read, paths, count, error))
+        summary = summarise(read.draws, read.names, error);
+    if (summary && read.notes.length)
+        summary = reword(summary, metro_summary_passes(summary), read.notes.chars,
+                         metro_summary_verdict(summary), error);
+    csv_draws_free(&read);
+    return summary;
+}

@@ -1,0 +1,195 @@
+#include "io/csv_header.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/csv_numbers.h"
+
+typedef struct census {
+    size_t filled, numbers, fractions;
+    bool counts_from_zero; /* As the header that pandas gives to unnamed columns. */
+} census;
+
+static census take_census(const csv_file *file) {
+    census found = {.counts_from_zero = file->cell_count > 1};
+    const char *cell = file->cells.chars;
+    for (size_t i = 0; i < file->cell_count; i++, cell = csv_next_cell(cell)) {
+        double value;
+        if (!*cell)
+            continue;
+        bool is_number = cell_number(cell, &value) && isfinite(value);
+        found.counts_from_zero &=
+            is_number && value == (double)found.filled && !strpbrk(cell, ".,");
+        found.numbers += is_number;
+        found.fractions += is_number && value != floor(value);
+        found.filled++;
+    }
+    return found;
+}
+
+/* Passes comments and empty records. At the end of the file it leaves no cells. */
+static metro_status read_filled(csv_file *file, csv_place *place, metro_error *error) {
+    metro_status status = METRO_OK;
+    for (file->cell_count = 0; !status && !file->cell_count && !csv_at_end(file);) {
+        *place = file->next;
+        if (csv_at_comment(file))
+            csv_leave_line(file, file->next.at);
+        else
+            status = csv_read_record(file, error);
+    }
+    return status;
+}
+
+/* The first row is the first record that has a fraction, or is at least half whole numbers. */
+static metro_status find_first_row(csv_file *file, csv_place *row, metro_error *error) {
+    for (bool first = true;; first = false) {
+        metro_status status = read_filled(file, row, error);
+        if (status)
+            return status;
+        if (!file->cell_count)
+            return fail(error, METRO_ERROR_DATA,
+                        "%s: there are no draws: expected a row of names, then rows of numbers",
+                        file->text.path);
+        census found = take_census(file);
+        bool may_be_header = first && (found.counts_from_zero || found.numbers < found.filled);
+        if (found.fractions || (2 * found.numbers >= found.filled && !may_be_header))
+            return METRO_OK;
+    }
+}
+
+/* Of the records above the first row, the fullest that is no wider; the others are titles. */
+static metro_status find_names(csv_file *file, csv_place row, size_t width, csv_place *header,
+                               metro_error *error) {
+    size_t most = 0;
+    for (csv_place place = row;;) {
+        metro_status status = read_filled(file, &place, error);
+        if (status || place.at == row.at)
+            return status;
+        size_t filled = file->cell_count <= width ? take_census(file).filled : 0;
+        if (filled > most || most == 0)
+            *header = place;
+        most = filled > most ? filled : most;
+    }
+}
+
+static bool is_utf8(const char *chars) {
+    size_t left = strlen(chars), ascii = 0;
+    while (ascii < left && (unsigned char)chars[ascii] < 0x80)
+        ascii++;
+    if (ascii == left)
+        return true;
+    iconv_t converter = iconv_open("UTF-8", "UTF-8");
+    if ((intptr_t)converter == -1)
+        return false;
+    for (size_t before = SIZE_MAX; left > 0 && left < before;) {
+        char copy[64], *in = (char *)chars, *out = copy;
+        size_t room = sizeof copy;
+        before = left;
+        iconv(converter, &in, &left, &out, &room);
+        chars = in;
+    }
+    iconv_close(converter);
+    return left == 0;
+}
+
+static const struct {
+    const char *name;
+    column_role role;
+} index_columns[] = {
+    {"chain", ROLE_CHAIN},         {".chain", ROLE_CHAIN},         {"chain__", ROLE_CHAIN},
+    {"chain_id", ROLE_CHAIN},      {"draw", ROLE_ITERATION},       {".draw", ROLE_ITERATION},
+    {"draw__", ROLE_ITERATION},    {"iter", ROLE_ITERATION},       {"iter__", ROLE_ITERATION},
+    {"iteration", ROLE_ITERATION}, {".iteration", ROLE_ITERATION},
+};
+
+/* A variable may well be called `draw`; a fraction as its first value gives it away. */
+static column_role role_of(const csv_header *header, size_t column, const char *first_value) {
+    const char *name = header->names[column];
+    if (column == 0 && (!*name || strcmp(name, "Unnamed: 0") == 0))
+        return ROLE_ROW_NAME;
+    if (!*name)
+        return ROLE_EMPTY;
+    double value;
+    if (cell_number(first_value, &value) && value != floor(value))
+        return ROLE_VARIABLE;
+    for (size_t i = 0; i < COUNT_OF(index_columns); i++) {
+        if (is_word(name, strlen(name), index_columns[i].name))
+            return index_columns[i].role;
+    }
+    return ROLE_VARIABLE;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static metro_status check_names(const csv_file *file, arena *memory, const csv_header *header,
+                                metro_error *error) {
+    const char **sorted =
+        (const char **)arena_copy(memory, (void *)header->names, header->width * sizeof *sorted);
+    if (!sorted)
+        return fail_memory(error);
+    qsort((void *)sorted, header->width, sizeof *sorted, compare_names);
+    for (size_t j = 0; j < header->width; j++) {
+        if (!is_utf8(header->names[j]))
+            return csv_fail(file, error,
+                            "the name of column %zu is not UTF-8; save the file as UTF-8", j + 1);
+        if (j > 0 && *sorted[j] && strcmp(sorted[j - 1], sorted[j]) == 0)
+            return csv_fail(file, error, "two columns are named '%s'", sorted[j]);
+    }
+    return METRO_OK;
+}
+
+static metro_status copy_names(const csv_file *file, arena *memory, csv_header *header,
+                               metro_error *error) {
+    header->width = file->cell_count;
+    header->names = ARENA_ARRAY(memory, const char *, header->width);
+    header->roles = ARENA_ARRAY(memory, column_role, header->width);
+    if (!header->names || !header->roles)
+        return fail_memory(error);
+    const char *cell = file->cells.chars;
+    for (size_t j = 0; j < header->width; j++, cell = csv_next_cell(cell)) {
+        header->names[j] = header->line ? arena_string(memory, cell, strlen(cell))
+                                        : arena_format(memory, "column_%zu", j + 1);
+        if (!header->names[j])
+            return fail_memory(error);
+    }
+    return check_names(file, memory, header, error);
+}
+
+static metro_status assign_roles(const csv_file *file, csv_header *header, metro_error *error) {
+    const char *cell = file->cells.chars;
+    size_t variables = 0, chain_columns = 0;
+    for (size_t j = 0; j < header->width; j++) {
+        header->roles[j] = role_of(header, j, j < file->cell_count ? cell : "");
+        cell = j < file->cell_count ? csv_next_cell(cell) : cell;
+        variables += header->roles[j] == ROLE_VARIABLE;
+        chain_columns += header->roles[j] == ROLE_CHAIN;
+    }
+    if (variables > 0 && chain_columns <= 1)
+        return METRO_OK;
+    return fail(error, METRO_ERROR_DATA, "%s:%zu: %s", file->text.path, header->line,
+                variables ? "two columns both name the chain" : "no column holds a variable");
+}
+
+static metro_status read_at(csv_file *file, csv_place place, metro_error *error) {
+    file->next = place;
+    return csv_read_record(file, error);
+}
+
+metro_status csv_find_header(csv_file *file, arena *memory, csv_header *header,
+                             metro_error *error) {
+    csv_place start = file->next, row, names = {0};
+    metro_status status = find_first_row(file, &row, error);
+    file->next = start;
+    if (status || (status = find_names(file, row, file->width, &names, error)))
+        return status;
+    *header = (csv_header){.line = names.line, .first_row_line = row.line};
+    if ((status = read_at(file, names.at ? names : row, error)) ||
+        (status = copy_names(file, memory, header, error)) || (status = read_at(file, row, error)))
+        return status;
+    file->next = start;
+    return assign_roles(file, header, error);
+}

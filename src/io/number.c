@@ -1,0 +1,132 @@
+#include "io/number.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "io/source.h"
+
+enum { MOST_DIGITS = 19, MOST_EXACT_POWER = 22, HUGE_EXPONENT = 100000 };
+
+static const double powers_of_ten[MOST_EXACT_POWER + 1] = {
+    1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+/* digits * 10^exponent, if `count`, which leaves out leading zeros, is at most MOST_DIGITS. */
+typedef struct decimal {
+    uint64_t digits;
+    ptrdiff_t count, exponent;
+} decimal;
+
+static bool is_digit(char c) {
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline const char *scan_digits(const char *at, decimal *number) {
+    uint64_t digits = number->digits;
+    while (number->count == 0 && *at == '0')
+        at++;
+    const char *start = at;
+    for (; is_digit(*at); at++)
+        digits = 10 * digits + (uint64_t)(*at - '0');
+    number->digits = digits;
+    number->count += at - start;
+    return at;
+}
+
+static const char *scan_exponent(const char *start, decimal *number) {
+    if (*start != 'e' && *start != 'E')
+        return start;
+    const char *at = start + 1 + (start[1] == '-' || start[1] == '+');
+    if (!is_digit(*at))
+        return start;
+    ptrdiff_t exponent = 0;
+    for (; is_digit(*at); at++)
+        exponent = exponent < HUGE_EXPONENT ? 10 * exponent + (*at - '0') : exponent;
+    number->exponent += start[1] == '-' ? -exponent : exponent;
+    if (exponent >= HUGE_EXPONENT)
+        number->count = PTRDIFF_MAX;
+    return at;
+}
+
+/* Where both factors are exact, one operation rounds correctly (Clinger 1990). With x87's 64 bits
+ * that covers 17 digits too, unless the result lands just halfway between two doubles. */
+static bool convert_quickly(decimal number, double *value) {
+    if (number.count > MOST_DIGITS || labs(number.exponent) > MOST_EXACT_POWER)
+        return false;
+    double power = powers_of_ten[labs(number.exponent)];
+    if (number.digits <= 1ULL << DBL_MANT_DIG) {
+        double digits = (double)(int64_t)number.digits;
+        *value = number.exponent < 0 ? digits / power : digits * power;
+        return true;
+    }
+#if defined(__x86_64__) && LDBL_MANT_DIG == 64
+    long double digits = number.digits,
+                wide = number.exponent < 0 ? digits / power : digits * power;
+    uint64_t significand;
+    memcpy(&significand, &wide, sizeof significand);
+    *value = (double)wide;
+    return significand % 2048 != 1024;
+#else
+    return false;
+#endif
+}
+
+static bool convert_slowly(const char *start, const char *end, char mark, double *value) {
+    char small[64];
+    size_t length = (size_t)(end - start);
+    char *copy = length < sizeof small ? small : malloc(length + 1);
+    if (!copy)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        copy[i] = (char)(start[i] == mark ? '.' : start[i]);
+    copy[length] = '\0';
+    *value = parse_real(copy, NULL);
+    if (copy != small)
+        free(copy);
+    return isfinite(*value);
+}
+
+const char *scan_decimal(const char *start, char mark, double *value) {
+    static const double signs[] = {1, -1};
+    bool negative = *start == '-';
+    start += negative | (*start == '+');
+    decimal number = {0};
+    const char *at = scan_digits(start, &number);
+    bool has_digits = at > start;
+    if (*at == mark) {
+        const char *fraction = at + 1;
+        at = scan_digits(fraction, &number);
+        number.exponent = fraction - at;
+        has_digits |= at > fraction;
+    }
+    if (!has_digits)
+        return NULL;
+    at = scan_exponent(at, &number);
+    if (!convert_quickly(number, value) && !convert_slowly(start, at, mark, value))
+        return NULL;
+    *value *= signs[negative];
+    return at;
+}
+
+bool read_special(const char *chars, size_t length, double *value) {
+    size_t sign = length > 0 && (*chars == '-' || *chars == '+');
+    if (is_word(chars + sign, length - sign, "nan"))
+        *value = NAN;
+    else if (is_word(chars + sign, length - sign, "inf") ||
+             is_word(chars + sign, length - sign, "infinity"))
+        *value = *chars == '-' ? -INFINITY : INFINITY;
+    else
+        return false;
+    return true;
+}
+
+size_t spell_real(double x, char chars[REAL_CHARS]) {
+    size_t length = format_into(chars, REAL_CHARS, "%.15g", x);
+    double back;
+    if (scan_decimal(chars, '.', &back) && back == x)
+        return length;
+    return format_into(chars, REAL_CHARS, "%.17g", x);
+}

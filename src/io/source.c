@@ -1,0 +1,40 @@
+#include "io/source.h"
+
+#include <string.h>
+
+enum { MOST_QUOTED_BYTES = 40 };
+static const size_t MOST_FILE_BYTES = (size_t)1 << 33;
+
+metro_status source_read(source *file, const char *path, metro_error *error) {
+    *file = (source){.path = path};
+    metro_status status = text_read_file(&file->bytes, path, MOST_FILE_BYTES, error);
+    if (status)
+        return status;
+    file->start = file->bytes.chars;
+    file->end = file->start + file->bytes.length;
+    if (memchr(file->start, '\0', file->bytes.length))
+        return fail(error, METRO_ERROR_DATA,
+                    "%s: this is binary or UTF-16, not UTF-8 text; save it as UTF-8", path);
+    if (strncmp(file->start, "\xEF\xBB\xBF", 3) == 0)
+        file->start += 3;
+    return METRO_OK;
+}
+
+bool is_word(const char *chars, size_t length, const char *word) {
+    for (size_t i = 0; i < length; i++) {
+        int lower = chars[i] >= 'A' && chars[i] <= 'Z' ? chars[i] - 'A' + 'a' : chars[i];
+        if (word[i] == '\0' || lower != word[i])
+            return false;
+    }
+    return word[length] == '\0';
+}
+
+int quoted_length(const char *chars, size_t length) {
+    int shown = 0;
+    while ((size_t)shown < length && shown < MOST_QUOTED_BYTES &&
+           (unsigned char)chars[shown] >= ' ')
+        shown++;
+    while (shown > 0 && (size_t)shown < length && (chars[shown] & 0xC0) == 0x80)
+        shown--;
+    return shown;
+}
