@@ -27,7 +27,7 @@ if(METRO_SANITIZE)
   add_compile_definitions(METRO_SANITIZE="${METRO_SANITIZE}") # Models are built with them too.
 endif()
 
-foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h stb/stb_sprintf.h xxhash.h)
+foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h xxhash.h)
   string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
   find_path(${folder} ${header})
   if(NOT ${folder})
