@@ -42,6 +42,13 @@ static size_t lay_out(column_workspace *w, size_t columns, char *base) {
     return used;
 }
 
+/* A Fourier transform takes one chain in each lane, and idle lanes would cost memory. */
+static simd_level transform_level(simd_level level, size_t chains) {
+    while (level > 0 && (size_t)simd_levels[level - 1].width >= chains)
+        level--;
+    return level;
+}
+
 column_workspace *column_workspace_new(draws_view draws, const double *scores, simd_level level) {
     size_t count = draws.draws * draws.chains;
     column_workspace plan = {
@@ -52,6 +59,7 @@ column_workspace *column_workspace_new(draws_view draws, const double *scores, s
             ((count / LANES + 1) | 1) * LANES, /* An odd number of lines spreads cache sets. */
         .scores = scores,
         .mixer = {.loops = SIMD_PICK(series_loops, level),
+                  .transform_loops = SIMD_PICK(series_loops, transform_level(level, draws.chains)),
                   .x = {.length = draws.draws / 2, .chains = 2 * draws.chains}},
     };
     size_t columns = draws.columns < COLUMN_BLOCK ? draws.columns : COLUMN_BLOCK;

@@ -61,7 +61,7 @@ static double sum_correlations(lag_source *source, spread s) {
 static void extend_products(lag_source *source) {
     const mixer *m = source->m;
     if (source->known > MOST_DIRECT_LAGS && m->x.length > 2 * source->known &&
-        m->loops->all_lag_products(m->x, m->sums)) {
+        m->transform_loops->all_lag_products(m->x, m->sums)) {
         source->known = m->x.length;
     } else {
         m->loops->lag_products(m->x, source->known, m->sums + source->known);

@@ -5,7 +5,7 @@
 #include "stats/series.h"
 
 typedef struct mixer {
-    const series_loops *loops;
+    const series_loops *loops, *transform_loops;
     series x;
     double *means;  /* Room for LANES * chains. */
     double *sums;   /* Room for length + LAGS_AT_ONCE. */

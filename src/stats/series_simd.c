@@ -125,21 +125,27 @@ typedef struct root {
     double re, im;
 } root;
 
-/* Decimation in frequency, which leaves the result in bit-reversed order. roots[k * stride] is
- * exp(-2 pi i k / size). Recursion keeps the smaller transforms in the cache. */
-static void transform(complex_vec *z, size_t size, const root *roots, size_t stride) {
-    size_t half = size / 2;
+VEC_INLINE void butterflies(complex_vec *z, size_t half, root w) {
     for (size_t k = 0; k < half; k++) {
         complex_vec a = z[k], b = z[k + half];
-        vec re = a.re - b.re, im = a.im - b.im;
-        root w = roots[k * stride];
-        z[k] = (complex_vec){a.re + b.re, a.im + b.im};
-        z[k + half] = (complex_vec){re * w.re - im * w.im, re * w.im + im * w.re};
+        vec re = b.re * w.re - b.im * w.im, im = b.re * w.im + b.im * w.re;
+        z[k] = (complex_vec){a.re + re, a.im + im};
+        z[k + half] = (complex_vec){a.re - re, a.im - im};
     }
-    if (half > 1) {
-        transform(z, half, roots, 2 * stride);
-        transform(z + half, half, roots, 2 * stride);
+}
+
+/* Reduces a polynomial modulo x^size - w^2 to its remainders modulo x^(size/2) - w and + w, and so
+ * on down, with w = roots[node]. From node 0 that is the transform, in bit-reversed order. */
+static void transform(complex_vec *z, size_t size, const root *roots, size_t node) {
+    if (size == 4) {
+        butterflies(z, 2, roots[node]);
+        butterflies(z, 1, roots[2 * node]);
+        butterflies(z + 2, 1, roots[2 * node + 1]);
+        return;
     }
+    butterflies(z, size / 2, roots[node]);
+    transform(z, size / 2, roots, 2 * node);
+    transform(z + size / 2, size / 2, roots, 2 * node + 1);
 }
 
 /* The number after `reversed`, when counting up to `size` with the bits reversed. */
@@ -150,11 +156,12 @@ static size_t next_reversed(size_t reversed, size_t size) {
     return reversed | bit;
 }
 
-/* Each root is the product of one for its highest bit and an earlier one. */
+/* The roots of unity in bit-reversed order: each is an earlier one times one for its highest bit.
+ */
 static void fill_roots(root *roots, size_t size) {
     roots[0] = (root){1, 0};
     for (size_t bit = 1; bit < size / 2; bit *= 2) {
-        double angle = -2 * M_PI * (double)bit / (double)size, re = cos(angle), im = sin(angle);
+        double angle = -M_PI / 2 / (double)bit, re = cos(angle), im = sin(angle);
         for (size_t k = 0; k < bit; k++) {
             root w = roots[k];
             roots[bit + k] = (root){re * w.re - im * w.im, re * w.im + im * w.re};
@@ -169,7 +176,7 @@ static void add_power(series x, size_t first_chain, complex_vec *z, size_t size,
     memset(z, 0, size * sizeof *z);
     for (size_t t = 0; t < x.length; t++)
         memcpy(&z[t], x.values + t * x.chains + first_chain, chains * sizeof(double));
-    transform(z, size, roots, 1);
+    transform(z, size, roots, 0);
     for (size_t k = 0; k < size; k++)
         power[k] += total(z[k].re * z[k].re + z[k].im * z[k].im);
 }
@@ -189,7 +196,7 @@ static bool all_lag_products(series x, double *sums) {
         add_power(x, chain, z, size, roots, power);
     for (size_t k = 0, at = 0; k < size; k++, at = next_reversed(at, size))
         z[k] = (complex_vec){.re = vec_splat(power[at])};
-    transform(z, size, roots, 1);
+    transform(z, size, roots, 0);
     for (size_t k = 0, at = 0; k < x.length; k++, at = next_reversed(at, size))
         sums[k] = z[at].re[0] / (double)size;
     free(z);
