@@ -47,6 +47,9 @@ static metro_status match_variables(file_reader *r, metro_error *error) {
     size_t count = 0;
     for (size_t j = 0; j < r->header.width; j++) {
         const char *name = r->header.names[j];
+        if (r->header.roles[j] == ROLE_REMARK && *name)
+            text_format(&result->notes, "%s: the column '%s' holds no numbers and was left out.\n",
+                        r->file.text.path, name);
         if (r->header.roles[j] != ROLE_VARIABLE)
             continue;
         if (first)
@@ -65,9 +68,10 @@ static metro_status match_variables(file_reader *r, metro_error *error) {
 static metro_status read_cells(file_reader *r, metro_error *error) {
     const csv_file *file = &r->file;
     if (file->width < r->header.width || file->cell_count > r->header.width)
-        return csv_fail(
-            file, error, "this row has %zu cells, but line %zu has %zu", file->cell_count,
-            r->header.line ? r->header.line : r->header.first_row_line, r->header.width);
+        return csv_fail(file, error, "this row has %zu cell%s, but line %zu has %zu",
+                        file->cell_count, file->cell_count == 1 ? "" : "s",
+                        r->header.line ? r->header.line : r->header.first_row_line,
+                        r->header.width);
     const char *cell = file->cells.chars;
     metro_status status = METRO_OK;
     for (size_t j = 0; !status && j < r->header.width; j++, cell = csv_next_cell(cell)) {
@@ -75,7 +79,9 @@ static metro_status read_cells(file_reader *r, metro_error *error) {
         r->row[j] = NAN;
         if (role == ROLE_CHAIN && *cell && !(cell_number(cell, &r->row[j]) && isfinite(r->row[j])))
             r->label = cell;
-        else if (role != ROLE_ROW_NAME && (role != ROLE_EMPTY || *cell))
+        else if (role == ROLE_REMARK && !cell_number(cell, &r->row[j]))
+            r->row[j] = NAN;
+        else if (role != ROLE_ROW_NAME && role != ROLE_REMARK)
             status = csv_read_number(file, &r->mark, cell, r->header.names[j], &r->row[j], error);
     }
     return status;
@@ -116,6 +122,15 @@ static metro_status find_chain(file_reader *r, metro_error *error) {
     return METRO_OK;
 }
 
+/* A number has turned up among remarks, so it is the column's first cell that is at fault. */
+static metro_status refuse_remark(file_reader *r, size_t column, metro_error *error) {
+    const char *name = r->header.names[column];
+    if (!*name)
+        return csv_fail(&r->file, error, "column %zu has values but no name", column + 1);
+    r->file.line = r->header.first_row_line;
+    return csv_refuse_cell(&r->file, r->header.first_values[column], name, error);
+}
+
 static metro_status keep_row(file_reader *r, metro_error *error) {
     metro_status status = find_chain(r, error);
     if (status)
@@ -134,8 +149,8 @@ static metro_status keep_row(file_reader *r, metro_error *error) {
     for (size_t j = 0; j < r->header.width; j++) {
         if (r->header.roles[j] == ROLE_VARIABLE)
             *place++ = r->row[j];
-        else if (r->header.roles[j] == ROLE_EMPTY && !isnan(r->row[j]))
-            return csv_fail(&r->file, error, "column %zu has values but no name", j + 1);
+        else if (r->header.roles[j] == ROLE_REMARK && !isnan(r->row[j]))
+            return refuse_remark(r, j, error);
     }
     r->rows++;
     return METRO_OK;

@@ -22,7 +22,7 @@ static census take_census(const csv_file *file) {
         bool is_number = cell_number(cell, &value) && isfinite(value);
         found.counts_from_zero &=
             is_number && value == (double)found.filled && !strpbrk(cell, ".,");
-        found.numbers += is_number;
+        found.numbers += is_number || strcmp(cell, "NA") == 0;
         found.fractions += is_number && value != floor(value);
         found.filled++;
     }
@@ -59,7 +59,7 @@ static metro_status find_first_row(csv_file *file, csv_place *row, metro_error *
     }
 }
 
-/* Of the records above the first row, the fullest that is no wider; the others are titles. */
+/* Of the records above the first row, the first with the most names that is no wider than it. */
 static metro_status find_names(csv_file *file, csv_place row, size_t width, csv_place *header,
                                metro_error *error) {
     size_t most = 0;
@@ -67,10 +67,12 @@ static metro_status find_names(csv_file *file, csv_place row, size_t width, csv_
         metro_status status = read_filled(file, &place, error);
         if (status || place.at == row.at)
             return status;
-        size_t filled = file->cell_count <= width ? take_census(file).filled : 0;
-        if (filled > most || most == 0)
+        census found = take_census(file);
+        size_t names = found.filled - (found.counts_from_zero ? 0 : found.numbers);
+        names = file->cell_count <= width ? names : 0;
+        if (names > most || most == 0)
             *header = place;
-        most = filled > most ? filled : most;
+        most = names > most ? names : most;
     }
 }
 
@@ -97,28 +99,40 @@ static bool is_utf8(const char *chars) {
 static const struct {
     const char *name;
     column_role role;
-} index_columns[] = {
-    {"chain", ROLE_CHAIN},         {".chain", ROLE_CHAIN},         {"chain__", ROLE_CHAIN},
-    {"chain_id", ROLE_CHAIN},      {"draw", ROLE_ITERATION},       {".draw", ROLE_ITERATION},
-    {"draw__", ROLE_ITERATION},    {"iter", ROLE_ITERATION},       {"iter__", ROLE_ITERATION},
-    {"iteration", ROLE_ITERATION}, {".iteration", ROLE_ITERATION},
+} known_columns[] = {
+    {"chain", ROLE_CHAIN},
+    {".chain", ROLE_CHAIN},
+    {"chain__", ROLE_CHAIN},
+    {"chain_id", ROLE_CHAIN},
+    {"draw", ROLE_ITERATION},
+    {".draw", ROLE_ITERATION},
+    {"draw__", ROLE_ITERATION},
+    {"iter", ROLE_ITERATION},
+    {"iter__", ROLE_ITERATION},
+    {"iteration", ROLE_ITERATION},
+    {".iteration", ROLE_ITERATION},
+    /* In a long table these name each row's variable, so they must not be left out as remarks. */
+    {"variable", ROLE_VARIABLE},
+    {".variable", ROLE_VARIABLE},
+    {"parameter", ROLE_VARIABLE},
 };
 
 /* A variable may well be called `draw`; a fraction as its first value gives it away. */
-static column_role role_of(const csv_header *header, size_t column, const char *first_value) {
-    const char *name = header->names[column];
+static column_role role_of(const csv_header *header, size_t column) {
+    const char *name = header->names[column], *first_value = header->first_values[column];
     if (column == 0 && (!*name || strcmp(name, "Unnamed: 0") == 0))
         return ROLE_ROW_NAME;
     if (!*name)
-        return ROLE_EMPTY;
+        return ROLE_REMARK;
     double value;
     if (cell_number(first_value, &value) && value != floor(value))
         return ROLE_VARIABLE;
-    for (size_t i = 0; i < COUNT_OF(index_columns); i++) {
-        if (is_word(name, strlen(name), index_columns[i].name))
-            return index_columns[i].role;
+    for (size_t i = 0; i < COUNT_OF(known_columns); i++) {
+        if (is_word(name, strlen(name), known_columns[i].name))
+            return known_columns[i].role;
     }
-    return ROLE_VARIABLE;
+    bool is_words = !strpbrk(first_value, "0123456789") && !cell_number(first_value, &value);
+    return is_words ? ROLE_REMARK : ROLE_VARIABLE;
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -146,8 +160,9 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
                                metro_error *error) {
     header->width = file->cell_count;
     header->names = ARENA_ARRAY(memory, const char *, header->width);
+    header->first_values = ARENA_ARRAY(memory, const char *, header->width);
     header->roles = ARENA_ARRAY(memory, column_role, header->width);
-    if (!header->names || !header->roles)
+    if (!header->names || !header->first_values || !header->roles)
         return fail_memory(error);
     const char *cell = file->cells.chars;
     for (size_t j = 0; j < header->width; j++, cell = csv_next_cell(cell)) {
@@ -159,11 +174,15 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
     return check_names(file, memory, header, error);
 }
 
-static metro_status assign_roles(const csv_file *file, csv_header *header, metro_error *error) {
-    const char *cell = file->cells.chars;
+static metro_status assign_roles(const csv_file *file, arena *memory, csv_header *header,
+                                 metro_error *error) {
+    const char *cell = arena_copy(memory, file->cells.chars, file->cells.length);
+    if (!cell)
+        return fail_memory(error);
     size_t variables = 0, chain_columns = 0;
     for (size_t j = 0; j < header->width; j++) {
-        header->roles[j] = role_of(header, j, j < file->cell_count ? cell : "");
+        header->first_values[j] = j < file->cell_count ? cell : "";
+        header->roles[j] = role_of(header, j);
         cell = j < file->cell_count ? csv_next_cell(cell) : cell;
         variables += header->roles[j] == ROLE_VARIABLE;
         chain_columns += header->roles[j] == ROLE_CHAIN;
@@ -181,7 +200,7 @@ static metro_status read_at(csv_file *file, csv_place place, metro_error *error)
 
 metro_status csv_find_header(csv_file *file, arena *memory, csv_header *header,
                              metro_error *error) {
-    csv_place start = file->next, row, names = {0};
+    csv_place start = file->next, row = {0}, names = {0};
     metro_status status = find_first_row(file, &row, error);
     file->next = start;
     if (status || (status = find_names(file, row, file->width, &names, error)))
@@ -191,5 +210,5 @@ metro_status csv_find_header(csv_file *file, arena *memory, csv_header *header,
         (status = copy_names(file, memory, header, error)) || (status = read_at(file, row, error)))
         return status;
     file->next = start;
-    return assign_roles(file, header, error);
+    return assign_roles(file, memory, header, error);
 }

@@ -10,14 +10,14 @@ typedef enum column_role {
     ROLE_CHAIN,
     ROLE_ITERATION,
     ROLE_ROW_NAME, /* R's and pandas's first column. */
-    ROLE_EMPTY     /* It has no name, and must have no values. */
+    ROLE_REMARK    /* Left out, since it starts with words or nothing. It must hold no number. */
 } column_role;
 
 typedef struct csv_header {
     size_t line; /* Or 0, if the file has no header and its columns are named by position. */
     size_t first_row_line;
     size_t width;
-    const char **names;
+    const char **names, **first_values;
     column_role *roles;
 } csv_header;
 

@@ -21,8 +21,8 @@ static bool could_part_thousands(const char *cell) {
            cell[before + 4] == '\0';
 }
 
-static metro_status refuse_cell(const csv_file *file, const char *cell, const char *column,
-                                metro_error *error) {
+metro_status csv_refuse_cell(const csv_file *file, const char *cell, const char *column,
+                             metro_error *error) {
     size_t length = strlen(cell);
     if (length == 0 || is_word(cell, length, "na"))
         return csv_fail(file, error, "the value of '%s' is missing", column);
@@ -33,7 +33,7 @@ static metro_status refuse_cell(const csv_file *file, const char *cell, const ch
 metro_status csv_read_number(const csv_file *file, decimal_mark *seen, const char *cell,
                              const char *column, double *value, metro_error *error) {
     if (!cell_number(cell, value))
-        return refuse_cell(file, cell, column, error);
+        return csv_refuse_cell(file, cell, column, error);
     const char *mark = strpbrk(cell, ".,");
     if (!mark)
         return METRO_OK;

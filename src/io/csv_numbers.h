@@ -19,6 +19,10 @@ bool cell_number(const char *cell, double *value);
 metro_status csv_read_number(const csv_file *file, decimal_mark *seen, const char *cell,
                              const char *column, double *value, metro_error *error);
 
+/* Says that a cell of the latest record is empty, or no number. */
+metro_status csv_refuse_cell(const csv_file *file, const char *cell, const char *column,
+                             metro_error *error);
+
 /* Call it at the end of the file. */
 metro_status csv_check_mark(const csv_file *file, const decimal_mark *seen, metro_error *error);
 

@@ -11,6 +11,12 @@ static const char *line_end(const char *from) {
     return from + strcspn(from, "\r\n");
 }
 
+/* A spreadsheet's error value, such as #DIV/0! or #N/A, is a cell and no comment. */
+bool csv_at_comment(const csv_file *file) {
+    const char *at = file->next.at;
+    return *at == '#' && strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/") < 2;
+}
+
 void csv_leave_line(csv_file *file, const char *from) {
     const char *end = line_end(from);
     file->next.at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');

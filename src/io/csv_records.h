@@ -33,9 +33,7 @@ static inline bool csv_at_end(const csv_file *file) {
     return file->next.at == file->text.end;
 }
 
-static inline bool csv_at_comment(const csv_file *file) {
-    return *file->next.at == '#';
-}
+bool csv_at_comment(const csv_file *file);
 
 /* Moves on to the next line, from anywhere in this one. */
 void csv_leave_line(csv_file *file, const char *from);

@@ -118,7 +118,8 @@ static metro_status replace_file(const run_folder *folder, const char *name, con
 }
 
 static void write_fields(json_out *out, const run_field *fields, size_t count) {
-    for (const run_field *field = fields; field < fields + count; field++) {
+    for (size_t f = 0; f < count; f++) {
+        const run_field *field = &fields[f];
         json_text(out, field->key);
         switch (field->kind) {
         case FIELD_TEXT: json_text(out, field->text); break;
