@@ -60,7 +60,7 @@ column_workspace *column_workspace_new(draws_view draws, const double *scores, s
         .scores = scores,
         .mixer = {.loops = SIMD_PICK(series_loops, level),
                   .transform_loops = SIMD_PICK(series_loops, transform_level(level, draws.chains)),
-                  .x = {.length = draws.draws / 2, .chains = 2 * draws.chains}},
+                  .x = {.length = draws.draws / 2, .chains = count ? 2 * draws.chains : 0}},
     };
     size_t columns = draws.columns < COLUMN_BLOCK ? draws.columns : COLUMN_BLOCK;
     column_workspace *w = aligned_alloc(sizeof(lanes), lay_out(&plan, columns, NULL));

@@ -7,6 +7,9 @@
 /* The thresholds that Vehtari et al. (2021) advise. */
 static const double ADVISED_ESS = 400, ADVISED_RHAT = 1.01;
 
+/* Each chain is compared with this many, which keeps the search for copies linear. */
+enum { MOST_ORIGINALS = 1024 };
+
 static void name_with_others(text *out, const char *name, size_t count) {
     text_format(out, "%s", name);
     if (count > 1)
@@ -84,7 +87,7 @@ static bool are_copies(draws_view draws, size_t a, size_t b) {
 
 static void explain_copies(draws_view draws, text *out) {
     for (size_t b = 1; b < draws.chains && draws.draws >= LEAST_DRAWS_TO_TELL; b++) {
-        for (size_t a = 0; a < b; a++) {
+        for (size_t a = 0; a < b && a < MOST_ORIGINALS; a++) {
             if (are_copies(draws, a, b)) {
                 text_format(out,
                             "Chains %zu and %zu are identical, which R-hat and ESS cannot see.\n",
