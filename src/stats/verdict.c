@@ -45,9 +45,9 @@ static void explain_shortfalls(const metro_summary *summary, summary_goal goal, 
         }
     }
     if (highest) {
-        text_format(out, "The %s disagree: R-hat is %.3f, above %g, for ",
+        text_format(out, "The %s disagree: R-hat is %.*f, above %g, for ",
                     summary->chains > 1 ? "chains" : "halves of the chain",
-                    ceil(highest->rhat * 1000) / 1000, goal.rhat);
+                    highest->rhat < goal.rhat + 0.001 ? 5 : 3, highest->rhat, goal.rhat);
         name_with_others(out, highest->name, over_rhat);
         text_format(out, ".\n");
     }
