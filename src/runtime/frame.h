@@ -1,0 +1,77 @@
+/* What a generated model and the library know of each other. Models embed this text. */
+#ifndef METRO_RUNTIME_FRAME_H
+#define METRO_RUNTIME_FRAME_H
+
+enum { MODEL_GROUP = 8, MODEL_FAULT_VALUES = 10 };
+
+typedef enum model_outcome {
+    MODEL_DONE,
+    MODEL_REJECTED, /* Every lane was rejected. */
+    MODEL_FAILED,   /* A fault that ends the run. */
+    MODEL_AGAIN,    /* Only rejected lanes met such a fault: run again without them. */
+    MODEL_NEEDS_SCRATCH,
+    MODEL_NEEDS_TAPE,
+    MODEL_TOO_DEEP
+} model_outcome;
+
+typedef union model_global {
+    long integer;
+    double real;
+    void *buffer;
+} model_global;
+
+typedef struct model_frame model_frame;
+typedef model_outcome model_entry(model_frame *frame);
+typedef void model_function(void); /* Cast to its true type before the call. */
+
+/* A matrix of data, and a vector whose elements are `step` vectors apart. */
+typedef struct model_product {
+    const double *matrix;
+    long rows, columns, row_stride, column_stride, step;
+} model_product;
+
+/* The runtime at one vector width. */
+typedef struct model_maths {
+    model_function *const *lanes, *const *scalar; /* Indexed by maths_function. */
+    /* result = M x. */
+    void (*multiply)(const model_product *shape, const void *x, void *result);
+    /* x += M' weights, in the lanes whose bits are set. */
+    void (*multiply_back)(const model_product *shape, void *x, const void *weights, unsigned bits);
+} model_maths;
+
+/* Services for the code that runs at width 1. Those that return int give 0 on failure. */
+typedef struct model_host {
+    void *(*keep)(model_frame *frame, long count);
+    int (*is_given)(model_frame *frame, long declaration);
+    int (*read)(model_frame *frame, long declaration, const long *shape, void *values);
+    int (*describe)(model_frame *frame, long declaration, const long *shape);
+    int (*record)(model_frame *frame, double constant);
+    double (*draw)(model_frame *frame, long distribution, double a, double b);
+    /* The further arguments are `count` doubles. */
+    void (*fault)(model_frame *frame, int site, int count, ...);
+} model_host;
+
+struct model_frame {
+    /* Lane k of row 0 is the site of that lane's fault, or 0. The other rows are its values. */
+    _Alignas(64) double faults[1 + MODEL_FAULT_VALUES][MODEL_GROUP];
+    _Alignas(64) double log_density[MODEL_GROUP];
+    int faulted;
+    unsigned alive; /* A bit for each lane that is wanted and not yet rejected. */
+    double *point;  /* On lanes, coordinates are MODEL_GROUP doubles apart. */
+    double *result; /* The gradient, laid out as the point is, or other output. */
+    model_global *globals;
+    const double *constants; /* What set-up recorded, in the order that the density reads it. */
+    char *scratch, *scratch_end, *tape, *tape_end;
+    unsigned long stack_end;
+    const model_maths *maths, *scalar_maths;
+    const model_host *host;
+};
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Total, unlike C's operators. Division by zero is reported by a check of its own. */
+static inline __attribute__((unused)) long model_divide(long a, long b) {
+    return b == 0 || b == -1 ? a * b : a / b;
+}
+
+#endif

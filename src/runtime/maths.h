@@ -1,0 +1,47 @@
+/* The functions of real numbers that models call, on lanes and on scalars. */
+#ifndef METRO_RUNTIME_MATHS_H
+#define METRO_RUNTIME_MATHS_H
+
+#include "lanes/lanes.h"
+#include "runtime/frame.h"
+
+/* X(name, arity, accuracy): SLEEF's on lanes, where `accuracy` ends its name, and libm's on
+ * scalars. */
+#define SLEEF_FUNCTIONS(X)                                                                         \
+    X(expm1, 1, u10)                                                                               \
+    X(pow, 2, u10)                                                                                 \
+    X(cbrt, 1, u10)                                                                                \
+    X(sin, 1, u10)                                                                                 \
+    X(cos, 1, u10)                                                                                 \
+    X(tan, 1, u10)                                                                                 \
+    X(asin, 1, u10)                                                                                \
+    X(acos, 1, u10)                                                                                \
+    X(atan, 1, u10)                                                                                \
+    X(atan2, 2, u10)                                                                               \
+    X(tanh, 1, u10)                                                                                \
+    X(erf, 1, u10)                                                                                 \
+    X(floor, 1, )                                                                                  \
+    X(ceil, 1, )                                                                                   \
+    X(round, 1, )                                                                                  \
+    X(trunc, 1, )
+
+/* Ours on lanes, and libm's on scalars. */
+#define ELEMENTARY_FUNCTIONS(X) X(exp, 1, ) X(log, 1, ) X(log1p, 1, )
+
+/* libm's, lane by lane: SLEEF's versions of these hold on a narrower range. */
+#define LIBM_FUNCTIONS(X)                                                                          \
+    X(sinh, 1, ) X(cosh, 1, ) X(asinh, 1, ) X(acosh, 1, ) X(atanh, 1, ) X(erfc, 1, )
+
+/* Ours on both. */
+#define GAMMA_FUNCTIONS(X)                                                                         \
+    X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, ) X(log_rising_factorial, 2, )
+
+#define MATHS_FUNCTIONS(X)                                                                         \
+    ELEMENTARY_FUNCTIONS(X) SLEEF_FUNCTIONS(X) LIBM_FUNCTIONS(X) GAMMA_FUNCTIONS(X)
+
+#define MATHS_ENUMERATOR(name, arity, accuracy) MATHS_##name,
+typedef enum maths_function { MATHS_FUNCTIONS(MATHS_ENUMERATOR) MATHS_COUNT } maths_function;
+
+SIMD_DECLARE(model_maths, model_maths);
+
+#endif
