@@ -1,0 +1,120 @@
+#include "ir/compilation.h"
+
+#include <string.h>
+
+enum { MAX_REPORTS = 12, EXCERPT_REACH = 70 };
+
+static metro_status run_guarded(compilation *c, compiler_job *job, void *argument) {
+    switch (setjmp(c->escape)) {
+    case 0: break;
+    case METRO_ERROR_MODEL: return METRO_ERROR_MODEL;
+    default: return METRO_ERROR_MEMORY;
+    }
+    job(c, argument);
+    stop_if_reported(c);
+    return METRO_OK;
+}
+
+metro_status compilation_run(compilation *c, compiler_job *job, void *argument,
+                             metro_error *error) {
+    c->pool.escape = &c->escape;
+    c->error_count = c->nesting = 0;
+    metro_status status = run_guarded(c, job, argument);
+    if (status == METRO_ERROR_MODEL && !c->report.failed)
+        fail(error, status, "%s", c->report.chars);
+    else if (status)
+        status = fail_memory(error);
+    text_free(&c->report);
+    return status;
+}
+
+source_file *source_new(compilation *c, const char *name, const char *chars) {
+    source_file *file = ARENA_NEW(&c->pool, source_file);
+    file->name = arena_string(&c->pool, name, strlen(name));
+    if (strncmp(chars, "\xEF\xBB\xBF", 3) == 0)
+        chars += 3;
+    size_t length = strlen(chars);
+    if (length > MAX_SOURCE_BYTES)
+        report_and_stop(c, (place){0}, "%s is over the limit of %d bytes", name, MAX_SOURCE_BYTES);
+    file->text = arena_string(&c->pool, chars, length);
+    return file;
+}
+
+static bool continues_character(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+static bool ends_line(const char *at) {
+    return *at == '\n' || (*at == '\r' && at[1] != '\n');
+}
+
+void describe_place(text *out, place where, const char *message) {
+    if (!where.file) {
+        text_format(out, "%s", message);
+        return;
+    }
+    const char *at = where.file->text + where.offset, *start = where.file->text;
+    int line = 1, column = 1;
+    for (const char *p = start; p < at; p++) {
+        column += !continues_character(*p);
+        if (ends_line(p)) {
+            line++;
+            column = 1;
+            start = p + 1;
+        }
+    }
+    const char *end = at + strcspn(at, "\r\n");
+    while (at - start > EXCERPT_REACH || (start < at && continues_character(*start)))
+        start++;
+    while (end - at > EXCERPT_REACH || (end > at && continues_character(*end)))
+        end--;
+    text_format(out, "%s:%d:%d: %s\n    ", where.file->name, line, column, message);
+    for (const char *p = start; p < end; p++)
+        text_append(out, (unsigned char)*p < ' ' ? " " : p, 1);
+    text_format(out, "\n    ");
+    for (const char *p = start; p < at; p++)
+        text_append(out, " ", !continues_character(*p));
+    text_append(out, "^", 1);
+}
+
+static void report_list(compilation *c, place where, const char *format, va_list arguments)
+    PRINTF_LIKE(3, 0);
+
+static void report_list(compilation *c, place where, const char *format, va_list arguments) {
+    char message[1024];
+    format_list(message, sizeof message, format, arguments);
+    if (c->error_count++)
+        text_append(&c->report, "\n", 1);
+    describe_place(&c->report, where, message);
+}
+
+void report(compilation *c, place where, const char *format, ...) {
+    if (c->error_count == MAX_REPORTS)
+        report_and_stop(c, (place){0}, "there are more errors");
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(c, where, format, arguments);
+    va_end(arguments);
+}
+
+void report_and_stop(compilation *c, place where, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    report_list(c, where, format, arguments);
+    va_end(arguments);
+    longjmp(c->escape, METRO_ERROR_MODEL);
+}
+
+void stop_if_reported(compilation *c) {
+    if (c->error_count)
+        longjmp(c->escape, METRO_ERROR_MODEL);
+}
+
+void nest(compilation *c, place where) {
+    if (++c->nesting > MAX_NESTING)
+        report_and_stop(c, where, "this is nested more deeply than the limit of %d", MAX_NESTING);
+}
+
+void unnest(compilation *c) {
+    c->nesting--;
+}

@@ -1,0 +1,59 @@
+/* What every pass of the compiler shares: memory, places in the source, and error reports. */
+#ifndef METRO_IR_COMPILATION_H
+#define METRO_IR_COMPILATION_H
+
+#include "base/arena.h"
+#include "base/text.h"
+
+enum { MAX_SOURCE_BYTES = 4 << 20, MAX_NESTING = 1000 };
+
+typedef struct source_file {
+    const char *name, *text;
+    bool is_library; /* A fault in the library is reported at the user's call. */
+} source_file;
+
+typedef struct place {
+    const source_file *file;
+    int offset;
+} place;
+
+/* Stands for a run-time value in a site's message. No source text can contain it. */
+#define HOLE "\x01"
+
+/* A check that can fail when the model runs. */
+typedef struct fault_site {
+    place where;
+    const char *message;
+    bool is_fatal; /* It ends the run. Other faults reject a point. */
+} fault_site;
+
+typedef struct compilation {
+    arena pool;
+    jmp_buf escape;
+    text report;
+    int error_count;
+    int nesting;
+} compilation;
+
+typedef void compiler_job(compilation *c, void *argument);
+
+/* Runs a job, which may leave early through an arena or report_and_stop. Any report is a failure.
+ */
+metro_status compilation_run(compilation *c, compiler_job *job, void *argument, metro_error *error);
+
+/* Copies the text, without a byte-order mark. */
+source_file *source_new(compilation *c, const char *name, const char *chars);
+
+/* Appends "file:line:column: message", the line, and a caret under the column. */
+void describe_place(text *out, place where, const char *message);
+
+void report(compilation *c, place where, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void report_and_stop(compilation *c, place where, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+void stop_if_reported(compilation *c);
+
+/* Recursive passes call these in pairs, so that no input can exhaust the stack. */
+void nest(compilation *c, place where);
+void unnest(compilation *c);
+
+#endif

@@ -1,0 +1,20 @@
+/* Writes a module as C. No text of the user's goes into it: names become numbers, and messages stay
+ * in the table of sites. */
+#ifndef METRO_IR_EMIT_EMIT_H
+#define METRO_IR_EMIT_EMIT_H
+
+#include "ir/loop/ir.h"
+
+/* One file of C. Site number n is sites.at[n - 1], which lives in the compilation's arena. */
+typedef struct c_unit {
+    text source;
+    int width; /* Doubles in a vector, or 1 for plain scalar code. */
+    LIST(const fault_site *) sites;
+} c_unit;
+
+void emit_prologue(c_unit *unit);
+
+/* Defines the model_entry `symbol`. Above width 1, find_varying must be up to date. */
+void emit_module(c_unit *unit, module *m, const char *symbol);
+
+#endif

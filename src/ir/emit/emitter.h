@@ -1,0 +1,31 @@
+#ifndef METRO_IR_EMIT_EMITTER_H
+#define METRO_IR_EMIT_EMITTER_H
+
+#include "ir/emit/emit.h"
+
+typedef struct emitter {
+    c_unit *unit;
+    module *m;
+    const char *symbol;
+    int mask; /* The id of the mask of the running lanes, or 0 when all run. */
+} emitter;
+
+/* Appends a pattern. Each % takes one argument:
+ *   %d int        %s string      %r double
+ *   %v a value, as it is         %l a value, as a vector
+ *   %t a value's C type          %T a slot's C type
+ *   %n a slot's name             %e the element that a load or a store touches
+ * and %m, which takes none, is the mask of the running lanes. */
+void put(emitter *e, const char *pattern, ...);
+
+static inline bool on_lanes(const emitter *e, bool varying) {
+    return varying && e->unit->width > 1;
+}
+
+/* The C expression of a pure instruction. */
+void put_pure(emitter *e, const instr *i);
+
+/* How many vectors lie between a buffer's elements. */
+int element_step(const emitter *e, const slot *buffer);
+
+#endif

@@ -1,0 +1,185 @@
+/* The C spelling of values, types and pure operations. */
+#include <math.h>
+#include <string.h>
+
+#include "ir/emit/emitter.h"
+
+/* $k is argument k. On lanes, integers are held as doubles. A missing entry is the scalar one. */
+static const struct {
+    const char *scalar, *lanes;
+} spellings[OP_FIRST_MATHS] = {
+    [OP_NEG] = {"-$0", NULL},
+    [OP_ADD] = {"$0 + $1", NULL},
+    [OP_SUB] = {"$0 - $1", NULL},
+    [OP_MUL] = {"$0 * $1", NULL},
+    [OP_DETACH] = {"$0", NULL},
+    [OP_SQUARE] = {"$0 * $0", NULL},
+    [OP_ABS] = {"$0 < 0 ? -$0 : $0 + 0", "vec_abs($0)"},
+    [OP_GREATER] = {"$0 > $1 ? $0 : $1", "vec_greater($0, $1)"},
+    [OP_LESSER] = {"$0 < $1 ? $0 : $1", "vec_lesser($0, $1)"},
+    [OP_LT] = {"$0 < $1", "(vec_mask)($0 < $1)"},
+    [OP_LE] = {"$0 <= $1", "(vec_mask)($0 <= $1)"},
+    [OP_EQ] = {"$0 == $1", "(vec_mask)($0 == $1)"},
+    [OP_NE] = {"$0 != $1", "(vec_mask)($0 != $1)"},
+    [OP_AND] = {"$0 & $1", NULL},
+    [OP_OR] = {"$0 | $1", NULL},
+    [OP_NOT] = {"!$0", "~$0"},
+    [OP_SELECT] = {"$0 ? $1 : $2", "vec_select($0, $1, $2)"},
+    [OP_FROM_BOOL] = {"$0", "vec_keep($0, vec_splat(1))"},
+    [OP_TO_REAL] = {"(double)$0", "$0 + 0.0"},
+    [OP_TO_INT] = {"(long)$0", "$0"},
+    [OP_QUOTIENT] = {"model_divide($0, $1)", NULL},
+    [OP_DIV] = {"$0 / $1", NULL},
+    [OP_INV] = {"1.0 / $0", NULL},
+    [OP_SQRT] = {"__builtin_sqrt($0)", "vec_sqrt($0)"},
+};
+
+static const char *type_name(const emitter *e, value_type type, bool varying) {
+    if (type == TYPE_PRODUCT)
+        return "log_product";
+    if (on_lanes(e, varying))
+        return type == TYPE_BOOL ? "vec_mask" : "vec";
+    return type == TYPE_REAL ? "double" : "long";
+}
+
+static void put_real(text *out, double number) {
+    if (isnan(number))
+        text_format(out, "__builtin_nan(\"\")");
+    else if (isinf(number))
+        text_format(out, "(%s__builtin_inf())", number < 0 ? "-" : "");
+    else
+        text_format(out, "(%a)", number);
+}
+
+static void put_integer(text *out, const char *prefix, long number) {
+    char digits[24], *start = digits + sizeof digits;
+    unsigned long size = number < 0 ? -(unsigned long)number : (unsigned long)number;
+    do
+        *--start = (char)('0' + size % 10);
+    while (size /= 10);
+    if (number < 0)
+        *--start = '-';
+    text_append(out, prefix, strlen(prefix));
+    text_append(out, start, (size_t)(digits + sizeof digits - start));
+}
+
+static void put_value(emitter *e, const instr *value) {
+    text *out = &e->unit->source;
+    if (value->op != OP_CONSTANT) {
+        put_integer(out, "v", value->id);
+    } else if (value->type == TYPE_REAL) {
+        put_real(out, value->number);
+    } else {
+        put_integer(out, "(", (long)value->number);
+        text_append(out, "L)", 2);
+    }
+}
+
+static void put_as_vector(emitter *e, const instr *value) {
+    if (value->varying)
+        put_value(e, value);
+    else
+        put(e, value->type == TYPE_BOOL ? "vec_mask_splat(%v)" : "vec_splat(%v)", value);
+}
+
+static void put_slot(emitter *e, const slot *s) {
+    if (s->storage == STORAGE_GLOBAL && !s->is_buffer)
+        put(e, "globals[%d].%s", s->global, s->type == TYPE_REAL ? "real" : "integer");
+    else
+        put(e, s->storage == STORAGE_FORMAL ? "(*s%d)" : "s%d", s->id);
+}
+
+int element_step(const emitter *e, const slot *buffer) {
+    bool is_shared = buffer->storage == STORAGE_POINT || buffer->storage == STORAGE_GRADIENT;
+    return on_lanes(e, is_shared) ? MODEL_GROUP / e->unit->width : 1;
+}
+
+static void put_element(emitter *e, const instr *access) {
+    const slot *s = ir_slot(access);
+    if (!s->is_buffer)
+        put_slot(e, s);
+    else if (element_step(e, s) == 1)
+        put(e, "%n[%v]", s, ir_subscript(access));
+    else
+        put(e, "%n[%v * %d]", s, ir_subscript(access), element_step(e, s));
+}
+
+static void put_argument(emitter *e, char code, va_list *arguments) {
+    text *out = &e->unit->source;
+    if (code == 'd') {
+        put_integer(out, "", va_arg(*arguments, int));
+    } else if (code == 'r') {
+        put_real(out, va_arg(*arguments, double));
+    } else if (code == 's') {
+        const char *chars = va_arg(*arguments, const char *);
+        text_append(out, chars, strlen(chars));
+    } else if (code == 'm') {
+        put(e, e->mask ? "m%d" : "vec_mask_splat(1)", e->mask);
+    } else if (code == 'n' || code == 'T') {
+        const slot *s = va_arg(*arguments, const slot *);
+        code == 'n' ? put_slot(e, s) : put(e, "%s", type_name(e, s->type, s->varying));
+    } else {
+        const instr *i = va_arg(*arguments, const instr *);
+        if (code == 't')
+            put(e, "%s", type_name(e, i->type, i->varying));
+        else
+            (code == 'v' ? put_value : code == 'l' ? put_as_vector : put_element)(e, i);
+    }
+}
+
+void put(emitter *e, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    for (const char *mark; (mark = strchr(pattern, '%')); pattern = mark + 2) {
+        text_append(&e->unit->source, pattern, (size_t)(mark - pattern));
+        put_argument(e, mark[1], &arguments);
+    }
+    text_append(&e->unit->source, pattern, strlen(pattern));
+    va_end(arguments);
+}
+
+static void put_spelling(emitter *e, const instr *i, const char *spelling) {
+    for (const char *mark; (mark = strchr(spelling, '$')); spelling = mark + 2) {
+        text_append(&e->unit->source, spelling, (size_t)(mark - spelling));
+        put(e, on_lanes(e, i->varying) ? "%l" : "%v", i->args.at[mark[1] - '0']);
+    }
+    put(e, "%s", spelling);
+}
+
+static void put_call(emitter *e, const instr *i, opcode function, const char *arguments) {
+    bool lanes_used = on_lanes(e, i->varying);
+    const char *type = lanes_used ? "vec" : "double";
+    put(e, op_arity(function) == 1 ? "((%s (*)(%s))" : "((%s (*)(%s, %s))", type, type, type);
+    put(e, "maths->%s[%d])", lanes_used ? "lanes" : "scalar", (int)(function - OP_FIRST_MATHS));
+    put_spelling(e, i, arguments);
+}
+
+/* exp and log are inline in loops, where that pays for the time that it takes to compile. */
+static void put_function(emitter *e, const instr *i) {
+    opcode function = i->op == OP_EXP_NONPOSITIVE ? OP_exp
+                      : i->op == OP_LOG1P_UNIT    ? OP_log1p
+                                                  : i->op;
+    const char *name = i->op == OP_EXP_NONPOSITIVE ? "vec_exp_nonpositive($0)"
+                       : function == OP_exp        ? "vec_exp($0)"
+                       : function == OP_log        ? "vec_log($0)"
+                       : function == OP_log1p      ? "vec_log1p($0)"
+                                                   : NULL;
+    if (name && on_lanes(e, i->varying) && ir_loop_depth(i->block))
+        put_spelling(e, i, name);
+    else
+        put_call(e, i, function, op_arity(function) == 1 ? "($0)" : "($0, $1)");
+}
+
+void put_pure(emitter *e, const instr *i) {
+    bool lanes_used = on_lanes(e, i->varying);
+    if (i->op >= OP_FIRST_MATHS || !spellings[i->op].scalar)
+        put_function(e, i);
+    else if (lanes_used && i->op == OP_QUOTIENT)
+        put_call(e, i, OP_trunc, "($0 / $1)");
+    else if (lanes_used && i->op == OP_SELECT && ir_equals(i->args.at[2], 0))
+        put_spelling(e, i, "vec_keep($0, $1)");
+    else
+        put_spelling(e, i,
+                     lanes_used && spellings[i->op].lanes ? spellings[i->op].lanes
+                                                          : spellings[i->op].scalar);
+}

@@ -1,0 +1,312 @@
+/* The C for instructions with effects, for blocks and for functions.
+ *
+ * Each function keeps its state in locals: `top` of the scratch stack, `tape`, `target` and
+ * `alive`. When scratch or tape runs out it just returns; the host makes more room and runs it
+ * again. */
+#include "ir/emit/emitter.h"
+
+extern const unsigned char scalar_prologue[], lanes_prologue[];
+
+static void put_block(emitter *e, const block *body);
+
+static void put_allocation(emitter *e, const instr *i) {
+    const slot *s = ir_slot(i);
+    const instr *count = i->args.at[0];
+    if (s->storage == STORAGE_GLOBAL) {
+        put(e, "if (!(%n = globals[%d].buffer = frame->host->keep(frame, %v)))", s, s->global,
+            count);
+        put(e, " return MODEL_FAILED;\n");
+    } else {
+        put(e, "if (UNLIKELY((unsigned long)%v > (unsigned long)(top_end - top) / sizeof(%T)))",
+            count, s);
+        put(e, " return MODEL_NEEDS_SCRATCH;\n");
+        put(e, "%n = (%T *)top; top += (%v * sizeof(%T) + 63) & -64;\n", s, s, count, s);
+    }
+    if (i->args.count == 2) {
+        put(e, "for (long k = 0; k < %v; k++) %n[k] = ", count, s);
+        put(e, on_lanes(e, s->varying) ? "%l;\n" : "%v;\n", i->args.at[1]);
+    }
+}
+
+static void put_write(emitter *e, const instr *i) {
+    const slot *to = ir_slot(i);
+    const instr *value = i->args.at[0];
+    const char *assign = i->op == OP_ADD_TO ? "+=" : "=";
+    if (!on_lanes(e, to->varying))
+        put(e, "%e %s %v;\n", i, assign, value);
+    else if (!ir_is_masked_write(i, to) && to->storage != STORAGE_FORMAL)
+        put(e, "%e %s %l;\n", i, assign, value);
+    else if (i->op == OP_ADD_TO)
+        put(e, "%e = vec_select(%m, %e + %l, %e);\n", i, i, value, i);
+    else
+        put(e, "%e = (%T)vec_select(%m, (vec)%l, (vec)%e);\n", i, to, value, i);
+}
+
+static void put_product(emitter *e, const instr *i) {
+    instr *const *at = i->args.at;
+    const slot *x = i->op == OP_MULTIPLY ? i->reads.at[1] : i->writes.at[0];
+    const slot *product = i->op == OP_MULTIPLY ? i->writes.at[0] : i->reads.at[1];
+    bool lanes_used = on_lanes(e, x->varying);
+    put(e, "%s->multiply%s(", lanes_used ? "maths" : "frame->scalar_maths",
+        i->op == OP_MULTIPLY ? "" : "_back");
+    put(e, "&(model_product){%n + %v, %v, %v, %v, %v, %v * %d}, %n + %v * %d, %n", i->reads.at[0],
+        at[0], at[1], at[2], at[3], at[4], at[6], element_step(e, x), x, at[5], element_step(e, x),
+        product);
+    put(e, i->op == OP_MULTIPLY ? ");\n" : lanes_used ? ", vec_mask_bits(%m));\n" : ", 1);\n");
+}
+
+static void put_target(emitter *e, const instr *i) {
+    if (e->unit->width == 1)
+        put(e, "target += %r * %v;\n", i->number, i->args.at[0]);
+    else if (e->mask)
+        put(e, "target = vec_select(%m, target + %r * %l, target);\n", i->number, i->args.at[0]);
+    else
+        put(e, "target += %r * %l;\n", i->number, i->args.at[0]);
+}
+
+static void put_scalar_check(emitter *e, const instr *i, int site) {
+    put(e, "if (UNLIKELY(!%v)) return frame->host->fault(frame, %d, %d", i->args.at[0], site,
+        i->args.count - 1);
+    for (int k = 1; k < i->args.count; k++)
+        put(e, ", (double)%v", i->args.at[k]);
+    put(e, "), %s;\n", i->site->is_fatal ? "MODEL_FAILED" : "MODEL_REJECTED");
+}
+
+/* The rare path makes no call, which would cost the loop around it its registers. */
+static void put_lane_check(emitter *e, const instr *i, int site) {
+    const instr *holds = i->args.at[0];
+    put(e, "{ const vec_mask bad = ~%l & %m & alive;\n", holds);
+    put(e, holds->varying ? "if (UNLIKELY(vec_any(bad))) {\n" : "if (UNLIKELY(!%v)) {\n", holds);
+    put(e, "frame->faulted = 1; NOTE_FAULT(0, vec_splat(%d));", site);
+    for (int k = 1; k < i->args.count; k++)
+        put(e, " NOTE_FAULT(%d, %l);", k, i->args.at[k]);
+    if (i->site->is_fatal)
+        put(e, "\nreturn vec_any(bad) ? MODEL_FAILED : MODEL_AGAIN; } }\n");
+    else
+        put(e, "\nalive &= ~bad; if (!vec_any(alive)) return MODEL_REJECTED; } }\n");
+}
+
+static void put_check(emitter *e, const instr *i) {
+    LIST_PUSH(&e->m->c->pool, e->unit->sites, i->site);
+    (e->unit->width > 1 ? put_lane_check : put_scalar_check)(e, i, e->unit->sites.count);
+}
+
+/* Whether a pass through the loop takes scratch memory, none of which outlives the pass. */
+static bool can_release_scratch(const instr *loop) {
+    bool takes = false;
+    EACH_INSIDE(i, loop) {
+        if (i->op == OP_ALLOCATE || (i->op == OP_CALL && i->callee->returns_buffer)) {
+            if (ir_slot(i)->declared_at < loop->position)
+                return false;
+            takes = true;
+        }
+    }
+    return takes;
+}
+
+static void put_loop(emitter *e, const instr *i) {
+    bool releases = can_release_scratch(i);
+    if (i->op == OP_FOR)
+        put(e, i->is_backward ? "long %v = %v - 1;\n" : "long %v = 0;\n", i, i->args.at[0]);
+    put(e, releases ? "do { char *const top%d = top;\n" : "do {\n", i->id);
+    put_block(e, i->body);
+    put(e, releases ? "top = top%d; } " : "} ", i->id);
+    if (i->op == OP_WHILE)
+        put(e, "while (%n);\n", ir_slot(i));
+    else
+        put(e, i->is_backward ? "while (--%v >= 0);\n" : "while (++%v < %v);\n", i, i->args.at[0]);
+}
+
+static void put_branch(emitter *e, const instr *i) {
+    int outer_mask = e->mask;
+    if (on_lanes(e, i->varying)) {
+        put(e, "const vec_mask m%d = %m & %v;\nif (vec_any(m%d)) {\n", i->id, i->args.at[0], i->id);
+        e->mask = i->id;
+    } else {
+        put(e, "if (%v) {\n", i->args.at[0]);
+    }
+    put_block(e, i->body);
+    put(e, "}\n");
+    e->mask = outer_mask;
+}
+
+static void put_state_into_frame(emitter *e) {
+    put(e, "frame->scratch = top; frame->tape = tape;");
+    put(e, e->unit->width > 1 ? " frame->alive = vec_mask_bits(alive);\n" : "\n");
+}
+
+static void put_call(emitter *e, const instr *i) {
+    put_state_into_frame(e);
+    put(e, "const model_outcome %v = %s_%d(frame", i, e->symbol, i->callee->id);
+    put(e, e->unit->width > 1 ? ", %m" : "");
+    for (int k = 0; k < i->reads.count + i->writes.count; k++)
+        put(e, ", &%n", k < i->reads.count ? i->reads.at[k] : i->writes.at[k - i->reads.count]);
+    put(e, ");\nif (%v) return %v;\ntape = frame->tape;", i, i);
+    put(e, i->callee->returns_buffer ? " top = frame->scratch;" : "");
+    put(e, e->unit->width > 1 ? " alive = vec_mask_from_bits(frame->alive);\n" : "\n");
+}
+
+static void put_push(emitter *e, const instr *i) {
+    put(e, "if (UNLIKELY(tape_end - tape < (long)sizeof(%s_record%d))) return MODEL_NEEDS_TAPE;\n",
+        e->symbol, i->id);
+    for (int k = 0; k < i->args.count; k++)
+        put(e, "((%s_record%d *)tape)->f%d = %v;\n", e->symbol, i->id, k, i->args.at[k]);
+    put(e, "tape += sizeof(%s_record%d);\n", e->symbol, i->id);
+}
+
+static void put_declaration_call(emitter *e, const instr *i) {
+    put(e, "if (!frame->host->%s(frame, %d, (const long[]){",
+        i->op == OP_READ ? "read" : "describe", (int)i->number);
+    for (int k = 0; k < i->args.count; k++)
+        put(e, "%v, ", i->args.at[k]);
+    put(e, i->op == OP_READ ? "0}, %n" : "0}", i->op == OP_READ ? ir_slot(i) : NULL);
+    put(e, ")) return MODEL_FAILED;\n");
+}
+
+static void put_definition(emitter *e, const instr *i) {
+    put(e, "const %t %v = ", i, i);
+    switch (i->op) {
+    case OP_LOAD:
+        put(e, ir_slot(i)->type == TYPE_PRODUCT ? "log_product_end(&%e)" : "%e", i);
+        break;
+    case OP_ALIVE: put(e, "alive"); break;
+    case OP_ANY: put(e, "vec_any(%m & %l)", i->args.at[0]); break;
+    case OP_FIELD: put(e, "%v->f%d", i->args.at[0], (int)i->number); break;
+    case OP_RECALL: put(e, "*constants++"); break;
+    case OP_IS_GIVEN: put(e, "frame->host->is_given(frame, %d)", (int)i->number); break;
+    case OP_DRAW:
+        put(e, "frame->host->draw(frame, %d, %v, %v)", (int)i->number, i->args.at[0],
+            i->args.at[1]);
+        break;
+    default: put_pure(e, i);
+    }
+    put(e, ";\n");
+}
+
+static void put_declaration(emitter *e, const slot *s) {
+    put(e,
+        s->is_buffer              ? "%T *%n = 0;\n"
+        : s->type == TYPE_PRODUCT ? "%T %n = log_product_start();\n"
+                                  : "%T %n = {0};\n",
+        s, s);
+}
+
+static void put_instruction(emitter *e, const instr *i) {
+    switch (i->op) {
+    case OP_DECLARE: put_declaration(e, ir_slot(i)); break;
+    case OP_ALLOCATE: put_allocation(e, i); break;
+    case OP_SIZED: break;
+    case OP_STORE:
+    case OP_ADD_TO: put_write(e, i); break;
+    case OP_TIMES: put(e, "log_product_times(&%n, %l);\n", ir_slot(i), i->args.at[0]); break;
+    case OP_TIMES_1P: put(e, "log_product_times_1p(&%n, %l);\n", ir_slot(i), i->args.at[0]); break;
+    case OP_MULTIPLY:
+    case OP_MULTIPLY_BACK: put_product(e, i); break;
+    case OP_IF: put_branch(e, i); break;
+    case OP_FOR:
+    case OP_WHILE: put_loop(e, i); break;
+    case OP_CALL: put_call(e, i); break;
+    case OP_TARGET: put_target(e, i); break;
+    case OP_CHECK: put_check(e, i); break;
+    case OP_PUSH: put_push(e, i); break;
+    case OP_POP:
+        put(e, "const %s_record%d *const %v = (void *)(tape -= sizeof *%v);\n", e->symbol,
+            i->partner->id, i, i);
+        break;
+    case OP_RECORD:
+        put(e, "if (!frame->host->record(frame, %v)) return MODEL_FAILED;\n", i->args.at[0]);
+        break;
+    case OP_READ:
+    case OP_DESCRIBE: put_declaration_call(e, i); break;
+    default: put_definition(e, i);
+    }
+}
+
+static void put_block(emitter *e, const block *body) {
+    for (const instr *i = body->first; i; i = i->next)
+        put_instruction(e, i);
+}
+
+static void put_record_type(emitter *e, const instr *push) {
+    put(e, "typedef struct __attribute__((aligned(%d))) {", 8 * e->unit->width);
+    for (int k = 0; k < push->args.count; k++)
+        put(e, " %t f%d;", push->args.at[k], k);
+    put(e, " } %s_record%d;\n", e->symbol, push->id);
+}
+
+static void put_formals(emitter *e, slot_list formals) {
+    for (int k = 0; k < formals.count; k++)
+        put(e, formals.at[k]->is_buffer ? ", %T **s%d" : ", %T *s%d", formals.at[k],
+            formals.at[k]->id);
+}
+
+static void put_signature(emitter *e, const ir_function *callee) {
+    put(e, "static model_outcome %s_%d(model_frame *frame", e->symbol, callee->id);
+    put(e, e->unit->width > 1 ? ", vec_mask m%d" : "", callee->id);
+    put_formals(e, callee->inputs);
+    put_formals(e, callee->outputs);
+    put(e, ")");
+}
+
+static void put_outer_buffer(emitter *e, const slot *s) {
+    if (s->storage == STORAGE_GLOBAL)
+        put(e, "%T *%n = globals[%d].buffer;\n", s, s, s->global);
+    else if (s->storage != STORAGE_LOCAL && s->storage != STORAGE_FORMAL)
+        put(e, "%T *%n = (void *)frame->%s;\n", s, s,
+            s->storage == STORAGE_POINT ? "point" : "result");
+}
+
+static void put_function_body(emitter *e, const ir_function *function) {
+    bool lanes_used = e->unit->width > 1;
+    put(e, "const model_maths *const maths = frame->maths;\n"
+           "char *top = frame->scratch, *tape = frame->tape;\n"
+           "char *const top_end = frame->scratch_end, *const tape_end = frame->tape_end;\n");
+    put(e, lanes_used ? "vec target = {0};\nvec_mask alive = vec_mask_from_bits(frame->alive);\n"
+                      : "double target = 0;\n");
+    put_block(e, function->body);
+    put_state_into_frame(e);
+    put(e, "*(%s *)frame->log_density += target;\nreturn MODEL_DONE;\n}\n",
+        lanes_used ? "vec" : "double");
+}
+
+void emit_prologue(c_unit *unit) {
+    if (unit->width == 1) {
+        text_format(&unit->source, "%s", scalar_prologue);
+        return;
+    }
+    text_format(
+        &unit->source,
+        "#define METRO_WIDTH %d\n%s"
+        "#define NOTE_FAULT(row, value) \\\n"
+        "    *(vec *)frame->faults[row] = vec_select(bad, value, *(vec *)frame->faults[row])\n",
+        unit->width, lanes_prologue);
+}
+
+void emit_module(c_unit *unit, module *m, const char *symbol) {
+    emitter *e = &(emitter){.unit = unit, .m = m, .symbol = symbol};
+    EACH_INSTR(i, m) {
+        if (i->op == OP_PUSH)
+            put_record_type(e, i);
+    }
+    for (const ir_function *callee = m->entry->next; callee; callee = callee->next) {
+        put_signature(e, callee);
+        put(e, ";\n");
+    }
+    put(e,
+        "__attribute__((visibility(\"default\"))) model_outcome %s(model_frame *frame) {\n"
+        "model_global *const globals = frame->globals;\n"
+        "const double *constants = frame->constants;\n",
+        symbol);
+    for (int k = 0; k < m->slots.count; k++) {
+        if (m->slots.at[k]->is_buffer && m->slots.at[k]->live)
+            put_outer_buffer(e, m->slots.at[k]);
+    }
+    put_function_body(e, m->entry);
+    for (const ir_function *callee = m->entry->next; callee; callee = callee->next) {
+        e->mask = unit->width > 1 ? callee->id : 0;
+        put_signature(e, callee);
+        put(e, " {\nif ((unsigned long)__builtin_frame_address(0) < frame->stack_end)"
+               " return MODEL_TOO_DEEP;\n");
+        put_function_body(e, callee);
+    }
+}

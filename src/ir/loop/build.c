@@ -1,0 +1,138 @@
+#include "ir/loop/ir.h"
+
+/* Inlining can multiply a program's size, and the C compiler's time follows it. */
+enum { MAX_INSTRUCTIONS = 2000000 };
+
+builder ir_before(module *m, instr *i) {
+    return (builder){.m = m, .block = i->block, .before = i};
+}
+
+builder ir_following(module *m, instr *i) {
+    return (builder){.m = m, .block = i->block, .before = i->next};
+}
+
+builder ir_at_end(module *m, block *b) {
+    return (builder){.m = m, .block = b};
+}
+
+instr *ir_add(builder *b, opcode op, value_type type) {
+    if (b->m->next_id > MAX_INSTRUCTIONS)
+        report_and_stop(b->m->c, (place){0}, "the model is over the limit of %d instructions",
+                        MAX_INSTRUCTIONS);
+    instr *i = ARENA_NEW(b->m->pool, instr);
+    i->op = op;
+    i->type = type;
+    i->id = b->m->next_id++;
+    if (b->block)
+        ir_link(i, b->block, b->before);
+    return i;
+}
+
+void ir_add_argument(module *m, instr *i, instr *argument) {
+    LIST_PUSH(m->pool, i->args, argument);
+    i->varying |= argument->varying;
+}
+
+instr *ir_constant(module *m, value_type type, double number) {
+    instr *i = ir_add(&(builder){.m = m}, OP_CONSTANT, type);
+    i->number = number;
+    return i;
+}
+
+instr *ir_real(builder *b, double number) {
+    return ir_constant(b->m, TYPE_REAL, number);
+}
+
+instr *ir_int(builder *b, long number) {
+    return ir_constant(b->m, TYPE_INT, (double)number);
+}
+
+instr *ir_bool(builder *b, bool truth) {
+    return ir_constant(b->m, TYPE_BOOL, truth);
+}
+
+instr *ir_apply(builder *b, opcode pure, instr *const *args) {
+    int arity = op_arity(pure);
+    instr *i = ir_add(b, pure, op_result(pure, args[arity - 1]->type));
+    for (int k = 0; k < arity; k++)
+        ir_add_argument(b->m, i, args[k]);
+    return i;
+}
+
+instr *ir_effect(builder *b, opcode op, instr *argument) {
+    instr *i = ir_add(b, op, TYPE_VOID);
+    if (argument)
+        ir_add_argument(b->m, i, argument);
+    return i;
+}
+
+void ir_target(builder *b, instr *value, double weight) {
+    ir_effect(b, OP_TARGET, value)->number = weight;
+}
+
+instr *ir_write(builder *b, opcode op, slot *to, instr *first, instr *second) {
+    instr *i = ir_effect(b, op, first);
+    if (second)
+        ir_add_argument(b->m, i, second);
+    LIST_PUSH(b->m->pool, i->writes, to);
+    return i;
+}
+
+instr *ir_load(builder *b, slot *from, instr *index) {
+    instr *i = ir_effect(b, OP_LOAD, index);
+    i->type = from->type == TYPE_PRODUCT ? TYPE_REAL : from->type;
+    i->varying |= from->varying;
+    LIST_PUSH(b->m->pool, i->reads, from);
+    return i;
+}
+
+slot *ir_declare(builder *b, value_type type, bool is_buffer) {
+    slot *s = ir_new_slot(b->m, type, STORAGE_LOCAL, is_buffer);
+    s->home = b->block;
+    ir_write(b, OP_DECLARE, s, NULL, NULL);
+    return s;
+}
+
+slot *ir_cell(builder *b, instr *initial) {
+    slot *s = ir_declare(b, initial->type, false);
+    ir_write(b, OP_STORE, s, initial, NULL);
+    return s;
+}
+
+slot *ir_buffer(builder *b, value_type type, instr *count, instr *fill) {
+    slot *s = ir_declare(b, type, true);
+    ir_write(b, OP_ALLOCATE, s, count, fill);
+    return s;
+}
+
+instr *ir_open(builder *b, opcode op, instr *argument) {
+    instr *i = ir_effect(b, op, argument);
+    i->type = op == OP_FOR ? TYPE_INT : TYPE_VOID;
+    i->body = ARENA_NEW(b->m->pool, block);
+    *i->body = (block){.owner = i,
+                       .parent = b->block,
+                       .function = b->block->function,
+                       .depth = b->block->depth + 1};
+    *b = ir_at_end(b->m, i->body);
+    return i;
+}
+
+instr *ir_open_while(builder *b, slot *go_on) {
+    instr *i = ir_open(b, OP_WHILE, NULL);
+    LIST_PUSH(b->m->pool, i->reads, go_on);
+    return i;
+}
+
+void ir_close(builder *b) {
+    *b = ir_following(b->m, b->block->owner);
+}
+
+instr *ir_open_range(builder *b, instr *count) {
+    ir_open(b, OP_IF, IR(b, LT, ir_int(b, 0), count))->is_guard = true;
+    return ir_open(b, OP_FOR, count);
+}
+
+void ir_close_range(builder *b) {
+    ir_close(b);
+    ir_close(b);
+}

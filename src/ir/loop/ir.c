@@ -1,0 +1,126 @@
+#include "ir/loop/ir.h"
+
+ir_function *ir_new_function(module *m) {
+    ir_function *function = ARENA_NEW(m->pool, ir_function), **link = &m->entry;
+    function->id = m->next_id++;
+    function->body = ARENA_NEW(m->pool, block);
+    function->body->function = function;
+    while (*link)
+        link = &(*link)->next;
+    *link = function;
+    return function;
+}
+
+slot *ir_new_slot(module *m, value_type type, storage_class where, bool is_buffer) {
+    slot *s = ARENA_NEW(m->pool, slot);
+    *s = (slot){.id = m->next_id++, .type = type, .storage = where, .is_buffer = is_buffer};
+    LIST_PUSH(m->pool, m->slots, s);
+    return s;
+}
+
+void ir_link(instr *i, block *into, instr *before) {
+    i->block = into;
+    i->next = before;
+    i->previous = before ? before->previous : into->last;
+    *(i->previous ? &i->previous->next : &into->first) = i;
+    *(before ? &before->previous : &into->last) = i;
+    if (i->body) {
+        i->body->parent = into;
+        i->body->depth = into->depth + 1;
+    }
+}
+
+void ir_unlink(instr *i) {
+    *(i->previous ? &i->previous->next : &i->block->first) = i->next;
+    *(i->next ? &i->next->previous : &i->block->last) = i->previous;
+}
+
+void ir_replace(instr *old, instr *fresh) {
+    ir_unlink(old);
+    old->replacement = fresh;
+}
+
+static instr *first_from(const ir_function *function) {
+    while (function && !function->body->first)
+        function = function->next;
+    return function ? function->body->first : NULL;
+}
+
+instr *ir_first(const module *m) {
+    return first_from(m->entry);
+}
+
+instr *ir_after(const instr *i) {
+    while (!i->next && i->block->owner)
+        i = i->block->owner;
+    return i->next ? i->next : first_from(i->block->function->next);
+}
+
+instr *ir_next(const instr *i) {
+    return i->body && i->body->first ? i->body->first : ir_after(i);
+}
+
+static void index_arguments(instr *i) {
+    for (int k = 0; k < i->args.count; k++) {
+        instr **argument = &i->args.at[k];
+        while ((*argument)->replacement)
+            *argument = (*argument)->replacement;
+        (*argument)->use_count++;
+    }
+}
+
+static void index_slots(module *m, instr *i) {
+    if (i->op == OP_DECLARE) {
+        ir_slot(i)->home = i->block;
+        ir_slot(i)->declared_at = i->position;
+        return;
+    }
+    if ((i->op == OP_ALLOCATE || i->op == OP_SIZED) && ir_slot(i)->home == i->block)
+        ir_slot(i)->allocation = i;
+    for (int k = 0; k < i->reads.count; k++)
+        i->reads.at[k]->reader_count++;
+    for (int k = 0; k < i->writes.count; k++)
+        LIST_PUSH(m->pool, i->writes.at[k]->writers, i);
+}
+
+static int index_block(module *m, block *b, int position) {
+    for (instr *i = b->first; i; i = i->next) {
+        i->position = ++position;
+        i->use_count = 0;
+        index_arguments(i);
+        index_slots(m, i);
+        if (i->body) {
+            i->body->depth = b->depth + 1;
+            position = index_block(m, i->body, position);
+        }
+        i->end = position;
+    }
+    return position;
+}
+
+void ir_index(module *m) {
+    for (int k = 0; k < m->slots.count; k++)
+        m->slots.at[k]->writers.count = m->slots.at[k]->reader_count = 0;
+    int position = 0;
+    for (ir_function *function = m->entry; function; function = function->next)
+        position = index_block(m, function->body, position);
+}
+
+int ir_loop_depth(const block *b) {
+    int depth = 0;
+    for (; b; b = b->parent)
+        depth += ir_is_loop(b);
+    return depth;
+}
+
+bool ir_writes_inside(const instr *outer, const slot *s) {
+    int low = 0, high = s->writers.count;
+    while (low < high) {
+        int middle = (low + high) / 2;
+        if (s->writers.at[middle]->position <= outer->position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < s->writers.count && s->writers.at[low]->position <= outer->end;
+}

@@ -1,0 +1,211 @@
+/* The loop IR: scalar instructions in structured blocks.
+ *
+ * An instruction's value is set once, and is visible to the end of its block. What changes lives in
+ * slots: cells of one value, and buffers of many. There are no jumps and no `else`. */
+#ifndef METRO_IR_LOOP_IR_H
+#define METRO_IR_LOOP_IR_H
+
+#include "ir/compilation.h"
+#include "ir/ops.h"
+
+typedef struct instr instr;
+typedef struct block block;
+typedef struct slot slot;
+typedef struct ir_function ir_function;
+typedef LIST(instr *) instr_list;
+typedef LIST(slot *) slot_list;
+
+typedef enum storage_class {
+    STORAGE_LOCAL,
+    STORAGE_FORMAL,
+    STORAGE_GLOBAL, /* Written by set-up, read by the rest. */
+    STORAGE_POINT,
+    STORAGE_GRADIENT,
+    STORAGE_OUTPUT
+} storage_class;
+
+struct slot {
+    int id;
+    value_type type;
+    storage_class storage;
+    int global;
+    bool is_buffer;
+    bool stored_once; /* Exactly one of its stores runs, as with a function's result. */
+
+    /* From ir_index. */
+    block *home;       /* Where it is declared. NULL for what outlives the functions. */
+    int declared_at;   /* A position. */
+    instr *allocation; /* Gives its size, in its home. */
+    instr_list writers;
+    int reader_count;
+
+    /* For the passes. */
+    bool varying, live;
+    int version;
+    slot *adjoint;
+};
+
+struct instr {
+    opcode op;
+    value_type type;
+    int id;
+    block *block; /* NULL for constants. */
+    instr *previous, *next;
+    instr_list args;
+    slot_list reads, writes;
+    double number;
+    block *body;
+    const fault_site *site;
+    ir_function *callee;
+    instr *partner;
+    bool is_guard;       /* An OP_IF out of which pure work may be hoisted. */
+    bool is_backward;    /* An OP_FOR that counts down. */
+    bool is_first_store; /* Nothing was stored to this element before. */
+
+    /* From ir_index. Positions follow the text, and `end` is the last inside the body. */
+    int position, end, use_count;
+
+    /* For the passes. */
+    instr *replacement;
+    bool varying; /* It differs from lane to lane. */
+    bool live, at_setup, surely_counts;
+    instr *in_reverse;
+    slot *adjoint;
+};
+
+struct block {
+    instr *first, *last;
+    instr *owner; /* NULL for a function's body. */
+    block *parent;
+    ir_function *function;
+    int depth;
+
+    /* For the passes. */
+    int mask_depth; /* The depth of the innermost block that only some lanes enter, or 0. */
+    bool is_open, has_fatal_check;
+    block *reverse;
+    instr *push, *pop, *head_end;
+};
+
+/* All arguments go by reference. */
+struct ir_function {
+    int id;
+    block *body;
+    slot_list inputs, outputs;
+    bool returns_buffer; /* So its scratch memory outlives the call. */
+    ir_function *next, *reverse;
+};
+
+/* An entry point, and after it the functions that are called rather than inlined. */
+typedef struct module {
+    compilation *c;
+    arena *pool;
+    ir_function *entry;
+    slot_list slots;
+    int next_id;
+} module;
+
+/* Inserts into `block` before `before`, or at its end. With no block, instructions float. */
+typedef struct builder {
+    module *m;
+    block *block;
+    instr *before;
+} builder;
+
+/* Structure: ir.c */
+
+ir_function *ir_new_function(module *m);
+slot *ir_new_slot(module *m, value_type type, storage_class where, bool is_buffer);
+void ir_link(instr *i, block *into, instr *before);
+void ir_unlink(instr *i);
+
+/* Unlinks `old`. Its users see `fresh` after the next ir_index. */
+void ir_replace(instr *old, instr *fresh);
+
+/* Renews the fields marked "From ir_index", and the depths of blocks. */
+void ir_index(module *m);
+
+/* In the order of the text, on through later functions. */
+instr *ir_first(const module *m);
+instr *ir_next(const instr *i);
+instr *ir_after(const instr *i); /* Passes over i's body. */
+
+#define EACH_INSTR(i, m) for (instr *i = ir_first(m); i; i = ir_next(i))
+#define EACH_INSIDE(i, outer)                                                                      \
+    for (instr *i = (outer)->body->first; i && i->position <= (outer)->end; i = ir_next(i))
+
+/* The loop's body may unlink `i` if it has no body, and may insert before it. */
+#define EACH_INSTR_SAFE(i, m)                                                                      \
+    for (instr *i = ir_first(m), *next_; i && (next_ = ir_next(i), true); i = next_)
+
+static inline bool ir_is_loop(const block *b) {
+    return b->owner && b->owner->op != OP_IF;
+}
+
+/* The block in which a value is visible. NULL for a constant. */
+static inline block *ir_scope(const instr *value) {
+    return value->op == OP_FOR ? value->body : value->block;
+}
+
+static inline int ir_depth(const instr *value) {
+    return ir_scope(value) ? ir_scope(value)->depth : 0;
+}
+
+static inline bool ir_equals(const instr *value, double number) {
+    return value->op == OP_CONSTANT && value->number == number;
+}
+
+/* The one slot of a simple storage instruction. */
+static inline slot *ir_slot(const instr *i) {
+    return i->writes.count ? i->writes.at[0] : i->reads.at[0];
+}
+
+/* The index of a load or a store, or NULL for a cell. */
+static inline instr *ir_subscript(const instr *i) {
+    return ir_slot(i)->is_buffer ? i->args.at[i->args.count - 1] : NULL;
+}
+
+/* Whether some lanes that can see the slot do not run `i`. */
+static inline bool ir_is_masked_write(const instr *i, const slot *to) {
+    return i->block->mask_depth > (to->home ? to->home->depth : 0);
+}
+
+int ir_loop_depth(const block *b);
+bool ir_writes_inside(const instr *outer, const slot *s);
+
+/* Building: build.c */
+
+builder ir_before(module *m, instr *i);
+builder ir_following(module *m, instr *i);
+builder ir_at_end(module *m, block *b);
+
+instr *ir_add(builder *b, opcode op, value_type type);
+void ir_add_argument(module *m, instr *i, instr *argument);
+instr *ir_constant(module *m, value_type type, double number);
+instr *ir_real(builder *b, double number);
+instr *ir_int(builder *b, long number);
+instr *ir_bool(builder *b, bool truth);
+
+instr *ir_apply(builder *b, opcode pure, instr *const *args);
+#define IR(b, name, ...) ir_apply(b, OP_##name, (instr *const[3]){__VA_ARGS__})
+
+slot *ir_declare(builder *b, value_type type, bool is_buffer);
+slot *ir_cell(builder *b, instr *initial);
+slot *ir_buffer(builder *b, value_type type, instr *count, instr *fill);
+instr *ir_load(builder *b, slot *from, instr *index);
+
+/* An instruction that writes one slot. Either argument may be NULL. */
+instr *ir_write(builder *b, opcode op, slot *to, instr *first, instr *second);
+instr *ir_effect(builder *b, opcode op, instr *argument);
+void ir_target(builder *b, instr *value, double weight);
+
+/* These move the builder into the new body, and ir_close moves it back. */
+instr *ir_open(builder *b, opcode op, instr *argument);
+instr *ir_open_while(builder *b, slot *go_on);
+void ir_close(builder *b);
+
+/* A loop that may run no times. Returns the index. */
+instr *ir_open_range(builder *b, instr *count);
+void ir_close_range(builder *b);
+
+#endif

@@ -1,0 +1,56 @@
+/* The passes over the loop IR, in the order that pipeline.c runs them. */
+#ifndef METRO_IR_LOOP_PASSES_H
+#define METRO_IR_LOOP_PASSES_H
+
+#include "ir/loop/ir.h"
+
+/* fold.c: a simpler value equal to a pure instruction's, or NULL. New instructions float. */
+instr *fold(module *m, instr *i);
+
+/* simplify.c: folds, shares equal values, forwards stores to loads, hoists out of loops, and then
+ * removes dead code. */
+void simplify(module *m);
+
+/* dead_code.c. An instruction marked `at_setup` is no root, and keeps nothing else alive. */
+void mark_live(module *m);
+void remove_dead_code(module *m);
+
+/* variability.c: marks the values, slots and blocks that differ between lanes. With `calls_vary`
+ * it marks all that set-up cannot compute. */
+void find_varying(module *m, bool calls_vary);
+bool can_run_in_lock_step(const module *m);
+
+/* target_terms.c: gives each additive term of the log density its own OP_TARGET, where it is
+ * computed; and joins those of a block again. */
+void split_target(module *m);
+void join_target(module *m);
+
+/* strength.c: cheaper forms of costly operations. */
+void divide_by_inverses(module *m);
+void expand_logistic(module *m);
+void multiply_before_log(module *m);
+
+/* hoist_data.c: splits a density into the part that the data decide and the rest. Both calls must
+ * be given the same program. The data part also counts the other's operations, into a global. */
+void keep_data_part(module *m, int cost_global);
+void keep_parameter_part(module *m);
+
+/* masks.c: makes control that differs between lanes safe to run in lock step. */
+void prepare_masks(module *m);
+
+/* derivatives.c: the derivative of `i` in its argument k, or NULL if it is 0. A boolean stands for
+ * 1 where it is true, and for no dependence at all where it is false. */
+instr *partial_derivative(builder *b, instr *i, int k);
+
+/* With e = exp(-|x|): inv_logit(|x|) = 1 / (1 + e), and inv_logit(-|x|) is e times that. */
+typedef struct logistic_parts {
+    instr *positive, *decay, *larger, *smaller;
+} logistic_parts;
+
+/* x is the argument of an OP_INV_LOGIT, or the difference of those of an OP_LOG_SUM_EXP. */
+logistic_parts logistic_parts_of(builder *b, const instr *i);
+
+/* reverse.c: adds the code that computes the gradient. */
+void differentiate(module *m);
+
+#endif

@@ -1,0 +1,80 @@
+#include "ir/loop/passes.h"
+
+/* The inverse is shared with the derivative, and often leaves the loop. A quotient of whole numbers
+ * keeps its division, since a user may count on its being exact. */
+void divide_by_inverses(module *m) {
+    find_varying(m, false);
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op == OP_DIV && i->varying && i->args.at[0]->op != OP_TO_REAL) {
+            builder b = ir_before(m, i);
+            ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
+        }
+    }
+}
+
+/* After differentiation, so that a value and its derivative share one exp. */
+void expand_logistic(module *m) {
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op != OP_LOG_SUM_EXP && i->op != OP_INV_LOGIT)
+            continue;
+        builder b = ir_before(m, i);
+        logistic_parts parts = logistic_parts_of(&b, i);
+        if (i->op == OP_INV_LOGIT) {
+            ir_replace(i, IR(&b, SELECT, parts.positive, parts.larger, parts.smaller));
+        } else {
+            instr *larger = ir_apply(&b, OP_GREATER, i->args.at);
+            ir_replace(i, IR(&b, ADD, larger, IR(&b, LOG1P_UNIT, parts.decay)));
+        }
+    }
+}
+
+static bool is_lone_log(const instr *value, const block *user) {
+    return (value->op == OP_log || value->op == OP_log1p || value->op == OP_LOG1P_UNIT) &&
+           value->varying && value->use_count == 1 && value->block == user;
+}
+
+/* The outermost loop around `target` that all lanes run and in which the factor is fixed. */
+static instr *loop_to_leave(const instr *target, const instr *factor) {
+    instr *loop = NULL;
+    for (const block *b = target->block; b->depth > ir_depth(factor); b = b->parent) {
+        if (b->owner->varying)
+            break;
+        if (ir_is_loop(b))
+            loop = b->owner;
+    }
+    return loop;
+}
+
+/* log(1 + x) with a small x is not taken so: rounding 1 + x would lose what a large factor keeps.
+ */
+static void move_log_out(module *m, instr *target, const instr *logarithm, instr *factor) {
+    instr *loop = loop_to_leave(target, factor);
+    if (!loop || (logarithm->op != OP_log && !ir_equals(factor, 1)))
+        return;
+    builder b = ir_before(m, loop);
+    slot *product = ir_declare(&b, TYPE_PRODUCT, false);
+    b = ir_following(m, loop);
+    ir_target(&b, IR(&b, MUL, ir_load(&b, product, NULL), factor), target->number);
+    b = ir_before(m, target);
+    instr *x = logarithm->args.at[0];
+    ir_write(&b, logarithm->op == OP_LOG1P_UNIT ? OP_TIMES_1P : OP_TIMES, product,
+             logarithm->op == OP_log1p ? IR(&b, ADD, x, ir_real(&b, 1)) : x, NULL);
+    ir_unlink(target);
+}
+
+/* A loop's terms c log(x) become c log(the product of the x). */
+void multiply_before_log(module *m) {
+    find_varying(m, false);
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op != OP_TARGET)
+            continue;
+        instr *term = i->args.at[0];
+        if (is_lone_log(term, i->block)) {
+            move_log_out(m, i, term, ir_constant(m, TYPE_REAL, 1));
+        } else if (term->op == OP_MUL && term->use_count == 1) {
+            int k = is_lone_log(term->args.at[1], i->block);
+            if (is_lone_log(term->args.at[k], i->block))
+                move_log_out(m, i, term->args.at[k], term->args.at[1 - k]);
+        }
+    }
+}

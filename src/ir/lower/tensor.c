@@ -1,0 +1,254 @@
+#include "ir/lower/lowering.h"
+
+/* Rows of a matrix-vector product computed at a time: the tile and its adjoint stay in the L1
+ * cache. */
+enum { TILE_ROWS = 128 };
+
+tensor *new_tensor(lowering *l, tensor_kind kind, value_type type, int rank) {
+    tensor *t = ARENA_NEW(l->m->pool, tensor);
+    t->kind = kind;
+    t->type = type;
+    t->rank = rank;
+    t->origin = l->origin;
+    return t;
+}
+
+tensor *scalar_tensor(lowering *l, instr *value) {
+    tensor *t = new_tensor(l, TENSOR_SCALAR, value->type, 0);
+    t->scalar = value;
+    return t;
+}
+
+void sizes_of(const tensor *t, instr **sizes) {
+    for (int d = 0; d < t->rank; d++)
+        sizes[d] = t->axes[d].size;
+}
+
+instr *count_of(lowering *l, int rank, instr *const *sizes) {
+    instr *count = rank ? sizes[rank - 1] : ir_int(&l->b, 1);
+    for (int d = rank - 2; d >= 0; d--)
+        count = IR(&l->b, MUL, count, sizes[d]);
+    return count;
+}
+
+tensor *dense_view(lowering *l, slot *buffer, instr *offset, int rank, instr *const *sizes) {
+    tensor *view = new_tensor(l, TENSOR_VIEW, buffer->type, rank);
+    view->storage = buffer;
+    view->offset = offset;
+    for (int d = 0; d < rank; d++)
+        view->axes[d] =
+            (axis){.size = sizes[d], .stride = count_of(l, rank - d - 1, sizes + d + 1)};
+    return view;
+}
+
+tensor *fresh_array(lowering *l, value_type type, int rank, instr *const *sizes, instr *fill) {
+    slot *buffer = ir_buffer(&l->b, type, count_of(l, rank, sizes), fill);
+    tensor *array = dense_view(l, buffer, ir_int(&l->b, 0), rank, sizes);
+    array->is_frozen = true;
+    return array;
+}
+
+static instr *advance(lowering *l, const tensor *view, int count, instr *const *index) {
+    instr *offset = view->offset;
+    for (int d = 0; d < count; d++) {
+        const axis *along = &view->axes[d];
+        instr *at = index[d];
+        if (along->picks) {
+            origin outer = l->origin;
+            l->origin = view->origin;
+            at = checked_index(l, view, element_of(l, along->picks, &at), along->extent);
+            l->origin = outer;
+        }
+        offset = IR(&l->b, ADD, offset, IR(&l->b, MUL, at, along->stride));
+    }
+    return offset;
+}
+
+instr *address_of(lowering *l, const tensor *view, instr *const *index) {
+    return advance(l, view, view->rank, index);
+}
+
+tensor *inner_view(lowering *l, const tensor *view, int count, instr *const *index) {
+    tensor *inner = arena_copy(l->m->pool, view, sizeof *view);
+    inner->offset = advance(l, view, count, index);
+    inner->rank -= count;
+    for (int d = 0; d < inner->rank; d++)
+        inner->axes[d] = view->axes[d + count];
+    return inner;
+}
+
+static instr *map_element(lowering *l, const tensor *map, instr *const *index) {
+    const array_function *function = map->expr->function;
+    tensor_list args = {0};
+    instr *scalars[3] = {0};
+    for (int k = 0; k < map->operands.count; k++) {
+        tensor *operand = map->operands.at[k];
+        int rank = function ? function->formals.at[k]->rank : 0;
+        if (operand->rank > rank)
+            operand = rank ? inner_view(l, operand, map->rank, index)
+                           : scalar_tensor(l, element_of(l, operand, index));
+        LIST_PUSH(l->m->pool, args, operand);
+        if (!function)
+            scalars[k] = operand->scalar;
+    }
+    origin outer = l->origin;
+    l->origin = map->origin;
+    instr *result =
+        function ? lower_call(l, function, args)->scalar : apply_map(l, map->expr, scalars);
+    l->origin = outer;
+    return result;
+}
+
+static instr *product_element(lowering *l, const tensor *product, instr *const *index) {
+    builder *b = &l->b;
+    if (product->tile)
+        return ir_load(b, product->tile, product->tile_index);
+    tensor *left = product->operands.at[0], *right = product->operands.at[1];
+    slot *sum = ir_cell(b, ir_real(b, 0));
+    instr *k = ir_open_range(b, right->axes[0].size);
+    instr *left_index[2] = {left->rank == 2 ? index[0] : k, k};
+    instr *right_index[2] = {k, right->rank == 2 ? index[left->rank - 1] : NULL};
+    instr *factor = element_of(l, left, left_index);
+    ir_write(b, OP_ADD_TO, sum, IR(b, MUL, factor, element_of(l, right, right_index)), NULL);
+    ir_close_range(b);
+    return ir_load(b, sum, NULL);
+}
+
+instr *element_of(lowering *l, tensor *t, instr *const *index) {
+    switch (t->kind) {
+    case TENSOR_VIEW: return ir_load(&l->b, t->storage, address_of(l, t, index));
+    case TENSOR_MAP: return map_element(l, t, index);
+    case TENSOR_PRODUCT: return product_element(l, t, index);
+    default: return t->scalar;
+    }
+}
+
+/* The factor that is a matrix of data, if the product is a vector. */
+static const tensor *data_matrix_of(const tensor *product) {
+    const tensor *matrix = product->operands.at[product->operands.at[1]->rank == 2];
+    return product->rank == 1 && matrix->storage->storage == STORAGE_GLOBAL ? matrix : NULL;
+}
+
+static void find_tiled_products(lowering *l, tensor *t, tensor_list *found) {
+    if (t->kind == TENSOR_PRODUCT && data_matrix_of(t))
+        LIST_PUSH(l->m->pool, *found, t);
+    for (int k = 0; t->kind == TENSOR_MAP && k < t->operands.count; k++)
+        find_tiled_products(l, t->operands.at[k], found);
+}
+
+static void compute_tile(lowering *l, tensor *product, instr *first_row, instr *rows) {
+    builder *b = &l->b;
+    const tensor *matrix = data_matrix_of(product);
+    int side = matrix == product->operands.at[1];
+    const tensor *x = product->operands.at[1 - side];
+    const axis *down = &matrix->axes[side], *across = &matrix->axes[1 - side];
+    instr *args[] = {IR(b, ADD, matrix->offset, IR(b, MUL, first_row, down->stride)),
+                     rows,
+                     across->size,
+                     down->stride,
+                     across->stride,
+                     x->offset,
+                     x->axes[0].stride};
+    product->tile = ir_buffer(b, TYPE_REAL, rows, NULL);
+    instr *multiply = ir_write(b, OP_MULTIPLY, product->tile, NULL, NULL);
+    LIST_PUSH(l->m->pool, multiply->reads, matrix->storage);
+    LIST_PUSH(l->m->pool, multiply->reads, x->storage);
+    for (size_t k = 0; k < COUNT_OF(args); k++)
+        ir_add_argument(l->m, multiply, args[k]);
+}
+
+static instr *open_tiles(lowering *l, instr *size, tensor_list products) {
+    builder *b = &l->b;
+    instr *tile_rows = ir_int(b, TILE_ROWS);
+    instr *tiles = IR(b, QUOTIENT, IR(b, ADD, size, ir_int(b, TILE_ROWS - 1)), tile_rows);
+    instr *first_row = IR(b, MUL, ir_open_range(b, tiles), tile_rows);
+    instr *rows = IR(b, LESSER, IR(b, SUB, size, first_row), tile_rows);
+    for (int k = 0; k < products.count; k++)
+        compute_tile(l, products.at[k], first_row, rows);
+    instr *row = ir_open(b, OP_FOR, rows);
+    for (int k = 0; k < products.count; k++)
+        products.at[k]->tile_index = row;
+    return IR(b, ADD, first_row, row);
+}
+
+typedef struct loop_nest {
+    instr *index[MAX_RANK];
+    tensor_list products;
+    builder after;
+} loop_nest;
+
+/* Opens loops over all of `t`, and returns its element. */
+static instr *open_nest(lowering *l, tensor *t, loop_nest *nest) {
+    *nest = (loop_nest){.after = l->b};
+    find_tiled_products(l, t, &nest->products);
+    for (int d = 0; d < t->rank; d++)
+        nest->index[d] = nest->products.count ? open_tiles(l, t->axes[d].size, nest->products)
+                                              : ir_open_range(&l->b, t->axes[d].size);
+    return element_of(l, t, nest->index);
+}
+
+static void close_nest(lowering *l, const loop_nest *nest) {
+    for (int k = 0; k < nest->products.count; k++)
+        nest->products.at[k]->tile = NULL;
+    l->b = nest->after;
+}
+
+void store_all(lowering *l, const tensor *view, tensor *from, bool is_first_store) {
+    loop_nest nest;
+    instr *value = open_nest(l, from, &nest), *address = address_of(l, view, nest.index);
+    ir_write(&l->b, OP_STORE, view->storage, value, address)->is_first_store = is_first_store;
+    close_nest(l, &nest);
+}
+
+instr *sum_of(lowering *l, tensor *t) {
+    if (t->rank == 0)
+        return element_of(l, t, NULL);
+    loop_nest nest;
+    slot *sum = ir_cell(&l->b, ir_constant(l->m, t->type, 0));
+    instr *term = open_nest(l, t, &nest);
+    ir_write(&l->b, OP_ADD_TO, sum, term, NULL);
+    close_nest(l, &nest);
+    return ir_load(&l->b, sum, NULL);
+}
+
+tensor *copy_of(lowering *l, tensor *t) {
+    instr *sizes[MAX_RANK];
+    sizes_of(t, sizes);
+    check_size(l, "an array here", t->rank, sizes);
+    tensor *copy = fresh_array(l, t->type, t->rank, sizes, NULL);
+    store_all(l, copy, t, true);
+    return copy;
+}
+
+static bool has_picks(const tensor *view) {
+    for (int d = 0; d < view->rank; d++) {
+        if (view->axes[d].picks)
+            return true;
+    }
+    return false;
+}
+
+tensor *as_plain_view(lowering *l, tensor *t) {
+    return t->rank == 0 || (t->kind == TENSOR_VIEW && !has_picks(t)) ? t : copy_of(l, t);
+}
+
+static bool reads_storage(const tensor *t, const slot *storage) {
+    bool reads = t->storage == storage;
+    for (int k = 0; k < t->operands.count; k++)
+        reads |= reads_storage(t->operands.at[k], storage);
+    for (int d = 0; d < t->rank; d++)
+        reads |= t->axes[d].picks && reads_storage(t->axes[d].picks, storage);
+    return reads;
+}
+
+bool overlaps(const tensor *t, const tensor *view) {
+    if (t == view && !has_picks(view))
+        return false;
+    if (t->kind != TENSOR_MAP || t->expr->function)
+        return reads_storage(t, view->storage);
+    for (int k = 0; k < t->operands.count; k++) {
+        if (overlaps(t->operands.at[k], view))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,78 @@
+/* The library's side of a running model. */
+#ifndef METRO_IR_PROGRAM_HOST_H
+#define METRO_IR_PROGRAM_HOST_H
+
+#include "ir/program/program.h"
+#include "target/target.h"
+
+/* A program and what set-up made of one data set. */
+typedef struct bound_model {
+    metro_target base;
+    program *program;
+    arena kept, arrays; /* The second holds the global arrays. */
+    model_global *globals;
+    size_t (*shapes)[MAX_RANK]; /* By declaration. */
+    double *constants;
+    size_t constant_count, constant_capacity;
+    double constant_term;  /* Of the log density. */
+    const char *nan_datum; /* Such as "y[3]": the first NaN in the data, or NULL. */
+} bound_model;
+
+typedef struct region {
+    char *start;
+    size_t size;
+} region;
+
+typedef struct fault_record {
+    const fault_site *site;
+    double values[MODEL_FAULT_VALUES];
+} fault_record;
+
+typedef struct workspace {
+    model_frame frame; /* First, so that the host's services can get back here. */
+    const bound_model *model;
+    bound_model *being_built; /* The same model, during set-up. */
+    const entry_point *entries[ENTRY_COUNT];
+    region scratch, tape;
+    double *point, *gradient; /* One lane's, for code of width 1. */
+
+    stream *random;
+    const metro_data *values;
+    text complaints; /* About `values`. */
+    long last_read;  /* The number of the latest declaration that was read. */
+
+    lane_set faulted;
+    fault_record faults[LANES];
+} workspace;
+
+/* workspace.c */
+
+workspace *workspace_open(const bound_model *model, metro_error *error);
+void workspace_close(workspace *w);
+const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error);
+
+/* Runs an entry once, for the lanes `alive` counted from `first_lane`, and files their faults. */
+model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive);
+
+/* METRO_OK if the outcome calls for another try, for which there is now room; else the error. */
+metro_status recover(workspace *w, model_outcome outcome, metro_error *error);
+
+/* Fills `error` with the fault of a lane, which must have one. */
+metro_status explain_fault(const workspace *w, int lane, metro_status status, metro_error *error);
+
+/* services.c */
+
+extern const model_host host_services;
+
+/* read_values.c */
+
+int read_declared(model_frame *frame, long number, const long *shape, void *values);
+
+/* Adds to the complaints the data that set-up did not get to and that are missing. */
+void complain_of_missing_data(workspace *w);
+
+/* columns.c */
+
+metro_status name_columns(bound_model *model, metro_error *error);
+
+#endif

@@ -1,0 +1,71 @@
+#include "ir/program/pipeline.h"
+
+#include "ir/loop/passes.h"
+#include "ir/lower/lower.h"
+
+const char *const entry_symbols[ENTRY_COUNT] = {"model_setup",   "model_prepare",
+                                                "model_write",   "model_gradient",
+                                                "model_density", "model_unconstrain"};
+
+static void lower_without_target(module *m, const array_program *program, const stmt_list *body) {
+    lower_to_loops(m, program, body);
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op == OP_TARGET)
+            ir_unlink(i);
+    }
+    expand_logistic(m);
+}
+
+static void lower_density(module *m, const array_program *program) {
+    lower_to_loops(m, program, &program->density);
+    simplify(m);
+    divide_by_inverses(m);
+    simplify(m);
+    split_target(m);
+}
+
+static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
+    keep_parameter_part(m);
+    simplify(m);
+    find_varying(m, false);
+    if (!can_run_in_lock_step(m))
+        unit->width = 1;
+    if (unit->width > 1)
+        prepare_masks(m);
+    if (with_gradient)
+        differentiate(m);
+    ir_index(m);
+    expand_logistic(m);
+    simplify(m);
+    split_target(m);
+    if (unit->width > 1)
+        multiply_before_log(m);
+    join_target(m);
+}
+
+bool generate_entry(c_unit *unit, module *m, const array_program *program, entry_kind kind) {
+    if (kind == ENTRY_PREPARE) {
+        lower_density(m, program);
+        keep_data_part(m, GLOBAL_COST);
+        expand_logistic(m);
+    } else if (kind == ENTRY_GRADIENT || kind == ENTRY_DENSITY) {
+        lower_density(m, program);
+        optimise_density(unit, m, kind == ENTRY_GRADIENT);
+    } else {
+        lower_without_target(m, program,
+                             kind == ENTRY_SETUP   ? &program->setup
+                             : kind == ENTRY_WRITE ? &program->write
+                                                   : &program->unconstrain);
+    }
+    simplify(m);
+    if (unit->width > 1)
+        find_varying(m, false);
+    if (!unit->source.length)
+        emit_prologue(unit);
+    emit_module(unit, m, entry_symbols[kind]);
+    EACH_INSTR(i, m) {
+        if (i->op == OP_WHILE || i->op == OP_CALL)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,25 @@
+/* From an array program to C: which passes make each entry point. */
+#ifndef METRO_IR_PROGRAM_PIPELINE_H
+#define METRO_IR_PROGRAM_PIPELINE_H
+
+#include "ir/array/ir.h"
+#include "ir/emit/emit.h"
+
+typedef enum entry_kind {
+    ENTRY_SETUP,
+    ENTRY_PREPARE, /* The part of the density that the data decide. */
+    ENTRY_WRITE,
+    ENTRY_GRADIENT,
+    ENTRY_DENSITY,
+    ENTRY_UNCONSTRAIN,
+    ENTRY_COUNT
+} entry_kind;
+
+extern const char *const entry_symbols[ENTRY_COUNT];
+
+/* Appends an entry point to the unit, using an empty module. A density must be alone in its unit,
+ * whose width falls to 1 if it cannot run in lock step. Returns whether it has a loop or a
+ * recursion that a NaN might keep from ending. */
+bool generate_entry(c_unit *unit, module *m, const array_program *program, entry_kind kind);
+
+#endif

@@ -1,0 +1,33 @@
+/* A compiled model: its array IR, and the entry points that have been built from it. */
+#ifndef METRO_IR_PROGRAM_PROGRAM_H
+#define METRO_IR_PROGRAM_PROGRAM_H
+
+#include "ir/program/pipeline.h"
+
+typedef struct program program;
+
+typedef struct entry_point {
+    model_entry *run;
+    int width;
+    bool needs_finite_point;
+    const fault_site *const *sites; /* Site n is sites[n - 1]. */
+} entry_point;
+
+/* Fills b->program from `input`. */
+typedef void front_end(array_builder *b, const void *input);
+
+/* Builds the entry points that every run needs. The program starts with one reference. */
+program *program_compile(front_end *translate, const void *input, metro_error *error);
+program *program_retain(program *p);
+void program_release(program *p);
+
+const array_program *program_ir(const program *p);
+simd_level program_level(const program *p);
+
+/* Builds it on first use. NULL on failure. Safe in threads. */
+const entry_point *program_entry(program *p, entry_kind kind, metro_error *error);
+
+/* target.c: runs set-up on the data. */
+metro_target *program_target(program *p, const metro_data *data, uint64_t seed, metro_error *error);
+
+#endif

@@ -1,0 +1,243 @@
+/* A compiled model with its data, as a target. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/program/host.h"
+
+/* A reverse sweep about doubles the work of the forward one. */
+enum { GRADIENT_COST_FACTOR = 2 };
+
+static void destroy(metro_target *target) {
+    bound_model *model = (bound_model *)target;
+    program_release(model->program);
+    arena_free(&model->kept);
+    arena_free(&model->arrays);
+    free(model->constants);
+    free(model);
+}
+
+static void *open_workspace(const metro_target *target, metro_error *error) {
+    return workspace_open((const bound_model *)target, error);
+}
+
+static void close_workspace(void *w) {
+    workspace_close(w);
+}
+
+static lane_set finite_lanes(const lanes *x, size_t dim) {
+    lanes poison = {0};
+    lane_set finite = 0;
+    for (size_t i = 0; i < dim; i++) {
+        for (int k = 0; k < LANES; k++)
+            poison.at[k] += x[i].at[k] * 0;
+    }
+    for (int k = 0; k < LANES; k++)
+        finite |= (unsigned)(poison.at[k] == 0) << k;
+    return finite;
+}
+
+static model_outcome run_one_lane(workspace *w, const entry_point *entry, const lanes *x, int lane,
+                                  lanes *gradient) {
+    size_t dim = w->model->base.dim;
+    for (size_t i = 0; i < dim; i++) {
+        w->point[i] = x[i].at[lane];
+        w->gradient[i] = 0;
+    }
+    w->frame.point = w->point;
+    w->frame.result = w->gradient;
+    model_outcome outcome = run_once(w, entry, lane, 1);
+    for (size_t i = 0; gradient && i < dim; i++)
+        gradient[i].at[lane] = w->gradient[i];
+    return outcome;
+}
+
+/* One native vector at a time. */
+static model_outcome run_group(workspace *w, const entry_point *entry, const lanes *x,
+                               lane_set wanted, lanes *log_density, lanes *gradient) {
+    const int width = entry->width;
+    if (gradient)
+        memset(gradient, 0, w->model->base.dim * sizeof *gradient);
+    for (int first = 0; first < LANES; first += width) {
+        unsigned alive = wanted >> first & ((1U << width) - 1);
+        if (!alive)
+            continue;
+        w->frame.point = (double *)x + first;
+        w->frame.result = gradient ? (double *)gradient + first : NULL;
+        model_outcome outcome = width == 1 ? run_one_lane(w, entry, x, first, gradient)
+                                           : run_once(w, entry, first, alive);
+        if (outcome > MODEL_REJECTED)
+            return outcome;
+        for (int k = 0; k < width; k++)
+            log_density->at[first + k] = w->frame.log_density[k] + w->model->constant_term;
+    }
+    return MODEL_DONE;
+}
+
+static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes *log_density,
+                             lanes *gradient, metro_error *error) {
+    workspace *w = space;
+    const entry_point *entry = workspace_entry(w, gradient ? ENTRY_GRADIENT : ENTRY_DENSITY, error);
+    if (!entry)
+        return error ? error->status : METRO_ERROR_COMPILER;
+    lane_set usable =
+        entry->needs_finite_point ? wanted & finite_lanes(x, w->model->base.dim) : wanted;
+    w->faulted = 0;
+    for (model_outcome outcome;
+         (outcome = run_group(w, entry, x, usable & ~w->faulted, log_density, gradient));) {
+        metro_status status = recover(w, outcome, error);
+        if (status)
+            return status;
+    }
+    for (lane_set rejected = w->faulted | (wanted & ~usable); rejected; rejected &= rejected - 1)
+        log_density->at[__builtin_ctz(rejected)] = -INFINITY;
+    return METRO_OK;
+}
+
+static bool explain(void *space, int lane, metro_error *reason) {
+    const workspace *w = space;
+    if (w->faulted >> lane & 1)
+        explain_fault(w, lane, METRO_ERROR_MODEL, reason);
+    else if (w->model->nan_datum)
+        fail(reason, METRO_ERROR_DATA, "%s is NaN in the data", w->model->nan_datum);
+    return (w->faulted >> lane & 1) || w->model->nan_datum;
+}
+
+static void forget_partial_work(bound_model *model, entry_kind kind) {
+    model->constant_count = 0;
+    model->globals[GLOBAL_COST].integer = 0;
+    if (kind == ENTRY_SETUP)
+        arena_free(&model->arrays);
+}
+
+/* Runs an entry of width 1 to its end. Each try starts from the same state. */
+static metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected,
+                               metro_error *error) {
+    const entry_point *entry = workspace_entry(w, kind, error);
+    if (!entry)
+        return error ? error->status : METRO_ERROR_COMPILER;
+    const stream start = w->random ? *w->random : (stream){0};
+    for (;;) {
+        w->faulted = 0;
+        w->complaints.length = 0;
+        model_outcome outcome = run_once(w, entry, 0, 1);
+        if (w->complaints.length || w->complaints.failed) {
+            if (kind == ENTRY_SETUP)
+                complain_of_missing_data(w);
+            return w->complaints.failed ? fail_memory(error)
+                                        : fail(error, METRO_ERROR_DATA, "%s", w->complaints.chars);
+        }
+        if (is_rejected)
+            *is_rejected = outcome == MODEL_REJECTED;
+        if (outcome == MODEL_DONE || (is_rejected && *is_rejected))
+            return METRO_OK;
+        metro_status status = recover(w, outcome, error);
+        if (status)
+            return status;
+        if (w->random)
+            *w->random = start;
+        if (w->being_built)
+            forget_partial_work(w->being_built, kind);
+    }
+}
+
+/* A domain error in generated quantities keeps the draw, and leaves them NaN. */
+static metro_status write_columns(void *space, const double *x, stream *random, double *columns,
+                                  metro_error *error) {
+    workspace *w = space;
+    const metro_target *target = &w->model->base;
+    bool is_rejected;
+    for (size_t i = target->parameter_column_count; i < target->column_count; i++)
+        columns[i] = NAN;
+    w->frame.point = (double *)x;
+    w->frame.result = columns;
+    w->random = random;
+    metro_status status = run_scalar(w, ENTRY_WRITE, &is_rejected, error);
+    w->random = NULL;
+    return status;
+}
+
+static metro_status check_parameter_names(const array_program *ir, const metro_data *values,
+                                          metro_error *error) {
+    for (size_t k = 0; k < data_count(values); k++) {
+        const char *name = data_at(values, k)->name;
+        bool is_known = false;
+        for (int d = 0; d < ir->declarations.count; d++)
+            is_known |= ir->declarations.at[d].role == ROLE_PARAMETER &&
+                        strcmp(ir->declarations.at[d].name, name) == 0;
+        if (!is_known)
+            return fail(error, METRO_ERROR_DATA,
+                        "'%s' is given a value, but is not a parameter of the model", name);
+    }
+    return METRO_OK;
+}
+
+static metro_status unconstrain(void *space, const metro_data *values, double *x,
+                                metro_error *error) {
+    workspace *w = space;
+    size_t dim = w->model->base.dim;
+    w->frame.point = x;
+    w->frame.result = memcpy(w->point, x, dim * sizeof *x);
+    w->values = values;
+    metro_status status = check_parameter_names(program_ir(w->model->program), values, error);
+    if (!status)
+        status = run_scalar(w, ENTRY_UNCONSTRAIN, NULL, error);
+    for (size_t i = 0; i < dim && !status; i++) {
+        if (!isfinite(w->point[i]))
+            status = fail(error, METRO_ERROR_DATA,
+                          "a value that is given is not finite, or lies on the edge of its range");
+    }
+    if (!status)
+        memcpy(x, w->point, dim * sizeof *x);
+    return status;
+}
+
+static const target_methods methods = {.destroy = destroy,
+                                       .open = open_workspace,
+                                       .close = close_workspace,
+                                       .evaluate = evaluate,
+                                       .explain = explain,
+                                       .write = write_columns,
+                                       .unconstrain = unconstrain};
+
+static metro_status set_up(bound_model *model, const metro_data *data, uint64_t seed,
+                           metro_error *error) {
+    workspace *w = workspace_open(model, error);
+    if (!w)
+        return METRO_ERROR_MEMORY;
+    stream random = stream_open(seed, STREAM_TRANSFORMED_DATA, 0);
+    w->being_built = model;
+    w->values = data;
+    w->random = &random;
+    metro_status status = run_scalar(w, ENTRY_SETUP, NULL, error);
+    if (!status)
+        status = name_columns(model, error);
+    if (!status)
+        status = run_scalar(w, ENTRY_PREPARE, NULL, error);
+    model->constant_term = w->frame.log_density[0];
+    model->base.dim = (size_t)model->globals[GLOBAL_DIM].integer;
+    model->base.cost = GRADIENT_COST_FACTOR * (double)model->globals[GLOBAL_COST].integer;
+    workspace_close(w);
+    return status;
+}
+
+metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
+                             metro_error *error) {
+    const array_program *ir = program_ir(p);
+    bound_model *model = calloc(1, sizeof *model);
+    if (!model) {
+        fail_memory(error);
+        return NULL;
+    }
+    model->base = (metro_target){
+        .methods = &methods, .level = program_level(p), .has_gradient = true, .thread_safe = true};
+    model->program = program_retain(p);
+    model->globals = ARENA_ARRAY(&model->kept, model_global, ir->global_count + 1);
+    model->shapes =
+        arena_alloc(&model->kept, (size_t)ir->declarations.count, sizeof *model->shapes);
+    if (model->globals && model->shapes ? set_up(model, data, seed, error) : fail_memory(error)) {
+        destroy(&model->base);
+        return NULL;
+    }
+    return &model->base;
+}

@@ -1,0 +1,127 @@
+#include "ir/program/host.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4, STACK_BYTES = 1 << 21 };
+
+/* Pages that are never touched cost nothing, so a region can be generous. */
+static bool enlarge(region *r) {
+    size_t most = (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
+    size_t size = r->size ? r->size * REGION_GROWTH : FIRST_REGION_BYTES;
+    if (r->size >= most)
+        return false;
+    size = size < most ? size : most;
+    free(r->start);
+    r->start = aligned_alloc(_Alignof(lanes), size);
+    r->size = r->start ? size : 0;
+    return r->start;
+}
+
+workspace *workspace_open(const bound_model *model, metro_error *error) {
+    workspace *w = aligned_alloc(_Alignof(workspace), sizeof *w);
+    if (w) {
+        *w = (workspace){.model = model, .point = calloc(2 * model->base.dim + 1, sizeof(double))};
+        w->frame.globals = model->globals;
+        w->frame.maths = SIMD_PICK(model_maths, model->base.level);
+        w->frame.scalar_maths = SIMD_PICK(model_maths, SIMD_scalar);
+        w->frame.host = &host_services;
+    }
+    if (!w || !w->point || !enlarge(&w->scratch) || !enlarge(&w->tape)) {
+        workspace_close(w);
+        fail_memory(error);
+        return NULL;
+    }
+    w->gradient = w->point + model->base.dim;
+    return w;
+}
+
+void workspace_close(workspace *w) {
+    if (!w)
+        return;
+    free(w->scratch.start);
+    free(w->tape.start);
+    free(w->point);
+    text_free(&w->complaints);
+    free(w);
+}
+
+const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error) {
+    if (!w->entries[kind])
+        w->entries[kind] = program_entry(w->model->program, kind, error);
+    return w->entries[kind];
+}
+
+static void file_faults(workspace *w, const entry_point *entry, int first_lane) {
+    model_frame *frame = &w->frame;
+    for (int k = 0; k < entry->width; k++) {
+        if (frame->faults[0][k] == 0)
+            continue;
+        fault_record *record = &w->faults[first_lane + k];
+        record->site = entry->sites[(int)frame->faults[0][k] - 1];
+        for (int row = 0; row < MODEL_FAULT_VALUES; row++)
+            record->values[row] = frame->faults[row + 1][k];
+        w->faulted |= 1U << (first_lane + k);
+        frame->faults[0][k] = 0;
+    }
+    frame->faulted = 0;
+}
+
+model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive) {
+    model_frame *frame = &w->frame;
+    memset(frame->log_density, 0, sizeof frame->log_density);
+    frame->alive = alive;
+    frame->constants = w->model->constants;
+    frame->scratch = w->scratch.start;
+    frame->scratch_end = w->scratch.start + w->scratch.size;
+    frame->tape = w->tape.start;
+    frame->tape_end = w->tape.start + w->tape.size;
+    frame->stack_end = (uintptr_t)__builtin_frame_address(0) - STACK_BYTES;
+    model_outcome outcome = entry->run(frame);
+    if (frame->faulted)
+        file_faults(w, entry, first_lane);
+    return outcome;
+}
+
+metro_status explain_fault(const workspace *w, int lane, metro_status status, metro_error *error) {
+    const fault_record *record = &w->faults[lane];
+    const double *value = record->values;
+    const char *rest = record->site->message;
+    text message = {0}, placed = {0};
+    for (const char *hole; (hole = strchr(rest, *HOLE)); rest = hole + 1, value++)
+        text_format(&message, *value == *value ? "%.*s%.10g" : "%.*sNaN", (int)(hole - rest), rest,
+                    *value);
+    text_format(&message, "%s", rest);
+    if (!message.failed)
+        describe_place(&placed, record->site->where, message.chars);
+    if (w->model->nan_datum)
+        text_format(&placed, "\nnote: %s is NaN in the data", w->model->nan_datum);
+    status = message.failed || placed.failed ? fail_memory(error)
+                                             : fail(error, status, "%s", placed.chars);
+    text_free(&message);
+    text_free(&placed);
+    return status;
+}
+
+metro_status recover(workspace *w, model_outcome outcome, metro_error *error) {
+    if (outcome == MODEL_AGAIN)
+        return METRO_OK;
+    if (outcome == MODEL_NEEDS_SCRATCH || outcome == MODEL_NEEDS_TAPE) {
+        if (enlarge(outcome == MODEL_NEEDS_TAPE ? &w->tape : &w->scratch))
+            return METRO_OK;
+        return fail(error, METRO_ERROR_MEMORY,
+                    "the model needs more memory than there is; look for a very large variable or "
+                    "an endless loop");
+    }
+    if (outcome == MODEL_TOO_DEEP)
+        return fail(error, METRO_ERROR_MODEL,
+                    "a recursive function went too deep: the limit is %d MiB of stack",
+                    STACK_BYTES >> 20);
+    for (int lane = 0; lane < LANES; lane++) {
+        if ((w->faulted >> lane & 1) && w->faults[lane].site->is_fatal)
+            return explain_fault(w, lane, METRO_ERROR_MODEL, error);
+    }
+    return outcome == MODEL_REJECTED ? explain_fault(w, 0, METRO_ERROR_DATA, error)
+                                     : fail_memory(error);
+}
