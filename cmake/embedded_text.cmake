@@ -10,3 +10,9 @@ function(embed_text name)
     VERBATIM)
   set(EMBEDDED_SOURCES ${EMBEDDED_SOURCES} "${output}" PARENT_SCOPE)
 endfunction()
+
+embed_text(scalar_prologue src/runtime/frame.h)
+embed_text(lanes_prologue src/runtime/frame.h src/lanes/vec.h src/lanes/exp_log.h
+           src/runtime/log_product.h)
+file(GLOB library_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/stan/library/*.stan)
+embed_text(stan_library ${library_files})

@@ -1,0 +1,99 @@
+#include "formula/formula.h"
+
+#include <string.h>
+
+#include "stan/parser.h"
+#include "stan/stan.h"
+
+static stan_variable *find_variable(const stan_program *program, const char *name) {
+    const stan_stmts *declared = &program->blocks[BLOCK_PARAMETERS];
+    for (int k = 0; k < declared->count; k++) {
+        if (strcmp(declared->at[k]->variable->name->text, name) == 0)
+            return declared->at[k]->variable;
+    }
+    return NULL;
+}
+
+static void declare(parser *p, const stan_expr *use) {
+    if (has_suffix(use->name->text, "__"))
+        report_and_stop(p->c, use->where, "a name that ends in '__' is reserved");
+    stan_variable *variable = ARENA_NEW(&p->c->pool, stan_variable);
+    *variable = (stan_variable){.name = use->name, .where = use->where, .type = {STAN_REAL, 0}};
+    new_statement(p, STAN_DECLARE, use->where, &p->program->blocks[BLOCK_PARAMETERS])->variable =
+        variable;
+}
+
+/* pi and e are the constants, and ln is log. */
+static void declare_free_names(parser *p, stan_expr *expr) {
+    nest(p->c, expr->where);
+    const char *name = expr->name ? expr->name->text : "";
+    if (expr->kind == STAN_INDEXED)
+        report_and_stop(p->c, expr->where,
+                        "a formula's variables are single numbers, with no index");
+    if (expr->kind == STAN_NAME && (strcmp(name, "pi") == 0 || strcmp(name, "e") == 0))
+        expr->kind = STAN_CALL;
+    if (expr->kind == STAN_CALL && strcmp(name, "ln") == 0)
+        expr->name = symbol_named(p->program, "log");
+    if (expr->kind == STAN_NAME && !find_variable(p->program, name))
+        declare(p, expr);
+    for (int k = 0; k < expr->args.count; k++)
+        declare_free_names(p, expr->args.at[k]);
+    unnest(p->c);
+}
+
+static stan_expr *bound_at(compilation *c, const stan_variable *variable, double value) {
+    stan_expr *literal = new_expr(c, STAN_LITERAL, variable->where);
+    literal->type.base = STAN_REAL;
+    literal->number = value;
+    return literal;
+}
+
+static void apply_bound(stan_program *program, const metro_bound *bound) {
+    compilation *c = program->c;
+    stan_variable *variable = find_variable(program, bound->name);
+    if (!variable)
+        report_and_stop(c, (place){0},
+                        "there is a bound on '%s', which is not a variable of the formula",
+                        bound->name);
+    if (variable->lower)
+        report_and_stop(c, (place){0}, "the bounds of '%s' are given twice", bound->name);
+    if (!(bound->lower < bound->upper))
+        report_and_stop(c, (place){0},
+                        "the lower bound of '%s', %g, is not below its upper bound, %g",
+                        bound->name, bound->lower, bound->upper);
+    variable->lower = bound_at(c, variable, bound->lower);
+    variable->upper = bound_at(c, variable, bound->upper);
+}
+
+/* The density's last statement is the formula, and its named declarations are the variables. */
+static void take_log(array_builder *b, const stan_program *program) {
+    stmt_list *density = b->into = &b->program->density;
+    expr_list variables = {0};
+    for (int k = 0; k < density->count; k++) {
+        array_variable *declared = density->at[k]->variable;
+        if (declared && declared->type == TYPE_REAL && find_variable(program, declared->name))
+            LIST_PUSH(&b->c->pool, variables, array_use(b, declared));
+    }
+    const array_stmt *last = density->at[--density->count];
+    b->where = last->where;
+    add_log_of(b, last->value, variables);
+}
+
+void compile_formula(array_builder *b, const formula_input *input) {
+    stan_program *program = new_stan_program(b->c);
+    parser p = parser_at(program, (place){source_new(b->c, "formula", input->text), 0});
+    p.is_formula = true;
+    stan_stmt *statement =
+        new_statement(&p, STAN_TARGET, p.now.where, &program->blocks[BLOCK_MODEL]);
+    LIST_PUSH(&b->c->pool, statement->args, parse_expression(&p));
+    if (p.now.kind != TOKEN_END)
+        unexpected(&p, "an operator such as '*'");
+    declare_free_names(&p, statement->args.at[0]);
+    if (!program->blocks[BLOCK_PARAMETERS].count)
+        report_and_stop(b->c, statement->where, "the formula has no variable");
+    for (size_t k = 0; k < input->bound_count; k++)
+        apply_bound(program, &input->bounds[k]);
+    check_and_translate(b, program);
+    if (!input->is_log)
+        take_log(b, program);
+}

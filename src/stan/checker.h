@@ -1,0 +1,50 @@
+/* The type checker. It reports as many errors as it can in one go. */
+#ifndef METRO_STAN_CHECKER_H
+#define METRO_STAN_CHECKER_H
+
+#include "stan/ast.h"
+
+typedef struct checker {
+    stan_program *program;
+    compilation *c;
+    stan_block block;
+    stan_function *function;
+    int *variable_count;
+    int loop_depth, scope_depth;
+    bool needs_data; /* In the size of a variable that is laid out before sampling. */
+    LIST(stan_variable *) in_scope;
+} checker;
+
+/* check_program.c */
+
+void check_program(stan_program *program);
+void check_library_function(stan_program *program, stan_function *function);
+
+/* check_statements.c */
+
+void check_statement(checker *k, stan_stmt *statement);
+void check_scope(checker *k, stan_stmts statements);
+void bring_into_scope(checker *k, stan_variable *variable);
+void leave_scope(checker *k, int count_outside);
+bool in_function_ending(const checker *k, const char *suffix);
+
+/* check_expressions.c */
+
+stan_type check_expr(checker *k, stan_expr *expr);
+
+/* Reports unless the expression's type can be assigned to `wanted`. `role` names it. */
+void check_expr_as(checker *k, stan_expr *expr, stan_type wanted, const char *role);
+stan_type check_binary(checker *k, place where, stan_operator op, stan_type left, stan_type right);
+
+/* check_calls.c */
+
+stan_type check_call(checker *k, stan_expr *call);
+
+/* Turns the family of a ~ statement into the name of its density. False if it has none. */
+bool name_density(checker *k, stan_expr *call);
+bool is_density_name(const char *name);
+
+/* Whether a call to it adds up the results over its containers. */
+bool sums_over_arguments(const stan_function *function);
+
+#endif

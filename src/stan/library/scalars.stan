@@ -1,0 +1,107 @@
+// Functions of scalars, which the checker applies to each element of a container.
+//
+// The library is Stan with four additions. A function with no body is a row of intrinsics.c. A name
+// that ends in __ is private. `sequence` and `any` stand for several types (see check_calls.c).
+// require__(condition, message...) rejects unless the condition holds.
+
+real not_a_number();
+real positive_infinity();
+real negative_infinity() { return -positive_infinity(); }
+real machine_precision() { return 2.220446049250313e-16; }
+real pi() { return 3.141592653589793; }
+real e() { return 2.718281828459045; }
+real sqrt2() { return sqrt(2); }
+real log2() { return log(2); }
+real log10() { return log(10); }
+
+real detach__(real x);
+real greater__(real x, real y);
+int whole__(real x);
+
+int abs(int x);
+real abs(real x);
+real fabs(real x) { return abs(x); }
+real floor(real x);
+real ceil(real x);
+real round(real x);
+real trunc(real x);
+int modulus__(int a, int b) { return a - a %/% b * b; }
+int to_int(real x) {
+  require__(abs(x) <= 2147483647, x, " is too large for an int");
+  return whole__(trunc(x));
+}
+
+int is_nan(real x) { return x != x; }
+int is_inf(real x) { return abs(x) == positive_infinity(); }
+real step(real x) { return x < 0 ? 0 : 1; }
+int int_step(real x) { return x > 0; }
+int min(int a, int b) { return a < b ? a : b; }
+int max(int a, int b) { return a > b ? a : b; }
+real fmin(real a, real b) { return a < b || b != b ? a : b; }
+real fmax(real a, real b) { return a > b || b != b ? a : b; }
+real fdim(real a, real b) { return a < b ? 0 : a - b; }
+real fma(real a, real b, real c) { return a * b + c; }
+
+real square(real x);
+real sqrt(real x);
+real cbrt(real x);
+real inv(real x);
+real pow(real x, real y);
+real inv_sqrt(real x) { return inv(sqrt(x)); }
+real inv_square(real x) { return inv(square(x)); }
+
+real exp(real x);
+real expm1(real x);
+real log(real x);
+real log1p(real x);
+real exp2(real x) { return pow(2, x); }
+real log2(real x) { return log(x) / log(2); }
+real log10(real x) { return log(x) / log(10); }
+real log1m(real x) { return log1p(-x); }
+real lmultiply(real a, real b) { return a == 0 && b == 0 ? 0 : a * log(b); }
+
+real sin(real x);
+real cos(real x);
+real tan(real x);
+real asin(real x);
+real acos(real x);
+real atan(real x);
+real atan2(real y, real x);
+real sinh(real x);
+real cosh(real x);
+real tanh(real x);
+real asinh(real x);
+real acosh(real x);
+real atanh(real x);
+
+real inv_logit(real x);
+real log_sum_exp(real a, real b);
+real logit(real p) { return log(p / (1 - p)); }
+real inv_cloglog(real x) { return -expm1(-exp(x)); }
+real log1p_exp(real x) { return log_sum_exp(x, 0); }
+real log_inv_logit(real x) { return -log1p_exp(-x); }
+real log1m_inv_logit(real x) { return -log1p_exp(x); }
+
+// Maechler (2012): each form is accurate on its side of -log 2.
+real log1m_exp(real x) { return x > -log(2) ? log(-expm1(x)) : log1m(exp(x)); }
+real log_diff_exp(real a, real b) { return b == negative_infinity() ? a : a + log1m_exp(b - a); }
+real log_mix(real weight, real a, real b) {
+  require__(weight >= 0 && weight <= 1, "the weight is ", weight, ", but must be from 0 to 1");
+  return log_sum_exp(log(weight) + a, log1m(weight) + b);
+}
+
+real erf(real x);
+real erfc(real x);
+real Phi(real x) { return 0.5 * erfc(-x / sqrt(2)); }
+real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
+
+real lgamma(real x);
+real digamma(real x);
+real log_rising_factorial(real x, real n);
+real lbeta(real a, real b) {
+  return lgamma(fmin(a, b)) - log_rising_factorial(a < b ? b : a, fmin(a, b));
+}
+real lchoose(real n, real k) {
+  real fewer = fmin(k, n - k);
+  return log_rising_factorial(n - fewer + 1, fewer) - lgamma(fewer + 1);
+}

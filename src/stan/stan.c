@@ -1,0 +1,26 @@
+#include "stan/stan.h"
+
+#include "stan/checker.h"
+#include "stan/parser.h"
+#include "stan/translator.h"
+
+extern const unsigned char stan_library[];
+
+stan_program *new_stan_program(compilation *c) {
+    static const source_file library = {"library", (const char *)stan_library, true};
+    stan_program *program = ARENA_NEW(&c->pool, stan_program);
+    program->c = c;
+    parse_library(program, &library);
+    return program;
+}
+
+void check_and_translate(array_builder *b, stan_program *program) {
+    check_program(program);
+    translate_program(b, program);
+}
+
+void compile_stan(array_builder *b, const source_file *source) {
+    stan_program *program = new_stan_program(b->c);
+    parse_program(program, source);
+    check_and_translate(b, program);
+}

@@ -1,0 +1,14 @@
+/* The Stan front end: from source to the array IR. */
+#ifndef METRO_STAN_STAN_H
+#define METRO_STAN_STAN_H
+
+#include "ir/array/ir.h"
+#include "stan/ast.h"
+
+void compile_stan(array_builder *b, const source_file *source);
+
+/* Its steps, for a front end that builds a tree of its own. A new program knows the library. */
+stan_program *new_stan_program(compilation *c);
+void check_and_translate(array_builder *b, stan_program *program);
+
+#endif

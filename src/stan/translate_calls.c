@@ -1,0 +1,82 @@
+#include "stan/checker.h"
+#include "stan/translator.h"
+
+/* In expression nodes. A larger function is inlined only if it has one caller. */
+enum { MAX_INLINED_SIZE = 1500 };
+
+static instance *find_instance(const stan_function *source, expr_list args, bool drops_constants) {
+    for (int i = 0; i < source->instances.count; i++) {
+        instance *known = source->instances.at[i];
+        bool same = known->drops_constants == drops_constants;
+        for (int k = 0; k < args.count; k++)
+            same &= known->function->formals.at[k]->on_parameter == args.at[k]->on_parameter;
+        if (same)
+            return known;
+    }
+    return NULL;
+}
+
+static instance *instantiate(translator *caller, stan_function *source, expr_list args,
+                             bool drops_constants) {
+    arena *pool = &caller->b.c->pool;
+    if (in_library(source->where))
+        check_library_function(caller->program, source);
+    array_function *function = ARENA_NEW(pool, array_function);
+    *function =
+        (array_function){.name = has_suffix(source->name->text, "__") ? NULL : source->name->text,
+                         .id = caller->b.program->function_count++,
+                         .type = element_type(source->result),
+                         .rank = type_rank(source->result),
+                         .is_library = in_library(source->where)};
+    translator t = {.program = caller->program,
+                    .b = caller->b,
+                    .variables = ARENA_ARRAY(pool, array_variable *, source->variable_count),
+                    .instance = ARENA_NEW(pool, instance),
+                    .drops_constants = drops_constants};
+    *t.instance = (instance){.function = function, .drops_constants = drops_constants};
+    LIST_PUSH(pool, source->instances, t.instance);
+    for (int k = 0; k < args.count; k++) {
+        LIST_PUSH(pool, function->formals, new_variable(&t, source->formals.at[k]));
+        function->formals.at[k]->on_parameter = args.at[k]->on_parameter;
+        t.locals_on_parameter |= args.at[k]->on_parameter;
+    }
+    t.b.into = &function->body;
+    translate_statements(&t, source->body);
+    if (drops_constants && function->is_library)
+        drop_constant_terms(&t.b, function);
+    t.instance->is_finished = true;
+    return t.instance;
+}
+
+static array_expr *call_function(translator *t, stan_function *source, expr_list args,
+                                 bool drops_constants) {
+    if (!source->has_body)
+        return translate_intrinsic(t, source, args);
+    instance *callee = find_instance(source, args, drops_constants);
+    if (!callee)
+        callee = instantiate(t, source, args, drops_constants);
+    if (!callee->is_finished || (++callee->call_count > 1 && callee->size > MAX_INLINED_SIZE))
+        callee->function->is_called = true;
+    if (t->instance && !callee->function->is_called)
+        t->instance->size += callee->size;
+    return array_call(&t->b, callee->function, args);
+}
+
+array_expr *call_library(translator *t, const char *name, expr_list args) {
+    stan_function *source = symbol_named(t->program, name)->functions.at[0];
+    args.count = source->formals.count;
+    return call_function(t, source, args, false);
+}
+
+array_expr *translate_call(translator *t, const stan_expr *call) {
+    expr_list args = {0};
+    for (int k = 0; k < call->args.count; k++)
+        LIST_PUSH(&t->b.c->pool, args, translate_expr(t, call->args.at[k]));
+    bool may_drop = call->drops_constants || has_suffix(call->name->text, "_lp");
+    array_expr *result = call_function(t, call->function, args, may_drop && t->drops_constants);
+    if (sums_over_arguments(call->function)) {
+        result->kind = EXPR_DENSITY;
+        result->rank = 0;
+    }
+    return result;
+}

@@ -1,0 +1,147 @@
+/* Deals a program's blocks out to the four bodies of an array program. */
+#include "stan/translator.h"
+
+#define EACH_DECLARED(v, t, which)                                                                 \
+    for (int at_ = 0; at_ < (t)->program->blocks[which].count; at_++)                              \
+        for (const stan_variable *v = declared_at(t, which, at_); v; v = NULL)
+
+/* Also makes the variable the current place. */
+static const stan_variable *declared_at(translator *t, stan_block which, int at) {
+    const stan_stmt *statement = t->program->blocks[which].at[at];
+    t->b.where = statement->where;
+    return statement->kind == STAN_DECLARE ? statement->variable : NULL;
+}
+
+static array_expr *value_of(translator *t, const stan_variable *variable) {
+    return array_use(&t->b, t->variables[variable->index]);
+}
+
+static array_stmt *about(translator *t, stmt_kind kind, int declaration_number, expr_list sizes) {
+    array_stmt *statement = array_statement(&t->b, kind, NULL);
+    statement->number = declaration_number;
+    statement->args = sizes;
+    return statement;
+}
+
+static int add_declaration(translator *t, const stan_variable *variable) {
+    declaration added = {.name = variable->name->text,
+                         .where = variable->where,
+                         .role = variable->block == BLOCK_DATA         ? ROLE_DATA
+                                 : variable->block == BLOCK_PARAMETERS ? ROLE_PARAMETER
+                                                                       : ROLE_DERIVED,
+                         .type = element_type(variable->type),
+                         .rank = type_rank(variable->type)};
+    LIST_PUSH(&t->b.c->pool, t->b.program->declarations, added);
+    return t->b.program->declarations.count - 1;
+}
+
+static void translate_checked_block(translator *t, stan_block which) {
+    translate_statements(t, t->program->blocks[which]);
+    EACH_DECLARED(variable, t, which) {
+        translate_checks(t, variable, value_of(t, variable));
+    }
+}
+
+static array_expr *moved_on(translator *t, array_expr *offset, array_expr *count) {
+    return array_let(&t->b, "offset", MAP(&t->b, ADD, offset, count));
+}
+
+static void translate_setup(translator *t) {
+    array_builder *b = &t->b;
+    array_expr *dim = array_int(b, 0);
+    EACH_DECLARED(variable, t, BLOCK_DATA) {
+        expr_list sizes = translate_sizes(t, variable);
+        about(t, STMT_READ, add_declaration(t, variable), sizes)->variable =
+            new_variable(t, variable);
+        translate_checks(t, variable, value_of(t, variable));
+    }
+    translate_checked_block(t, BLOCK_TRANSFORMED_DATA);
+    for (stan_block which = BLOCK_PARAMETERS; which < BLOCK_COUNT; which++) {
+        EACH_DECLARED(variable, t, which) {
+            if (!variable->is_top_level)
+                continue;
+            expr_list sizes = translate_sizes(t, variable);
+            about(t, STMT_DESCRIBE, add_declaration(t, variable), sizes);
+            if (which == BLOCK_PARAMETERS)
+                dim = moved_on(t, dim, count_free(t, variable, sizes));
+        }
+    }
+    array_variable *total = array_new_variable(b, "dim", TYPE_INT, 0);
+    total->global = GLOBAL_DIM;
+    array_statement(b, STMT_DECLARE, dim)->variable = total;
+}
+
+static void translate_parameters(translator *t) {
+    array_expr *offset = array_int(&t->b, 0);
+    EACH_DECLARED(variable, t, BLOCK_PARAMETERS) {
+        expr_list sizes = translate_sizes(t, variable);
+        array_expr *value = constrain(t, variable, sizes, offset);
+        array_statement(&t->b, STMT_DECLARE, value)->variable = new_variable(t, variable);
+        offset = moved_on(t, offset, count_free(t, variable, sizes));
+    }
+    translate_checked_block(t, BLOCK_TRANSFORMED_PARAMETERS);
+}
+
+static void output(translator *t, array_expr *value, array_expr *offset) {
+    array_stmt *statement = array_statement(&t->b, STMT_OUTPUT, value);
+    LIST_PUSH(&t->b.c->pool, statement->args, offset);
+}
+
+/* Columns go with the first index fastest. */
+static array_expr *output_block(translator *t, stan_block which, array_expr *offset) {
+    array_builder *b = &t->b;
+    EACH_DECLARED(variable, t, which) {
+        array_expr *value = value_of(t, variable);
+        output(t, array_as(b, TYPE_REAL, array_reverse_axes(b, value, value->rank)), offset);
+        offset = moved_on(t, offset, array_size(b, value, ALL_DIMENSIONS));
+    }
+    return offset;
+}
+
+static void translate_write(translator *t) {
+    translate_parameters(t);
+    array_expr *offset = output_block(t, BLOCK_PARAMETERS, array_int(&t->b, 0));
+    offset = output_block(t, BLOCK_TRANSFORMED_PARAMETERS, offset);
+    translate_checked_block(t, BLOCK_GENERATED_QUANTITIES);
+    output_block(t, BLOCK_GENERATED_QUANTITIES, offset);
+}
+
+/* A parameter that is not given comes from the point, since later bounds may need it. */
+static void translate_unconstrain(translator *t) {
+    array_builder *b = &t->b;
+    array_expr *offset = array_int(b, 0);
+    int number = t->program->blocks[BLOCK_DATA].count;
+    EACH_DECLARED(variable, t, BLOCK_PARAMETERS) {
+        expr_list sizes = translate_sizes(t, variable);
+        about(t, STMT_DECLARE, 0, sizes)->variable = new_variable(t, variable);
+        array_stmt *branch = array_statement(b, STMT_IF, array_node(b, EXPR_IS_GIVEN, TYPE_INT, 0));
+        branch->value->number = number;
+        b->into = &branch->body;
+        array_variable *given = array_new_variable(b, variable->name->text, TYPE_REAL, sizes.count);
+        about(t, STMT_READ, number++, sizes)->variable = given;
+        translate_checks(t, variable, array_use(b, given));
+        output(t, unconstrain(t, variable, sizes, array_use(b, given)), offset);
+        array_assign(b, STMT_ASSIGN, value_of(t, variable), array_use(b, given));
+        b->into = &branch->otherwise;
+        array_assign(b, STMT_ASSIGN, value_of(t, variable), constrain(t, variable, sizes, offset));
+        b->into = &b->program->unconstrain;
+        offset = moved_on(t, offset, count_free(t, variable, sizes));
+    }
+}
+
+void translate_program(array_builder *b, stan_program *program) {
+    translator t = {.program = program,
+                    .b = *b,
+                    .variables =
+                        ARENA_ARRAY(&b->c->pool, array_variable *, program->variable_count)};
+    t.b.into = &b->program->setup;
+    translate_setup(&t);
+    t.b.into = &b->program->write;
+    translate_write(&t);
+    t.b.into = &b->program->unconstrain;
+    translate_unconstrain(&t);
+    t.b.into = &b->program->density;
+    t.locals_on_parameter = t.drops_constants = true;
+    translate_parameters(&t);
+    translate_statements(&t, program->blocks[BLOCK_MODEL]);
+}

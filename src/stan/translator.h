@@ -1,0 +1,65 @@
+/* From a checked tree to the array IR. */
+#ifndef METRO_STAN_TRANSLATOR_H
+#define METRO_STAN_TRANSLATOR_H
+
+#include "ir/array/ir.h"
+#include "stan/ast.h"
+
+/* Like Stan, we make a copy of a function for each set of arguments that are parameters, because
+ * that decides which terms are constants. */
+typedef struct instance {
+    array_function *function;
+    bool drops_constants, is_finished;
+    int size, call_count;
+} instance;
+
+typedef struct translator {
+    stan_program *program;
+    array_builder b;
+    array_variable **variables; /* By index. */
+    instance *instance;         /* NULL outside functions. */
+    bool locals_on_parameter, drops_constants;
+} translator;
+
+/* translate_program.c */
+
+void translate_program(array_builder *b, stan_program *program);
+
+/* translate_constraints.c. `sizes` has one value for each of the variable's dimensions. */
+
+array_expr *count_of_sizes(translator *t, expr_list sizes);
+array_expr *count_free(translator *t, const stan_variable *variable, expr_list sizes);
+void translate_checks(translator *t, const stan_variable *variable, array_expr *value);
+
+/* The parameter's value from the point at `offset`, with its Jacobian added; and the way back. */
+array_expr *constrain(translator *t, const stan_variable *variable, expr_list sizes,
+                      array_expr *offset);
+array_expr *unconstrain(translator *t, const stan_variable *variable, expr_list sizes,
+                        array_expr *value);
+
+/* translate_statements.c */
+
+void translate_statements(translator *t, stan_stmts statements);
+array_variable *new_variable(translator *t, const stan_variable *variable);
+expr_list translate_sizes(translator *t, const stan_variable *variable);
+
+/* Opens a loop over 1..count, and returns its variable. The caller restores t->b.into. */
+array_expr *open_counting_loop(translator *t, array_expr *count);
+
+/* translate_expressions.c */
+
+value_type element_type(stan_type type);
+array_expr *translate_expr(translator *t, const stan_expr *expr);
+
+/* translate_calls.c */
+
+array_expr *translate_call(translator *t, const stan_expr *call);
+
+/* Calls the library's one function of this name, with as many of `args` as it takes. */
+array_expr *call_library(translator *t, const char *name, expr_list args);
+
+/* intrinsics.c: the library functions that have no body. */
+
+array_expr *translate_intrinsic(translator *t, const stan_function *function, expr_list args);
+
+#endif
