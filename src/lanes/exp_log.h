@@ -74,4 +74,10 @@ VEC_INLINE vec vec_log1p(vec x) {
     return vec_log(u) + vec_keep((vec_mask)(vec_abs(lost) < 1), lost);
 }
 
+/* For x in [0, 1], where dividing the lost part by u changes the result by under an ulp. */
+VEC_INLINE vec vec_log1p_unit(vec x) {
+    vec u = 1 + x;
+    return vec_log_normal(u, vec_splat(0)) + (x - (u - 1));
+}
+
 #endif

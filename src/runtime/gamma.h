@@ -98,20 +98,14 @@ static inline double scalar_trigamma(double x) {
     return x > 0 ? sum : pow(M_PI / sin(M_PI * (x - round(x))), 2) - sum;
 }
 
-/* lgamma(x + n) - lgamma(x), with the difference taken inside Stirling's formula so that a large x
- * does not cancel: (a - 1/2) log(1 + n / a) + n log(a + n) - n, and the remainders. */
+/* lgamma(x + n) - lgamma(x) for a large x, with the difference taken inside Stirling's formula so
+ * that it does not cancel: (x - 1/2) log(1 + n / x) + n log(x + n) - n, and the remainders. */
 static inline vec vec_log_rising_factorial(vec x, vec n) {
-    vec_mask shift = needs_shift(x);
-    vec a = shifted(x, shift), b = a + n, r = 1 / a;
-    vec result = (a - 0.5) * vec_log1p(n * r) + n * (vec_log_normal(b, vec_splat(0)) - 1) +
-                 (stirling_remainder(1 / b) - stirling_remainder(r));
-    if (vec_any(shift))
-        result += vec_log_normal(shift_product(x, shift) / shift_product(x + n, shift), (vec){0});
-    vec_mask plain =
-        (vec_mask)(x > 1e-100) & (vec_mask)(x < 1e300) & (vec_mask)(n >= 0) & (vec_mask)(n < 1e15);
-    if (vec_any(~plain))
-        result = vec_select(plain, result, vec_lgamma(x + n) - vec_lgamma(x));
-    return vec_keep((vec_mask)(n != 0), result);
+    vec sum = x + n, r = 1 / x;
+    vec result = (x - 0.5) * vec_log1p(n * r) + n * (vec_log(sum) - 1) +
+                 (stirling_remainder(1 / sum) - stirling_remainder(r));
+    vec_mask small = needs_shift(vec_lesser(x, sum));
+    return vec_any(small) ? vec_select(small, vec_lgamma(sum) - vec_lgamma(x), result) : result;
 }
 
 static inline double scalar_log_rising_factorial(double x, double n) {

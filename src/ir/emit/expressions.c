@@ -156,16 +156,17 @@ static void put_call(emitter *e, const instr *i, opcode function, const char *ar
 
 /* exp and log are inline in loops, where that pays for the time that it takes to compile. */
 static void put_function(emitter *e, const instr *i) {
+    static const char *const inline_forms[OP_CONSTANT] = {
+        [OP_EXP_NONPOSITIVE] = "vec_exp_nonpositive($0)",
+        [OP_LOG1P_UNIT] = "vec_log1p_unit($0)",
+        [OP_exp] = "vec_exp($0)",
+        [OP_log] = "vec_log($0)",
+        [OP_log1p] = "vec_log1p($0)"};
     opcode function = i->op == OP_EXP_NONPOSITIVE ? OP_exp
                       : i->op == OP_LOG1P_UNIT    ? OP_log1p
                                                   : i->op;
-    const char *name = i->op == OP_EXP_NONPOSITIVE ? "vec_exp_nonpositive($0)"
-                       : function == OP_exp        ? "vec_exp($0)"
-                       : function == OP_log        ? "vec_log($0)"
-                       : function == OP_log1p      ? "vec_log1p($0)"
-                                                   : NULL;
-    if (name && on_lanes(e, i->varying) && ir_loop_depth(i->block))
-        put_spelling(e, i, name);
+    if (inline_forms[i->op] && on_lanes(e, i->varying) && ir_loop_depth(i->block))
+        put_spelling(e, i, inline_forms[i->op]);
     else
         put_call(e, i, function, op_arity(function) == 1 ? "($0)" : "($0, $1)");
 }

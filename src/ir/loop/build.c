@@ -128,7 +128,7 @@ void ir_close(builder *b) {
 }
 
 instr *ir_open_range(builder *b, instr *count) {
-    ir_open(b, OP_IF, IR(b, LT, ir_int(b, 0), count))->is_guard = true;
+    ir_open(b, OP_IF, IR(b, LT, ir_int(b, 0), count));
     return ir_open(b, OP_FOR, count);
 }
 

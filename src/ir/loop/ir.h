@@ -58,7 +58,6 @@ struct instr {
     const fault_site *site;
     ir_function *callee;
     instr *partner;
-    bool is_guard;       /* An OP_IF out of which pure work may be hoisted. */
     bool is_backward;    /* An OP_FOR that counts down. */
     bool is_first_store; /* Nothing was stored to this element before. */
 

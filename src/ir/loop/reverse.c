@@ -130,7 +130,6 @@ static void reverse_control(builder *b, instr *i) {
     instr *argument = in_reverse(b->m, i->op == OP_WHILE ? count_passes(b->m, i) : i->args.at[0]);
     instr *reversed = ir_open(b, i->op == OP_IF ? OP_IF : OP_FOR, argument);
     reversed->is_backward = true;
-    reversed->is_guard = i->is_guard;
     i->in_reverse = reversed;
     reverse_block(b->m, i->body, reversed->body);
     ir_close(b);

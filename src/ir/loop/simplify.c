@@ -75,7 +75,7 @@ static recipe recipe_of_load(const slot *from, const instr *index) {
 }
 
 /* What can trap may leave only loops, which run at least once, and a load must stay behind the
- * checks of its loop. The rest may leave guards too. */
+ * checks of its loop. */
 static bool may_leave(const instr *i, const block *b) {
     if (i->op == OP_LOAD) {
         const slot *from = ir_slot(i);
@@ -84,16 +84,17 @@ static bool may_leave(const instr *i, const block *b) {
         if (from->is_buffer)
             return ir_is_loop(b) && !b->has_fatal_check;
     }
-    return ir_is_loop(b) || (b->owner->is_guard && i->op != OP_CHECK);
+    return ir_is_loop(b) || i->op != OP_CHECK;
 }
 
+/* Work leaves a branch only on its way out of a loop. */
 static void append_hoisted(simplifier *s, instr *i) {
     int depth = 0;
     for (int k = 0; k < i->args.count; k++)
         depth = ir_depth(i->args.at[k]) > depth ? ir_depth(i->args.at[k]) : depth;
     block *into = s->block;
-    while (into->depth > depth && may_leave(i, into))
-        into = into->parent;
+    for (block *b = into; b->depth > depth && may_leave(i, b); b = b->parent)
+        into = ir_is_loop(b) ? b->parent : into;
     ir_link(i, into, NULL);
 }
 

@@ -74,7 +74,7 @@ static void lower_tested_loop(lowering *l, const array_stmt *loop, slot *counter
         holds = lower_condition(l, loop->value);
     }
     ir_write(b, OP_STORE, looping, holds, NULL);
-    ir_open(b, OP_IF, holds)->is_guard = true;
+    ir_open(b, OP_IF, holds);
     lower_pass(l, loop->body, looping);
     ir_close(b);
     ir_close(b);

@@ -97,7 +97,13 @@ real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
 
 real lgamma(real x);
 real digamma(real x);
-real log_rising_factorial(real x, real n);
+
+// The plain difference is quicker, but cancels when x is large.
+real log_rising_factorial__(real x, real n);
+real log_rising_factorial(real x, real n) {
+  if (x < 1e4) return lgamma(x + n) - lgamma(x);
+  return log_rising_factorial__(x, n);
+}
 real lbeta(real a, real b) {
   return lgamma(fmin(a, b)) - log_rising_factorial(a < b ? b : a, fmin(a, b));
 }
