@@ -13,6 +13,6 @@ endfunction()
 
 embed_text(scalar_prologue src/runtime/frame.h)
 embed_text(lanes_prologue src/runtime/frame.h src/lanes/vec.h src/lanes/exp_log.h
-           src/runtime/log_product.h)
+           src/runtime/log_product.h src/runtime/gamma_series.h)
 file(GLOB library_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/stan/library/*.stan)
 embed_text(stan_library ${library_files})

@@ -4,10 +4,12 @@
 
 #include "ir/emit/emitter.h"
 
-/* $k is argument k. On lanes, integers are held as doubles. A missing entry is the scalar one. */
+/* $k is argument k, and $f the runtime's function. On lanes, integers are held as doubles. With no
+ * scalar spelling an operation is a call, and is inline only on lanes in a loop, where that pays
+ * for the time that it takes to compile. */
 static const struct {
     const char *scalar, *lanes;
-} spellings[OP_FIRST_MATHS] = {
+} spellings[OP_CONSTANT] = {
     [OP_NEG] = {"-$0", NULL},
     [OP_ADD] = {"$0 + $1", NULL},
     [OP_SUB] = {"$0 - $1", NULL},
@@ -28,10 +30,17 @@ static const struct {
     [OP_FROM_BOOL] = {"$0", "vec_keep($0, vec_splat(1))"},
     [OP_TO_REAL] = {"(double)$0", "$0 + 0.0"},
     [OP_TO_INT] = {"(long)$0", "$0"},
-    [OP_QUOTIENT] = {"model_divide($0, $1)", NULL},
+    [OP_QUOTIENT] = {"model_divide($0, $1)", "$f($0 / $1)"},
     [OP_DIV] = {"$0 / $1", NULL},
     [OP_INV] = {"1.0 / $0", NULL},
     [OP_SQRT] = {"__builtin_sqrt($0)", "vec_sqrt($0)"},
+    [OP_EXP_NONPOSITIVE] = {NULL, "vec_exp_nonpositive($0)"},
+    [OP_LOG1P_UNIT] = {NULL, "vec_log1p_unit($0)"},
+    [OP_exp] = {NULL, "vec_exp($0)"},
+    [OP_log] = {NULL, "vec_log($0)"},
+    [OP_log1p] = {NULL, "vec_log1p($0)"},
+    [OP_lgamma] = {NULL, "vec_mended(lgamma_series($0), $0, $f)"},
+    [OP_digamma] = {NULL, "vec_mended(digamma_series($0), $0, $f)"},
 };
 
 static const char *type_name(const emitter *e, value_type type, bool varying) {
@@ -138,49 +147,45 @@ void put(emitter *e, const char *pattern, ...) {
     va_end(arguments);
 }
 
+static opcode function_behind(opcode op) {
+    switch (op) {
+    case OP_EXP_NONPOSITIVE: return OP_exp;
+    case OP_LOG1P_UNIT: return OP_log1p;
+    case OP_QUOTIENT: return OP_trunc;
+    default: return op;
+    }
+}
+
+static void put_function_pointer(emitter *e, opcode function, bool lanes_used) {
+    const char *type = lanes_used ? "vec" : "double";
+    put(e, op_arity(function) == 1 ? "((%s (*)(%s))" : "((%s (*)(%s, %s))", type, type, type);
+    put(e, "maths->%s[%d])", lanes_used ? "lanes" : "scalar", (int)(function - OP_FIRST_MATHS));
+}
+
 static void put_spelling(emitter *e, const instr *i, const char *spelling) {
+    bool lanes_used = on_lanes(e, i->varying);
     for (const char *mark; (mark = strchr(spelling, '$')); spelling = mark + 2) {
         text_append(&e->unit->source, spelling, (size_t)(mark - spelling));
-        put(e, on_lanes(e, i->varying) ? "%l" : "%v", i->args.at[mark[1] - '0']);
+        if (mark[1] == 'f')
+            put_function_pointer(e, function_behind(i->op), lanes_used);
+        else
+            put(e, lanes_used ? "%l" : "%v", i->args.at[mark[1] - '0']);
     }
     put(e, "%s", spelling);
 }
 
-static void put_call(emitter *e, const instr *i, opcode function, const char *arguments) {
-    bool lanes_used = on_lanes(e, i->varying);
-    const char *type = lanes_used ? "vec" : "double";
-    put(e, op_arity(function) == 1 ? "((%s (*)(%s))" : "((%s (*)(%s, %s))", type, type, type);
-    put(e, "maths->%s[%d])", lanes_used ? "lanes" : "scalar", (int)(function - OP_FIRST_MATHS));
-    put_spelling(e, i, arguments);
-}
-
-/* exp and log are inline in loops, where that pays for the time that it takes to compile. */
-static void put_function(emitter *e, const instr *i) {
-    static const char *const inline_forms[OP_CONSTANT] = {
-        [OP_EXP_NONPOSITIVE] = "vec_exp_nonpositive($0)",
-        [OP_LOG1P_UNIT] = "vec_log1p_unit($0)",
-        [OP_exp] = "vec_exp($0)",
-        [OP_log] = "vec_log($0)",
-        [OP_log1p] = "vec_log1p($0)"};
-    opcode function = i->op == OP_EXP_NONPOSITIVE ? OP_exp
-                      : i->op == OP_LOG1P_UNIT    ? OP_log1p
-                                                  : i->op;
-    if (inline_forms[i->op] && on_lanes(e, i->varying) && ir_loop_depth(i->block))
-        put_spelling(e, i, inline_forms[i->op]);
-    else
-        put_call(e, i, function, op_arity(function) == 1 ? "($0)" : "($0, $1)");
+static const char *spelling_of(const emitter *e, const instr *i) {
+    if (on_lanes(e, i->varying)) {
+        if (i->op == OP_SELECT && ir_equals(i->args.at[2], 0))
+            return "vec_keep($0, $1)";
+        if (spellings[i->op].lanes && (spellings[i->op].scalar || ir_loop_depth(i->block)))
+            return spellings[i->op].lanes;
+    }
+    if (spellings[i->op].scalar)
+        return spellings[i->op].scalar;
+    return i->args.count == 1 ? "$f($0)" : "$f($0, $1)";
 }
 
 void put_pure(emitter *e, const instr *i) {
-    bool lanes_used = on_lanes(e, i->varying);
-    if (i->op >= OP_FIRST_MATHS || !spellings[i->op].scalar)
-        put_function(e, i);
-    else if (lanes_used && i->op == OP_QUOTIENT)
-        put_call(e, i, OP_trunc, "($0 / $1)");
-    else if (lanes_used && i->op == OP_SELECT && ir_equals(i->args.at[2], 0))
-        put_spelling(e, i, "vec_keep($0, $1)");
-    else
-        put_spelling(e, i,
-                     lanes_used && spellings[i->op].lanes ? spellings[i->op].lanes
-                                                          : spellings[i->op].scalar);
+    put_spelling(e, i, spelling_of(e, i));
 }

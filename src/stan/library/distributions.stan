@@ -117,7 +117,7 @@ real poisson_log_lpmf(int n, real alpha) {
 real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
   at_least_0__(n);
   shape__(phi);
-  return log_rising_factorial(phi, n) + n * eta - n * log(phi)
+  return log_rising_factorial(phi, n) + n * (eta - log(phi))
          - (n + phi) * log1p_exp(eta - log(phi)) - lgamma(n + 1);
 }
 real neg_binomial_2_lpmf(int n, real mu, real phi) {
