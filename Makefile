@@ -25,7 +25,7 @@ test: $(VENV)/ready
 	@$(MAKE) all WITH_TESTS=1
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
-	    $(VENV)/bin/pytest
+	    $(VENV)/bin/pytest -n $(JOBS)
 
 sanitize:
 	@$(MAKE) test BUILD=build-sanitize \
