@@ -9,7 +9,12 @@ typedef enum stream_purpose {
     STREAM_KERNEL,
     STREAM_START,
     STREAM_TRANSFORMED_DATA,
-    STREAM_GENERATED_QUANTITIES
+    STREAM_GENERATED_QUANTITIES,
+    STREAM_NORMALS,
+    STREAM_UNIFORMS,
+    STREAM_LOG_UNIFORMS,
+    STREAM_MIXTURE,
+    STREAM_PROBES
 } stream_purpose;
 
 typedef struct stream {

@@ -1,0 +1,21 @@
+/* Factorisations of small symmetric matrices, by LAPACK. Matrices are n x n and stored by rows. */
+#ifndef METRO_BASE_MATRIX_H
+#define METRO_BASE_MATRIX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { EIGEN_WORK = 3 }; /* Doubles of work space for each row. */
+
+/* Replaces `matrix` by L, with L L' = matrix and zeros above the diagonal. False, leaving rubbish,
+ * unless it is finite and positive definite. */
+bool matrix_cholesky(size_t n, double *matrix);
+
+/* Replaces `matrix` by its eigenvectors, one in each row, with `values` in rising order. False,
+ * leaving rubbish, unless it is finite. */
+bool matrix_eigen(size_t n, double *matrix, double *values, double *work);
+
+/* out = the sum over k of values[k] v v', where v is row k of `vectors`. */
+void matrix_from_eigen(size_t n, const double *vectors, const double *values, double *out);
+
+#endif

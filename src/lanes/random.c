@@ -1,0 +1,28 @@
+#include "lanes/random.h"
+
+#include <string.h>
+
+void lane_stream_open(lane_stream *random, simd_level level, stream source) {
+    const random_fills *fills = SIMD_PICK(random_fill_table, level);
+    random->source = source;
+    random->fill = source.purpose == STREAM_NORMALS    ? fills->normals
+                   : source.purpose == STREAM_UNIFORMS ? fills->uniforms
+                                                       : fills->log_uniforms;
+}
+
+void lane_stream_draw(lane_stream *random, lanes *out, size_t count) {
+    while (count) {
+        size_t index = random->source.position % RANDOM_BATCH;
+        size_t taken = count < RANDOM_BATCH - index ? count : RANDOM_BATCH - index;
+        if (taken == RANDOM_BATCH) {
+            random->fill(&random->source, out);
+        } else {
+            if (index == 0)
+                random->fill(&random->source, random->batch);
+            memcpy(out, random->batch + index, taken * sizeof *out);
+        }
+        random->source.position += taken;
+        out += taken;
+        count -= taken;
+    }
+}
