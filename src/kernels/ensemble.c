@@ -1,0 +1,228 @@
+#include "kernels/ensemble.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { USUAL_LEAPFROG = 10, MOST_LEAPFROG = 100000 };
+
+/* NULL if the settings suit the kernel. */
+static const char *unsuitable(const kernel *method, const metro_move *settings) {
+    bool walks = method == &metropolis_kernel || method == &componentwise_kernel;
+    if (!(settings->step >= 0 && isfinite(settings->step)))
+        return "needs a step that is positive and finite";
+    if (!(settings->accept >= 0 && settings->accept < 1))
+        return "needs an acceptance rate between 0 and 1";
+    if (!(settings->weight >= 0 && isfinite(settings->weight)))
+        return "needs a weight that is positive and finite";
+    if (!method->usual_step && (settings->step > 0 || settings->accept > 0))
+        return "has no step to fix or tune";
+    if (settings->step > 0 && settings->accept > 0)
+        return "cannot both fix its step and tune it to an acceptance rate";
+    if (settings->leapfrog && method != &hmc_kernel)
+        return "takes no leapfrog steps; hmc does";
+    if (settings->leapfrog > MOST_LEAPFROG)
+        return "takes at most 100000 leapfrog steps";
+    if (settings->walk != METRO_WALK_NORMAL && !(walks && settings->walk == METRO_WALK_UNIFORM))
+        return "has no such proposal; metropolis and componentwise can be normal or uniform";
+    return NULL;
+}
+
+static metro_status plan_move(move *self, const metro_target *target, metro_move settings,
+                              metro_error *error) {
+    const kernel *method = kernel_of(settings.sampler);
+    if (!method)
+        return fail(error, METRO_ERROR_USAGE, "there is no sampler number %d", settings.sampler);
+    const char *problem = unsuitable(method, &settings);
+    if (target_is_opaque(target) && method != &mh_kernel)
+        problem = "cannot move an opaque state; mh can";
+    else if (method->needs_gradient && !target->has_gradient)
+        problem = "needs a gradient, and the target has none; metropolis needs none";
+    if (problem)
+        return fail(error, METRO_ERROR_USAGE, "the sampler %s %s", method->name, problem);
+    settings.accept = settings.accept > 0 ? settings.accept : method->accept;
+    settings.leapfrog = settings.leapfrog ? settings.leapfrog : USUAL_LEAPFROG;
+    settings.weight = settings.weight > 0 ? settings.weight : 1;
+    *self = (move){
+        .kernel = method,
+        .settings = settings,
+        .needs = {.slots = 1, .evaluations = 1, .operations = 100 + 25 * (double)target->dim}};
+    return method->plan ? method->plan(self, target, error) : METRO_OK;
+}
+
+metro_status ensemble_plan(ensemble *all, const metro_target *target, const metro_move *moves,
+                           size_t move_count, bool mixture, metro_error *error) {
+    *all = (ensemble){.target = target,
+                      .ops = SIMD_PICK(lane_op_table, target->level),
+                      .dim = target->dim,
+                      .moves = calloc(move_count, sizeof(move)),
+                      .move_count = move_count,
+                      .mixture = mixture && move_count > 1};
+    if (!all->moves)
+        return fail_memory(error);
+    size_t memory = 0;
+    bool only_mh = true;
+    for (size_t m = 0; m < move_count; m++) {
+        move *self = &all->moves[m];
+        TRY(plan_move(self, target, moves[m], error));
+        self->first_slot = all->slot_count;
+        self->first_memory = memory;
+        all->slot_count += self->needs.slots;
+        memory += self->needs.memory;
+        all->needs_gradient |= self->kernel->needs_gradient;
+        all->preconditioned |= self->kernel->preconditioned;
+        all->unadjusted |= self->kernel->unadjusted;
+        all->can_diverge |= self->kernel->can_diverge;
+        only_mh &= self->kernel == &mh_kernel;
+    }
+    if (only_mh && target->extras)
+        all->target = target->extras->direct;
+    return METRO_OK;
+}
+
+static point point_at(lanes *first, size_t dim) {
+    return (point){.log_density = first,
+                   .x = first + 1,
+                   .gradient = first + 1 + dim,
+                   .whitened = first + 1 + 2 * dim};
+}
+
+/* All of a group's arrays are one allocation, which starts at `now.log_density`. */
+static bool allocate_arrays(const ensemble *all, group *chains) {
+    const move *last = &all->moves[all->move_count - 1];
+    size_t dim = all->dim, point_size = 1 + 3 * dim;
+    size_t memory = last->first_memory + last->needs.memory;
+    size_t bytes = target_callbacks(all->target)->opaque.size, align = _Alignof(max_align_t);
+    if (bytes > PTRDIFF_MAX / sizeof(lanes))
+        return false;
+    chains->opaque_stride = (bytes + align - 1) / align * align;
+    size_t opaque_size = chains->opaque_stride * LANES / sizeof(lanes);
+    lanes *first = lanes_alloc(2 * (point_size + dim + all->slot_count + opaque_size) + memory);
+    if (!first)
+        return false;
+    chains->now = point_at(first, dim);
+    chains->next = point_at(first + point_size, dim);
+    chains->noise = first + 2 * point_size;
+    chains->shift = chains->noise + dim;
+    chains->steps = chains->shift + dim;
+    chains->log_ratios = chains->steps + all->slot_count;
+    chains->memory = chains->log_ratios + all->slot_count;
+    if (bytes) {
+        chains->now.opaque = (unsigned char *)(chains->memory + memory);
+        chains->next.opaque = (unsigned char *)(chains->memory + memory + opaque_size);
+    }
+    return true;
+}
+
+static void open_streams(const ensemble *all, group *chains) {
+    uint32_t first = (uint32_t)chains->first_chain;
+    simd_level level = all->target->level;
+    lane_stream_open(&chains->normals, level, stream_open(all->seed, STREAM_NORMALS, first));
+    lane_stream_open(&chains->uniforms, level, stream_open(all->seed, STREAM_UNIFORMS, first));
+    lane_stream_open(&chains->log_uniforms, level,
+                     stream_open(all->seed, STREAM_LOG_UNIFORMS, first));
+    FOR_LANES (k)
+        chains->user_random[k].source = stream_open(all->seed, STREAM_KERNEL, first + (uint32_t)k);
+    chains->mixture = stream_open(all->seed, STREAM_MIXTURE, 0);
+}
+
+static void set_first_steps(const ensemble *all, group *chains) {
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+        double step = self->settings.step > 0    ? self->settings.step
+                      : self->kernel->usual_step ? self->kernel->usual_step(all->dim)
+                                                 : NAN;
+        for (size_t s = 0; s < self->needs.slots; s++)
+            chains->steps[self->first_slot + s] = lanes_of(step);
+    }
+}
+
+metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
+                           metro_error *error) {
+    TRY(preconditioner_open(&all->shape, all->ops, form, all->dim, error));
+    size_t group_count = (chains + LANES - 1) / LANES;
+    all->chains = chains;
+    all->seed = seed;
+    all->groups = (group *)lanes_alloc(group_count * (sizeof(group) / sizeof(lanes)));
+    if (!all->groups)
+        return fail_memory(error);
+    all->group_count = group_count;
+    for (size_t g = 0; g < group_count; g++) {
+        group *each = &all->groups[g];
+        size_t size = chains - g * LANES < LANES ? chains - g * LANES : LANES;
+        each->target = all->target;
+        each->ops = all->ops;
+        each->shape = &all->shape;
+        each->dim = all->dim;
+        each->first_chain = g * LANES;
+        each->live = (1U << size) - 1;
+        if (!allocate_arrays(all, each))
+            return fail_memory(error);
+        open_streams(all, each);
+        set_first_steps(all, each);
+    }
+    return METRO_OK;
+}
+
+void ensemble_close(ensemble *all) {
+    for (size_t g = 0; g < all->group_count; g++)
+        free(all->groups[g].now.log_density);
+    free(all->groups);
+    free(all->moves);
+    preconditioner_close(&all->shape);
+}
+
+static double total_weight(const ensemble *all) {
+    double total = 0;
+    for (size_t m = 0; m < all->move_count; m++)
+        total += all->moves[m].settings.weight;
+    return total;
+}
+
+/* Every chain gets the same choice. It does not depend on their states, so each stays valid. */
+static const move *pick_move(const ensemble *all, group *chains) {
+    double rest = total_weight(all) * stream_uniform(&chains->mixture);
+    const move *picked = all->moves;
+    for (; picked + 1 < all->moves + all->move_count && rest >= picked->settings.weight; picked++)
+        rest -= picked->settings.weight;
+    return picked;
+}
+
+metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made) {
+    made->first = all->mixture ? pick_move(all, chains) : all->moves;
+    made->end = made->first + (all->mixture ? 1 : all->move_count);
+    for (const move *self = made->first; self < made->end; self++) {
+        TRY(self->kernel->advance(chains, self));
+        chains->last_mover = self;
+    }
+    return METRO_OK;
+}
+
+double ensemble_cost(const ensemble *all) {
+    double dim = (double)all->dim, total = 0;
+    double evaluation = all->target->cost > 0 ? all->target->cost : 500 + 100 * dim;
+    double shaping = all->shape.factor ? dim * dim : 2 * dim * (1 + 2 * (double)all->shape.rank);
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+        double each = evaluation + (self->kernel->preconditioned ? shaping : 0);
+        double share = all->mixture ? self->settings.weight / total_weight(all) : 1;
+        total += share * (self->needs.operations + self->needs.evaluations * each *
+                                                       (self->kernel->needs_gradient ? 1 : 0.5));
+    }
+    return total;
+}
+
+void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
+    const group *source = &all->groups[from / LANES];
+    group *chains = &all->groups[to / LANES];
+    for (size_t i = 0; i < 1 + all->dim; i++)
+        chains->now.log_density[i].at[to % LANES] = source->now.log_density[i].at[from % LANES];
+    for (size_t s = 0; s < all->slot_count; s++)
+        *ensemble_step(all, to, s) = *ensemble_step(all, from, s);
+    chains->known = WITH_DENSITY;
+    chains->last_mover = NULL;
+}
+
+void ensemble_reshaped(ensemble *all) {
+    for (size_t g = 0; g < all->group_count; g++) {
+        if (all->groups[g].known == WITH_WHITENED)
+            all->groups[g].known = WITH_GRADIENT;
+    }
+}

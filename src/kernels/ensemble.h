@@ -1,0 +1,60 @@
+/* All the chains of a run, with the moves and the preconditioner that they share. */
+#ifndef METRO_KERNELS_ENSEMBLE_H
+#define METRO_KERNELS_ENSEMBLE_H
+
+#include "kernels/kernel.h"
+
+typedef struct ensemble {
+    const metro_target *target;
+    const lane_ops *ops;
+    uint64_t seed;
+    size_t dim, chains, group_count;
+    group *groups;
+    preconditioner shape;
+
+    move *moves;
+    size_t move_count, slot_count;
+    bool mixture;
+
+    /* Whether some move's kernel is so. */
+    bool needs_gradient, preconditioned, unadjusted, can_diverge;
+} ensemble;
+
+/* Some moves that follow one another. */
+typedef struct move_range {
+    const move *first, *end;
+} move_range;
+
+/* Sets the target and the moves, whose samplers must not be METRO_SAMPLER_AUTO. */
+metro_status ensemble_plan(ensemble *all, const metro_target *target, const metro_move *moves,
+                           size_t move_count, bool mixture, metro_error *error);
+
+/* Then makes the chains, with no positions yet. */
+metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
+                           metro_error *error);
+
+/* For an ensemble that started as {0}, however far it got. */
+void ensemble_close(ensemble *all);
+
+/* One iteration of one group: every move or, in a mixture, one of them. */
+metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
+
+/* Roughly, the operations in one iteration of one chain. */
+double ensemble_cost(const ensemble *all);
+
+/* Puts one chain where another is. */
+void ensemble_copy_chain(ensemble *all, size_t from, size_t to);
+
+/* Call this after changing the preconditioner. */
+void ensemble_reshaped(ensemble *all);
+
+/* Arrays with `stride` lanes for each group hold one number for each chain and index. */
+static inline double *chain_entry(lanes *array, size_t stride, size_t chain, size_t index) {
+    return &array[chain / LANES * stride + index].at[chain % LANES];
+}
+
+static inline double *ensemble_step(const ensemble *all, size_t chain, size_t slot) {
+    return &all->groups[chain / LANES].steps[slot].at[chain % LANES];
+}
+
+#endif

@@ -1,0 +1,60 @@
+/* A kernel is an algorithm, and a move is a kernel with its settings. To add a kernel, write a file
+ * that defines its table, and give it a row in kernel.c. */
+#ifndef METRO_KERNELS_KERNEL_H
+#define METRO_KERNELS_KERNEL_H
+
+#include "kernels/group.h"
+
+/* Each test that a move makes in an iteration has a slot, which holds its step. */
+typedef struct move {
+    const struct kernel *kernel;
+    metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
+    size_t first_slot, first_memory;
+    struct move_needs {
+        size_t slots;
+        size_t memory;      /* In lanes, for each group. */
+        double evaluations; /* Of the target, in an iteration. */
+        double operations;  /* Roughly, for each lane, besides those. */
+    } needs;
+} move;
+
+typedef struct kernel {
+    const char *name;
+    bool needs_gradient, preconditioned;
+    bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
+    bool can_diverge; /* It counts divergences. */
+    double accept;    /* The default aim of tuning. */
+
+    /* Where tuning starts: a good step for a standard normal. NULL if the kernel has no step. */
+    double (*usual_step)(size_t dim);
+    int step_power; /* A step is a length to this power. */
+
+    /* Optional. Refuses what the kernel cannot do, and corrects `needs`, which arrives as one slot,
+     * no memory, one evaluation and the work of a random walk. */
+    metro_status (*plan)(move *self, const metro_target *target, metro_error *error);
+
+    /* Optional. Checks that the chains can leave their starting points. */
+    metro_status (*start)(group *chains, const move *self);
+
+    metro_status (*advance)(group *chains, const move *self);
+} kernel;
+
+extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
+    mmala_kernel, smmala_kernel, hmc_kernel;
+
+/* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
+const kernel *kernel_of(metro_sampler sampler);
+
+/* Noise of the given shape: N(0, 1), or uniform on (-1, 1). */
+void walk_noise(group *chains, metro_walk walk, size_t count, lanes *noise);
+
+/* Sets `next` to y = x + tau A grad + sqrt(2 tau A) xi and evaluates it, leaving xi in `noise`. */
+metro_status langevin_propose(group *chains, const lanes *tau);
+
+/* sqrt(2 tau). */
+lanes langevin_spread(const group *chains, const lanes *tau);
+
+/* Roberts and Rosenthal (1998): 2 tau = 1.65^2 d^(-1/3). */
+double langevin_usual_step(size_t dim);
+
+#endif

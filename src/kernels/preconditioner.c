@@ -1,0 +1,108 @@
+#include "kernels/preconditioner.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/matrix.h"
+
+const char *const precondition_names[] = {"auto", "none", "diag", "lowrank", "dense"};
+
+metro_status preconditioner_open(preconditioner *shape, const lane_ops *ops,
+                                 metro_precondition form, size_t dim, metro_error *error) {
+    bool dense = form == METRO_PRECONDITION_DENSE;
+    if (dense && dim > MOST_DENSE_DIM)
+        return fail(error, METRO_ERROR_USAGE,
+                    "a dense preconditioner is limited to %d dimensions, and the target has %zu; "
+                    "use lowrank",
+                    MOST_DENSE_DIM, dim);
+    size_t rows = dense ? dim : form == METRO_PRECONDITION_LOWRANK ? 2 * MOST_DIRECTIONS : 0;
+    double *storage = calloc((1 + rows) * dim, sizeof(double));
+    if (!storage)
+        return fail_memory(error);
+    *shape = (preconditioner){.ops = ops, .form = form, .dim = dim, .scales = storage};
+    if (dense) {
+        shape->factor = storage + dim;
+    } else if (rows) {
+        shape->directions = storage + dim;
+        shape->stretches = shape->directions + MOST_DIRECTIONS * dim;
+    }
+    for (size_t i = 0; i < dim; i++) {
+        shape->scales[i] = 1;
+        if (dense)
+            shape->factor[i * dim + i] = 1;
+    }
+    return METRO_OK;
+}
+
+void preconditioner_close(preconditioner *shape) {
+    free(shape->scales);
+}
+
+metro_status preconditioner_set_matrix(preconditioner *shape, const double *matrix,
+                                       metro_error *error) {
+    size_t dim = shape->dim;
+    for (size_t i = 0; i < dim; i++) {
+        for (size_t j = 0; j < i; j++) {
+            double lower = matrix[i * dim + j], upper = matrix[j * dim + i];
+            double size = sqrt(fabs(matrix[i * dim + i] * matrix[j * dim + j]));
+            if (!(fabs(lower - upper) <= 1e-6 * size))
+                return fail(error, METRO_ERROR_DATA,
+                            "the preconditioner is not symmetric: row %zu, column %zu holds %g, "
+                            "and row %zu, column %zu holds %g",
+                            i + 1, j + 1, lower, j + 1, i + 1, upper);
+        }
+    }
+    memcpy(shape->factor, matrix, dim * dim * sizeof *matrix);
+    if (!matrix_cholesky(dim, shape->factor))
+        return fail(error, METRO_ERROR_DATA, "the preconditioner is not positive definite");
+    preconditioner_measure_factor(shape);
+    return METRO_OK;
+}
+
+void preconditioner_measure_factor(preconditioner *shape) {
+    for (size_t i = 0; i < shape->dim; i++) {
+        const double *row = shape->factor + i * shape->dim;
+        double variance = 0;
+        for (size_t j = 0; j <= i; j++)
+            variance += row[j] * row[j];
+        shape->scales[i] = sqrt(variance);
+    }
+}
+
+matrix_view preconditioner_factor(const preconditioner *shape) {
+    matrix_view view = view_rows(shape->factor, shape->dim, shape->dim);
+    view.shape = MATRIX_LOWER;
+    return view;
+}
+
+static void stretch(const preconditioner *shape, lanes *x) {
+    if (!shape->rank)
+        return;
+    lanes along[MOST_DIRECTIONS];
+    matrix_view project = view_rows(shape->directions, shape->rank, shape->dim);
+    matrix_view spread = view_transposed(view_rows(shape->stretches, shape->rank, shape->dim));
+    shape->ops->multiply(&project, x, NULL, along);
+    shape->ops->multiply(&spread, along, x, x);
+}
+
+void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to) {
+    if (shape->factor) {
+        matrix_view factor = preconditioner_factor(shape);
+        shape->ops->multiply(&factor, shift, from, to);
+    } else {
+        stretch(shape, shift);
+        shape->ops->scale(shape->dim, shape->scales, shift, from, to);
+    }
+}
+
+void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened) {
+    if (shape->factor) {
+        matrix_view transposed = view_transposed(preconditioner_factor(shape));
+        shape->ops->multiply(&transposed, gradient, NULL, whitened);
+    } else {
+        shape->ops->scale(shape->dim, shape->scales, gradient, NULL, whitened);
+        stretch(shape, whitened);
+    }
+}

@@ -1,0 +1,45 @@
+/* The matrix A = R R' that shapes proposals. Kernels work in the whitened coordinates R^-1 x. */
+#ifndef METRO_KERNELS_PRECONDITIONER_H
+#define METRO_KERNELS_PRECONDITIONER_H
+
+#include "lanes/ops.h"
+
+enum { MOST_DIRECTIONS = 2 * LANES, MOST_DENSE_DIM = 5000 };
+
+/* Dense: R = `factor`. Otherwise R = diag(scales) (I + stretches' directions), where the `rank`
+ * rows of `directions` are orthonormal, and row k of `stretches` is sqrt(lambda_k) - 1 times that
+ * of `directions`. */
+typedef struct preconditioner {
+    const lane_ops *ops;
+    metro_precondition form; /* Never METRO_PRECONDITION_AUTO. */
+    size_t dim, rank;
+    double *scales; /* For the dense form, the square roots of A's diagonal. */
+    double *factor; /* Lower triangular, by rows. */
+    double *directions, *stretches;
+} preconditioner;
+
+/* The names of the forms, by metro_precondition. */
+extern const char *const precondition_names[METRO_PRECONDITION_DENSE + 1];
+
+/* Starts as the identity. */
+metro_status preconditioner_open(preconditioner *shape, const lane_ops *ops,
+                                 metro_precondition form, size_t dim, metro_error *error);
+void preconditioner_close(preconditioner *shape);
+
+/* Makes a dense preconditioner the user's matrix. */
+metro_status preconditioner_set_matrix(preconditioner *shape, const double *matrix,
+                                       metro_error *error);
+
+/* R, for the dense form. */
+matrix_view preconditioner_factor(const preconditioner *shape);
+
+/* Brings `scales` up to date with `factor`. */
+void preconditioner_measure_factor(preconditioner *shape);
+
+/* to = from + R shift. Spoils `shift`. `to` may be `from`. */
+void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to);
+
+/* whitened = R' gradient. */
+void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened);
+
+#endif
