@@ -1,0 +1,139 @@
+/* The low-rank fit: the few directions in which the target, once scaled, is far from N(0, I).
+ *
+ * A direction of variance v has the eigenvalue v - 1/v in Cx - Cg, while the sampling noise of the
+ * two cancels, so subspace iteration on that finds wide and narrow directions alike in time and
+ * memory linear in the dimension. The older half of the window chooses the subspace and the newer
+ * half measures it, so a direction that was only noise is found to need no stretching. */
+#include <math.h>
+#include <string.h>
+
+#include "adapt/cloud.h"
+#include "base/matrix.h"
+
+typedef struct subspace {
+    const cloud *points;
+    size_t size;
+    double *basis;          /* size x dim */
+    const double *units[2]; /* What scales a point, and a gradient. */
+    size_t kinds;           /* 2 with gradients. */
+    lanes *block, along[MOST_DIRECTIONS];
+} subspace;
+
+static double plain_dot(size_t count, const double *a, const double *b) {
+    double sums[4] = {0};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        for (size_t j = 0; j < 4; j++)
+            sums[j] += a[i + j] * b[i + j];
+    }
+    for (; i < count; i++)
+        sums[0] += a[i] * b[i];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+static void add_multiple(size_t count, double factor, const double *restrict x,
+                         double *restrict sum) {
+    for (size_t i = 0; i < count; i++)
+        sum[i] += factor * x[i];
+}
+
+/* Gram-Schmidt, which drops a row that adds next to nothing. */
+static void orthonormalise(subspace *space) {
+    size_t dim = space->points->dim, kept = 0;
+    for (size_t r = 0; r < space->size; r++) {
+        double *row = space->basis + r * dim, before = plain_dot(dim, row, row);
+        for (const double *done = space->basis; done < space->basis + kept * dim; done += dim)
+            add_multiple(dim, -plain_dot(dim, done, row), done, row);
+        double after = plain_dot(dim, row, row), inverse_length = 1 / sqrt(after);
+        if (!(after > 1e-16 * before))
+            continue;
+        for (size_t i = 0; i < dim; i++)
+            space->basis[kept * dim + i] = row[i] * inverse_length;
+        kept++;
+    }
+    space->size = kept;
+}
+
+/* Fills `block` with scaled points (kind 0) or gradients (1), and `along` with their projections.
+ */
+static void project_block(subspace *space, size_t block, size_t kind) {
+    const cloud *points = space->points;
+    matrix_view basis = view_rows(space->basis, space->size, points->dim);
+    cloud_block(points, block, SNAPSHOT_X + kind * points->dim, space->block);
+    points->ops->scale(points->dim, space->units[kind], space->block, NULL, space->block);
+    points->ops->multiply(&basis, space->block, NULL, space->along);
+}
+
+static void iterate(subspace *space) {
+    outer_sum image = outer_new(space->points, space->points->dim, space->size);
+    for (size_t b = 0; b < cloud_blocks(space->points) / 2; b++) {
+        for (size_t kind = 0; kind < space->kinds; kind++) {
+            project_block(space, b, kind);
+            outer_add(space->points, &image, kind ? -1 : 1, space->block, space->along);
+        }
+    }
+    space->basis = outer_transposed(space->points, &image);
+    orthonormalise(space);
+}
+
+static double *projected_covariance(subspace *space, size_t kind) {
+    size_t blocks = cloud_blocks(space->points), first = blocks / 2;
+    outer_sum sum = outer_new(space->points, space->size, space->size);
+    for (size_t b = first; b < blocks; b++) {
+        project_block(space, b, kind);
+        outer_add(space->points, &sum, (double)blocks / (double)(blocks - first), space->along,
+                  space->along);
+    }
+    return outer_transposed(space->points, &sum);
+}
+
+/* Starts from the last fit's directions, and random ones. */
+static void first_basis(subspace *space, const preconditioner *shape) {
+    size_t dim = shape->dim;
+    stream random = stream_open(space->points->past->first, STREAM_PROBES, 0);
+    space->basis = ARENA_ARRAY(space->points->pool, double, space->size *dim);
+    memcpy(space->basis, shape->directions, shape->rank * dim * sizeof(double));
+    uint64_t bits = 0;
+    for (size_t i = shape->rank * dim; i < space->size * dim; i++, bits >>= 8) {
+        bits = bits ? bits : stream_bits(&random);
+        space->basis[i] = (double)(bits & 0xff) - 127.5;
+    }
+    orthonormalise(space);
+}
+
+static void keep_direction(preconditioner *shape, const subspace *space, const double *combination,
+                           double variance) {
+    size_t dim = shape->dim;
+    double *direction = memset(shape->directions + shape->rank * dim, 0, dim * sizeof(double));
+    double *stretch = memset(shape->stretches + shape->rank * dim, 0, dim * sizeof(double));
+    for (size_t r = 0; r < space->size; r++)
+        add_multiple(dim, combination[r], space->basis + r * dim, direction);
+    add_multiple(dim, sqrt(variance) - 1, direction, stretch);
+    shape->rank++;
+}
+
+void fit_directions(preconditioner *shape, const cloud *points) {
+    size_t dim = shape->dim;
+    double *inverse_scales = ARENA_ARRAY(points->pool, double, dim);
+    for (size_t i = 0; i < dim; i++)
+        inverse_scales[i] = 1 / shape->scales[i];
+    subspace space = {.points = points,
+                      .size = dim < MOST_DIRECTIONS ? dim : MOST_DIRECTIONS,
+                      .units = {inverse_scales, shape->scales},
+                      .kinds = points->past->with_gradient ? 2 : 1,
+                      .block = cloud_lanes(points, dim)};
+    first_basis(&space, shape);
+    for (int pass = 0; pass < 2 && dim > MOST_DIRECTIONS; pass++)
+        iterate(&space);
+    shape->rank = 0;
+    double *cg = space.kinds == 2 ? projected_covariance(&space, 1) : NULL;
+    double *fitted = cloud_solve(points, space.size, projected_covariance(&space, 0), cg);
+    double variances[MOST_DIRECTIONS], work[EIGEN_WORK * MOST_DIRECTIONS];
+    if (!matrix_eigen(space.size, fitted, variances, work))
+        return;
+    for (size_t r = 0; r < space.size; r++) {
+        double variance = variances[r];
+        if ((variance > 2 || variance < 1.0 / 2) && variance > 1e-12 && variance < 1e12)
+            keep_direction(shape, &space, fitted + r * space.size, variance);
+    }
+}

@@ -1,0 +1,202 @@
+#include "adapt/warmup.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "adapt/fit.h"
+#include "adapt/mixing.h"
+#include "adapt/strays.h"
+
+enum { LEAST_APART = 50, POOLED_UPDATES = 10, MOST_REOPENINGS = 2 };
+
+/* Long enough to measure an acceptance rate to about 0.02. */
+static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
+    double least = fmax(20, 320 / (double)warm->all->chains);
+    return (uint64_t)fmax(least, (double)so_far / 10);
+}
+
+/* When the chains must pool their steps, settled or not. */
+static uint64_t deadline(const warmup *warm) {
+    uint64_t length = warm->plan.length, pooled = pooled_length(warm, 2 * length);
+    return !length ? warm->plan.limit : length - (pooled < length / 2 ? pooled : length / 2);
+}
+
+/* Reviews come as often as they can without costing more than the iterations between them. */
+static void schedule_apart(warmup *warm, uint64_t now) {
+    const ensemble *all = warm->all;
+    double iteration = ensemble_cost(all) * (double)(all->group_count * LANES);
+    double affordable = 2 * fit_cost(&all->shape, &warm->past) / iteration;
+    double gap = fmin(fmax(affordable, (double)now / 16), (double)now / 4);
+    uint64_t next = now + (uint64_t)fmax(8, gap);
+    warm->next_review = next < deadline(warm) ? next : deadline(warm);
+}
+
+static void schedule_pooled(warmup *warm, uint64_t now) {
+    uint64_t gap = pooled_length(warm, warm->end) / POOLED_UPDATES;
+    warm->next_review = now + 2 * gap <= warm->end ? now + gap : warm->end;
+}
+
+metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
+    *warm = (warmup){.all = all, .plan = plan, .not_before = LEAST_APART, .tau = 1};
+    TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
+    TRY(tuner_open(&warm->tuner, all, error));
+    warm->steady_scales = calloc(all->dim, sizeof *warm->steady_scales);
+    if (!warm->steady_scales)
+        return fail_memory(error);
+    schedule_apart(warm, 0);
+    return METRO_OK;
+}
+
+void warmup_close(warmup *warm) {
+    history_close(&warm->past);
+    tuner_close(&warm->tuner);
+    free(warm->steady_scales);
+    warm->steady_scales = NULL;
+}
+
+metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
+    tuner_observe(&warm->tuner, chains, made);
+    return history_record(&warm->past, chains, iteration);
+}
+
+/* The mean over chains of the log of the squared whitened gradient, at the latest snapshot. */
+static double log_gradient_size(const warmup *warm) {
+    const ensemble *all = warm->all;
+    double sum = 0;
+    for (size_t g = 0; g < all->group_count; g++) {
+        const lanes *latest = history_at(&warm->past, g, warm->past.length - 1);
+        lanes squared, *whitened = all->groups[g].shift;
+        preconditioner_whiten(&all->shape, latest + SNAPSHOT_X + all->dim, whitened);
+        all->ops->dot(all->dim, whitened, whitened, &squared);
+        FOR_LANES_IN (k, all->groups[g].live)
+            sum += isnormal(squared.at[k]) ? log(squared.at[k]) : 0;
+    }
+    return sum / (double)all->chains;
+}
+
+/* How many independent points the window is worth to each chain. */
+static double window_worth(const warmup *warm) {
+    return (double)warm->past.length / fmax(1, warm->tau / warm->past.spacing);
+}
+
+/* Given the coordinates before it. A marginal scale would hide a change in a thin direction. */
+static double conditional_scale(const preconditioner *shape, size_t i) {
+    return shape->factor ? shape->factor[i * shape->dim + i] : shape->scales[i];
+}
+
+static void watch_scales(warmup *warm, uint64_t now) {
+    const preconditioner *shape = &warm->all->shape;
+    bool steady = true;
+    for (size_t i = 0; i < shape->dim && steady; i++) {
+        double ratio = conditional_scale(shape, i) / warm->steady_scales[i];
+        steady = ratio < 1.5 && 1 / ratio < 1.5;
+    }
+    for (size_t i = 0; i < shape->dim && !steady; i++)
+        warm->steady_scales[i] = conditional_scale(shape, i);
+    warm->steady_since = steady ? warm->steady_since : now;
+}
+
+/* While the chains climb, only their latest points describe where they are, and the gaps between
+ * chains describe nothing. */
+static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error) {
+    ensemble *all = warm->all;
+    if (climbing && !history_survey(&warm->past, now - (uint64_t)fmax(4, (double)now / 8)))
+        return METRO_OK;
+    double before = warm->past.with_gradient ? log_gradient_size(warm) : 0;
+    fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
+                         .within_chains = climbing};
+    TRY(fit_preconditioner(&all->shape, &warm->past, advice, error));
+    ensemble_reshaped(all);
+    if (warm->past.with_gradient)
+        tuner_rescale(&warm->tuner, exp(log_gradient_size(warm) - before));
+    watch_scales(warm, now);
+    return METRO_OK;
+}
+
+/* How many correlation times the window must span: a few for each chain to forget its start, and
+ * more if the chains are too few to give the fit the points that it needs. */
+static double spans_needed(const warmup *warm) {
+    const ensemble *all = warm->all;
+    double points = 40;
+    if (warm->plan.fits_shape) {
+        points = fmax(points, fmin(warm->plan.ess / 40, 1000));
+        if (all->shape.factor)
+            points = fmax(points, (warm->past.with_gradient ? 2 : 10) * (double)all->dim);
+    }
+    return fmax(4, points / (double)all->chains);
+}
+
+/* The window's length over the length that it needs. */
+static double coverage(const warmup *warm) {
+    return (double)warm->past.length * warm->past.spacing / warm->tau / spans_needed(warm);
+}
+
+/* A user's proposals may stand for anything, so only chains that we steer are restarted. */
+static bool may_restart(const ensemble *all) {
+    for (size_t m = 0; m < all->move_count; m++) {
+        if (all->moves[m].kernel->usual_step)
+            return true;
+    }
+    return false;
+}
+
+static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
+                                 metro_error *error) {
+    bool restarted = false;
+    if (now >= LEAST_APART && may_restart(warm->all))
+        TRY(restart_strays(warm->all, &warm->past, notes, &restarted, error));
+    if (restarted) {
+        history_survey(&warm->past, now / 2);
+        warm->not_before = now + now / 4;
+    }
+    TRY(mixing_time(&warm->past, &warm->tau, error));
+    bool drifts = mixing_drifts(&warm->past);
+    double covered = coverage(warm);
+    warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
+    if (warm->plan.fits_shape)
+        TRY(refit(warm, now, drifts, error));
+    double steady_share = 1 - (double)warm->steady_since / (double)now;
+    *settled = !warm->plan.length && now >= warm->not_before && covered >= 1 && !drifts &&
+               steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
+    return METRO_OK;
+}
+
+static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
+    bool settled = false;
+    if (history_survey(&warm->past, now / 2))
+        TRY(study_window(warm, now, notes, &settled, error));
+    if (!settled && now < deadline(warm)) {
+        schedule_apart(warm, now);
+        return METRO_OK;
+    }
+    warm->gave_up = !settled && !warm->plan.length;
+    warm->end = warm->plan.length ? warm->plan.length : now + pooled_length(warm, now);
+    schedule_pooled(warm, now);
+    return tuner_pool(&warm->tuner, error);
+}
+
+/* If the shared step has shown that the chains had not settled after all, they go apart again. */
+static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) {
+    warm->over = true;
+    if (!history_survey(&warm->past, now / 2))
+        return METRO_OK;
+    TRY(mixing_time(&warm->past, &warm->tau, error));
+    if (warm->plan.length || now >= warm->plan.limit || warm->reopenings == MOST_REOPENINGS ||
+        (coverage(warm) > 0.5 && !mixing_drifts(&warm->past)))
+        return METRO_OK;
+    warm->over = false;
+    warm->reopenings++;
+    warm->end = 0;
+    tuner_part(&warm->tuner, now);
+    schedule_apart(warm, now);
+    return METRO_OK;
+}
+
+metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
+    uint64_t now = warm->next_review;
+    if (!warm->end)
+        return review_apart(warm, now, notes, error);
+    tuner_update(&warm->tuner);
+    schedule_pooled(warm, now);
+    return now == warm->end ? last_review(warm, now, error) : METRO_OK;
+}

@@ -1,0 +1,230 @@
+/* The main loop. Groups run on their own for a slice of iterations, on threads if that pays, and
+ * meet for whatever is pooled. A slice never crosses a review or a check. */
+#include <math.h>
+#include <time.h>
+
+#include "run/run.h"
+
+static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
+static const double THREAD_SECONDS = 2e-4; /* Less work than this is not worth waking a thread. */
+enum { SLICE_VALUES = 1 << 20 };
+
+typedef struct slice {
+    metro_run *run;
+    uint64_t end;
+} slice;
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static size_t draws_after(const metro_run *run, uint64_t iterations) {
+    return run->phase == METRO_PHASE_WARMUP ? 0 : (iterations - run->sampling_from) / run->thin;
+}
+
+static uint64_t iteration_of_draws(const metro_run *run, size_t draws) {
+    return run->sampling_from + (uint64_t)draws * run->thin;
+}
+
+static metro_status iterate_group(metro_run *run, group *chains, keeper *own, uint64_t end) {
+    bool warming = run->phase == METRO_PHASE_WARMUP;
+    size_t draw = run->store.count;
+    for (uint64_t t = run->iterations + 1; t <= end; own->reached = t++) {
+        move_range made;
+        TRY(ensemble_iterate(&run->all, chains, &made));
+        TRY(trail_record(&run->path, chains, t));
+        if (warming)
+            TRY(warmup_observe(&run->warm, chains, made, t));
+        else if (t == iteration_of_draws(run, draw + 1))
+            TRY(store_keep(run, chains, draw++));
+    }
+    return METRO_OK;
+}
+
+/* A worker that has met an error calls the target no more. */
+static void group_task(void *context, size_t index, size_t worker_index) {
+    const slice *work = context;
+    metro_run *run = work->run;
+    run_worker *hand = &run->workers[worker_index];
+    group *chains = &run->all.groups[index];
+    chains->worker = &hand->lent;
+    if (hand->failed_group == SIZE_MAX &&
+        iterate_group(run, chains, &run->store.keepers[index], work->end))
+        hand->failed_group = index;
+}
+
+static metro_status start_threads(metro_run *run, metro_error *error) {
+    for (size_t w = 1; w < run->worker_count; w++)
+        TRY(run_equip_worker(run, w, error));
+    run->clock.pool = pool_start(run->worker_count);
+    return METRO_OK;
+}
+
+/* Groups are claimed in order, so the lowest that fails is the same on any number of threads. */
+static metro_status first_failure(const metro_run *run, metro_error *error) {
+    const run_worker *first = run->workers;
+    for (size_t w = 1; run->clock.pool && w < run->worker_count; w++)
+        first = run->workers[w].failed_group < first->failed_group ? &run->workers[w] : first;
+    if (first->failed_group == SIZE_MAX)
+        return METRO_OK;
+    return fail(error, first->lent.error.status, "%s", first->lent.error.message);
+}
+
+static metro_status run_slice(metro_run *run, uint64_t length, metro_error *error) {
+    pace *clock = &run->clock;
+    size_t groups = run->all.group_count;
+    double group_iterations = (double)length * (double)groups;
+    bool shared = run->worker_count > 1 && clock->group_seconds * group_iterations > THREAD_SECONDS;
+    if (shared && !clock->pool)
+        TRY(start_threads(run, error));
+    slice work = {run, run->iterations + length};
+    TRY(store_reserve(run, draws_after(run, work.end), error));
+    double before = seconds_now();
+    pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
+    double seconds = seconds_now() - before;
+    clock->group_seconds = seconds * (double)(shared ? run->worker_count : 1) / group_iterations;
+    double most = 8 * (double)(length > clock->slice ? length : clock->slice);
+    clock->slice =
+        (uint64_t)fmax(1, fmin(SLICE_SECONDS * (double)length / seconds, fmin(most, 1e9)));
+    for (size_t g = 0; g < groups; g++)
+        work.end =
+            run->store.keepers[g].reached < work.end ? run->store.keepers[g].reached : work.end;
+    run->iterations = work.end;
+    return first_failure(run, error);
+}
+
+static uint64_t slice_length(const metro_run *run, uint64_t most) {
+    uint64_t end = run->warm.next_review, length = run->clock.slice ? run->clock.slice : 1;
+    if (run->phase == METRO_PHASE_SAMPLING) {
+        size_t room = run->store.count + 1 + SLICE_VALUES / (run->all.chains * run->store.columns);
+        end = iteration_of_draws(run, run->next_check < room ? run->next_check : room);
+    }
+    length = length < most ? length : most;
+    return length < end - run->iterations ? length : end - run->iterations;
+}
+
+/* Counts the draws that every group has finished, and shows them to the user. */
+static void deliver_draws(metro_run *run) {
+    const metro_options *o = &run->options;
+    draw_store *store = &run->store;
+    for (size_t made = draws_after(run, run->iterations); store->count < made && !run->ending;) {
+        const double *draw = store_draw(run, store->count++);
+        if (o->on_draw && !o->on_draw(draw, run->all.chains, store->columns, o->user))
+            run->ending = ENDED_BY_INTERRUPT;
+    }
+}
+
+void run_begin_sampling(metro_run *run) {
+    warmup_close(&run->warm);
+    run->phase = METRO_PHASE_SAMPLING;
+    run->sampling_from = run->iterations;
+    trail_restart(&run->path, run->iterations);
+    for (size_t g = 0; g < run->all.group_count; g++) {
+        keeper *own = &run->store.keepers[g];
+        own->at_sampling = own->at_last_draw = run->all.groups[g].count;
+    }
+    stopping_plan(run);
+}
+
+static metro_status meet(metro_run *run, metro_error *error) {
+    if (run->phase == METRO_PHASE_SAMPLING)
+        return run->store.count == run->next_check ? stopping_check(run, error) : METRO_OK;
+    /* Two reviews can fall on one iteration, if warm-up is very short. */
+    while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review) {
+        TRY(warmup_review(&run->warm, &run->notes, error));
+        if (run->warm.over)
+            run_begin_sampling(run);
+    }
+    return METRO_OK;
+}
+
+static bool report_progress(const metro_run *run) {
+    const metro_options *o = &run->options;
+    double fraction = 1;
+    if (run->phase == METRO_PHASE_WARMUP)
+        fraction = o->warmup ? (double)run->iterations / (double)o->warmup : run->warm.fraction;
+    else if (run->phase == METRO_PHASE_SAMPLING)
+        fraction = (double)run->store.count / run->draws_needed;
+    metro_progress progress = {.phase = run->phase,
+                               .iterations = run->iterations,
+                               .draws = run->store.count,
+                               .ess = run->least_ess,
+                               .fraction = fmin(fraction, 1)};
+    return !o->on_progress || o->on_progress(&progress, o->user);
+}
+
+static metro_status attend(metro_run *run, metro_error *error) {
+    const metro_options *o = &run->options;
+    pace *clock = &run->clock;
+    double elapsed = seconds_now() - clock->started;
+    if (o->interrupt && __atomic_load_n(o->interrupt, __ATOMIC_RELAXED)) {
+        run->ending = ENDED_BY_INTERRUPT;
+    } else if (o->max_time > 0 && elapsed >= o->max_time) {
+        run->ending = ENDED_BY_TIME;
+    } else if (elapsed >= clock->last_report + REPORT_SECONDS) {
+        clock->last_report = elapsed;
+        run->ending = report_progress(run) ? ENDED_NOT_YET : ENDED_BY_INTERRUPT;
+    }
+    if (!o->discard_draws && elapsed < clock->last_save + SAVE_SECONDS)
+        return METRO_OK;
+    clock->last_save = elapsed;
+    return store_save(run, error);
+}
+
+static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *error) {
+    while (iterations && !run->ending) {
+        TRY(attend(run, error));
+        if (run->ending)
+            break;
+        uint64_t length = slice_length(run, iterations);
+        metro_status status = run_slice(run, length, error);
+        deliver_draws(run);
+        TRY(status);
+        iterations -= length;
+        if (!run->ending)
+            TRY(meet(run, error));
+    }
+    return METRO_OK;
+}
+
+static metro_status conclude(metro_run *run, metro_error *error) {
+    TRY(store_save(run, error));
+    TRY(verdict_give(run, error));
+    if (run->folder && run->summarised)
+        TRY(run_folder_summarise(run->folder, run->summary, error));
+    return result_describe(run, error);
+}
+
+/* Saves what it can. The first error is the one to report. */
+static void conclude_failed(metro_run *run) {
+    metro_error ignored;
+    run->ending = ENDED_BY_ERROR;
+    if (run->failure.status != METRO_ERROR_FILE)
+        (void)store_save(run, &ignored);
+    (void)verdict_give(run, &ignored);
+    result_update(run);
+    (void)result_describe(run, &ignored);
+}
+
+metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error) {
+    if (run->phase != METRO_PHASE_DONE) {
+        metro_status status = iterate(run, iterations, &run->failure);
+        /* No thread outlives the call, so the caller is free to fork. */
+        pool_stop(run->clock.pool);
+        run->clock.pool = NULL;
+        result_update(run);
+        if (!status && run->ending)
+            status = conclude(run, &run->failure);
+        if (status)
+            conclude_failed(run);
+        if (run->ending) {
+            run->phase = METRO_PHASE_DONE;
+            (void)report_progress(run);
+        }
+    }
+    if (run->ending == ENDED_BY_ERROR)
+        return fail(error, run->failure.status, "%s", run->failure.message);
+    return METRO_OK;
+}

@@ -1,0 +1,239 @@
+/* Turns options into a run that is ready for its first iteration. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "adapt/start.h"
+#include "run/run.h"
+
+enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024 };
+static const double MOST_ITERATIONS = 1e15;
+
+/* NULL if the options agree with one another and with the target. */
+static const char *conflict(const metro_options *o, const metro_target *target) {
+    bool starts_given = o->start || o->init_values;
+    if (!(o->ess >= 0 && o->ess <= 1e9))
+        return "ess must be positive, and at most 1e9";
+    if (!(o->max_time >= 0))
+        return "max-time must be positive";
+    if (o->chains > MOST_CHAINS)
+        return "chains must be at most 65536";
+    if (((double)o->draws + 1) * ((double)o->thin + 1) > MOST_ITERATIONS ||
+        (o->warmup != METRO_NO_WARMUP && (double)o->warmup > MOST_ITERATIONS))
+        return "warmup, and draws times thin, must each be under 1e15";
+    if ((unsigned)o->precondition > METRO_PRECONDITION_DENSE || (unsigned)o->init > METRO_INIT_MODE)
+        return "precondition or init is none of its enum's values";
+    if (o->discard_draws && !o->draws)
+        return "discard_draws needs draws, since the ESS is judged from the draws in memory";
+    if (!o->moves != !o->move_count)
+        return "give both of moves and move_count, or neither";
+    if (o->moves && (o->sampler || o->step != 0 || o->accept != 0 || o->leapfrog || o->walk))
+        return "with moves, give sampler, step, accept, leapfrog and walk in each move";
+    if (o->matrix && o->precondition)
+        return "give a preconditioner's matrix or its form, not both";
+    if (o->start && !target->extras)
+        return "start is for callback targets; give a model init_values";
+    if (target_is_opaque(target) && (starts_given || o->init))
+        return "an opaque state begins where its start callback puts it";
+    return NULL;
+}
+
+/* R-hat is about 1 + chains / ESS, so only a large goal can use more chains. */
+static size_t default_chains(double ess) {
+    size_t chains = LANES;
+    while (chains < 8 * (size_t)LANES && ess >= 1250 * (double)chains)
+        chains *= 2;
+    return chains;
+}
+
+static void fill_defaults(metro_options *o) {
+    if (o->ess == 0)
+        o->ess = o->draws ? 400 : 1000;
+    if (!o->chains)
+        o->chains = default_chains(o->ess);
+    if (!o->threads)
+        o->threads = processor_count();
+    o->threads = o->threads < MOST_THREADS ? o->threads : MOST_THREADS;
+    if (!o->seed && !o->fixed_seed)
+        o->seed = metro_fresh_seed();
+}
+
+static metro_sampler choose_sampler(metro_sampler wanted, const metro_target *target) {
+    if (wanted != METRO_SAMPLER_AUTO)
+        return wanted;
+    if (target->has_gradient)
+        return METRO_SAMPLER_MALA;
+    return target_callbacks(target)->proposal_count ? METRO_SAMPLER_MH : METRO_SAMPLER_METROPOLIS;
+}
+
+static metro_status plan_moves(metro_run *run, const metro_target *target, metro_error *error) {
+    const metro_options *o = &run->options;
+    metro_move only = {.sampler = choose_sampler(o->sampler, target),
+                       .step = o->step,
+                       .accept = o->accept,
+                       .leapfrog = o->leapfrog,
+                       .walk = o->walk};
+    size_t proposals = target_callbacks(target)->proposal_count;
+    size_t count = o->moves                                        ? o->move_count
+                   : only.sampler == METRO_SAMPLER_MH && proposals ? proposals
+                                                                   : 1;
+    metro_move *moves = calloc(count, sizeof *moves);
+    if (!moves)
+        return fail_memory(error);
+    for (size_t m = 0; m < count; m++) {
+        only.proposal = m;
+        moves[m] = o->moves ? o->moves[m] : only;
+        moves[m].sampler = choose_sampler(moves[m].sampler, target);
+    }
+    metro_status status = ensemble_plan(&run->all, target, moves, count, o->mixture, error);
+    free(moves);
+    return status;
+}
+
+/* A dense matrix costs dim^2 in each step and needs about dim points to fit. */
+static metro_precondition automatic_form(const metro_run *run) {
+    const ensemble *all = &run->all;
+    for (size_t m = 0; m < all->move_count; m++) {
+        if (all->moves[m].kernel->preconditioned && all->moves[m].settings.step > 0)
+            return METRO_PRECONDITION_NONE;
+    }
+    if (!all->preconditioned || run->options.warmup == METRO_NO_WARMUP)
+        return METRO_PRECONDITION_NONE;
+    if (all->dim == 1)
+        return METRO_PRECONDITION_DIAG;
+    if (all->dim <= 64)
+        return METRO_PRECONDITION_DENSE;
+    return all->needs_gradient ? METRO_PRECONDITION_LOWRANK : METRO_PRECONDITION_DIAG;
+}
+
+static metro_status open_chains(metro_run *run, metro_error *error) {
+    const metro_options *o = &run->options;
+    bool to_fit = o->precondition > METRO_PRECONDITION_NONE;
+    if ((to_fit || o->matrix) && !run->all.preconditioned)
+        return fail(error, METRO_ERROR_USAGE, "the sampler %s takes no preconditioner",
+                    run->all.moves->kernel->name);
+    if (to_fit && o->warmup == METRO_NO_WARMUP)
+        return fail(error, METRO_ERROR_USAGE,
+                    "a preconditioner is fitted in warm-up, and there is none; give its matrix");
+    run->shape_given = o->matrix != NULL;
+    metro_precondition form = o->matrix         ? METRO_PRECONDITION_DENSE
+                              : o->precondition ? o->precondition
+                                                : automatic_form(run);
+    TRY(ensemble_open(&run->all, o->chains, o->seed, form, error));
+    return o->matrix ? preconditioner_set_matrix(&run->all.shape, o->matrix, error) : METRO_OK;
+}
+
+/* Only the first worker gets its workspace now. The others get theirs if threads turn out to pay.
+ */
+static metro_status open_workers(metro_run *run, metro_error *error) {
+    const ensemble *all = &run->all;
+    size_t threads = all->target->thread_safe ? run->options.threads : 1;
+    size_t count = threads < all->group_count ? threads : all->group_count;
+    run->workers = calloc(count, sizeof *run->workers);
+    if (!run->workers)
+        return fail_memory(error);
+    run->worker_count = count;
+    return run_equip_worker(run, 0, error);
+}
+
+metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) {
+    const metro_target *target = run->all.target;
+    worker *work = &run->workers[index].lent;
+    run->workers[index].failed_group = SIZE_MAX;
+    if (!work->x && !(work->x = (double *)lanes_alloc(target->dim / LANES + 1)))
+        return fail_memory(error);
+    if (!work->workspace && !(work->workspace = target->methods->open(target, &work->error)))
+        return fail(error, work->error.status, "%s", work->error.message);
+    return METRO_OK;
+}
+
+static metro_status start_chains(metro_run *run, metro_error *error) {
+    const metro_options *o = &run->options;
+    start_plan plan = {.point = o->start,
+                       .values = o->init_values,
+                       .climb = o->init == METRO_INIT_MODE,
+                       .interrupt = o->interrupt};
+    worker *work = &run->workers[0].lent;
+    for (group *chains = run->all.groups; chains < run->all.groups + run->all.group_count;
+         chains++) {
+        chains->worker = work;
+        if (start_group(&run->all, chains, &plan) || trail_record(&run->path, chains, 0))
+            return fail(error, work->error.status, "%s", work->error.message);
+    }
+    return METRO_OK;
+}
+
+static metro_status open_warmup(metro_run *run, metro_error *error) {
+    if (run->options.warmup == METRO_NO_WARMUP) {
+        run->warm.tau = 1;
+        run_begin_sampling(run);
+        return METRO_OK;
+    }
+    const metro_options *o = &run->options;
+    uint64_t limit = stopping_budget(run) / 4;
+    if (o->draws) /* Whoever asks for few draws does not expect a long wait. */
+        limit = (uint64_t)fmin((double)limit, fmax(1e5, (double)o->draws * (double)(o->thin + 1)));
+    warmup_plan plan = {.length = o->warmup,
+                        .limit = limit,
+                        .ess = fmax(o->ess, (double)o->draws * (double)o->chains / 10),
+                        .fits_shape =
+                            !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE};
+    return warmup_open(&run->warm, &run->all, plan, error);
+}
+
+static metro_status open_output(metro_run *run, metro_error *error) {
+    const metro_options *o = &run->options;
+    const draw_store *store = &run->store;
+    if (!o->discard_draws) {
+        run->summary = summary_new(store->names, store->columns, (int)o->threads, error);
+        if (!run->summary)
+            return error->status;
+    }
+    if (!o->output && !o->output_stem)
+        return METRO_OK;
+    run->folder = run_folder_create(o->output, o->output_stem, store->names, store->columns,
+                                    o->chains, error);
+    return run->folder ? METRO_OK : error->status;
+}
+
+metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
+                      metro_error *error) {
+    run->clock.started = seconds_now();
+    run->options = *options;
+    run->least_ess = NAN;
+    const char *problem = conflict(options, target);
+    if (problem)
+        return fail(error, METRO_ERROR_USAGE, "%s", problem);
+    if (!target->dim)
+        return fail(error, METRO_ERROR_MODEL, "the model has no parameters to sample");
+    fill_defaults(&run->options);
+    TRY(plan_moves(run, target, error));
+    TRY(open_chains(run, error));
+    TRY(open_workers(run, error));
+    TRY(store_open(run, error));
+    TRY(open_output(run, error));
+    TRY(trail_open(&run->path, &run->all, error));
+    TRY(start_chains(run, error));
+    TRY(open_warmup(run, error));
+    result_update(run);
+    return result_describe(run, error);
+}
+
+void run_close(metro_run *run) {
+    for (size_t w = 0; w < run->worker_count; w++) {
+        if (run->workers[w].lent.workspace)
+            run->all.target->methods->close(run->workers[w].lent.workspace);
+        free(run->workers[w].lent.x);
+    }
+    free(run->workers);
+    if (run->ending == ENDED_BY_ERROR)
+        run_folder_abandon(run->folder);
+    else
+        run_folder_close(run->folder);
+    metro_summary_free(run->summary);
+    warmup_close(&run->warm);
+    trail_close(&run->path);
+    store_close(&run->store);
+    ensemble_close(&run->all);
+    text_free(&run->verdict);
+    text_free(&run->notes);
+}
