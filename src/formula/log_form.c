@@ -19,9 +19,11 @@ static array_expr *sign_of(array_builder *b, array_expr *x) {
     return MAP(b, SELECT, MAP(b, LT, x, array_real(b, 0)), array_real(b, -1), array_real(b, 1));
 }
 
+/* A term that is exactly 0 must not bring the infinite slope of its log into a sum. */
 static signed_log plain_log(array_builder *b, array_expr *value) {
     array_expr *x = array_let(b, "value", array_as(b, TYPE_REAL, value));
-    return named(b, sign_of(b, x), MAP(b, log, MAP(b, ABS, x)));
+    array_expr *is_zero = MAP(b, EQ, x, array_real(b, 0)), *log = MAP(b, log, MAP(b, ABS, x));
+    return named(b, sign_of(b, x), MAP(b, SELECT, is_zero, array_real(b, -INFINITY), log));
 }
 
 /* Both terms are scaled by the larger. The scale cancels, so it carries no derivative. */

@@ -53,18 +53,4 @@ static inline double scalar_trigamma(double x) {
     return x > 0 ? sum : pow(M_PI / sin(M_PI * (x - round(x))), 2) - sum;
 }
 
-/* lgamma(x + n) - lgamma(x) for a large x, with the difference taken inside Stirling's formula so
- * that it does not cancel: (x - 1/2) log(1 + n / x) + n log(x + n) - n, and the remainders. */
-static inline vec vec_log_rising_factorial(vec x, vec n) {
-    vec sum = x + n, r = 1 / x;
-    vec result = (x - 0.5) * vec_log1p(n * r) + n * (vec_log(sum) - 1) +
-                 (stirling_remainder(1 / sum) - stirling_remainder(r));
-    vec_mask small = needs_shift(vec_lesser(x, sum));
-    return vec_any(small) ? vec_select(small, vec_lgamma(sum) - vec_lgamma(x), result) : result;
-}
-
-static inline double scalar_log_rising_factorial(double x, double n) {
-    return vec_log_rising_factorial(vec_splat(x), vec_splat(n))[0];
-}
-
 #endif

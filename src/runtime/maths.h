@@ -33,8 +33,7 @@
     X(sinh, 1, ) X(cosh, 1, ) X(asinh, 1, ) X(acosh, 1, ) X(atanh, 1, ) X(erfc, 1, )
 
 /* Ours on both. */
-#define GAMMA_FUNCTIONS(X)                                                                         \
-    X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, ) X(log_rising_factorial, 2, )
+#define GAMMA_FUNCTIONS(X) X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, )
 
 #define MATHS_FUNCTIONS(X)                                                                         \
     ELEMENTARY_FUNCTIONS(X) SLEEF_FUNCTIONS(X) LIBM_FUNCTIONS(X) GAMMA_FUNCTIONS(X)

@@ -73,10 +73,6 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
         instr *radius_squared = IR(b, ADD, IR(b, SQUARE, x), IR(b, SQUARE, y));
         return IR(b, DIV, k == 0 ? y : IR(b, NEG, x), radius_squared);
     }
-    case OP_log_rising_factorial: {
-        instr *upper = IR(b, digamma, IR(b, ADD, x, y));
-        return k == 0 ? IR(b, SUB, upper, IR(b, digamma, x)) : upper;
-    }
     default: return NULL;
     }
 }

@@ -57,6 +57,12 @@ static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *part
     return IR(b, SELECT, IR(b, NE, adjoint, zero), product, zero);
 }
 
+/* Whether the result can be finite although this argument is not. */
+static bool may_ignore_argument(const instr *i, const instr *partial) {
+    return partial->type == TYPE_BOOL ||
+           (i->op == OP_LOG_SUM_EXP && i->args.at[1]->op != OP_CONSTANT);
+}
+
 static void reverse_pure(builder *b, instr *i) {
     instr *adjoint = ir_load(b, i->adjoint, NULL);
     for (int k = 0; k < i->args.count; k++) {
@@ -67,7 +73,7 @@ static void reverse_pure(builder *b, instr *i) {
             continue;
         add_adjoint(b, argument, chain_rule(b, i, adjoint, partial));
         argument->surely_counts |=
-            i->surely_counts && partial->type != TYPE_BOOL && argument->block == i->block;
+            i->surely_counts && !may_ignore_argument(i, partial) && argument->block == i->block;
     }
 }
 

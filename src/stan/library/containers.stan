@@ -103,7 +103,7 @@ sequence cumulative_sum(sequence x) {
   for (i in 2 : size(x)) sums[i] += sums[i - 1];
   return sums;
 }
-array[] int cumulative_sum(array[] int x) { return whole__(cumulative_sum(to_vector(x))); }
+array[] int cumulative_sum(array[] int x) { return whole__(to_array_1d(cumulative_sum(to_vector(x)))); }
 
 void filled__(int n) { require__(n > 0, "the container is empty"); }
 real max(sequence x) {

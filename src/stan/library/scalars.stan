@@ -98,11 +98,10 @@ real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
 real lgamma(real x);
 real digamma(real x);
 
-// The plain difference is quicker, but cancels when x is large.
-real log_rising_factorial__(real x, real n);
+// The plain difference cancels when x is large, so there it is taken inside Stirling's formula.
 real log_rising_factorial(real x, real n) {
-  if (x < 1e4) return lgamma(x + n) - lgamma(x);
-  return log_rising_factorial__(x, n);
+  if (x < 1e4 || n < -0.5 * x) return lgamma(x + n) - lgamma(x);
+  return (x - 0.5) * log1p(n / x) + n * (log(x + n) - 1) + (inv(x + n) - inv(x)) / 12;
 }
 real lbeta(real a, real b) {
   return lgamma(fmin(a, b)) - log_rising_factorial(a < b ? b : a, fmin(a, b));
