@@ -46,13 +46,25 @@ static metro_status start_job(job *work, const compiler *cc, const folder *cache
 
 static metro_status finish_job(const job *work, const compiler *cc, const folder *cache,
                                metro_error *error) {
+    text code = {0};
     metro_status status =
         compiler_finish(cc, work->process, &work->scratch, "the generated code", error);
     if (!status)
         status = cache_store(cache, work->key, folder_file(&work->scratch, COMPILER_OUTPUT).path,
-                             &work->unit->library, error);
+                             &code, error);
+    text_free(&code);
     folder_remove(work->scratch.path);
-    return status;
+    if (status)
+        return status;
+    work->unit->library = file_load(cache_entry(cache, work->key, "so").path, error);
+    return work->unit->library ? METRO_OK : METRO_ERROR_COMPILER;
+}
+
+static void *load_cached(const folder *cache, cache_key key) {
+    text code = {0};
+    bool whole = cache_read(cache, key, &code);
+    text_free(&code);
+    return whole ? file_load(cache_entry(cache, key, "so").path, NULL) : NULL;
 }
 
 /* Builds at most MAX_JOBS units. Every compiler that starts is waited for, whatever fails. */
@@ -63,7 +75,7 @@ static metro_status build_batch(build_unit *units, size_t count, const compiler 
     metro_status status = METRO_OK;
     for (size_t i = 0; i < count && !status; i++) {
         cache_key key = unit_key(cc, &units[i]);
-        units[i].library = cache_load(cache, key);
+        units[i].library = load_cached(cache, key);
         if (units[i].library)
             continue;
         jobs[started] = (job){.unit = &units[i], .key = key};

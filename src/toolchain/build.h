@@ -2,6 +2,7 @@
 #ifndef METRO_TOOLCHAIN_BUILD_H
 #define METRO_TOOLCHAIN_BUILD_H
 
+#include "base/text.h"
 #include "lanes/lanes.h"
 
 /* Generated C that includes no header and links against nothing but the host's memset and memcpy.
@@ -16,9 +17,12 @@ typedef struct build_unit {
  * failure nothing stays loaded. */
 metro_status build_units(build_unit *units, size_t count, simd_level level, metro_error *error);
 
-/* Loads a user's C file, compiling it if it or a header that it includes has changed. It may
- * include <metrolane.h>, and call libc, libm and the public functions of this library. */
-metro_status build_user_file(const char *path, simd_level level, void **library,
-                             metro_error *error);
+/* Gives the shared object for a user's C file, compiling it if it or a header that it includes has
+ * changed. It may include <metrolane.h>, and call libc, libm and this library's public functions.
+ * `code` starts empty, and is the caller's to free even on failure. */
+metro_status build_user_file(const char *path, simd_level level, text *code, metro_error *error);
+
+/* Loads a copy of such an object that shares its variables with no other. NULL on failure. */
+void *load_user_code(const text *code, metro_error *error);
 
 #endif

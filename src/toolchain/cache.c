@@ -1,10 +1,8 @@
 #include "toolchain/cache.h"
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,8 +11,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-#include "base/text.h"
 
 /* METROLANE_CACHE may name a folder with other things in it. Only these names are ever removed. */
 #define ENTRY_PREFIX "metrolane-entry-"
@@ -48,51 +44,30 @@ void cache_touch(const char *entry) {
     utimensat(AT_FDCWD, entry, NULL, 0);
 }
 
-/* dlopen crashes on a damaged file, so a seal follows the shared object: its key, plus its bytes.
- */
-static bool is_sealed(const char *path, cache_key key) {
-    text file = {0};
-    bool sealed = !text_read_file(&file, path, CACHE_MAX_BYTES, NULL) && file.length > sizeof key;
-    if (sealed) {
-        size_t length = file.length - sizeof key;
-        cache_key_add(&key, file.chars, length);
-        sealed = memcmp(file.chars + length, &key, sizeof key) == 0;
-    }
-    text_free(&file);
-    return sealed;
-}
-
-static metro_status seal(const char *path, cache_key key, metro_error *error) {
-    text file = {0};
-    metro_status status = text_read_file(&file, path, CACHE_MAX_BYTES, error);
-    if (!status) {
-        cache_key_add(&key, file.chars, file.length);
-        status = file_append(path, &key, sizeof key, error);
-    }
-    text_free(&file);
-    return status;
-}
-
-void *cache_load(const folder *cache, cache_key key) {
+/* dlopen crashes on a damaged file, so each ends in a seal: the hash of its key and its bytes. */
+bool cache_read(const folder *cache, cache_key key, text *code) {
     file_path entry = cache_entry(cache, key, "so");
-    if (!is_sealed(entry.path, key))
-        return NULL;
-    cache_touch(entry.path);
-    return dlopen(entry.path, RTLD_NOW | RTLD_LOCAL);
+    if (!text_read_file(code, entry.path, CACHE_MAX_BYTES, NULL) && code->length > sizeof key) {
+        code->length -= sizeof key;
+        cache_key_add(&key, code->chars, code->length);
+        if (memcmp(code->chars + code->length, &key, sizeof key) == 0) {
+            cache_touch(entry.path);
+            return true;
+        }
+    }
+    text_free(code);
+    return false;
 }
 
-metro_status cache_store(const folder *cache, cache_key key, const char *built, void **library,
+metro_status cache_store(const folder *cache, cache_key key, const char *built, text *code,
                          metro_error *error) {
     file_path entry = cache_entry(cache, key, "so");
-    metro_status status = seal(built, key, error);
+    metro_status status = text_read_file(code, built, CACHE_MAX_BYTES, error);
     if (status)
         return status;
-    if (chmod(built, S_IRWXU) || rename(built, entry.path))
-        return fail_file(error, "write", entry.path);
-    *library = dlopen(entry.path, RTLD_NOW | RTLD_LOCAL);
-    if (!*library)
-        return fail(error, METRO_ERROR_COMPILER, "cannot load the compiled model: %s", dlerror());
-    return METRO_OK;
+    cache_key_add(&key, code->chars, code->length);
+    status = file_append(built, &key, sizeof key, error);
+    return status ? status : file_publish(built, entry.path, error);
 }
 
 typedef struct entry_use {

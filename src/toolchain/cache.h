@@ -5,6 +5,7 @@
 #ifndef METRO_TOOLCHAIN_CACHE_H
 #define METRO_TOOLCHAIN_CACHE_H
 
+#include "base/text.h"
 #include "toolchain/files.h"
 
 /* Starts as {0}. */
@@ -27,11 +28,11 @@ file_path cache_entry(const folder *cache, cache_key key, const char *extension)
 /* Records that an entry is in use, so that cache_trim takes it last. */
 void cache_touch(const char *entry);
 
-/* A handle from dlopen, or NULL if the entry is absent or damaged. */
-void *cache_load(const folder *cache, cache_key key);
+/* Reads a shared object into `code`, which starts empty. False if it is absent or damaged. */
+bool cache_read(const folder *cache, cache_key key, text *code);
 
-/* Moves the shared object `built` from a scratch folder into the cache, and loads it. */
-metro_status cache_store(const folder *cache, cache_key key, const char *built, void **library,
+/* Moves the shared object `built` from a scratch folder into the cache, reading it as above. */
+metro_status cache_store(const folder *cache, cache_key key, const char *built, text *code,
                          metro_error *error);
 
 enum { CACHE_MAX_ENTRIES = 2000, CACHE_MAX_BYTES = 256 << 20, SCRATCH_MAX_SECONDS = 3600 };

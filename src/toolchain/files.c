@@ -1,8 +1,10 @@
 #include "toolchain/files.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -29,4 +31,17 @@ metro_status file_append(const char *path, const void *bytes, size_t length, met
         return fail_file(error, "write", path);
     bool whole = fwrite(bytes, 1, length, file) == length;
     return fclose(file) == 0 && whole ? METRO_OK : fail_file(error, "write", path);
+}
+
+metro_status file_publish(const char *draft, const char *path, metro_error *error) {
+    if (chmod(draft, S_IRUSR | S_IWUSR) || rename(draft, path))
+        return fail_file(error, "write", path);
+    return METRO_OK;
+}
+
+void *file_load(const char *path, metro_error *error) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        fail(error, METRO_ERROR_COMPILER, "cannot load the compiled model: %s", dlerror());
+    return library;
 }

@@ -117,14 +117,14 @@ static metro_status list_inputs(user_build *build, metro_error *error) {
         status = read_inputs(build, COMPILER_OUTPUT, error);
     if (!status && build->inputs.length)
         status = file_append(list.path, build->inputs.chars, build->inputs.length, error);
-    if (!status && (chmod(list.path, S_IRUSR | S_IWUSR) || rename(list.path, entry.path)))
-        status = fail_file(error, "write", entry.path);
+    if (!status)
+        status = file_publish(list.path, entry.path, error);
     (void)remove(folder_file(&build->scratch, COMPILER_OUTPUT).path);
     return status;
 }
 
 /* The build is stored only if its inputs, before and after, are those that `key` stands for. */
-static metro_status link_and_store(user_build *build, cache_key key, void **library,
+static metro_status link_and_store(user_build *build, cache_key key, text *code,
                                    metro_error *error) {
     text arguments = source_arguments(build);
     add_flags(&arguments, "-x none");
@@ -144,11 +144,11 @@ static metro_status link_and_store(user_build *build, cache_key key, void **libr
         return fail(error, METRO_ERROR_FILE,
                     "'%s' or one of its headers changed while it was being compiled; try again",
                     build->source.path);
-    return cache_store(&build->cache, key, folder_file(&build->scratch, COMPILER_OUTPUT).path,
-                       library, error);
+    return cache_store(&build->cache, key, folder_file(&build->scratch, COMPILER_OUTPUT).path, code,
+                       error);
 }
 
-static metro_status rebuild(user_build *build, void **library, metro_error *error) {
+static metro_status rebuild(user_build *build, text *code, metro_error *error) {
     metro_status status = cache_scratch(&build->cache, &build->scratch, error);
     if (status)
         return status;
@@ -160,21 +160,21 @@ static metro_status rebuild(user_build *build, void **library, metro_error *erro
         status = list_inputs(build, error);
     if (!status)
         status = full_key(build, &key, error);
-    if (!status && !(*library = cache_load(&build->cache, key)))
-        status = link_and_store(build, key, library, error);
+    if (!status && !cache_read(&build->cache, key, code))
+        status = link_and_store(build, key, code, error);
     folder_remove(build->scratch.path);
     return status;
 }
 
 /* A damaged list gives a key that no build has, so it needs no check of its own. */
-static void *load_cached(user_build *build) {
+static bool read_cached(user_build *build, text *code) {
     file_path list = cache_entry(&build->cache, build->key, "inputs");
     cache_key key;
     if (text_read_file(&build->inputs, list.path, MAX_INPUT_BYTES, NULL) ||
         full_key(build, &key, NULL))
-        return NULL;
+        return false;
     cache_touch(list.path);
-    return cache_load(&build->cache, key);
+    return cache_read(&build->cache, key, code);
 }
 
 static metro_status describe(user_build *build, const char *path, metro_error *error) {
@@ -194,17 +194,28 @@ static metro_status describe(user_build *build, const char *path, metro_error *e
     return add_file_to_key(&build->key, build->source.path, error);
 }
 
-metro_status build_user_file(const char *path, simd_level level, void **library,
-                             metro_error *error) {
+metro_status build_user_file(const char *path, simd_level level, text *code, metro_error *error) {
     user_build build = {0};
-    *library = NULL;
     metro_status status = compiler_find(&build.cc, level, error);
     if (!status)
         status = describe(&build, path, error);
     if (!status)
         status = cache_open(&build.cache, error);
-    if (!status && !(*library = load_cached(&build)))
-        status = rebuild(&build, library, error);
+    if (!status && !read_cached(&build, code))
+        status = rebuild(&build, code, error);
     text_free(&build.inputs);
     return status;
+}
+
+/* dlopen loads a file only once, so each copy needs a file of its own. */
+void *load_user_code(const text *code, metro_error *error) {
+    folder cache, scratch;
+    if (cache_open(&cache, error) || cache_scratch(&cache, &scratch, error))
+        return NULL;
+    file_path copy = folder_file(&scratch, "model.so");
+    void *library = NULL;
+    if (!file_append(copy.path, code->chars, code->length, error))
+        library = file_load(copy.path, error);
+    folder_remove(scratch.path);
+    return library;
 }

@@ -35,9 +35,13 @@ static inline void use_compiler(const char *first) {
     setenv("METROLANE_CC", folder_file(&sandbox, "cc").path, 1);
 }
 
-static inline int compiler_runs(void) {
+static inline int file_size(const char *path) {
     struct stat about;
-    return stat("runs", &about) ? 0 : (int)about.st_size;
+    return stat(path, &about) ? 0 : (int)about.st_size;
+}
+
+static inline int compiler_runs(void) {
+    return file_size("runs");
 }
 
 /* Counts the names in ./cache that hold `part`. `last`, if given, gets the path of one. */

@@ -2,9 +2,17 @@
 
 static const char uses_header[] = "#include \"my $n #1.h\"\nint answer(void) { return N; }\n";
 
+static void *try_load(const char *path) {
+    text code = {0};
+    metro_status status = build_user_file(path, simd_best(), &code, &problem);
+    void *library = status ? NULL : load_user_code(&code, &problem);
+    text_free(&code);
+    return library;
+}
+
 static void *load(const char *path) {
-    void *library;
-    if (build_user_file(path, simd_best(), &library, &problem))
+    void *library = try_load(path);
+    if (!library)
         fail_test("%s", problem.message);
     return library;
 }
@@ -17,9 +25,7 @@ static int answer_of(const char *path) {
 }
 
 static void assert_refused(const char *path, const char *part) {
-    void *library;
-    assert_int_not_equal(build_user_file(path, simd_best(), &library, &problem), METRO_OK);
-    assert_null(library);
+    assert_null(try_load(path));
     assert_contains(problem.message, part);
 }
 

@@ -1,0 +1,106 @@
+/* A model that is a user's C file. Each target loads its own copy of the code, so that a file may
+ * keep its data in static variables. */
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#include "api/model.h"
+#include "target/target.h"
+#include "toolchain/build.h"
+
+typedef struct c_model {
+    metro_model base;
+    text code;
+} c_model;
+
+/* Stands in for a target's methods, to unload its code after the user's `release` has run. */
+typedef struct loaded_methods {
+    target_methods methods;
+    const target_methods *original;
+    void *library;
+} loaded_methods;
+
+typedef __typeof__(metro_define_target) definition;
+
+/* Makes a static link keep what only the user's code calls. */
+__attribute__((used)) static void (*const support[])(void) = {
+    (void (*)(void))metro_data_get, (void (*)(void))metro_random_uniform,
+    (void (*)(void))metro_random_normal, (void (*)(void))metro_random_index};
+
+static definition *find_definition(void *library) {
+    return (definition *)dlsym(library, "metro_define_target");
+}
+
+static void destroy_and_unload(metro_target *target) {
+    loaded_methods *loaded = (loaded_methods *)target->methods;
+    loaded->original->destroy(target);
+    dlclose(loaded->library);
+    free(loaded);
+}
+
+static metro_target *define_target(void *library, const metro_data *data, metro_error *error) {
+    metro_callbacks callbacks = {0};
+    metro_error fault = {0};
+    metro_status status = find_definition(library)(data, &callbacks, &fault);
+    if (!status)
+        return metro_target_from_callbacks(&callbacks, error);
+    if (callbacks.release)
+        callbacks.release(callbacks.user);
+    fault.message[sizeof fault.message - 1] = '\0';
+    fail(error, status, "%s", *fault.message ? fault.message : "metro_define_target failed");
+    return NULL;
+}
+
+static metro_target *bind(const metro_model *model, const metro_data *data, uint64_t seed,
+                          metro_error *error) {
+    (void)seed;
+    loaded_methods *loaded = malloc(sizeof *loaded);
+    if (!loaded) {
+        fail_memory(error);
+        return NULL;
+    }
+    void *library = load_user_code(&((const c_model *)model)->code, error);
+    metro_target *target = library ? define_target(library, data, error) : NULL;
+    if (!target) {
+        if (library)
+            dlclose(library);
+        free(loaded);
+        return NULL;
+    }
+    *loaded = (loaded_methods){*target->methods, target->methods, library};
+    loaded->methods.destroy = destroy_and_unload;
+    target->methods = &loaded->methods;
+    return target;
+}
+
+static void destroy(metro_model *model) {
+    text_free(&((c_model *)model)->code);
+    free(model);
+}
+
+static bool defines_a_target(const text *code, const char *path, metro_error *error) {
+    void *library = load_user_code(code, error);
+    if (!library)
+        return false;
+    bool defined = find_definition(library);
+    if (!defined)
+        fail(error, METRO_ERROR_MODEL,
+             "'%s' does not define metro_define_target, which <metrolane.h> declares", path);
+    dlclose(library);
+    return defined;
+}
+
+metro_model *metro_model_from_c_file(const char *path, metro_error *error) {
+    c_model *model = malloc(sizeof *model);
+    if (!model) {
+        fail_memory(error);
+        return NULL;
+    }
+    *model = (c_model){.base = {.destroy = destroy, .bind = bind}};
+    simd_level level;
+    if (simd_choose(&level, error) || build_user_file(path, level, &model->code, error) ||
+        !defines_a_target(&model->code, path, error)) {
+        destroy(&model->base);
+        return NULL;
+    }
+    return &model->base;
+}
