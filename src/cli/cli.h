@@ -1,0 +1,84 @@
+/* What the parts of the program share. It uses only the public API, and never sets the locale. */
+#ifndef METRO_CLI_CLI_H
+#define METRO_CLI_CLI_H
+
+#include <stdio.h>
+
+#include "metrolane.h"
+#include "metrolane_results.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+typedef enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAULT = 1,
+    EXIT_USAGE = 2,
+    EXIT_UNTRUSTED = 3,
+    EXIT_INTERRUPTED = 130
+} exit_status;
+
+typedef enum command_kind { SAMPLE = 1, LOGP = 2, SUMMARY = 4 } command_kind;
+
+/* A command line, parsed. Text points into argv. */
+typedef struct request {
+    command_kind command;
+    char *const *files;
+    size_t file_count;
+
+    const char *formula;
+    bool formula_is_log;
+    metro_bound *bounds;
+    size_t bound_count;
+
+    metro_options options;
+    metro_move *moves;
+    const char *points;
+    bool help, quiet, json, all;
+} request;
+
+/* arguments.c. argv[0] is the command. Release `r` even on failure. */
+exit_status parse_request(request *r, command_kind command, int argc, char **argv);
+void request_free(request *r);
+
+/* commands.c */
+exit_status run_sample(request *r);
+exit_status run_logp(request *r);
+exit_status run_summary(request *r);
+
+/* load.c */
+exit_status load_target(const request *r, metro_target **target);
+void name_after_model(const request *r, char *stem, size_t size);
+
+/* help.c */
+extern const char general_help[], sample_help[], logp_help[], summary_help[];
+
+/* messages.c. Text from a file may hold control characters, which are shown as '?'. */
+void print_safely(FILE *out, const char *chars);
+exit_status complain(exit_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+exit_status report_error(const metro_error *error);
+
+/* Keeps the best guess at what `word` was meant to be. Starts as {word}. */
+typedef struct near_miss {
+    const char *word, *best;
+    size_t distance;
+} near_miss;
+void consider(near_miss *miss, const char *candidate);
+
+/* table.c */
+void print_table(const metro_summary *summary, bool all_rows);
+
+/* progress.c */
+typedef struct progress_bar {
+    double started;
+    bool drawn;
+} progress_bar;
+void show_progress_if_terminal(metro_options *options, progress_bar *bar);
+void erase_progress(progress_bar *bar);
+double clock_seconds(void);
+
+/* signals.c. Ctrl-C ends the program at once until a run takes over the flag. */
+void handle_signals(void);
+const volatile sig_atomic_t *defer_interrupts(void);
+
+#endif

@@ -1,0 +1,82 @@
+#include <errno.h>
+#include <string.h>
+
+#include "cli.h"
+
+typedef struct command {
+    const char *name;
+    command_kind kind;
+    exit_status (*run)(request *r); /* NULL if it does not exist yet. */
+    const char *help;
+} command;
+
+static const command commands[] = {
+    {"sample", SAMPLE, run_sample, sample_help},
+    {"logp", LOGP, run_logp, logp_help},
+    {"summary", SUMMARY, run_summary, summary_help},
+    {.name = "check"},
+    {.name = "report"},
+    {.name = "export"},
+    {.name = "resume"},
+};
+
+static exit_status refuse_command(const char *word) {
+    near_miss miss = {.word = word};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (commands[i].run)
+            consider(&miss, commands[i].name);
+    }
+    consider(&miss, "--help");
+    consider(&miss, "--version");
+    if (miss.best)
+        return complain(EXIT_USAGE, "there is no command '%s'; did you mean '%s'?", word,
+                        miss.best);
+    return complain(EXIT_USAGE,
+                    "there is no command '%s'; start with 'sample', 'summary' or 'logp', as in\n"
+                    "    metrolane sample model.stan data.json",
+                    word);
+}
+
+static exit_status run_command(int argc, char **argv, bool wants_help) {
+    const command *c = commands;
+    while (c < commands + COUNT_OF(commands) && strcmp(c->name, argv[0]) != 0)
+        c++;
+    if (c == commands + COUNT_OF(commands))
+        return refuse_command(argv[0]);
+    if (!c->run)
+        return complain(EXIT_USAGE, "the command '%s' is not available yet", c->name);
+    request r;
+    exit_status status = parse_request(&r, c->kind, argc, argv);
+    if (!status && (wants_help || r.help))
+        (void)fputs(c->help, stdout);
+    else if (!status)
+        status = c->run(&r);
+    request_free(&r);
+    return status;
+}
+
+static exit_status dispatch(int argc, char **argv) {
+    if (argc == 0) {
+        (void)fputs(general_help, stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("metrolane " METRO_VERSION);
+        return EXIT_DONE;
+    }
+    if (strcmp(argv[0], "--help") != 0 && strcmp(argv[0], "-h") != 0 &&
+        strcmp(argv[0], "help") != 0)
+        return run_command(argc, argv, false);
+    if (argc > 1)
+        return run_command(argc - 1, argv + 1, true);
+    (void)fputs(general_help, stdout);
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv) {
+    handle_signals();
+    exit_status status = dispatch(argc > 0 ? argc - 1 : 0, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status = complain(EXIT_FAULT, "cannot write to standard output: %s", strerror(errno));
+    return (int)status;
+}

@@ -1,0 +1,109 @@
+"""Runs that would go on for minutes, and are stopped from outside."""
+
+import os
+import pty
+import resource
+import select
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+SLOW = ["--log-density", "-x^2/2", "--seed", 1, "--thin", 1000]
+ENDLESS = ["sample", *SLOW, "--draws", 10**6, "-o", "run"]
+
+
+@pytest.fixture
+def start(metrolane):
+    started = []
+
+    def start_one(*words, **options):
+        started.append(metrolane.start(*words, **options))
+        return started[-1]
+
+    yield start_one
+    for process in started:
+        with process:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_draws():
+    return Path("run/run.json").exists() and len(np.load("run/draws.npy")) > 0
+
+
+def assert_starts_the_unbroken_run(metrolane, run):
+    count = len(run.draws)
+    whole = metrolane.sample(*SLOW, "--draws", count + 5, output="whole", status=[0, 3])
+    assert count > 0
+    assert np.array_equal(run.draws, whole.draws[:count])
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_exits_130_and_keeps_the_draws(metrolane, start, sign):
+    process = start(*ENDLESS)
+    wait_until(has_draws)
+    process.send_signal(sign)
+    process.send_signal(sign)
+    done = metrolane.finish(process, 130)
+    assert "Interrupted" in done.stderr
+    assert "\r" not in done.stderr
+    run = metrolane.load("run")
+    assert (run.record["status"], run.record["draws"]) == ("interrupted", len(run.draws))
+    assert_starts_the_unbroken_run(metrolane, run)
+
+
+def test_a_killed_run_can_be_read(metrolane, start):
+    process = start(*ENDLESS)
+    wait_until(has_draws)
+    process.kill()
+    process.wait()
+    assert "has not finished" in metrolane("summary", "run", status=3).stderr
+    assert_starts_the_unbroken_run(metrolane, metrolane.load("run"))
+
+
+def test_a_full_disk_stops_the_run_and_keeps_whole_draws(metrolane):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    metrolane.sample(*SLOW, "--draws", 1, output="builds the model", status=3)
+    done = metrolane(*ENDLESS, status=1, preexec_fn=limit_files)
+    assert "cannot write 'run/draws.npy': File too large" in done.stderr
+    run = metrolane.load("run")
+    assert run.record["status"] in ("running", "not_converged")
+    assert_starts_the_unbroken_run(metrolane, run)
+
+
+def test_max_time_keeps_what_there_is(metrolane):
+    metrolane(*ENDLESS, "--max-time", 0.3, status=[0, 3])
+    assert 0 < len(metrolane.load("run").draws) < 10**6
+
+
+@pytest.mark.parametrize(
+    ("options", "word"), [([], b"sampling ["), (["--warmup", 10**10], b"warm-up  [")]
+)
+def test_a_terminal_shows_progress_and_erases_it(metrolane, start, monkeypatch, options, word):
+    monkeypatch.setenv("TERM", "xterm")
+    ours, theirs = pty.openpty()
+    screen = bytearray()
+
+    def shows(text):
+        while select.select([ours], [], [], 0)[0]:
+            screen.extend(os.read(ours, 4096))
+        return text in screen
+
+    process = start(*ENDLESS, *options, stderr=theirs)
+    wait_until(lambda: shows(word))
+    process.send_signal(signal.SIGINT)
+    wait_until(lambda: shows(b"\r\x1b[KInterrupted"))
+    metrolane.finish(process, 130)
+    os.close(ours)
+    os.close(theirs)
