@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-SLOW = ["--log-density", "-x^2/2", "--seed", 1, "--thin", 1000]
+SLOW = ["--log-density", "-x^2/2", "--seed", 1, "--warmup", 200, "--thin", 1000]
 ENDLESS = ["sample", *SLOW, "--draws", 10**6, "-o", "run"]
 
 
