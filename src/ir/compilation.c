@@ -83,6 +83,8 @@ static void report_list(compilation *c, place where, const char *format, va_list
 static void report_list(compilation *c, place where, const char *format, va_list arguments) {
     char message[1024];
     format_list(message, sizeof message, format, arguments);
+    if (where.file && where.file->is_library && c->user_place.file)
+        where = c->user_place;
     if (c->error_count++)
         text_append(&c->report, "\n", 1);
     describe_place(&c->report, where, message);

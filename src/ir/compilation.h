@@ -33,6 +33,7 @@ typedef struct compilation {
     text report;
     int error_count;
     int nesting;
+    place user_place; /* Blamed for what is reported inside the library. */
 } compilation;
 
 typedef void compiler_job(compilation *c, void *argument);

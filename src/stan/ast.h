@@ -23,6 +23,7 @@ typedef enum stan_base {
     STAN_UNKNOWN, /* After an error. It fits everywhere, so that one mistake gives one message. */
     STAN_VOID,
     STAN_STRING,
+    STAN_FUNCTION,
     STAN_INT,
     STAN_REAL,
     STAN_VECTOR,
@@ -91,7 +92,7 @@ struct stan_expr {
     stan_variable *variable;
     stan_function *function;
     struct array_expr *pinned; /* Its value, while it must not be computed again. */
-    bool is_checked;
+    bool is_checked, is_callback;
     bool drops_constants; /* A call through ~, _lupdf or _lupmf. */
 };
 
@@ -161,6 +162,11 @@ struct stan_function {
     bool is_checked;
     int variable_count;
     LIST(struct instance *) instances;
+
+    /* A generic library function has a copy for each set of types, and for each callback. */
+    LIST(stan_function *) copies;
+    symbol *callback, *callback_name;
+    int extra_count; /* Of the last formals, which go to the callback. */
 };
 
 enum { SYMBOL_BUCKETS = 2048 };

@@ -1,113 +1,8 @@
-/* Finds the function that a call means. The library's functions are broadcast by rule:
- * - one whose arguments are all scalars applies to each element of containers of one type;
- * - a density, a cumulative function or an _rng takes any sequence in place of a scalar, and an
- * array of vectors in place of a vector. */
+/* Calls: where they may stand, and the names that stand for other functions. */
 #include <string.h>
 
 #include "stan/checker.h"
 #include "stan/parser.h"
-
-enum { NO_MATCH = 1 << 20, COST_PROMOTION = 2, COST_GENERIC = 16, COST_BROADCAST = 256 };
-
-typedef struct match {
-    stan_function *function;
-    int cost;
-    stan_type mapped;  /* The container that is broadcast over. */
-    stan_type generic; /* What `sequence` or `any` stands for. */
-} match;
-
-bool is_density_name(const char *name) {
-    return has_suffix(name, "_lpdf") || has_suffix(name, "_lpmf");
-}
-
-bool sums_over_arguments(const stan_function *function) {
-    const char *name = function->name->text;
-    return in_library(function->where) &&
-           (is_density_name(name) || has_suffix(name, "_lcdf") || has_suffix(name, "_lccdf"));
-}
-
-static bool takes_only_scalars(const stan_function *function) {
-    for (int i = 0; i < function->formals.count; i++) {
-        stan_type formal = function->formals.at[i]->type;
-        if (!is_scalar(formal) || formal.base == STAN_ANY)
-            return false;
-    }
-    return true;
-}
-
-static int direct_cost(match *m, stan_type formal, stan_type actual) {
-    if (same_type(formal, actual))
-        return 0;
-    if (can_assign(formal, actual))
-        return COST_PROMOTION;
-    if (formal.base < STAN_SEQUENCE || !is_numeric(actual) ||
-        (formal.base == STAN_SEQUENCE && type_rank(actual) != 1))
-        return NO_MATCH;
-    if (!m->generic.base)
-        m->generic = actual;
-    if (formal.base == STAN_SEQUENCE && m->generic.base == STAN_INT)
-        m->generic.base = STAN_REAL;
-    return formal.base == STAN_SEQUENCE ? COST_GENERIC : 2 * COST_GENERIC;
-}
-
-static int broadcast_cost(match *m, stan_type formal, stan_type actual) {
-    const stan_function *function = m->function;
-    stan_type element = {actual.base, actual.dims - 1};
-    if (!in_library(function->where) || !is_numeric(actual) || !is_scalar(function->result))
-        return NO_MATCH;
-    if (is_scalar(formal))
-        element = (stan_type){actual.base == STAN_INT ? STAN_INT : STAN_REAL, 0};
-    if (sums_over_arguments(function) || has_suffix(function->name->text, "_rng")) {
-        if (type_rank(actual) != type_rank(formal) + 1 || element.dims < 0 || formal.dims)
-            return NO_MATCH;
-        m->mapped = (stan_type){STAN_REAL, 1};
-    } else {
-        m->mapped = m->mapped.base ? common_type(m->mapped, actual) : actual;
-        if (!m->mapped.base || !takes_only_scalars(function))
-            return NO_MATCH;
-    }
-    return COST_BROADCAST + direct_cost(m, formal, element);
-}
-
-static match try_function(stan_function *function, stan_exprs args) {
-    match m = {.function = function, .cost = in_library(function->where)};
-    if (function->formals.count != args.count)
-        m.cost = NO_MATCH;
-    for (int i = 0; i < args.count && m.cost < NO_MATCH; i++) {
-        stan_type formal = function->formals.at[i]->type, actual = args.at[i]->type;
-        int cost = direct_cost(&m, formal, actual);
-        m.cost += cost < NO_MATCH ? cost : broadcast_cost(&m, formal, actual);
-    }
-    return m;
-}
-
-static stan_type result_of(const match *m) {
-    stan_type result = m->function->result;
-    if (result.base >= STAN_SEQUENCE)
-        return (stan_type){m->generic.base, m->generic.dims + result.dims};
-    if (!m->mapped.base || sums_over_arguments(m->function))
-        return result;
-    return (stan_type){base_rank(m->mapped.base) ? m->mapped.base : result.base, m->mapped.dims};
-}
-
-static const char *join_type(compilation *c, const char *list, stan_type type) {
-    return strlen(list) > 300
-               ? list
-               : arena_format(&c->pool, "%s%s%s", list, *list ? ", " : "", type_text(c, type));
-}
-
-static void report_mismatch(checker *k, const stan_expr *call, const symbol *name) {
-    const char *given = "", *known = "";
-    for (int i = 0; i < call->args.count; i++)
-        given = join_type(k->c, given, call->args.at[i]->type);
-    for (int f = 0; f < name->functions.count && f < 4; f++) {
-        const char *formals = "";
-        for (int i = 0; i < name->functions.at[f]->formals.count; i++)
-            formals = join_type(k->c, formals, name->functions.at[f]->formals.at[i]->type);
-        known = arena_format(&k->c->pool, "%s%s(%s)", known, f ? " or " : "", formals);
-    }
-    report(k->c, call->where, "'%s' does not take (%s); it takes %s", name->text, given, known);
-}
 
 static bool is_allowed(const checker *k, const stan_expr *call, const char *name,
                        const char **rule) {
@@ -131,7 +26,7 @@ static bool is_allowed(const checker *k, const stan_expr *call, const char *name
            in_function_ending(k, "_lpdf") || in_function_ending(k, "_lpmf");
 }
 
-static symbol *with_ending(checker *k, const symbol *name, size_t cut, const char *ending) {
+symbol *with_ending(checker *k, const symbol *name, size_t cut, const char *ending) {
     return symbol_named(
         k->program,
         arena_format(&k->c->pool, "%.*s%s", (int)(strlen(name->text) - cut), name->text, ending));
@@ -141,6 +36,7 @@ static symbol *with_ending(checker *k, const symbol *name, size_t cut, const cha
 static symbol *glm_family(checker *k, const symbol *name) {
     static const char *const forms[][2] = {
         {"bernoulli_logit_glm_lpmf", "bernoulli_logit_lpmf"},
+        {"binomial_logit_glm_lpmf", "binomial_logit_lpmf"},
         {"poisson_log_glm_lpmf", "poisson_log_lpmf"},
         {"neg_binomial_2_log_glm_lpmf", "neg_binomial_2_log_lpmf"},
         {"normal_id_glm_lpdf", "normal_lpdf"}};
@@ -155,16 +51,21 @@ static void expand_glm(checker *k, stan_expr *call) {
     symbol *family = glm_family(k, call->name);
     if (!family)
         return;
-    stan_expr **args = call->args.at;
+    int first = strcmp(family->text, "binomial_logit_lpmf") == 0 ? 2 : 1;
     int wanted = family->functions.at[0]->formals.count + 2;
-    if (call->args.count != wanted)
-        report_and_stop(k->c, call->where, "'%s' takes %d arguments with its outcome, not %d",
-                        call->name->text, wanted, call->args.count);
-    stan_expr *product = new_binary(k->c, STAN_TIMES, args[3]->where, args[1], args[3]);
-    args[1] = new_binary(k->c, STAN_PLUS, args[2]->where, args[2], product);
-    call->args.count -= 2;
-    for (int i = 2; i < call->args.count; i++)
-        args[i] = args[i + 2];
+    if (call->args.count != wanted) {
+        report(k->c, call->where, "'%s' takes %d arguments with its outcome, not %d",
+               call->name->text, wanted, call->args.count);
+        call->args = (stan_exprs){0};
+        LIST_PUSH(&k->c->pool, call->args, new_expr(k->c, STAN_LITERAL, call->where));
+    } else {
+        stan_expr **args = call->args.at + first;
+        stan_expr *product = new_binary(k->c, STAN_TIMES, args[2]->where, args[0], args[2]);
+        args[0] = new_binary(k->c, STAN_PLUS, args[1]->where, args[1], product);
+        call->args.count -= 2;
+        if (call->args.count > first + 1)
+            args[1] = args[3];
+    }
     call->name = family;
 }
 
@@ -186,45 +87,78 @@ bool name_density(checker *k, stan_expr *call) {
     return false;
 }
 
-static stan_type resolve(checker *k, stan_expr *call) {
-    const symbol *name = call->name;
-    match best = {.cost = NO_MATCH};
-    bool is_tied = false;
-    for (int f = 0; f < name->functions.count; f++) {
-        match candidate = try_function(name->functions.at[f], call->args);
-        is_tied = candidate.cost == best.cost || (is_tied && candidate.cost > best.cost);
-        best = candidate.cost < best.cost ? candidate : best;
+stan_expr *new_call(checker *k, place where, symbol *name, stan_exprs args) {
+    stan_expr *call = new_expr(k->c, STAN_CALL, where);
+    call->name = name;
+    for (int i = 0; i < args.count; i++)
+        LIST_PUSH(&k->c->pool, call->args, args.at[i]);
+    return call;
+}
+
+/* The library's family_cdf(...) is exp(family_lcdf(...)). */
+static void expand_cdf(checker *k, stan_expr *call) {
+    if (!has_suffix(call->name->text, "_cdf") || call->name->functions.count)
+        return;
+    symbol *name = with_ending(k, call->name, 3, "lcdf");
+    if (name->functions.count && in_library(name->functions.at[0]->where)) {
+        stan_expr *inner = new_call(k, call->where, name, call->args);
+        *call = *new_call(k, call->where, symbol_named(k->program, "exp"), (stan_exprs){&inner, 1});
     }
-    if (!best.function) {
-        report_mismatch(k, call, name);
-        return (stan_type){0};
+}
+
+/* Where a generic function calls its callback or passes it on, its extra arguments go along. */
+static void bind_callback(checker *k, stan_expr *call) {
+    const stan_function *outer = k->function;
+    if (!outer || !outer->callback)
+        return;
+    stan_expr *use = call->args.count && call->args.at[0]->name == outer->callback_name
+                         ? call->args.at[0]
+                         : call;
+    if (use->name != outer->callback_name)
+        return;
+    use->name = outer->callback;
+    use->is_callback = true;
+    for (int i = outer->formals.count - outer->extra_count; i < outer->formals.count; i++) {
+        stan_expr *extra = new_expr(k->c, STAN_NAME, call->where);
+        extra->name = outer->formals.at[i]->name;
+        LIST_PUSH(&k->c->pool, call->args, extra);
     }
-    if (is_tied && !in_library(best.function->where))
-        report(k->c, call->where, "this call fits several definitions of '%s' equally well",
-               name->text);
-    call->function = best.function;
-    return result_of(&best);
+}
+
+static symbol *normalised_name(checker *k, symbol *name) {
+    if (!has_suffix(name->text, "_lupdf") && !has_suffix(name->text, "_lupmf"))
+        return name;
+    return with_ending(k, name, 4, has_suffix(name->text, "df") ? "pdf" : "pmf");
+}
+
+static void check_callback(checker *k, stan_expr *argument) {
+    argument->is_checked = true;
+    if (argument->kind == STAN_NAME && normalised_name(k, argument->name)->functions.count)
+        argument->type.base = STAN_FUNCTION;
+    else
+        report(k->c, argument->where, "this must be the name of a function");
 }
 
 stan_type check_call(checker *k, stan_expr *call) {
+    bind_callback(k, call);
     const char *written = call->name->text, *rule;
-    if (has_suffix(written, "_lupdf") || has_suffix(written, "_lupmf")) {
-        call->name = with_ending(k, call->name, 4, has_suffix(written, "df") ? "pdf" : "pmf");
-        call->drops_constants = true;
-    }
+    symbol *name = normalised_name(k, call->name);
+    call->drops_constants |= name != call->name;
+    call->name = name;
     expand_glm(k, call);
+    expand_cdf(k, call);
     if (!call->name->functions.count || (has_suffix(written, "__") && !in_library(call->where))) {
-        if (strcmp(written, "print") == 0 || strcmp(written, "target") == 0)
-            report(k->c, call->where, "'%s()' is not supported yet", written);
-        else
-            report(k->c, call->where, "the function '%s' is unknown, or not supported yet%s",
-                   written, suggest(k->program, written, true));
+        report(k->c, call->where, "the function '%s' is unknown, or not supported yet%s", written,
+               suggest(k->program, written, true));
         return (stan_type){0};
     }
-    if (!is_allowed(k, call, written, &rule))
+    bool is_plain_density = call->is_callback && is_density_name(name->text);
+    if (!is_plain_density && !is_allowed(k, call, written, &rule))
         report(k->c, call->where, "'%s' can be used %s only", written, rule);
+    if (call->args.count && takes_callback(call->name->functions.at[0]))
+        check_callback(k, call->args.at[0]);
     bool is_known = true;
     for (int i = 0; i < call->args.count; i++)
         is_known &= check_expr(k, call->args.at[i]).base != STAN_UNKNOWN;
-    return is_known ? resolve(k, call) : (stan_type){0};
+    return is_known ? resolve_overload(k, call) : (stan_type){0};
 }

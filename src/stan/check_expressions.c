@@ -54,8 +54,6 @@ static stan_type check_unary(checker *k, const stan_expr *expr) {
 }
 
 static const char *operator_hint(stan_operator op, stan_type left, stan_type right) {
-    if ((op == STAN_DIVIDE && right.base == STAN_MATRIX) || op == STAN_LEFT_DIVIDE)
-        return "; division by a matrix is not supported yet";
     if (left.dims || right.dims)
         return "; arithmetic needs vectors, which to_vector makes from arrays";
     if (op == STAN_TIMES || op == STAN_DIVIDE || op == STAN_POWER)
@@ -63,13 +61,19 @@ static const char *operator_hint(stan_operator op, stan_type left, stan_type rig
     return "";
 }
 
-stan_type check_binary(checker *k, place where, stan_operator op, stan_type left, stan_type right) {
+static stan_type check_binary(checker *k, stan_expr *expr) {
+    stan_operator op = expr->op;
+    stan_type left = check_expr(k, expr->args.at[0]), right = check_expr(k, expr->args.at[1]);
     stan_type result = binary_type(op, left, right);
     if (!result.base && left.base && right.base)
-        report(k->c, where, "the operator %s does not apply to the types %s and %s%s",
+        report(k->c, expr->where, "the operator %s does not apply to the types %s and %s%s",
                operator_spellings[op], type_text(k->c, left), type_text(k->c, right),
                operator_hint(op, left, right));
-    return result;
+    if (!result.base || (op != STAN_LEFT_DIVIDE && (op != STAN_DIVIDE || is_scalar(right))))
+        return result;
+    const char *solver = op == STAN_DIVIDE ? "mdivide_right" : "mdivide_left";
+    *expr = *new_call(k, expr->where, symbol_named(k->program, solver), expr->args);
+    return check_call(k, expr);
 }
 
 /* The type that the arguments from `first` on all promote to. */
@@ -91,7 +95,9 @@ static stan_type check_alike(checker *k, const stan_expr *expr, int first, const
 
 static stan_type check_literal_list(checker *k, const stan_expr *expr) {
     if (expr->args.count == 0) {
-        report(k->c, expr->where, "an empty list is not supported; use rep_vector or rep_array");
+        if (expr->kind == STAN_ROW_LITERAL)
+            return (stan_type){STAN_ROW_VECTOR, 0};
+        report(k->c, expr->where, "an array needs an element to show its type; use rep_array");
         return unknown;
     }
     stan_type item = check_alike(k, expr, 0, "the elements of a list");
@@ -150,10 +156,7 @@ static stan_type check_by_kind(checker *k, stan_expr *expr) {
     case STAN_NAME: return check_name(k, expr);
     case STAN_CALL: return check_call(k, expr);
     case STAN_UNARY: return check_unary(k, expr);
-    case STAN_BINARY: {
-        stan_type left = check_expr(k, expr->args.at[0]);
-        return check_binary(k, expr->where, expr->op, left, check_expr(k, expr->args.at[1]));
-    }
+    case STAN_BINARY: return check_binary(k, expr);
     case STAN_CONDITIONAL:
         check_expr_as(k, expr->args.at[0], real, "a condition");
         return check_alike(k, expr, 1, "the two results of ?:");

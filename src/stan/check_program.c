@@ -49,13 +49,6 @@ void check_library_function(stan_program *program, stan_function *function) {
     stop_if_reported(program->c);
 }
 
-static bool same_formals(const stan_function *a, const stan_function *b) {
-    bool same = a->formals.count == b->formals.count;
-    for (int i = 0; same && i < a->formals.count; i++)
-        same = same_type(a->formals.at[i]->type, b->formals.at[i]->type);
-    return same;
-}
-
 static const stan_function *definition_like(const stan_function *function) {
     for (int f = 0; f < function->name->functions.count; f++) {
         const stan_function *other = function->name->functions.at[f];

@@ -52,6 +52,8 @@ static void check_constraints(checker *k, const stan_variable *variable) {
 static void check_declaration(checker *k, stan_variable *variable) {
     const char *name = variable->name->text;
     variable->is_top_level = k->scope_depth == 0;
+    if (variable->type.base == STAN_ANY)
+        variable->type = check_expr(k, variable->initial);
     k->needs_data = variable->is_top_level && k->block >= BLOCK_PARAMETERS;
     for (int d = 0; d < variable->sizes.count; d++)
         check_expr_as(k, variable->sizes.at[d], integer, "a size");

@@ -34,7 +34,6 @@ stan_type check_expr(checker *k, stan_expr *expr);
 
 /* Reports unless the expression's type can be assigned to `wanted`. `role` names it. */
 void check_expr_as(checker *k, stan_expr *expr, stan_type wanted, const char *role);
-stan_type check_binary(checker *k, place where, stan_operator op, stan_type left, stan_type right);
 
 /* check_calls.c */
 
@@ -42,6 +41,15 @@ stan_type check_call(checker *k, stan_expr *call);
 
 /* Turns the family of a ~ statement into the name of its density. False if it has none. */
 bool name_density(checker *k, stan_expr *call);
+symbol *with_ending(checker *k, const symbol *name, size_t cut, const char *ending);
+stan_expr *new_call(checker *k, place where, symbol *name, stan_exprs args);
+
+/* overloads.c */
+
+/* Sets call->function from the types of the arguments, and returns the result's. */
+stan_type resolve_overload(checker *k, stan_expr *call);
+bool same_formals(const stan_function *a, const stan_function *b);
+bool takes_callback(const stan_function *function);
 bool is_density_name(const char *name);
 
 /* Whether a call to it adds up the results over its containers. */

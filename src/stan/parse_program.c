@@ -11,7 +11,8 @@ static void parse_formals(parser *p, stan_function *function) {
         take(p, "data");
         if (at(p, "void"))
             unexpected(p, "a type");
-        stan_type type = parse_unsized_type(p);
+        bool is_callback = in_library(p->now.where) && take(p, "function");
+        stan_type type = is_callback ? (stan_type){STAN_FUNCTION, 0} : parse_unsized_type(p);
         stan_variable *formal = parse_new_name(p);
         formal->type = type;
         LIST_PUSH(&p->c->pool, function->formals, formal);

@@ -42,7 +42,7 @@ static instance *instantiate(translator *caller, stan_function *source, expr_lis
     }
     t.b.into = &function->body;
     translate_statements(&t, source->body);
-    if (drops_constants && function->is_library)
+    if (drops_constants && function->is_library && is_density_name(source->name->text))
         drop_constant_terms(&t.b, function);
     t.instance->is_finished = true;
     return t.instance;
@@ -72,7 +72,10 @@ array_expr *translate_call(translator *t, const stan_expr *call) {
     expr_list args = {0};
     for (int k = 0; k < call->args.count; k++)
         LIST_PUSH(&t->b.c->pool, args, translate_expr(t, call->args.at[k]));
-    bool may_drop = call->drops_constants || has_suffix(call->name->text, "_lp");
+    bool may_drop =
+        call->drops_constants || has_suffix(call->name->text, "_lp") || call->function->callback;
+    if (!in_library(call->where))
+        t->b.c->user_place = call->where;
     array_expr *result = call_function(t, call->function, args, may_drop && t->drops_constants);
     if (sums_over_arguments(call->function)) {
         result->kind = EXPR_DENSITY;

@@ -80,6 +80,10 @@ static array_expr *translate_indexed(translator *t, const stan_expr *expr) {
 }
 
 static array_expr *translate_list(translator *t, const stan_expr *expr) {
+    if (expr->args.count == 0)
+        return call_library(
+            t, "rep_vector",
+            (expr_list){(array_expr *[]){array_real(&t->b, 0), array_int(&t->b, 0)}, 2});
     array_expr *stack =
         array_node(&t->b, EXPR_STACK, element_type(expr->type), type_rank(expr->type));
     for (int i = 0; i < expr->args.count; i++)

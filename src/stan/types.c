@@ -23,8 +23,9 @@ bool is_scalar(stan_type type) {
 }
 
 const char *type_text(compilation *c, stan_type type) {
-    static const char *const bases[] = {"unknown", "void",       "string", "int",      "real",
-                                        "vector",  "row_vector", "matrix", "sequence", "any"};
+    static const char *const bases[] = {"unknown", "void",     "string", "function",
+                                        "int",     "real",     "vector", "row_vector",
+                                        "matrix",  "sequence", "any"};
     if (type.dims == 0)
         return bases[type.base];
     return arena_format(&c->pool, "array[%.*s] %s", type.dims - 1, ",,,,,,,,,,,,",
@@ -76,7 +77,14 @@ stan_type binary_type(stan_operator op, stan_type left, stan_type right) {
         return left.base == STAN_INT && right.base == STAN_INT ? integer : none;
     if (op == STAN_TIMES && !is_scalar(left) && !is_scalar(right))
         return product_type(left.base, right.base);
-    if (op == STAN_LEFT_DIVIDE || (op == STAN_DIVIDE && !is_scalar(right)))
-        return none;
+    if (op == STAN_LEFT_DIVIDE)
+        return left.base == STAN_MATRIX && (right.base == STAN_VECTOR || right.base == STAN_MATRIX)
+                   ? right
+                   : none;
+    if (op == STAN_DIVIDE && !is_scalar(right))
+        return right.base == STAN_MATRIX &&
+                       (left.base == STAN_ROW_VECTOR || left.base == STAN_MATRIX)
+                   ? left
+                   : none;
     return elementwise_type(left, right);
 }

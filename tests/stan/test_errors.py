@@ -19,7 +19,6 @@ PROGRAMS = [
     ("parameters { @tuple(real, real) z; }", "the type 'tuple' is not supported"),
     ("parameters { @reel z; }", "'reel' is not a type"),
     (f"{X} model {{ x ~ normal(0, 1) @T[0, ]; }}", "truncation"),
-    (f"{X} model {{ @print(x); }}", "'print()' is not supported"),
     (
         f"{X} model {{ x ~ @wiener(1, 1, 1, 1); }}",
         "the distribution 'wiener' is unknown, or not supported",

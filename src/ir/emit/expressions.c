@@ -158,7 +158,10 @@ static opcode function_behind(opcode op) {
 
 static void put_function_pointer(emitter *e, opcode function, bool lanes_used) {
     const char *type = lanes_used ? "vec" : "double";
-    put(e, op_arity(function) == 1 ? "((%s (*)(%s))" : "((%s (*)(%s, %s))", type, type, type);
+    put(e, "((%s (*)(%s", type, type);
+    for (int k = 1; k < op_arity(function); k++)
+        put(e, ", %s", type);
+    put(e, "))");
     put(e, "maths->%s[%d])", lanes_used ? "lanes" : "scalar", (int)(function - OP_FIRST_MATHS));
 }
 
@@ -183,7 +186,7 @@ static const char *spelling_of(const emitter *e, const instr *i) {
     }
     if (spellings[i->op].scalar)
         return spellings[i->op].scalar;
-    return i->args.count == 1 ? "$f($0)" : "$f($0, $1)";
+    return i->args.count == 1 ? "$f($0)" : i->args.count == 2 ? "$f($0, $1)" : "$f($0, $1, $2)";
 }
 
 void put_pure(emitter *e, const instr *i) {

@@ -24,6 +24,9 @@ typedef enum storage_class {
     STORAGE_OUTPUT
 } storage_class;
 
+/* What is active needs a derivative: it depends smoothly on the point, and the target on it. */
+enum { FROM_POINT = 1, TO_TARGET = 2, ACTIVE = FROM_POINT | TO_TARGET };
+
 struct slot {
     int id;
     value_type type;
@@ -41,7 +44,7 @@ struct slot {
 
     /* For the passes. */
     bool varying, live;
-    int version;
+    int version, activity;
     slot *adjoint;
 };
 
@@ -68,6 +71,7 @@ struct instr {
     instr *replacement;
     bool varying; /* It differs from lane to lane. */
     bool live, at_setup, surely_counts;
+    int activity;
     instr *in_reverse;
     slot *adjoint;
 };

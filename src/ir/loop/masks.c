@@ -24,8 +24,7 @@ static void unify_loop(module *m, instr *loop) {
     ir_write(&b, OP_STORE, more, any, NULL);
 }
 
-/* Data cannot be passed by reference to a function that holds that argument in lanes. */
-static void spread_data_arguments(module *m, instr *call) {
+static void spread_arguments(module *m, instr *call) {
     builder b = ir_before(m, call);
     for (int k = 0, extent = 0; k < call->reads.count; k++) {
         slot *data = call->reads.at[k];
@@ -39,18 +38,23 @@ static void spread_data_arguments(module *m, instr *call) {
     }
 }
 
+void spread_data_arguments(module *m) {
+    EACH_INSTR(i, m) {
+        if (i->op == OP_CALL)
+            spread_arguments(m, i);
+    }
+}
+
 void prepare_masks(module *m) {
     instr_list pending = {0};
     EACH_INSTR(i, m) {
-        if (i->op == OP_CALL || (i->body && i->varying))
+        if (i->body && i->varying)
             LIST_PUSH(m->pool, pending, i);
     }
     for (int k = 0; k < pending.count; k++) {
         instr *i = pending.at[k];
         builder b = ir_before(m, i);
-        if (i->op == OP_CALL)
-            spread_data_arguments(m, i);
-        else if (i->op == OP_WHILE)
+        if (i->op == OP_WHILE)
             unify_loop(m, i);
         else
             i->args.at[0] = if_alive(&b, i->args.at[0]);

@@ -20,6 +20,9 @@ void remove_dead_code(module *m);
 void find_varying(module *m, bool calls_vary);
 bool can_run_in_lock_step(const module *m);
 
+/* activity.c: fills in `activity`. */
+void find_active(module *m);
+
 /* target_terms.c: gives each additive term of the log density its own OP_TARGET, where it is
  * computed; and joins those of a block again. */
 void split_target(module *m);
@@ -37,6 +40,9 @@ void keep_parameter_part(module *m);
 
 /* masks.c: makes control that differs between lanes safe to run in lock step. */
 void prepare_masks(module *m);
+
+/* Copies the data that go by reference to a function that holds that argument in lanes. */
+void spread_data_arguments(module *m);
 
 /* derivatives.c: the derivative of `i` in its argument k, or NULL if it is 0. A boolean stands for
  * 1 where it is true, and for no dependence at all where it is false. */

@@ -1,6 +1,6 @@
 /* Reverse-mode differentiation by source transformation.
  *
- * Every varying real, value or slot, gets an adjoint slot; simplify turns most of them back into
+ * Every active value and slot gets an adjoint slot; simplify turns most of them back into
  * values. Partial derivatives are computed in the forward sweep, next to their operations. A loop
  * or branch whose only result is to add to the log density is fused: it runs its reverse sweep at
  * the end of each pass. Masks need no rule, since the emitter blends every write. */
@@ -8,11 +8,11 @@
 #include "ir/loop/tape.h"
 
 static bool is_active(const instr *value) {
-    return value->varying && value->type == TYPE_REAL;
+    return value->activity == ACTIVE;
 }
 
 static bool slot_is_active(const slot *s) {
-    return s->varying && s->type == TYPE_REAL;
+    return s->activity == ACTIVE;
 }
 
 static slot *zeroed_cell(module *m, const block *forward) {
@@ -59,7 +59,7 @@ static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *part
 
 /* Whether the result can be finite although this argument is not. */
 static bool may_ignore_argument(const instr *i, const instr *partial) {
-    return partial->type == TYPE_BOOL ||
+    return partial->type == TYPE_BOOL || i->op == OP_exp ||
            (i->op == OP_LOG_SUM_EXP && i->args.at[1]->op != OP_CONSTANT);
 }
 
@@ -100,7 +100,7 @@ static void reverse_write(builder *b, const instr *i) {
 
 static void reverse_multiply(builder *b, const instr *i) {
     module *m = b->m;
-    if (!slot_is_active(i->reads.at[1]))
+    if (!slot_is_active(i->writes.at[0]))
         return;
     instr *back = ir_write(b, OP_MULTIPLY_BACK, adjoint_of(m, i->reads.at[1]), NULL, NULL);
     LIST_PUSH(m->pool, back->reads, i->reads.at[0]);
@@ -214,6 +214,7 @@ static void declare_adjoint_formals(module *m, slot_list primals, ir_function *r
 void differentiate(module *m) {
     LIST(ir_function *) callees = {0};
     find_varying(m, false);
+    find_active(m);
     choose_fused(m->entry->body);
     for (ir_function *function = m->entry->next; function; function = function->next)
         LIST_PUSH(m->pool, callees, function);

@@ -7,7 +7,7 @@ typedef struct analysis {
 } analysis;
 
 static void widen(analysis *a, slot *s, bool varying) {
-    /* Data stay as they are; prepare_masks passes a copy. */
+    /* Data stay as they are; spread_data_arguments passes a copy. */
     if (varying && !s->varying && s->storage != STORAGE_GLOBAL)
         s->varying = a->changed = true;
 }

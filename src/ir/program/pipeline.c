@@ -30,6 +30,7 @@ static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
     find_varying(m, false);
     if (!can_run_in_lock_step(m))
         unit->width = 1;
+    spread_data_arguments(m);
     if (unit->width > 1)
         prepare_masks(m);
     if (with_gradient)
