@@ -11,10 +11,6 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import blackjax
-import jax
-import jax.numpy as jnp
-
 from common import BENCH, Posterior, build, figure, print_header, print_row, run, sample
 
 DELTA, TAU = 0.11, 0.008
@@ -46,6 +42,11 @@ def time_metrop(pima: Posterior) -> Speed:
 
 
 def time_blackjax(pima: Posterior, chains: int) -> Speed:
+    # Importing these starts JAX's threads, which must come after the process is held to one core.
+    import blackjax
+    import jax
+    import jax.numpy as jnp
+
     data = json.loads(pima.data.read_text())
     flipped = jnp.array(data["X"]) * (1 - 2 * jnp.array(data["y"]))[:, None]
     mala = blackjax.mala(
@@ -79,11 +80,11 @@ def main() -> None:
     pima = Posterior(parser.parse_args().folder)
     build("metrolane")
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    jax.config.update("jax_enable_x64", True)
+    os.environ["JAX_ENABLE_X64"] = "1"
     print_header("Sampler", "Tool", "Chains", "Acceptance", "Steps per second", "Ratio")
     ours = time_metrolane(pima, "metropolis", DELTA)
     print_pair(f"Metropolis, δ = {DELTA}", "mcmc::metrop", time_metrop(pima), ours)
-    best = max(time_blackjax(pima, chains) for chains in (1, 4, 16, 64, 256, 1024))
+    best = max(time_blackjax(pima, chains) for chains in (1, 4, 16, 64, 256, 1024, 4096))
     print_pair(f"MALA, τ = {TAU}", "BlackJAX", best, time_metrolane(pima, "mala", TAU))
 
 
