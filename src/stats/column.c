@@ -34,6 +34,7 @@ static size_t lay_out(column_workspace *w, size_t columns, char *base) {
     w->sorter.sorted = carve(base, &used, w->count, sizeof(double));
     w->sorter.order = carve(base, &used, w->count, sizeof(uint32_t));
     w->sorter.keys = carve(base, &used, w->count, sizeof(uint32_t));
+    w->sorter.places = carve(base, &used, w->count, sizeof(uint32_t));
     w->sorter.items = carve(base, &used, w->count, sizeof(uint64_t));
     x->values = carve(base, &used, w->ranked + series_padding(x->chains), sizeof(double));
     w->mixer.means = carve(base, &used, LANES * x->chains, sizeof(double));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEGREE = 7 };
+enum { DEGREE = 7, TIE_SPACING = 16 };
 typedef double rational[2][DEGREE + 1]; /* Numerator and denominator, highest power first. */
 
 static inline double evaluate(const rational f, double x) {
@@ -49,36 +49,43 @@ double *normal_scores_new(size_t count) {
     return scores;
 }
 
-/* Every rejection is a tie, and comes at random, so the loops below are free of branches. */
-static inline uint32_t either(bool choice, uint32_t yes, uint32_t no) {
-    return no ^ ((yes ^ no) & -(uint32_t)choice);
-}
-
-static bool has_ties(const double *sorted, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        if (sorted[i] <= sorted[i - 1])
-            return true;
-    }
-    return false;
-}
-
-void assign_scores(const sorter *s, size_t count, const double *scores, double *out) {
+/* Gives up if ties turn out to be common. */
+static bool assign_among_few_ties(const sorter *s, size_t count, const double *scores,
+                                  double *out) {
     const double *sorted = s->sorted;
     const uint32_t *order = s->order;
-    if (!has_ties(sorted, count)) {
-        for (size_t i = 0; i < count; i++)
-            out[order[i]] = scores[2 * i];
-        return;
+    for (size_t i = 0, tied = 0; i < count; i++) {
+        out[order[i]] = scores[2 * i];
+        if (__builtin_expect(i + 1 == count || sorted[i] < sorted[i + 1], 1))
+            continue;
+        if (++tied > (i + TIE_SPACING * TIE_SPACING) / TIE_SPACING)
+            return false;
+        size_t first = i;
+        while (i + 1 < count && sorted[i + 1] <= sorted[first])
+            i++;
+        for (size_t j = first; j <= i; j++)
+            out[order[j]] = scores[first + i];
     }
-    uint32_t *first_equal = s->keys, first = 0, last = (uint32_t)count - 1;
+    return true;
+}
+
+/* Every rejection is a tie, so there may be more than branches can bear. */
+void assign_scores(const sorter *s, size_t count, const double *scores, double *out) {
+    if (assign_among_few_ties(s, count, scores, out))
+        return;
+    const double *sorted = s->sorted;
+    const uint32_t *order = s->order;
+    uint32_t *first_equal = s->keys;
     first_equal[0] = 0;
-    for (uint32_t i = 1; i < count; i++)
-        first_equal[i] = first = either(sorted[i] > sorted[i - 1], i, first);
-    for (uint32_t i = last;; i--) {
-        out[order[i]] = scores[(size_t)first_equal[i] + last];
-        if (i == 0)
-            break;
-        last = either(first_equal[i] == i, i - 1, last);
+    for (size_t i = 1, first = 0; i < count; i++) {
+        size_t start = i & -(size_t)(bits_of(sorted[i]) != bits_of(sorted[i - 1]));
+        first = start > first ? start : first;
+        first_equal[i] = (uint32_t)first;
+    }
+    for (size_t i = count, last = count - 1; i-- > 0;) {
+        size_t first = first_equal[i], end = (i - 1) | -(size_t)(first < i);
+        out[order[i]] = scores[first + last];
+        last = end < last ? end : last;
     }
 }
 
@@ -91,25 +98,23 @@ void assign_folded_scores(const sorter *s, size_t count, const double *scores, d
     uint64_t *distances = s->items;
     const uint32_t *order = s->order;
     uint32_t *merged_order = s->keys;
-    for (size_t i = 0; i < count; i++) {
-        double distance = fabs(sorted[i] - median);
-        memcpy(&distances[i], &distance, sizeof distance);
+    for (size_t i = 0; i < count; i += 2) {
+        double pair[2] = {fabs(sorted[i] - median), fabs(sorted[i + 1] - median)};
+        memcpy(&distances[i], pair, sizeof pair);
     }
-    size_t inner_left = half - 1, inner_right = half, outer_left = 0, outer_right = count - 1;
-    for (size_t i = 0; i < half; i++) {
-        bool left = distances[inner_left] < distances[inner_right];
-        size_t near = either(left, (uint32_t)inner_left, (uint32_t)inner_right);
-        inner_left -= left;
-        inner_right += !left;
+    /* Each merge's next place on the left, from which that on the right follows. Masks of all
+     * ones stand in for branches, which would go either way at random. */
+    size_t inner = half - 1, outer = 0;
+    for (size_t i = 0, j = count - 1; i < half; i++, j--) {
+        size_t goes_left = -(size_t)(distances[inner] < (distances + i + 1)[inner]);
+        size_t comes_from_right = -(size_t)(distances[outer] < (distances + j)[outer]);
+        size_t near = inner + ((i + 1) & ~goes_left), far = outer + (j & comes_from_right);
+        inner += goes_left;
+        outer += 1 + comes_from_right;
         memcpy(&sorted[i], &distances[near], sizeof *sorted);
+        memcpy(&sorted[j], &distances[far], sizeof *sorted);
         merged_order[i] = order[near];
-
-        bool right = distances[outer_left] < distances[outer_right];
-        size_t far = either(right, (uint32_t)outer_right, (uint32_t)outer_left);
-        outer_left += !right;
-        outer_right -= right;
-        memcpy(&sorted[count - 1 - i], &distances[far], sizeof *sorted);
-        merged_order[count - 1 - i] = order[far];
+        merged_order[j] = order[far];
     }
     sorter merged = {.sorted = sorted, .order = merged_order, .keys = s->order};
     assign_scores(&merged, count, scores, out);

@@ -5,22 +5,22 @@
 
 #include <float.h>
 #include <stdbool.h>
-#include <string.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, KEY_BITS = 2 * DIGIT_BITS, KEYS = 1 << KEY_BITS };
 enum { MOVES_PER_VALUE = 4 }; /* Beyond this, insertion costs more than the full sort. */
 
 /* Sets `order` to the indexes sorted by `keys`, stably. Key i belongs to the index `indexes[i]`, or
- * to i if that is NULL. */
+ * to i if that is NULL. Counting and scattering in separate loops is faster when there are ties. */
 static inline __attribute__((always_inline)) void
 sort_by_keys(const sorter *s, const uint32_t *indexes, size_t count) {
     const uint32_t *keys = s->keys;
+    uint32_t *places = s->places;
     uint64_t *items = s->items;
     uint32_t *order = s->order;
     uint32_t low[DIGITS] = {0}, high[DIGITS] = {0};
     for (size_t i = 0; i < count; i++) {
         uint32_t key = keys[i];
-        low[key % DIGITS]++;
+        places[i] = low[key % DIGITS]++;
         high[key / DIGITS]++;
     }
     for (uint32_t d = 0, low_total = 0, high_total = 0; d < DIGITS; d++) {
@@ -32,12 +32,12 @@ sort_by_keys(const sorter *s, const uint32_t *indexes, size_t count) {
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t key = keys[i];
-        items[low[key % DIGITS]++] = key << 32 | (indexes ? indexes[i] : i);
+        items[low[key % DIGITS] + places[i]] = key << 32 | (indexes ? indexes[i] : i);
     }
-    for (size_t i = 0; i < count; i++) {
-        uint64_t item = items[i];
-        order[high[item >> (32 + DIGIT_BITS)]++] = (uint32_t)item;
-    }
+    for (size_t i = 0; i < count; i++)
+        places[i] = high[items[i] >> (32 + DIGIT_BITS)]++;
+    for (size_t i = 0; i < count; i++)
+        order[places[i]] = (uint32_t)items[i];
 }
 
 /* Fills `sorted`, mending `order` on the way. Gives up if that is far from right. */
@@ -47,7 +47,7 @@ static bool gather_and_mend(const sorter *s, const double *values, size_t count)
     size_t moves = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t index = order[i];
-        double value = values[index];
+        double value = values[index] + 0.0;
         if (__builtin_expect(value >= greatest, 1)) {
             sorted[i] = greatest = value;
             continue;
@@ -80,8 +80,7 @@ static bool sort_by_position(const sorter *s, const double *values, size_t count
 
 /* An unsigned integer that rises with x. */
 static uint64_t ordered_bits(double x) {
-    uint64_t bits;
-    memcpy(&bits, &x, sizeof bits);
+    uint64_t bits = bits_of(x);
     return bits ^ (-(bits >> 63) | 1ULL << 63);
 }
 
@@ -94,7 +93,7 @@ static void sort_by_bits(const sorter *s, const double *values, size_t count) {
         sort_by_keys(s, s->order, count);
     }
     for (size_t i = 0; i < count; i++)
-        s->sorted[i] = values[s->order[i]];
+        s->sorted[i] = values[s->order[i]] + 0.0;
 }
 
 void sort_values(const sorter *s, const double *values, size_t count, double least, double most) {

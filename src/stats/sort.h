@@ -4,12 +4,19 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+static inline uint64_t bits_of(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
 
 /* Each array has room for all the values. */
 typedef struct sorter {
-    double *sorted;  /* The result, ascending. */
+    double *sorted;  /* The result, ascending. Zeros lose their sign, so ties have equal bits. */
     uint32_t *order; /* Where each sorted value came from. */
-    uint32_t *keys;
+    uint32_t *keys, *places;
     uint64_t *items;
 } sorter;
 

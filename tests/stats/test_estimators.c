@@ -149,7 +149,7 @@ static void check_at_every_level(table t) {
         setenv("METROLANE_SIMD", simd_levels[level].name, 1);
         metro_statistics s = statistics_of(t);
 #define AGREES(field) assert_near(s.field, truth.field, 1e-8 * fabs(truth.field))
-        AGREES(mean);
+        assert_near(s.mean, truth.mean, 1e-10 * truth.sd);
         AGREES(sd);
         AGREES(mcse);
         AGREES(q5);
@@ -163,13 +163,24 @@ static void check_at_every_level(table t) {
     unsetenv("METROLANE_SIMD");
 }
 
-typedef enum distortion { PLAIN, REJECTIONS, COUNTS, HEAVY, SHIFTED, SCALED, KINDS } distortion;
+typedef enum distortion {
+    PLAIN,
+    REJECTIONS,
+    RARE_TIES,
+    COUNTS,
+    HEAVY,
+    SHIFTED,
+    SCALED,
+    KINDS
+} distortion;
 
 static void distort(table t, distortion kind) {
     stream coins = stream_open(7, STREAM_KERNEL, 0);
     for (size_t i = 0; i < t.draws * t.chains; i++) {
         double *x = &t.values[i], chain = (double)(i % t.chains);
-        if (kind == REJECTIONS && i >= t.chains && stream_uniform(&coins) < 0.6)
+        double rejected = kind == REJECTIONS ? 0.6 : 0.03;
+        if ((kind == REJECTIONS || kind == RARE_TIES) && i >= t.chains &&
+            stream_uniform(&coins) < rejected)
             *x = t.values[i - t.chains];
         else if (kind == COUNTS)
             *x = round(1.5 * *x);
