@@ -49,6 +49,9 @@ exit_status run_summary(request *r);
 exit_status load_target(const request *r, metro_target **target);
 void name_after_model(const request *r, char *stem, size_t size);
 
+/* heap.c */
+void prepare_heap(void);
+
 /* help.c */
 extern const char general_help[], sample_help[], logp_help[], summary_help[];
 

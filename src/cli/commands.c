@@ -84,6 +84,7 @@ static exit_status sample_target(const request *r, const metro_target *target, d
 
 exit_status run_sample(request *r) {
     double started = clock_seconds();
+    prepare_heap();
     if (r->options.mixture && r->options.move_count == 0 && r->options.sampler != METRO_SAMPLER_MH)
         return complain(EXIT_USAGE,
                         "--mixture needs kernels to choose from; give each with --move");
