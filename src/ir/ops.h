@@ -12,7 +12,8 @@ typedef enum value_type { TYPE_VOID, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_PRODUC
     X(ADD, 2, VOID)                                                                                \
     X(SUB, 2, VOID)                                                                                \
     X(MUL, 2, VOID)                                                                                \
-    X(DETACH, 1, REAL) /* The same value, with no derivative. */                                   \
+    X(DETACH, 1, REAL)  /* The same value, with no derivative. */                                  \
+    X(TANGENT, 1, REAL) /* 0, with the derivative of its argument. */                              \
     X(SQUARE, 1, REAL)                                                                             \
     X(ABS, 1, VOID)                                                                                \
     X(GREATER, 2, VOID) /* a > b ? a : b */                                                        \

@@ -31,6 +31,7 @@ void join_target(module *m);
 /* strength.c: cheaper forms of costly operations. */
 void divide_by_inverses(module *m);
 void expand_logistic(module *m);
+void remove_tangents(module *m);
 void multiply_before_log(module *m);
 
 /* hoist_data.c: splits a density into the part that the data decide and the rest. Both calls must

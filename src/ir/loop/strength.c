@@ -28,6 +28,14 @@ void expand_logistic(module *m) {
     }
 }
 
+/* After differentiation. What fed a tangent was there for its reverse sweep, and is now dead. */
+void remove_tangents(module *m) {
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op == OP_TANGENT)
+            ir_replace(i, ir_constant(m, TYPE_REAL, 0));
+    }
+}
+
 static bool is_lone_log(const instr *value, const block *user) {
     return (value->op == OP_log || value->op == OP_log1p || value->op == OP_LOG1P_UNIT) &&
            value->varying && value->use_count == 1 && value->block == user;

@@ -58,6 +58,7 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
                              : kind == ENTRY_WRITE ? &program->write
                                                    : &program->unconstrain);
     }
+    remove_tangents(m);
     simplify(m);
     if (unit->width > 1)
         find_varying(m, false);

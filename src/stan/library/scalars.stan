@@ -15,6 +15,7 @@ real log2() { return log(2); }
 real log10() { return log(10); }
 
 real detach__(real x);
+real tangent__(real x);
 real greater__(real x, real y);
 int whole__(real x);
 
