@@ -1,10 +1,10 @@
 import json
+from pathlib import Path
 
 import numpy as np
-from conftest import ROOT
 from scipy.special import expit, log_expit
 
-DEMO = ROOT / "examples/demo"
+DEMO = Path(__file__).parents[2] / "examples/demo"
 
 
 def test_the_demo_agrees_with_quadrature(metrolane, assert_mean):

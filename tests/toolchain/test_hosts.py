@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT
+
+INCLUDE = Path(__file__).parents[2] / "include"
 
 # An independence sampler for N(mean, 1), which proposes from N(0, 9).
 MODEL = """
@@ -65,12 +66,12 @@ def test_the_command_line(metrolane, assert_mean):
 
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_program_that_uses_the_shared_library(metrolane, linked):
-    library = PROGRAM.with_name("libmetrolane.so")
+    library = metrolane("--help").args[0].with_name("libmetrolane.so")
     Path("my model.c").write_text(MODEL)
     Path("host.c").write_text(HOST)
     flags = ["-Wl,--no-as-needed", library, f"-Wl,-rpath,{library.parent}"] if linked else []
     if b"__asan_init" in library.read_bytes():
         flags.append("-fsanitize=address,undefined")
-    subprocess.run(["cc", "-I", ROOT / "include", "host.c", *flags, "-ldl"], check=True)
+    subprocess.run(["cc", "-I", INCLUDE, "host.c", *flags, "-ldl"], check=True)
     done = subprocess.run(["./a.out", library], capture_output=True, text=True, check=True)
     assert done.stdout == "the data have no variable 'mean'\n"
