@@ -1,11 +1,11 @@
 #include "api/model.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "formula/formula.h"
 #include "ir/program/program.h"
 #include "stan/stan.h"
+#include "target/target.h"
 
 typedef struct compiled_model {
     metro_model base;
@@ -46,17 +46,56 @@ metro_model *metro_model_from_stan(const char *source, const char *name, metro_e
                    error);
 }
 
+static void stan_file_front_end(array_builder *b, const void *path) {
+    compile_stan(b, source_load(b->c, path, (place){0}));
+}
+
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error) {
-    text source = {0};
-    metro_model *model = NULL;
-    if (text_read_file(&source, path, MAX_SOURCE_BYTES, error) == METRO_OK) {
-        if (strlen(source.chars) == source.length)
-            model = metro_model_from_stan(source.chars, path, error);
-        else
-            fail(error, METRO_ERROR_MODEL, "'%s' is not text in UTF-8: it holds a zero byte", path);
-    }
-    text_free(&source);
-    return model;
+    return compile(stan_file_front_end, path, error);
+}
+
+void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
+                             void *user) {
+    if (model->bind == bind_compiled)
+        program_set_printer(((compiled_model *)model)->program, print, user);
+}
+
+static void data_block_front_end(array_builder *b, const void *path) {
+    compile_stan_data_block(b, source_load(b->c, path, (place){0}));
+}
+
+/* Whether the data fit the data block of a program that has errors elsewhere. */
+static void add_data_faults(const char *path, const metro_data *data, metro_error *error) {
+    metro_error faults = {0};
+    metro_model *model = compile(data_block_front_end, path, NULL);
+    if (model)
+        metro_target_free(metro_target_from_model(model, data, 0, &faults));
+    if (faults.status == METRO_ERROR_DATA)
+        fail(error, error->status, "%s\n%s", error->message, faults.message);
+    metro_model_free(model);
+}
+
+/* Faults such as a bad index that a parameter chooses show only when the density runs. */
+static metro_status try_density(const metro_target *target, metro_error *error) {
+    double log_density, *point = calloc(2 * target->dim + 1, sizeof *point);
+    metro_status status =
+        point ? metro_target_log_density(target, 1, point, &log_density, point + target->dim, error)
+              : fail_memory(error);
+    free(point);
+    return status;
+}
+
+metro_status metro_check_stan_file(const char *path, const metro_data *data, metro_error *error) {
+    metro_error found = {0};
+    metro_model *model = metro_model_from_stan_file(path, &found);
+    metro_target *target = model && data ? metro_target_from_model(model, data, 0, &found) : NULL;
+    if (!model && data && found.status == METRO_ERROR_MODEL)
+        add_data_faults(path, data, &found);
+    if (target)
+        try_density(target, &found);
+    metro_target_free(target);
+    metro_model_free(model);
+    return found.status ? fail(error, found.status, "%s", found.message) : METRO_OK;
 }
 
 static void formula_front_end(array_builder *b, const void *input) {

@@ -81,8 +81,9 @@ static void take_log(array_builder *b, const stan_program *program) {
 
 void compile_formula(array_builder *b, const formula_input *input) {
     stan_program *program = new_stan_program(b->c);
-    parser p = parser_at(program, (place){source_new(b->c, "formula", input->text), 0});
-    p.is_formula = true;
+    source_file *source = source_new(b->c, "formula", input->text);
+    source->is_formula = true;
+    parser p = parser_at(program, (place){source, 0});
     stan_stmt *statement =
         new_statement(&p, STAN_TARGET, p.now.where, &program->blocks[BLOCK_MODEL]);
     LIST_PUSH(&b->c->pool, statement->args, parse_expression(&p));

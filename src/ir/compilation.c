@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_REPORTS = 12, EXCERPT_REACH = 70 };
+enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70 };
 
 static metro_status run_guarded(compilation *c, compiler_job *job, void *argument) {
     switch (setjmp(c->escape)) {
@@ -19,13 +19,29 @@ metro_status compilation_run(compilation *c, compiler_job *job, void *argument,
                              metro_error *error) {
     c->pool.escape = &c->escape;
     c->error_count = c->nesting = 0;
+    c->recovery = NULL;
     metro_status status = run_guarded(c, job, argument);
     if (status == METRO_ERROR_MODEL && !c->report.failed)
         fail(error, status, "%s", c->report.chars);
     else if (status)
         status = fail_memory(error);
     text_free(&c->report);
+    text_free(&c->file_text);
     return status;
+}
+
+bool attempt(compilation *c, compiler_job *part, void *argument) {
+    jmp_buf here, *const outer = c->recovery;
+    const int nesting = c->nesting;
+    if (setjmp(here)) {
+        c->recovery = outer;
+        c->nesting = nesting;
+        return false;
+    }
+    c->recovery = &here;
+    part(c, argument);
+    c->recovery = outer;
+    return true;
 }
 
 source_file *source_new(compilation *c, const char *name, const char *chars) {
@@ -34,10 +50,22 @@ source_file *source_new(compilation *c, const char *name, const char *chars) {
     if (strncmp(chars, "\xEF\xBB\xBF", 3) == 0)
         chars += 3;
     size_t length = strlen(chars);
-    if (length > MAX_SOURCE_BYTES)
-        report_and_stop(c, (place){0}, "%s is over the limit of %d bytes", name, MAX_SOURCE_BYTES);
+    c->source_bytes += length;
+    if (c->source_bytes > MAX_SOURCE_BYTES)
+        report_fatal(c, (place){0}, "with %s, the model is over the limit of %d bytes", name,
+                     MAX_SOURCE_BYTES);
     file->text = arena_string(&c->pool, chars, length);
     return file;
+}
+
+source_file *source_load(compilation *c, const char *path, place where) {
+    metro_error error;
+    c->file_text.length = 0;
+    if (text_read_file(&c->file_text, path, MAX_SOURCE_BYTES, &error))
+        report_fatal(c, where, "%s", error.message);
+    if (strlen(c->file_text.chars) != c->file_text.length)
+        report_fatal(c, where, "'%s' is not text in UTF-8: it holds a zero byte", path);
+    return source_new(c, path, c->file_text.chars);
 }
 
 static bool continues_character(char byte) {
@@ -82,6 +110,10 @@ static void report_list(compilation *c, place where, const char *format, va_list
 
 static void report_list(compilation *c, place where, const char *format, va_list arguments) {
     char message[1024];
+    if (c->report.length > MAX_REPORT_BYTES) {
+        text_format(&c->report, "\nthere are more errors");
+        longjmp(c->escape, METRO_ERROR_MODEL);
+    }
     format_list(message, sizeof message, format, arguments);
     if (where.file && where.file->is_library && c->user_place.file)
         where = c->user_place;
@@ -90,20 +122,23 @@ static void report_list(compilation *c, place where, const char *format, va_list
     describe_place(&c->report, where, message);
 }
 
+#define REPORT_ARGUMENTS()                                                                         \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    report_list(c, where, format, arguments);                                                      \
+    va_end(arguments)
+
 void report(compilation *c, place where, const char *format, ...) {
-    if (c->error_count == MAX_REPORTS)
-        report_and_stop(c, (place){0}, "there are more errors");
-    va_list arguments;
-    va_start(arguments, format);
-    report_list(c, where, format, arguments);
-    va_end(arguments);
+    REPORT_ARGUMENTS();
 }
 
 void report_and_stop(compilation *c, place where, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    report_list(c, where, format, arguments);
-    va_end(arguments);
+    REPORT_ARGUMENTS();
+    longjmp(c->recovery ? *c->recovery : c->escape, METRO_ERROR_MODEL);
+}
+
+void report_fatal(compilation *c, place where, const char *format, ...) {
+    REPORT_ARGUMENTS();
     longjmp(c->escape, METRO_ERROR_MODEL);
 }
 
@@ -114,7 +149,7 @@ void stop_if_reported(compilation *c) {
 
 void nest(compilation *c, place where) {
     if (++c->nesting > MAX_NESTING)
-        report_and_stop(c, where, "this is nested more deeply than the limit of %d", MAX_NESTING);
+        report_fatal(c, where, "this is nested more deeply than the limit of %d", MAX_NESTING);
 }
 
 void unnest(compilation *c) {

@@ -9,6 +9,9 @@ enum { MAX_SOURCE_BYTES = 4 << 20, MAX_NESTING = 1000 };
 
 typedef struct source_file {
     const char *name, *text;
+    const struct source_file *includer; /* Its text goes on at `resume_at` after this one's end. */
+    int resume_at;
+    bool is_formula; /* Every number is real, `**` is a power, and nothing can be included. */
     bool is_library; /* A fault in the library is reported at the user's call. */
 } source_file;
 
@@ -24,13 +27,15 @@ typedef struct place {
 typedef struct fault_site {
     place where;
     const char *message;
+    bool can_wait; /* A fault in the data that set-up notes, and then looks for more. */
     bool is_fatal; /* It ends the run. Other faults reject a point. */
 } fault_site;
 
 typedef struct compilation {
     arena pool;
-    jmp_buf escape;
-    text report;
+    jmp_buf escape, *recovery;
+    size_t source_bytes;
+    text report, file_text;
     int error_count;
     int nesting;
     place user_place; /* Blamed for what is reported inside the library. */
@@ -42,8 +47,15 @@ typedef void compiler_job(compilation *c, void *argument);
  */
 metro_status compilation_run(compilation *c, compiler_job *job, void *argument, metro_error *error);
 
+/* Runs a part of a job, and returns false if report_and_stop ended it. report_fatal ends the job.
+ */
+bool attempt(compilation *c, compiler_job *part, void *argument);
+
 /* Copies the text, without a byte-order mark. */
 source_file *source_new(compilation *c, const char *name, const char *chars);
+
+/* `where` is blamed if the file cannot be read. */
+source_file *source_load(compilation *c, const char *path, place where);
 
 /* Appends "file:line:column: message", the line, and a caret under the column. */
 void describe_place(text *out, place where, const char *message);
@@ -51,6 +63,7 @@ void describe_place(text *out, place where, const char *message);
 void report(compilation *c, place where, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void report_and_stop(compilation *c, place where, const char *format, ...)
     PRINTF_LIKE(3, 4);
+_Noreturn void report_fatal(compilation *c, place where, const char *format, ...) PRINTF_LIKE(3, 4);
 void stop_if_reported(compilation *c);
 
 /* Recursive passes call these in pairs, so that no input can exhaust the stack. */

@@ -71,8 +71,10 @@ typedef enum opcode {
 
     /* Effects. */
     OP_TARGET, /* (value): adds number * value to the log density. */
-    OP_CHECK,  /* (condition, the values that the message shows...) */
-    OP_DRAW,   /* (a, b): a random number of the draw_kind `number`. */
+    OP_READ_TARGET,
+    OP_PRINT, /* (value?) with the message of `site`. */
+    OP_CHECK, /* (condition, the values that the message shows...) */
+    OP_DRAW,  /* (a, b): a random number of the draw_kind `number`. */
 
     /* The tape: a stack of records that the forward sweep leaves for the reverse one. */
     OP_PUSH,  /* (fields...) */

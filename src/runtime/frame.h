@@ -48,7 +48,9 @@ typedef struct model_host {
     int (*record)(model_frame *frame, double constant);
     double (*draw)(model_frame *frame, long distribution, double a, double b);
     /* The further arguments are `count` doubles. */
-    void (*fault)(model_frame *frame, int site, int count, ...);
+    int (*fault)(model_frame *frame, int site, int count, ...);
+    /* At any width: for the lanes whose bits are set, each with its own value. */
+    void (*print)(model_frame *frame, int site, unsigned bits, const double *values);
 } model_host;
 
 struct model_frame {

@@ -16,6 +16,7 @@ typedef struct symbol {
     const char *text;
     stan_variable *variable; /* In scope now. */
     LIST(stan_function *) functions;
+    bool was_skipped; /* It stands in text that could not be parsed. */
     struct symbol *next;
 } symbol;
 
@@ -135,6 +136,7 @@ typedef enum stan_stmt_kind {
     STAN_BREAK,
     STAN_CONTINUE,
     STAN_RETURN,
+    STAN_PRINT,
     STAN_REJECT,
     STAN_FATAL_ERROR,
     STAN_REQUIRE /* In the library: (condition, message...) rejects unless the condition holds. */
@@ -148,6 +150,9 @@ struct stan_stmt {
     stan_variable *variable;
     stan_stmts body, otherwise;
     bool is_tilde;
+    stan_expr *lower,
+        *upper; /* Of a truncation. The checker makes them calls of cumulative functions. */
+    stan_expr *range_check;
     bool limit_moves; /* A loop's body assigns to something that its upper limit reads. */
 };
 
@@ -177,6 +182,7 @@ typedef struct stan_program {
     LIST(stan_function *) functions; /* The user's. */
     stan_stmts blocks[BLOCK_COUNT];
     int variable_count;
+    bool has_gaps; /* From syntax errors. */
 } stan_program;
 
 /* names.c */

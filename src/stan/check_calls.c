@@ -12,7 +12,7 @@ static bool is_allowed(const checker *k, const stan_expr *call, const char *name
                (k->block == BLOCK_TRANSFORMED_DATA || k->block == BLOCK_GENERATED_QUANTITIES ||
                 in_function_ending(k, "_rng"));
     }
-    if (has_suffix(name, "_lp")) {
+    if (has_suffix(name, "_lp") || strcmp(name, "target") == 0) {
         *rule = "in transformed parameters, in the model and in _lp functions";
         return k->block == BLOCK_TRANSFORMED_PARAMETERS || k->block == BLOCK_MODEL ||
                in_function_ending(k, "_lp");
@@ -148,8 +148,9 @@ stan_type check_call(checker *k, stan_expr *call) {
     expand_glm(k, call);
     expand_cdf(k, call);
     if (!call->name->functions.count || (has_suffix(written, "__") && !in_library(call->where))) {
-        report(k->c, call->where, "the function '%s' is unknown, or not supported yet%s", written,
-               suggest(k->program, written, true));
+        if (!call->name->was_skipped)
+            report(k->c, call->where, "the function '%s' is unknown, or not supported yet%s",
+                   written, suggest(k->program, written, true));
         return (stan_type){0};
     }
     bool is_plain_density = call->is_callback && is_density_name(name->text);

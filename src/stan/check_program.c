@@ -35,7 +35,7 @@ static void check_function(stan_program *program, stan_function *function) {
     }
     check_scope(&k, function->body);
     leave_scope(&k, 0);
-    if (function->result.base != STAN_VOID && !always_returns(function->body))
+    if (function->result.base != STAN_VOID && !always_returns(function->body) && !program->has_gaps)
         report(k.c, function->where, "'%s' can reach its end without returning a value",
                function->name->text);
     function->is_checked = true;

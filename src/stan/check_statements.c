@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "stan/checker.h"
 #include "stan/parser.h"
 
@@ -109,7 +111,49 @@ static void check_assignment(checker *k, stan_stmt *statement) {
     check_expr_as(k, args[1], wanted, "the assigned value");
 }
 
-static void check_increment(checker *k, const stan_stmt *statement) {
+/* The density's family_lcdf or family_lccdf, at `bound` in place of the outcome. */
+static stan_expr *cumulative_at(checker *k, const stan_expr *density, const char *ending,
+                                stan_expr *bound) {
+    stan_expr *call =
+        new_call(k, bound->where, with_ending(k, density->name, 4, ending), density->args);
+    call->args.at[0] = bound;
+    check_expr(k, call);
+    return call;
+}
+
+static stan_expr *number_at(checker *k, place where, stan_base base, double number) {
+    stan_expr *literal = new_expr(k->c, STAN_LITERAL, where);
+    literal->type.base = base;
+    literal->number = number;
+    return literal;
+}
+
+/* A discrete distribution keeps its lower bound, so the mass cut off ends at the integer before. */
+static void check_truncation(checker *k, stan_stmt *statement) {
+    const stan_expr *density = statement->args.at[0];
+    stan_expr *outcome = density->args.at[0], *lower = statement->lower, *upper = statement->upper;
+    bool is_discrete = has_suffix(density->name->text, "_lpmf");
+    stan_expr *range[] = {outcome,
+                          lower ? lower : number_at(k, density->where, STAN_REAL, -INFINITY),
+                          upper ? upper : number_at(k, density->where, STAN_REAL, INFINITY)};
+    int errors = k->c->error_count;
+    for (int end = 1; end <= 2; end++)
+        check_expr_as(k, range[end], is_discrete && (end == 1 ? lower : upper) ? integer : real,
+                      "a truncation's bound");
+    if (k->c->error_count > errors)
+        return;
+    statement->range_check = new_call(k, outcome->where, symbol_named(k->program, "truncation__"),
+                                      (stan_exprs){range, 3});
+    resolve_overload(k, statement->range_check);
+    if (lower && is_discrete)
+        lower = new_binary(k->c, STAN_MINUS, lower->where, lower,
+                           number_at(k, lower->where, STAN_INT, 1));
+    statement->lower = lower ? cumulative_at(k, density, upper ? "lcdf" : "lccdf", lower) : NULL;
+    statement->upper =
+        upper && k->c->error_count == errors ? cumulative_at(k, density, "lcdf", upper) : NULL;
+}
+
+static void check_increment(checker *k, stan_stmt *statement) {
     stan_expr *increment = statement->args.at[0];
     if (statement->kind == STAN_JACOBIAN) {
         if (k->block != BLOCK_TRANSFORMED_PARAMETERS && !in_function_ending(k, "_jacobian"))
@@ -125,6 +169,8 @@ static void check_increment(checker *k, const stan_stmt *statement) {
     if (check_expr(k, increment).base && !is_numeric(increment->type))
         report(k->c, increment->where, "the type %s cannot be added to the log density",
                type_text(k->c, increment->type));
+    else if (increment->type.base && (statement->lower || statement->upper))
+        check_truncation(k, statement);
 }
 
 static void check_loop_body(checker *k, stan_stmts body) {

@@ -1,6 +1,11 @@
 #include "stan/lexer.h"
 
 #include <string.h>
+#include <unistd.h>
+
+/* Each include counts for some bytes of its own, so that empty files cannot multiply without end.
+ */
+enum { MAX_INCLUDE_DEPTH = 32, INCLUDE_OVERHEAD = 1024 };
 
 /* Not those of <ctype.h>, which follow the locale. */
 static bool is_digit(char x) {
@@ -25,7 +30,7 @@ static place skip_blanks(compilation *c, place at) {
         } else if (p[0] == '/' && p[1] == '*') {
             const char *end = strstr(p + 2, "*/");
             if (!end)
-                report_and_stop(c, at, "this comment is never closed");
+                report_fatal(c, at, "this comment is never closed");
             at.offset += (int)(end + 2 - p);
         } else {
             return at;
@@ -53,7 +58,7 @@ static void scan_number(compilation *c, token *t) {
     }
     t->length = (int)(p - start);
     if (*p == 'i' && !continues_word(p[1]))
-        report_and_stop(c, t->where, "complex numbers are not supported");
+        t->kind = TOKEN_IMAGINARY;
     char *plain = arena_string(&c->pool, start, (size_t)t->length), *kept = plain;
     for (const char *q = plain; (*kept = *q); q++)
         kept += *q != '_';
@@ -65,7 +70,7 @@ static void scan_string(compilation *c, token *t) {
     while (*p != '"' && ((unsigned char)*p >= ' ' || *p == '\t'))
         p++;
     if (*p != '"')
-        report_and_stop(c, t->where, "this string is not closed on its line");
+        report_fatal(c, t->where, "this string is not closed on its line");
     t->kind = TOKEN_STRING;
     t->length = (int)(p + 1 - start);
 }
@@ -84,19 +89,66 @@ static int mark_length(const char *p) {
 
 static _Noreturn void refuse_character(compilation *c, const token *t) {
     const char *p = token_chars(t);
-    if (strncmp(p, "#include", 8) == 0)
-        report_and_stop(c, t->where, "'#include' is not supported yet");
     if (*p == '#')
-        report_and_stop(c, t->where, "comments start with '//', not '#'");
+        report_fatal(c, t->where, "comments start with '//', not '#'");
     if ((unsigned char)*p > '~' || *p < ' ')
-        report_and_stop(c, t->where,
-                        "only comments and strings may hold this character (byte 0x%02X)",
-                        (unsigned char)*p);
-    report_and_stop(c, t->where, "unexpected character '%c'", *p);
+        report_fatal(c, t->where, "only comments and strings may hold this character (byte 0x%02X)",
+                     (unsigned char)*p);
+    report_fatal(c, t->where, "unexpected character '%c'", *p);
+}
+
+/* A name is looked for beside the file that has the #include, and then beside those above it. */
+static const char *find_included(compilation *c, const source_file *from, const char *name) {
+    const char *first = NULL;
+    for (; from && *name != '/'; from = from->includer) {
+        const char *slash = strrchr(from->name, '/');
+        const char *path = arena_format(
+            &c->pool, "%.*s%s", slash ? (int)(slash + 1 - from->name) : 0, from->name, name);
+        if (access(path, F_OK) == 0)
+            return path;
+        first = first ? first : path;
+    }
+    return first ? first : name;
+}
+
+/* include = "#include" (name | "\"" name "\"" | "<" name ">") */
+static place enter_include(compilation *c, place at) {
+    const char *start = at.file->text + at.offset + strlen("#include");
+    start += strspn(start, " \t");
+    bool is_quoted = *start == '"' || *start == '<';
+    start += is_quoted;
+    size_t length = strcspn(start, is_quoted ? "\">\r\n" : " \t\r\n");
+    if (length == 0 || (is_quoted && start[length] != '"' && start[length] != '>'))
+        report_fatal(c, at, "'#include' needs the name of a file");
+    int depth = 0;
+    for (const source_file *file = at.file; file; file = file->includer)
+        depth++;
+    if (depth > MAX_INCLUDE_DEPTH)
+        report_fatal(c, at, "includes are nested over %d deep; does a file include itself?",
+                     MAX_INCLUDE_DEPTH);
+    source_file *file =
+        source_load(c, find_included(c, at.file, arena_string(&c->pool, start, length)), at);
+    c->source_bytes += INCLUDE_OVERHEAD;
+    file->includer = at.file;
+    file->resume_at = (int)(start + length + is_quoted - at.file->text);
+    return (place){file, 0};
+}
+
+static place skip_to_token(compilation *c, place at) {
+    for (;;) {
+        at = skip_blanks(c, at);
+        const char *p = at.file->text + at.offset;
+        if (*p == '#' && strncmp(p, "#include", strlen("#include")) == 0 && !at.file->is_formula)
+            at = enter_include(c, at);
+        else if (!*p && at.file->includer)
+            at = (place){at.file->includer, at.file->resume_at};
+        else
+            return at;
+    }
 }
 
 token scan_token(compilation *c, place from) {
-    token t = {.where = skip_blanks(c, from)};
+    token t = {.where = skip_to_token(c, from)};
     const char *p = token_chars(&t);
     if (is_letter(*p)) {
         t.kind = TOKEN_WORD;

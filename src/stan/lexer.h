@@ -8,6 +8,7 @@ typedef enum token_kind {
     TOKEN_WORD,
     TOKEN_INTEGER,
     TOKEN_REAL,
+    TOKEN_IMAGINARY,
     TOKEN_STRING,
     TOKEN_MARK
 } token_kind;

@@ -1,7 +1,8 @@
 /* Finds the function that a call means. The library's functions are broadcast by rule:
  * - one whose arguments are all scalars applies to each element of containers of one type;
  * - a density, a cumulative function or an _rng takes any sequence in place of a scalar, and an
- * array of vectors in place of a vector. */
+ *   array of vectors in place of a vector.
+ * One whose first formal is a `function` takes any further arguments, for that callback. */
 #include <string.h>
 
 #include "stan/checker.h"

@@ -57,7 +57,8 @@ static stan_expr *parse_literal(parser *p) {
     token t = advance(p);
     stan_expr *literal = new_expr(p->c, STAN_LITERAL, t.where);
     literal->number = t.number;
-    literal->type.base = t.kind == TOKEN_INTEGER && !p->is_formula ? STAN_INT : STAN_REAL;
+    literal->type.base =
+        t.kind == TOKEN_INTEGER && !p->now.where.file->is_formula ? STAN_INT : STAN_REAL;
     if (t.kind == TOKEN_STRING) {
         literal->type.base = STAN_STRING;
         literal->string = arena_string(&p->c->pool, token_chars(&t) + 1, (size_t)t.length - 2);
@@ -72,10 +73,12 @@ static stan_expr *parse_literal(parser *p) {
 static stan_expr *parse_primary(parser *p) {
     if (p->now.kind == TOKEN_INTEGER || p->now.kind == TOKEN_REAL || p->now.kind == TOKEN_STRING)
         return parse_literal(p);
+    if (p->now.kind == TOKEN_IMAGINARY)
+        report_and_stop(p->c, p->now.where, "complex numbers are not supported");
     stan_expr *expr = new_expr(p->c, STAN_NAME, p->now.where);
     if (take(p, "(")) {
         expr = parse_expression(p);
-        if (at(p, ",") && !p->is_formula)
+        if (at(p, ",") && !p->now.where.file->is_formula)
             report_and_stop(p->c, p->now.where, "tuples are not supported");
         expect(p, ")");
     } else if (at(p, "{") || at(p, "[")) {
@@ -127,7 +130,7 @@ static stan_expr *parse_postfix(parser *p) {
 }
 
 static bool at_double_star(const parser *p) {
-    return p->is_formula && at(p, "*") && token_chars(&p->now)[1] == '*';
+    return p->now.where.file->is_formula && at(p, "*") && token_chars(&p->now)[1] == '*';
 }
 
 /* unary = ("-" | "+" | "!") unary | postfix [("^" | ".^") unary] */

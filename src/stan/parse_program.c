@@ -47,6 +47,11 @@ static stan_function *parse_function(parser *p) {
     return function;
 }
 
+static void parse_user_function(parser *p, void *unused) {
+    (void)unused;
+    LIST_PUSH(&p->c->pool, p->program->functions, parse_function(p));
+}
+
 void parse_library(stan_program *program, const source_file *source) {
     parser p = parser_at(program, (place){source, 0});
     while (p.now.kind != TOKEN_END) {
@@ -101,6 +106,6 @@ void parse_program(stan_program *program, const source_file *source) {
         }
         expect(&p, "{");
         while (!take(&p, "}"))
-            LIST_PUSH(&p.c->pool, program->functions, parse_function(&p));
+            parse_or_skip(&p, parse_user_function, NULL);
     }
 }

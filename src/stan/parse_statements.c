@@ -1,7 +1,16 @@
 #include "stan/parser.h"
+#include "target/data.h"
 
 static void push_expression(parser *p, stan_stmt *statement) {
     LIST_PUSH(&p->c->pool, statement->args, parse_expression(p));
+}
+
+/* Nothing is added unless the whole statement is sound. */
+static void parse_whole_statement(parser *p, void *into) {
+    stan_stmts parsed = {0}, *statements = into;
+    parse_statement(p, &parsed);
+    for (int i = 0; i < parsed.count; i++)
+        LIST_PUSH(&p->c->pool, *statements, parsed.at[i]);
 }
 
 /* braced = "{" {statement} "}" */
@@ -10,8 +19,8 @@ void parse_braced(parser *p, stan_stmts *into) {
     expect(p, "{");
     while (!take(p, "}")) {
         if (p->now.kind == TOKEN_END)
-            report_and_stop(p->c, opening, "this '{' is never closed");
-        parse_statement(p, into);
+            report_fatal(p->c, opening, "this '{' is never closed");
+        parse_or_skip(p, parse_whole_statement, into);
     }
 }
 
@@ -70,8 +79,13 @@ static void parse_tilde(parser *p, stan_stmt *statement, stan_expr *variate) {
     LIST_PUSH(&p->c->pool, call->args, variate);
     expect(p, "(");
     parse_list(p, ")", &call->args);
-    if (at(p, "T"))
-        report_and_stop(p->c, p->now.where, "truncation with 'T[,]' is not supported yet");
+    if (take(p, "T")) {
+        expect(p, "[");
+        statement->lower = at(p, ",") ? NULL : parse_expression(p);
+        expect(p, ",");
+        statement->upper = at(p, "]") ? NULL : parse_expression(p);
+        expect(p, "]");
+    }
     statement->kind = STAN_TARGET;
     statement->is_tilde = true;
     LIST_PUSH(&p->c->pool, statement->args, call);
@@ -129,6 +143,7 @@ static const struct {
     {"return", NULL, STAN_RETURN, parse_jump},
     {"reject", NULL, STAN_REJECT, parse_message},
     {"fatal_error", NULL, STAN_FATAL_ERROR, parse_message},
+    {"print", NULL, STAN_PRINT, parse_message},
     {"require__", NULL, STAN_REQUIRE, parse_message},
     {"target", NULL, STAN_TARGET, parse_increment},
     {"jacobian", "+=", STAN_JACOBIAN, parse_increment},
@@ -149,9 +164,20 @@ static bool parse_keyword_statement(parser *p, stan_stmts *into) {
     return false;
 }
 
+/* Whether a brace opens the array in "{1, 2} ~ ...", and not a block. */
+static bool at_array_outcome(parser ahead) {
+    for (int depth = 0; depth <= MAX_RANK && ahead.now.kind != TOKEN_END && !at(&ahead, ";");) {
+        depth += at(&ahead, "{") - at(&ahead, "}");
+        advance(&ahead);
+        if (depth == 0)
+            return at(&ahead, "~");
+    }
+    return false;
+}
+
 void parse_statement(parser *p, stan_stmts *into) {
     nest(p->c, p->now.where);
-    if (at(p, "{"))
+    if (at(p, "{") && !at_array_outcome(*p))
         parse_braced(p, &new_statement(p, STAN_BLOCK, p->now.where, into)->body);
     else if (starts_type(p))
         parse_declaration(p, into);

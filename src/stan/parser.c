@@ -60,3 +60,40 @@ stan_stmt *new_statement(parser *p, stan_stmt_kind kind, place where, stan_stmts
     LIST_PUSH(&p->c->pool, *into, statement);
     return statement;
 }
+
+typedef struct item {
+    parser *p;
+    item_parser *parse;
+    void *into;
+} item;
+
+static void parse_item(compilation *c, void *argument) {
+    (void)c;
+    const item *job = argument;
+    job->parse(job->p, job->into);
+}
+
+/* Up to the semicolon or the closing brace that ends it. Its names may have lost their
+ * declarations. */
+static void skip_item(parser *p) {
+    for (int depth = 0; depth > 0 || !at(p, "}");) {
+        if (p->now.kind == TOKEN_END)
+            stop_if_reported(p->c);
+        if (p->now.kind == TOKEN_WORD)
+            intern(p->program, token_chars(&p->now), (size_t)p->now.length)->was_skipped = true;
+        depth += at(p, "{") - at(p, "}");
+        bool ends = depth == 0 && (at(p, ";") || at(p, "}"));
+        advance(p);
+        if (ends && !at(p, "else") && (p->now.kind != TOKEN_MARK || at(p, "{") || at(p, "}")))
+            return;
+    }
+}
+
+void parse_or_skip(parser *p, item_parser *parse, void *into) {
+    const parser start = *p;
+    if (!attempt(p->c, parse_item, &(item){p, parse, into})) {
+        *p = start;
+        p->program->has_gaps = true;
+        skip_item(p);
+    }
+}

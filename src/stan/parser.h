@@ -1,4 +1,5 @@
-/* Recursive descent, with one token of lookahead. The first syntax error ends the compilation. */
+/* Recursive descent, with one token of lookahead. A syntax error loses its statement or function.
+ */
 #ifndef METRO_STAN_PARSER_H
 #define METRO_STAN_PARSER_H
 
@@ -10,7 +11,6 @@ typedef struct parser {
     compilation *c;
     token now;
     place previous_end;
-    bool is_formula; /* Every number is real, and `**` is a power. */
 } parser;
 
 /* parse_program.c */
@@ -49,6 +49,11 @@ bool at(const parser *p, const char *spelling);
 bool take(parser *p, const char *spelling);
 void expect(parser *p, const char *spelling);
 symbol *expect_name(parser *p, const char *purpose);
+
+/* Parses one statement or function with `parse`, or skips it after an error. */
+typedef void item_parser(parser *p, void *into);
+void parse_or_skip(parser *p, item_parser *parse, void *into);
+
 _Noreturn void unexpected(const parser *p, const char *wanted);
 stan_stmt *new_statement(parser *p, stan_stmt_kind kind, place where, stan_stmts *into);
 

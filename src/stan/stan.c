@@ -7,7 +7,8 @@
 extern const unsigned char stan_library[];
 
 stan_program *new_stan_program(compilation *c) {
-    static const source_file library = {"library", (const char *)stan_library, true};
+    static const source_file library = {
+        .name = "library", .text = (const char *)stan_library, .is_library = true};
     stan_program *program = ARENA_NEW(&c->pool, stan_program);
     program->c = c;
     parse_library(program, &library);
@@ -22,5 +23,15 @@ void check_and_translate(array_builder *b, stan_program *program) {
 void compile_stan(array_builder *b, const source_file *source) {
     stan_program *program = new_stan_program(b->c);
     parse_program(program, source);
+    check_and_translate(b, program);
+}
+
+void compile_stan_data_block(array_builder *b, const source_file *source) {
+    stan_program *program = new_stan_program(b->c);
+    parse_program(program, source);
+    program->functions.count = 0;
+    for (stan_block later = BLOCK_TRANSFORMED_DATA; later < BLOCK_COUNT; later++)
+        program->blocks[later].count = 0;
+    b->c->error_count = 0;
     check_and_translate(b, program);
 }

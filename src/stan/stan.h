@@ -7,6 +7,9 @@
 
 void compile_stan(array_builder *b, const source_file *source);
 
+/* The data block alone, whatever errors the others have. */
+void compile_stan_data_block(array_builder *b, const source_file *source);
+
 /* Its steps, for a front end that builds a tree of its own. A new program knows the library. */
 stan_program *new_stan_program(compilation *c);
 void check_and_translate(array_builder *b, stan_program *program);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "stan/checker.h"
 #include "stan/translator.h"
 
@@ -68,7 +70,7 @@ array_expr *call_library(translator *t, const char *name, expr_list args) {
     return call_function(t, source, args, false);
 }
 
-array_expr *translate_call(translator *t, const stan_expr *call) {
+array_expr *translate_mapped_call(translator *t, const stan_expr *call) {
     expr_list args = {0};
     for (int k = 0; k < call->args.count; k++)
         LIST_PUSH(&t->b.c->pool, args, translate_expr(t, call->args.at[k]));
@@ -76,7 +78,19 @@ array_expr *translate_call(translator *t, const stan_expr *call) {
         call->drops_constants || has_suffix(call->name->text, "_lp") || call->function->callback;
     if (!in_library(call->where))
         t->b.c->user_place = call->where;
-    array_expr *result = call_function(t, call->function, args, may_drop && t->drops_constants);
+    return call_function(t, call->function, args, may_drop && t->drops_constants);
+}
+
+static array_expr *target_so_far(translator *t) {
+    array_expr *total = array_node(&t->b, EXPR_TARGET, TYPE_REAL, 0);
+    total->on_parameter = t->locals_on_parameter;
+    return total;
+}
+
+array_expr *translate_call(translator *t, const stan_expr *call) {
+    if (strcmp(call->name->text, "target") == 0)
+        return target_so_far(t);
+    array_expr *result = translate_mapped_call(t, call);
     if (sums_over_arguments(call->function)) {
         result->kind = EXPR_DENSITY;
         result->rank = 0;

@@ -135,6 +135,8 @@ static void check_bound(translator *t, const stan_variable *variable, array_expr
     array_stmt *check = array_statement(
         b, STMT_REQUIRE, is_lower ? MAP(b, LE, bound, value) : MAP(b, LE, value, bound));
     check->args = joined(t, shown, (expr_list){(array_expr *[]){value, bound}, 2});
+    check->site.can_wait =
+        variable->block == BLOCK_DATA && !same_type(variable->type, (stan_type){STAN_INT, 0});
     check->site.message = arena_format(pool, "%s is " HOLE ", but must be at %s " HOLE, element,
                                        is_lower ? "least" : "most");
     b->into = outer;

@@ -55,6 +55,7 @@ static void translate_setup(translator *t) {
             new_variable(t, variable);
         translate_checks(t, variable, value_of(t, variable));
     }
+    about(t, STMT_DESCRIBE, END_OF_DATA, (expr_list){0});
     translate_checked_block(t, BLOCK_TRANSFORMED_DATA);
     for (stan_block which = BLOCK_PARAMETERS; which < BLOCK_COUNT; which++) {
         EACH_DECLARED(variable, t, which) {

@@ -107,24 +107,26 @@ static void translate_for(translator *t, const stan_stmt *loop) {
     t->b.into = outer;
 }
 
-/* Containers, and scalars past the first few, are shown as "...". */
-static void translate_fault(translator *t, const stan_stmt *statement) {
-    arena *pool = &t->b.c->pool;
-    int first = statement->kind == STAN_REQUIRE;
-    array_stmt *fault =
-        array_statement(&t->b, STMT_REQUIRE,
-                        first ? translate_expr(t, statement->args.at[0]) : array_int(&t->b, 0));
-    fault->site = (fault_site){.message = "", .is_fatal = statement->kind == STAN_FATAL_ERROR};
-    for (int i = first; i < statement->args.count; i++) {
-        const stan_expr *part = statement->args.at[i];
-        bool is_shown = is_scalar(part->type) && fault->args.count < MODEL_FAULT_VALUES;
-        if (is_shown)
-            LIST_PUSH(pool, fault->args, translate_expr(t, part));
-        fault->site.message = arena_format(pool, "%.1000s%s", fault->site.message,
-                                           is_shown       ? HOLE
-                                           : part->string ? part->string
-                                                          : "...");
+static void add_to_target(array_builder *b, array_expr *increment) {
+    array_statement(b, STMT_TARGET, array_as(b, TYPE_REAL, array_sum(b, increment)));
+}
+
+/* Takes off the log of the mass that is left, once for each outcome. */
+static void translate_truncation(translator *t, const stan_stmt *statement) {
+    array_builder *b = &t->b;
+    array_statement(b, STMT_EVALUATE,
+                    array_sum(b, translate_mapped_call(t, statement->range_check)));
+    array_expr *mass =
+        translate_mapped_call(t, statement->upper ? statement->upper : statement->lower);
+    if (statement->upper && statement->lower)
+        mass = call_library(
+            t, "log_diff_exp",
+            (expr_list){(array_expr *[]){mass, translate_mapped_call(t, statement->lower)}, 2});
+    if (mass->rank == 0) {
+        array_expr *outcomes = translate_expr(t, statement->args.at[0]->args.at[0]);
+        mass = MAP(b, MUL, mass, array_size(b, outcomes, ALL_DIMENSIONS));
     }
+    add_to_target(b, MAP(b, NEG, mass));
 }
 
 static void translate_statement(translator *t, const stan_stmt *statement) {
@@ -137,10 +139,11 @@ static void translate_statement(translator *t, const stan_stmt *statement) {
     case STAN_ASSIGN: translate_assignment(t, statement); break;
     case STAN_TARGET:
     case STAN_JACOBIAN:
-        array_statement(
-            b, STMT_TARGET,
-            array_as(b, TYPE_REAL, array_sum(b, translate_expr(t, statement->args.at[0]))));
+        add_to_target(b, translate_expr(t, statement->args.at[0]));
+        if (statement->range_check)
+            translate_truncation(t, statement);
         break;
+    case STAN_PRINT: translate_print(t, statement); break;
     case STAN_FOR: translate_for(t, statement); break;
     case STAN_BLOCK: translate_statements(t, statement->body); break;
     case STAN_REJECT:

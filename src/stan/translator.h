@@ -46,6 +46,11 @@ expr_list translate_sizes(translator *t, const stan_variable *variable);
 /* Opens a loop over 1..count, and returns its variable. The caller restores t->b.into. */
 array_expr *open_counting_loop(translator *t, array_expr *count);
 
+/* translate_messages.c */
+
+void translate_fault(translator *t, const stan_stmt *statement);
+void translate_print(translator *t, const stan_stmt *statement);
+
 /* translate_expressions.c */
 
 value_type element_type(stan_type type);
@@ -54,6 +59,9 @@ array_expr *translate_expr(translator *t, const stan_expr *expr);
 /* translate_calls.c */
 
 array_expr *translate_call(translator *t, const stan_expr *call);
+
+/* The same, but a density's terms are not added up. */
+array_expr *translate_mapped_call(translator *t, const stan_expr *call);
 
 /* Calls the library's one function of this name, with as many of `args` as it takes. */
 array_expr *call_library(translator *t, const char *name, expr_list args);

@@ -11,14 +11,14 @@ PROGRAMS = [
     (f"{X} model {{ target += (x + @); }}", "expected an expression"),
     (f"{X} model {{ target += @\N{MINUS SIGN}x; }}", "only comments and strings"),
     (f"@# note\n{X}", "comments start with '//'"),
-    (f'@#include "other.stan"\n{X}', "'#include' is not supported"),
+    (f'@#include "other.stan"\n{X}', "cannot read 'other.stan'"),
     ("data { int N; real<lower=0> y@[N]; }", "write 'array[N] real<lower=0> y'"),
     (f"{X} model {{ real a; a @<- 1; }}", "not '<-'"),
     (f"model {{}} @{X}", "must come before the 'model' block"),
     ("parameters { @complex z; }", "the type 'complex' is not supported"),
     ("parameters { @tuple(real, real) z; }", "the type 'tuple' is not supported"),
     ("parameters { @reel z; }", "'reel' is not a type"),
-    (f"{X} model {{ x ~ normal(0, 1) @T[0, ]; }}", "truncation"),
+    (f"{X} model {{ 1 ~ poisson(x) T[@0.5, ]; }}", "a truncation's bound must be of type int"),
     (
         f"{X} model {{ x ~ @wiener(1, 1, 1, 1); }}",
         "the distribution 'wiener' is unknown, or not supported",
@@ -91,6 +91,20 @@ def test_several_errors_come_at_once_and_none_follows_from_another(stan):
     assert report.count("model.stan:") == 3
 
 
+def test_syntax_errors_hide_no_other_error(stan):
+    report = stan.error("""functions { tuple(real, real) f(real a) { return (a, a); } }
+    parameters { real x; complex z; real y[2]; }
+    model {
+      if (x > ) { x ~ normal(0, 1); } else { target += 1; }
+      array[2] real w = {1, 2,};
+      target += f(x) + z + y[1] + w[1] + v;
+    }""")
+    lines = [
+        line.split("model.stan:")[1][0] for line in report.splitlines() if "model.stan:" in line
+    ]
+    assert lines == list("122456")
+
+
 DATA_MODEL = "data { int<lower=1> N; vector[N] y; array[N] int<lower=0> k; real u; } parameters { real<lower=0, upper=u> x; }"
 GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
 
@@ -110,6 +124,7 @@ GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
             {"N": None, "n": 2, "u": None},
             ["'N' is missing from the data, which do have 'n'", "'u' is missing"],
         ),
+        ({"k": [-1, -2], "u": None}, ["k[1] is -1", "'u' is missing"]),
         ({"y": [1, "two"]}, ["y[2]"]),
         ({"u": float("nan")}, ["u is NaN in the data"]),
     ],

@@ -40,11 +40,13 @@ typedef enum expr_kind {
     EXPR_SUM,     /* (array): of all elements. */
     EXPR_SIZE,    /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
     EXPR_POINT,   /* (offset, sizes...): coordinates of the unconstrained point. */
+    EXPR_TARGET,  /* The log density so far. */
     EXPR_DRAW,    /* (a, b): a random number of the draw_kind `number`. */
     EXPR_IS_GIVEN /* Whether the host has a value for the declaration `number`. */
 } expr_kind;
 
-enum { ALL_DIMENSIONS = -1 };
+/* A STMT_DESCRIBE of END_OF_DATA stops set-up if the data had faults. */
+enum { ALL_DIMENSIONS = -1, END_OF_DATA = -1 };
 
 /* One integer, or an array of them, in `at`; else a range, whose missing ends are the array's. */
 typedef struct subscript {
@@ -73,6 +75,8 @@ typedef enum stmt_kind {
     STMT_ADD_TO,   /* A scalar `destination` += `value`. */
     STMT_TARGET,   /* Adds a scalar `value` to the log density. */
     STMT_OUTPUT,   /* Writes `value` to the output, from the offset args[0]. */
+    STMT_PRINT, /* Adds the message of `site` to the model's output, with `value` if there is one.
+                 */
     STMT_EVALUATE,
     STMT_REQUIRE, /* A fault at `site`, showing `args`, unless `value` holds. */
     STMT_IF,      /* `value`, `body` and `otherwise`. */

@@ -65,11 +65,11 @@ static void put_target(emitter *e, const instr *i) {
 }
 
 static void put_scalar_check(emitter *e, const instr *i, int site) {
-    put(e, "if (UNLIKELY(!%v)) return frame->host->fault(frame, %d, %d", i->args.at[0], site,
+    put(e, "if (UNLIKELY(!%v) && !frame->host->fault(frame, %d, %d", i->args.at[0], site,
         i->args.count - 1);
     for (int k = 1; k < i->args.count; k++)
         put(e, ", (double)%v", i->args.at[k]);
-    put(e, "), %s;\n", i->site->is_fatal ? "MODEL_FAILED" : "MODEL_REJECTED");
+    put(e, ")) return %s;\n", i->site->is_fatal ? "MODEL_FAILED" : "MODEL_REJECTED");
 }
 
 /* The rare path makes no call, which would cost the loop around it its registers. */
@@ -86,9 +86,22 @@ static void put_lane_check(emitter *e, const instr *i, int site) {
         put(e, "\nalive &= ~bad; if (!vec_any(alive)) return MODEL_REJECTED; } }\n");
 }
 
-static void put_check(emitter *e, const instr *i) {
+static int number_site(emitter *e, const instr *i) {
     LIST_PUSH(&e->m->c->pool, e->unit->sites, i->site);
-    (e->unit->width > 1 ? put_lane_check : put_scalar_check)(e, i, e->unit->sites.count);
+    return e->unit->sites.count;
+}
+
+static void put_check(emitter *e, const instr *i) {
+    (e->unit->width > 1 ? put_lane_check : put_scalar_check)(e, i, number_site(e, i));
+}
+
+static void put_print(emitter *e, const instr *i) {
+    const instr *value = i->args.count ? i->args.at[0] : ir_constant(e->m, TYPE_REAL, 0);
+    put(e, "frame->host->print(frame, %d, ", number_site(e, i));
+    put(e,
+        e->unit->width > 1 ? "vec_mask_bits(%m & alive), (const double *)(vec[]){%l});\n"
+                           : "1, (double[]){%v});\n",
+        value);
 }
 
 /* Whether a pass through the loop takes scratch memory, none of which outlives the pass. */
@@ -208,6 +221,7 @@ static void put_instruction(emitter *e, const instr *i) {
     case OP_CALL: put_call(e, i); break;
     case OP_TARGET: put_target(e, i); break;
     case OP_CHECK: put_check(e, i); break;
+    case OP_PRINT: put_print(e, i); break;
     case OP_PUSH: put_push(e, i); break;
     case OP_POP:
         put(e, "const %s_record%d *const %v = (void *)(tape -= sizeof *%v);\n", e->symbol,

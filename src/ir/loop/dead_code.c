@@ -39,6 +39,7 @@ static void mark_inputs(marker *work, instr *i) {
 static bool has_effect(const instr *i) {
     switch (i->op) {
     case OP_TARGET:
+    case OP_PRINT:
     case OP_CHECK:
     case OP_CALL:
     case OP_RECORD:

@@ -9,7 +9,7 @@ enum { MAX_CHEAP_LOOP_DEPTH = 2 };
 enum { COSTLY_OP_COST = 20 };
 
 static bool data_decide(const instr *i) {
-    if (i->varying || i->block->mask_depth || i->op == OP_CALL)
+    if (i->varying || i->block->mask_depth || i->op == OP_CALL || i->op == OP_PRINT)
         return false;
     return !i->writes.count || !ir_slot(i)->varying;
 }

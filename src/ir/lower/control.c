@@ -121,6 +121,10 @@ static instr *lower_statement(lowering *l, const array_stmt *statement) {
     case STMT_ADD_TO: lower_assignment(l, statement); break;
     case STMT_TARGET: ir_target(&l->b, lower_scalar(l, statement->value), 1); break;
     case STMT_OUTPUT: lower_output(l, statement); break;
+    case STMT_PRINT:
+        ir_effect(&l->b, OP_PRINT, statement->value ? lower_scalar(l, statement->value) : NULL)
+            ->site = &statement->site;
+        break;
     case STMT_EVALUATE: lower_expr(l, statement->value); break;
     case STMT_REQUIRE: lower_requirement(l, statement); break;
     case STMT_IF: return lower_if(l, statement);
@@ -152,6 +156,33 @@ void lower_statements(lowering *l, stmt_list statements) {
     l->b = after;
 }
 
+/* A program that reads the log density so far adds it up in a cell. */
+static void keep_running_target(module *m) {
+    bool is_read = false, is_shared = false;
+    EACH_INSTR(i, m) {
+        is_read |= i->op == OP_READ_TARGET;
+        is_shared |=
+            (i->op == OP_READ_TARGET || i->op == OP_TARGET) && i->block->function != m->entry;
+    }
+    if (!is_read)
+        return;
+    if (is_shared)
+        report_and_stop(
+            m->c, (place){0},
+            "'target()' cannot be used together with a recursive or very large _lp function");
+    builder b = ir_before(m, ir_first(m));
+    slot *total = ir_cell(&b, ir_real(&b, 0));
+    EACH_INSTR_SAFE(i, m) {
+        b = ir_before(m, i);
+        if (i->op == OP_READ_TARGET)
+            ir_replace(i, ir_load(&b, total, NULL));
+        if (i->op == OP_TARGET)
+            ir_replace(i, ir_write(&b, OP_ADD_TO, total, i->args.at[0], NULL));
+    }
+    b = ir_at_end(m, m->entry->body);
+    ir_target(&b, ir_load(&b, total, NULL), 1);
+}
+
 void lower_to_loops(module *m, const array_program *program, const stmt_list *body) {
     lowering *l = &(lowering){.m = m, .is_setup = body == &program->setup};
     l->b = ir_at_end(m, ir_new_function(m)->body);
@@ -162,4 +193,5 @@ void lower_to_loops(module *m, const array_program *program, const stmt_list *bo
     l->globals_end = ir_add(&l->b, OP_ALIVE, TYPE_BOOL); /* A marker, which dies unused. */
     lower_statements(l, *body);
     lower_called_functions(l);
+    keep_running_target(m);
 }

@@ -257,6 +257,7 @@ static tensor *lower_by_kind(lowering *l, const array_expr *expr) {
     case EXPR_PRODUCT: return lower_product(l, expr);
     case EXPR_SUM: return scalar_tensor(l, sum_of(l, lower_expr(l, expr->args.at[0])));
     case EXPR_SIZE: return lower_size(l, lower_expr(l, expr->args.at[0]), (int)expr->number);
+    case EXPR_TARGET: return scalar_tensor(l, ir_add(&l->b, OP_READ_TARGET, TYPE_REAL));
     case EXPR_POINT: return lower_point(l, expr);
     default: return lower_host_value(l, expr);
     }

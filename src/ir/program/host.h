@@ -33,6 +33,8 @@ typedef struct workspace {
     const bound_model *model;
     bound_model *being_built; /* The same model, during set-up. */
     const entry_point *entries[ENTRY_COUNT];
+    const entry_point *running;
+    int first_lane; /* Of the vector that is running. */
     region scratch, tape;
     double *point, *gradient; /* One lane's, for code of width 1. */
 
@@ -40,6 +42,12 @@ typedef struct workspace {
     const metro_data *values;
     text complaints; /* About `values`. */
     long last_read;  /* The number of the latest declaration that was read. */
+
+    const fault_site *last_complaint;
+    bool last_read_failed;
+
+    text printed[LANES]; /* Held back until the try that printed it is known to be the last. */
+    bool has_printed;
 
     lane_set faulted;
     fault_record faults[LANES];
@@ -59,6 +67,13 @@ metro_status recover(workspace *w, model_outcome outcome, metro_error *error);
 
 /* Fills `error` with the fault of a lane, which must have one. */
 metro_status explain_fault(const workspace *w, int lane, metro_status status, metro_error *error);
+
+/* Appends a site's message with its values filled in. */
+void fill_message(text *out, const fault_site *site, const double *values);
+void describe_fault(text *out, const fault_site *site, const double *values);
+
+/* Hands what was printed to the program's printer, or drops it. */
+void finish_printing(workspace *w, bool deliver);
 
 /* services.c */
 

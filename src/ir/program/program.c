@@ -24,10 +24,12 @@ static const unit_kind unit_of[ENTRY_COUNT] = {
 
 struct program {
     atomic_int references;
-    pthread_mutex_t lock; /* Guards `c` and the building of units. */
+    pthread_mutex_t lock; /* Guards `c`, the building of units, and printing. */
     compilation c;
     array_program ir;
     simd_level level;
+    printer *print;
+    void *print_user;
     void *libraries[UNIT_COUNT];
     entry_point entries[ENTRY_COUNT];
 };
@@ -151,6 +153,20 @@ const array_program *program_ir(const program *p) {
 
 simd_level program_level(const program *p) {
     return p->level;
+}
+
+void program_set_printer(program *p, printer *print, void *user) {
+    pthread_mutex_lock(&p->lock);
+    p->print = print;
+    p->print_user = user;
+    pthread_mutex_unlock(&p->lock);
+}
+
+void program_print(program *p, const char *lines) {
+    pthread_mutex_lock(&p->lock);
+    if (p->print)
+        p->print(lines, p->print_user);
+    pthread_mutex_unlock(&p->lock);
 }
 
 const entry_point *program_entry(program *p, entry_kind kind, metro_error *error) {

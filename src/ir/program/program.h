@@ -24,6 +24,11 @@ void program_release(program *p);
 const array_program *program_ir(const program *p);
 simd_level program_level(const program *p);
 
+/* What the model prints goes to the printer, one thread at a time. With none it is dropped. */
+typedef void printer(const char *lines, void *user);
+void program_set_printer(program *p, printer *print, void *user);
+void program_print(program *p, const char *lines);
+
 /* Builds it on first use. NULL on failure. Safe in threads. */
 const entry_point *program_entry(program *p, entry_kind kind, metro_error *error);
 

@@ -115,7 +115,7 @@ static bool copy_checked(workspace *w, const declaration *wanted, const size_t *
     return false;
 }
 
-/* Later sizes may need an integer, and nothing after the data block may run on bad data. */
+/* Set-up cannot go on without an integer, which later sizes may need. */
 int read_declared(model_frame *frame, long number, const long *shape, void *values) {
     workspace *w = (workspace *)frame;
     const array_program *ir = program_ir(w->model->program);
@@ -124,11 +124,9 @@ int read_declared(model_frame *frame, long number, const long *shape, void *valu
     for (int d = 0; d < wanted->rank; d++)
         count *= sizes[d] = (size_t)shape[d];
     w->last_read = number;
-    bool is_good = copy_checked(w, wanted, sizes, count, values);
-    bool more_data = number + 1 < ir->declarations.count && wanted[1].role == ROLE_DATA;
-    if (!is_good && wanted->type == TYPE_INT && wanted->rank == 0)
-        return false;
-    return more_data || !(w->complaints.length || w->complaints.failed);
+    w->last_read_failed = !copy_checked(w, wanted, sizes, count, values);
+    return !w->last_read_failed ||
+           (wanted->role == ROLE_DATA && (wanted->type == TYPE_REAL || wanted->rank));
 }
 
 void complain_of_missing_data(workspace *w) {

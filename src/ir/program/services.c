@@ -15,7 +15,10 @@ static int is_given(model_frame *frame, long number) {
 }
 
 static int describe(model_frame *frame, long number, const long *shape) {
-    bound_model *model = ((workspace *)frame)->being_built;
+    const workspace *w = (workspace *)frame;
+    bound_model *model = w->being_built;
+    if (number == END_OF_DATA)
+        return !w->complaints.length && !w->complaints.failed;
     for (int d = 0; d < program_ir(model->program)->declarations.at[number].rank; d++)
         model->shapes[number][d] = (size_t)shape[d];
     return true;
@@ -39,14 +42,40 @@ static double draw(model_frame *frame, long kind, double a, double b) {
     return draw_variate(((workspace *)frame)->random, (draw_kind)kind, a, b);
 }
 
-static void fault(model_frame *frame, int site, int count, ...) {
-    va_list values;
-    va_start(values, count);
+/* One complaint for each check is enough, and a variable that could not be read needs none. */
+static void note_fault(workspace *w, const fault_site *site, const double *values) {
+    if (site != w->last_complaint && !w->last_read_failed) {
+        text_append(&w->complaints, "\n", w->complaints.length > 0);
+        describe_fault(&w->complaints, site, values);
+    }
+    w->last_complaint = site;
+}
+
+static int fault(model_frame *frame, int number, int count, ...) {
+    workspace *w = (workspace *)frame;
+    const fault_site *site = w->running->sites[number - 1];
+    double values[MODEL_FAULT_VALUES] = {0};
+    va_list arguments;
+    va_start(arguments, count);
+    for (int k = 0; k < count; k++)
+        frame->faults[k + 1][0] = values[k] = va_arg(arguments, double);
+    va_end(arguments);
+    if (site->can_wait || w->complaints.length) {
+        note_fault(w, site, values);
+        return site->can_wait;
+    }
     frame->faulted = true;
-    frame->faults[0][0] = site;
-    for (int row = 1; row <= count; row++)
-        frame->faults[row][0] = va_arg(values, double);
-    va_end(values);
+    frame->faults[0][0] = number;
+    return false;
+}
+
+static void print(model_frame *frame, int number, unsigned bits, const double *values) {
+    workspace *w = (workspace *)frame;
+    w->has_printed = true;
+    for (int k = 0; k < w->running->width; k++) {
+        if (bits >> k & 1)
+            fill_message(&w->printed[w->first_lane + k], w->running->sites[number - 1], values + k);
+    }
 }
 
 const model_host host_services = {.keep = keep,
@@ -55,4 +84,5 @@ const model_host host_services = {.keep = keep,
                                   .describe = describe,
                                   .record = record,
                                   .draw = draw,
-                                  .fault = fault};
+                                  .fault = fault,
+                                  .print = print};

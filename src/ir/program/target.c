@@ -89,6 +89,7 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
         if (status)
             return status;
     }
+    finish_printing(w, true);
     for (lane_set rejected = w->faulted | (wanted & ~usable); rejected; rejected &= rejected - 1)
         log_density->at[__builtin_ctz(rejected)] = -INFINITY;
     return METRO_OK;
@@ -120,6 +121,7 @@ static metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected,
     for (;;) {
         w->faulted = 0;
         w->complaints.length = 0;
+        w->last_complaint = NULL;
         model_outcome outcome = run_once(w, entry, 0, 1);
         if (w->complaints.length || w->complaints.failed) {
             if (kind == ENTRY_SETUP)
@@ -129,8 +131,10 @@ static metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected,
         }
         if (is_rejected)
             *is_rejected = outcome == MODEL_REJECTED;
-        if (outcome == MODEL_DONE || (is_rejected && *is_rejected))
+        if (outcome == MODEL_DONE || (is_rejected && *is_rejected)) {
+            finish_printing(w, true);
             return METRO_OK;
+        }
         metro_status status = recover(w, outcome, error);
         if (status)
             return status;

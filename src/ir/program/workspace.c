@@ -1,5 +1,6 @@
 #include "ir/program/host.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -44,6 +45,8 @@ void workspace_close(workspace *w) {
     free(w->tape.start);
     free(w->point);
     text_free(&w->complaints);
+    for (int lane = 0; lane < LANES; lane++)
+        text_free(&w->printed[lane]);
     free(w);
 }
 
@@ -71,6 +74,8 @@ static void file_faults(workspace *w, const entry_point *entry, int first_lane) 
 model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive) {
     model_frame *frame = &w->frame;
     memset(frame->log_density, 0, sizeof frame->log_density);
+    w->running = entry;
+    w->first_lane = first_lane;
     frame->alive = alive;
     frame->constants = w->model->constants;
     frame->scratch = w->scratch.start;
@@ -84,27 +89,45 @@ model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, u
     return outcome;
 }
 
+void fill_message(text *out, const fault_site *site, const double *values) {
+    const char *rest = site->message;
+    for (const char *hole; (hole = strchr(rest, *HOLE)); rest = hole + 1, values++)
+        text_format(out, isnan(*values) ? "%.*sNaN" : "%.*s%.10g", (int)(hole - rest), rest,
+                    *values);
+    text_format(out, "%s", rest);
+}
+
+void describe_fault(text *out, const fault_site *site, const double *values) {
+    text message = {0};
+    fill_message(&message, site, values);
+    if (message.failed)
+        out->failed = true;
+    else
+        describe_place(out, site->where, message.chars);
+    text_free(&message);
+}
+
 metro_status explain_fault(const workspace *w, int lane, metro_status status, metro_error *error) {
-    const fault_record *record = &w->faults[lane];
-    const double *value = record->values;
-    const char *rest = record->site->message;
-    text message = {0}, placed = {0};
-    for (const char *hole; (hole = strchr(rest, *HOLE)); rest = hole + 1, value++)
-        text_format(&message, *value == *value ? "%.*s%.10g" : "%.*sNaN", (int)(hole - rest), rest,
-                    *value);
-    text_format(&message, "%s", rest);
-    if (!message.failed)
-        describe_place(&placed, record->site->where, message.chars);
+    text placed = {0};
+    describe_fault(&placed, w->faults[lane].site, w->faults[lane].values);
     if (w->model->nan_datum)
         text_format(&placed, "\nnote: %s is NaN in the data", w->model->nan_datum);
-    status = message.failed || placed.failed ? fail_memory(error)
-                                             : fail(error, status, "%s", placed.chars);
-    text_free(&message);
+    status = placed.failed ? fail_memory(error) : fail(error, status, "%s", placed.chars);
     text_free(&placed);
     return status;
 }
 
+void finish_printing(workspace *w, bool deliver) {
+    for (int lane = 0; w->has_printed && lane < LANES; lane++) {
+        if (deliver && w->printed[lane].length)
+            program_print(w->model->program, w->printed[lane].chars);
+        w->printed[lane].length = 0;
+    }
+    w->has_printed = false;
+}
+
 metro_status recover(workspace *w, model_outcome outcome, metro_error *error) {
+    finish_printing(w, outcome == MODEL_FAILED || outcome == MODEL_REJECTED);
     if (outcome == MODEL_AGAIN)
         return METRO_OK;
     if (outcome == MODEL_NEEDS_SCRATCH || outcome == MODEL_NEEDS_TAPE) {
