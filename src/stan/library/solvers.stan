@@ -97,6 +97,8 @@ array[] vector stiff_step__(function f, any state, real t, real h, vector y, vec
 }
 
 // The tape holds every step, so their total is bounded as well as their number between two times.
+// Stan controls the error of the sensitivities too, so the explicit solver works to a thirtieth of the
+// tolerances to be about as accurate.
 array[] vector ode_solve__(function f, any state, real t0, array[] real ts, real rtol, real atol,
                            int max_steps, int is_stiff) {
   vector[size(state)] y = state;
@@ -118,6 +120,7 @@ array[] vector ode_solve__(function f, any state, real t0, array[] real ts, real
       real error = 0;
       for (j in 1 : size(y))
         error += square(next[2, j] / (atol + rtol * greater__(abs(y[j]), abs(next[1, j]))));
+      error *= is_stiff ? 1 : 900;
       real factor = fmin(5, fmax(0.2, 0.85 * exp(log(error) * (is_stiff ? -1. / 12 : -1. / 10))));
       wanted = detach__(arrives && error <= 1 ? fmax(wanted, factor * h) : factor * h);
       if (error <= 1) {
