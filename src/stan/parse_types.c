@@ -6,31 +6,32 @@
 typedef struct type_word {
     const char *word;
     stan_base base; /* STAN_UNKNOWN if it is not supported. */
-    bool is_structured, is_square;
+    bool is_square;
+    const char *structure;
 } type_word;
 
-/* The library defines WORD_jacobian, WORD_unconstrain, WORD_free__ and WORD_check__ for each
- * structured type. */
+/* The library defines NAME_jacobian, NAME_unconstrain, NAME_free__ and NAME_check__ for each
+ * structure. The first definition of each is the one that a declaration uses. */
 static const type_word type_words[] = {
-    {"int", STAN_INT, false, false},
-    {"real", STAN_REAL, false, false},
-    {"vector", STAN_VECTOR, false, false},
-    {"row_vector", STAN_ROW_VECTOR, false, false},
-    {"matrix", STAN_MATRIX, false, false},
-    {"sequence", STAN_SEQUENCE, false, false},
-    {"any", STAN_ANY, false, false},
-    {"ordered", STAN_VECTOR, true, false},
-    {"positive_ordered", STAN_VECTOR, true, false},
-    {"simplex", STAN_VECTOR, true, false},
-    {"unit_vector", STAN_VECTOR, true, false},
-    {"sum_to_zero_vector", STAN_VECTOR, true, false},
-    {"cholesky_factor_corr", STAN_MATRIX, true, true},
-    {"cholesky_factor_cov", STAN_MATRIX, true, true},
-    {"corr_matrix", STAN_MATRIX, true, true},
-    {"cov_matrix", STAN_MATRIX, true, true},
-    {.word = "sum_to_zero_matrix"},
-    {.word = "row_stochastic_matrix"},
-    {.word = "column_stochastic_matrix"},
+    {"int", STAN_INT, false, NULL},
+    {"real", STAN_REAL, false, NULL},
+    {"vector", STAN_VECTOR, false, NULL},
+    {"row_vector", STAN_ROW_VECTOR, false, NULL},
+    {"matrix", STAN_MATRIX, false, NULL},
+    {"sequence", STAN_SEQUENCE, false, NULL},
+    {"any", STAN_ANY, false, NULL},
+    {"ordered", STAN_VECTOR, false, "ordered"},
+    {"positive_ordered", STAN_VECTOR, false, "positive_ordered"},
+    {"simplex", STAN_VECTOR, false, "simplex"},
+    {"unit_vector", STAN_VECTOR, false, "unit_vector"},
+    {"sum_to_zero_vector", STAN_VECTOR, false, "sum_to_zero"},
+    {"cholesky_factor_corr", STAN_MATRIX, true, "cholesky_factor_corr"},
+    {"cholesky_factor_cov", STAN_MATRIX, true, "cholesky_factor_cov"},
+    {"corr_matrix", STAN_MATRIX, true, "corr_matrix"},
+    {"cov_matrix", STAN_MATRIX, true, "cov_matrix"},
+    {"sum_to_zero_matrix", STAN_MATRIX, false, "sum_to_zero_matrix"},
+    {"row_stochastic_matrix", STAN_MATRIX, false, "row_stochastic_matrix"},
+    {"column_stochastic_matrix", STAN_MATRIX, false, "column_stochastic_matrix"},
     {.word = "complex"},
     {.word = "complex_vector"},
     {.word = "complex_row_vector"},
@@ -77,7 +78,7 @@ stan_type parse_unsized_type(parser *p) {
     }
     place where = p->now.where;
     const type_word *word = parse_type_word(p, type.dims);
-    if (word->is_structured || at(p, "<"))
+    if (word->structure || at(p, "<"))
         report_and_stop(p->c, where, "a function's types take no constraints");
     if (at(p, "["))
         report_and_stop(p->c, where, "a function's types take no sizes; an array is 'array[] %s'",
@@ -135,9 +136,8 @@ static stan_variable parse_sized_type(parser *p) {
     }
     const type_word *word = parse_type_word(p, variable.type.dims);
     variable.type.base = word->base;
-    if (word->is_structured)
-        variable.structure = word->word;
-    else if (at(p, "<"))
+    variable.structure = word->structure;
+    if (!word->structure && at(p, "<"))
         parse_constraints(p, &variable);
     if (base_rank(word->base))
         parse_base_sizes(p, word, &variable.sizes);

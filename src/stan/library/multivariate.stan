@@ -1,75 +1,119 @@
-// Log densities with vector or matrix arguments.
+// Log densities of vectors and of matrices.
 
-real categorical_lpmf(int n, vector p) {
-  within__(n, 1, size(p));
-  simplex_check__(p);
-  return log(p[n]);
-}
-real categorical_lpmf(array[] int n, vector p) {
-  for (outcome in n) within__(outcome, 1, size(p));
-  simplex_check__(p);
-  return sum(log(p)[n]);
-}
-real categorical_logit_lpmf(int n, vector beta) {
-  within__(n, 1, size(beta));
-  return beta[n] - log_sum_exp(beta);
-}
-real categorical_logit_lpmf(array[] int n, vector beta) {
-  for (outcome in n) within__(outcome, 1, size(beta));
-  return sum(beta[n]) - size(n) * log_sum_exp(beta);
-}
+// An outcome or a location is one vector, or an array of them.
+int vector_count__(sequence y, sequence mu) { return 1; }
+int vector_count__(array[] any y, sequence mu) { return size(y); }
+int vector_count__(sequence y, array[] any mu) { return size(mu); }
+int vector_count__(array[] any y, array[] any mu) { same_size__(size(y), size(mu)); return size(y); }
+vector nth__(sequence x, int n) { return x; }
+vector nth__(array[] any x, int n) { return x[n]; }
 
-// inv_logit(a) - inv_logit(b) = inv_logit(a) inv_logit(-b) (1 - exp(b - a)), which cannot cancel.
-real ordered_logistic_lpmf(int n, real eta, vector c) {
-  real lp = 0;
-  within__(n, 1, size(c) + 1);
-  ordered_check__(c);
-  if (n > 1) lp += log_inv_logit(eta - c[n - 1]);
-  if (n <= size(c)) lp += log1m_inv_logit(eta - c[n]);
-  if (n > 1 && n <= size(c)) lp += log1m_exp(c[n - 1] - c[n]);
-  return lp;
-}
+void factor__(matrix l) { square__(l); cholesky_factor_cov_check__(l); }
+real mahalanobis__(vector residual, matrix l) { return dot_self(mdivide_left_tri_low(l, residual)); }
 
-real dirichlet_lpdf(sequence p, sequence alpha) {
-  simplex_check__(p);
-  for (a in alpha) shape__(a);
-  return sum(lmultiply(alpha - 1, p)) + lgamma(sum(alpha)) - sum(lgamma(alpha));
+real multi_normal_cholesky_lpdf(any y, any mu, matrix l) {
+  int count = vector_count__(y, mu);
+  real squares = 0;
+  factor__(l);
+  for (n in 1 : count) squares += mahalanobis__(nth__(y, n) - nth__(mu, n), l);
+  return -0.5 * squares - count * log_diagonal__(l) - count * (rows(l) * log_root_2_pi__());
 }
-
-real multi_normal_cholesky_lpdf(sequence y, sequence mu, matrix l) {
-  return -0.5 * dot_self(mdivide_left_tri_low(l, y - mu)) - sum(log(diagonal(l)))
-         - size(y) * log_root_2_pi__();
-}
-real multi_normal_lpdf(sequence y, sequence mu, matrix sigma) {
+real multi_normal_lpdf(any y, any mu, matrix sigma) {
   return multi_normal_cholesky_lupdf(y | mu, cholesky_decompose(sigma));
 }
-
-// These factorise once for all outcomes.
-real multi_normal_lpdf(array[] vector y, sequence mu, matrix sigma) {
-  return multi_normal_cholesky_lupdf(y | mu, cholesky_decompose(sigma));
+real multi_normal_prec_lpdf(any y, any mu, matrix omega) {
+  int count = vector_count__(y, mu);
+  real squares = 0, log_volume = log_determinant_spd(omega);
+  for (n in 1 : count) squares += quad_form(omega, nth__(y, n) - nth__(mu, n));
+  return -0.5 * squares + 0.5 * count * log_volume - count * (rows(omega) * log_root_2_pi__());
 }
-real multi_normal_lpdf(array[] vector y, array[] vector mu, matrix sigma) {
-  return multi_normal_cholesky_lupdf(y | mu, cholesky_decompose(sigma));
+
+// Row i of y has the covariance l l' / w[i].
+real multi_gp_cholesky_lpdf(matrix y, matrix l, vector w) {
+  array[rows(y)] vector[cols(y)] scaled = diag_pre_multiply(sqrt(w), y);
+  for (precision in w) scale__(precision);
+  real lp = multi_normal_cholesky_lupdf(scaled | zeros_vector(cols(y)), l);
+  return lp + 0.5 * cols(y) * sum(log(w));
+}
+real multi_gp_lpdf(matrix y, matrix sigma, vector w) {
+  return multi_gp_cholesky_lupdf(y | cholesky_decompose(sigma), w);
+}
+
+real multi_student_t_cholesky_lpdf(any y, real nu, any mu, matrix l) {
+  int count = vector_count__(y, mu);
+  real half = 0.5 * rows(l), kernel = 0;
+  freedom__(nu);
+  finite__(nu);
+  factor__(l);
+  for (n in 1 : count) kernel += (0.5 * nu + half) * log1p(mahalanobis__(nth__(y, n) - nth__(mu, n), l) / nu);
+  return -kernel - count * log_diagonal__(l) + count * (log_rising_factorial(0.5 * nu, half) - half * log(nu))
+         - count * half * log(pi());
+}
+real multi_student_t_lpdf(any y, real nu, any mu, matrix sigma) {
+  return multi_student_t_cholesky_lupdf(y | nu, mu, cholesky_decompose(sigma));
 }
 
 // The log of the integral of det(R)^(eta - 1) (Lewandowski, Kurowicka and Joe 2009, eq. 16).
 real lkj_log_volume__(int K, real eta) {
   real total = 0;
-  for (k in 1 : K - 1) {
-    real shape = eta + (k - 1) / 2.0;
-    total += k * ((2 * shape - 1) * log(2) + lbeta(shape, shape));
-  }
+  for (k in 1 : K - 1) total += k * (0.5 * log(pi()) - log_rising_factorial(eta + 0.5 * (k - 1), 0.5));
   return total;
 }
 real lkj_corr_cholesky_lpdf(matrix l, real eta) {
   real lp = 0;
   shape__(eta);
-  square__(l);
+  factor__(l);
   for (k in 2 : rows(l)) lp += (rows(l) - k + 2 * eta - 2) * log(l[k, k]);
   return lp - lkj_log_volume__(rows(l), eta);
 }
 real lkj_corr_lpdf(matrix r, real eta) {
+  real log_volume = log_determinant_spd(r);
   shape__(eta);
   unit_diagonal__(diagonal(r));
-  return 2 * (eta - 1) * sum(log(diagonal(cholesky_decompose(r)))) - lkj_log_volume__(rows(r), eta);
+  return (eta - 1) * log_volume - lkj_log_volume__(rows(r), eta);
+}
+
+// Lognormal scales and LKJ correlations. As in Stan, there is no Jacobian for the split.
+real lkj_cov_lpdf(matrix s, vector mu, vector sigma, real eta) {
+  vector[rows(s)] scales = sqrt(diagonal(s));
+  real lp = lognormal_lupdf(scales | mu, sigma), rest = lkj_corr_lupdf(quad_form_diag(s, inv(scales)) | eta);
+  return lp + rest;
+}
+
+void wishart_check__(real nu, matrix s) {
+  require__(nu > rows(s) - 1, "the degrees of freedom are ", nu, ", but must exceed ", rows(s) - 1);
+  factor__(s);
+}
+real wishart_log_volume__(int K, real nu) { return K * (0.5 * nu - 1) * log(2) + lmgamma(K, 0.5 * nu); }
+
+// The log of the product of l[k, k]^(first - k).
+real graded_diagonal__(matrix l, real first) {
+  return dot_product(first - to_vector(count_to__(rows(l))), log(diagonal(l)));
+}
+real wishart_cholesky_lpdf(matrix l, real nu, matrix s) {
+  factor__(l);
+  wishart_check__(nu, s);
+  same_size__(rows(l), rows(s));
+  return -0.5 * sum(square(mdivide_left_tri_low(s, l))) + graded_diagonal__(l, nu) - nu * log_diagonal__(s)
+         - wishart_log_volume__(rows(s), nu);
+}
+real inv_wishart_cholesky_lpdf(matrix l, real nu, matrix s) {
+  factor__(l);
+  wishart_check__(nu, s);
+  same_size__(rows(l), rows(s));
+  return -0.5 * sum(square(mdivide_left_tri_low(l, s))) + graded_diagonal__(l, -nu) + nu * log_diagonal__(s)
+         - wishart_log_volume__(rows(s), nu);
+}
+
+// The log Jacobian of l l' in l.
+real log_stretch__(matrix l) { return rows(l) * log(2) + graded_diagonal__(l, rows(l) + 1); }
+real wishart_lpdf(matrix w, real nu, matrix sigma) {
+  matrix[rows(w), rows(w)] l = cholesky_decompose(w);
+  real lp = wishart_cholesky_lupdf(l | nu, cholesky_decompose(sigma));
+  return lp - log_stretch__(l);
+}
+real inv_wishart_lpdf(matrix w, real nu, matrix sigma) {
+  matrix[rows(w), rows(w)] l = cholesky_decompose(w);
+  real lp = inv_wishart_cholesky_lupdf(l | nu, cholesky_decompose(sigma));
+  return lp - log_stretch__(l);
 }

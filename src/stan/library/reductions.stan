@@ -1,0 +1,81 @@
+// Sums, extremes, moments, norms and softmax.
+
+int sum(array[] int x);
+real sum(sequence x);
+real sum(matrix x);
+int prod(array[] int x) {
+  int product = 1;
+  for (value in x) product *= value;
+  return product;
+}
+real prod(sequence x) {
+  real product = 1;
+  for (value in x) product *= value;
+  return product;
+}
+real prod(matrix x) { return prod(to_vector(x)); }
+sequence cumulative_sum(sequence x) {
+  vector[size(x)] sums = x;
+  for (i in 2 : size(x)) sums[i] += sums[i - 1];
+  return sums;
+}
+array[] int cumulative_sum(array[] int x) { return whole__(to_array_1d(cumulative_sum(to_vector(x)))); }
+
+void filled__(int n) { require__(n > 0, "the container is empty"); }
+real max(sequence x) {
+  real most = negative_infinity();
+  for (value in x) most = value > most || value != value ? value : most;
+  return most;
+}
+real min(sequence x) { return -max(-x); }
+real max(matrix x) { return max(to_vector(x)); }
+real min(matrix x) { return min(to_vector(x)); }
+int max(array[] int x) { filled__(size(x)); return whole__(max(to_vector(x))); }
+int min(array[] int x) { return -max(-x); }
+
+real mean(sequence x) { filled__(size(x)); return sum(x) / size(x); }
+real variance(sequence x) { return sum(square(x - mean(x))) / max(size(x) - 1, 1); }
+real sd(sequence x) { return root__(variance(x)); }
+real mean(matrix x) { return mean(to_vector(x)); }
+real variance(matrix x) { return variance(to_vector(x)); }
+real sd(matrix x) { return sd(to_vector(x)); }
+
+real dot_self(sequence x) { return sum(square(x)); }
+real norm1(sequence x) { return sum(abs(x)); }
+
+// The slope at 0 is taken as 0, which keeps the gradient of a smooth function of a length finite.
+real root__(real x) { return x == 0 ? 0 : sqrt(x); }
+real norm2(sequence x) { return root__(dot_self(x)); }
+real squared_distance(real x, real y) { return square(x - y); }
+real squared_distance(sequence x, sequence y) { return sum(square(x - y)); }
+real distance(sequence x, sequence y) { return root__(squared_distance(x, y)); }
+
+// Any shift gives the same result, so none of the derivative goes through this one.
+real shift__(vector x) {
+  real most = negative_infinity();
+  for (value in x) most = greater__(detach__(value), most);
+  return is_inf(most) ? 0 : detach__(most);
+}
+real log_sum_exp(sequence x) {
+  real shift = shift__(x);
+  return shift + log(sum(exp(x - shift)));
+}
+real log_sum_exp(matrix x) { return log_sum_exp(to_vector(x)); }
+vector log_softmax(vector x) { return x - log_sum_exp(x); }
+vector softmax(vector x) {
+  vector[size(x)] weights = exp(x - shift__(x));
+  return weights / sum(weights);
+}
+
+void weights__(vector weights) { for (weight in weights) chance__(weight); }
+real log_mix(sequence weights, sequence log_densities) {
+  weights__(weights);
+  return log_sum_exp(log(weights) + log_densities);
+}
+real log_mix(sequence weights, array[] any log_densities) {
+  vector[size(weights)] log_weights = log(weights);
+  real total = 0;
+  weights__(weights);
+  for (n in 1 : size(log_densities)) total += log_sum_exp(log_weights + nth__(log_densities, n));
+  return total;
+}
