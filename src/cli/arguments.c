@@ -112,7 +112,7 @@ typedef struct option_entry {
 /* The first ones have the letters of SHORT_OPTIONS too. */
 static const char SHORT_OPTIONS[] = ":hqo:";
 static const option_entry entries[] = {
-    {"help", SAMPLE | LOGP | SUMMARY, FLAG(help)},
+    {"help", SAMPLE | LOGP | SUMMARY | CHECK, FLAG(help)},
     {"quiet", SAMPLE, FLAG(quiet)},
     {"output", SAMPLE, set_option, 0},
     {"density", SAMPLE | LOGP, set_formula, 0},
@@ -148,20 +148,22 @@ static const option_entry *entry_of(int code) {
                               : &entries[strchr(SHORT_OPTIONS, code) - SHORT_OPTIONS - 1];
 }
 
-static exit_status refuse_option(const request *r, const char *command, const char *word) {
+static exit_status refuse_option(const request *r, const char *command, char *word) {
     if (optopt >= FIRST_CODE)
         return complain(EXIT_USAGE, "--%s takes no value", entry_of(optopt)->name);
     if (optopt)
         return complain(EXIT_USAGE, "there is no option '-%c'; see 'metrolane %s --help'", optopt,
                         command);
-    near_miss miss = {.word = word + strspn(word, "-")};
+    const char *names[COUNT_OF(entries)];
+    size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         if (entries[i].commands & r->command)
-            consider(&miss, entries[i].name);
+            names[count++] = entries[i].name;
     }
-    if (miss.best)
-        return complain(EXIT_USAGE, "there is no option '%s'; did you mean '--%s'?", word,
-                        miss.best);
+    word[strcspn(word, "=")] = '\0';
+    const char *meant = metro_nearest_word(word + strspn(word, "-"), names, count);
+    if (meant)
+        return complain(EXIT_USAGE, "there is no option '%s'; did you mean '--%s'?", word, meant);
     return complain(EXIT_USAGE, "there is no option '%s'; see 'metrolane %s --help'", word,
                     command);
 }

@@ -17,7 +17,7 @@ typedef enum exit_status {
     EXIT_INTERRUPTED = 130
 } exit_status;
 
-typedef enum command_kind { SAMPLE = 1, LOGP = 2, SUMMARY = 4 } command_kind;
+typedef enum command_kind { SAMPLE = 1, LOGP = 2, SUMMARY = 4, CHECK = 8 } command_kind;
 
 /* A command line, parsed. Text points into argv. */
 typedef struct request {
@@ -42,18 +42,23 @@ void request_free(request *r);
 
 /* commands.c */
 exit_status run_sample(request *r);
+exit_status run_check(request *r);
 exit_status run_logp(request *r);
 exit_status run_summary(request *r);
 
 /* load.c */
+bool ends_with(const char *path, const char *ending);
+exit_status check_files(const request *r);
+metro_data *load_data(const request *r, metro_error *error);
 exit_status load_target(const request *r, metro_target **target);
+
 void name_after_model(const request *r, char *stem, size_t size);
 
 /* heap.c */
 void prepare_heap(void);
 
 /* help.c */
-extern const char general_help[], sample_help[], logp_help[], summary_help[];
+extern const char general_help[], sample_help[], logp_help[], summary_help[], check_help[];
 
 /* messages.c. Text from a file may hold control characters, which are shown as '?'. */
 void print_safely(FILE *out, const char *chars);
@@ -61,27 +66,17 @@ exit_status complain(exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 exit_status report_error(const metro_error *error);
 
-/* Keeps the best guess at what `word` was meant to be. Starts as {word}. */
-typedef struct near_miss {
-    const char *word, *best;
-    size_t distance;
-} near_miss;
-void consider(near_miss *miss, const char *candidate);
-
 /* table.c */
 void print_table(const metro_summary *summary, bool all_rows);
 
 /* progress.c */
-typedef struct progress_bar {
-    double started;
-    bool drawn;
-} progress_bar;
-void show_progress_if_terminal(metro_options *options, progress_bar *bar);
-void erase_progress(progress_bar *bar);
-double clock_seconds(void);
+void show_progress_if_terminal(metro_options *options);
+void erase_progress(void);
+void print_model_lines(const char *lines, void *user);
 
 /* signals.c. Ctrl-C ends the program at once until a run takes over the flag. */
 void handle_signals(void);
 const volatile sig_atomic_t *defer_interrupts(void);
+double clock_seconds(void);
 
 #endif

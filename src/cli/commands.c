@@ -67,15 +67,14 @@ static exit_status sample_target(const request *r, const metro_target *target, d
     char stem[LONGEST_STEM];
     name_after_model(r, stem, sizeof stem);
     options.output_stem = stem;
-    progress_bar bar = {.started = started};
     if (!r->quiet)
-        show_progress_if_terminal(&options, &bar);
+        show_progress_if_terminal(&options);
     options.interrupt = defer_interrupts();
 
     metro_error error;
     metro_run *run = metro_run_new(target, &options, &error);
     bool finished = run && metro_run_finish(run, &error) == METRO_OK;
-    erase_progress(&bar);
+    erase_progress();
     exit_status status =
         finished ? report_run(r, run, clock_seconds() - started) : report_failed_run(run, &error);
     metro_run_free(run);
@@ -96,6 +95,26 @@ exit_status run_sample(request *r) {
     if (!status)
         status = sample_target(r, target, started);
     metro_target_free(target);
+    return status;
+}
+
+/* Data that cannot be read do not hide the faults of the model. */
+exit_status run_check(request *r) {
+    if (r->file_count == 0 || ends_with(r->files[0], ".c"))
+        return complain(EXIT_USAGE, "'check' needs a Stan program, and then any data");
+    exit_status status = check_files(r);
+    if (status)
+        return status;
+    metro_error error;
+    metro_data *data = NULL;
+    if (r->file_count > 1 && !(data = load_data(r, &error)))
+        status = report_error(&error);
+    if (metro_check_stan_file(r->files[0], data, &error))
+        status = report_error(&error);
+    metro_data_free(data);
+    if (!status)
+        puts(r->file_count > 1 ? "No fault found in the model or its data."
+                               : "No fault found in the model. No data were given to check.");
     return status;
 }
 
@@ -148,6 +167,10 @@ exit_status run_summary(request *r) {
             return complain(EXIT_USAGE, "'%s' is a folder; give one run folder, or only CSV files",
                             r->files[i]);
     }
+    if (ends_with(r->files[0], ".npy") || ends_with(r->files[0], ".json"))
+        return complain(EXIT_USAGE,
+                        "'summary' reads a run folder or CSV files; for '%s', name its folder",
+                        r->files[0]);
     metro_error error;
     metro_summary *summary =
         is_folder(r->files[0])

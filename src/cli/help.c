@@ -9,6 +9,7 @@ const char general_help[] =
     "\n"
     "Usage: metrolane COMMAND [ARGUMENTS]\n"
     "  sample    draw from a Stan model, a formula or a target written in C\n"
+    "  check     list every fault in a Stan model and its data, without sampling\n"
     "  summary   estimates and diagnostics for a run folder or CSV files of draws\n"
     "  logp      a model's log density and gradient at given points\n"
     "\n"
@@ -65,6 +66,15 @@ const char sample_help[] =
     "  metrolane sample --density 'x^2 * exp(-x)' --bound x=0:inf\n"
     "  metrolane sample --log-density '-(x^2 + y^2)/2' --sampler metropolis --step 1.5\n"
     "\n" EXIT_STATUSES;
+
+const char check_help[] =
+    "Usage: metrolane check MODEL.stan [DATA.json ...]\n"
+    "\n"
+    "Lists every error and unsupported feature of a Stan program, and every fault in\n"
+    "its data, without sampling. The exit status is 0 if there is none, and else 1.\n"
+    "\n"
+    "Example:\n"
+    "  metrolane check model.stan data.json\n";
 
 const char logp_help[] =
     "Usage: metrolane logp MODEL [DATA.json ...] --at POINTS.json [--seed N]\n"

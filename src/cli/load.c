@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-static bool ends_with(const char *path, const char *ending) {
+bool ends_with(const char *path, const char *ending) {
     size_t length = strlen(path), tail = strlen(ending);
     return length >= tail && strcasecmp(path + length - tail, ending) == 0;
 }
@@ -16,7 +16,7 @@ static const char *unavailable_kind(const char *path) {
     return ends_with(path, ".npy") ? "NumPy" : NULL;
 }
 
-static exit_status check_files(const request *r) {
+exit_status check_files(const request *r) {
     if (r->formula && r->file_count > 0)
         return complain(EXIT_USAGE,
                         "a formula takes no files, but '%s' was given; if that is part of the "
@@ -48,7 +48,7 @@ static metro_model *load_model(const request *r, metro_error *error) {
                                         : metro_model_from_stan_file(r->files[0], error);
 }
 
-static metro_data *load_data(const request *r, metro_error *error) {
+metro_data *load_data(const request *r, metro_error *error) {
     metro_data *data = metro_data_new(error);
     for (size_t i = 1; data && i < r->file_count; i++) {
         if (metro_data_read(data, r->files[i], error)) {
@@ -65,6 +65,8 @@ exit_status load_target(const request *r, metro_target **target) {
         return status;
     metro_error error;
     metro_model *model = load_model(r, &error);
+    if (model)
+        metro_model_set_printer(model, print_model_lines, NULL);
     metro_data *data = model ? load_data(r, &error) : NULL;
     *target = data ? metro_target_from_model(model, data, r->options.seed, &error) : NULL;
     metro_data_free(data);

@@ -14,27 +14,27 @@ static const command commands[] = {
     {"sample", SAMPLE, run_sample, sample_help},
     {"logp", LOGP, run_logp, logp_help},
     {"summary", SUMMARY, run_summary, summary_help},
-    {.name = "check"},
+    {"check", CHECK, run_check, check_help},
     {.name = "report"},
     {.name = "export"},
     {.name = "resume"},
 };
 
 static exit_status refuse_command(const char *word) {
-    near_miss miss = {.word = word};
+    const char *words[2 + COUNT_OF(commands)] = {"--help", "--version"};
+    size_t count = 2;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (commands[i].run)
-            consider(&miss, commands[i].name);
+            words[count++] = commands[i].name;
     }
-    consider(&miss, "--help");
-    consider(&miss, "--version");
-    if (miss.best)
-        return complain(EXIT_USAGE, "there is no command '%s'; did you mean '%s'?", word,
-                        miss.best);
-    return complain(EXIT_USAGE,
-                    "there is no command '%s'; start with 'sample', 'summary' or 'logp', as in\n"
-                    "    metrolane sample model.stan data.json",
-                    word);
+    const char *meant = metro_nearest_word(word, words, count);
+    if (meant)
+        return complain(EXIT_USAGE, "there is no command '%s'; did you mean '%s'?", word, meant);
+    return complain(
+        EXIT_USAGE,
+        "there is no command '%s'; start with 'sample', 'check', 'summary' or 'logp', as in\n"
+        "    metrolane sample model.stan data.json",
+        word);
 }
 
 static exit_status run_command(int argc, char **argv, bool wants_help) {

@@ -12,6 +12,9 @@
 static const char FULL_BAR[] = "########################";
 static const double QUIET_SECONDS = 0.1; /* Most runs end sooner, and need no bar. */
 
+static double started;
+static bool drawn; /* Guarded by the lock on stderr, since a model may print from any thread. */
+
 /* A line that wrapped could not be erased. */
 static int terminal_room(void) {
     struct winsize size;
@@ -19,8 +22,8 @@ static int terminal_room(void) {
 }
 
 static bool draw_progress(const metro_progress *progress, void *user) {
-    progress_bar *bar = user;
-    double seconds = clock_seconds() - bar->started;
+    (void)user;
+    double seconds = clock_seconds() - started;
     if (seconds < QUIET_SECONDS || progress->phase == METRO_PHASE_DONE)
         return true;
     bool warming = progress->phase == METRO_PHASE_WARMUP;
@@ -37,21 +40,31 @@ static bool draw_progress(const metro_progress *progress, void *user) {
     (void)snprintf(line, sizeof line, "%-8s [%-*.*s] %3.0f%%  %s, %.0f s",
                    warming ? "warm-up" : "sampling", width, (int)(fraction * width), FULL_BAR,
                    floor(100 * fraction), detail, seconds);
+    flockfile(stderr);
     (void)fprintf(stderr, ERASE_LINE "%.*s", terminal_room(), line);
-    bar->drawn = true;
+    drawn = true;
+    funlockfile(stderr);
     return true;
 }
 
-void show_progress_if_terminal(metro_options *options, progress_bar *bar) {
+void show_progress_if_terminal(metro_options *options) {
     const char *terminal = getenv("TERM");
     if (isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)) {
         options->on_progress = draw_progress;
-        options->user = bar;
+        started = clock_seconds();
     }
 }
 
-void erase_progress(progress_bar *bar) {
-    if (bar->drawn)
+void erase_progress(void) {
+    if (drawn)
         (void)fputs(ERASE_LINE, stderr);
-    bar->drawn = false;
+    drawn = false;
+}
+
+void print_model_lines(const char *lines, void *user) {
+    (void)user;
+    flockfile(stderr);
+    erase_progress();
+    print_safely(stderr, lines);
+    funlockfile(stderr);
 }

@@ -42,3 +42,11 @@ def test_a_point_of_the_wrong_size_exits_1(metrolane, mean_model):
     done = metrolane("logp", *mean_model, "--at", "points.json", status=1)
     assert "point 1 has 2 unconstrained coordinates, but the model has 1" in done.stderr
     assert done.stdout == ""
+
+
+def test_what_a_model_prints_goes_to_standard_error(metrolane):
+    Path("model.stan").write_text('parameters { real x; } model { print("x is ", x); }')
+    Path("points.json").write_text('{"points": [{"unconstrained": [1.5]}]}')
+    done = metrolane("logp", "model.stan", "--at", "points.json")
+    assert done.stderr == "x is 1.5\n"
+    assert json.loads(done.stdout)["points"][0]["log_density"] == 0

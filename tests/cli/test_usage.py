@@ -36,7 +36,9 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["sample", *NORMAL, "--move", "mala,stpe=1"], "not 'stpe=1'"),
         (["sample", *NORMAL, "--mixture"], "give each with --move"),
         (["logp", *NORMAL], "needs --at"),
+        (["check"], "needs a Stan program"),
         (["summary"], "needs a run folder"),
+        (["summary", "run/draws.npy"], "name its folder"),
         (["summary", ".", "draws.csv"], "one run folder"),
     ],
 )
@@ -51,7 +53,7 @@ def test_version(metrolane):
     assert re.fullmatch(r"metrolane \d+\.\d+\.\d+\n", metrolane("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["sample", "logp", "summary"])
+@pytest.mark.parametrize("command", ["sample", "check", "logp", "summary"])
 def test_help_lists_only_options_that_exist(metrolane, command):
     text = metrolane(command, "--help").stdout
     assert text == metrolane("help", command).stdout
