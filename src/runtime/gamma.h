@@ -53,4 +53,16 @@ static inline double scalar_trigamma(double x) {
     return x > 0 ? sum : pow(M_PI / sin(M_PI * (x - round(x))), 2) - sum;
 }
 
+/* The derivative of trigamma, in the same way. */
+static inline double scalar_tetragamma(double x) {
+    double a = x > 0 ? x : 1 - x, sum = 0;
+    while (a < 2 * GAMMA_SHIFT) {
+        sum -= 2 / (a * a * a);
+        a++;
+    }
+    double r = 1 / a, z = r * r, angle = M_PI * (x - round(x));
+    sum -= z * (1 + r + z * (0.5 + z * (-1.0 / 6 + z * (1.0 / 6 + z * (-0.3 + z * (5.0 / 6))))));
+    return x > 0 ? sum : sum - 2 * cos(angle) * pow(M_PI / sin(angle), 3);
+}
+
 #endif

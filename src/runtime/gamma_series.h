@@ -9,6 +9,8 @@
 #include "lanes/exp_log.h"
 #endif
 
+#define LOG_ROOT_2_PI 0.91893853320467274178
+
 enum { GAMMA_SHIFT = 10 };
 
 VEC_INLINE vec_mask needs_shift(vec x) {
@@ -32,6 +34,14 @@ VEC_INLINE vec stirling_remainder(vec r) {
     return r * (1.0 / 12 + z * (-1.0 / 360 + z * (1.0 / 1260 + z * (-1.0 / 1680 + z * tail))));
 }
 
+/* log x - digamma(x), from r = 1 / x. */
+VEC_INLINE vec digamma_remainder(vec r) {
+    vec z = r * r;
+    vec tail = 1.0 / 132 + z * (-691.0 / 32760 + z * (1.0 / 12));
+    return 0.5 * r +
+           z * (1.0 / 12 + z * (-1.0 / 120 + z * (1.0 / 252 + z * (-1.0 / 240 + z * tail))));
+}
+
 VEC_INLINE vec_mask not_ordinary(vec x) {
     return ~((vec_mask)(x > 1e-300) & (vec_mask)(x < 1e300));
 }
@@ -39,18 +49,16 @@ VEC_INLINE vec_mask not_ordinary(vec x) {
 VEC_INLINE vec lgamma_series(vec x) {
     vec_mask shift = needs_shift(x);
     vec a = shifted(x, shift), zero = {0};
-    return (a - 0.5) * vec_log_normal(a, zero) - a + 0.91893853320467274178 +
-           stirling_remainder(1 / a) - vec_log_normal(shift_product(x, shift), zero);
+    return (a - 0.5) * vec_log_normal(a, zero) - a + LOG_ROOT_2_PI + stirling_remainder(1 / a) -
+           vec_log_normal(shift_product(x, shift), zero);
 }
 
 /* The sum of 1 / (x + k) is the slope of the log of shift_product. */
 VEC_INLINE vec digamma_series(vec x) {
     vec_mask shift = needs_shift(x);
-    vec a = shifted(x, shift), r = 1 / a, z = r * r, u = x * (x + 9);
+    vec a = shifted(x, shift), u = x * (x + 9);
     vec slope = 40320 + u * (24352 + u * (3924 + u * (240 + u * 5)));
-    vec tail = 1.0 / 132 + z * (-691.0 / 32760 + z * (1.0 / 12));
-    vec series = z * (1.0 / 12 + z * (-1.0 / 120 + z * (1.0 / 252 + z * (-1.0 / 240 + z * tail))));
-    return vec_log_normal(a, vec_splat(0)) - 0.5 * r - series -
+    return vec_log_normal(a, vec_splat(0)) - digamma_remainder(1 / a) -
            vec_keep(shift, (2 * x + 9) * slope / shift_product(x, shift));
 }
 

@@ -21,6 +21,12 @@ static array_expr *constant(array_builder *b, const intrinsic *self, expr_list a
     return array_real(b, self->number);
 }
 
+/* Whether a parameter may enter the argument. A check that is skipped then costs nothing. */
+static array_expr *varies(array_builder *b, const intrinsic *self, expr_list args) {
+    (void)self;
+    return array_int(b, args.at[0]->on_parameter);
+}
+
 static array_expr *draw(array_builder *b, const intrinsic *self, expr_list args) {
     array_expr *node = array_node(b, EXPR_DRAW, TYPE_REAL, 0);
     node->number = self->number;
@@ -75,6 +81,7 @@ static const intrinsic intrinsics[] = {{"abs", operation, OP_ABS},
                                        {"sqrt", operation, OP_SQRT},
                                        {"inv_logit", operation, OP_INV_LOGIT},
                                        {"log_sum_exp", operation, OP_LOG_SUM_EXP},
+                                       {"varies__", varies, 0},
                                        {"detach__", operation, OP_DETACH},
                                        {"tangent__", operation, OP_TANGENT},
                                        {"greater__", operation, OP_GREATER},
@@ -97,9 +104,17 @@ static const intrinsic intrinsics[] = {{"abs", operation, OP_ABS},
                                        {"rep_array", repeat, 0},
                                        MATHS_FUNCTIONS(MATHS_ROW)};
 
+/* The library makes a function of the runtime private by adding __ to its name. */
+static bool is_named(const intrinsic *row, const char *name) {
+    size_t length = strlen(row->name);
+    return strncmp(row->name, name, length) == 0 &&
+           (!name[length] || strcmp(name + length, "__") == 0);
+}
+
 array_expr *translate_intrinsic(translator *t, const stan_function *function, expr_list args) {
+    const char *name = function->name->text;
     for (size_t k = 0; k < COUNT_OF(intrinsics); k++) {
-        if (strcmp(intrinsics[k].name, function->name->text) == 0)
+        if (is_named(&intrinsics[k], name))
             return intrinsics[k].make(&t->b, &intrinsics[k], args);
     }
     report_and_stop(t->b.c, function->where, "this function of the library has no definition");

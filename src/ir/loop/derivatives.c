@@ -69,6 +69,8 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
     case OP_LESSER: return chosen(b, IR(b, LT, x, y), k == 0);
     case OP_LOG_SUM_EXP: return logistic_derivative(b, i, k);
     case OP_pow: return power_derivative(b, i, x, y, k);
+    case OP_hypot: return IR(b, DIV, k == 0 ? x : y, i);
+    case OP_fmod: return k == 0 ? ir_real(b, 1) : IR(b, round, IR(b, DIV, IR(b, SUB, i, x), y));
     case OP_atan2: {
         instr *radius_squared = IR(b, ADD, IR(b, SQUARE, x), IR(b, SQUARE, y));
         return IR(b, DIV, k == 0 ? y : IR(b, NEG, x), radius_squared);
@@ -108,11 +110,17 @@ static instr *one_argument_derivative(builder *b, instr *i) {
     case OP_erfc: return times(b, -M_2_SQRTPI, IR(b, exp, quadratic(b, 0, -1, x)));
     case OP_lgamma: return IR(b, digamma, x);
     case OP_digamma: return IR(b, trigamma, x);
+    case OP_trigamma: return IR(b, tetragamma, x);
+    case OP_tgamma: return IR(b, MUL, i, IR(b, digamma, x));
     default: return NULL;
     }
 }
 
+#define IS_SPECIAL(op, name, arity) || (op) == OP_##name
+
 instr *partial_derivative(builder *b, instr *i, int k) {
+    if (false SPECIAL_FUNCTIONS(IS_SPECIAL, i->op))
+        return ir_apply(b, (opcode)((int)i->op + 1 + k), i->args.at);
     if (i->op == OP_SELECT)
         return chosen(b, i->args.at[0], k == 1);
     return i->args.count == 2 ? two_argument_derivative(b, i, k) : one_argument_derivative(b, i);

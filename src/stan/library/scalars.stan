@@ -18,6 +18,7 @@ real detach__(real x);
 real tangent__(real x);
 real greater__(real x, real y);
 int whole__(real x);
+int varies__(real x);
 
 int abs(int x);
 real abs(real x);
@@ -27,6 +28,8 @@ real ceil(real x);
 real round(real x);
 real trunc(real x);
 int modulus__(int a, int b) { return a - a %/% b * b; }
+int modulus(int a, int b) { return a % b; }
+real fmod(real x, real y);
 int to_int(real x) {
   require__(abs(x) <= 2147483647, x, " is too large for an int");
   return whole__(trunc(x));
@@ -34,6 +37,15 @@ int to_int(real x) {
 
 int is_nan(real x) { return x != x; }
 int is_inf(real x) { return abs(x) == positive_infinity(); }
+int logical_negation(real x) { return !x; }
+int logical_and(real a, real b) { return a && b; }
+int logical_or(real a, real b) { return a || b; }
+int logical_eq(real a, real b) { return a == b; }
+int logical_neq(real a, real b) { return a != b; }
+int logical_lt(real a, real b) { return a < b; }
+int logical_lte(real a, real b) { return a <= b; }
+int logical_gt(real a, real b) { return a > b; }
+int logical_gte(real a, real b) { return a >= b; }
 real step(real x) { return x < 0 ? 0 : 1; }
 int int_step(real x) { return x > 0; }
 int min(int a, int b) { return a < b ? a : b; }
@@ -48,6 +60,7 @@ real sqrt(real x);
 real cbrt(real x);
 real inv(real x);
 real pow(real x, real y);
+real hypot(real x, real y);
 real inv_sqrt(real x) { return inv(sqrt(x)); }
 real inv_square(real x) { return inv(square(x)); }
 
@@ -56,6 +69,7 @@ real expm1(real x);
 real log(real x);
 real log1p(real x);
 real exp2(real x) { return pow(2, x); }
+real ldexp(real x, int n) { return x * exp2(n %/% 2) * exp2(n - n %/% 2); }
 real log2(real x) { return log(x) / log(2); }
 real log10(real x) { return log(x) / log(10); }
 real log1m(real x) { return log1p(-x); }
@@ -86,28 +100,11 @@ real log1m_inv_logit(real x) { return -log1p_exp(x); }
 // Maechler (2012): each form is accurate on its side of -log 2.
 real log1m_exp(real x) { return x > -log(2) ? log(-expm1(x)) : log1m(exp(x)); }
 real log_diff_exp(real a, real b) { return b == negative_infinity() ? a : a + log1m_exp(b - a); }
+real log_inv_logit_diff(real a, real b) {
+  return log_inv_logit(a) + log1m_inv_logit(b) + log1m_exp(b - a);
+}
+real binary_log_loss(int y, real p) { return y ? -log(p) : -log1m(p); }
 real log_mix(real weight, real a, real b) {
   require__(weight >= 0 && weight <= 1, "the weight is ", weight, ", but must be from 0 to 1");
   return log_sum_exp(log(weight) + a, log1m(weight) + b);
-}
-
-real erf(real x);
-real erfc(real x);
-real Phi(real x) { return 0.5 * erfc(-x / sqrt(2)); }
-real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
-
-real lgamma(real x);
-real digamma(real x);
-
-// The plain difference cancels when x is large, so there it is taken inside Stirling's formula.
-real log_rising_factorial(real x, real n) {
-  if (x < 1e4 || n < -0.5 * x) return lgamma(x + n) - lgamma(x);
-  return (x - 0.5) * log1p(n / x) + n * (log(x + n) - 1) + (inv(x + n) - inv(x)) / 12;
-}
-real lbeta(real a, real b) {
-  return lgamma(fmin(a, b)) - log_rising_factorial(a < b ? b : a, fmin(a, b));
-}
-real lchoose(real n, real k) {
-  real fewer = fmin(k, n - k);
-  return log_rising_factorial(n - fewer + 1, fewer) - lgamma(fewer + 1);
 }

@@ -1,0 +1,63 @@
+// What the distributions share: checks of their arguments, and the forms that many tails take.
+//
+// A distribution is written for one outcome, and the checker sums it over containers. Under ~ and
+// _lupdf, the terms of the last return that no parameter enters are dropped, so each term stands on
+// its own there.
+
+void positive__(real x) { require__(x > 0, "an argument is ", x, ", but must be positive"); }
+void not_below_0__(real x) { require__(!(x < 0), "an argument is ", x, ", but must not be negative"); }
+void finite__(real x) {
+  require__(abs(x) < positive_infinity(), "an argument is ", x, ", but must be finite");
+}
+int is_positive__(real x) { return x > 0 && x < positive_infinity(); }
+void scale__(real x) {
+  require__(is_positive__(x), "the scale is ", x, ", but must be positive and finite");
+}
+void shape__(real x) {
+  require__(is_positive__(x), "the shape is ", x, ", but must be positive and finite");
+}
+void rate__(real x) {
+  require__(is_positive__(x), "the rate is ", x, ", but must be positive and finite");
+}
+void freedom__(real x) {
+  require__(is_positive__(x), "the degrees of freedom are ", x, ", but must be positive and finite");
+}
+void chance__(real p) {
+  require__(p >= 0 && p <= 1, "the probability is ", p, ", but must be from 0 to 1");
+}
+void interval__(real low, real high) {
+  require__(low < high, "the lower bound, ", low, ", is not below the upper bound, ", high);
+}
+void at_least_0__(real y) { require__(y >= 0, "the outcome is ", y, ", but must not be negative"); }
+void above_0__(real y) { require__(y > 0, "the outcome is ", y, ", but must be positive"); }
+void within__(real y, real low, real high) {
+  require__(y >= low && y <= high, "the outcome is ", y, ", but must be from ", low, " to ", high);
+}
+
+// Where a parameter breaks these, the density is NaN or 0 and the point is rejected with no check.
+void located__(real y, real mu) {
+  require__(varies__(y) || y == y, "the outcome is not a number");
+  require__(varies__(mu) || abs(mu) < positive_infinity(), "the location is ", mu,
+            ", but must be finite");
+}
+
+real log_root_2_pi__() { return 0.5 * log(2 * pi()); }
+
+// In these, an outcome at the end of its range gives a result in which the other arguments have no
+// part, and so no NaN in their gradients.
+real standard__(real y, real mu, real sigma) {
+  located__(y, mu);
+  scale__(sigma);
+  return is_inf(y) ? y : (y - mu) / sigma;
+}
+real scaled__(real y, real factor) { return y == 0 || is_inf(y) ? y : y * factor; }
+real log_power__(real y, real sigma, real alpha) {
+  at_least_0__(y);
+  shape__(alpha);
+  scale__(sigma);
+  return y == 0 || is_inf(y) ? log(y) : alpha * (log(y) - log(sigma));
+}
+real log_odds__(real p) { return logit(p == 0 || p == 1 ? detach__(p) : p); }
+
+// log(1 - exp(-exp(w)))
+real log_inv_cloglog__(real w) { return w < -40 ? w : w > 7 ? 0 : log1m_exp(-exp(w)); }

@@ -1,0 +1,227 @@
+// Distributions of whole numbers. See arguments.stan for the conventions.
+
+void trials__(int n) { require__(n >= 0, "there are ", n, " trials"); }
+void mean__(real x) { require__(x >= 0, "the mean is ", x, ", but must not be negative"); }
+
+real bernoulli_lpmf(int n, real p) {
+  within__(n, 0, 1);
+  chance__(p);
+  return log((1 - n) + (2 * n - 1) * p);
+}
+real bernoulli_lcdf(int n, real p) {
+  chance__(p);
+  return n < 0 ? negative_infinity() : n == 0 ? log1m(p) : 0;
+}
+real bernoulli_lccdf(int n, real p) {
+  chance__(p);
+  return n < 0 ? 0 : n == 0 ? log(p) : negative_infinity();
+}
+int bernoulli_rng(real p) { chance__(p); return uniform__() < p; }
+real bernoulli_logit_lpmf(int n, real alpha) {
+  within__(n, 0, 1);
+  return -log1p_exp((1 - 2 * n) * alpha);
+}
+int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
+
+// The log chance of at least `needed` successes.
+real binomial_tail__(real needed, int trials, real p, int side) {
+  trials__(trials);
+  chance__(p);
+  if (needed <= 0 || needed > trials) return log(needed <= 0);
+  return log_inc_beta__(needed, trials - needed + 1, side * log_odds__(p));
+}
+real binomial_lpmf(int n, int trials, real p) {
+  within__(n, 0, trials);
+  chance__(p);
+  return (n == 0 ? 0 : n * log(p)) + (n == trials ? 0 : (trials - n) * log1m(p)) + lchoose__(trials, n);
+}
+real binomial_lcdf(int n, int trials, real p) { return binomial_tail__(trials - 1.0 * n, trials, p, -1); }
+real binomial_lccdf(int n, int trials, real p) { return binomial_tail__(n + 1.0, trials, p, 1); }
+int binomial_rng(int trials, real p) {
+  trials__(trials);
+  chance__(p);
+  return whole__(binomial__(trials, p));
+}
+real binomial_logit_lpmf(int n, int trials, real alpha) {
+  within__(n, 0, trials);
+  return n * alpha - trials * log1p_exp(alpha) + lchoose__(trials, n);
+}
+
+void beta_binomial_arguments__(int trials, real alpha, real beta) {
+  trials__(trials);
+  shape__(alpha);
+  shape__(beta);
+}
+real beta_binomial_lpmf(int n, int trials, real alpha, real beta) {
+  beta_binomial_arguments__(trials, alpha, beta);
+  if (n < 0 || n > trials) return negative_infinity();
+  return log_rising__(alpha, n) + log_rising__(beta, trials - n) - log_rising__(alpha + beta, trials)
+         + lchoose__(trials, n);
+}
+real beta_binomial_lcdf(int n, int trials, real alpha, real beta) {
+  real mass = beta_binomial_lpmf(0 | trials, alpha, beta);
+  real total = mass;
+  if (n < 0 || n >= trials) return log(n >= 0);
+  for (k in 1:n) {
+    mass += log((trials - k + 1.0) / k * (alpha + (k - 1)) / (beta + (trials - k)));
+    total = log_sum_exp(total, mass);
+  }
+  return total;
+}
+real beta_binomial_lccdf(int n, int trials, real alpha, real beta) {
+  return beta_binomial_lcdf(trials - max(n, -1) - 1 | trials, beta, alpha);
+}
+int beta_binomial_rng(int trials, real alpha, real beta) {
+  return binomial_rng(trials, beta_rng(alpha, beta));
+}
+
+void urn__(int draws, int a, int b) {
+  require__(min(a, b) >= 0 && draws >= 0 && draws - a <= b, "there is no way to draw ", draws, " from ",
+            a, " and ", b);
+}
+real hypergeometric_lpmf(int n, int draws, int a, int b) {
+  urn__(draws, a, b);
+  within__(n, max(0, draws - b), min(draws, a));
+  return lchoose__(a, n) + lchoose__(b, draws - n) - lchoose__(1.0 * a + b, draws);
+}
+int hypergeometric_rng(int draws, int a, int b) {
+  int n = 0;
+  urn__(draws, a, b);
+  for (k in 0:(draws - 1)) n += uniform__() * (1.0 * a + b - k) < a - n;
+  return n;
+}
+
+real range_size__(int low, int high) {
+  require__(low <= high, "the lower bound, ", low, ", is above the upper bound, ", high);
+  return high + 1.0 - low;
+}
+real log_share__(real part, real whole) { return log(fmin(fmax(part, 0), whole) / whole); }
+real discrete_range_lpmf(int n, int low, int high) {
+  return log_share__(n >= low && n <= high, range_size__(low, high));
+}
+real discrete_range_lcdf(int n, int low, int high) {
+  return log_share__(n + 1.0 - low, range_size__(low, high));
+}
+real discrete_range_lccdf(int n, int low, int high) {
+  return log_share__(1.0 * high - n, range_size__(low, high));
+}
+int discrete_range_rng(int low, int high) {
+  return whole__(low + floor(uniform__() * range_size__(low, high)));
+}
+
+real poisson_lpmf(int n, real lambda) {
+  at_least_0__(n);
+  mean__(lambda);
+  return (n == 0 ? 0 : n * log(lambda)) - lambda - lgamma(n + 1.0);
+}
+real poisson_lcdf(int n, real lambda) {
+  mean__(lambda);
+  return n < 0 ? negative_infinity() : n == 0 ? -lambda : log_gamma_q__(n + 1.0, lambda);
+}
+real poisson_lccdf(int n, real lambda) {
+  mean__(lambda);
+  return n < 0 ? 0 : log_gamma_p__(n + 1.0, lambda);
+}
+int poisson_rng(real lambda) {
+  require__(lambda >= 0 && lambda < 1073741824, "the mean is ", lambda, ", but must be from 0 to 2^30");
+  return whole__(poisson__(lambda));
+}
+// An exposure of 0 makes alpha -inf, and a count of 0 certain.
+real poisson_log_lpmf(int n, real alpha) {
+  at_least_0__(n);
+  return (n == 0 ? 0 : n * alpha) - exp(alpha) - lgamma(n + 1.0);
+}
+int poisson_log_rng(real alpha) { return poisson_rng(exp(alpha)); }
+
+real log_rate__(real beta) { rate__(beta); return log(beta); }
+real neg_binomial_tail__(int n, real alpha, real log_beta, int is_upper) {
+  shape__(alpha);
+  if (n < 0) return log(is_upper);
+  return is_upper ? log_inc_beta__(n + 1.0, alpha, -log_beta) : log_inc_beta__(alpha, n + 1.0, log_beta);
+}
+real neg_binomial_lpmf(int n, real alpha, real beta) {
+  at_least_0__(n);
+  shape__(alpha);
+  rate__(beta);
+  return log_rising__(alpha, n) - alpha * log1p(inv(beta)) - n * log1p(beta) - lgamma(n + 1.0);
+}
+real neg_binomial_lcdf(int n, real alpha, real beta) {
+  return neg_binomial_tail__(n, alpha, log_rate__(beta), 0);
+}
+real neg_binomial_lccdf(int n, real alpha, real beta) {
+  return neg_binomial_tail__(n, alpha, log_rate__(beta), 1);
+}
+int neg_binomial_rng(real alpha, real beta) { return poisson_rng(gamma_rng(alpha, beta)); }
+
+real log_mean__(real mu) {
+  require__(is_positive__(mu), "the mean is ", mu, ", but must be positive and finite");
+  return log(mu);
+}
+real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
+  at_least_0__(n);
+  located__(n, eta);
+  shape__(phi);
+  return log_rising__(phi, n) + n * (eta - log(phi)) - (n + phi) * log1p_exp(eta - log(phi))
+         - lgamma(n + 1.0);
+}
+int neg_binomial_2_log_rng(real eta, real phi) {
+  finite__(eta);
+  return poisson_log_rng(eta + log_gamma_rng__(phi) - log(phi));
+}
+real neg_binomial_2_lpmf(int n, real mu, real phi) {
+  return neg_binomial_2_log_lupmf(n | log_mean__(mu), phi);
+}
+real neg_binomial_2_lcdf(int n, real mu, real phi) {
+  return neg_binomial_tail__(n, phi, log(phi) - log_mean__(mu), 0);
+}
+real neg_binomial_2_lccdf(int n, real mu, real phi) {
+  return neg_binomial_tail__(n, phi, log(phi) - log_mean__(mu), 1);
+}
+int neg_binomial_2_rng(real mu, real phi) { return neg_binomial_2_log_rng(log_mean__(mu), phi); }
+
+// Of the two ways to pair the gamma functions, the one that keeps a large shape from cancelling.
+real beta_neg_binomial_lpmf(int n, real r, real alpha, real beta) {
+  real lesser = r < beta ? r : beta;
+  real greater = r < beta ? beta : r;
+  at_least_0__(n);
+  shape__(r);
+  shape__(alpha);
+  shape__(beta);
+  return log_rising__(lesser, n) + log_rising__(greater, n) + log_rising__(alpha, lesser)
+         - log_rising__(alpha + greater, n + lesser) - lgamma(n + 1.0);
+}
+real beta_neg_binomial_lcdf(int n, real r, real alpha, real beta) {
+  real mass = beta_neg_binomial_lpmf(0 | r, alpha, beta);
+  real total = mass;
+  if (n < 0) return negative_infinity();
+  for (k in 0:(n - 1)) {
+    mass += log((r + k) / (k + 1) * (beta + k) / (r + alpha + beta + k));
+    total = log_sum_exp(total, mass);
+  }
+  return total;
+}
+// A small tail is the next mass times a 3F2 at 1, whose terms fall as k^-(alpha + 1). Thomae's
+// transformation gives another, whose terms fall as k^-(n + 2).
+real beta_neg_binomial_lccdf(int n, real r, real alpha, real beta) {
+  real below = beta_neg_binomial_lcdf(n | r, alpha, beta);
+  int is_direct = alpha > n + 1;
+  if (below < -1e-4) return log1m_exp(below);
+  return beta_neg_binomial_lpmf(n + 1 | r, alpha, beta) + (is_direct ? 0 : log((n + 1) / alpha))
+         + log(hypergeometric_pFq({1, r + (is_direct ? n + 1 : alpha), beta + (is_direct ? n + 1 : alpha)},
+                                  {r + alpha + beta + n + 1, is_direct ? n + 2 : alpha + 1}, 1));
+}
+int beta_neg_binomial_rng(real r, real alpha, real beta) {
+  return poisson_log_rng(log_gamma_rng__(r) + log_gamma_rng__(beta) - log_gamma_rng__(alpha));
+}
+
+real yule_simon_lpmf(int n, real alpha) {
+  above_0__(n);
+  shape__(alpha);
+  return log(alpha) + lbeta__(n, alpha + 1);
+}
+real yule_simon_lcdf(int n, real alpha) { return log1m_exp(yule_simon_lccdf(n | alpha)); }
+real yule_simon_lccdf(int n, real alpha) {
+  shape__(alpha);
+  return n < 1 ? 0 : log(n) + lbeta__(n, alpha + 1);
+}
+int yule_simon_rng(real alpha) { return 1 + beta_neg_binomial_rng(1, alpha, 1); }

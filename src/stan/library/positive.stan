@@ -1,0 +1,192 @@
+// Distributions that are bounded below. See arguments.stan for the conventions.
+
+real lognormal_lpdf(real y, real mu, real sigma) {
+  real log_y = log(y == 0 ? 1 : y);
+  at_least_0__(y);
+  located__(y, mu);
+  scale__(sigma);
+  return -0.5 * square((log_y - mu) / sigma + (y == 0 ? positive_infinity() : 0)) - log(sigma)
+         - log_y - log_root_2_pi__();
+}
+real lognormal_lcdf(real y, real mu, real sigma) {
+  at_least_0__(y);
+  return normal_lcdf(log(y) | mu, sigma);
+}
+real lognormal_lccdf(real y, real mu, real sigma) {
+  at_least_0__(y);
+  return normal_lccdf(log(y) | mu, sigma);
+}
+real lognormal_rng(real mu, real sigma) { return exp(normal_rng(mu, sigma)); }
+
+real exponential_lpdf(real y, real beta) {
+  at_least_0__(y);
+  rate__(beta);
+  return log(beta) - beta * y;
+}
+real exponential_lcdf(real y, real beta) { return log1m_exp(exponential_lccdf(y | beta)); }
+real exponential_lccdf(real y, real beta) {
+  at_least_0__(y);
+  rate__(beta);
+  return -scaled__(y, beta);
+}
+real exponential_rng(real beta) { rate__(beta); return -log(uniform__()) / beta; }
+
+real gamma_point__(real y, real alpha, real beta) {
+  at_least_0__(y);
+  shape__(alpha);
+  rate__(beta);
+  return scaled__(y, beta);
+}
+real gamma_lpdf(real y, real alpha, real beta) {
+  above_0__(y);
+  shape__(alpha);
+  rate__(beta);
+  return (alpha - 1) * log(y) - beta * y + alpha * log(beta) - lgamma(alpha);
+}
+real gamma_lcdf(real y, real alpha, real beta) {
+  return log_gamma_p__(alpha, gamma_point__(y, alpha, beta));
+}
+real gamma_lccdf(real y, real alpha, real beta) {
+  return log_gamma_q__(alpha, gamma_point__(y, alpha, beta));
+}
+real gamma_rng(real alpha, real beta) { rate__(beta); return exp(log_gamma_rng__(alpha)) / beta; }
+
+real inv_gamma_point__(real y, real alpha, real beta) {
+  at_least_0__(y);
+  shape__(alpha);
+  scale__(beta);
+  return scaled__(inv(abs(y)), beta);
+}
+real inv_gamma_lpdf(real y, real alpha, real beta) {
+  located__(y, 0);
+  shape__(alpha);
+  scale__(beta);
+  if (y <= 0) return negative_infinity();
+  return -(alpha + 1) * log(y) - beta / y + alpha * log(beta) - lgamma(alpha);
+}
+real inv_gamma_lcdf(real y, real alpha, real beta) {
+  return log_gamma_q__(alpha, inv_gamma_point__(y, alpha, beta));
+}
+real inv_gamma_lccdf(real y, real alpha, real beta) {
+  return log_gamma_p__(alpha, inv_gamma_point__(y, alpha, beta));
+}
+real inv_gamma_rng(real alpha, real beta) { scale__(beta); return beta * exp(-log_gamma_rng__(alpha)); }
+
+real half_freedom__(real nu) { freedom__(nu); return nu / 2; }
+real chi_square_lpdf(real y, real nu) {
+  real alpha = half_freedom__(nu);
+  at_least_0__(y);
+  return lmultiply(alpha - 1, y) - y / 2 - alpha * log(2) - lgamma(alpha);
+}
+real chi_square_lcdf(real y, real nu) { return gamma_lcdf(y | half_freedom__(nu), 0.5); }
+real chi_square_lccdf(real y, real nu) { return gamma_lccdf(y | half_freedom__(nu), 0.5); }
+real chi_square_rng(real nu) { return gamma_rng(half_freedom__(nu), 0.5); }
+
+real inv_chi_square_lpdf(real y, real nu) { return inv_gamma_lupdf(y | half_freedom__(nu), 0.5); }
+real inv_chi_square_lcdf(real y, real nu) { return inv_gamma_lcdf(y | half_freedom__(nu), 0.5); }
+real inv_chi_square_lccdf(real y, real nu) { return inv_gamma_lccdf(y | half_freedom__(nu), 0.5); }
+real inv_chi_square_rng(real nu) { return inv_gamma_rng(half_freedom__(nu), 0.5); }
+
+real half_squares__(real nu, real s) { scale__(s); return half_freedom__(nu) * square(s); }
+real scaled_inv_chi_square_lpdf(real y, real nu, real s) {
+  return inv_gamma_lupdf(y | nu / 2, half_squares__(nu, s));
+}
+real scaled_inv_chi_square_lcdf(real y, real nu, real s) {
+  return inv_gamma_lcdf(y | nu / 2, half_squares__(nu, s));
+}
+real scaled_inv_chi_square_lccdf(real y, real nu, real s) {
+  return inv_gamma_lccdf(y | nu / 2, half_squares__(nu, s));
+}
+real scaled_inv_chi_square_rng(real nu, real s) { return inv_gamma_rng(nu / 2, half_squares__(nu, s)); }
+
+real weibull_lpdf(real y, real alpha, real sigma) {
+  real w = log_power__(abs(y), sigma, alpha);
+  if (y < 0) return negative_infinity();
+  return lmultiply(alpha - 1, y) - exp(w) + log(alpha) - alpha * log(sigma);
+}
+real weibull_lcdf(real y, real alpha, real sigma) {
+  return log_inv_cloglog__(log_power__(y, sigma, alpha));
+}
+real weibull_lccdf(real y, real alpha, real sigma) { return -exp(log_power__(y, sigma, alpha)); }
+real weibull_rng(real alpha, real sigma) {
+  shape__(alpha);
+  return shifted__(exponential_rng(1) ^ inv(alpha), 0, sigma);
+}
+
+real frechet_lpdf(real y, real alpha, real sigma) {
+  return frechet_lcdf(y | alpha, sigma) - (alpha + 1) * log(y) + log(alpha) + alpha * log(sigma);
+}
+real frechet_lcdf(real y, real alpha, real sigma) {
+  above_0__(y);
+  return -exp(-log_power__(y, sigma, alpha));
+}
+real frechet_lccdf(real y, real alpha, real sigma) {
+  above_0__(y);
+  return log_inv_cloglog__(-log_power__(y, sigma, alpha));
+}
+real frechet_rng(real alpha, real sigma) { return shifted__(inv(weibull_rng(alpha, 1)), 0, sigma); }
+
+real rayleigh_lpdf(real y, real sigma) {
+  above_0__(y);
+  scale__(sigma);
+  return -0.5 * square(y / sigma) + log(y) - 2 * log(sigma);
+}
+real rayleigh_lcdf(real y, real sigma) { return log_inv_cloglog__(log_power__(y, sigma, 2) - log(2)); }
+real rayleigh_lccdf(real y, real sigma) {
+  at_least_0__(y);
+  return -0.5 * square(standard__(y, 0, sigma));
+}
+real rayleigh_rng(real sigma) { return shifted__(sqrt(-2 * log(uniform__())), 0, sigma); }
+
+real loglogistic_lpdf(real y, real alpha, real beta) {
+  real w = log_power__(y, alpha, beta);
+  above_0__(y);
+  return w - 2 * log1p_exp(w) + log(beta) - log(y);
+}
+real loglogistic_lcdf(real y, real alpha, real beta) {
+  return log_inv_logit(log_power__(y, alpha, beta));
+}
+real loglogistic_lccdf(real y, real alpha, real beta) {
+  return log1m_inv_logit(log_power__(y, alpha, beta));
+}
+real loglogistic_rng(real alpha, real beta) {
+  shape__(beta);
+  return shifted__(exp(logit(uniform__()) / beta), 0, alpha);
+}
+
+real pareto_lpdf(real y, real y_min, real alpha) {
+  located__(y, 0);
+  scale__(y_min);
+  shape__(alpha);
+  if (y < y_min) return negative_infinity();
+  return -(alpha + 1) * log(y) + log(alpha) + alpha * log(y_min);
+}
+real pareto_lcdf(real y, real y_min, real alpha) { return log1m_exp(pareto_lccdf(y | y_min, alpha)); }
+real pareto_lccdf(real y, real y_min, real alpha) {
+  real w = log_power__(y, y_min, alpha);
+  return y < y_min ? 0 : -w;
+}
+real pareto_rng(real y_min, real alpha) {
+  shape__(alpha);
+  return shifted__(exp(exponential_rng(alpha)), 0, y_min);
+}
+
+real pareto_growth__(real y, real mu, real lambda, real alpha) {
+  require__(y >= mu, "the outcome is ", y, ", but must be at least ", mu);
+  shape__(alpha);
+  return log1p(standard__(y, mu, lambda));
+}
+real pareto_type_2_lpdf(real y, real mu, real lambda, real alpha) {
+  return -(alpha + 1) * pareto_growth__(y, mu, lambda, alpha) + log(alpha) - log(lambda);
+}
+real pareto_type_2_lcdf(real y, real mu, real lambda, real alpha) {
+  return log1m_exp(pareto_type_2_lccdf(y | mu, lambda, alpha));
+}
+real pareto_type_2_lccdf(real y, real mu, real lambda, real alpha) {
+  real growth = pareto_growth__(y, mu, lambda, alpha);
+  return is_inf(y) ? -y : -alpha * growth;
+}
+real pareto_type_2_rng(real mu, real lambda, real alpha) {
+  shape__(alpha);
+  return shifted__(expm1(exponential_rng(alpha)), mu, lambda);
+}
