@@ -5,7 +5,7 @@
 real remainder_at_1__(sequence a, sequence b, real k) {
   real s = sum(b) - sum(a);
   real second = (square(s + 1) + sum(square(b)) + 1 - sum(square(a))) / 2;
-  return k / s + (second / s - 1) / (s + 1);
+  return (k - 1 + second / (s + 1)) / s;
 }
 real hypergeometric_pFq(sequence a, sequence b, real z) {
   int is_slow = z == 1 && size(a) == size(b) + 1;

@@ -184,7 +184,7 @@ real pareto_type_2_lcdf(real y, real mu, real lambda, real alpha) {
 }
 real pareto_type_2_lccdf(real y, real mu, real lambda, real alpha) {
   real growth = pareto_growth__(y, mu, lambda, alpha);
-  return is_inf(y) ? -y : -alpha * growth;
+  return is_inf(y) ? -y : -alpha * tame__(growth);
 }
 real pareto_type_2_rng(real mu, real lambda, real alpha) {
   shape__(alpha);
