@@ -183,9 +183,19 @@ metro_model *metro_model_from_formula(const char *formula, bool is_log, const me
 metro_model *metro_model_from_c_file(const char *path, metro_error *error);
 
 /* Defined by such a file, not by the library. Fills in `callbacks`, which arrives zeroed; what it
- * points to must outlast the call. `data` lasts only for the call. `error` is never NULL. */
+ * points to must outlast the call. `data` lasts only for the call. `error` is never NULL. Each
+ * target has its own copy of the file's static variables. */
 metro_status metro_define_target(const metro_data *data, metro_callbacks *callbacks,
                                  metro_error *error);
+
+/* What a Stan model's print statements write goes to `print`, as whole lines, from one thread at a
+ * time. Set it before making targets. With none it is dropped. */
+void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
+                             void *user);
+
+/* Lists in one message every error and unsupported feature of a Stan program and, unless `data` is
+ * NULL, every fault in the data. */
+metro_status metro_check_stan_file(const char *path, const metro_data *data, metro_error *error);
 
 void metro_model_free(metro_model *model);
 
@@ -319,6 +329,9 @@ typedef struct metro_options {
  * or output. Where `value` is a path, `options` keeps the pointer. */
 metro_status metro_options_set(metro_options *options, const char *name, const char *value,
                                metro_error *error);
+
+/* The word that `typed` most likely misspells, or NULL if none is near. */
+const char *metro_nearest_word(const char *typed, const char *const *words, size_t count);
 
 /* A seed from the system's entropy, below 2^53 so that JSON readers keep it exact. */
 uint64_t metro_fresh_seed(void);

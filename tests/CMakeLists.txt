@@ -12,3 +12,12 @@ foreach(program IN LISTS programs)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "METROLANE_CACHE=${PROJECT_BINARY_DIR}/cache")
 endforeach()
+
+# Each example checks its own answer. They link the shared library, so they use only the public API.
+file(GLOB examples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/examples/*.c")
+foreach(example IN LISTS examples)
+  get_filename_component(name "${example}" NAME_WE)
+  add_executable(example_${name} "${example}")
+  target_link_libraries(example_${name} PRIVATE metrolane_shared m)
+  add_test(NAME example_${name} COMMAND example_${name})
+endforeach()

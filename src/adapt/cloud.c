@@ -170,7 +170,7 @@ static double *geometric_mean(const cloud *points, size_t n, const double *cx, c
 }
 
 double *cloud_solve(const cloud *points, size_t n, double *cx, double *cg) {
-    double doubt = (double)n * (cg ? 0.005 : 0.1);
+    double doubt = (double)n * (cg ? 0.005 : 0.5);
     double share = doubt / (doubt + points->advice.effective_size);
     shrink_correlations(n, cx, share);
     if (!cg)

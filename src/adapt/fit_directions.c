@@ -10,6 +10,9 @@
 #include "adapt/cloud.h"
 #include "base/matrix.h"
 
+enum { PASSES = 2 }; /* Each fit starts from the last, so few are needed. */
+static const double LEAST_STRETCH = 1.5, MOST_STRETCH = 1e12; /* Of a variance, either way. */
+
 typedef struct subspace {
     const cloud *points;
     size_t size;
@@ -123,7 +126,7 @@ void fit_directions(preconditioner *shape, const cloud *points) {
                       .kinds = points->past->with_gradient ? 2 : 1,
                       .block = cloud_lanes(points, dim)};
     first_basis(&space, shape);
-    for (int pass = 0; pass < 2 && dim > MOST_DIRECTIONS; pass++)
+    for (int pass = 0; pass < PASSES && dim > MOST_DIRECTIONS; pass++)
         iterate(&space);
     shape->rank = 0;
     double *cg = space.kinds == 2 ? projected_covariance(&space, 1) : NULL;
@@ -132,8 +135,8 @@ void fit_directions(preconditioner *shape, const cloud *points) {
     if (!matrix_eigen(space.size, fitted, variances, work))
         return;
     for (size_t r = 0; r < space.size; r++) {
-        double variance = variances[r];
-        if ((variance > 2 || variance < 1.0 / 2) && variance > 1e-12 && variance < 1e12)
-            keep_direction(shape, &space, fitted + r * space.size, variance);
+        double stretch = variances[r] > 1 ? variances[r] : 1 / variances[r];
+        if (stretch > LEAST_STRETCH && stretch < MOST_STRETCH)
+            keep_direction(shape, &space, fitted + r * space.size, variances[r]);
     }
 }

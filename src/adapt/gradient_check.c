@@ -55,10 +55,11 @@ static metro_status check_coordinate(const probe *at, size_t i, lane_set doubted
         FOR_LANES_IN (k, doubted) {
             double given = at->gradient[i].at[k], middle = (forward.at[k] + backward.at[k]) / 2;
             double rounding = 1e-15 * (1 + fabs(at->log_density.at[k])) / STEPS[s];
-            double room = fabs(forward.at[k] - middle) + 1e-3 * fabs(given) + rounding;
+            estimate.at[k] = isnan(estimate.at[k]) ? middle : estimate.at[k];
+            double noise = 0.05 * fabs(middle - estimate.at[k]); /* As in single precision. */
+            double room = fabs(forward.at[k] - middle) + 1e-3 * fabs(given) + rounding + noise;
             if (fabs(given - middle) <= room)
                 doubted &= ~(1U << k);
-            estimate.at[k] = isnan(estimate.at[k]) ? middle : estimate.at[k];
         }
     }
     doubted &= at->chains->ops->finite(1, &estimate);

@@ -43,22 +43,21 @@ static metro_status difference_gradient(group *chains, point *at, lane_set wante
 /* The two-loop recursion. */
 static void choose_direction(climber *c) {
     const lane_ops *ops = c->chains->ops;
-    const lanes zero = {0}, one = lanes_of(1);
     size_t dim = c->chains->dim;
     lanes shares[PAIRS], *q = memcpy(c->direction, c->chains->now.gradient, dim * sizeof(lanes));
     for (size_t p = 0; p < PAIRS; p++) {
         ops->dot(dim, c->moves + p * dim, q, &shares[p]);
         FOR_LANES (k)
             shares[p].at[k] *= -c->inverse_curvatures[p].at[k];
-        ops->combine(dim, &one, q, &shares[p], c->turns + p * dim, q);
+        ops->combine(dim, &ONES, q, &shares[p], c->turns + p * dim, q);
     }
-    ops->combine(dim, &c->scale, q, &zero, q, q);
+    ops->combine(dim, &c->scale, q, &ZEROS, q, q);
     for (size_t p = PAIRS; p--;) {
         lanes share;
         ops->dot(dim, c->turns + p * dim, q, &share);
         FOR_LANES (k)
             share.at[k] = -shares[p].at[k] - share.at[k] * c->inverse_curvatures[p].at[k];
-        ops->combine(dim, &one, q, &share, c->moves + p * dim, q);
+        ops->combine(dim, &ONES, q, &share, c->moves + p * dim, q);
     }
 }
 
@@ -72,11 +71,11 @@ static void push_where(const climber *c, lane_set chosen, size_t size, const lan
 /* Where the density does not curve down there is no pair to learn from, so the step grows. */
 static void learn(climber *c, lane_set moved) {
     group *chains = c->chains;
-    const lanes one = lanes_of(1), minus_one = lanes_of(-1);
+    const lanes minus_one = lanes_of(-1);
     lanes *s = chains->shift, *y = chains->noise, sy, yy, inverse;
-    chains->ops->combine(chains->dim, &one, chains->next.x, &minus_one, chains->now.x, s);
-    chains->ops->combine(chains->dim, &one, chains->now.gradient, &minus_one, chains->next.gradient,
-                         y);
+    chains->ops->combine(chains->dim, &ONES, chains->next.x, &minus_one, chains->now.x, s);
+    chains->ops->combine(chains->dim, &ONES, chains->now.gradient, &minus_one,
+                         chains->next.gradient, y);
     chains->ops->dot(chains->dim, s, y, &sy);
     chains->ops->dot(chains->dim, y, y, &yy);
     lane_set curved = 0;
@@ -96,12 +95,12 @@ static void learn(climber *c, lane_set moved) {
 
 static metro_status take_round(climber *c, lane_set *active) {
     group *chains = c->chains;
-    const lanes one = lanes_of(1), *now = chains->now.log_density, *next = chains->next.log_density;
+    const lanes *now = chains->now.log_density, *next = chains->next.log_density;
     bool has_gradient = chains->target->has_gradient;
     lanes slope;
     choose_direction(c);
     chains->ops->dot(chains->dim, c->direction, chains->now.gradient, &slope);
-    chains->ops->combine(chains->dim, &one, chains->now.x, &c->length, c->direction,
+    chains->ops->combine(chains->dim, &ONES, chains->now.x, &c->length, c->direction,
                          chains->next.x);
     TRY(group_evaluate(chains, &chains->next, has_gradient ? WITH_GRADIENT : WITH_DENSITY,
                        *active));

@@ -80,7 +80,7 @@ static void tune_apart(group *chains, size_t slot, struct slot_record *record, d
                  : a < low ? (streak < 0 ? streak : 0) - fall
                            : 0;
         record->streak.at[k] = streak;
-        change.at[k] = clamp((fabs(streak) - 3) * .5, gain, 4) * (a - aim);
+        change.at[k] = clamp((fabs(streak) - 3) / 2, gain, 4) * (a - aim);
     }
     chains->ops->exp(1, &change, &change);
     FOR_LANES_IN (k, chains->live)

@@ -64,9 +64,9 @@ static void note_strays(const history *past, const bool *stray, size_t best, tex
     }
     if (count > MOST_NAMED)
         text_format(notes, " and %zu more,", count - MOST_NAMED);
-    text_format(
-        notes, " stuck in a region of negligible mass (log density %.3g below the best chain's).\n",
-        least_depth);
+    text_format(notes,
+                " stuck where the mass is negligible (log density %.3g below the best chain's).\n",
+                least_depth);
 }
 
 /* Sound chains take turns as the source, so that no mode of real mass is favoured. */

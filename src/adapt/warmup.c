@@ -7,12 +7,12 @@
 #include "adapt/mixing.h"
 #include "adapt/strays.h"
 
-enum { LEAST_APART = 50, POOLED_UPDATES = 10, MOST_REOPENINGS = 2 };
+enum { LEAST_APART = 50, LEAST_GAP = 8, POOLED_UPDATES = 10, MOST_REOPENINGS = 2 };
+static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
 
 /* Long enough to measure an acceptance rate to about 0.02. */
 static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
-    double least = fmax(20, 320 / (double)warm->all->chains);
-    return (uint64_t)fmax(least, (double)so_far / 10);
+    return (uint64_t)fmax(fmax(20, 320 / (double)warm->all->chains), (double)so_far / 10);
 }
 
 /* When the chains must pool their steps, settled or not. */
@@ -26,8 +26,8 @@ static void schedule_apart(warmup *warm, uint64_t now) {
     const ensemble *all = warm->all;
     double iteration = ensemble_cost(all) * (double)(all->group_count * LANES);
     double affordable = 2 * fit_cost(&all->shape, &warm->past) / iteration;
-    double gap = fmin(fmax(affordable, (double)now / 16), (double)now / 4);
-    uint64_t next = now + (uint64_t)fmax(8, gap);
+    double gap = fmin(fmax(affordable, (double)now / 32), (double)now / 8);
+    uint64_t next = now + (uint64_t)fmax(LEAST_GAP, gap);
     warm->next_review = next < deadline(warm) ? next : deadline(warm);
 }
 
@@ -89,22 +89,24 @@ static void watch_scales(warmup *warm, uint64_t now) {
     bool steady = true;
     for (size_t i = 0; i < shape->dim && steady; i++) {
         double ratio = conditional_scale(shape, i) / warm->steady_scales[i];
-        steady = ratio < 1.5 && 1 / ratio < 1.5;
+        steady = ratio < STEADY_RATIO && 1 / ratio < STEADY_RATIO;
     }
     for (size_t i = 0; i < shape->dim && !steady; i++)
         warm->steady_scales[i] = conditional_scale(shape, i);
     warm->steady_since = steady ? warm->steady_since : now;
 }
 
-/* While the chains climb, only their latest points describe where they are, and the gaps between
- * chains describe nothing. */
+/* While the chains climb, only their latest points describe where they are. The gaps between them
+ * would then distort a dense fit, but without gradients they are the best guide that there is,
+ * unless the chains are not closing them. */
 static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error) {
     ensemble *all = warm->all;
     if (climbing && !history_survey(&warm->past, now - (uint64_t)fmax(4, (double)now / 8)))
         return METRO_OK;
     double before = warm->past.with_gradient ? log_gradient_size(warm) : 0;
+    bool gaps_mislead = warm->past.with_gradient ? climbing : warm->tau > 50 * (double)now;
     fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
-                         .within_chains = climbing};
+                         .within_chains = all->shape.factor && gaps_mislead};
     TRY(fit_preconditioner(&all->shape, &warm->past, advice, error));
     ensemble_reshaped(all);
     if (warm->past.with_gradient)
@@ -155,6 +157,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
     if (warm->plan.fits_shape)
         TRY(refit(warm, now, drifts, error));
+    /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     *settled = !warm->plan.length && now >= warm->not_before && covered >= 1 && !drifts &&
                steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);

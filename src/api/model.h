@@ -10,8 +10,4 @@ struct metro_model {
                           metro_error *error);
 };
 
-void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
-                             void *user);
-metro_status metro_check_stan_file(const char *path, const metro_data *data, metro_error *error);
-
 #endif

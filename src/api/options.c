@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "kernels/kernel.h"
 
@@ -155,4 +156,11 @@ metro_status metro_options_set(metro_options *options, const char *name, const c
                                    : read_positive(asked, rows[i].below, rows[i].real);
     }
     return fail(error, METRO_ERROR_USAGE, "there is no option '%.200s'", name);
+}
+
+const char *metro_nearest_word(const char *typed, const char *const *words, size_t count) {
+    nearest_word nearest = {.typed = typed};
+    for (size_t i = 0; i < count; i++)
+        consider_word(&nearest, words[i]);
+    return nearest.best;
 }

@@ -63,12 +63,11 @@ static metro_status test_by_change(group *chains, const move *self, const metro_
 
 static metro_status update_block(group *chains, const move *self, const metro_block *block,
                                  size_t slot, bool by_change) {
-    const lanes one = lanes_of(1);
     lanes *now = chains->now.x, *next = chains->next.x;
     walk_noise(chains, self->settings.walk, block->count, chains->noise);
     for (size_t j = 0; j < block->count; j++) {
         size_t i = block->indexes[j];
-        chains->ops->combine(1, &one, &now[i], &chains->steps[slot], &chains->noise[j], &next[i]);
+        chains->ops->combine(1, &ONES, &now[i], &chains->steps[slot], &chains->noise[j], &next[i]);
     }
     lane_set accepted = 0;
     if (by_change) {

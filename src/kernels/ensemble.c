@@ -32,6 +32,10 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
     const kernel *method = kernel_of(settings.sampler);
     if (!method)
         return fail(error, METRO_ERROR_USAGE, "there is no sampler number %d", settings.sampler);
+    if (!target->dim) {
+        method = &fixed_kernel;
+        settings = (metro_move){0};
+    }
     const char *problem = unsuitable(method, &settings);
     if (target_is_opaque(target) && method != &mh_kernel)
         problem = "cannot move an opaque state; mh can";

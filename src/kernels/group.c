@@ -52,9 +52,8 @@ metro_status group_observe(group *chains) {
 }
 
 lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed) {
-    static const lanes zero = {0};
     const lanes *next = chains->next.log_density, *now = chains->now.log_density;
-    const lanes *hastings = log_hastings ? log_hastings : &zero;
+    const lanes *hastings = log_hastings ? log_hastings : &ZEROS;
     lanes ratio;
     FOR_LANES (k)
         ratio.at[k] = next->at[k] - now->at[k] + hastings->at[k];
@@ -69,9 +68,7 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
     chains->log_ratios[slot] = ratio;
     /* Always drawn, so that no stream depends on a decision. */
     lane_set accepted = usual & chains->ops->less(lane_stream_next(&chains->log_uniforms), &ratio);
-    chains->count.tests++;
-    FOR_LANES (k)
-        chains->count.accepted[k] += lane_in(accepted, k);
+    group_count_test(chains, accepted);
     return accepted;
 }
 

@@ -67,6 +67,13 @@ metro_status group_know(group *chains, point_extent extent);
 /* Makes `now.x` the observables of an opaque state. Does nothing for a real vector. */
 metro_status group_observe(group *chains);
 
+/* Counts one proposal in every lane. */
+static inline void group_count_test(group *chains, lane_set accepted) {
+    chains->count.tests++;
+    FOR_LANES (k)
+        chains->count.accepted[k] += lane_in(accepted, k);
+}
+
 /* The lanes that accept `next`: those of `proposed` in which its log density is finite and
  * log u < log p(next) - log p(now) + log_hastings, where the last is log q(now|next) -
  * log q(next|now), or NULL for 0. A NaN rejects. Records the log ratio in the slot. */

@@ -41,14 +41,13 @@ static void count_losses(group *chains, lane_set lost, const lanes *momentum) {
 static metro_status leapfrog(group *chains, const lanes *epsilon, size_t steps, lanes *momentum,
                              lane_set *inside) {
     const lane_ops *ops = chains->ops;
-    const lanes zero = {0}, one = lanes_of(1);
     lanes half;
     FOR_LANES (k)
         half.at[k] = epsilon->at[k] / 2;
     const point *from = &chains->now;
     for (size_t n = 0; n < steps && *inside; n++, from = &chains->next) {
-        ops->combine(chains->dim, &one, momentum, n ? epsilon : &half, from->whitened, momentum);
-        ops->combine(chains->dim, epsilon, momentum, &zero, momentum, chains->shift);
+        ops->combine(chains->dim, &ONES, momentum, n ? epsilon : &half, from->whitened, momentum);
+        ops->combine(chains->dim, epsilon, momentum, &ZEROS, momentum, chains->shift);
         preconditioner_move(chains->shape, from->x, chains->shift, chains->next.x);
         TRY(group_evaluate(chains, &chains->next, WITH_WHITENED, *inside));
         lane_set lost = *inside & ~ops->finite(1, chains->next.log_density);
@@ -56,7 +55,7 @@ static metro_status leapfrog(group *chains, const lanes *epsilon, size_t steps, 
             count_losses(chains, lost, momentum);
         *inside &= ~lost;
     }
-    ops->combine(chains->dim, &one, momentum, &half, chains->next.whitened, momentum);
+    ops->combine(chains->dim, &ONES, momentum, &half, chains->next.whitened, momentum);
     return METRO_OK;
 }
 

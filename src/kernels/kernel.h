@@ -40,7 +40,7 @@ typedef struct kernel {
 } kernel;
 
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel;
+    mmala_kernel, smmala_kernel, hmc_kernel, fixed_kernel;
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);
@@ -48,11 +48,12 @@ const kernel *kernel_of(metro_sampler sampler);
 /* Noise of the given shape: N(0, 1), or uniform on (-1, 1). */
 void walk_noise(group *chains, metro_walk walk, size_t count, lanes *noise);
 
-/* Sets `next` to y = x + tau A grad + sqrt(2 tau A) xi and evaluates it, leaving xi in `noise`. */
-metro_status langevin_propose(group *chains, const lanes *tau);
+/* spread = sqrt(2 tau). */
+void langevin_spread(const group *chains, const lanes *tau, lanes *spread);
 
-/* sqrt(2 tau). */
-lanes langevin_spread(const group *chains, const lanes *tau);
+/* Sets `next` to y = x + tau A grad + sqrt(2 tau A) xi and evaluates it. Leaves xi in `noise`, and
+ * sets `spread`. */
+metro_status langevin_propose(group *chains, const lanes *tau, lanes *spread);
 
 /* Roberts and Rosenthal (1998): 2 tau = 1.65^2 d^(-1/3). */
 double langevin_usual_step(size_t dim);

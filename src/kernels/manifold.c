@@ -51,13 +51,13 @@ static metro_status survey(group *chains, const move *self, size_t part, lane_se
     const lane_ops *ops = chains->ops;
     geometry local = geometry_of(chains, self, part);
     lanes *scratch = memory_part(chains, self, SCRATCH);
-    const lanes one = lanes_of(1), correction = lanes_of(is_full(self) ? -1 : 0);
+    const lanes correction = lanes_of(is_full(self) ? -1 : 0);
     size_t dim = chains->dim;
     lane_set plain;
     TRY(metric_factor(chains, at, local.factor, scratch, &valid, &plain));
     if (is_full(self))
         TRY(metric_correction(chains, at, local.factor, scratch, valid, plain, local.pull));
-    ops->combine(dim, &one, at->gradient, &correction, is_full(self) ? local.pull : at->gradient,
+    ops->combine(dim, &ONES, at->gradient, &correction, is_full(self) ? local.pull : at->gradient,
                  local.pull);
     ops->solve_lower(dim, local.factor, local.pull);
     FOR_LANES (k)
@@ -65,7 +65,7 @@ static metro_status survey(group *chains, const move *self, size_t part, lane_se
     for (size_t i = 0; i < dim; i++) {
         lanes term;
         ops->log(1, &local.factor[i * dim + i], &term);
-        ops->combine(1, &one, local.log_root_det, &one, &term, local.log_root_det);
+        ops->combine(1, &ONES, local.log_root_det, &ONES, &term, local.log_root_det);
     }
     return METRO_OK;
 }
@@ -94,10 +94,9 @@ static metro_status start(group *chains, const move *self) {
 /* The move back needs the noise (L_y' (x - y) - tau pull_y) / sqrt(2 tau). */
 static lanes log_hastings(group *chains, geometry now, geometry next, const lanes *tau) {
     const lane_ops *ops = chains->ops;
-    const lanes one = lanes_of(1);
     lanes *back = chains->shift, forward_squared, back_squared, result;
     ops->multiply_upper(chains->dim, next.factor, back);
-    ops->combine(chains->dim, &one, back, tau, next.pull, back);
+    ops->combine(chains->dim, &ONES, back, tau, next.pull, back);
     ops->dot(chains->dim, back, back, &back_squared);
     ops->dot(chains->dim, chains->noise, chains->noise, &forward_squared);
     FOR_LANES (k)
@@ -108,15 +107,16 @@ static lanes log_hastings(group *chains, geometry now, geometry next, const lane
 
 static metro_status advance(group *chains, const move *self) {
     const lane_ops *ops = chains->ops;
-    const lanes one = lanes_of(1), *tau = &chains->steps[self->first_slot];
+    const lanes *tau = &chains->steps[self->first_slot];
     geometry now = geometry_of(chains, self, NOW), next = geometry_of(chains, self, NEXT);
     TRY(survey_now(chains, self));
-    lanes spread = langevin_spread(chains, tau);
+    lanes spread;
+    langevin_spread(chains, tau, &spread);
     lane_set proposed = definite(chains, now);
     lane_stream_draw(&chains->normals, chains->noise, chains->dim);
     ops->combine(chains->dim, tau, now.pull, &spread, chains->noise, chains->shift);
     ops->solve_upper(chains->dim, now.factor, chains->shift);
-    ops->combine(chains->dim, &one, chains->now.x, &one, chains->shift, chains->next.x);
+    ops->combine(chains->dim, &ONES, chains->now.x, &ONES, chains->shift, chains->next.x);
     TRY(group_evaluate(chains, &chains->next, WITH_GRADIENT, proposed));
     TRY(survey(chains, self, NEXT, proposed & ops->finite(1, chains->next.log_density)));
     lanes hastings = log_hastings(chains, now, next, tau);

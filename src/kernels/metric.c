@@ -173,8 +173,8 @@ static void frame_vector(const group *chains, const lanes *factor, size_t m, lan
 
 static void step_along(const group *chains, const point *at, const lanes *r, double length,
                        lanes *to) {
-    const lanes one = lanes_of(1), step = lanes_of(length);
-    chains->ops->combine(chains->dim, &one, at->x, &step, r, to);
+    const lanes step = lanes_of(length);
+    chains->ops->combine(chains->dim, &ONES, at->x, &step, r, to);
 }
 
 /* Where G is minus the Hessian, a term of c is minus the gradient's second derivative along r. */

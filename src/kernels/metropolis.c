@@ -16,9 +16,8 @@ void walk_noise(group *chains, metro_walk walk, size_t count, lanes *noise) {
 }
 
 static metro_status advance(group *chains, const move *self) {
-    static const lanes zero = {0};
     walk_noise(chains, self->settings.walk, chains->dim, chains->noise);
-    chains->ops->combine(chains->dim, &chains->steps[self->first_slot], chains->noise, &zero,
+    chains->ops->combine(chains->dim, &chains->steps[self->first_slot], chains->noise, &ZEROS,
                          chains->noise, chains->shift);
     preconditioner_move(chains->shape, chains->now.x, chains->shift, chains->next.x);
     TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));

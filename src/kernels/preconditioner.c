@@ -18,7 +18,7 @@ metro_status preconditioner_open(preconditioner *shape, const lane_ops *ops,
                     "use lowrank",
                     MOST_DENSE_DIM, dim);
     size_t rows = dense ? dim : form == METRO_PRECONDITION_LOWRANK ? 2 * MOST_DIRECTIONS : 0;
-    double *storage = calloc((1 + rows) * dim, sizeof(double));
+    double *storage = calloc((1 + rows) * dim + 1, sizeof(double));
     if (!storage)
         return fail_memory(error);
     *shape = (preconditioner){.ops = ops, .form = form, .dim = dim, .scales = storage};

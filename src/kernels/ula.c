@@ -25,16 +25,15 @@ static metro_status start(group *chains, const move *self) {
 
 static metro_status advance(group *chains, const move *self) {
     const point *next = &chains->next;
-    TRY(langevin_propose(chains, &chains->steps[self->first_slot]));
+    lanes spread;
+    TRY(langevin_propose(chains, &chains->steps[self->first_slot], &spread));
     lane_set sound = chains->ops->finite(1 + 2 * chains->dim, next->log_density) &
                      chains->ops->less(&chains->memory[self->first_memory], next->log_density);
     if (chains->live & ~sound)
         return group_fail(chains, chains->live & ~sound, "ULA exploded or left the support",
                           next->x, "it cannot reject a move, so use a smaller step, or mala");
     group_accept(chains, chains->live, WITH_WHITENED);
-    chains->count.tests++;
-    FOR_LANES_IN (k, chains->live)
-        chains->count.accepted[k]++;
+    group_count_test(chains, chains->live);
     return METRO_OK;
 }
 

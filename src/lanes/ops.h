@@ -10,6 +10,8 @@
     FOR_LANES (k)                                                                                  \
         if (lane_in(set, k))
 
+static const lanes ZEROS = {{0}}, ONES = {{1, 1, 1, 1, 1, 1, 1, 1}};
+
 static inline bool lane_in(lane_set set, int lane) {
     return set >> lane & 1;
 }

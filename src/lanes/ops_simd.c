@@ -134,7 +134,6 @@ static lane_set all_finite(size_t count, const lanes *x) {
 }
 
 static lane_set cholesky(size_t dim, lanes *matrix) {
-    const lanes zero = {0};
     lane_set definite = ALL_LANES;
     for (size_t i = 0; i < dim; i++) {
         lanes *row = matrix + i * dim;
@@ -149,7 +148,7 @@ static lane_set cholesky(size_t dim, lanes *matrix) {
                     PART(row[j], p) = vec_sqrt(rest);
             }
         }
-        definite &= less(&zero, &row[i]) & all_finite(1, &row[i]);
+        definite &= less(&ZEROS, &row[i]) & all_finite(1, &row[i]);
     }
     return definite;
 }

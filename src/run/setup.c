@@ -5,7 +5,7 @@
 #include "adapt/start.h"
 #include "run/run.h"
 
-enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024 };
+enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024, MOST_AUTOMATIC_DENSE = 64 };
 static const double MOST_ITERATIONS = 1e15;
 
 /* NULL if the options agree with one another and with the target. */
@@ -57,6 +57,14 @@ static void fill_defaults(metro_options *o) {
         o->seed = metro_fresh_seed();
 }
 
+/* With no parameters there is nothing to tune, and each draw is worth a whole one. */
+static void draw_independently(metro_options *o) {
+    o->warmup = METRO_NO_WARMUP;
+    o->precondition = METRO_PRECONDITION_AUTO;
+    o->init = METRO_INIT_RANDOM;
+    o->draws = o->draws ? o->draws : (size_t)ceil(o->ess / (double)o->chains);
+}
+
 static metro_sampler choose_sampler(metro_sampler wanted, const metro_target *target) {
     if (wanted != METRO_SAMPLER_AUTO)
         return wanted;
@@ -100,7 +108,7 @@ static metro_precondition automatic_form(const metro_run *run) {
         return METRO_PRECONDITION_NONE;
     if (all->dim == 1)
         return METRO_PRECONDITION_DIAG;
-    if (all->dim <= 64)
+    if (all->dim <= MOST_AUTOMATIC_DENSE)
         return METRO_PRECONDITION_DENSE;
     return all->needs_gradient ? METRO_PRECONDITION_LOWRANK : METRO_PRECONDITION_DIAG;
 }
@@ -203,9 +211,12 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
     const char *problem = conflict(options, target);
     if (problem)
         return fail(error, METRO_ERROR_USAGE, "%s", problem);
-    if (!target->dim)
-        return fail(error, METRO_ERROR_MODEL, "the model has no parameters to sample");
+    if (!target->column_count)
+        return fail(error, METRO_ERROR_MODEL,
+                    "the model has no parameters to sample, and no generated quantities");
     fill_defaults(&run->options);
+    if (!target->dim)
+        draw_independently(&run->options);
     TRY(plan_moves(run, target, error));
     TRY(open_chains(run, error));
     TRY(open_workers(run, error));

@@ -8,7 +8,7 @@ static const double MOST_VALUES = 1 << 27; /* A gigabyte of draws, unless the go
 
 /* The operations that it takes to write, diagnose and save one chain's draw. */
 static double draw_cost(const metro_run *run) {
-    return 400 * (double)(run->store.columns + 2);
+    return 600 * (double)(run->store.columns + 2);
 }
 
 /* For an ESS of 1000 from 8 chains: some seconds of work, within limits on the iterations that give

@@ -81,6 +81,8 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
                                 metro_error *error) {
     TRY(summary_complete(run->summary, store_view(run), error));
     run->summarised = true;
+    if (!run->all.dim)
+        return METRO_OK;
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
     bool frozen = explain_frozen(run, faults);
     if (!standing->met)
@@ -114,6 +116,8 @@ static metro_outcome headline(const metro_run *run, bool sound, const summary_st
     }
     if (!run->summarised)
         text_format(out, "Not judged: the draws were not kept in memory.\n");
+    else if (!run->all.dim)
+        text_format(out, "Done: the model has no parameters, so its draws are independent.\n");
     else if (!sound)
         text_format(out, "Not converged: do not trust these draws yet.\n");
     else
