@@ -8,13 +8,9 @@
 
 static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
 
-static bool is_tuned(const move *self) {
-    return self->kernel->usual_step && self->settings.step == 0;
-}
-
 /* Such a move's step answers to the size of the whitened gradient. */
 static bool follows_gradient(const move *self) {
-    return is_tuned(self) && self->kernel->needs_gradient && self->kernel->preconditioned;
+    return move_is_tuned(self) && self->kernel->needs_gradient && self->kernel->preconditioned;
 }
 
 static double clamp(double x, double least, double most) {
@@ -104,12 +100,12 @@ static void free_trapped(group *chains, size_t slot, struct slot_record *record,
 
 static void observe_slot(const step_tuner *tuner, group *chains, const move *self, size_t slot) {
     struct slot_record *record = record_of(tuner, chains->first_chain / LANES, slot);
-    if (is_tuned(self) && tuner->pooled) {
+    if (move_is_tuned(self) && tuner->pooled) {
         lanes probability = acceptance_probability(chains, slot);
         FOR_LANES (k)
             record->acceptance.at[k] += probability.at[k];
         record->tests++;
-    } else if (is_tuned(self)) {
+    } else if (move_is_tuned(self)) {
         tune_apart(chains, slot, record, self->settings.accept);
     } else if (!tuner->pooled && self->kernel->needs_gradient && !self->kernel->unadjusted) {
         free_trapped(chains, slot, record, self->settings.step);
@@ -190,7 +186,7 @@ static void update_slot(step_tuner *tuner, size_t slot, double aim) {
 void tuner_update(step_tuner *tuner) {
     const ensemble *all = tuner->all;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
-        for (size_t s = 0; is_tuned(self) && s < self->needs.slots; s++)
+        for (size_t s = 0; move_is_tuned(self) && s < self->needs.slots; s++)
             update_slot(tuner, self->first_slot + s, self->settings.accept);
     }
 }

@@ -39,6 +39,10 @@ typedef struct kernel {
     metro_status (*advance)(group *chains, const move *self);
 } kernel;
 
+static inline bool move_is_tuned(const move *self) {
+    return self->kernel->usual_step && self->settings.step == 0;
+}
+
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
     mmala_kernel, smmala_kernel, hmc_kernel, fixed_kernel;
 

@@ -42,7 +42,7 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     self->needs.memory =
         2 * geometry_size(target->dim) + metric_scratch_size(target, is_full(self));
     self->needs.evaluations += is_full(self) ? 3 * dim : dim;
-    self->needs.operations += (is_full(self) ? 4 : 1) * dim * dim * (dim + 20);
+    self->needs.operations += (is_full(self) ? 4 : 1) * (dim * dim * (dim + 20) + 2000);
     return METRO_OK;
 }
 

@@ -35,9 +35,12 @@ static metro_status iterate_group(metro_run *run, group *chains, keeper *own, ui
         move_range made;
         TRY(ensemble_iterate(&run->all, chains, &made));
         TRY(trail_record(&run->path, chains, t));
-        if (warming)
+        if (warming) {
             TRY(warmup_observe(&run->warm, chains, made, t));
-        else if (t == iteration_of_draws(run, draw + 1))
+            continue;
+        }
+        stall_watch_update(&own->watch, chains);
+        if (t == iteration_of_draws(run, draw + 1))
             TRY(store_keep(run, chains, draw++));
     }
     return METRO_OK;
@@ -124,6 +127,7 @@ void run_begin_sampling(metro_run *run) {
     for (size_t g = 0; g < run->all.group_count; g++) {
         keeper *own = &run->store.keepers[g];
         own->at_sampling = own->at_last_draw = run->all.groups[g].count;
+        own->watch = stall_watch_start(&run->all, &run->all.groups[g]);
     }
     stopping_plan(run);
 }

@@ -5,6 +5,7 @@
 #include "adapt/warmup.h"
 #include "base/pool.h"
 #include "io/run_folder.h"
+#include "run/stalls.h"
 #include "run/trail.h"
 #include "stats/summary.h"
 
@@ -25,6 +26,7 @@ typedef struct keeper {
     _Alignas(64) tally at_sampling; /* Its counts when warm-up ended... */
     tally at_last_draw;             /* ...and when it last kept a draw. */
     stream generated[LANES];
+    stall_watch watch;
     uint64_t reached; /* The iterations that it has completed. */
 } keeper;
 

@@ -23,8 +23,9 @@ uint64_t stopping_budget(const metro_run *run) {
  * tanh(n / tau). This finds the n that gives the most ESS for the work. An unknown cost may be
  * huge, so then the loss is held to a few percent. */
 static double economical_thin(const metro_run *run) {
-    double tau = run->warm.tau, iteration = ensemble_cost(&run->all), best = 1, best_yield = 0;
-    double most = fmin(tau * (run->all.target->cost > 0 ? 1 : 0.4), (double)run->budget);
+    double tau = fmin(run->warm.tau, (double)run->budget), iteration = ensemble_cost(&run->all),
+           best = 1, best_yield = 0;
+    double most = tau * (run->all.target->cost > 0 ? 1 : 0.4);
     for (size_t n = 1; (double)n <= most; n += 1 + n / 8) {
         double yield = tanh((double)n / tau) / ((double)n * iteration + draw_cost(run));
         best = yield > best_yield ? (double)n : best;

@@ -14,7 +14,7 @@ metro_status trail_open(trail *path, const ensemble *all, metro_error *error) {
     path->width = 1 + (all->dim < MOST_COORDINATES ? all->dim : MOST_COORDINATES);
     path->times = malloc(MOST_RECORDS * sizeof *path->times);
     for (size_t g = 0; g < groups; g++) {
-        path->groups[g].values = malloc(MOST_RECORDS * path->width * sizeof(lanes));
+        path->groups[g].values = malloc(MOST_RECORDS * path->width * sizeof(double[LANES]));
         if (!path->groups[g].values)
             return fail_memory(error);
     }

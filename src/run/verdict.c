@@ -2,7 +2,8 @@
 
 #include "run/run.h"
 
-static const double MOST_DIVERGENT = 1e-3; /* As a share of the iterations. */
+static const double MOST_DIVERGENT = 3e-3; /* As a share of the iterations. */
+static const double MOST_STALLED = 0.05;   /* As a share of the time. */
 static const double FAR = 10;              /* In standard deviations. */
 
 /* Each explain_ function appends a line if it finds its fault, and says whether it did. */
@@ -44,6 +45,23 @@ static bool explain_divergences(const metro_run *run, text *out) {
     return share > MOST_DIVERGENT;
 }
 
+static bool explain_stalls(const metro_run *run, text *out) {
+    double spells = 0, stalls = 0;
+    for (size_t g = 0; g < run->all.group_count; g++) {
+        spells += (double)run->store.keepers[g].watch.spells;
+        stalls += (double)run->store.keepers[g].watch.stalls;
+    }
+    bool stalled = stalls > MOST_STALLED * spells;
+    if (stalled)
+        text_format(
+            out,
+            "The chains were stuck for %.0f%% of the time, so the target probably has a narrow "
+            "part that they cannot enter. Reparameterise it (non-centre a hierarchical "
+            "model), or try a higher --accept.\n",
+            100 * stalls / spells);
+    return stalled;
+}
+
 /* Ranks hide a short excursion from R-hat, however far it goes and however it moves the mean. */
 static bool explain_transient(const metro_run *run, text *out) {
     bool kept = trail_arrival(&run->path, FAR) > (double)(run->sampling_from + run->thin);
@@ -69,9 +87,9 @@ static void advise(const metro_run *run, text *out) {
                     "The step size collapsed to %.2g. Look for a wall or a spike in the "
                     "density, and declare any bounds.\n",
                     result->step_size);
-    else if (run->warm.gave_up)
+    else if (run->warm.gave_up || run->ending == ENDED_BY_BUDGET)
         text_format(out,
-                    "The chains never settled in warm-up. The target may be improper, have "
+                    "The target may be improper, have "
                     "separate modes, or be too hard for %s.\n",
                     result->sampler);
 }
@@ -88,7 +106,8 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
     explain_divergences(run, faults);
-    if (!explain_transient(run, faults) && !frozen && !standing->met &&
+    bool stuck = explain_stalls(run, faults) || frozen;
+    if (!explain_transient(run, faults) && !stuck && !standing->met &&
         run->ending != ENDED_BY_INTERRUPT)
         advise(run, faults);
     return faults->failed ? fail_memory(error) : METRO_OK;

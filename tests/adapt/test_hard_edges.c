@@ -178,7 +178,7 @@ static void every_chain_climbs_to_the_mode_with_or_without_a_gradient(UNUSED_STA
     for (int i = 0; i < 2; i++, model.gradient = rosenbrock_gradient) {
         trial t = trial_start(model, (metro_options){.init = METRO_INIT_MODE, .chains = 11});
         for (size_t chain = 0; chain < 11; chain++) {
-            double x[2];
+            double x[2] = {0};
             position_of(t, chain, x);
             assert_near(hypot(x[0] - 3, x[1] - 9), 0, 1e-3);
         }

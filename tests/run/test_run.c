@@ -211,6 +211,29 @@ static void a_failed_run_says_why(UNUSED_STATE) {
     assert_not_converged(improper, (metro_options){.seed = 1}, "may be improper");
 }
 
+/* Neal's funnel: v ~ N(0, 9), and nine coordinates with variance exp(v). */
+static double funnel(const double *x, UNUSED_USER) {
+    double sum = -x[0] * x[0] / 18;
+    for (int i = 1; i < 10; i++)
+        sum -= (x[i] * x[i] * exp(-x[0]) + x[0]) / 2;
+    return sum;
+}
+
+static void funnel_gradient(const double *x, double *gradient, UNUSED_USER) {
+    gradient[0] = -x[0] / 9;
+    for (int i = 1; i < 10; i++) {
+        gradient[i] = -x[i] * exp(-x[0]);
+        gradient[0] -= (x[i] * gradient[i] + 1) / 2;
+    }
+}
+
+static void a_funnel_that_the_chains_cannot_enter_is_reported(UNUSED_STATE) {
+    metro_callbacks model = {.dim = 10, .log_density = funnel, .gradient = funnel_gradient};
+    for (uint64_t seed = 1; seed <= 3; seed++)
+        assert_not_converged(model, (metro_options){.draws = 1000, .thin = 50, .seed = seed},
+                             "narrow part");
+}
+
 static void a_model_without_parameters_gives_independent_draws(UNUSED_STATE) {
     metro_model *model = metro_model_from_stan(
         "generated quantities { real y = normal_rng(3, 2); }", "simulate.stan", NULL);
@@ -238,6 +261,7 @@ int main(void) {
         cmocka_unit_test(whatever_stops_a_run_leaves_a_prefix_of_it),
         cmocka_unit_test(draws_can_go_to_a_callback_alone),
         cmocka_unit_test(a_failed_run_says_why),
+        cmocka_unit_test(a_funnel_that_the_chains_cannot_enter_is_reported),
         cmocka_unit_test(a_model_without_parameters_gives_independent_draws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,27 @@
+#include "run/stalls.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double CHANCE = 4e-8; /* Of a stall, if each proposal had the tuned probability. */
+
+stall_watch stall_watch_start(const ensemble *all, const group *chains) {
+    stall_watch watch = {.length = UINT64_MAX};
+    const move *only = all->moves;
+    if (all->move_count == 1 && move_is_tuned(only))
+        watch.length = (uint64_t)fmin(ceil(log(CHANCE) / log1p(-only->settings.accept)), 1e15);
+    watch.left = watch.length;
+    memcpy(watch.accepted, chains->count.accepted, sizeof watch.accepted);
+    return watch;
+}
+
+void stall_watch_update(stall_watch *watch, const group *chains) {
+    if (--watch->left)
+        return;
+    watch->left = watch->length;
+    FOR_LANES_IN (k, chains->live) {
+        watch->spells++;
+        watch->stalls += chains->count.accepted[k] == watch->accepted[k];
+        watch->accepted[k] = chains->count.accepted[k];
+    }
+}
