@@ -6,6 +6,9 @@ import numpy as np
 
 PARAMETERS = "parameters { vector[3] v; matrix[2, 3] m; matrix[3, 3] a; }"
 LOCALS = "matrix[3, 3] s = add_diag(crossprod(m), 1); matrix[0, 0] none; vector[0] empty;"
+# Each element gets its own weight, so that one out of place shows.
+WEIGH = """real weigh(vector x) {
+             real total = 0; for (k in 1:size(x)) total += x[k] * sqrt(k); return total; }"""
 POINTS = np.random.default_rng(1).normal(size=(5, 18))
 
 
@@ -16,13 +19,11 @@ def unpack(point):
 
 
 def program(cases, declarations=""):
-    """Each element gets its own weight, so that one out of place shows."""
     branches = "\n".join(
-        f"if (which == {k}) for (value in {case}) {{ k += 1; target += value * sqrt(k); }}"
-        for k, case in enumerate(cases)
+        f"if (which == {k}) target += weigh(to_vector({case}));" for k, case in enumerate(cases)
     )
-    return f"""data {{ int which; }} {PARAMETERS}
-               model {{ int k = 0; {LOCALS} {declarations}\n{branches} }}"""
+    return f"""functions {{ {WEIGH} }} data {{ int which; }} {PARAMETERS}
+               model {{ {LOCALS} {declarations}\n{branches} }}"""
 
 
 def weigh(result):

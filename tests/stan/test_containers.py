@@ -41,7 +41,7 @@ SHAPES = {
         lambda x: 3 * x.m.reshape(3, 2, order="F") + 4 * x.m.T
     ),
     "to_matrix({1, 2, 3, 4, 5, 6}, 2, 3, 0)": lambda x: [[1, 2, 3], [4, 5, 6]],
-    "to_matrix({v', 2 * v'}) + to_matrix(to_array_2d(m))": lambda x: x.m + [x.v, 2 * x.v],
+    "to_matrix({v', 2 * v'}) + to_matrix(to_array_2d(m))": lambda x: x.m + np.outer([1, 2], x.v),
     "to_matrix(v) * to_matrix(v')": lambda x: np.outer(x.v, x.v),
     "[col(m, 2)', sub_row(m, 2, 2, 2), sub_col(s, 2, 1, 2)', head(row(m, 1), 2), tail(v, 2)']": (
         lambda x: [x.m[:, 1], x.m[1, 1:], x.s[1:, 0], x.m[0, :2], x.v[1:]]
@@ -81,7 +81,9 @@ REDUCTIONS = {
     "[sum(empty), prod(empty), exp(max(empty)), exp(-min(empty)), exp(log_sum_exp(empty))]": (
         lambda x: [0, 1, 0, 0, 0]
     ),
-    "cumulative_sum(v) + to_vector(cumulative_sum({1, 2, 3}))": lambda x: x.v.cumsum() + [1, 3, 6],
+    "cumulative_sum(v) + to_vector(cumulative_sum({1, 2, 3}))": lambda x: np.cumsum(
+        np.add(x.v, [1, 2, 3])
+    ),
     "[log_sum_exp(v + 900) - 900, log_sum_exp(m)]": (
         lambda x: [special.logsumexp(x.v), special.logsumexp(x.m)]
     ),

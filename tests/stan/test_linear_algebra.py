@@ -17,14 +17,14 @@ PRODUCTS = {
     "multiply(multiply(v, multiply(v', a)), multiply(multiply(v', multiply(a, v)), a))": (
         lambda x: np.outer(x.v, x.v @ x.a) @ x.a * (x.v @ x.a @ x.v)
     ),
-    "[divide(7, 2), elt_divide(7, 2), v[add(1, 1)], v[multiply(subtract(3, 2), elt_multiply(1, 3))]]": (
-        lambda x: [3, 3, x.v[1], x.v[2]]
+    "v[{divide(7, elt_divide(5, 2)), add(0, elt_multiply(1, 1)), subtract(multiply(2, 2), 1)}]": (
+        lambda x: x.v[[2, 0, 2]]
     ),
     "[dot_product(v, m[1]), quad_form(a, v), quad_form_sym(s, v), trace_quad_form(a, v)]": (
         lambda x: [x.v @ x.m[0], x.v @ x.a @ x.v, x.v @ x.s @ x.v, x.v @ x.a @ x.v]
     ),
-    "[rows_dot_product(a, s)', columns_dot_product(a, s), rows_dot_self(a)', columns_dot_self(m)]": (
-        lambda x: [(x.a * x.s).sum(1), (x.a * x.s).sum(0), (x.a**2).sum(1), (x.m**2).sum(0)]
+    "[rows_dot_product(a, s)', columns_dot_product(a, s), rows_dot_self(a)']": (
+        lambda x: [(x.a * x.s).sum(1), (x.a * x.s).sum(0), (x.a**2).sum(1)]
     ),
     "append_row(rows_dot_self(v), append_row(rows_dot_self(v'), columns_dot_self(v)'))": (
         lambda x: [*x.v**2, x.v @ x.v, x.v @ x.v]
@@ -32,11 +32,9 @@ PRODUCTS = {
     "tcrossprod(m) + quad_form(a, transpose(m)) + 2 * quad_form_sym(s, m')": (
         lambda x: x.m @ (np.eye(3) + x.a + 2 * x.s) @ x.m.T
     ),
-    "[trace(a), trace(none), trace_dot(a, a), trace_quad_form(a, m'), trace_gen_quad_form(a, a, a')]": (
-        lambda x: [
-            np.trace(y)
-            for y in (x.a, 0 * x.a, x.a @ x.a, x.m @ x.a @ x.m.T, x.a @ x.a @ x.a @ x.a.T)
-        ]
+    "columns_dot_self(m) + trace(a) + trace(none)": lambda x: (x.m**2).sum(0) + np.trace(x.a),
+    "[trace_dot(a, a), trace_quad_form(a, m'), trace_gen_quad_form(a, a, a')]": (
+        lambda x: [np.trace(y) for y in (x.a @ x.a, x.m @ x.a @ x.m.T, x.a @ x.a @ x.a @ x.a.T)]
     ),
     "[m[1] * a, (a * v)', diagonal(a)']": lambda x: [x.m[0] @ x.a, x.a @ x.v, np.diag(x.a)],
     "v * m[2] + diag_matrix(v) + add_diag(a, m[1]) + identity_matrix(3)": (
@@ -131,7 +129,7 @@ KERNELS = {
     "matern32": lambda r: (1 + 3**0.5 * r) * np.exp(-(3**0.5) * r),
     "matern52": lambda r: (1 + 5**0.5 * r + 5 / 3 * r**2) * np.exp(-(5**0.5) * r),
 }
-INPUTS = """array[3] real t = to_array_1d(v); array[3] vector[3] p = {a[1]', a[2]', a[1]'};
+INPUTS = """array[3] real t = to_array_1d(v); array[3] vector[3] z = {a[1]', a[2]', a[1]'};
             array[3] real scales = to_array_1d(diagonal(s));"""
 
 
@@ -147,10 +145,10 @@ def covariances(name, kernel):
         f"gp_{name}_cov(t, s[1, 1], s[2, 2])": (
             lambda x: x.s[0, 0] ** 2 * kernel(abs(x.v[:, None] - x.v) / x.s[1, 1])
         ),
-        f"gp_{name}_cov(p, {{v}}, 2, s[2, 2])": (
+        f"gp_{name}_cov(z, {{v}}, 2, s[2, 2])": (
             lambda x: 4 * kernel(cdist(points(x), [x.v]) / x.s[1, 1])
         ),
-        f"gp_{name}_cov(p, 2, scales)": (
+        f"gp_{name}_cov(z, 2, scales)": (
             lambda x: 4 * kernel(cdist(points(x) / np.diag(x.s), points(x) / np.diag(x.s)))
         ),
     }
@@ -159,11 +157,11 @@ def covariances(name, kernel):
 COVARIANCES = {
     **{case: f for name in KERNELS for case, f in covariances(name, KERNELS[name]).items()},
     "gp_periodic_cov(t, s[1, 1], s[2, 2], s[3, 3])": lambda x: periodic(x, x.v[:, None] - x.v),
-    "gp_periodic_cov(p[:2], {v}, s[1, 1], s[2, 2], s[3, 3])": (
+    "gp_periodic_cov(z[:2], {v}, s[1, 1], s[2, 2], s[3, 3])": (
         lambda x: periodic(x, cdist(x.a[:2], [x.v]))
     ),
     "gp_dot_prod_cov(t, s[1, 1])": lambda x: x.s[0, 0] ** 2 + np.outer(x.v, x.v),
-    "gp_dot_prod_cov(p[:2], {v}, 0)": lambda x: x.a[:2] @ x.v,
+    "gp_dot_prod_cov(z[:2], {v}, 0)": lambda x: x.a[:2] @ x.v,
 }
 
 
@@ -202,7 +200,9 @@ def test_decompositions_of_awkward_matrices(stan, metrolane):
         run = metrolane.sample(*files, *once, output=f"run{number}", status=3)
         names = np.array([column.split(".")[0] for column in run.record["columns"]])
         u, q, v, d, r, g, e, w = (run.draws[0, 0, names == name] for name in "uqvdrgew")
-        u, q, v, e, g = (y.reshape(-1, size).T for y, size in zip((u, q, v, e, g), (m, m, n, n, n)))
+        u, q, v, e, g = (
+            y.reshape(-1, size).T for y, size in zip((u, q, v, e, g), (m, m, n, n, n), strict=True)
+        )
         slack, square_slack = 1e-13 * abs(a).max(), 1e-13 * abs(s).max()
         for basis in (u, q, v, e):
             assert basis.T @ basis == pytest.approx(np.eye(basis.shape[1]), abs=1e-13)

@@ -27,11 +27,16 @@ real categorical_logit_lpmf(int n, vector beta) {
 real categorical_logit_lpmf(array[] int n, vector beta) {
   return sum(counted__(tally__(n, size(beta)), log_softmax(beta)));
 }
+array[] int outcomes__(int n, int count) { return rep_array(n, count); }
+array[] int outcomes__(array[] int n, int count) { same_size__(size(n), count); return n; }
 real categorical_logit_glm_lpmf(any n, matrix x, vector alpha, matrix beta) {
-  array[rows(x)] vector[size(alpha)] eta;
+  array[rows(x)] int outcomes = outcomes__(n, rows(x));
+  matrix[rows(x), size(alpha)] eta;
+  real lp = 0;
   same_size__(size(alpha), cols(beta));
   for (k in 1 : size(alpha)) eta[ : , k] = alpha[k] + x * beta[ : , k];
-  return categorical_logit_lupmf(n | eta);
+  for (i in 1 : rows(x)) lp += categorical_logit_lupmf(outcomes[i] | eta[i]');
+  return lp;
 }
 real categorical_logit_glm_lpmf(any n, row_vector x, vector alpha, matrix beta) {
   return categorical_logit_lupmf(n | alpha + (x * beta)');
@@ -59,21 +64,23 @@ real dirichlet_multinomial_lpmf(array[] int counts, vector alpha) {
          + arrangements;
 }
 
-real dirichlet_kernel__(vector p, vector alpha) {
-  simplex_check__(p);
-  return sum(lmultiply(alpha - 1, p));
+real log_dirichlet_volumes__(any alpha, int count) {
+  int distinct = vectors_in__(alpha, 1);
+  real total = 0;
+  for (n in 1 : distinct) {
+    shapes__(nth__(alpha, n));
+    total += sum(lgamma(nth__(alpha, n))) - lgamma(sum(nth__(alpha, n)));
+  }
+  return distinct == 1 ? count * total : total;
 }
-real log_dirichlet_volume__(vector alpha) { return sum(lgamma(alpha)) - lgamma(sum(alpha)); }
-real dirichlet_lpdf(sequence p, sequence alpha) {
-  real kernel = dirichlet_kernel__(p, alpha);
-  shapes__(alpha);
-  return kernel - log_dirichlet_volume__(alpha);
-}
-real dirichlet_lpdf(array[] any p, sequence alpha) {
-  real kernel = 0;
-  shapes__(alpha);
-  for (n in 1 : size(p)) kernel += dirichlet_kernel__(nth__(p, n), alpha);
-  return kernel - size(p) * log_dirichlet_volume__(alpha);
+real dirichlet_lpdf(any p, any alpha) {
+  int count = vector_count__(p, alpha);
+  real kernel = 0, volumes = log_dirichlet_volumes__(alpha, count);
+  for (n in 1 : count) {
+    simplex_check__(nth__(p, n));
+    kernel += sum(lmultiply(nth__(alpha, n) - 1, nth__(p, n)));
+  }
+  return kernel - volumes;
 }
 
 // An ordinal outcome n says that eta plus noise lies between c[n - 1] and c[n].
@@ -105,10 +112,20 @@ real ordered_logistic_lpmf(array[] int n, sequence eta, vector c) {
   for (k in 2 : size(c)) lp += counts[k] * logistic_width__(k, c);
   return lp;
 }
-real ordered_logistic_lpmf(array[] int n, real eta, vector c) {
+real ordered_logistic_lpmf(array[] int n, sequence eta, array[] vector c) {
+  real lp = 0;
+  same_size__(size(n), size(eta));
+  same_size__(size(n), size(c));
+  for (i in 1 : size(n)) lp += ordered_logistic_lupmf(n[i] | eta[i], c[i]);
+  return lp;
+}
+real ordered_logistic_lpmf(array[] int n, real eta, any c) {
   return ordered_logistic_lupmf(n | rep_vector(eta, size(n)), c);
 }
-real ordered_logistic_glm_lpmf(any n, any x, vector beta, vector c) {
+real ordered_logistic_glm_lpmf(any n, matrix x, vector beta, vector c) {
+  return ordered_logistic_lupmf(outcomes__(n, rows(x)) | x * beta, c);
+}
+real ordered_logistic_glm_lpmf(any n, row_vector x, vector beta, vector c) {
   return ordered_logistic_lupmf(n | x * beta, c);
 }
 
@@ -123,13 +140,14 @@ real ordered_probit_lpmf(int n, real eta, vector c) {
   cutpoints__(c);
   return probit_interval__(n, eta, c);
 }
-real ordered_probit_lpmf(array[] int n, sequence eta, vector c) {
+real ordered_probit_lpmf(array[] int n, sequence eta, any c) {
   real lp = 0;
   same_size__(size(n), size(eta));
-  cutpoints__(c);
-  for (i in 1 : size(n)) lp += probit_interval__(n[i], eta[i], c);
+  same_size__(size(n), vectors_in__(c, size(n)));
+  for (i in 1 : vectors_in__(c, 1)) cutpoints__(nth__(c, i));
+  for (i in 1 : size(n)) lp += probit_interval__(n[i], eta[i], nth__(c, i));
   return lp;
 }
-real ordered_probit_lpmf(array[] int n, real eta, vector c) {
+real ordered_probit_lpmf(array[] int n, real eta, any c) {
   return ordered_probit_lupmf(n | rep_vector(eta, size(n)), c);
 }

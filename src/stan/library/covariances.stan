@@ -1,11 +1,11 @@
 // Covariance functions of Gaussian processes, over arrays of reals or of vectors.
 
 void length_scale__(real scale) {
-  require__(scale > 0 && !is_inf(scale), "the length scale is ", scale, ", but must be positive and finite");
+  require__(is_positive__(scale), "the length scale is ", scale, ", but must be positive and finite");
 }
 void length_scale__(array[] real scales) { for (scale in scales) length_scale__(scale); }
 void amplitude__(real magnitude) {
-  require__(magnitude > 0 && !is_inf(magnitude), "the magnitude is ", magnitude, ", but must be positive and finite");
+  require__(is_positive__(magnitude), "the magnitude is ", magnitude, ", but must be positive and finite");
 }
 
 // Distances in units of the length scale.
@@ -70,7 +70,7 @@ matrix gp_matern52_cov(array[] any x, array[] any z, real magnitude, any scale) 
 }
 
 void period__(real period, real scale) {
-  require__(period > 0 && !is_inf(period), "the period is ", period, ", but must be positive and finite");
+  require__(is_positive__(period), "the period is ", period, ", but must be positive and finite");
   length_scale__(scale);
 }
 matrix gp_periodic_cov(array[] any x, real magnitude, real scale, real period) {

@@ -1,10 +1,13 @@
 // Log densities of vectors and of matrices.
 
 // An outcome or a location is one vector, or an array of them.
-int vector_count__(sequence y, sequence mu) { return 1; }
-int vector_count__(array[] any y, sequence mu) { return size(y); }
-int vector_count__(sequence y, array[] any mu) { return size(mu); }
-int vector_count__(array[] any y, array[] any mu) { same_size__(size(y), size(mu)); return size(y); }
+int vectors_in__(sequence x, int if_shared) { return if_shared; }
+int vectors_in__(array[] any x, int if_shared) { return size(x); }
+int vector_count__(any y, any mu) {
+  int count = vectors_in__(y, vectors_in__(mu, 1));
+  same_size__(count, vectors_in__(mu, count));
+  return count;
+}
 vector nth__(sequence x, int n) { return x; }
 vector nth__(array[] any x, int n) { return x[n]; }
 
@@ -43,7 +46,6 @@ real multi_student_t_cholesky_lpdf(any y, real nu, any mu, matrix l) {
   int count = vector_count__(y, mu);
   real half = 0.5 * rows(l), kernel = 0;
   freedom__(nu);
-  finite__(nu);
   factor__(l);
   for (n in 1 : count) kernel += (0.5 * nu + half) * log1p(mahalanobis__(nth__(y, n) - nth__(mu, n), l) / nu);
   return -kernel - count * log_diagonal__(l) + count * (log_rising_factorial(0.5 * nu, half) - half * log(nu))

@@ -66,7 +66,6 @@ array[] vector multi_normal_rng(array[] any mu, matrix sigma) {
 vector multi_normal_rng(sequence mu, matrix sigma) { return multi_normal_rng(rep_array(mu, 1), sigma)[1]; }
 array[] vector multi_student_t_cholesky_rng(real nu, array[] any mu, matrix l) {
   freedom__(nu);
-  finite__(nu);
   return elliptical__(nu, mu, l);
 }
 vector multi_student_t_cholesky_rng(real nu, sequence mu, matrix l) {
