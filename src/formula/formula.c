@@ -26,7 +26,7 @@ static void declare(parser *p, const stan_expr *use) {
 /* pi and e are the constants, and ln is log. */
 static void declare_free_names(parser *p, stan_expr *expr) {
     nest(p->c, expr->where);
-    const char *name = expr->name ? expr->name->text : "";
+    const char *name = expr->kind == STAN_NAME || expr->kind == STAN_CALL ? expr->name->text : "";
     if (expr->kind == STAN_INDEXED)
         report_and_stop(p->c, expr->where,
                         "a formula's variables are single numbers, with no index");

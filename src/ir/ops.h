@@ -37,7 +37,7 @@ typedef enum value_type { TYPE_VOID, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_PRODUC
     X(SQRT, 1, REAL)                                                                               \
     X(LOG_SUM_EXP, 2, REAL)                                                                        \
     X(INV_LOGIT, 1, REAL)                                                                          \
-    X(EXP_NONPOSITIVE, 1, REAL)                                                                    \
+    X(DECAY, 1, REAL)      /* exp(-|x|) */                                                         \
     X(LOG1P_UNIT, 1, REAL) /* Of a number in [0, 1]. */
 
 #define OP_ENUMERATOR(name, arity, result) OP_##name,

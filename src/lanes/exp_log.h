@@ -37,8 +37,9 @@ VEC_INLINE vec vec_exp(vec x) {
     return reduced * (vec)(half << 52) * (vec)((power - half) << 52);
 }
 
-/* exp(x) for x <= 0. Results below 3e-308 become 0. */
-VEC_INLINE vec vec_exp_nonpositive(vec x) {
+/* exp(-|x|). Results below 3e-308 become 0. */
+VEC_INLINE vec vec_decay(vec x) {
+    x = (vec)((vec_bits)x | 1ULL << 63);
     vec_bits power;
     vec reduced = vec_exp_reduced(x, 1023, &power);
     return vec_keep(~(vec_mask)(x < -708), reduced * (vec)(power << 52));

@@ -35,7 +35,7 @@ static inline sloped sloped_Phi(vec z) {
 
 /* One log serves both sides: of the scaled tail below 0, and of 1 - the tail above. */
 static inline sloped sloped_log_Phi(vec z) {
-    vec exponent = -0.5 * z * z, decay = vec_exp_nonpositive(exponent);
+    vec exponent = -0.5 * z * z, decay = vec_decay(exponent);
     vec scaled = scaled_normal_tail(vec_abs(z)), tail = decay * scaled;
     vec argument = WHERE(z < 0, scaled, 1 - tail), inverse = 1 / argument;
     vec rest = WHERE(z < 0, exponent, ((1 - argument) - tail) * inverse);

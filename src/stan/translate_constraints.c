@@ -3,7 +3,7 @@
 #include "stan/translator.h"
 
 static expr_list slice(expr_list list, int first, int end) {
-    return (expr_list){list.at + first, end - first};
+    return (expr_list){first ? list.at + first : list.at, end - first};
 }
 
 static expr_list joined(translator *t, expr_list head, expr_list tail) {

@@ -80,13 +80,12 @@ array_expr *open_counting_loop(translator *t, array_expr *count) {
     return array_use(&t->b, index);
 }
 
-/* A loop over a matrix goes by columns. */
+/* A loop over a matrix goes by rows, as CmdStan's does, though Stan's manual says by columns. */
 static void open_container_loop(translator *t, const stan_stmt *loop) {
     array_builder *b = &t->b;
     array_expr *container = translate_expr(t, loop->args.at[0]);
     if (same_type(loop->args.at[0]->type, (stan_type){STAN_MATRIX, 0}))
-        container = array_with(b, array_node(b, EXPR_RESHAPE, TYPE_REAL, 1),
-                               array_reverse_axes(b, container, 2));
+        container = array_with(b, array_node(b, EXPR_RESHAPE, TYPE_REAL, 1), container);
     if (container->kind != EXPR_VARIABLE)
         container = array_let(b, "container", container);
     array_expr *index = open_counting_loop(t, array_size(b, container, 0));

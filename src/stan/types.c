@@ -59,16 +59,25 @@ static stan_type product_type(stan_base left, stan_base right) {
     return (stan_type){right == STAN_MATRIX ? left : STAN_UNKNOWN, 0};
 }
 
+static stan_type power_type(stan_operator op, stan_type left, stan_type right) {
+    stan_type result = elementwise_type(left, right);
+    if (op == STAN_POWER && !is_scalar(result))
+        return (stan_type){0};
+    return result.base == STAN_INT ? (stan_type){STAN_REAL, result.dims} : result;
+}
+
+/* `along` is the kind of vector that may stand on that side of the matrix. */
+static stan_type solution_type(stan_type matrix, stan_type side, stan_base along) {
+    bool fits = matrix.base == STAN_MATRIX && (side.base == along || side.base == STAN_MATRIX);
+    return fits ? side : (stan_type){0};
+}
+
 stan_type binary_type(stan_operator op, stan_type left, stan_type right) {
     const stan_type none = {0}, integer = {STAN_INT, 0};
     if (!is_numeric(left) || !is_numeric(right))
         return none;
-    if (op == STAN_POWER || op == STAN_EACH_POWER) {
-        stan_type result = elementwise_type(left, right);
-        if (op == STAN_POWER && !is_scalar(result))
-            return none;
-        return result.base == STAN_INT ? (stan_type){STAN_REAL, result.dims} : result;
-    }
+    if (op == STAN_POWER || op == STAN_EACH_POWER)
+        return power_type(op, left, right);
     if (left.dims || right.dims)
         return none;
     if (op <= STAN_GE)
@@ -78,13 +87,8 @@ stan_type binary_type(stan_operator op, stan_type left, stan_type right) {
     if (op == STAN_TIMES && !is_scalar(left) && !is_scalar(right))
         return product_type(left.base, right.base);
     if (op == STAN_LEFT_DIVIDE)
-        return left.base == STAN_MATRIX && (right.base == STAN_VECTOR || right.base == STAN_MATRIX)
-                   ? right
-                   : none;
+        return solution_type(left, right, STAN_VECTOR);
     if (op == STAN_DIVIDE && !is_scalar(right))
-        return right.base == STAN_MATRIX &&
-                       (left.base == STAN_ROW_VECTOR || left.base == STAN_MATRIX)
-                   ? left
-                   : none;
+        return solution_type(right, left, STAN_ROW_VECTOR);
     return elementwise_type(left, right);
 }

@@ -105,7 +105,8 @@ def test_syntax_errors_hide_no_other_error(stan):
     assert lines == list("122456")
 
 
-DATA_MODEL = "data { int<lower=1> N; vector[N] y; array[N] int<lower=0> k; real u; } parameters { real<lower=0, upper=u> x; }"
+DATA_MODEL = """data { int<lower=1> N; vector[N] y; array[N] int<lower=0> k; real u; }
+                parameters { real<lower=0, upper=u> x; }"""
 GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
 
 
@@ -137,12 +138,13 @@ def test_faults_in_the_data(stan, change, messages):
 
 
 def test_empty_data_may_be_left_out_or_lose_their_inner_sizes(stan):
-    source = f"data {{ matrix[0, 3] m; array[0] int k; }} {X} model {{ target += x * cols(m) + sum(m) + size(k); }}"
+    source = f"""data {{ matrix[0, 3] m; array[0] int k; }} {X}
+                 model {{ target += x * cols(m) + sum(m) + size(k); }}"""
     stan.assert_density(source, lambda x: 3 * x[0], [0.5], {"m": []})
 
 
 def test_line_ends_and_a_byte_order_mark_change_nothing(stan):
-    source = f"\N{ZERO WIDTH NO-BREAK SPACE}// caf\u00e9\r\n{X}\r// old\rmodel {{\r\n\ttarget += y;\r\n}}"
+    source = f"\ufeff// caf\u00e9\r\n{X}\r// old\rmodel {{\r\n\ttarget += y;\r\n}}"
     assert "model.stan:5:12: 'y' is not declared" in stan.error(source)
 
 
@@ -153,7 +155,7 @@ def test_line_ends_and_a_byte_order_mark_change_nothing(stan):
         (f"{X} model {{ target += x{' + x' * 5000}; }}", "nested more deeply"),
         (f"{X} model {'{' * 5000}{'}' * 5000}", "nested more deeply"),
         (
-            f"functions {{ real f(real a) {{ return 1 + f(a); }} }} {X} model {{ target += f(x); }}",
+            f"functions {{ real f(real a) {{ return f(a); }} }} {X} model {{ target += f(x); }}",
             "too deep",
         ),
         ("// " + "x" * 5_000_000, "over the limit"),

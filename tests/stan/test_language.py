@@ -46,12 +46,14 @@ def recurrence(x):
 PROGRAMS = {
     "integer arithmetic": (
         "",
-        "target += x[1] * (1 / 2) + (-7) / 2 + 10 * (-7 % 3) + 100 * (2 * 7 %/% 2) + 2 ^ -1 + 1_000;",
+        """target += x[1] * (1 / 2) + (-7) / 2 + 10 * (-7 % 3) + 100 * (2 * 7 %/% 2) + 2 ^ -1
+           + 1_000;""",
         lambda x: -3 - 10 + 600 + 0.5 + 1000,
     ),
     "precedence": (
         "",
-        "target += -x[1] ^ 2 + 2 ^ 3 ^ 2 + (!0 == 1) + (1 || 0 && 0) + (x[2] > 0 ? 1 : x[3] > 0 ? 2 : 3);",
+        """target += -x[1] ^ 2 + 2 ^ 3 ^ 2 + (!0 == 1) + (1 || 0 && 0)
+           + (x[2] > 0 ? 1 : x[3] > 0 ? 2 : 3);""",
         lambda x: -(x[0] ** 2) + 512 + 2 + (1 if x[1] > 0 else 2 if x[2] > 0 else 3),
     ),
     "short circuits skip bad indexes": (
@@ -65,7 +67,8 @@ PROGRAMS = {
     ),
     "the right side is read first, and the last write wins": (
         "",
-        "vector[3] w = x; w[2:3] = w[1:2]; w[{1, 1, 3}] += [x[2], x[3], 1]'; target += [1, 2, 4] * w;",
+        """vector[3] w = x; w[2:3] = w[1:2]; w[{1, 1, 3}] += [x[2], x[3], 1]';
+           target += [1, 2, 4] * w;""",
         shifted_twice,
     ),
     "a variable on both sides": (
@@ -113,6 +116,16 @@ PROGRAMS = {
             + (math.log(x[2]) if x[2] > 0 else 0)
         ),
     ),
+    "data that a branch shuns spoil nothing": (
+        "",
+        "for (y in log(d - 2)) target += is_nan(y) || is_inf(y) ? 0 : exp(y * x[1]) + x[2];",
+        lambda x: 1 + x[1],
+    ),
+    "a loop over a matrix goes by rows": (
+        "",
+        "real w = 1; for (value in [x', d']) { target += w * value; w *= 2; }",
+        lambda x: x @ [1, 2, 4] + 8 + 32 + 96,
+    ),
     "an unused infinity spoils nothing": (
         "",
         "vector[3] v = exp([x[1], 1e4 * x[2] ^ 2 + 800, x[3]]'); target += v[1] + v[3];",
@@ -128,7 +141,8 @@ PROGRAMS = {
     "iterating to convergence": (
         """real root(real a) {
              real r = a;
-             while (1) { real next = (r + a / r) / 2; if (abs(next - r) < 1e-14) return next; r = next; }
+             while (1) { real next = (r + a / r) / 2; if (abs(next - r) < 1e-14) return next;
+             r = next; }
            }""",
         "target += root(1 + square(x[1]));",
         newton_root,
@@ -136,7 +150,8 @@ PROGRAMS = {
     "break and continue": (
         "",
         """for (i in 1:3) { if (x[i] < -0.3) continue; target += x[i]; }
-           for (i in 1:100) { if (i > 3) break; for (j in 1:3) { if (j == i) break; target += x[i] * x[j]; } }""",
+           for (i in 1:100) { if (i > 3) break; for (j in 1:3) { if (j == i) break;
+           target += x[i] * x[j]; } }""",
         lambda x: x[x >= -0.3].sum() + x[0] * x[1] + x[0] * x[2] + x[1] * x[2],
     ),
     "a return from a loop, at an index that differs by lane": (
@@ -164,12 +179,14 @@ PROGRAMS = {
         power_by_squaring,
     ),
     "recursion whose depth depends on a parameter": (
-        "real halve(real v, real stop, real c) { return v > stop ? 1 + halve(v / 2, stop, c) : v * c; }",
+        """real halve(real v, real stop, real c) { return v > stop ? 1 + halve(v / 2, stop,
+           c) : v * c; }""",
         "target += halve(10 * (1 + square(x[1])), 1 + square(x[2]), x[3]);",
         halvings,
     ),
     "mutual recursion on vectors": (
-        """vector grow(vector v, int n) { if (n == 0) return v; return twist(append_row(v, sum(v)), n); }
+        """vector grow(vector v, int n) { if (n == 0) return v;
+           return twist(append_row(v, sum(v)), n); }
            vector twist(vector v, int n) { return grow(sin(v), n - 1); }""",
         "vector[5] v = grow(x, 2); if (x[1] > 0) target += sum(grow(x, 1)); target += v[5] + v[1];",
         lambda x: (
@@ -179,7 +196,8 @@ PROGRAMS = {
         ),
     ),
     "data through a recursion that turns it into parameters": (
-        "real fold(vector v, real a, int n) { if (n == 0) return sum(v); return fold(a * v, a, n - 1); }",
+        """real fold(vector v, real a, int n) { if (n == 0) return sum(v);
+           return fold(a * v, a, n - 1); }""",
         "target += fold(d[2:], x[1], 3);",
         lambda x: 5 * x[0] ** 3,
     ),
@@ -189,7 +207,8 @@ PROGRAMS = {
         lambda x: x[:2] @ x[:2] + 4 * x @ x + (x.sum() if x[0] > 0 else x[0]),
     ),
     "overloads, densities and _lp functions": (
-        """real f(real a) { return 2 * a; } real f(int a) { return 3 * a; } real f(vector a) { return a[3]; }
+        """real f(real a) { return 2 * a; } real f(int a) { return 3 * a; }
+           real f(vector a) { return a[3]; }
            real mine_lpdf(vector y, real m) { return normal_lupdf(y | m, 2); }
            void add_lp(real a) { a ~ normal(0, 1); target += a; }""",
         "target += f(x[1]) + f(1) + f(x) + mine_lpdf(x | 1); x ~ mine(0); add_lp(x[2]);",
@@ -205,7 +224,8 @@ PROGRAMS = {
     ),
     "a local counts as a parameter, whatever it holds": (
         "",
-        "real s = 2; if (x[1] > 0) x[2] ~ normal(0, s); else x[2] ~ normal(0, 2); d ~ normal(0, 1);",
+        """real s = 2; if (x[1] > 0) x[2] ~ normal(0, s); else x[2] ~ normal(0, 2);
+           d ~ normal(0, 1);""",
         lambda x: -(x[1] ** 2) / 8 - (x[0] > 0) * math.log(2),
     ),
     "a rejection spares the other lanes": (
@@ -215,7 +235,8 @@ PROGRAMS = {
     ),
     "unset variables": (
         "",
-        "vector[2] v; real r; int k; target += is_nan(v[2]) + 2 * is_nan(r) + 4 * (k == -2147483648);",
+        """vector[2] v; real r; int k; target += is_nan(v[2]) + 2 * is_nan(r)
+           + 4 * (k == -2147483648);""",
         lambda x: 7,
     ),
 }
@@ -265,9 +286,11 @@ def test_a_product_of_many_extreme_factors_stays_in_range(stan):
 
 def test_scratch_and_tape_grow_as_needed(stan):
     source = """
-    transformed data { real u = normal_rng(0, 1); real s; { vector[500000] w = rep_vector(2, 500000); s = mean(w); } }
+    transformed data { real u = normal_rng(0, 1); real s;
+    { vector[500000] w = rep_vector(2, 500000); s = mean(w); } }
     parameters { real x; }
-    model { vector[200000] v; v[1] = x; for (t in 2:200000) v[t] = v[t - 1] * x / x; target += s * v[200000]; }"""
+    model { vector[200000] v; v[1] = x; for (t in 2:200000) v[t] = v[t - 1] * x / x;
+    target += s * v[200000]; }"""
     stan.assert_density(source, lambda x: 2 * x[0], [0.5, 2.0], tolerance=1e-9)
 
 
@@ -275,7 +298,8 @@ def test_the_log_density_of_one_school(stan):
     """Values from CmdStan: ~ drops exactly the terms that Stan's does."""
     source = """
     parameters { real z; real mu; real<lower=0> tau; }
-    model { z ~ normal(0, 1); 1 ~ normal(mu + tau * z, 1); mu ~ normal(0, 5); tau ~ cauchy(0, 5); }"""
+    model { z ~ normal(0, 1); 1 ~ normal(mu + tau * z, 1); mu ~ normal(0, 5);
+    tau ~ cauchy(0, 5); }"""
     values, gradients = stan.logp(source, [(0.5, 1, math.log(2))])
     assert values[0] == pytest.approx(-0.10027282, abs=1e-8)
     assert gradients[0] == pytest.approx([-2.5, -1.04, -0.27586207], abs=1e-8)

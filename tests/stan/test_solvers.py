@@ -12,7 +12,8 @@ functions {{
   vector slope(real t, vector y, vector rate, real drive, array[] int n) {{
     return [y[2], -rate[1] * sin(y[1]) - rate[2] * y[2] + drive * cos(n[1] * t)]';
   }}
-  array[] real old_slope(real t, array[] real y, array[] real theta, array[] real x_r, array[] int x_i) {{
+  array[] real old_slope(real t, array[] real y, array[] real theta,
+                         array[] real x_r, array[] int x_i) {{
     return to_array_1d(slope(t, to_vector(y), to_vector(theta), x_r[1], x_i));
   }}
 }}
@@ -79,7 +80,8 @@ functions {{
 }}
 parameters {{ vector[3] x; }}
 model {{
-  target += sum(log({}(reactions, [1, 0, 0]', 0, {{4000}}, 1e-8, 1e-12, 2000, [0.04, 3e7, 1e4]' .* exp(x))[1]));
+  vector[3] k = [0.04, 3e7, 1e4]' .* exp(x);
+  target += sum(log({}(reactions, [1, 0, 0]', 0, {{4000}}, 1e-8, 1e-12, 2000, k)[1]));
 }}"""
 
 
@@ -124,7 +126,8 @@ def test_reduce_sum_is_a_plain_call(stan):
     }
     parameters { vector[2] x; }
     model {
-      target += reduce_sum(part_lupmf, {3, 1}, 1, x) + 2 * reduce_sum_static(part_lpmf, {3, 1}, 1, x);
+      target += reduce_sum(part_lupmf, {3, 1}, 1, x);
+      target += 2 * reduce_sum_static(part_lpmf, {3, 1}, 1, x);
     }"""
     reference = lambda x: 3 * (x @ [3, 1] - np.exp(x).sum()) - 2 * np.log(6)  # noqa: E731
     stan.assert_density(source, reference, POINTS[:, :2])

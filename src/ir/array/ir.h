@@ -156,7 +156,7 @@ array_expr *array_as(array_builder *b, value_type type, array_expr *value);
 
 /* Promotes integers where `op` or another argument needs reals. */
 array_expr *array_map(array_builder *b, opcode op, array_expr *const *args);
-#define MAP(b, name, ...) array_map(b, OP_##name, (array_expr *const[3]){__VA_ARGS__})
+#define MAP(b, name, ...) array_map(b, OP_##name, (array_expr *const[]){__VA_ARGS__})
 
 array_expr *array_choose(array_builder *b, array_expr *condition, array_expr *yes, array_expr *no);
 array_expr *array_call(array_builder *b, array_function *function, expr_list args);

@@ -14,7 +14,7 @@ typedef struct c_unit {
 
 void emit_prologue(c_unit *unit);
 
-/* Defines the model_entry `symbol`. Above width 1, find_varying must be up to date. */
+/* Defines the model_entry `symbol`. Above width 1, the marks of find_varying must be up to date. */
 void emit_module(c_unit *unit, module *m, const char *symbol);
 
 #endif

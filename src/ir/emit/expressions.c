@@ -34,7 +34,7 @@ static const struct {
     [OP_DIV] = {"$0 / $1", NULL},
     [OP_INV] = {"1.0 / $0", NULL},
     [OP_SQRT] = {"__builtin_sqrt($0)", "vec_sqrt($0)"},
-    [OP_EXP_NONPOSITIVE] = {NULL, "vec_exp_nonpositive($0)"},
+    [OP_DECAY] = {"$f(-__builtin_fabs($0))", "vec_decay($0)"},
     [OP_LOG1P_UNIT] = {NULL, "vec_log1p_unit($0)"},
     [OP_exp] = {NULL, "vec_exp($0)"},
     [OP_log] = {NULL, "vec_log($0)"},
@@ -149,7 +149,7 @@ void put(emitter *e, const char *pattern, ...) {
 
 static opcode function_behind(opcode op) {
     switch (op) {
-    case OP_EXP_NONPOSITIVE: return OP_exp;
+    case OP_DECAY: return OP_exp;
     case OP_LOG1P_UNIT: return OP_log1p;
     case OP_QUOTIENT: return OP_trunc;
     default: return op;

@@ -136,3 +136,11 @@ void ir_close_range(builder *b) {
     ir_close(b);
     ir_close(b);
 }
+
+instr *ir_open_tiles(builder *b, instr *count, instr **size) {
+    instr *full = ir_int(b, TILE_SIZE);
+    instr *tiles = IR(b, QUOTIENT, IR(b, ADD, count, ir_int(b, TILE_SIZE - 1)), full);
+    instr *first = IR(b, MUL, ir_open_range(b, tiles), full);
+    *size = IR(b, LESSER, IR(b, SUB, count, first), full);
+    return first;
+}

@@ -15,7 +15,7 @@ static instr *difference(builder *b, instr *x, instr *y) {
 logistic_parts logistic_parts_of(builder *b, const instr *i) {
     instr *x = i->op == OP_INV_LOGIT ? i->args.at[0] : difference(b, i->args.at[0], i->args.at[1]);
     logistic_parts parts = {.positive = IR(b, LT, ir_real(b, 0), x)};
-    parts.decay = IR(b, EXP_NONPOSITIVE, IR(b, NEG, IR(b, ABS, x)));
+    parts.decay = IR(b, DECAY, x);
     parts.larger = IR(b, INV, IR(b, ADD, parts.decay, ir_real(b, 1)));
     parts.smaller = IR(b, MUL, parts.decay, parts.larger);
     return parts;

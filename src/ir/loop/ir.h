@@ -33,7 +33,8 @@ struct slot {
     storage_class storage;
     int global;
     bool is_buffer;
-    bool stored_once; /* Exactly one of its stores runs, as with a function's result. */
+    bool is_read_once; /* One load reads each element once, as with a tile. */
+    bool stored_once;  /* Exactly one of its stores runs, as with a function's result. */
 
     /* From ir_index. */
     block *home;       /* Where it is declared. NULL for what outlives the functions. */
@@ -47,6 +48,14 @@ struct slot {
     int version, activity;
     slot *adjoint;
 };
+
+typedef enum stage_role {
+    STAGE_FIXED,
+    STAGE_MOVABLE,
+    STAGE_SLOW,
+    STAGE_DEPENDENT,
+    STAGE_EARLY
+} stage_role;
 
 struct instr {
     opcode op;
@@ -70,7 +79,9 @@ struct instr {
     /* For the passes. */
     instr *replacement;
     bool varying; /* It differs from lane to lane. */
-    bool live, at_setup, surely_counts;
+    bool live, at_setup;
+    bool surely_counts, is_speculative; /* Whether the target always, or only sometimes, uses it. */
+    stage_role stage;
     int activity;
     instr *in_reverse;
     slot *adjoint;
@@ -190,7 +201,7 @@ instr *ir_int(builder *b, long number);
 instr *ir_bool(builder *b, bool truth);
 
 instr *ir_apply(builder *b, opcode pure, instr *const *args);
-#define IR(b, name, ...) ir_apply(b, OP_##name, (instr *const[3]){__VA_ARGS__})
+#define IR(b, name, ...) ir_apply(b, OP_##name, (instr *const[]){__VA_ARGS__})
 
 slot *ir_declare(builder *b, value_type type, bool is_buffer);
 slot *ir_cell(builder *b, instr *initial);
@@ -210,5 +221,12 @@ void ir_close(builder *b);
 /* A loop that may run no times. Returns the index. */
 instr *ir_open_range(builder *b, instr *count);
 void ir_close_range(builder *b);
+
+/* A few buffers of this many vectors stay in the L1 cache. */
+enum { TILE_SIZE = 128 };
+
+/* Opens a range over the tiles of `count` items. Returns the tile's first item, and gives its size.
+ */
+instr *ir_open_tiles(builder *b, instr *count, instr **size);
 
 #endif

@@ -34,6 +34,9 @@ void expand_logistic(module *m);
 void remove_tangents(module *m);
 void multiply_before_log(module *m);
 
+/* stages.c: cuts loops after their slow functions, so that iterations overlap. */
+void cut_into_stages(module *m);
+
 /* hoist_data.c: splits a density into the part that the data decide and the rest. Both calls must
  * be given the same program. The data part also counts the other's operations, into a global. */
 void keep_data_part(module *m, int cost_global);

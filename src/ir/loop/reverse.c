@@ -24,7 +24,7 @@ static slot *zeroed_buffer(module *m, const slot *primal) {
     instr *count = in_reverse(m, primal->allocation->args.at[0]);
     builder b = is_fused(primal->home) ? ir_following(m, primal->allocation)
                                        : at_reverse_head(m, primal->home);
-    return ir_buffer(&b, TYPE_REAL, count, ir_real(&b, 0));
+    return ir_buffer(&b, TYPE_REAL, count, primal->is_read_once ? NULL : ir_real(&b, 0));
 }
 
 static slot *adjoint_of(module *m, slot *primal) {
@@ -39,20 +39,23 @@ static slot *adjoint_of(module *m, slot *primal) {
 static void add_adjoint(builder *b, instr *value, instr *amount) {
     if (!is_active(value))
         return;
+    value->is_speculative |= b->block != value->block->reverse;
     if (!value->adjoint)
         value->adjoint = zeroed_cell(b->m, value->block);
     ir_write(b, OP_ADD_TO, value->adjoint, amount, NULL);
 }
 
 /* A value that the density may ignore has an adjoint of 0, and may have an infinite or NaN slope.
- * Their product must be 0. */
+ * Their product must be 0. Data count as finite unless the user's branch may have shunned them. */
 static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *partial) {
     instr *slope = in_reverse(b->m, partial), *zero = ir_real(b, 0);
     if (slope->type == TYPE_BOOL)
         return IR(b, SELECT, slope, adjoint, zero);
     instr *product = IR(b, MUL, adjoint, slope);
     bool is_coordinate = partial->op == OP_LOAD && ir_slot(partial)->storage == STORAGE_POINT;
-    if (i->surely_counts || !partial->varying || is_coordinate)
+    bool is_tame =
+        partial->varying ? is_coordinate : partial->op == OP_CONSTANT || !i->is_speculative;
+    if (i->surely_counts || is_tame)
         return product;
     return IR(b, SELECT, IR(b, NE, adjoint, zero), product, zero);
 }
@@ -72,6 +75,7 @@ static void reverse_pure(builder *b, instr *i) {
         if (!partial)
             continue;
         add_adjoint(b, argument, chain_rule(b, i, adjoint, partial));
+        argument->is_speculative |= i->is_speculative || partial->type == TYPE_BOOL;
         argument->surely_counts |=
             i->surely_counts && !may_ignore_argument(i, partial) && argument->block == i->block;
     }
@@ -81,9 +85,11 @@ static instr *subscript_in_reverse(module *m, const instr *access) {
     return ir_subscript(access) ? in_reverse(m, ir_subscript(access)) : NULL;
 }
 
-static void reverse_load(builder *b, instr *i) {
-    if (slot_is_active(ir_slot(i)))
-        ir_write(b, OP_ADD_TO, adjoint_of(b->m, ir_slot(i)), ir_load(b, i->adjoint, NULL),
+static void reverse_load(builder *b, const instr *i) {
+    slot *from = ir_slot(i);
+    if (slot_is_active(from) && (i->adjoint || from->is_read_once))
+        ir_write(b, from->is_read_once ? OP_STORE : OP_ADD_TO, adjoint_of(b->m, from),
+                 i->adjoint ? ir_load(b, i->adjoint, NULL) : ir_real(b, 0),
                  subscript_in_reverse(b->m, i));
 }
 
@@ -156,8 +162,10 @@ static void reverse_instruction(builder *b, instr *i) {
         reverse_multiply(b, i);
     } else if (i->op == OP_CALL) {
         reverse_call(b, i);
+    } else if (i->op == OP_LOAD) {
+        reverse_load(b, i);
     } else if (i->adjoint) {
-        (i->op == OP_LOAD ? reverse_load : reverse_pure)(b, i);
+        reverse_pure(b, i);
     }
 }
 

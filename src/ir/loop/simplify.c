@@ -180,7 +180,7 @@ static void simplify_target(simplifier *s, instr *i) {
         return;
     block *into = s->block;
     builder *b = &(builder){.m = s->m};
-    while (into->owner && into->owner->op == OP_FOR && ir_depth(i->args.at[0]) < into->depth) {
+    while (into->parent && into->owner->op == OP_FOR && ir_depth(i->args.at[0]) < into->depth) {
         i->args.at[0] =
             admit(s, IR(b, MUL, i->args.at[0], IR(b, TO_REAL, into->owner->args.at[0])));
         into = into->parent;

@@ -1,9 +1,5 @@
 #include "ir/lower/lowering.h"
 
-/* Rows of a matrix-vector product computed at a time: the tile and its adjoint stay in the L1
- * cache. */
-enum { TILE_ROWS = 128 };
-
 tensor *new_tensor(lowering *l, tensor_kind kind, value_type type, int rank) {
     tensor *t = ARENA_NEW(l->m->pool, tensor);
     t->kind = kind;
@@ -106,8 +102,8 @@ static instr *product_element(lowering *l, const tensor *product, instr *const *
     tensor *left = product->operands.at[0], *right = product->operands.at[1];
     slot *sum = ir_cell(b, ir_real(b, 0));
     instr *k = ir_open_range(b, right->axes[0].size);
-    instr *left_index[2] = {left->rank == 2 ? index[0] : k, k};
-    instr *right_index[2] = {k, right->rank == 2 ? index[left->rank - 1] : NULL};
+    instr *left_index[MAX_RANK] = {left->rank == 2 ? index[0] : k, k};
+    instr *right_index[MAX_RANK] = {k, right->rank == 2 ? index[left->rank - 1] : NULL};
     instr *factor = element_of(l, left, left_index);
     ir_write(b, OP_ADD_TO, sum, IR(b, MUL, factor, element_of(l, right, right_index)), NULL);
     ir_close_range(b);
@@ -150,6 +146,7 @@ static void compute_tile(lowering *l, tensor *product, instr *first_row, instr *
                      x->offset,
                      x->axes[0].stride};
     product->tile = ir_buffer(b, TYPE_REAL, rows, NULL);
+    product->tile->is_read_once = true;
     instr *multiply = ir_write(b, OP_MULTIPLY, product->tile, NULL, NULL);
     LIST_PUSH(l->m->pool, multiply->reads, matrix->storage);
     LIST_PUSH(l->m->pool, multiply->reads, x->storage);
@@ -159,10 +156,7 @@ static void compute_tile(lowering *l, tensor *product, instr *first_row, instr *
 
 static instr *open_tiles(lowering *l, instr *size, tensor_list products) {
     builder *b = &l->b;
-    instr *tile_rows = ir_int(b, TILE_ROWS);
-    instr *tiles = IR(b, QUOTIENT, IR(b, ADD, size, ir_int(b, TILE_ROWS - 1)), tile_rows);
-    instr *first_row = IR(b, MUL, ir_open_range(b, tiles), tile_rows);
-    instr *rows = IR(b, LESSER, IR(b, SUB, size, first_row), tile_rows);
+    instr *rows, *first_row = ir_open_tiles(b, size, &rows);
     for (int k = 0; k < products.count; k++)
         compute_tile(l, products.at[k], first_row, rows);
     instr *row = ir_open(b, OP_FOR, rows);
@@ -202,7 +196,7 @@ void store_all(lowering *l, const tensor *view, tensor *from, bool is_first_stor
 
 instr *sum_of(lowering *l, tensor *t) {
     if (t->rank == 0)
-        return element_of(l, t, NULL);
+        return t->scalar;
     loop_nest nest;
     slot *sum = ir_cell(&l->b, ir_constant(l->m, t->type, 0));
     instr *term = open_nest(l, t, &nest);

@@ -10,7 +10,7 @@ static slot *global_slot(lowering *l, value_type type, int global, bool is_buffe
     return s;
 }
 
-static tensor *bind(lowering *l, const array_variable *variable, const tensor *value) {
+static tensor *bind_name(lowering *l, const array_variable *variable, const tensor *value) {
     tensor *named = arena_copy(l->m->pool, value, sizeof *value);
     named->name = variable->name;
     named->is_frozen = !variable->is_reassigned || (variable->global && !l->is_setup);
@@ -58,7 +58,7 @@ tensor *binding_of(lowering *l, const array_variable *variable) {
     if (variable->rank == 0)
         value = scalar_tensor(l, element_of(l, value, NULL));
     l->b = resume;
-    return bind(l, variable, value);
+    return bind_name(l, variable, value);
 }
 
 static void check_fit(lowering *l, const char *name, instr *const *sizes, const tensor *value) {
@@ -101,10 +101,10 @@ void lower_declaration(lowering *l, const array_stmt *statement) {
     instr *unset =
         ir_constant(l->m, variable->type, variable->type == TYPE_REAL ? NAN : (double)INT_MIN);
     lower_sizes(l, arena_format(l->m->pool, "'%s'", variable->name), statement->args, 0, sizes);
-    bind(l, variable,
-         statement->kind == STMT_READ ? read_from_host(l, statement, sizes)
-         : statement->value           ? initialise(l, statement, sizes)
-                                      : allocate(l, variable, sizes, unset));
+    bind_name(l, variable,
+              statement->kind == STMT_READ ? read_from_host(l, statement, sizes)
+              : statement->value           ? initialise(l, statement, sizes)
+                                           : allocate(l, variable, sizes, unset));
 }
 
 void lower_assignment(lowering *l, const array_stmt *statement) {

@@ -61,7 +61,7 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
     remove_tangents(m);
     simplify(m);
     if (unit->width > 1)
-        find_varying(m, false);
+        cut_into_stages(m);
     if (!unit->source.length)
         emit_prologue(unit);
     emit_module(unit, m, entry_symbols[kind]);

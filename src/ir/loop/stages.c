@@ -1,0 +1,143 @@
+/* An iteration with an exp or a log in it is one long chain of dependences, and few such iterations
+ * fit in a processor's window at once. So the loop is cut after each such function, into loops over
+ * a tile of iterations that hand their values on through small buffers. */
+#include "ir/loop/passes.h"
+
+enum { MAX_STAGES = 3, LEAST_DEPENDENTS = 6 };
+
+static bool has_long_latency(const instr *i) {
+    return i->varying &&
+           (i->op == OP_exp || i->op == OP_DECAY || i->op == OP_log || i->op == OP_log1p ||
+            i->op == OP_LOG1P_UNIT || i->op == OP_lgamma || i->op == OP_digamma);
+}
+
+static bool is_tile_loop(const instr *loop) {
+    const instr *count = loop->args.at[0];
+    return count->op == OP_LESSER && ir_equals(count->args.at[1], TILE_SIZE);
+}
+
+/* A loop inside another is often short, which would make the tiles a loss. */
+static bool is_worth_cutting(const instr *loop) {
+    if (loop->op != OP_FOR || loop->is_backward || loop->args.at[0]->op == OP_CONSTANT ||
+        (ir_loop_depth(loop->block) && !is_tile_loop(loop)))
+        return false;
+    EACH_INSIDE(i, loop) {
+        bool is_hidden = i->block != loop->body && i->op == OP_RECALL;
+        if ((i->body && i->op != OP_IF) || i->op == OP_CALL || i->op == OP_ALLOCATE || is_hidden)
+            return false;
+    }
+    return true;
+}
+
+static bool any_argument_has(const instr *i, const block *body, stage_role role) {
+    for (int k = 0; k < i->args.count; k++) {
+        if (i->args.at[k]->block == body && i->args.at[k]->stage == role)
+            return true;
+    }
+    return false;
+}
+
+/* It may run ahead if it neither has an effect nor can see one. */
+static stage_role role_in_loop(const instr *i, const instr *loop, bool is_checked) {
+    if (any_argument_has(i, loop->body, STAGE_DEPENDENT) ||
+        any_argument_has(i, loop->body, STAGE_SLOW))
+        return STAGE_DEPENDENT;
+    bool is_steady = i->op == OP_LOAD && !is_checked && !ir_writes_inside(loop, ir_slot(i));
+    if (any_argument_has(i, loop->body, STAGE_FIXED) ||
+        !(op_is_pure(i->op) || is_steady || i->op == OP_RECALL))
+        return STAGE_FIXED;
+    return has_long_latency(i) ? STAGE_SLOW : STAGE_MOVABLE;
+}
+
+/* Marks as STAGE_EARLY the first slow functions and what they need. Recorded constants come in
+ * order, so they all go along. Returns whether enough work waits on those functions. */
+static bool choose_early(const instr *loop) {
+    int dependents = 0;
+    bool is_checked = false;
+    for (instr *i = loop->body->first; i; i = i->next) {
+        i->stage = role_in_loop(i, loop, is_checked);
+        dependents += i->stage == STAGE_DEPENDENT;
+        is_checked |= i->op == OP_CHECK && i->site->is_fatal;
+    }
+    for (instr *i = loop->body->last; i; i = i->previous) {
+        if (i->stage == STAGE_SLOW || i->op == OP_RECALL)
+            i->stage = STAGE_EARLY;
+        for (int k = 0; i->stage == STAGE_EARLY && k < i->args.count; k++) {
+            if (i->args.at[k]->block == loop->body)
+                i->args.at[k]->stage = STAGE_EARLY;
+        }
+    }
+    return dependents >= LEAST_DEPENDENTS;
+}
+
+static void rename_inside(const instr *loop, const instr *old, instr *fresh) {
+    EACH_INSIDE(i, loop) {
+        for (int k = 0; k < i->args.count; k++)
+            i->args.at[k] = i->args.at[k] == old ? fresh : i->args.at[k];
+    }
+}
+
+static void tile_loop(module *m, instr *loop) {
+    builder b = ir_before(m, loop);
+    instr *first = ir_open_tiles(&b, loop->args.at[0], &loop->args.at[0]);
+    ir_unlink(loop);
+    ir_link(loop, b.block, NULL);
+    instr *index = IR(&(builder){.m = m}, ADD, first, loop);
+    rename_inside(loop, loop, index);
+    ir_link(index, loop->body, loop->body->first);
+}
+
+/* Every early value is stored and loaded again. Those that the rest does not use die later. */
+static void run_early_part_first(module *m, instr *loop) {
+    builder early = ir_before(m, loop);
+    instr *first_loop = ir_open(&early, OP_FOR, loop->args.at[0]);
+    instr_list moved = {0};
+    for (instr *i = loop->body->first; i; i = i->next) {
+        if (i->stage != STAGE_EARLY)
+            continue;
+        instr *copy = ir_add(&early, i->op, i->type);
+        copy->reads = i->reads;
+        for (int k = 0; k < i->args.count; k++) {
+            instr *argument = i->args.at[k];
+            ir_add_argument(m, copy,
+                            argument == loop                ? first_loop
+                            : argument->block == loop->body ? argument->partner
+                                                            : argument);
+        }
+        i->partner = copy;
+        LIST_PUSH(m->pool, moved, i);
+    }
+    for (int k = 0; k < moved.count; k++) {
+        instr *i = moved.at[k];
+        if (i->op == OP_LOAD || i->type != TYPE_REAL)
+            continue;
+        builder outside = ir_before(m, first_loop), late = ir_before(m, i);
+        slot *tile = ir_buffer(&outside, i->type, ir_int(&outside, TILE_SIZE), NULL);
+        ir_write(&early, OP_STORE, tile, i->partner, first_loop);
+        ir_replace(i, ir_load(&late, tile, loop));
+    }
+    for (int k = 0; k < moved.count; k++)
+        moved.at[k]->partner = NULL;
+}
+
+void cut_into_stages(module *m) {
+    instr_list loops = {0};
+    find_varying(m, false);
+    EACH_INSTR(i, m) {
+        if (is_worth_cutting(i))
+            LIST_PUSH(m->pool, loops, i);
+    }
+    for (int k = 0; k < loops.count; k++) {
+        instr *loop = loops.at[k];
+        for (int stage = 1; stage < MAX_STAGES && choose_early(loop); stage++) {
+            if (!is_tile_loop(loop)) {
+                tile_loop(m, loop);
+                ir_index(m);
+                choose_early(loop);
+            }
+            run_early_part_first(m, loop);
+            remove_dead_code(m);
+            find_varying(m, false);
+        }
+    }
+}
