@@ -75,3 +75,10 @@ def beta_tails(a, b, x, y):
 
 def log_of_first(wanted, other):
     return mp.log(wanted) if wanted < 0.5 else mp.log1p(-other)
+
+
+def integral(function, cuts):
+    """Scaled to its largest value, since the error that quad aims at is absolute."""
+    size = max(function(cut) for cut in cuts)
+    with mp.workdps(36):
+        return size * mp.quad(lambda t: function(t) / size, cuts, method="gauss-legendre")

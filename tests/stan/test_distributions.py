@@ -8,6 +8,7 @@ from exact import (
     REALS,
     beta_tails,
     gamma_tails,
+    integral,
     log_of_first,
     normal_tail,
     padded,
@@ -67,13 +68,6 @@ def student_tails(x, nu, mu, sigma):
 def exp_normal_lag(x, mu, sigma, rate):
     z, v = (x - mu) / sigma, rate * sigma
     return exp(v * v / 2 - v * z) * normal_tail(v - z)
-
-
-def integral(function, cuts):
-    """Scaled to its largest value, since the error that quad aims at is absolute."""
-    size = max(function(cut) for cut in cuts)
-    with mp.workdps(36):
-        return size * mp.quad(lambda t: function(t) / size, cuts, method="gauss-legendre")
 
 
 def skew_normal_cdf(z, alpha):

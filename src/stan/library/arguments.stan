@@ -51,7 +51,7 @@ real standard__(real y, real mu, real sigma) {
   scale__(sigma);
   return is_inf(y) ? y : (tame__(y) - mu) / sigma;
 }
-real scaled__(real y, real factor) { return y == 0 || is_inf(y) ? y : tame__(y) * factor; }
+real scaled__(real y, real factor) { return y == 0 || is_inf(y) ? detach__(y) : tame__(y) * factor; }
 real log_power__(real y, real sigma, real alpha) {
   at_least_0__(y);
   shape__(alpha);

@@ -27,7 +27,7 @@ real exponential_lcdf(real y, real beta) { return log1m_exp(exponential_lccdf(y 
 real exponential_lccdf(real y, real beta) {
   at_least_0__(y);
   rate__(beta);
-  return -scaled__(y, beta);
+  return is_inf(y) ? -y : -beta * tame__(y);
 }
 real exponential_rng(real beta) { rate__(beta); return -log(uniform__()) / beta; }
 
