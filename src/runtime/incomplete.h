@@ -151,4 +151,21 @@ static inline sloped sloped_log_gamma_q(vec a, vec x) {
     return (sloped){tail.value, {tail.slope[1], -tail.slope[2] / x}};
 }
 
+static sloped beta_kernel(vec a, vec b, vec s) {
+    beta_shapes shapes = beta_shapes_of(a, b);
+    beta_point at = beta_point_at(&shapes, s);
+    at.log_density.slope[2] = at.deficit;
+    return at.log_density;
+}
+
+/* The log densities of logit(x) and of log(x), which are the integrands of the tails. */
+static inline sloped sloped_log_beta_kernel(vec a, vec b, vec logit_x) {
+    return beta_kernel(a, b, logit_x - vec_log(a / b));
+}
+
+static inline sloped sloped_log_gamma_kernel(vec a, vec x) {
+    sloped density = beta_kernel(a, limiting_shape(a, x), log_ratio(x, a));
+    return (sloped){density.value, {density.slope[0], density.slope[2] / x}};
+}
+
 #endif

@@ -71,11 +71,15 @@ def exp_normal_lag(x, mu, sigma, rate):
 
 
 def skew_normal_cdf(z, alpha):
-    """The derivative in alpha has a closed form, and is integrated from infinity."""
-    rest = integral(
-        lambda t: exp(-((z / mp.sin(t)) ** 2) / 2), mp.linspace(1e-30, mp.atan2(1, alpha), 5)
+    """Owen's T by its defining integral, or where that would cancel, the rest of that integral."""
+    is_short = z < 0 < alpha
+    cuts = (
+        mp.linspace(mp.atan(alpha), mp.atan(alpha - 14 / z), 4)
+        if is_short
+        else mp.linspace(0, mp.atan(alpha), 3)
     )
-    return max(mp.erf(z / sqrt(2)), 0) + rest / pi
+    area = integral(lambda t: exp(-((z / cos(t)) ** 2) / 2), cuts) / pi
+    return area if is_short else normal_tail(-z) - area
 
 
 def von_mises_density(x, mu, kappa):
@@ -137,7 +141,7 @@ CONTINUOUS = {
     "skew_normal(x | a, b, c)": Family(
         lambda x, a, b, c: 2 / b * npdf((x - a) / b) * normal_tail(c * (a - x) / b),
         lambda x, a, b, c: (skew_normal_cdf((x - a) / b, c), skew_normal_cdf((a - x) / b, -c)),
-        [(1.9, 0.5, 2, 0.7), (-9, 0.5, 2, 4), (9, 0.5, 2, 0), (1.5, 0.5, 2, -30)],
+        [(1.9, 0.5, 2, 0.7), (-9, 0.5, 2, 4), (9, 0.5, 2, 0), (1.5, 0.5, 2, -9)],
     ),
     "skew_double_exponential(x | a, b, c)": Family(
         lambda x, a, b, c: 2 * c * (1 - c) / b * exp(-2 * (1 - c if x < a else c) * abs(x - a) / b),
@@ -375,6 +379,22 @@ def test_values_and_gradients(stan, form):
             )
             wrong += [f"{name} {n} {fault}" for fault in found]
     assert not wrong, "\n".join(wrong)
+
+
+SHARP = {
+    "gamma_lpdf(x | a, b)": (gamma_density, [(0.5 + 2**-24, 2**46, 2**47), (3, 1e7, 2)]),
+    "inv_gamma_lpdf(x | a, b)": (
+        CONTINUOUS["inv_gamma(x | a, b)"].density,
+        [(2, 1e14, 2.0000001e14)],
+    ),
+    "beta_lpdf(x | a, b)": (beta_density, [(0.25 + 1e-8, 1e14, 3e14), (0.1, 1e7, 2e7)]),
+}
+
+
+def test_huge_shapes_do_not_cancel(stan):
+    for which, (density, points) in enumerate(SHARP.values()):
+        exact = reference(Family(density, None, points), "lpdf")
+        assert not table_faults(stan, switch(SHARP, REALS), {"which": which}, exact, points, 1)
 
 
 def first_point(name):

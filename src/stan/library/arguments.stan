@@ -60,5 +60,10 @@ real log_power__(real y, real sigma, real alpha) {
 }
 real log_odds__(real p) { return logit(p == 0 || p == 1 ? detach__(p) : p); }
 
+// Past this shape the plain terms of a gamma or beta density cancel. They are then given 1 for
+// each parameter, and a slower term that does not cancel makes up the difference.
+int is_sharp__(real alpha) { return alpha > 1e6; }
+real mild__(real alpha, real x) { return is_sharp__(alpha) ? 1 : x; }
+
 // log(1 - exp(-exp(w)))
 real log_inv_cloglog__(real w) { return w < -40 ? w : w > 7 ? 0 : log1m_exp(-exp(w)); }

@@ -32,10 +32,16 @@ void beta_arguments__(real y, real alpha, real beta) {
   shape__(alpha);
   shape__(beta);
 }
+real sharp_beta__(real y, real alpha, real beta) {
+  if (!(is_sharp__(alpha) && is_sharp__(beta))) return 0;
+  return log_beta_kernel__(alpha, beta, logit(y)) - log(y) - log1m(y);
+}
+real mild_shape__(real own, real other) { return is_sharp__(own) && is_sharp__(other) ? 1 : own; }
 real beta_lpdf(real y, real alpha, real beta) {
   beta_arguments__(y, alpha, beta);
-  return lmultiply(alpha - 1, y) + (beta == 1 && y == 1 ? 0 : (beta - 1) * log1m(y))
-         - lbeta__(alpha, beta);
+  return lmultiply(mild_shape__(alpha, beta) - 1, y)
+         + times_log__(mild_shape__(beta, alpha) - 1, log1m(y))
+         - lbeta__(mild_shape__(alpha, beta), mild_shape__(beta, alpha)) + sharp_beta__(y, alpha, beta);
 }
 real beta_lcdf(real y, real alpha, real beta) {
   beta_arguments__(y, alpha, beta);

@@ -1,12 +1,11 @@
 // Distributions that are bounded below. See arguments.stan for the conventions.
 
 real lognormal_lpdf(real y, real mu, real sigma) {
-  real log_y = log(y == 0 ? 1 : y);
   at_least_0__(y);
   located__(y, mu);
   scale__(sigma);
-  return -0.5 * square((log_y - mu) / sigma + (y == 0 ? positive_infinity() : 0)) - log(sigma)
-         - log_y - log_root_2_pi__();
+  if (y == 0) return negative_infinity();
+  return -0.5 * square((log(y) - mu) / sigma) - log(sigma) - log(y) - log_root_2_pi__();
 }
 real lognormal_lcdf(real y, real mu, real sigma) {
   at_least_0__(y);
@@ -37,11 +36,17 @@ real gamma_point__(real y, real alpha, real beta) {
   rate__(beta);
   return scaled__(y, beta);
 }
+real sharp_gamma__(real alpha, real x, real z) {
+  if (!is_sharp__(alpha)) return 0;
+  return log_gamma_kernel__(alpha, x) - log(z);
+}
 real gamma_lpdf(real y, real alpha, real beta) {
   above_0__(y);
   shape__(alpha);
   rate__(beta);
-  return (alpha - 1) * log(y) - beta * y + alpha * log(beta) - lgamma(alpha);
+  return (mild__(alpha, alpha) - 1) * log(y) - (is_sharp__(alpha) ? 0 : beta) * y
+         + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
+         + sharp_gamma__(alpha, beta * y, y);
 }
 real gamma_lcdf(real y, real alpha, real beta) {
   return log_gamma_p__(alpha, gamma_point__(y, alpha, beta));
@@ -62,7 +67,9 @@ real inv_gamma_lpdf(real y, real alpha, real beta) {
   shape__(alpha);
   scale__(beta);
   if (y <= 0) return negative_infinity();
-  return -(alpha + 1) * log(y) - beta / y + alpha * log(beta) - lgamma(alpha);
+  return -(mild__(alpha, alpha) + 1) * log(y) - (is_sharp__(alpha) ? 0 : beta) / y
+         + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
+         + sharp_gamma__(alpha, beta / y, inv(y));
 }
 real inv_gamma_lcdf(real y, real alpha, real beta) {
   return log_gamma_q__(alpha, inv_gamma_point__(y, alpha, beta));
@@ -74,9 +81,9 @@ real inv_gamma_rng(real alpha, real beta) { scale__(beta); return beta * exp(-lo
 
 real half_freedom__(real nu) { freedom__(nu); return nu / 2; }
 real chi_square_lpdf(real y, real nu) {
-  real alpha = half_freedom__(nu);
-  at_least_0__(y);
-  return lmultiply(alpha - 1, y) - y / 2 - alpha * log(2) - lgamma(alpha);
+  freedom__(nu);
+  if (y == 0) return lmultiply(nu - 2, 0) - log(2);
+  return gamma_lupdf(y | nu / 2, 0.5);
 }
 real chi_square_lcdf(real y, real nu) { return gamma_lcdf(y | half_freedom__(nu), 0.5); }
 real chi_square_lccdf(real y, real nu) { return gamma_lccdf(y | half_freedom__(nu), 0.5); }

@@ -101,6 +101,8 @@ int choose(int n, int k) {
 real log_gamma_p__(real a, real x);
 real log_gamma_q__(real a, real x);
 real log_inc_beta__(real a, real b, real logit_x);
+real log_gamma_kernel__(real a, real x);
+real log_beta_kernel__(real a, real b, real logit_x);
 real gamma_p(real a, real x) { shape__(a); not_below_0__(x); return exp(log_gamma_p__(a, x)); }
 real gamma_q(real a, real x) { shape__(a); not_below_0__(x); return exp(log_gamma_q__(a, x)); }
 real inc_beta(real a, real b, real x) {
