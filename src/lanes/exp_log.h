@@ -11,7 +11,8 @@
 #define LOG_2_HIGH 0x1.62e42feep-1
 #define LOG_2_LOW 0x1.a39ef35793c76p-33
 
-/* exp(x) = 2^n exp(r), with |r| <= log(2) / 2. Returns exp(r); the low bits of *power are n + bias.
+/* exp(x) = 2^n exp(r), with |r| <= log(2) / 2. Returns exp(r) - 1; the low bits of *power are n +
+ * bias.
  */
 VEC_INLINE vec vec_exp_reduced(vec x, double bias, vec_bits *power) {
     const double rounder = 0x1.8p52 + bias;
@@ -25,7 +26,7 @@ VEC_INLINE vec vec_exp_reduced(vec x, double bias, vec_bits *power) {
                  r2 * (0x1.a019b90d2ae7ap-16 + r * 0x1.71de0dae63bb3p-19);
     vec high = 0x1.289185613a3d6p-22 + r * 0x1.af38a9b0ec855p-26;
     *power = (vec_bits)shifted;
-    return 1 + (r + r2 * (low + r4 * (middle + r4 * high)));
+    return (r + r2 * low) + r2 * r4 * (middle + r4 * high);
 }
 
 /* 2^n is applied in two halves, so that subnormal results and overflow come out right. */
@@ -34,15 +35,17 @@ VEC_INLINE vec vec_exp(vec x) {
     vec reduced = vec_exp_reduced(vec_greater(vec_splat(-746), vec_lesser(vec_splat(710), x)),
                                   2 * 1023, &power);
     vec_bits half = power >> 1;
-    return reduced * (vec)(half << 52) * (vec)((power - half) << 52);
+    vec scale = (vec)(half << 52);
+    return (scale + scale * reduced) * (vec)((power - half) << 52);
 }
 
-/* exp(-|x|). Results below 3e-308 become 0. */
+/* exp(-|x|). Results below 2e-308 become 0, since at the clamp the scale's bits are all 0. */
 VEC_INLINE vec vec_decay(vec x) {
-    x = (vec)((vec_bits)x | 1ULL << 63);
     vec_bits power;
-    vec reduced = vec_exp_reduced(x, 1023, &power);
-    return vec_keep(~(vec_mask)(x < -708), reduced * (vec)(power << 52));
+    vec negative = (vec)((vec_bits)x | 1ULL << 63);
+    vec reduced = vec_exp_reduced(vec_greater(vec_splat(-709), negative), 1023, &power);
+    vec scale = (vec)(power << 52);
+    return scale + scale * reduced;
 }
 
 /* log(2^scale x) for a positive normal x. With x = 2^n (1 + f), 1 + f in [sqrt(1/2), sqrt(2)) and

@@ -12,6 +12,7 @@ enum { PRODUCT_BLOCK = 8 };
 VEC_INLINE void sum_block(const int size, const double *matrix, long across, long along,
                           const vec *x, long step, long length, vec *sums) {
     vec partial[PRODUCT_BLOCK] = {0};
+#pragma GCC unroll 2
     for (long t = 0; t < length; t++, matrix += along, x += step) {
 #pragma GCC unroll 8
         for (int j = 0; j < size; j++)
@@ -40,7 +41,11 @@ VEC_INLINE int sum_next_block(long left, const double *matrix, long across, long
 
 static inline void multiply(const model_product *shape, const void *x, void *result) {
     const model_product p = *shape;
-    for (long row = 0; row < p.rows;)
+    long row = 0;
+    for (; row + PRODUCT_BLOCK <= p.rows; row += PRODUCT_BLOCK)
+        sum_block(PRODUCT_BLOCK, p.matrix + row * p.row_stride, p.row_stride, p.column_stride, x,
+                  p.step, p.columns, (vec *)result + row);
+    while (row < p.rows)
         row += sum_next_block(p.rows - row, p.matrix + row * p.row_stride, p.row_stride,
                               p.column_stride, x, p.step, p.columns, (vec *)result + row);
 }
