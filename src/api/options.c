@@ -1,6 +1,7 @@
 /* Options from text, so that every front gives them the same names and the same messages. */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/spelling.h"
 #include "base/text.h"
@@ -75,9 +76,9 @@ static size_t place_among(request asked, const char *const *names, size_t count)
     return place;
 }
 
-/* A bare word is far more likely a misspelt choice than a file. */
+/* A bare word that names no file is a misspelt choice. */
 static bool looks_like_path(const char *value) {
-    return strpbrk(value, "./") != NULL;
+    return strpbrk(value, "./") || access(value, F_OK) == 0;
 }
 
 static metro_status read_walk(request asked, metro_options *options) {
