@@ -60,8 +60,9 @@ matrix block(matrix x, int i, int j, int m, int n) {
   return x[i : i + m - 1, j : j + n - 1];
 }
 any reverse(any x) {
-  array[leading_size__(x)] int backwards;
-  for (i in 1 : size(backwards)) backwards[i] = size(backwards) + 1 - i;
+  int n = leading_size__(x);
+  array[n] int backwards;
+  for (i in 1 : n) backwards[i] = n + 1 - i;
   return x[backwards];
 }
 

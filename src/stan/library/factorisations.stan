@@ -15,7 +15,21 @@ matrix cholesky_decompose(matrix x) {
     require__(pivot > 0, "the matrix is not positive definite");
     l[j, j] = sqrt(pivot);
     inverse_root[j] = inv(sqrt(pivot));
-    for (i in j + 1 : n) l[i, j] = (detach__(x[i, j]) - l[i, : j - 1] * l[j, : j - 1]') * inverse_root[j];
+    // Four sums at a time hide the latency of each. The last row stands in for those past it.
+    for (group in 1 : (n - j + 3) %/% 4) {
+      int a = j + 4 * group - 3, b = min(a + 1, n), c = min(a + 2, n), e = min(a + 3, n);
+      real sum_a = 0, sum_b = 0, sum_c = 0, sum_e = 0;
+      for (k in 1 : j - 1) {
+        sum_a += l[a, k] * l[j, k];
+        sum_b += l[b, k] * l[j, k];
+        sum_c += l[c, k] * l[j, k];
+        sum_e += l[e, k] * l[j, k];
+      }
+      l[a, j] = (detach__(x[a, j]) - sum_a) * inverse_root[j];
+      l[b, j] = (detach__(x[b, j]) - sum_b) * inverse_root[j];
+      l[c, j] = (detach__(x[c, j]) - sum_c) * inverse_root[j];
+      l[e, j] = (detach__(x[e, j]) - sum_e) * inverse_root[j];
+    }
   }
   for (i in 1 : n) {
     for (j in 1 : i - 1) {

@@ -56,8 +56,9 @@ matrix crossprod(matrix x) { return tcrossprod(x'); }
 matrix multiply_lower_tri_self_transpose(matrix l) { return times_transpose__(l, 1); }
 
 vector diagonal(matrix x) {
-  vector[min(rows(x), cols(x))] entries;
-  for (i in 1 : size(entries)) entries[i] = x[i, i];
+  int n = min(rows(x), cols(x));
+  vector[n] entries;
+  for (i in 1 : n) entries[i] = x[i, i];
   return entries;
 }
 matrix add_diag(matrix x, sequence d) {

@@ -47,9 +47,10 @@ int rank(sequence x, int s) {
 // Type 7 of Hyndman and Fan (1996). As in Stan, an empty sample gives 0, or an empty array.
 array[] real quantile(sequence x, array[] real p) {
   vector[size(x)] sorted = sort_asc(x);
-  array[size(x) ? size(p) : 0] real quantiles;
+  int count = size(x) ? size(p) : 0;
+  array[count] real quantiles;
   weights__(to_vector(p));
-  for (k in 1 : size(quantiles)) {
+  for (k in 1 : count) {
     real at = (size(x) - 1) * p[k], part = at - floor(at);
     int i = whole__(floor(at)) + 1;
     quantiles[k] = part == 0 ? sorted[i] : (1 - part) * sorted[i] + part * sorted[i + 1];
