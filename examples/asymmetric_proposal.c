@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include <metrolane.h>
-#include <metrolane_results.h>
 
 static const double SHAPE = 3, SPREAD = 1.2;
 

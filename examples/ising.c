@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include <metrolane.h>
-#include <metrolane_results.h>
 
 enum { SIDE = 4, SITES = SIDE * SIDE, OBSERVABLES = 2 };
 

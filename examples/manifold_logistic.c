@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include <metrolane.h>
-#include <metrolane_results.h>
 
 enum { ROWS = 100, DIM = 3 };
 static const double PRIOR_PRECISION = 0.01, TRUTH[DIM] = {-0.5, 1.5, -1};

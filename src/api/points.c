@@ -1,7 +1,7 @@
 #include "io/points.h"
 
 #include "base/error.h"
-#include "metrolane_results.h"
+#include "metrolane.h"
 #include "target/target.h"
 
 static char *evaluate(const metro_target *target, const points *list, metro_error *error) {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "metrolane.h"
-#include "metrolane_results.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 

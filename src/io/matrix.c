@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "io/json_array.h"
-#include "metrolane_results.h"
+#include "metrolane.h"
 
 static metro_status take_event(void *array, const json_event *event, metro_error *error) {
     return json_array_take(array, event, error);

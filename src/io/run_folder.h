@@ -2,7 +2,7 @@
 #ifndef METRO_IO_RUN_FOLDER_H
 #define METRO_IO_RUN_FOLDER_H
 
-#include "metrolane_results.h"
+#include "metrolane.h"
 
 enum { RUN_FORMAT = 1 };
 

@@ -1,8 +1,7 @@
-/* Finds the function that a call means. The library's functions are broadcast by rule:
- * - one whose arguments are all scalars applies to each element of containers of one type;
- * - a density, a cumulative function or an _rng takes any sequence in place of a scalar, and an
- *   array of vectors in place of a vector.
- * One whose first formal is a `function` takes any further arguments, for that callback. */
+/* Finds the function that a call means. A library function whose formals are all scalars applies to
+ * each element of containers of one type; if it is a density, a cumulative function or an _rng, of
+ * any sequences. One whose first formal is a `function` takes further arguments for that callback.
+ */
 #include <string.h>
 
 #include "stan/checker.h"
@@ -71,21 +70,15 @@ static stan_type shared_container(stan_type a, stan_type b) {
 
 static int broadcast_cost(match *m, stan_type formal, stan_type actual) {
     const stan_function *function = m->function;
-    stan_type element = {actual.base, actual.dims - 1};
-    if (!in_library(function->where) || !is_numeric(actual) || !is_scalar(function->result))
+    if (!in_library(function->where) || !is_numeric(actual) || !is_scalar(function->result) ||
+        !takes_only_scalars(function))
         return NO_MATCH;
-    if (is_scalar(formal))
-        element = (stan_type){actual.base == STAN_INT ? STAN_INT : STAN_REAL, 0};
-    if (sums_over_arguments(function) || has_suffix(function->name->text, "_rng")) {
-        if (type_rank(actual) != type_rank(formal) + 1 || element.dims < 0 || formal.dims)
-            return NO_MATCH;
-        m->mapped = (stan_type){STAN_REAL, 1};
-    } else {
+    if (sums_over_arguments(function) || has_suffix(function->name->text, "_rng"))
+        m->mapped = (stan_type){type_rank(actual) == 1 ? STAN_REAL : STAN_UNKNOWN, 1};
+    else
         m->mapped = m->mapped.base ? shared_container(m->mapped, actual) : actual;
-        if (!m->mapped.base || !takes_only_scalars(function))
-            return NO_MATCH;
-    }
-    return COST_BROADCAST + direct_cost(m, formal, element);
+    stan_type element = {actual.base == STAN_INT ? STAN_INT : STAN_REAL, 0};
+    return m->mapped.base ? COST_BROADCAST + direct_cost(m, formal, element) : NO_MATCH;
 }
 
 static match try_function(stan_function *function, stan_exprs args) {

@@ -3,7 +3,7 @@
 #define METRO_STATS_COLUMN_H
 
 #include "lanes/lanes.h"
-#include "metrolane_results.h"
+#include "metrolane.h"
 #include "stats/draws.h"
 
 /* Adjacent columns share cache lines, so they are copied out together. */

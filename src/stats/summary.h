@@ -4,7 +4,7 @@
 #define METRO_STATS_SUMMARY_H
 
 #include "base/text.h"
-#include "metrolane_results.h"
+#include "metrolane.h"
 #include "stats/draws.h"
 
 /* What the columns [first, first + count) must reach. */

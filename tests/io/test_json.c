@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "io/points.h"
-#include "metrolane_results.h"
+#include "metrolane.h"
 #include "target/data.h"
 
 static metro_data *read_data(const char *json) {

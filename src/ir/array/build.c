@@ -121,7 +121,7 @@ array_expr *array_call(array_builder *b, array_function *function, expr_list arg
     for (int k = 0; k < args.count; k++) {
         const array_variable *formal = function->formals.at[k];
         if (args.at[k]->rank > formal->rank)
-            node->rank = args.at[k]->rank - formal->rank;
+            node->rank = args.at[k]->rank;
         array_with(b, node, array_as(b, formal->type, args.at[k]));
     }
     return node;

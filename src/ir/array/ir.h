@@ -26,8 +26,8 @@ typedef struct array_variable {
 typedef enum expr_kind {
     EXPR_CONSTANT,
     EXPR_VARIABLE,
-    EXPR_MAP,  /* `op` on each element. Scalars are broadcast. */
-    EXPR_CALL, /* An argument of higher rank than its formal is mapped over its first dimensions. */
+    EXPR_MAP,          /* `op` on each element. Scalars are broadcast. */
+    EXPR_CALL,         /* A function of scalars is mapped over arrays as `op` is. */
     EXPR_DENSITY,      /* The sum of such a mapped call. */
     EXPR_CHOOSE,       /* (condition, yes, no): only one of the two is evaluated. */
     EXPR_INDEX,        /* (array) with `subscripts`. */

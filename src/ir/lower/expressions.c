@@ -38,13 +38,6 @@ instr *apply_map(lowering *l, const array_expr *expr, instr **args) {
     return result->type == TYPE_BOOL ? IR(&l->b, FROM_BOOL, result) : result;
 }
 
-/* What each element would compute again is computed once first. */
-static tensor *lower_operand(lowering *l, const array_expr *expr, int k) {
-    tensor *operand = lower_expr(l, expr->args.at[k]);
-    return expr->function && expr->function->formals.at[k]->rank ? as_plain_view(l, operand)
-                                                                 : operand;
-}
-
 static void match_shape(lowering *l, tensor *map, const tensor *operand) {
     origin outer = l->origin;
     if (map->expr->function && !l->origin.function)
@@ -63,13 +56,14 @@ static tensor *lower_map(lowering *l, const array_expr *expr) {
     tensor *map = new_tensor(l, TENSOR_MAP, expr->type, 0);
     map->expr = expr;
     for (int k = 0; k < expr->args.count; k++) {
-        tensor *operand = lower_operand(l, expr, k);
-        int extra = operand->rank - (expr->function ? expr->function->formals.at[k]->rank : 0);
-        LIST_PUSH(l->m->pool, map->operands, operand);
-        if (extra) {
-            map->rank = extra;
+        tensor *operand = lower_expr(l, expr->args.at[k]);
+        if (expr->function && expr->function->formals.at[k]->rank) {
+            operand = as_plain_view(l, operand);
+        } else if (operand->rank) {
+            map->rank = operand->rank;
             match_shape(l, map, operand);
         }
+        LIST_PUSH(l->m->pool, map->operands, operand);
     }
     if (map->rank)
         return map;

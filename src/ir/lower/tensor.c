@@ -78,14 +78,11 @@ static instr *map_element(lowering *l, const tensor *map, instr *const *index) {
     tensor_list args = {0};
     instr *scalars[3] = {0};
     for (int k = 0; k < map->operands.count; k++) {
-        tensor *operand = map->operands.at[k];
-        int rank = function ? function->formals.at[k]->rank : 0;
-        if (operand->rank > rank)
-            operand = rank ? inner_view(l, operand, map->rank, index)
-                           : scalar_tensor(l, element_of(l, operand, index));
-        LIST_PUSH(l->m->pool, args, operand);
-        if (!function)
-            scalars[k] = operand->scalar;
+        instr *element = element_of(l, map->operands.at[k], index);
+        if (function)
+            LIST_PUSH(l->m->pool, args, scalar_tensor(l, element));
+        else
+            scalars[k] = element;
     }
     origin outer = l->origin;
     l->origin = map->origin;
@@ -238,7 +235,7 @@ static bool reads_storage(const tensor *t, const slot *storage) {
 bool overlaps(const tensor *t, const tensor *view) {
     if (t == view && !has_picks(view))
         return false;
-    if (t->kind != TENSOR_MAP || t->expr->function)
+    if (t->kind != TENSOR_MAP)
         return reads_storage(t, view->storage);
     for (int k = 0; k < t->operands.count; k++) {
         if (overlaps(t->operands.at[k], view))
