@@ -126,6 +126,11 @@ PROGRAMS = {
         "real w = 1; for (value in [x', d']) { target += w * value; w *= 2; }",
         lambda x: x @ [1, 2, 4] + 8 + 32 + 96,
     ),
+    "the root of an underflow": (
+        "",
+        "target += x[2] + sqrt(exp(-800 - square(x[1])));",
+        lambda x: x[1],
+    ),
     "an unused infinity spoils nothing": (
         "",
         "vector[3] v = exp([x[1], 1e4 * x[2] ^ 2 + 800, x[3]]'); target += v[1] + v[3];",

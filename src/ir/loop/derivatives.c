@@ -51,6 +51,12 @@ static instr *sign_of(builder *b, instr *x) {
     return IR(b, SELECT, IR(b, LT, zero, x), ir_real(b, 1), below);
 }
 
+/* 0 at 0, as in Stan: the root of something that underflowed has no slope to speak of. */
+static instr *root_derivative(builder *b, instr *root) {
+    instr *zero = ir_real(b, 0);
+    return IR(b, SELECT, IR(b, NE, root, zero), times(b, 0.5, IR(b, INV, root)), zero);
+}
+
 static instr *power_derivative(builder *b, instr *power, instr *x, instr *y, int k) {
     instr *zero = ir_real(b, 0);
     instr *slope = k == 0 ? IR(b, MUL, y, IR(b, pow, x, IR(b, SUB, y, ir_real(b, 1))))
@@ -87,7 +93,7 @@ static instr *one_argument_derivative(builder *b, instr *i) {
     case OP_SQUARE: return times(b, 2, x);
     case OP_ABS: return sign_of(b, x);
     case OP_INV: return IR(b, NEG, IR(b, SQUARE, i));
-    case OP_SQRT: return times(b, 0.5, IR(b, INV, i));
+    case OP_SQRT: return root_derivative(b, i);
     case OP_INV_LOGIT: return logistic_derivative(b, i, 0);
     case OP_exp: return i;
     case OP_expm1: return IR(b, exp, x);
