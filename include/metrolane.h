@@ -235,7 +235,8 @@ typedef enum metro_sampler {
     METRO_SAMPLER_MALA,
     METRO_SAMPLER_MMALA,  /* Manifold MALA, with the drift of Xifara et al. (2014). */
     METRO_SAMPLER_SMMALA, /* Simplified manifold MALA. */
-    METRO_SAMPLER_HMC
+    METRO_SAMPLER_HMC,
+    METRO_SAMPLER_NUTS
 } metro_sampler;
 
 /* The shape of a random walk's proposal: N(x, delta^2), or uniform on (x - delta, x + delta). */
@@ -281,7 +282,7 @@ typedef struct metro_options {
      * y = x + tau A grad + sqrt(2 tau A) xi. HMC: epsilon. */
     double step;
     double accept;   /* The acceptance rate that tuning aims for. */
-    size_t leapfrog; /* Steps in an HMC trajectory. Default 10. */
+    size_t leapfrog; /* Steps in an HMC trajectory (10), or the most in a NUTS tree (1023). */
     metro_walk walk;
 
     /* In place of the five above: kernels that each iteration applies in turn or, if `mixture` is

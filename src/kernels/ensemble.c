@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { USUAL_LEAPFROG = 10, MOST_LEAPFROG = 100000 };
+enum { MOST_LEAPFROG = 100000 };
 
 /* NULL if the settings suit the kernel. */
 static const char *unsuitable(const kernel *method, const metro_move *settings) {
@@ -18,8 +18,8 @@ static const char *unsuitable(const kernel *method, const metro_move *settings) 
         return "has no step to fix or tune";
     if (settings->step > 0 && settings->accept > 0)
         return "cannot both fix its step and tune it to an acceptance rate";
-    if (settings->leapfrog && method != &hmc_kernel)
-        return "takes no leapfrog steps; hmc does";
+    if (settings->leapfrog && !method->leapfrog)
+        return "takes no leapfrog steps; hmc and nuts do";
     if (settings->leapfrog > MOST_LEAPFROG)
         return "takes at most 100000 leapfrog steps";
     if (settings->walk != METRO_WALK_NORMAL && !(walks && settings->walk == METRO_WALK_UNIFORM))
@@ -44,7 +44,7 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
     if (problem)
         return fail(error, METRO_ERROR_USAGE, "the sampler %s %s", method->name, problem);
     settings.accept = settings.accept > 0 ? settings.accept : method->accept;
-    settings.leapfrog = settings.leapfrog ? settings.leapfrog : USUAL_LEAPFROG;
+    settings.leapfrog = settings.leapfrog ? settings.leapfrog : method->leapfrog;
     settings.weight = settings.weight > 0 ? settings.weight : 1;
     *self = (move){
         .kernel = method,
@@ -81,13 +81,6 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
     if (only_mh && target->extras)
         all->target = target->extras->direct;
     return METRO_OK;
-}
-
-static point point_at(lanes *first, size_t dim) {
-    return (point){.log_density = first,
-                   .x = first + 1,
-                   .gradient = first + 1 + dim,
-                   .whitened = first + 1 + 2 * dim};
 }
 
 /* All of a group's arrays are one allocation, which starts at `now.log_density`. */

@@ -14,6 +14,13 @@ typedef struct point {
     unsigned char *opaque;
 } point;
 
+static inline point point_at(lanes *first, size_t dim) {
+    return (point){.log_density = first,
+                   .x = first + 1,
+                   .gradient = first + 1 + dim,
+                   .whitened = first + 1 + 2 * dim};
+}
+
 /* How much of a point is up to date. Each level includes those before it. */
 typedef enum point_extent { WITH_DENSITY, WITH_GRADIENT, WITH_WHITENED } point_extent;
 

@@ -77,8 +77,7 @@ static metro_status advance(group *chains, const move *self) {
     return METRO_OK;
 }
 
-/* Beskos et al. (2013) give the power. */
-static double usual_step(size_t dim) {
+double leapfrog_usual_step(size_t dim) {
     return 1.5 / pow((double)dim, 0.25);
 }
 
@@ -87,7 +86,8 @@ const kernel hmc_kernel = {.name = "hmc",
                            .preconditioned = true,
                            .can_diverge = true,
                            .accept = 0.8,
-                           .usual_step = usual_step,
+                           .leapfrog = 10,
+                           .usual_step = leapfrog_usual_step,
                            .step_power = 1,
                            .plan = plan,
                            .advance = advance};

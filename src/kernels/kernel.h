@@ -24,6 +24,7 @@ typedef struct kernel {
     bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge; /* It counts divergences. */
     double accept;    /* The default aim of tuning. */
+    size_t leapfrog;  /* The default, or 0 if it takes no leapfrog steps. */
 
     /* Where tuning starts: a good step for a standard normal. NULL if the kernel has no step. */
     double (*usual_step)(size_t dim);
@@ -44,7 +45,7 @@ static inline bool move_is_tuned(const move *self) {
 }
 
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel, fixed_kernel;
+    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, fixed_kernel;
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);
@@ -61,5 +62,8 @@ metro_status langevin_propose(group *chains, const lanes *tau, lanes *spread);
 
 /* Roberts and Rosenthal (1998): 2 tau = 1.65^2 d^(-1/3). */
 double langevin_usual_step(size_t dim);
+
+/* Beskos et al. (2013) give the power: eps = 1.5 d^(-1/4). */
+double leapfrog_usual_step(size_t dim);
 
 #endif

@@ -10,6 +10,13 @@ void lane_stream_open(lane_stream *random, simd_level level, stream source) {
                                                        : fills->log_uniforms;
 }
 
+void lane_stream_seek(lane_stream *random, uint64_t position) {
+    random->source.position = position - position % RANDOM_BATCH;
+    if (position % RANDOM_BATCH)
+        random->fill(&random->source, random->batch);
+    random->source.position = position;
+}
+
 void lane_stream_draw(lane_stream *random, lanes *out, size_t count) {
     while (count) {
         size_t index = random->source.position % RANDOM_BATCH;

@@ -19,6 +19,9 @@ typedef struct lane_stream {
 /* The purpose is STREAM_NORMALS, STREAM_UNIFORMS (in (0, 1)) or STREAM_LOG_UNIFORMS. */
 void lane_stream_open(lane_stream *random, simd_level level, stream source);
 
+/* Makes number `position` the next. */
+void lane_stream_seek(lane_stream *random, uint64_t position);
+
 void lane_stream_draw(lane_stream *random, lanes *out, size_t count);
 
 /* The next number, which lasts until the stream is used again. */

@@ -14,7 +14,9 @@ typedef enum stream_purpose {
     STREAM_UNIFORMS,
     STREAM_LOG_UNIFORMS,
     STREAM_MIXTURE,
-    STREAM_PROBES
+    STREAM_PROBES,
+    STREAM_TREE_MOMENTA,
+    STREAM_TREE_CHOICES
 } stream_purpose;
 
 typedef struct stream {

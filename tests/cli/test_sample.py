@@ -141,6 +141,7 @@ def test_a_faulty_model_exits_1(metrolane):
         "--sampler mala --precondition diag",
         "--sampler mmala",
         "--sampler smmala",
+        "--sampler nuts",
         "--sampler hmc --leapfrog 3",
         "--move metropolis,proposal=uniform,step=2 --move mala",
         "--move metropolis,weight=3 --move hmc,leapfrog=2 --mixture",
