@@ -1,6 +1,7 @@
 """CmdStan from conda-forge, built and run at its best."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import BENCH, CommandError, Fit, Posterior, run, timed
+from common import BENCH, CommandError, Fit, Posterior, Yield, run, timed, yield_of
 
 PACKAGE = "cmdstan=2.39"
 # These replace conda's own settings, which put -O2 after -O3 and ask for -march=nocona.
@@ -44,6 +45,7 @@ def check_optimised(log: str) -> None:
 class CmdStan:
     prefix: Path  # The conda environment.
     store: Path  # Builds are kept here between runs.
+    reuse: bool = False  # Whether sampling results that are kept there stand in for new ones.
 
     def build(self, posterior: Posterior) -> Path:
         sources = [source.read_text() for source in MAIN_SOURCES]
@@ -85,3 +87,9 @@ class CmdStan:
             ]
         draws = np.array([np.loadtxt(lines[1:], delimiter=",") for lines in chains])
         return Fit(seconds, chains[0][0].split(","), draws)
+
+    def sampling_yield(self, posterior: Posterior, seed: int) -> Yield:
+        record = Path(f"{self.build(posterior)}_{digest(posterior.data.read_text())}_{seed}.json")
+        if not (self.reuse and record.exists()):
+            record.write_text(json.dumps(yield_of(self.sample(posterior, seed), posterior)))
+        return Yield(*json.loads(record.read_text()))

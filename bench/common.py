@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -117,9 +117,15 @@ def ess(draws: Array, method: str) -> float:
     return float(arviz.ess(draws, method=method))
 
 
-def least_ess(fit: Fit, parameters: Iterable[str]) -> float:
-    sizes = [ess(fit.column(name), method) for name in parameters for method in ("bulk", "tail")]
-    return float(np.min(sizes))
+class Yield(NamedTuple):
+    seconds: float
+    ess: float  # The least bulk or tail ESS over the parameters.
+
+
+def yield_of(fit: Fit, posterior: Posterior) -> Yield:
+    columns = map(fit.column, posterior.parameters())
+    sizes = [ess(column, method) for column in columns for method in ("bulk", "tail")]
+    return Yield(fit.seconds, float(np.min(sizes)))
 
 
 def figure(value: float) -> str:

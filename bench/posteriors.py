@@ -15,11 +15,11 @@ from common import (
     Posterior,
     build,
     figure,
-    least_ess,
     print_header,
     print_row,
     run,
     sample,
+    yield_of,
 )
 
 LEVELS = {"x86_64": ["avx512", "avx2", "sse2"], "aarch64": ["neon"]}.get(platform.machine(), [])
@@ -72,13 +72,13 @@ def ess_table(posteriors: Sequence[Posterior], peer: CmdStan, sampler: str) -> N
     ratios = []
     for posterior in posteriors:
         arguments = [posterior.model, posterior.data, "--sampler", sampler, "--ess", 2000]
-        theirs = [peer.sample(posterior, seed) for seed in SEEDS]
-        ours = [sample([*arguments, "--seed", seed]) for seed in SEEDS]
+        theirs = [peer.sampling_yield(posterior, seed) for seed in SEEDS]
+        fits = [sample([*arguments, "--seed", seed]) for seed in SEEDS]
         cells, rates = [], []
-        for fits in (theirs, ours):
-            rates.append(median(least_ess(f, posterior.parameters()) / f.seconds for f in fits))
-            cells += [figure(median(fit.seconds for fit in fits)), figure(rates[-1])]
-        converged = sum(fit.info["status"] == "converged" for fit in ours)
+        for runs in (theirs, [yield_of(fit, posterior) for fit in fits]):
+            rates.append(median(one.ess / one.seconds for one in runs))
+            cells += [figure(median(one.seconds for one in runs)), figure(rates[-1])]
+        converged = sum(fit.info["status"] == "converged" for fit in fits)
         ratios.append(rates[1] / rates[0])
         print_row(posterior.name, *cells, f"{converged}/{len(SEEDS)}", figure(ratios[-1]))
     print_row("Geometric mean", *[""] * 5, figure(geometric_mean(ratios)))
@@ -100,6 +100,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--store", type=Path, default=BUILD / "cmdstan-models", help="keeps CmdStan's builds"
     )
+    parser.add_argument("--reuse", action="store_true", help="CmdStan's last sampling results")
     return parser.parse_intermixed_args()
 
 
@@ -121,7 +122,7 @@ def main() -> None:
     posteriors = list(filter(supported, posteriors))
     if not posteriors:
         sys.exit(f"there is no posterior to time in {options.folder}")
-    peer = CmdStan(options.cmdstan.resolve(), options.store.resolve())
+    peer = CmdStan(options.cmdstan.resolve(), options.store.resolve(), options.reuse)
     tables: dict[str, Callable[[], None]] = {
         "gradient": lambda: gradient_table(posteriors, peer, options.level or LEVELS or ["scalar"]),
         "first-draw": lambda: first_draw_table(posteriors),
