@@ -422,8 +422,9 @@ typedef struct metro_statistics {
     double mean, mcse, sd; /* mcse is the standard error of the mean. */
     double q5, q50, q95;
     double ess_bulk, ess_tail;
-    double rhat; /* Rank-normalised, split and folded. */
-    double tau;  /* The integrated autocorrelation time in kept draws, 1 + 2 sum of rho. */
+    double rhat;        /* Rank-normalised, split and folded. */
+    double nested_rhat; /* The same between 8 families, for over 16 chains. */
+    double tau;         /* The integrated autocorrelation time in kept draws, 1 + 2 sum of rho. */
     metro_caveat caveat;
 } metro_statistics;
 

@@ -14,7 +14,7 @@ typedef exit_status option_action(request *r, given_option given);
 
 static exit_status set_in(metro_options *options, const char *name, const char *value) {
     metro_error error;
-    if (strcmp(name, "sampler") == 0 && (strcmp(value, "nuts") == 0 || strcmp(value, "de") == 0))
+    if (strcmp(name, "sampler") == 0 && strcmp(value, "de") == 0)
         return complain(EXIT_USAGE, "the sampler '%s' is not available yet", value);
     return metro_options_set(options, name, value, &error) ? report_error(&error) : EXIT_DONE;
 }

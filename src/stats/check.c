@@ -18,7 +18,7 @@ summary_standing table_standing(const metro_summary *summary, summary_goal goal)
         const metro_statistics *row = &summary->rows[j];
         bool defined = !isnan(row->ess_bulk) && summary->draws >= LEAST_DRAWS_TO_TELL;
         double ess = defined ? lesser_ess(row) : 0;
-        double rhat = defined ? row->rhat : INFINITY;
+        double rhat = defined ? judged_rhat(row, goal) : INFINITY;
         if (ess < worst.ess) {
             worst.ess = ess;
             worst.ess_column = j;

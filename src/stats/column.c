@@ -170,11 +170,14 @@ static void describe_ranks(const column_workspace *w, metro_statistics *row) {
 
     assign_scores(s, w->ranked, w->scores, m->x.values);
     spread bulk = measure_spread(m);
+    double nested = nested_rhat_of(m, bulk);
     row->ess_bulk = ess_from(w, correlation_time(m, bulk), row);
 
     /* If all draws are equally far from the median the folded R-hat is NaN, which fmax skips. */
     assign_folded_scores(s, w->ranked, w->scores, m->x.values);
-    row->rhat = fmax(rhat_of(m, bulk), rhat_of(m, measure_spread(m)));
+    spread folded = measure_spread(m);
+    row->rhat = fmax(rhat_of(m, bulk), rhat_of(m, folded));
+    row->nested_rhat = fmax(nested, nested_rhat_of(m, folded));
 }
 
 static void describe_varying(const column_workspace *w, const double *x, metro_statistics *row) {
@@ -195,8 +198,8 @@ static void describe_varying(const column_workspace *w, const double *x, metro_s
 }
 
 static void describe_column(const column_workspace *w, const double *x, metro_statistics *row) {
-    *row = (metro_statistics){row->name, NAN, NAN, NAN, NAN, NAN,
-                              NAN,       NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE};
+    *row = (metro_statistics){
+        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE};
     double least, most;
     if (w->count == 0) {
         row->caveat = METRO_CAVEAT_TOO_FEW;

@@ -9,4 +9,7 @@ typedef struct draws_view {
     size_t draws, chains, columns;
 } draws_view;
 
+/* Of more than MOST_UNNESTED chains, chain c belongs to family c % FAMILIES. */
+enum { FAMILIES = 8, MOST_UNNESTED = 16 };
+
 #endif

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "stats/draws.h"
+
 /* The lags after which a Fourier transform of them all is likely to be cheaper. */
 enum { MOST_DIRECT_LAGS = 96, MOST_BIT_LAGS = 640 };
 
@@ -16,15 +18,22 @@ struct lag_source {
     double squared_means, edges;        /* For indicators. */
 };
 
+/* Of every stride-th value below `end`. */
+static spread sample_spread(const double *values, size_t end, size_t stride) {
+    size_t count = (end + stride - 1) / stride;
+    spread s = {0};
+    for (size_t i = 0; i < end; i += stride)
+        s.mean += values[i];
+    s.mean /= (double)count;
+    for (size_t i = 0; i < end; i += stride)
+        s.between += (values[i] - s.mean) * (values[i] - s.mean);
+    s.between /= (double)count - 1;
+    return s;
+}
+
 static spread spread_of(const mixer *m, double squares) {
-    double chains = (double)m->x.chains;
-    spread s = {.within = squares / (chains * (double)m->x.length)};
-    for (size_t c = 0; c < m->x.chains; c++)
-        s.mean += m->means[c];
-    s.mean /= chains;
-    for (size_t c = 0; c < m->x.chains; c++)
-        s.between += (m->means[c] - s.mean) * (m->means[c] - s.mean);
-    s.between /= chains - 1;
+    spread s = sample_spread(m->means, m->x.chains, 1);
+    s.within = squares / ((double)m->x.chains * (double)m->x.length);
     return s;
 }
 
@@ -35,6 +44,24 @@ spread measure_spread(const mixer *m) {
 double rhat_of(const mixer *m, spread s) {
     double n = (double)m->x.length;
     return sqrt((s.within + s.between) / s.within * (n - 1) / n);
+}
+
+/* Margossian et al. (2024): sqrt(1 + B / W), where B is the variance of the superchains' means, and
+ * W is the mean variance between the chains of one, plus that within a chain. Each half of a family
+ * is a superchain, so that a drift which all families share shows too. */
+double nested_rhat_of(const mixer *m, spread s) {
+    size_t chains = m->x.chains / 2;
+    if (chains <= MOST_UNNESTED)
+        return NAN;
+    double means[2 * FAMILIES], n = (double)m->x.length, within = s.within * n / (n - 1);
+    for (size_t k = 0; k < 2 * (size_t)FAMILIES; k++) {
+        size_t half = k / FAMILIES, family = k % FAMILIES;
+        spread members =
+            sample_spread(m->means + half * chains + family, chains - family, FAMILIES);
+        means[k] = members.mean;
+        within += members.between / (2 * FAMILIES);
+    }
+    return sqrt(1 + sample_spread(means, 2 * (size_t)FAMILIES, 1).between / within);
 }
 
 static double correlation_at(lag_source *source, spread s, size_t lag) {

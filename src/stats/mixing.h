@@ -23,6 +23,9 @@ spread measure_spread(const mixer *m);
 
 double rhat_of(const mixer *m, spread s);
 
+/* For the halves of more than MOST_UNNESTED chains, just after measure_spread. Otherwise NaN. */
+double nested_rhat_of(const mixer *m, spread s);
+
 /* 1 + 2 sum of rho for m->x, which measure_spread has centred. It can be zero or less. */
 double correlation_time(const mixer *m, spread s);
 

@@ -7,11 +7,15 @@
 #include "metrolane.h"
 #include "stats/draws.h"
 
+enum { PLAIN_SLACK = 10 };
+
 /* What the columns [first, first + count) must reach. */
 typedef struct summary_goal {
     size_t first, count;
     double ess;  /* Bulk and tail, at least. */
     double rhat; /* At most. */
+    bool nested; /* The chains of each family started together. Then `rhat` bounds the nested R-hat,
+                    and the plain one may be PLAIN_SLACK times as far from 1. */
 } summary_goal;
 
 /* The worst that a check saw. Undefined diagnostics count as an ESS of 0 and an infinite R-hat. A

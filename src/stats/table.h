@@ -34,6 +34,17 @@ static inline double lesser_ess(const metro_statistics *row) {
     return fmin(row->ess_bulk, row->ess_tail);
 }
 
+static inline bool is_nested(const metro_statistics *row, summary_goal goal) {
+    return goal.nested && row->nested_rhat >= 1;
+}
+
+/* What goal.rhat bounds. If every family splits alike between two modes, only the plain one tells.
+ */
+static inline double judged_rhat(const metro_statistics *row, summary_goal goal) {
+    return is_nested(row, goal) ? fmax(row->nested_rhat, 1 + (row->rhat - 1) / PLAIN_SLACK)
+                                : row->rhat;
+}
+
 /* Forgets the rows unless they are for these draws. */
 metro_status table_follow(metro_summary *summary, draws_view draws, metro_error *error);
 

@@ -29,6 +29,14 @@ static void explain_caveat(const metro_summary *summary, summary_goal goal, metr
         text_format(out, ": %s.\n", problem);
 }
 
+static void quote_rhat(const metro_statistics *row, summary_goal goal, text *out) {
+    bool nested = is_nested(row, goal) && row->nested_rhat > goal.rhat;
+    double rhat = nested ? row->nested_rhat : row->rhat;
+    double limit = is_nested(row, goal) && !nested ? 1 + PLAIN_SLACK * (goal.rhat - 1) : goal.rhat;
+    text_format(out, "%sR-hat is %.*f, above %g, for ", nested ? "the nested " : "",
+                rhat < limit + 0.001 ? 5 : 3, rhat, limit);
+}
+
 /* Over the rows that have diagnostics. */
 static void explain_shortfalls(const metro_summary *summary, summary_goal goal, text *out) {
     const metro_statistics *least = NULL, *highest = NULL;
@@ -39,15 +47,16 @@ static void explain_shortfalls(const metro_summary *summary, summary_goal goal, 
             least = !least || lesser_ess(row) < lesser_ess(least) ? row : least;
             short_of_ess++;
         }
-        if (row->rhat > goal.rhat) {
-            highest = !highest || row->rhat > highest->rhat ? row : highest;
+        if (judged_rhat(row, goal) > goal.rhat) {
+            highest =
+                !highest || judged_rhat(row, goal) > judged_rhat(highest, goal) ? row : highest;
             over_rhat++;
         }
     }
     if (highest) {
-        text_format(out, "The %s disagree: R-hat is %.*f, above %g, for ",
-                    summary->chains > 1 ? "chains" : "halves of the chain",
-                    highest->rhat < goal.rhat + 0.001 ? 5 : 3, highest->rhat, goal.rhat);
+        text_format(out,
+                    "The %s disagree: ", summary->chains > 1 ? "chains" : "halves of the chain");
+        quote_rhat(highest, goal, out);
         name_with_others(out, highest->name, over_rhat);
         text_format(out, ".\n");
     }
@@ -125,7 +134,7 @@ static void explain_shortness(const metro_summary *summary, text *out) {
 }
 
 metro_status summary_judge(metro_summary *summary, draws_view draws, metro_error *error) {
-    summary_goal goal = {0, summary->columns, ADVISED_ESS, ADVISED_RHAT};
+    summary_goal goal = {.count = summary->columns, .ess = ADVISED_ESS, .rhat = ADVISED_RHAT};
     text verdict = {0};
     summary_explain(summary, goal, &verdict);
     explain_copies(draws, &verdict);
