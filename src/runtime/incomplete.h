@@ -72,7 +72,7 @@ static sloped bridged_tail(const beta_shapes *shapes, vec start, vec s) {
     sloped known = tail_by_fraction(shapes, start), sum = known;
     sum.value = vec_splat(1);
     double from = 0, to = pow(PANEL_GROWTH, 1 - BRIDGE_PANELS);
-    for (int panel = 0; panel < BRIDGE_PANELS; panel++, from = to, to *= PANEL_GROWTH) {
+    for (int panel = 0; panel < BRIDGE_PANELS; panel++) {
         for (int k = 0; k < GAUSS_POINTS; k++) {
             gauss_point rule = gauss_point_at(k);
             vec node = start + (s - start) * (from + (to - from) * rule.node);
@@ -83,6 +83,8 @@ static sloped bridged_tail(const beta_shapes *shapes, vec start, vec s) {
             sum.slope[0] += mass * density.slope[0];
             sum.slope[1] += mass * density.slope[1];
         }
+        from = to;
+        to *= PANEL_GROWTH;
     }
     vec value = known.value + vec_log(sum.value);
     return (sloped){value,

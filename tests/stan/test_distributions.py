@@ -167,7 +167,7 @@ CONTINUOUS = {
         ],
     ),
     "inv_gamma(x | a, b)": inverse(
-        gamma_family(lambda a, b: (a, b), SHAPES[:2] + [(1e-5, 4, 1), (1e60, 4, 1)])
+        gamma_family(lambda a, b: (a, b), [*SHAPES[:2], (1e-5, 4, 1), (1e60, 4, 1)])
     ),
     "chi_square(x | a)": gamma_family(lambda a: (a / 2, 0.5), FREEDOMS),
     "inv_chi_square(x | a)": inverse(gamma_family(lambda a: (a / 2, 0.5), FREEDOMS)),
@@ -316,7 +316,7 @@ DISCRETE = {
     ),
     "neg_binomial_2_log(n | x, a)": neg_binomial(
         lambda eta, phi: (phi, phi / exp(eta)),
-        [(5, 1.5, 2), (5, 1, 1e15), (1, -900, 2)],
+        [(5, 1.5, 2), (5, 1, 1e15), (1, -900, 2), (10, 2, 1e-200), (11, 2, 3), (10, 2, 3)],
         has_tails=False,
     ),
     "beta_neg_binomial(n | x, a, b)": Family(

@@ -1,4 +1,4 @@
-"""Elementary functions and broadcast densities against NumPy and SciPy. Each table is one program with a switch."""
+"""Elementary functions and broadcast densities against NumPy and SciPy."""
 
 import numpy as np
 import pytest

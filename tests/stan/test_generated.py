@@ -61,7 +61,8 @@ def distance_in_errors(values, distribution):
 
 
 def test_each_generator_has_its_distribution(stan, metrolane):
-    source = f"{PARAMETER} generated quantities {{ array[{len(DRAWS)}] real r = {{{', '.join(DRAWS)}}}; }}"
+    declaration = f"array[{len(DRAWS)}] real r = {{{', '.join(DRAWS)}}};"
+    source = f"{PARAMETER} generated quantities {{ {declaration} }}"
     run = metrolane.sample(*stan.write(source, None), "--draws", 5000)
     for k, (call, distribution) in enumerate(DRAWS.items(), start=1):
         assert distance_in_errors(run[f"r.{k}"].ravel(), distribution) < 2.5, call
@@ -70,12 +71,14 @@ def test_each_generator_has_its_distribution(stan, metrolane):
 
 
 def test_transformed_data_are_drawn_once_for_all_chains(stan, metrolane):
-    source = f"transformed data {{ real u = uniform_rng(0, 1); }} {PARAMETER} generated quantities {{ real v = u; }}"
+    source = f"""transformed data {{ real u = uniform_rng(0, 1); }} {PARAMETER}
+                 generated quantities {{ real v = u; }}"""
     assert np.unique(metrolane.sample(*stan.write(source, None))["v"]).size == 1
 
 
 def test_a_domain_error_leaves_that_draw_of_the_generated_quantities_unset(stan, metrolane):
-    source = """parameters { real x; } transformed parameters { real t = 2 * x; } model { x ~ std_normal(); }
+    source = """parameters { real x; } transformed parameters { real t = 2 * x; }
+                model { x ~ std_normal(); }
                 generated quantities { real first = 1; real y = normal_rng(0, x); }"""
     run = metrolane.sample(*stan.write(source, None))
     assert (run["t"] == 2 * run["x"]).all()

@@ -116,6 +116,10 @@ RELATIVE = {
             (-2, 1.5, 3, 0.3),
             (1, 1, 2, 0.995),
             (2, 3, 4, 0),
+            (0.5, 1.5, 2, 1 - 1e-9),
+            (2.5, 4, 1.2, 0.9995),
+            (0.3, 0.4, 9, 0.99),
+            (1.2, 0.7, 3, -1e9),
         ],
     ),
     "hypergeometric_2F1(x, a, b, 1)": (lambda *x: mp.hyp2f1(*x, 1), [(0.5, 0.7, 2.9)]),
@@ -245,7 +249,8 @@ EDGES = {
     "choose(2, 3)": 0,
     "choose(0, 0)": 1,
     "rising_factorial(3, 2) %/% 1 + falling_factorial(5, 2) %/% 1 + modulus(-7, 4)": 29,
-    "logical_and(1, 0) + 2 * logical_or(1, 0) + 4 * logical_negation(z) + 8 * logical_eq(z, 0) + 16 * logical_neq(z, 0)": 14,
+    "logical_and(1, 0) + 2 * logical_or(1, 0) + 4 * logical_negation(z)": 6,
+    "logical_eq(z, 0) + 2 * logical_neq(z, 0)": 1,
     "logical_lt(z, 0) + 2 * logical_lte(z, 0) + 4 * logical_gt(i, 0) + 8 * logical_gte(z, 1)": 6,
 }
 

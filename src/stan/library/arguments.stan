@@ -5,7 +5,9 @@
 // its own there.
 
 void positive__(real x) { require__(x > 0, "an argument is ", x, ", but must be positive"); }
-void not_below_0__(real x) { require__(!(x < 0), "an argument is ", x, ", but must not be negative"); }
+void not_below_0__(real x) {
+  require__(!(x < 0), "an argument is ", x, ", but must not be negative");
+}
 void finite__(real x) {
   require__(abs(x) < positive_infinity(), "an argument is ", x, ", but must be finite");
 }
@@ -20,7 +22,8 @@ void rate__(real x) {
   require__(is_positive__(x), "the rate is ", x, ", but must be positive and finite");
 }
 void freedom__(real x) {
-  require__(is_positive__(x), "the degrees of freedom are ", x, ", but must be positive and finite");
+  require__(is_positive__(x),
+            "the degrees of freedom are ", x, ", but must be positive and finite");
 }
 void chance__(real p) {
   require__(p >= 0 && p <= 1, "the probability is ", p, ", but must be from 0 to 1");
@@ -51,7 +54,9 @@ real standard__(real y, real mu, real sigma) {
   scale__(sigma);
   return is_inf(y) ? y : (tame__(y) - mu) / sigma;
 }
-real scaled__(real y, real factor) { return y == 0 || is_inf(y) ? detach__(y) : tame__(y) * factor; }
+real scaled__(real y, real factor) {
+  return y == 0 || is_inf(y) ? detach__(y) : tame__(y) * factor;
+}
 real log_power__(real y, real sigma, real alpha) {
   at_least_0__(y);
   shape__(alpha);

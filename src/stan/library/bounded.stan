@@ -41,7 +41,8 @@ real beta_lpdf(real y, real alpha, real beta) {
   beta_arguments__(y, alpha, beta);
   return lmultiply(mild_shape__(alpha, beta) - 1, y)
          + times_log__(mild_shape__(beta, alpha) - 1, log1m(y))
-         - lbeta__(mild_shape__(alpha, beta), mild_shape__(beta, alpha)) + sharp_beta__(y, alpha, beta);
+         - lbeta__(mild_shape__(alpha, beta), mild_shape__(beta, alpha))
+         + sharp_beta__(y, alpha, beta);
 }
 real beta_lcdf(real y, real alpha, real beta) {
   beta_arguments__(y, alpha, beta);
@@ -85,8 +86,10 @@ real von_mises_slope__(real near, real far, real kappa) {
   real reach = (faded < fmin(far, pi()) ? faded : far) - near;
   real start = detach__(von_mises_fall__(near, kappa));
   real total = 0;
-  for (k in 0:31)
-    total += gauss_weight__(k) * exp(von_mises_fall__(near + reach * gauss_node__(k), kappa) - start);
+  for (k in 0:31) {
+    real angle = near + reach * gauss_node__(k);
+    total += gauss_weight__(k) * exp(von_mises_fall__(angle, kappa) - start);
+  }
   return log(reach * total) + start;
 }
 // The log of the mass on an arc, measured from the mode, which is cut at the multiples of pi.
@@ -98,10 +101,9 @@ real von_mises_arc__(real from, real to, real kappa) {
     real low = piece == 0 ? from : turn * pi();
     real high = to <= (turn + 1) * pi() ? to : (turn + 1) * pi();
     int falls = fmod(turn, 2) == 0;
-    if (low < high)
-      total = log_sum_exp(total, von_mises_slope__(falls ? low - turn * pi() : (turn + 1) * pi() - high,
-                                                   falls ? high - turn * pi() : (turn + 1) * pi() - low,
-                                                   kappa));
+    real near = falls ? low - turn * pi() : (turn + 1) * pi() - high;
+    real far = falls ? high - turn * pi() : (turn + 1) * pi() - low;
+    if (near < far) total = log_sum_exp(total, von_mises_slope__(near, far, kappa));
   }
   return total - log_scaled_bessel_i__(0, kappa) - log(2 * pi());
 }
@@ -129,8 +131,8 @@ real von_mises_rng(real mu, real kappa) {
   concentration__(kappa);
   while (log(uniform__()) > excess) {
     angle = kappa < 0.5 ? pi() * (2 * uniform__() - 1) : pi() / 2 * normal__() / sqrt(kappa);
-    excess = abs(angle) > pi() ? negative_infinity()
-             : von_mises_fall__(angle, kappa) + (kappa < 0.5 ? 0 : 2 * square(angle / pi()) * kappa);
+    excess = von_mises_fall__(angle, kappa) + (kappa < 0.5 ? 0 : 2 * square(angle / pi()) * kappa);
+    if (abs(angle) > pi()) excess = negative_infinity();
   }
   return angle + fmod(fmod(mu, 2 * pi()) + 2 * pi(), 2 * pi());
 }

@@ -33,9 +33,12 @@ real binomial_tail__(real needed, int trials, real p, int side) {
 real binomial_lpmf(int n, int trials, real p) {
   within__(n, 0, trials);
   chance__(p);
-  return (n == 0 ? 0 : n * log(p)) + (n == trials ? 0 : (trials - n) * log1m(p)) + lchoose__(trials, n);
+  return (n == 0 ? 0 : n * log(p)) + (n == trials ? 0 : (trials - n) * log1m(p))
+         + lchoose__(trials, n);
 }
-real binomial_lcdf(int n, int trials, real p) { return binomial_tail__(trials - 1.0 * n, trials, p, -1); }
+real binomial_lcdf(int n, int trials, real p) {
+  return binomial_tail__(trials - 1.0 * n, trials, p, -1);
+}
 real binomial_lccdf(int n, int trials, real p) { return binomial_tail__(n + 1.0, trials, p, 1); }
 int binomial_rng(int trials, real p) {
   trials__(trials);
@@ -55,8 +58,8 @@ void beta_binomial_arguments__(int trials, real alpha, real beta) {
 real beta_binomial_lpmf(int n, int trials, real alpha, real beta) {
   beta_binomial_arguments__(trials, alpha, beta);
   if (n < 0 || n > trials) return negative_infinity();
-  return log_rising__(alpha, n) + log_rising__(beta, trials - n) - log_rising__(alpha + beta, trials)
-         + lchoose__(trials, n);
+  return log_rising__(alpha, n) + log_rising__(beta, trials - n)
+         - log_rising__(alpha + beta, trials) + lchoose__(trials, n);
 }
 real beta_binomial_lcdf(int n, int trials, real alpha, real beta) {
   real mass = beta_binomial_lpmf(0 | trials, alpha, beta);
@@ -76,8 +79,8 @@ int beta_binomial_rng(int trials, real alpha, real beta) {
 }
 
 void urn__(int draws, int a, int b) {
-  require__(min(a, b) >= 0 && draws >= 0 && draws - a <= b, "there is no way to draw ", draws, " from ",
-            a, " and ", b);
+  require__(min(a, b) >= 0 && draws >= 0 && draws - a <= b,
+            "there is no way to draw ", draws, " from ", a, " and ", b);
 }
 real hypergeometric_lpmf(int n, int draws, int a, int b) {
   urn__(draws, a, b);
@@ -123,7 +126,8 @@ real poisson_lccdf(int n, real lambda) {
   return n < 0 ? 0 : log_gamma_p__(n + 1.0, lambda);
 }
 int poisson_rng(real lambda) {
-  require__(lambda >= 0 && lambda < 1073741824, "the mean is ", lambda, ", but must be from 0 to 2^30");
+  require__(lambda >= 0 && lambda < 1073741824,
+            "the mean is ", lambda, ", but must be from 0 to 2^30");
   return whole__(poisson__(lambda));
 }
 // An exposure of 0 makes alpha -inf, and a count of 0 certain.
@@ -137,7 +141,8 @@ real log_rate__(real beta) { rate__(beta); return log(beta); }
 real neg_binomial_tail__(int n, real alpha, real log_beta, int is_upper) {
   shape__(alpha);
   if (n < 0) return log(is_upper);
-  return is_upper ? log_inc_beta__(n + 1.0, alpha, -log_beta) : log_inc_beta__(alpha, n + 1.0, log_beta);
+  return is_upper ? log_inc_beta__(n + 1.0, alpha, -log_beta)
+                  : log_inc_beta__(alpha, n + 1.0, log_beta);
 }
 real neg_binomial_lpmf(int n, real alpha, real beta) {
   at_least_0__(n);
@@ -157,11 +162,23 @@ real log_mean__(real mu) {
   require__(is_positive__(mu), "the mean is ", mu, ", but must be positive and finite");
   return log(mu);
 }
+// log(rising_factorial(phi, n) / phi^n). For a small count it is a short product, whose log a loop
+// takes just once; each factor is measured against phi + 1, so that none can overflow.
+real pair_factor__(int n, int k, real r) {
+  return (1 + (n > k + 1) * k * r) * (1 + (n > k + 2) * (k + 1) * r);
+}
+real log_excess_rise__(real phi, int n) {
+  real r = inv(phi + 1);
+  if (n > 10) return log_rising__(phi, n) - n * log(phi);
+  return max(n - 1, 0) * log1p_exp(-log(phi))
+         + log(pair_factor__(n, 1, r) * pair_factor__(n, 3, r)
+               * (pair_factor__(n, 5, r) * pair_factor__(n, 7, r)));
+}
 real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
   at_least_0__(n);
   located__(n, eta);
   shape__(phi);
-  return log_rising__(phi, n) + n * (eta - log(phi)) - (n + phi) * log1p_exp(eta - log(phi))
+  return log_excess_rise__(phi, n) + n * eta - (n + phi) * log1p_exp(eta - log(phi))
          - lgamma(n + 1.0);
 }
 int neg_binomial_2_log_rng(real eta, real phi) {
@@ -204,11 +221,11 @@ real beta_neg_binomial_lcdf(int n, real r, real alpha, real beta) {
 // transformation gives another, whose terms fall as k^-(n + 2).
 real beta_neg_binomial_lccdf(int n, real r, real alpha, real beta) {
   real below = beta_neg_binomial_lcdf(n | r, alpha, beta);
-  int is_direct = alpha > n + 1;
+  real shift = fmin(alpha, n + 1);
   if (below < -1e-4) return log1m_exp(below);
-  return beta_neg_binomial_lpmf(n + 1 | r, alpha, beta) + (is_direct ? 0 : log((n + 1) / alpha))
-         + log(hypergeometric_pFq({1, r + (is_direct ? n + 1 : alpha), beta + (is_direct ? n + 1 : alpha)},
-                                  {r + alpha + beta + n + 1, is_direct ? n + 2 : alpha + 1}, 1));
+  return beta_neg_binomial_lpmf(n + 1 | r, alpha, beta) + log((n + 1) / shift)
+         + log(hypergeometric_pFq({1, r + shift, beta + shift},
+                                  {r + alpha + beta + n + 1, shift + 1}, 1));
 }
 int beta_neg_binomial_rng(real r, real alpha, real beta) {
   return poisson_log_rng(log_gamma_rng__(r) + log_gamma_rng__(beta) - log_gamma_rng__(alpha));

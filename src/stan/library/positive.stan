@@ -77,7 +77,10 @@ real inv_gamma_lcdf(real y, real alpha, real beta) {
 real inv_gamma_lccdf(real y, real alpha, real beta) {
   return log_gamma_p__(alpha, inv_gamma_point__(y, alpha, beta));
 }
-real inv_gamma_rng(real alpha, real beta) { scale__(beta); return beta * exp(-log_gamma_rng__(alpha)); }
+real inv_gamma_rng(real alpha, real beta) {
+  scale__(beta);
+  return beta * exp(-log_gamma_rng__(alpha));
+}
 
 real half_freedom__(real nu) { freedom__(nu); return nu / 2; }
 real chi_square_lpdf(real y, real nu) {
@@ -104,7 +107,9 @@ real scaled_inv_chi_square_lcdf(real y, real nu, real s) {
 real scaled_inv_chi_square_lccdf(real y, real nu, real s) {
   return inv_gamma_lccdf(y | nu / 2, half_squares__(nu, s));
 }
-real scaled_inv_chi_square_rng(real nu, real s) { return inv_gamma_rng(nu / 2, half_squares__(nu, s)); }
+real scaled_inv_chi_square_rng(real nu, real s) {
+  return inv_gamma_rng(nu / 2, half_squares__(nu, s));
+}
 
 real weibull_lpdf(real y, real alpha, real sigma) {
   real w = log_power__(abs(y), sigma, alpha);
@@ -138,7 +143,9 @@ real rayleigh_lpdf(real y, real sigma) {
   scale__(sigma);
   return -0.5 * square(y / sigma) + log(y) - 2 * log(sigma);
 }
-real rayleigh_lcdf(real y, real sigma) { return log_inv_cloglog__(log_power__(y, sigma, 2) - log(2)); }
+real rayleigh_lcdf(real y, real sigma) {
+  return log_inv_cloglog__(log_power__(y, sigma, 2) - log(2));
+}
 real rayleigh_lccdf(real y, real sigma) {
   at_least_0__(y);
   return -0.5 * square(standard__(y, 0, sigma));
@@ -168,7 +175,9 @@ real pareto_lpdf(real y, real y_min, real alpha) {
   if (y < y_min) return negative_infinity();
   return -(alpha + 1) * log(y) + log(alpha) + alpha * log(y_min);
 }
-real pareto_lcdf(real y, real y_min, real alpha) { return log1m_exp(pareto_lccdf(y | y_min, alpha)); }
+real pareto_lcdf(real y, real y_min, real alpha) {
+  return log1m_exp(pareto_lccdf(y | y_min, alpha));
+}
 real pareto_lccdf(real y, real y_min, real alpha) {
   real w = log_power__(y, y_min, alpha);
   return y < y_min ? 0 : -w;

@@ -73,7 +73,9 @@ real ldexp(real x, int n) { return x * exp2(n %/% 2) * exp2(n - n %/% 2); }
 real log2(real x) { return log(x) / log(2); }
 real log10(real x) { return log(x) / log(10); }
 real log1m(real x) { return log1p(-x); }
-real times_log__(real a, real log_b) { return a == 0 && log_b == negative_infinity() ? 0 : a * log_b; }
+real times_log__(real a, real log_b) {
+  return a == 0 && log_b == negative_infinity() ? 0 : a * log_b;
+}
 real lmultiply(real a, real b) { return times_log__(a, log(b)); }
 
 real sin(real x);

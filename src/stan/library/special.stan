@@ -54,7 +54,7 @@ real lmgamma(int k, real x) {
   return total;
 }
 
-// lgamma(x + n) - lgamma(x) cancels when x is large, so there it is taken inside Stirling's formula.
+// The plain difference cancels when x is large, so there it is taken inside Stirling's formula.
 real log_rising__(real x, real n) {
   if (x < 1e4 || n < -0.5 * x) return lgamma(x + n) - lgamma(x);
   return (x - 0.5) * log1p(n / x) + n * (log(x + n) - 1) + (inv(x + n) - inv(x)) / 12;
@@ -131,12 +131,13 @@ real beta_quantile_logit__(real a, real b, real p) {
 }
 real inv_inc_beta(real a, real b, real p) {
   int is_upper = p > 0.5;
+  real t;
   shape__(a);
   shape__(b);
   chance__(p);
   if (p == 0 || p == 1) return detach__(p);
-  return inv_logit((1 - 2 * is_upper)
-                   * beta_quantile_logit__(is_upper ? b : a, is_upper ? a : b, is_upper ? 1 - p : p));
+  t = beta_quantile_logit__(is_upper ? b : a, is_upper ? a : b, is_upper ? 1 - p : p);
+  return inv_logit(is_upper ? -t : t);
 }
 
 real bessel_j__(real v, real x);

@@ -46,8 +46,8 @@ real exp_mod_normal_rng(real mu, real sigma, real lambda) {
   return normal_rng(mu, sigma) + exponential_rng(lambda);
 }
 
-// The log of the short tail beyond -h, for h and alpha not below 0. The density's log falls at least
-// as fast as the parabola with this slope and curvature, which tells how far to integrate.
+// The log of the short tail beyond -h, for h and alpha not below 0. The density's log falls at
+// least as fast as the parabola with this slope and curvature, which tells how far to integrate.
 real short_skew_tail__(real h, real alpha) {
   real slope = h + alpha * fmax(alpha * h, 0.79);
   real reach = detach__(80 / (slope + hypot(slope, sqrt(80 + 50 * square(alpha)))));
@@ -125,7 +125,9 @@ real cauchy_lpdf(real y, real mu, real sigma) {
 }
 real cauchy_lcdf(real y, real mu, real sigma) { return cauchy_tail__(standard__(y, mu, sigma)); }
 real cauchy_lccdf(real y, real mu, real sigma) { return cauchy_tail__(-standard__(y, mu, sigma)); }
-real cauchy_rng(real mu, real sigma) { return shifted__(tan(pi() * (uniform__() - 0.5)), mu, sigma); }
+real cauchy_rng(real mu, real sigma) {
+  return shifted__(tan(pi() * (uniform__() - 0.5)), mu, sigma);
+}
 
 // `left` and `right` are the masses on the two sides of 0.
 real laplace_tail__(real z, real left, real right) {
@@ -174,7 +176,9 @@ real logistic_lpdf(real y, real mu, real sigma) {
   return z - 2 * log1p_exp(z) - log(sigma);
 }
 real logistic_lcdf(real y, real mu, real sigma) { return log_inv_logit(standard__(y, mu, sigma)); }
-real logistic_lccdf(real y, real mu, real sigma) { return log1m_inv_logit(standard__(y, mu, sigma)); }
+real logistic_lccdf(real y, real mu, real sigma) {
+  return log1m_inv_logit(standard__(y, mu, sigma));
+}
 real logistic_rng(real mu, real sigma) { return shifted__(logit(uniform__()), mu, sigma); }
 
 real gumbel_lpdf(real y, real mu, real beta) {
@@ -182,5 +186,7 @@ real gumbel_lpdf(real y, real mu, real beta) {
   return -z - exp(-z) - log(beta);
 }
 real gumbel_lcdf(real y, real mu, real beta) { return -exp(-standard__(y, mu, beta)); }
-real gumbel_lccdf(real y, real mu, real beta) { return log_inv_cloglog__(-standard__(y, mu, beta)); }
+real gumbel_lccdf(real y, real mu, real beta) {
+  return log_inv_cloglog__(-standard__(y, mu, beta));
+}
 real gumbel_rng(real mu, real beta) { return shifted__(-log(-log(uniform__())), mu, beta); }
