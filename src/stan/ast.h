@@ -182,7 +182,8 @@ typedef struct stan_program {
     LIST(stan_function *) functions; /* The user's. */
     stan_stmts blocks[BLOCK_COUNT];
     int variable_count;
-    bool has_gaps; /* From syntax errors. */
+    const stan_expr *user_call; /* The latest to be translated in the user's text. */
+    bool has_gaps;              /* From syntax errors. */
 } stan_program;
 
 /* names.c */

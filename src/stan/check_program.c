@@ -46,7 +46,14 @@ void check_library_function(stan_program *program, stan_function *function) {
         return;
     parse_library_body(program, function);
     check_function(program, function);
-    stop_if_reported(program->c);
+    compilation *c = program->c;
+    if (c->error_count && program->user_call && !function->callback) {
+        c->report.length = 0; /* It would speak of the library's insides. */
+        c->error_count = 0;
+        report(c, program->user_call->where, "'%s' does not take (%s)",
+               program->user_call->name->text, argument_types(c, program->user_call));
+    }
+    stop_if_reported(c);
 }
 
 static const stan_function *definition_like(const stan_function *function) {

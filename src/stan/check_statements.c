@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "stan/checker.h"
 #include "stan/parser.h"
@@ -179,7 +180,21 @@ static void check_loop_body(checker *k, stan_stmts body) {
     k->loop_depth--;
 }
 
+static bool is_size_of_variable(const stan_expr *expr) {
+    static const char *const measures[] = {"size", "rows", "cols", "num_elements"};
+    if (!expr->function || !in_library(expr->function->where) || expr->args.count != 1)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(measures); i++) {
+        if (strcmp(expr->name->text, measures[i]) == 0)
+            return expr->args.at[0]->variable;
+    }
+    return false;
+}
+
+/* No assignment changes a size. */
 static int assignments_to_variables_of(const stan_expr *expr) {
+    if (is_size_of_variable(expr))
+        return 0;
     int count = expr->variable ? expr->variable->assignment_count : 0;
     for (int i = 0; i < expr->args.count; i++)
         count += expr->args.at[i] ? assignments_to_variables_of(expr->args.at[i]) : 0;

@@ -108,10 +108,15 @@ static const char *join_type(compilation *c, const char *list, stan_type type) {
                : arena_format(&c->pool, "%s%s%s", list, *list ? ", " : "", type_text(c, type));
 }
 
-static void report_mismatch(checker *k, const stan_expr *call, const symbol *name) {
-    const char *given = "", *known = "";
+const char *argument_types(compilation *c, const stan_expr *call) {
+    const char *given = "";
     for (int i = 0; i < call->args.count; i++)
-        given = join_type(k->c, given, call->args.at[i]->type);
+        given = join_type(c, given, call->args.at[i]->type);
+    return given;
+}
+
+static void report_mismatch(checker *k, const stan_expr *call, const symbol *name) {
+    const char *given = argument_types(k->c, call), *known = "";
     for (int f = 0; f < name->functions.count && f < 4; f++) {
         const char *formals = "";
         for (int i = 0; i < name->functions.at[f]->formals.count; i++)

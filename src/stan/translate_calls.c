@@ -76,8 +76,10 @@ array_expr *translate_mapped_call(translator *t, const stan_expr *call) {
         LIST_PUSH(&t->b.c->pool, args, translate_expr(t, call->args.at[k]));
     bool may_drop =
         call->drops_constants || has_suffix(call->name->text, "_lp") || call->function->callback;
-    if (!in_library(call->where))
+    if (!in_library(call->where)) {
         t->b.c->user_place = call->where;
+        t->program->user_call = call;
+    }
     return call_function(t, call->function, args, may_drop && t->drops_constants);
 }
 

@@ -27,6 +27,7 @@ PROGRAMS = [
     (f"{X} model {{ target += @whole__(x); }}", "is unknown"),
     ("parameters { real sigma; } model { target += @Sigma; }", "did you mean 'sigma'?"),
     (f"{X} model {{ x ~ @normal(0); }}", "does not take (real, int)"),
+    (f"{X} model {{ [[x]] ~ @multi_normal([0], [[1]]); }}", "does not take (matrix, row_vector,"),
     (f"{X} model {{ x ~ @poisson(1); }}", "it takes (int, real)"),
     ("parameters { vector[2] v; } model { target += v @* v; }", "put a '.' before"),
     ("parameters { vector[2] v; } model { target += @v[1, 2]; }", "at most 1 indexes"),

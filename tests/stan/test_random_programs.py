@@ -1,6 +1,9 @@
-"""Seeded random programs, written twice: in Stan, and in Python as the reference."""
+"""Seeded random programs, written twice: in Stan, and in Python as the reference.
+
+RANDOM_PROGRAMS sets how many."""
 
 import math
+import os
 import random
 
 import numpy as np
@@ -37,7 +40,7 @@ class Writer:
         return f"n{self.count}"
 
     def index(self):
-        choice = self.random.choice([*self.indexes * 3, "1", "2", "3"])
+        choice = self.random.choice([*self.indexes * 3, "1", "2", "3", "n"])
         if self.random.random() < 0.2:
             return f"order[{choice}]", f"order[{choice} - 1]"
         return choice, choice
@@ -117,11 +120,25 @@ class Writer:
             [f"{name} = np.sin(M @ {other} + {python})"],
         )
 
+    def density(self):
+        (stan, python), (last, end) = self.value(1), self.index()
+        other = self.random.choice(["x", *self.vectors])
+        scale, spread = f"(2 + sin({stan}))", f"(2 + math.sin({python}))"
+        if self.random.random() < 0.5:
+            return f"d[:{last}] ~ normal({other}[:{last}], {scale} + 0 * a);", [
+                f"target -= (((d - {other})[:{end}] / {spread}) ** 2 / 2 + np.log({spread})).sum()"
+            ]
+        return f"target += bernoulli_logit_lpmf(1 | {scale} * (M * sin({other})));", [
+            f"target -= np.logaddexp(0, -{spread} * (M @ np.sin({other}))).sum()"
+        ]
+
     def statement(self, depth, in_loop):
         kind = self.random.randrange(12 if depth else 8)
-        if kind <= 1:
+        if kind == 0:
             stan, python = self.value()
             return f"target += {stan};", [f"target += {python}"]
+        if kind == 1:
+            return self.density()
         if kind <= 4:
             (to, p), (stan, q), op = (
                 self.place(),
@@ -150,8 +167,8 @@ class Writer:
         blocks = [self.block(3, False) for _ in range(2)]
         stan = f"""
         functions {{ {DEFINITIONS} }}
-        data {{ vector[{SIZE}] d; array[{SIZE}] int order; matrix[{SIZE}, {SIZE}] M; }}
-        parameters {{ vector[{SIZE}] x; }}
+        data {{ int n; vector[n] d; array[{SIZE}] int order; matrix[n, n] M; }}
+        parameters {{ vector[n] x; }}
         model {{
           real a = x[1]; real b = d[2]; vector[{SIZE}] v = x;
           {blocks[0][0]} {blocks[1][0]}
@@ -167,10 +184,20 @@ class Writer:
         return stan, "\n".join(python)
 
 
-@pytest.mark.parametrize("seed", range(24))
+def is_smooth_at(function, x):
+    """Differences are no reference next to a jump, or where a loop has become chaotic."""
+    wide, narrow = (
+        np.array([function(x + h * e) - function(x - h * e) for e in np.eye(x.size)]) / (2 * h)
+        for h in (2e-4, 1e-4)
+    )
+    return np.allclose(wide, narrow, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_PROGRAMS", "16"))))
 def test_value_and_gradient(stan, seed):
     rng = np.random.default_rng(seed)
     data = {
+        "n": SIZE,
         "d": rng.normal(size=SIZE),
         "order": np.array([3, 1, 1]),
         "M": rng.normal(size=(SIZE, SIZE)),
@@ -178,5 +205,9 @@ def test_value_and_gradient(stan, seed):
     source, python = Writer(seed).program()
     scope = {"math": math, "np": np, **data}
     exec(python, scope)
-    level = "scalar" if seed % 4 == 3 else None
-    stan.assert_density(source, scope["reference"], rng.normal(size=(8, SIZE)), data, level, 1e-10)
+    points = [x for x in rng.normal(size=(40, SIZE)) if is_smooth_at(scope["reference"], x)][:8]
+    assert len(points) == 8
+    stan.assert_density(source, scope["reference"], points, data, tolerance=1e-10)
+    on_lanes, one_by_one = (stan.logp(source, points, data, level) for level in (None, "scalar"))
+    for ours, plain in zip(on_lanes, one_by_one, strict=True):
+        assert np.array(ours) == pytest.approx(np.array(plain), rel=1e-10, abs=1e-10)
