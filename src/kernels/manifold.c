@@ -2,6 +2,7 @@
  *     y ~ N(x + tau A grad + tau div A, 2 tau A),  where (div A)_i = sum over j of dA_ij/dx_j.
  * That is the drift of Xifara et al. (2014); the simplified form leaves div A out. */
 #include <math.h>
+#include <string.h>
 
 #include "kernels/kernel.h"
 #include "kernels/metric.h"
@@ -46,20 +47,33 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     return METRO_OK;
 }
 
+/* Near a singular Hessian div A grows so fast that no move into that region would be accepted. So
+ * for SoftAbs its squared length under G is held to dim. */
+static metro_status add_divergence(group *chains, const point *at, geometry local, lanes *scratch,
+                                   lane_set valid, lane_set plain) {
+    lanes *term = chains->next.whitened, squared, weight;
+    bool limited = !target_callbacks(chains->target)->metric;
+    double most = (double)chains->dim;
+    TRY(metric_correction(chains, at, local.factor, scratch, valid, plain, term));
+    chains->ops->solve_lower(chains->dim, local.factor, term);
+    chains->ops->dot(chains->dim, term, term, &squared);
+    FOR_LANES (k)
+        weight.at[k] = limited && squared.at[k] > most ? -sqrt(most / squared.at[k]) : -1;
+    chains->ops->combine(chains->dim, &ONES, local.pull, &weight, term, local.pull);
+    return METRO_OK;
+}
+
 static metro_status survey(group *chains, const move *self, size_t part, lane_set valid) {
     const point *at = part == NOW ? &chains->now : &chains->next;
     const lane_ops *ops = chains->ops;
     geometry local = geometry_of(chains, self, part);
     lanes *scratch = memory_part(chains, self, SCRATCH);
-    const lanes correction = lanes_of(is_full(self) ? -1 : 0);
     size_t dim = chains->dim;
     lane_set plain;
     TRY(metric_factor(chains, at, local.factor, scratch, &valid, &plain));
+    ops->solve_lower(dim, local.factor, memcpy(local.pull, at->gradient, dim * sizeof(lanes)));
     if (is_full(self))
-        TRY(metric_correction(chains, at, local.factor, scratch, valid, plain, local.pull));
-    ops->combine(dim, &ONES, at->gradient, &correction, is_full(self) ? local.pull : at->gradient,
-                 local.pull);
-    ops->solve_lower(dim, local.factor, local.pull);
+        TRY(add_divergence(chains, at, local, scratch, valid, plain));
     FOR_LANES (k)
         local.log_root_det->at[k] = lane_in(valid, k) ? 0 : NAN;
     for (size_t i = 0; i < dim; i++) {

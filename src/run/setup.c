@@ -177,12 +177,9 @@ static metro_status open_warmup(metro_run *run, metro_error *error) {
         return METRO_OK;
     }
     const metro_options *o = &run->options;
-    uint64_t limit = stopping_budget(run) / 4;
-    if (o->draws) /* Whoever asks for few draws does not expect a long wait. */
-        limit = (uint64_t)fmin((double)limit, fmax(1e5, (double)o->draws * (double)(o->thin + 1)));
     warmup_plan plan = {.length = o->warmup,
-                        .limit = limit,
-                        .ess = fmax(o->ess, (double)o->draws * (double)o->chains / 10),
+                        .limit = stopping_budget(run) / 4,
+                        .ess = o->ess,
                         .fits_shape =
                             !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE};
     return warmup_open(&run->warm, &run->all, plan, error);

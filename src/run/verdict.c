@@ -4,6 +4,7 @@
 
 static const double MOST_DIVERGENT = 3e-3; /* As a share of the iterations. */
 static const double MOST_STALLED = 0.05;   /* As a share of the time. */
+enum { LEAST_FROZEN = 30 };                /* Fewer rejections in a row are mere chance. */
 static const double FAR = 10;              /* In standard deviations. */
 
 /* Each explain_ function appends a line if it finds its fault, and says whether it did. */
@@ -17,7 +18,7 @@ static bool explain_frozen(const metro_run *run, text *out) {
             first = c;
         }
     }
-    if (!frozen)
+    if (!frozen || run->iterations - run->sampling_from < LEAST_FROZEN)
         return false;
     if (frozen == run->all.chains)
         text_format(out, "No proposal was accepted after warm-up.");

@@ -102,18 +102,29 @@ static void shape_at(const example *e, const double *x, double *a, double *r) {
     }
 }
 
+static void add_divergence(const example *e, const double *x, double *mean) {
+    double a[4], r[4], g[4], divergence[2] = {0}, lowered[2] = {0};
+    for (int j = 0; j < 2; j++) {
+        for (int side = -1; side <= 1; side += 2) {
+            shape_at(e, (double[]){x[0] + !j * side * 1e-5, x[1] + j * side * 1e-5}, a, r);
+            add_product(side / 2e-5, a, (double[]){!j, j}, divergence);
+        }
+    }
+    e->metric(x, g, NULL);
+    add_product(1, g, divergence, lowered);
+    double squared = lowered[0] * divergence[0] + lowered[1] * divergence[1];
+    double share = e->metric == absolute_hessian ? fmin(1, sqrt(2 / squared)) : 1;
+    add_product(share * e->options.step, (double[]){1, 0, 0, 1}, divergence, mean);
+}
+
 static void langevin_mean(const example *e, const double *x, double *mean) {
-    double tau = e->options.step, a[4], r[4], g[2];
+    double a[4], r[4], g[2];
     shape_at(e, x, a, r);
     wave_gradient(x, g, NULL);
     memcpy(mean, x, sizeof g);
-    add_product(tau, a, g, mean);
-    for (int j = 0; e->options.sampler == METRO_SAMPLER_MMALA && j < 2; j++) {
-        for (int side = -1; side <= 1; side += 2) {
-            shape_at(e, (double[]){x[0] + !j * side * 1e-5, x[1] + j * side * 1e-5}, a, r);
-            add_product(tau * side / 2e-5, a, (double[]){!j, j}, mean);
-        }
-    }
+    add_product(e->options.step, a, g, mean);
+    if (e->options.sampler == METRO_SAMPLER_MMALA)
+        add_divergence(e, x, mean);
 }
 
 static double langevin_log_q(const step *s, const double *from, const double *to) {

@@ -97,6 +97,14 @@ static void stepping_and_looking_change_no_draw(UNUSED_STATE) {
     trial_free(whole), trial_free(stepped);
 }
 
+static void a_short_run_is_a_prefix_of_a_long_one(UNUSED_STATE) {
+    trial brief = trial_run(correlated_normal(), (metro_options){.draws = 1});
+    trial longer = trial_run(correlated_normal(), (metro_options){.draws = 20000});
+    assert_true(same_draws(brief, longer, 1));
+    assert_null(strstr(brief.result->verdict, "step"));
+    trial_free(brief), trial_free(longer);
+}
+
 static void thinning_keeps_every_nth_iteration(UNUSED_STATE) {
     trial all = trial_run(standard_normal(1), (metro_options){.warmup = 100, .draws = 30});
     trial some =
@@ -256,6 +264,7 @@ int main(void) {
         cmocka_unit_test(a_chain_does_not_depend_on_its_neighbours),
         cmocka_unit_test(unseeded_children_differ),
         cmocka_unit_test(stepping_and_looking_change_no_draw),
+        cmocka_unit_test(a_short_run_is_a_prefix_of_a_long_one),
         cmocka_unit_test(thinning_keeps_every_nth_iteration),
         cmocka_unit_test(any_number_of_chains_reaches_the_goal),
         cmocka_unit_test(whatever_stops_a_run_leaves_a_prefix_of_it),
