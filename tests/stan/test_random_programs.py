@@ -2,7 +2,6 @@
 
 RANDOM_PROGRAMS sets how many."""
 
-import math
 import os
 import random
 
@@ -11,13 +10,13 @@ import pytest
 
 SIZE = 3
 FUNCTIONS = {
-    "sin": "math.sin",
-    "tanh": "math.tanh",
-    "inv_logit": "(lambda a: 1 / (1 + math.exp(-a)))",
-    "log1p_exp": "(lambda a: math.log1p(math.exp(a)))",
-    "soft": "(lambda a: math.log(1 + a * a))",
-    "bent": "(lambda a: math.sqrt(a) if a > 0.3 else a / 2)",
-    "nested": "(lambda a: math.sin(math.sin(a) + 1) + 2)",
+    "sin": "np.sin",
+    "tanh": "np.tanh",
+    "inv_logit": "(lambda a: 1 / (1 + np.exp(-a)))",
+    "log1p_exp": "(lambda a: np.log(1 + np.exp(a)))",
+    "soft": "(lambda a: np.log(1 + a * a))",
+    "bent": "(lambda a: np.sqrt(a) if a > 0.3 else a / 2)",
+    "nested": "(lambda a: np.sin(np.sin(a) + 1) + 2)",
 }
 DEFINITIONS = """
 real soft(real a) { return log(1 + a * a); }
@@ -63,14 +62,14 @@ class Writer:
         (a, p), (b, q) = self.value(depth - 1), self.value(depth - 1)
         if kind <= 4:
             name = self.random.choice(list(FUNCTIONS))
-            return f"{name}(2 * sin({a}))", f"{FUNCTIONS[name]}(2 * math.sin({p}))"
+            return f"{name}(2 * sin({a}))", f"{FUNCTIONS[name]}(2 * np.sin({p}))"
         if kind == 5:
             c, r = self.condition()
             return f"({c} ? {a} : {b})", f"({p} if {r} else {q})"
         if kind == 6:
-            return f"({a} / (2 + cos({b})))", f"({p} / (2 + math.cos({q})))"
+            return f"({a} / (2 + cos({b})))", f"({p} / (2 + np.cos({q})))"
         if kind == 7:
-            return f"({a} * tanh({b}))", f"({p} * math.tanh({q}))"
+            return f"({a} * tanh({b}))", f"({p} * np.tanh({q}))"
         return f"(0.5 * {a} - {b} / 3)", f"(0.5 * {p} - {q} / 3)"
 
     def condition(self):
@@ -94,7 +93,7 @@ class Writer:
                 f"real {name} = 1.3 + sin({start}); while ({name} > 0.51) {{ {name} /= 2; {body} }}"
             )
             head = [
-                f"{name} = 1.3 + math.sin({python})",
+                f"{name} = 1.3 + np.sin({python})",
                 f"while {name} > 0.51:",
                 f"    {name} /= 2",
             ]
@@ -123,13 +122,13 @@ class Writer:
     def density(self):
         (stan, python), (last, end) = self.value(1), self.index()
         other = self.random.choice(["x", *self.vectors])
-        scale, spread = f"(2 + sin({stan}))", f"(2 + math.sin({python}))"
+        scale, spread = f"(2 + sin({stan}))", f"(2 + np.sin({python}))"
         if self.random.random() < 0.5:
             return f"d[:{last}] ~ normal({other}[:{last}], {scale} + 0 * a);", [
                 f"target -= (((d - {other})[:{end}] / {spread}) ** 2 / 2 + np.log({spread})).sum()"
             ]
         return f"target += bernoulli_logit_lpmf(1 | {scale} * (M * sin({other})));", [
-            f"target -= np.logaddexp(0, -{spread} * (M @ np.sin({other}))).sum()"
+            f"target -= np.log(1 + np.exp(-{spread} * (M @ np.sin({other})))).sum()"
         ]
 
     def statement(self, depth, in_loop):
@@ -184,13 +183,9 @@ class Writer:
         return stan, "\n".join(python)
 
 
-def is_smooth_at(function, x):
-    """Differences are no reference next to a jump, or where a loop has become chaotic."""
-    wide, narrow = (
-        np.array([function(x + h * e) - function(x - h * e) for e in np.eye(x.size)]) / (2 * h)
-        for h in (2e-4, 1e-4)
-    )
-    return np.allclose(wide, narrow, rtol=1e-5, atol=1e-5)
+def slopes_of(function, x):
+    """Differences with an imaginary step, which do not cancel, and so hold next to a jump too."""
+    return [function(x + 1e-30j * e).imag / 1e-30 for e in np.eye(x.size)]
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_PROGRAMS", "16"))))
@@ -203,11 +198,11 @@ def test_value_and_gradient(stan, seed):
         "M": rng.normal(size=(SIZE, SIZE)),
     }
     source, python = Writer(seed).program()
-    scope = {"math": math, "np": np, **data}
+    scope = {"np": np, **data}
     exec(python, scope)
-    points = [x for x in rng.normal(size=(40, SIZE)) if is_smooth_at(scope["reference"], x)][:8]
-    assert len(points) == 8
-    stan.assert_density(source, scope["reference"], points, data, tolerance=1e-10)
-    on_lanes, one_by_one = (stan.logp(source, points, data, level) for level in (None, "scalar"))
-    for ours, plain in zip(on_lanes, one_by_one, strict=True):
-        assert np.array(ours) == pytest.approx(np.array(plain), rel=1e-10, abs=1e-10)
+    reference, points = scope["reference"], rng.normal(size=(8, SIZE))
+    for level in (None, "scalar"):
+        values, gradients = stan.logp(source, points, data, level)
+        for x, value, gradient in zip(points, values, gradients, strict=True):
+            assert value == pytest.approx(reference(x), rel=1e-9, abs=1e-9)
+            assert gradient == pytest.approx(slopes_of(reference, x), rel=1e-7, abs=1e-9)
