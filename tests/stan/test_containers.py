@@ -132,7 +132,6 @@ SPARSE = {
     f"csr_extract_w({HOLES.tolist()})": lambda x: sparse.csr_array(HOLES).data,
     f"csr_extract_v({HOLES.tolist()})": lambda x: sparse.csr_array(HOLES).indices + 1,
     f"csr_extract_u({HOLES.tolist()})": lambda x: sparse.csr_array(HOLES).indptr + 1,
-    f"csr_extract_w(a .* {HOLES.tolist()})": lambda x: sparse.csr_array(x.a * HOLES).data,
     f"csr_to_dense_matrix(3, 3, v, {CSR})": lambda x: filled(x.v),
     f"csr_matrix_times_vector(3, 3, v, {CSR}, m[1]')": lambda x: filled(x.v) @ x.m[0],
 }
@@ -141,6 +140,11 @@ SPARSE = {
 @pytest.mark.parametrize("table", [SHAPES, REDUCTIONS, SPARSE], ids=["shapes", "sums", "sparse"])
 def test_values_and_gradients(stan, table):
     assert_table(stan, table)
+
+
+def test_a_size_that_a_parameter_decides(stan):
+    case = f"csr_extract_w(a .* {HOLES.tolist()})"
+    assert_table(stan, {case: lambda x: sparse.csr_array(x.a * HOLES).data})
 
 
 def test_the_sorting_network_at_every_size(stan):

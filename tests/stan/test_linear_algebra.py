@@ -1,8 +1,10 @@
 """Products, factorisations and covariance functions, against NumPy and SciPy."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from container_table import assert_faults, assert_table
+from container_table import POINTS, assert_faults, assert_table, program
 from numpy.linalg import cholesky, inv, solve
 from scipy import linalg
 from scipy.spatial.distance import cdist
@@ -174,6 +176,24 @@ def test_values_and_gradients(stan, table):
 
 def test_covariance_functions(stan):
     assert_table(stan, COVARIANCES, INPUTS)
+
+
+def generated_code(stan, monkeypatch, cases):
+    """What the C compiler is given. It is a script that keeps its input and builds nothing."""
+    Path("code").write_text("")
+    Path("cc").write_text(
+        f'#!/bin/sh\nfor f; do case $f in *.c) cat "$f" >> "{Path.cwd()}/code";; esac; done\n'
+    )
+    Path("cc").chmod(0o700)
+    monkeypatch.setenv("METROLANE_CC", str(Path("cc").resolve()))
+    stan.run_logp(program(cases), POINTS, {"which": 0}, stan.levels[1], 1)
+    return Path("code").read_text()
+
+
+def test_pivots_and_iterations_keep_the_lanes_in_lock_step(stan, monkeypatch):
+    cases = [*SOLVERS, *DECOMPOSITIONS, "matrix_exp(a)", "sort_asc(v)"]
+    assert "vec target" in generated_code(stan, monkeypatch, cases)
+    assert "double target" in generated_code(stan, monkeypatch, ["v[sort_indices_asc(v)]"])
 
 
 def awkward_matrices():

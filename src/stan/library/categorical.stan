@@ -22,7 +22,7 @@ real categorical_lpmf(array[] int n, vector p) {
 }
 real categorical_logit_lpmf(int n, vector beta) {
   within__(n, 1, size(beta));
-  return log_softmax(beta)[n];
+  return beta[n] - log_sum_exp(beta);
 }
 real categorical_logit_lpmf(array[] int n, vector beta) {
   return sum(counted__(tally__(n, size(beta)), log_softmax(beta)));

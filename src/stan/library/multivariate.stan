@@ -11,6 +11,11 @@ int vector_count__(any y, any mu) {
 vector nth__(sequence x, int n) { return x; }
 vector nth__(array[] any x, int n) { return x[n]; }
 
+vector residual__(vector y, vector mu) {
+  same_size__(size(y), size(mu));
+  for (k in 1 : size(y)) located__(y[k], mu[k]);
+  return y - mu;
+}
 void factor__(matrix l) { square__(l); cholesky_factor_cov_check__(l); }
 real mahalanobis__(vector residual, matrix l) { return dot_self(mdivide_left_tri_low(l, residual)); }
 
@@ -18,7 +23,7 @@ real multi_normal_cholesky_lpdf(any y, any mu, matrix l) {
   int count = vector_count__(y, mu);
   real squares = 0;
   factor__(l);
-  for (n in 1 : count) squares += mahalanobis__(nth__(y, n) - nth__(mu, n), l);
+  for (n in 1 : count) squares += mahalanobis__(residual__(nth__(y, n), nth__(mu, n)), l);
   return -0.5 * squares - count * log_diagonal__(l) - count * (rows(l) * log_root_2_pi__());
 }
 real multi_normal_lpdf(any y, any mu, matrix sigma) {
@@ -27,7 +32,7 @@ real multi_normal_lpdf(any y, any mu, matrix sigma) {
 real multi_normal_prec_lpdf(any y, any mu, matrix omega) {
   int count = vector_count__(y, mu);
   real squares = 0, log_volume = log_determinant_spd(omega);
-  for (n in 1 : count) squares += quad_form(omega, nth__(y, n) - nth__(mu, n));
+  for (n in 1 : count) squares += quad_form(omega, residual__(nth__(y, n), nth__(mu, n)));
   return -0.5 * squares + 0.5 * count * log_volume - count * (rows(omega) * log_root_2_pi__());
 }
 
@@ -47,7 +52,8 @@ real multi_student_t_cholesky_lpdf(any y, real nu, any mu, matrix l) {
   real half = 0.5 * rows(l), kernel = 0;
   freedom__(nu);
   factor__(l);
-  for (n in 1 : count) kernel += (0.5 * nu + half) * log1p(mahalanobis__(nth__(y, n) - nth__(mu, n), l) / nu);
+  for (n in 1 : count)
+    kernel += (0.5 * nu + half) * log1p(mahalanobis__(residual__(nth__(y, n), nth__(mu, n)), l) / nu);
   return -kernel - count * log_diagonal__(l) + count * (log_rising_factorial(0.5 * nu, half) - half * log(nu))
          - count * half * log(pi());
 }

@@ -18,7 +18,7 @@ matrix hmm_filter__(matrix log_omegas, matrix gamma, vector rho) {
       chances[k] = chance;
       most = chance > 0 ? greater__(detach__(log_omegas[k, n]), most) : most;
     }
-    real shift = is_inf(most) ? 0 : most;
+    real shift = most == negative_infinity() ? 0 : most;
     for (k in 1 : K) {
       real weight = chances[k] * exp(-greater__(0, shift - log_omegas[k, n]));
       chances[k] = weight;
