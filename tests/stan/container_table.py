@@ -1,4 +1,4 @@
-"""Tables of expressions over containers. Each table is one program with a switch."""
+"""Tables of expressions over containers. A switch picks one of the cases in a program."""
 
 from types import SimpleNamespace
 
@@ -26,24 +26,30 @@ def program(cases, declarations=""):
                model {{ {LOCALS} {declarations}\n{branches} }}"""
 
 
+def in_programs(table, declarations="", size=4):
+    """The C compiler takes less time over several short programs than over one long one."""
+    cases = list(table)
+    for first in range(0, len(cases), size):
+        part = cases[first : first + size]
+        yield from ((program(part, declarations), k, case) for k, case in enumerate(part))
+
+
 def weigh(result):
     values = np.array(result, dtype=float).T.ravel()
     return values @ np.sqrt(np.arange(1, values.size + 1))
 
 
-def assert_table(stan, table, declarations="", tolerance=1e-11):
-    source = program(table, declarations)
-    for which, (case, function) in enumerate(table.items()):
+def assert_table(stan, table, declarations=""):
+    for source, which, case in in_programs(table, declarations):
         print(case)
-        reference = lambda point, f=function: weigh(f(unpack(point)))  # noqa: E731
-        stan.assert_density(source, reference, POINTS, {"which": which}, tolerance=tolerance)
+        reference = lambda point, f=table[case]: weigh(f(unpack(point)))  # noqa: E731
+        stan.assert_density(source, reference, POINTS, {"which": which})
 
 
 def assert_faults(stan, table):
     """Each case has a message, or None if it only rejects the point."""
-    source = program(table)
-    for which, (case, message) in enumerate(table.items()):
-        if message:
+    for source, which, case in in_programs(table):
+        if message := table[case]:
             assert message in stan.error(source, {"which": which}, POINTS[0]), case
         else:
             assert stan.logp(source, POINTS[:1], {"which": which})[0] == [-np.inf], case

@@ -12,7 +12,7 @@ void amplitude__(real magnitude) {
 real separation__(real x, real z, real scale) { return abs(x - z) / scale; }
 real separation__(vector x, vector z, real scale) { return distance(x, z) / scale; }
 real separation__(vector x, vector z, array[] real scales) {
-  return root__(sum(square((x - z) ./ to_vector(scales))));
+  return sqrt(sum(square((x - z) ./ to_vector(scales))));
 }
 
 matrix stationary__(function correlation, array[] any x, real magnitude, any scale) {

@@ -35,20 +35,17 @@ int min(array[] int x) { return -max(-x); }
 
 real mean(sequence x) { filled__(size(x)); return sum(x) / size(x); }
 real variance(sequence x) { return sum(square(x - mean(x))) / max(size(x) - 1, 1); }
-real sd(sequence x) { return root__(variance(x)); }
+real sd(sequence x) { return sqrt(variance(x)); }
 real mean(matrix x) { return mean(to_vector(x)); }
 real variance(matrix x) { return variance(to_vector(x)); }
 real sd(matrix x) { return sd(to_vector(x)); }
 
 real dot_self(sequence x) { return sum(square(x)); }
 real norm1(sequence x) { return sum(abs(x)); }
-
-// The slope at 0 is taken as 0, which keeps the gradient of a smooth function of a length finite.
-real root__(real x) { return x == 0 ? 0 : sqrt(x); }
-real norm2(sequence x) { return root__(dot_self(x)); }
+real norm2(sequence x) { return sqrt(dot_self(x)); }
 real squared_distance(real x, real y) { return square(x - y); }
 real squared_distance(sequence x, sequence y) { return sum(square(x - y)); }
-real distance(sequence x, sequence y) { return root__(squared_distance(x, y)); }
+real distance(sequence x, sequence y) { return sqrt(squared_distance(x, y)); }
 
 // Any shift gives the same result, so none of the derivative goes through this one.
 real shift__(vector x) {

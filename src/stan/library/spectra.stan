@@ -150,7 +150,7 @@ vector singular_values(matrix a) {
   int n = min(rows(a), cols(a));
   matrix[max(rows(a), cols(a)), n] tall = tall__(a);
   matrix[n, n + 1] system = singular_system__(tall);
-  return system[ : , n + 1] + tangent__(root__(rows_dot_self(system[ : , : n] * tall')));
+  return system[ : , n + 1] + tangent__(sqrt(rows_dot_self(system[ : , : n] * tall')));
 }
 
 // v holds the eigenvectors of a' a. The QR factor of a v = u diag(values) is orthogonal at any rank.
