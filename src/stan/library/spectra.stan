@@ -12,10 +12,12 @@ real magnitude__(matrix a) {
 // The rows by rising keys. Masks pick them, since an index cannot differ between lanes.
 matrix sorted_rows__(matrix x, vector keys) {
   matrix[rows(x), cols(x)] sorted;
-  row_vector[rows(x)] source = sorted__(keys)[2];
-  for (i in 1 : rows(x))
-    for (j in 1 : rows(x))
-      if (source[i] == j) sorted[i] = x[j];
+  for (j in 1 : rows(x)) {
+    int place = 1;
+    for (k in 1 : rows(x)) place += k < j ? keys[k] <= keys[j] : keys[k] < keys[j];
+    for (i in 1 : rows(x))
+      if (place == i) sorted[i] = x[j];
+  }
   return sorted;
 }
 
