@@ -193,7 +193,7 @@ static bool is_size_of_variable(const stan_expr *expr) {
 
 /* No assignment changes a size. */
 static int assignments_to_variables_of(const stan_expr *expr) {
-    if (is_size_of_variable(expr))
+    if ((!expr->is_checked && expr->kind != STAN_RANGE) || is_size_of_variable(expr))
         return 0;
     int count = expr->variable ? expr->variable->assignment_count : 0;
     for (int i = 0; i < expr->args.count; i++)

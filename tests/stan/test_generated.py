@@ -84,3 +84,5 @@ def test_a_domain_error_leaves_that_draw_of_the_generated_quantities_unset(stan,
     assert (run["t"] == 2 * run["x"]).all()
     assert (np.isnan(run["first"]) == (run["x"] <= 0)).all()
     assert (np.isnan(run["y"]) == (run["x"] <= 0)).all()
+    told = metrolane("sample", "model.stan", "--chains", 16).stderr
+    assert told.count("model.stan:3:65: normal_rng: the scale is -") == 1

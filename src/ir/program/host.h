@@ -2,6 +2,8 @@
 #ifndef METRO_IR_PROGRAM_HOST_H
 #define METRO_IR_PROGRAM_HOST_H
 
+#include <stdatomic.h>
+
 #include "ir/program/program.h"
 #include "target/target.h"
 
@@ -16,6 +18,7 @@ typedef struct bound_model {
     size_t constant_count, constant_capacity;
     double constant_term;  /* Of the log density. */
     const char *nan_datum; /* Such as "y[3]": the first NaN in the data, or NULL. */
+    atomic_flag *has_told; /* Of a domain error in generated quantities. */
 } bound_model;
 
 typedef struct region {

@@ -145,12 +145,20 @@ static metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected,
     }
 }
 
+static void tell_of_unset_quantities(const workspace *w) {
+    metro_error reason;
+    char lines[sizeof reason.message + 100];
+    explain_fault(w, 0, METRO_ERROR_MODEL, &reason);
+    format_into(lines, sizeof lines, "Some draws have NaN for their generated quantities, because of:\n%s\n", reason.message);
+    program_print(w->model->program, lines);
+}
+
 /* A domain error in generated quantities keeps the draw, and leaves them NaN. */
 static metro_status write_columns(void *space, const double *x, stream *random, double *columns,
                                   metro_error *error) {
     workspace *w = space;
     const metro_target *target = &w->model->base;
-    bool is_rejected;
+    bool is_rejected = false;
     for (size_t i = target->parameter_column_count; i < target->column_count; i++)
         columns[i] = NAN;
     w->frame.point = (double *)x;
@@ -158,6 +166,8 @@ static metro_status write_columns(void *space, const double *x, stream *random, 
     w->random = random;
     metro_status status = run_scalar(w, ENTRY_WRITE, &is_rejected, error);
     w->random = NULL;
+    if (!status && is_rejected && !atomic_flag_test_and_set(w->model->has_told))
+        tell_of_unset_quantities(w);
     return status;
 }
 
@@ -236,10 +246,11 @@ metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
     model->base = (metro_target){
         .methods = &methods, .level = program_level(p), .has_gradient = true, .thread_safe = true};
     model->program = program_retain(p);
+    model->has_told = ARENA_NEW(&model->kept, atomic_flag);
     model->globals = ARENA_ARRAY(&model->kept, model_global, ir->global_count + 1);
     model->shapes =
         arena_alloc(&model->kept, (size_t)ir->declarations.count, sizeof *model->shapes);
-    if (model->globals && model->shapes ? set_up(model, data, seed, error) : fail_memory(error)) {
+    if (model->globals && model->shapes && model->has_told ? set_up(model, data, seed, error) : fail_memory(error)) {
         destroy(&model->base);
         return NULL;
     }
