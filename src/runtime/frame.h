@@ -71,6 +71,21 @@ struct model_frame {
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* The C compiler cannot see through an empty asm, so it cannot fuse what lies on either side. */
+#if defined(__x86_64__)
+#define FLOAT_OPERAND "+v"
+#elif defined(__aarch64__)
+#define FLOAT_OPERAND "+w"
+#else
+#define FLOAT_OPERAND "+m"
+#endif
+#define ROUNDED(x)                                                                                 \
+    ({                                                                                             \
+        __typeof__((x) + 0) r_ = (x);                                                              \
+        __asm__("" : FLOAT_OPERAND(r_));                                                           \
+        r_;                                                                                        \
+    })
+
 /* Total, unlike C's operators. Division by zero is reported by a check of its own. */
 static inline __attribute__((unused)) long model_divide(long a, long b) {
     return b == 0 || b == -1 ? a * b : a / b;

@@ -131,6 +131,38 @@ PROGRAMS = {
         "target += x[2] + sqrt(exp(-800 - square(x[1])));",
         lambda x: x[1],
     ),
+    "products cancel as written": (
+        "",
+        """real s = exp(x[1]); vector[3] w = d / 7; vector[3] eta = x[2] * w;
+           target += sum(sqrt(s * max(w) - s * w)) + (min(eta - min(eta)) == 0);
+           for (i in 1:3) for (j in 1:3) target += x[3] * w[i] - x[3] * w[j] == 0;""",
+        lambda x: np.sqrt(np.exp(x[0]) * np.array([2, 1]) / 7).sum() + 1 + 3,
+    ),
+    "quotients cancel as written": (
+        "",
+        """real s = exp(x[1]);
+           for (i in 1:3) target += binomial_lupmf(0 | 9, 1 - s / (s + (d[i] - 1) * x[2] ^ 2));
+           target += floor(x[3] * d[2] / x[3]);""",
+        lambda x: 2 - 9 * np.log1p(np.array([1, 2]) * x[1] ** 2 / np.exp(x[0])).sum(),
+    ),
+    "powers of zero": (
+        "",
+        """for (y in d - 1)
+             target += inv(1 + (y / exp(x[1])) ^ -exp(x[2])) - (y * exp(x[3])) ^ inv_logit(x[2]);""",
+        lambda x: sum(
+            1 / (1 + (y / math.exp(x[0])) ** -math.exp(x[1]))
+            - (y * math.exp(x[2])) ** (1 / (1 + math.exp(-x[1])))
+            for y in (1, 2)
+        ),
+    ),
+    "logs with huge or unused factors": (
+        "",
+        """for (y in d) {
+             target += 1e14 * log1m(1e-14 * y * exp(x[1]));
+             if (y > 5) target += sqrt(-d[1]) * log(y + exp(x[2]));
+           }""",
+        lambda x: -6 * math.exp(x[0]),
+    ),
     "an unused infinity spoils nothing": (
         "",
         "vector[3] v = exp([x[1], 1e4 * x[2] ^ 2 + 800, x[3]]'); target += v[1] + v[3];",

@@ -15,6 +15,7 @@ static const struct {
     [OP_SUB] = {"$0 - $1", NULL},
     [OP_MUL] = {"$0 * $1", NULL},
     [OP_DETACH] = {"$0", NULL},
+    [OP_ROUNDED] = {"ROUNDED($0)", NULL},
     [OP_SQUARE] = {"$0 * $0", NULL},
     [OP_ABS] = {"$0 < 0 ? -$0 : $0 + 0", "vec_abs($0)"},
     [OP_GREATER] = {"$0 > $1 ? $0 : $1", "vec_greater($0, $1)"},

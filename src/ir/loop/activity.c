@@ -40,12 +40,9 @@ static void visit(instr *i, bool *changed) {
 }
 
 void find_active(module *m) {
-    instr_list all = {0};
+    instr_list all = ir_all(m);
     for (int k = 0; k < m->slots.count; k++)
         m->slots.at[k]->activity = m->slots.at[k]->storage == STORAGE_POINT ? FROM_POINT : 0;
-    EACH_INSTR(i, m) {
-        LIST_PUSH(m->pool, all, i);
-    }
     for (bool changed = true; changed;) {
         changed = false;
         for (int k = 0; k < all.count; k++)

@@ -57,11 +57,13 @@ static instr *root_derivative(builder *b, instr *root) {
     return IR(b, SELECT, IR(b, NE, root, zero), times(b, 0.5, IR(b, INV, root)), zero);
 }
 
+/* At a base of 0 both slopes are 0, as in Stan, unless the power is 1. */
 static instr *power_derivative(builder *b, instr *power, instr *x, instr *y, int k) {
     instr *zero = ir_real(b, 0);
     instr *slope = k == 0 ? IR(b, MUL, y, IR(b, pow, x, IR(b, SUB, y, ir_real(b, 1))))
                           : IR(b, MUL, power, IR(b, log, x));
-    return IR(b, SELECT, IR(b, NE, k == 0 ? y : x, zero), slope, zero);
+    instr *is_linear = k == 0 ? IR(b, EQ, y, ir_real(b, 1)) : ir_bool(b, false);
+    return IR(b, SELECT, IR(b, OR, IR(b, NE, x, zero), is_linear), slope, zero);
 }
 
 static instr *two_argument_derivative(builder *b, instr *i, int k) {
@@ -70,7 +72,7 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
     case OP_ADD: return ir_real(b, 1);
     case OP_SUB: return ir_real(b, k == 0 ? 1 : -1);
     case OP_MUL: return k == 0 ? y : x;
-    case OP_DIV: return k == 0 ? IR(b, INV, y) : IR(b, NEG, IR(b, DIV, i, y));
+    case OP_DIV: return k == 0 ? IR(b, INV, y) : IR(b, NEG, IR(b, MUL, i, IR(b, INV, y)));
     case OP_GREATER: return chosen(b, IR(b, LT, y, x), k == 0);
     case OP_LESSER: return chosen(b, IR(b, LT, x, y), k == 0);
     case OP_LOG_SUM_EXP: return logistic_derivative(b, i, k);
@@ -88,6 +90,7 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
 static instr *one_argument_derivative(builder *b, instr *i) {
     instr *x = i->args.at[0];
     switch (i->op) {
+    case OP_ROUNDED:
     case OP_TANGENT: return ir_real(b, 1);
     case OP_NEG: return ir_real(b, -1);
     case OP_SQUARE: return times(b, 2, x);

@@ -162,6 +162,7 @@ instr *fold(module *m, instr *i) {
     case OP_OR: return is_constant(y) ? (y->number ? y : x) : NULL;
     case OP_SELECT:
         return is_constant(x) || y == i->args.at[2] ? i->args.at[ir_equals(x, 0) ? 2 : 1] : NULL;
+    case OP_ROUNDED: return is_constant(x) ? x : NULL;
     case OP_log: return x->op == OP_exp ? x->args.at[0] : NULL;
     case OP_pow: return fold_power(b, x, y);
     default: return NULL;

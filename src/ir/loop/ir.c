@@ -60,6 +60,14 @@ instr *ir_next(const instr *i) {
     return i->body && i->body->first ? i->body->first : ir_after(i);
 }
 
+instr_list ir_all(module *m) {
+    instr_list all = {0};
+    EACH_INSTR(i, m) {
+        LIST_PUSH(m->pool, all, i);
+    }
+    return all;
+}
+
 static void index_arguments(instr *i) {
     for (int k = 0; k < i->args.count; k++) {
         instr **argument = &i->args.at[k];

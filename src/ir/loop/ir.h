@@ -27,6 +27,9 @@ typedef enum storage_class {
 /* What is active needs a derivative: it depends smoothly on the point, and the target on it. */
 enum { FROM_POINT = 1, TO_TARGET = 2, ACTIVE = FROM_POINT | TO_TARGET };
 
+/* How much of a value must come out as the user's own operations would give it. */
+enum { INEXACT, EXACT_SIGN, EXACT_VALUE };
+
 struct slot {
     int id;
     value_type type;
@@ -45,7 +48,7 @@ struct slot {
 
     /* For the passes. */
     bool varying, live;
-    int version, activity;
+    int version, activity, exactness;
     slot *adjoint;
 };
 
@@ -82,7 +85,7 @@ struct instr {
     bool live, at_setup;
     bool surely_counts, is_speculative; /* Whether the target always, or only sometimes, uses it. */
     stage_role stage;
-    int activity;
+    int activity, exactness;
     instr *in_reverse;
     slot *adjoint;
 };
@@ -143,6 +146,8 @@ void ir_index(module *m);
 instr *ir_first(const module *m);
 instr *ir_next(const instr *i);
 instr *ir_after(const instr *i); /* Passes over i's body. */
+
+instr_list ir_all(module *m);
 
 #define EACH_INSTR(i, m) for (instr *i = ir_first(m); i; i = ir_next(i))
 #define EACH_INSIDE(i, outer)                                                                      \

@@ -28,8 +28,11 @@ void find_active(module *m);
 void split_target(module *m);
 void join_target(module *m);
 
+/* rounding.c: divides by multiplying, and lets products fuse with sums, where no rounding matters.
+ */
+void choose_roundings(module *m);
+
 /* strength.c: cheaper forms of costly operations. */
-void divide_by_inverses(module *m);
 void expand_logistic(module *m);
 void remove_tangents(module *m);
 void multiply_before_log(module *m);

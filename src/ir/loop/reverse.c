@@ -62,7 +62,7 @@ static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *part
 
 /* Whether the result can be finite although this argument is not. */
 static bool may_ignore_argument(const instr *i, const instr *partial) {
-    return partial->type == TYPE_BOOL || i->op == OP_exp ||
+    return partial->type == TYPE_BOOL || i->op == OP_exp || i->op == OP_INV || i->op == OP_DIV ||
            (i->op == OP_LOG_SUM_EXP && i->args.at[1]->op != OP_CONSTANT);
 }
 

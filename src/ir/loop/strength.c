@@ -1,16 +1,6 @@
-#include "ir/loop/passes.h"
+#include <math.h>
 
-/* The inverse is shared with the derivative, and often leaves the loop. A quotient of whole numbers
- * keeps its division, since a user may count on its being exact. */
-void divide_by_inverses(module *m) {
-    find_varying(m, false);
-    EACH_INSTR_SAFE(i, m) {
-        if (i->op == OP_DIV && i->varying && i->args.at[0]->op != OP_TO_REAL) {
-            builder b = ir_before(m, i);
-            ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
-        }
-    }
-}
+#include "ir/loop/passes.h"
 
 /* After differentiation, so that a value and its derivative share one exp. */
 void expand_logistic(module *m) {
@@ -57,12 +47,15 @@ static instr *loop_to_leave(const instr *target, const instr *factor) {
  */
 static void move_log_out(module *m, instr *target, const instr *logarithm, instr *factor) {
     instr *loop = loop_to_leave(target, factor);
-    if (!loop || (logarithm->op != OP_log && !ir_equals(factor, 1)))
+    if (!loop ||
+        (logarithm->op != OP_log && !(ir_equals(factor, 1) && fabs(target->number) <= 100)))
         return;
     builder b = ir_before(m, loop);
     slot *product = ir_declare(&b, TYPE_PRODUCT, false);
     b = ir_following(m, loop);
-    ir_target(&b, IR(&b, MUL, ir_load(&b, product, NULL), factor), target->number);
+    instr *sum = ir_load(&b, product, NULL), *zero = ir_real(&b, 0);
+    instr *term = IR(&b, SELECT, IR(&b, NE, sum, zero), IR(&b, MUL, sum, factor), zero);
+    ir_target(&b, term, target->number); /* With no terms, even a NaN factor adds nothing. */
     b = ir_before(m, target);
     instr *x = logarithm->args.at[0];
     ir_write(&b, logarithm->op == OP_LOG1P_UNIT ? OP_TIMES_1P : OP_TIMES, product,

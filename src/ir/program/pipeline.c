@@ -19,7 +19,7 @@ static void lower_without_target(module *m, const array_program *program, const 
 static void lower_density(module *m, const array_program *program) {
     lower_to_loops(m, program, &program->density);
     simplify(m);
-    divide_by_inverses(m);
+    choose_roundings(m);
     simplify(m);
     split_target(m);
 }

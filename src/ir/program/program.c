@@ -98,8 +98,8 @@ static metro_status build(program *p, unit_kind first, int count, metro_error *e
         jobs[k] = (generation){.p = p, .kind = first + k};
         status = compilation_run(&p->c, generate_unit, &jobs[k], error);
         units[k].source = jobs[k].unit.source.chars;
-        units[k].flags =
-            is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing" : "-O1 -fno-strict-aliasing";
+        units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing"
+                                                  : "-O1 -fno-strict-aliasing -ffp-contract=off";
     }
     if (!status)
         status = build_units(units, (size_t)count, p->level, error);

@@ -149,7 +149,9 @@ static void tell_of_unset_quantities(const workspace *w) {
     metro_error reason;
     char lines[sizeof reason.message + 100];
     explain_fault(w, 0, METRO_ERROR_MODEL, &reason);
-    format_into(lines, sizeof lines, "Some draws have NaN for their generated quantities, because of:\n%s\n", reason.message);
+    format_into(lines, sizeof lines,
+                "Some draws have NaN for their generated quantities, because of:\n%s\n",
+                reason.message);
     program_print(w->model->program, lines);
 }
 
@@ -250,7 +252,8 @@ metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
     model->globals = ARENA_ARRAY(&model->kept, model_global, ir->global_count + 1);
     model->shapes =
         arena_alloc(&model->kept, (size_t)ir->declarations.count, sizeof *model->shapes);
-    if (model->globals && model->shapes && model->has_told ? set_up(model, data, seed, error) : fail_memory(error)) {
+    if (model->globals && model->shapes && model->has_told ? set_up(model, data, seed, error)
+                                                           : fail_memory(error)) {
         destroy(&model->base);
         return NULL;
     }

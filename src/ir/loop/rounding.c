@@ -1,0 +1,93 @@
+/* A fused multiply-add, or a product with an inverse, rounds differently from what the user wrote.
+ * That is harmless in a term of the density, but not where a result must cancel exactly, as in
+ * sqrt(1 - x / x) or a * y - max(a * y) <= 0. So whatever reaches the edge of a function's domain,
+ * a comparison or a rounding function through a sum keeps the user's own operations. */
+#include "ir/loop/passes.h"
+
+static void need(int *level, int needed, bool *changed) {
+    *changed |= needed > *level;
+    *level = needed > *level ? needed : *level;
+}
+
+static bool is_scaled_square(const instr *value) {
+    return value->op == OP_SQUARE ||
+           ((value->op == OP_DIV || value->op == OP_MUL) && value->args.at[0]->op == OP_SQUARE);
+}
+
+static int needed_of_arguments(const instr *i) {
+    int own = i->exactness;
+    switch (i->op) {
+    case OP_LT:
+    case OP_LE:
+    case OP_EQ:
+    case OP_NE:
+        return ir_equals(i->args.at[0], 0) || ir_equals(i->args.at[1], 0) ? EXACT_SIGN
+                                                                          : EXACT_VALUE;
+    case OP_SQRT:
+    case OP_pow:
+    case OP_lgamma: return own == EXACT_VALUE ? own : EXACT_SIGN;
+    case OP_log: return own ? EXACT_VALUE : EXACT_SIGN;
+    case OP_log1p: return own || !is_scaled_square(i->args.at[0]) ? EXACT_VALUE : INEXACT;
+    case OP_exp:
+    case OP_INV_LOGIT: return own == EXACT_VALUE ? own : INEXACT;
+    case OP_NEG:
+    case OP_MUL:
+    case OP_DIV:
+    case OP_INV:
+    case OP_SQUARE:
+    case OP_ABS:
+    case OP_DETACH:
+    case OP_SELECT: return own;
+    case OP_ADD:
+    case OP_SUB:
+    case OP_GREATER:
+    case OP_LESSER:
+    case OP_TANGENT:
+    case OP_LOG_SUM_EXP:
+    case OP_sin:
+    case OP_cos:
+    case OP_tanh: return own ? EXACT_VALUE : INEXACT;
+    default: return EXACT_VALUE;
+    }
+}
+
+static void visit(instr *i, bool *changed) {
+    if (op_is_pure(i->op)) {
+        for (int k = 0; k < i->args.count; k++)
+            need(&i->args.at[k]->exactness, needed_of_arguments(i), changed);
+    } else if (i->op == OP_LOAD) {
+        need(&ir_slot(i)->exactness, i->exactness, changed);
+    } else if (i->op == OP_STORE || i->op == OP_ADD_TO) {
+        int *stored = &ir_slot(i)->exactness;
+        need(stored, i->op == OP_ADD_TO && *stored ? EXACT_VALUE : INEXACT, changed);
+        need(&i->args.at[0]->exactness, *stored, changed);
+    } else if (i->op == OP_CALL) {
+        for (int k = 0; k < i->reads.count; k++)
+            need(&i->reads.at[k]->exactness, i->callee->inputs.at[k]->exactness, changed);
+        for (int k = 0; k < i->writes.count; k++)
+            need(&i->callee->outputs.at[k]->exactness, i->writes.at[k]->exactness, changed);
+    }
+}
+
+static void find_exact(module *m) {
+    instr_list all = ir_all(m);
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (int k = all.count - 1; k >= 0; k--)
+            visit(all.at[k], &changed);
+    }
+}
+
+/* An inverse is shared with the derivative, and often leaves the loop. */
+void choose_roundings(module *m) {
+    find_varying(m, false);
+    find_exact(m);
+    EACH_INSTR_SAFE(i, m) {
+        builder b = ir_before(m, i);
+        bool is_exact = i->exactness == EXACT_VALUE;
+        if (i->op == OP_DIV && i->varying && !is_exact)
+            ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
+        else if ((i->op == OP_MUL || i->op == OP_SQUARE) && i->type == TYPE_REAL && is_exact)
+            ir_replace(i, IR(&b, ROUNDED, ir_apply(&b, i->op, i->args.at)));
+    }
+}
