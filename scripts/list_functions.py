@@ -11,13 +11,14 @@ PAGE = ROOT / "docs" / "stan.md"
 MARK = "<!-- scripts/list_functions.py writes the rest. -->\n"
 DEFINITION = re.compile(r"^(?:array\[,*\] )?\w+ (\w+)\(", re.MULTILINE)
 REWRITTEN = re.compile(r'\{"(\w+_glm_lp[dm]f)"')
+PRIVATE = re.compile(r"__$|(stochastic|zero)_matrix_")  # The second serve declarations alone.
 FORM = re.compile(r"(\w+)_(lpdf|lpmf|lcdf|lccdf|rng)")
 
 
 def public_names() -> set[str]:
     library = "".join(path.read_text() for path in (ROOT / "src/stan/library").glob("*.stan"))
     rewritten = REWRITTEN.findall((ROOT / "src/stan/check_calls.c").read_text())
-    return {name for name in DEFINITION.findall(library) + rewritten if not name.endswith("__")}
+    return {name for name in DEFINITION.findall(library) + rewritten if not PRIVATE.search(name)}
 
 
 def paragraph(names: list[str]) -> str:

@@ -23,7 +23,23 @@ static void declare(parser *p, const stan_expr *use) {
         variable;
 }
 
-/* pi and e are the constants, and ln is log. */
+static stan_expr *real_at(compilation *c, place where, double value) {
+    stan_expr *literal = new_expr(c, STAN_LITERAL, where);
+    literal->type.base = STAN_REAL;
+    literal->number = value;
+    return literal;
+}
+
+static symbol *stan_name(stan_program *program, const stan_expr *call) {
+    static const char *const names[][2] = {{"ln", "log"}, {"max", "fmax"}, {"min", "fmin"}};
+    for (size_t k = 0; k < COUNT_OF(names); k++) {
+        if (strcmp(call->name->text, names[k][0]) == 0 && call->args.count == 1 + (k > 0))
+            return symbol_named(program, names[k][1]);
+    }
+    return call->name;
+}
+
+/* Also makes pi and e the constants, and every division real. */
 static void declare_free_names(parser *p, stan_expr *expr) {
     nest(p->c, expr->where);
     const char *name = expr->kind == STAN_NAME || expr->kind == STAN_CALL ? expr->name->text : "";
@@ -32,20 +48,16 @@ static void declare_free_names(parser *p, stan_expr *expr) {
                         "a formula's variables are single numbers, with no index");
     if (expr->kind == STAN_NAME && (strcmp(name, "pi") == 0 || strcmp(name, "e") == 0))
         expr->kind = STAN_CALL;
-    if (expr->kind == STAN_CALL && strcmp(name, "ln") == 0)
-        expr->name = symbol_named(p->program, "log");
+    if (expr->kind == STAN_CALL)
+        expr->name = stan_name(p->program, expr);
     if (expr->kind == STAN_NAME && !find_variable(p->program, name))
         declare(p, expr);
     for (int k = 0; k < expr->args.count; k++)
         declare_free_names(p, expr->args.at[k]);
+    if (expr->op == STAN_DIVIDE)
+        expr->args.at[0] = new_binary(p->c, STAN_TIMES, expr->where, expr->args.at[0],
+                                      real_at(p->c, expr->where, 1));
     unnest(p->c);
-}
-
-static stan_expr *bound_at(compilation *c, const stan_variable *variable, double value) {
-    stan_expr *literal = new_expr(c, STAN_LITERAL, variable->where);
-    literal->type.base = STAN_REAL;
-    literal->number = value;
-    return literal;
 }
 
 static void apply_bound(stan_program *program, const metro_bound *bound) {
@@ -61,8 +73,8 @@ static void apply_bound(stan_program *program, const metro_bound *bound) {
         report_and_stop(c, (place){0},
                         "the lower bound of '%s', %g, is not below its upper bound, %g",
                         bound->name, bound->lower, bound->upper);
-    variable->lower = bound_at(c, variable, bound->lower);
-    variable->upper = bound_at(c, variable, bound->upper);
+    variable->lower = real_at(c, variable->where, bound->lower);
+    variable->upper = real_at(c, variable->where, bound->upper);
 }
 
 /* The density's last statement is the formula, and its named declarations are the variables. */

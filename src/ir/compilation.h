@@ -11,7 +11,7 @@ typedef struct source_file {
     const char *name, *text;
     const struct source_file *includer; /* Its text goes on at `resume_at` after this one's end. */
     int resume_at;
-    bool is_formula; /* Every number is real, `**` is a power, and nothing can be included. */
+    bool is_formula; /* `**` is a power, comparisons chain, and nothing can be included. */
     bool is_library; /* A fault in the library is reported at the user's call. */
 } source_file;
 

@@ -57,13 +57,14 @@ static stan_expr *parse_literal(parser *p) {
     token t = advance(p);
     stan_expr *literal = new_expr(p->c, STAN_LITERAL, t.where);
     literal->number = t.number;
+    bool is_large = t.number > 2147483648.0;
     literal->type.base =
-        t.kind == TOKEN_INTEGER && !p->now.where.file->is_formula ? STAN_INT : STAN_REAL;
+        t.kind == TOKEN_INTEGER && !(is_large && t.where.file->is_formula) ? STAN_INT : STAN_REAL;
     if (t.kind == TOKEN_STRING) {
         literal->type.base = STAN_STRING;
         literal->string = arena_string(&p->c->pool, token_chars(&t) + 1, (size_t)t.length - 2);
     }
-    if (literal->type.base == STAN_INT && t.number > 2147483648.0)
+    if (literal->type.base == STAN_INT && is_large)
         report_and_stop(p->c, t.where, "this is too large for an int; for a real, write %.*s.0",
                         t.length, token_chars(&t));
     return literal;
@@ -153,11 +154,19 @@ static stan_expr *parse_unary(parser *p) {
     return expr;
 }
 
+/* In a formula, a < x < b means what it does in mathematics. */
 static stan_expr *parse_binary(parser *p, int least_precedence) {
-    stan_expr *left = parse_unary(p);
+    stan_expr *left = parse_unary(p), *compared = NULL;
     for (stan_operator op; precedences[op = operator_at(p)] >= least_precedence;) {
         place where = advance(p).where;
-        left = new_binary(p->c, op, where, left, parse_binary(p, precedences[op] + 1));
+        stan_expr *right = parse_binary(p, precedences[op] + 1);
+        bool chains = where.file->is_formula && precedences[op] == precedences[STAN_LT];
+        if (chains && compared)
+            left = new_binary(p->c, STAN_AND, where, left,
+                              new_binary(p->c, op, where, compared, right));
+        else
+            left = new_binary(p->c, op, where, left, right);
+        compared = chains ? right : NULL;
     }
     return left;
 }

@@ -1,5 +1,8 @@
 #include "stan/translator.h"
 
+/* A loop takes the C compiler about as long as this many expression nodes. */
+enum { LOOP_SIZE = 60 };
+
 array_variable *new_variable(translator *t, const stan_variable *variable) {
     array_variable *made = array_new_variable(
         &t->b, variable->name->text, element_type(variable->type), type_rank(variable->type));
@@ -67,6 +70,8 @@ static void translate_into(translator *t, stmt_list *into, stan_stmts statements
 static array_stmt *new_loop(translator *t, array_variable *variable, array_expr *first,
                             array_expr *last) {
     array_stmt *loop = array_statement(&t->b, STMT_FOR, NULL);
+    if (t->instance)
+        t->instance->size += LOOP_SIZE;
     loop->variable = variable;
     LIST_PUSH(&t->b.c->pool, loop->args, first);
     LIST_PUSH(&t->b.c->pool, loop->args, last);

@@ -27,6 +27,10 @@ static void a_density_keeps_its_log_where_it_underflows(UNUSED_STATE) {
         {"1 / (1 + exp(x))^2", 800, -1600, -2},
         {"1 + x^2", 0, 0, 0},
         {"x^2 * exp(-x) + exp(x)", 0, 0, 1},
+        {"(0 < x < 1) * exp(-x^2) + (-3 < x <= -1 < 0)", -0.5, -INFINITY, 0},
+        {"(0 < x < 1) * exp(-x^2)", 0.5, -0.25, -1},
+        {"(1 + x / abs(x)) * exp(-x^2)", -1.53, -INFINITY, 0},
+        {"choose(10, 3) * max(x, 0) / 3000000000", 0.5, log(60 / 3e9), 2},
         {"ln(x)", M_E, 0, 1 / M_E},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
@@ -35,7 +39,8 @@ static void a_density_keeps_its_log_where_it_underflows(UNUSED_STATE) {
         assert_int_equal(metro_target_log_density(target, 1, &cases[k].x, &value, &slope, NULL),
                          METRO_OK);
         assert_near(value, cases[k].log_density, 1e-10);
-        assert_near(slope, cases[k].slope, 1e-9);
+        if (isfinite(value))
+            assert_near(slope, cases[k].slope, 1e-9);
         metro_target_free(target);
     }
 }
