@@ -132,6 +132,27 @@ static void chains_in_separate_modes_disagree(UNUSED_STATE) {
     free(t.values);
 }
 
+/* Of 100 lone chains of 1000 independent draws, whose first tenth is raised. */
+static int failures_with_early_rise(double rise) {
+    table t = table_new(1000, 1, 1);
+    int failures = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        fill_autoregressive(t, 0, 0, seed);
+        for (size_t i = 0; i < 100; i++)
+            t.values[i] += rise;
+        metro_summary *summary = summarise(t);
+        failures += !metro_summary_passes(summary);
+        metro_summary_free(summary);
+    }
+    free(t.values);
+    return failures;
+}
+
+static void an_early_drift_is_noticed(UNUSED_STATE) {
+    assert_in_range(failures_with_early_rise(1), 95, 100);
+    assert_in_range(failures_with_early_rise(0), 0, 5);
+}
+
 static void a_copied_chain_is_noticed(UNUSED_STATE) {
     table t = table_new(1000, 4, 1);
     fill_autoregressive(t, 0, 0, 1);
@@ -151,6 +172,7 @@ int main(void) {
         cmocka_unit_test(a_short_chain_is_too_short_to_tell),
         cmocka_unit_test(many_tiny_chains_do_not_pass),
         cmocka_unit_test(chains_in_separate_modes_disagree),
+        cmocka_unit_test(an_early_drift_is_noticed),
         cmocka_unit_test(a_copied_chain_is_noticed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,127 @@
+"""Awkward posteriors whose quantiles are known, and improper ones, which have none."""
+
+import json
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import optimize, stats
+
+from agreement import LEVELS
+from hierarchy import TAU, solve
+
+
+@dataclass(frozen=True)
+class Case:
+    model: str
+    reference: dict = field(default_factory=dict)
+    data: dict = field(default_factory=dict)
+
+    def write(self, folder):
+        """As bench/reliability.py reads it. Returns the model and the data."""
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "model.stan").write_text(self.model)
+        (folder / "data.json").write_text(json.dumps(self.data, default=lambda a: a.tolist()))
+        (folder / "reference.json").write_text(json.dumps({"variables": self.reference}))
+        return folder / "model.stan", folder / "data.json"
+
+
+def quantiles(law):
+    return {key: law.ppf(level) for key, level in LEVELS.items()}
+
+
+def normal_mixture(weights, means, sds):
+    def excess(x, level):
+        return np.dot(weights, stats.norm.cdf(x, means, sds)) - level
+
+    return {key: optimize.brentq(excess, -1e3, 1e3, (level,)) for key, level in LEVELS.items()}
+
+
+def funnel():
+    v = stats.norm.ppf((np.arange(4000) + 0.5) / 4000, 0, 3)
+    x = normal_mixture(np.full(v.size, 1 / v.size), 0, np.exp(v / 2))
+    return Case(
+        "parameters { real v; vector[9] x; }model { v ~ normal(0, 3); x ~ normal(0, exp(v / 2)); }",
+        {"v": quantiles(stats.norm(0, 3))} | {f"x.{i + 1}": x for i in range(9)},
+    )
+
+
+def centred_hierarchy(y=(21, 3, -6, 11, 0, 4, 15, 9), sigma=(13, 9, 17, 12, 10, 10, 11, 16)):
+    exact = solve(np.array(y), np.array(sigma), stats.cauchy.logpdf(TAU, 0, 5))
+    below = np.cumsum(exact.weights) - exact.weights / 2
+    reference = {"tau": {key: np.interp(level, below, TAU) for key, level in LEVELS.items()}}
+    for i, name in enumerate(["mu", *(f"theta.{j + 1}" for j in range(8))]):
+        sds = np.sqrt(exact.variances[:, i])
+        reference[name] = normal_mixture(exact.weights, exact.means[:, i], sds)
+    model = """
+    data { vector[8] y; vector[8] sigma; }
+    parameters { real mu; real<lower=0> tau; vector[8] theta; }
+    model {
+      mu ~ normal(0, 5);
+      tau ~ cauchy(0, 5);
+      theta ~ normal(mu, tau);
+      y ~ normal(theta, sigma);
+    }
+    """
+    return Case(model, reference, {"y": y, "sigma": sigma})
+
+
+def two_modes():
+    return Case(
+        "parameters { real x; }"
+        "model { target += log_mix(0.3, normal_lpdf(x | -10, 1), normal_lpdf(x | 10, 1)); }",
+        {"x": normal_mixture([0.3, 0.7], [-10, 10], 1)},
+    )
+
+
+def cauchy():
+    return Case(
+        "parameters { real x; } model { x ~ cauchy(0, 1); }", {"x": quantiles(stats.cauchy)}
+    )
+
+
+def scales():
+    sds = np.logspace(-5, 5, 11)
+    return Case(
+        "data { vector[11] s; } parameters { vector[11] x; } model { x ~ normal(0, s); }",
+        {f"x.{i + 1}": quantiles(stats.norm(0, sd)) for i, sd in enumerate(sds)},
+        {"s": sds},
+    )
+
+
+def unscaled_regression():
+    """Prices on years and floor areas. With a flat prior on log sigma, beta is Student's t."""
+    random = np.random.default_rng(1)
+    x = np.column_stack([np.ones(60), random.integers(1990, 2020, 60), random.normal(9e4, 2e4, 60)])
+    y = random.normal(x @ [-1.5e7, 7600, 2.4], 3e4)
+    beta, squares = np.linalg.lstsq(x, y, rcond=None)[:2]
+    errors = np.sqrt(squares / 57 * (np.linalg.pinv(x) ** 2).sum(axis=1))
+    model = """
+    data { matrix[60, 3] x; vector[60] y; }
+    parameters { vector[3] beta; real<lower=0> sigma; }
+    model { target += -log(sigma); y ~ normal(x * beta, sigma); }
+    """
+    reference = {f"beta.{i + 1}": quantiles(stats.t(57, beta[i], errors[i])) for i in range(3)}
+    return Case(model, reference, {"x": x, "y": y})
+
+
+def unused_parameter():
+    return Case("parameters { real x; real unused; } model { x ~ std_normal(); }")
+
+
+def separated_data():
+    x = np.linspace(-2, 2, 20)
+    model = """
+    data { vector[20] x; array[20] int y; }
+    parameters { real a; real b; }
+    model { y ~ bernoulli_logit(a + b * x); }
+    """
+    return Case(model, data={"x": x, "y": (x > 0.3).astype(int)})
+
+
+def only_the_sum():
+    return Case("parameters { real a; real b; } model { [1.2, 0.4, 2.1] ~ normal(a + b, 1); }")
+
+
+MUST_PASS = [cauchy, scales, unscaled_regression]
+MAY_FAIL = [funnel, centred_hierarchy, two_modes]
+IMPROPER = [unused_parameter, separated_data, only_the_sum]

@@ -1,0 +1,82 @@
+"""With default settings a run is right, or says that it is not to be trusted."""
+
+from pathlib import Path
+
+import applied_models
+import known_answers
+import numpy as np
+import pytest
+
+from agreement import LEVELS, Z_LIMIT, compare, correlation_times
+
+
+def assert_agrees(run, reference):
+    z, place = compare(run.draws.swapaxes(0, 1), run.record["columns"], reference).worst()
+    assert z < Z_LIMIT, place
+
+
+def sample(metrolane, case, *options, seed=1, status=0):
+    output = f"run {seed} {options}"
+    files = case.write(Path("case"))
+    metrolane("sample", *files, "--seed", seed, "-o", output, *options, status=status)
+    return metrolane.load(output)
+
+
+@pytest.mark.parametrize("make", known_answers.MUST_PASS)
+@pytest.mark.parametrize("sampler", ["auto", "hmc", "nuts"])
+def test_heavy_tails_and_bad_scales_pass_and_are_right(metrolane, make, sampler):
+    case = make()
+    for seed in (1, 2, 3):
+        assert_agrees(sample(metrolane, case, "--sampler", sampler, seed=seed), case.reference)
+
+
+def test_the_judge_sees_a_scale_that_is_wrong_by_a_third(metrolane):
+    case = known_answers.scales()
+    run = sample(metrolane, case, "--ess", 4000)
+    run["x.4"][:] *= 2 / 3
+    with pytest.raises(AssertionError, match=r"x\.4"):
+        assert_agrees(run, case.reference)
+
+
+def test_a_cauchy_has_its_share_of_extreme_draws(metrolane, assert_mean):
+    x = sample(metrolane, known_answers.cauchy(), "--ess", 20000)["x"]
+    for limit in (1, 10, 30):
+        assert_mean(abs(x) > limit, 2 / np.pi * np.arctan(1 / limit))
+
+
+@pytest.mark.parametrize("make", known_answers.MAY_FAIL)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_funnels_and_modes_are_right_or_refused(metrolane, make, seed):
+    case = make()
+    run = sample(metrolane, case, seed=seed, status=(0, 3))
+    if run.record["status"] == "converged":
+        assert_agrees(run, case.reference)
+    else:
+        assert run.record["verdict"].startswith("Not converged")
+
+
+@pytest.mark.parametrize("make", known_answers.IMPROPER)
+def test_an_improper_posterior_never_passes(metrolane, make):
+    metrolane("sample", *make().write(Path("case")), "--seed", 1, status=(1, 3))
+
+
+@pytest.mark.parametrize("chains", [1, 3, 16, 256])
+def test_any_number_of_chains_is_judged_sensibly(metrolane, chains):
+    case = known_answers.unscaled_regression()
+    assert_agrees(sample(metrolane, case, "--chains", chains), case.reference)
+    sample(metrolane, known_answers.only_the_sum(), "--chains", chains, "--draws", 200, status=3)
+
+
+def reference_from(run):
+    reference = {}
+    for name in (name for name in run.record["columns"] if not name.endswith("__")):
+        below = {key: np.quantile(run[name], level) for key, level in LEVELS.items()}
+        reference[name] = below | {"ess_bulk": run[name].size / correlation_times(run[name].T)}
+    return reference
+
+
+@pytest.mark.parametrize("simulator", applied_models.SIMULATORS)
+def test_an_applied_model_passes_untuned_and_agrees_with_nuts(metrolane, simulator):
+    case = applied_models.case_of(simulator)
+    careful = sample(metrolane, case, "--sampler", "nuts", "--accept", 0.95, "--ess", 4000, seed=9)
+    assert_agrees(sample(metrolane, case), reference_from(careful))
