@@ -115,6 +115,39 @@ static void keep_direction(preconditioner *shape, const subspace *space, const d
     shape->rank++;
 }
 
+typedef struct extremes {
+    size_t narrow, wide;
+} extremes;
+
+/* The work for an effective draw if the directions `kept` are mended and the rest are not. A step
+ * shrinks as the sum of variance^-2 to the power -1/4, and must cross the widest direction. */
+static double price_of(const preconditioner *shape, const cloud *points, const double *variances,
+                       size_t count, extremes kept) {
+    double stiffness = (double)shape->dim, widest = LEAST_STRETCH;
+    for (size_t r = kept.narrow; r < count - kept.wide; r++) {
+        stiffness += 1 / (variances[r] * variances[r]) - 1;
+        widest = fmax(widest, variances[r]);
+    }
+    double step_cost = ensemble_evaluation_cost(points->past->all) + 25 * (double)shape->dim +
+                       preconditioner_cost(shape, kept.narrow + kept.wide) / 2;
+    return step_cost * pow(stiffness, 0.25) * sqrt(widest);
+}
+
+/* Which directions pay for the work that they add to every step. With none, A is diagonal. */
+static extremes worthwhile(const preconditioner *shape, const cloud *points,
+                           const double *variances, size_t count) {
+    extremes best = {0}, kept;
+    double least = INFINITY;
+    for (kept.narrow = 0; kept.narrow <= count; kept.narrow++) {
+        for (kept.wide = 0; kept.narrow + kept.wide <= count; kept.wide++) {
+            double price = price_of(shape, points, variances, count, kept);
+            best = price < least ? kept : best;
+            least = fmin(price, least);
+        }
+    }
+    return best;
+}
+
 void fit_directions(preconditioner *shape, const cloud *points) {
     size_t dim = shape->dim;
     double *inverse_scales = ARENA_ARRAY(points->pool, double, dim);
@@ -134,9 +167,11 @@ void fit_directions(preconditioner *shape, const cloud *points) {
     double variances[MOST_DIRECTIONS], work[EIGEN_WORK * MOST_DIRECTIONS];
     if (!matrix_eigen(space.size, fitted, variances, work))
         return;
+    if (variances[0] < 1 / MOST_STRETCH || variances[space.size - 1] > MOST_STRETCH)
+        return;
+    extremes kept = worthwhile(shape, points, variances, space.size);
     for (size_t r = 0; r < space.size; r++) {
-        double stretch = variances[r] > 1 ? variances[r] : 1 / variances[r];
-        if (stretch > LEAST_STRETCH && stretch < MOST_STRETCH)
+        if (r < kept.narrow || r >= space.size - kept.wide)
             keep_direction(shape, &space, fitted + r * space.size, variances[r]);
     }
 }

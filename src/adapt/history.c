@@ -91,6 +91,18 @@ bool history_survey(history *past, uint64_t since) {
     return true;
 }
 
+double history_spread(const history *past, size_t index, double *mean) {
+    double chains = (double)past->all->chains, origin = history_mean(past, 0, index);
+    double shift = 0, square = 0;
+    for (size_t c = 0; c < past->all->chains; c++) {
+        double offset = history_mean(past, c, index) - origin;
+        shift += offset / chains;
+        square += (offset * offset + history_variance(past, c, index)) / chains;
+    }
+    *mean = origin + shift;
+    return square - shift * shift;
+}
+
 double history_average(const history *past, size_t chain, size_t index, size_t begin, size_t end) {
     double sum = 0;
     for (size_t n = begin; n < end; n++)

@@ -4,17 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Over all chains, so it includes the spread between them. */
-static double total_variance(const history *past, size_t index) {
-    double chains = (double)past->all->chains, sum = 0, squares = 0;
-    for (size_t c = 0; c < past->all->chains; c++) {
-        double offset = history_mean(past, c, index) - history_mean(past, 0, index);
-        sum += offset;
-        squares += offset * offset + history_variance(past, c, index);
-    }
-    return squares / chains - (sum / chains) * (sum / chains);
-}
-
 /* From the variogram, rho = 1 - E (x_t - x_t+lag)^2 / (2 var x). NaN if nothing varies. The log
  * density is left out: it is slow in many dimensions, and sampling does not wait for it. */
 static double greatest_correlation(const history *past, size_t lag, const double *variances,
@@ -45,7 +34,7 @@ metro_status mixing_time(const history *past, double *tau, metro_error *error) {
         return fail_memory(error);
     double *variances = (double *)(squares + all->group_count * all->dim);
     for (size_t i = 0; i < all->dim; i++)
-        variances[i] = total_variance(past, SNAPSHOT_X + i);
+        variances[i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     size_t lag = 1;
     double rho = greatest_correlation(past, lag, variances, squares);
     while (rho > 0.5 && 4 * lag <= past->length) {

@@ -7,7 +7,7 @@
 
 #include "adapt/start.h"
 
-enum { PAIRS = 8, MOST_ROUNDS = 3000, MOST_FAILURES = 40, IDLE_STEPS = 5 };
+enum { PAIRS = 8, MOST_FAILURES = 40, IDLE_STEPS = 5 };
 
 /* The arrays have dim entries. Pair 0 is the newest, and a lane's unused pairs are zero. */
 typedef struct climber {
@@ -17,6 +17,7 @@ typedef struct climber {
     lanes inverse_curvatures[PAIRS]; /* 1 / s.y */
     lanes scale, length;             /* s.y / y.y, and the share of `direction` to try. */
     int failures[LANES], idle[LANES];
+    lane_set arrived; /* Where next to nothing is left to gain. */
 } climber;
 
 static metro_status difference_gradient(group *chains, point *at, lane_set wanted) {
@@ -115,6 +116,8 @@ static metro_status take_round(climber *c, lane_set *active) {
         c->failures[k] = gained ? 0 : c->failures[k] + 1;
         c->idle[k] = !gained ? c->idle[k] : next->at[k] - now->at[k] < 1e-9 ? c->idle[k] + 1 : 0;
         c->length.at[k] *= gained ? 1 : 0.3;
+        bool level = c->inverse_curvatures[0].at[k] > 0 && fabs(slope.at[k]) < 1e-4;
+        c->arrived = (c->arrived & ~(1U << k)) | (lane_set)level << k;
         if (c->failures[k] == MOST_FAILURES || c->idle[k] == IDLE_STEPS || !(slope.at[k] > 0))
             *active &= ~(1U << k);
     }
@@ -123,7 +126,7 @@ static metro_status take_round(climber *c, lane_set *active) {
     return METRO_OK;
 }
 
-static metro_status climb(climber *c, const volatile sig_atomic_t *interrupt) {
+static metro_status climb(climber *c, int rounds, const volatile sig_atomic_t *interrupt) {
     group *chains = c->chains;
     if (!chains->target->has_gradient)
         TRY(difference_gradient(chains, &chains->now, chains->live));
@@ -132,13 +135,14 @@ static metro_status climb(climber *c, const volatile sig_atomic_t *interrupt) {
     FOR_LANES (k)
         c->scale.at[k] = 1 / sqrt(1 + squared.at[k]);
     lane_set active = chains->live;
-    for (int round = 0; active && round < MOST_ROUNDS && !(interrupt && *interrupt); round++)
+    for (int round = 0; active && round < rounds && !(interrupt && *interrupt); round++)
         TRY(take_round(c, &active));
     chains->known = chains->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY;
     return METRO_OK;
 }
 
-metro_status climb_to_modes(group *chains, const volatile sig_atomic_t *interrupt) {
+metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic_t *interrupt,
+                            lane_set *arrived) {
     size_t dim = chains->dim;
     lanes *storage = lanes_alloc((2 * PAIRS + 1) * dim);
     if (!storage)
@@ -148,7 +152,8 @@ metro_status climb_to_modes(group *chains, const volatile sig_atomic_t *interrup
                  .moves = storage + dim,
                  .turns = storage + (1 + PAIRS) * dim,
                  .length = lanes_of(1)};
-    metro_status status = climb(&c, interrupt);
+    metro_status status = climb(&c, rounds, interrupt);
+    *arrived = c.arrived;
     free(storage);
     return status;
 }

@@ -4,7 +4,18 @@
 
 #include "base/text.h"
 
-enum { ATTEMPTS = 100 };
+enum { ATTEMPTS = 100, CLIMBING_ROUNDS = 3000 };
+
+void spread_points(stream *random, size_t dim, double reach, lanes *x) {
+    for (size_t i = 0; i < dim; i++) {
+        FOR_LANES (k) {
+            double u = stream_uniform(random) * (k + 1);
+            int other = (int)u; /* Shuffles as it fills. The rest of u places it in its eighth. */
+            x[i].at[k] = x[i].at[other];
+            x[i].at[other] = reach * (2 * (k + u - other) / LANES - 1);
+        }
+    }
+}
 
 static metro_status draw_opaque(group *chains, int lane, metro_random *random) {
     const metro_callbacks *c = target_callbacks(chains->target);
@@ -12,14 +23,13 @@ static metro_status draw_opaque(group *chains, int lane, metro_random *random) {
     return extras_fault(chains->target->extras, &chains->worker->error);
 }
 
-/* Adds the lane to `changed` if its point is new. */
-static metro_status draw_point(group *chains, int lane, metro_random *random,
-                               const start_plan *plan, lane_set *changed) {
+/* Starts from the lane of `next.x`. Adds the lane to `changed` if its point is new. */
+static metro_status draw_point(group *chains, int lane, const start_plan *plan, lane_set *changed) {
     const metro_target *target = chains->target;
     const target_extras *extras = target->extras;
     worker *work = chains->worker;
     for (size_t i = 0; i < chains->dim; i++) {
-        work->x[i] = 4 * stream_uniform(&random->source) - 2;
+        work->x[i] = chains->next.x[i].at[lane];
         if (plan->point)
             TRY(extras_place(target, i, plan->point[i], work->x, &work->error));
         else if (extras && !extras->transformed)
@@ -54,15 +64,18 @@ static metro_status refuse_start(group *chains, lane_set invalid, int attempts) 
 
 static metro_status find_support(const ensemble *all, group *chains, const start_plan *plan,
                                  point_extent extent) {
+    uint32_t first = plan->nested ? 0 : (uint32_t)chains->first_chain;
+    stream points = stream_open(all->seed, STREAM_START, first);
     metro_random random[LANES];
     FOR_LANES (k)
-        random[k].source = stream_open(all->seed, STREAM_START, (uint32_t)chains->first_chain + k);
+        random[k].source = stream_open(all->seed, STREAM_START, first + k);
     lane_set invalid = chains->live;
     for (int attempt = 0; invalid; attempt++) {
+        spread_points(&points, chains->dim, 2, chains->next.x);
         lane_set changed = chains->now.opaque || !attempt ? invalid : 0;
         FOR_LANES_IN (k, attempt < ATTEMPTS ? invalid : 0)
             TRY(chains->now.opaque ? draw_opaque(chains, k, &random[k])
-                                   : draw_point(chains, k, &random[k], plan, &changed));
+                                   : draw_point(chains, k, plan, &changed));
         if (!changed || attempt == ATTEMPTS)
             return refuse_start(chains, invalid, attempt);
         TRY(group_evaluate(chains, &chains->now, extent, chains->live));
@@ -79,7 +92,9 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
     if (uses_gradient && all->target->extras && chains->first_chain == 0)
         TRY(check_gradient(chains));
     if (plan->climb)
-        TRY(climb_to_modes(chains, plan->interrupt));
+        TRY(climb_to_modes(chains, CLIMBING_ROUNDS, plan->interrupt, &(lane_set){0}));
+    else if (!plan->values && worth_scouting(all) && (plan->nested || !chains->first_chain))
+        scout_for_modes(all, chains);
     TRY(group_know(chains, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY));
     for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
         if (self->kernel->start)

@@ -8,7 +8,8 @@
 typedef struct start_plan {
     const double *point; /* On the user's scale, for a target made of callbacks. */
     const metro_data *values;
-    bool climb; /* From there, each chain climbs to a mode. */
+    bool climb;  /* From there, each chain climbs to a mode. */
+    bool nested; /* Every group starts where the first does. */
     const volatile sig_atomic_t *interrupt;
 } start_plan;
 
@@ -16,8 +17,17 @@ typedef struct start_plan {
  * also checks a gradient that the user wrote. */
 metro_status start_group(const ensemble *all, group *chains, const start_plan *plan);
 
-/* Moves each chain uphill to a mode of the unconstrained density. */
-metro_status climb_to_modes(group *chains, const volatile sig_atomic_t *interrupt);
+/* A Latin hypercube on (-reach, reach): in each coordinate, each eighth of it gets one lane. */
+void spread_points(stream *random, size_t dim, double reach, lanes *x);
+
+/* Moves each chain uphill on the unconstrained density, and says which `arrived` at a mode. */
+metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic_t *interrupt,
+                            lane_set *arrived);
+
+bool worth_scouting(const ensemble *all);
+
+/* May move some chains to modes that are far apart. Leaves `now` to be evaluated again. */
+void scout_for_modes(const ensemble *all, group *chains);
 
 /* Compares the gradient with finite differences, near a few of the chains. */
 metro_status check_gradient(group *chains);

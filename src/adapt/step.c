@@ -165,6 +165,11 @@ void tuner_part(step_tuner *tuner, uint64_t iteration) {
     memset(tuner->searches, 0, all->slot_count * sizeof *tuner->searches);
 }
 
+void tuner_restart(step_tuner *tuner, double factor) {
+    share_step(tuner, 0, *ensemble_step(tuner->all, 0, 0) * factor);
+    tuner->searches[0] = (struct slot_search){0};
+}
+
 /* A Newton step, damped each time that the miss changes sign (Kesten 1958). For all our kernels the
  * acceptance rate a falls by about sqrt(a (1 - a)) for each unit of the log step. */
 static void update_slot(step_tuner *tuner, size_t slot, double aim) {

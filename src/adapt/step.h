@@ -33,6 +33,9 @@ metro_status tuner_pool(step_tuner *tuner, metro_error *error);
 /* Lets each chain tune its own step again, as gently as suits this iteration. */
 void tuner_part(step_tuner *tuner, uint64_t iteration);
 
+/* Once pooled: multiplies the first step by `factor`, and searches afresh from there. */
+void tuner_restart(step_tuner *tuner, double factor);
+
 /* Once pooled: corrects the steps by what was observed since the last call. */
 void tuner_update(step_tuner *tuner);
 

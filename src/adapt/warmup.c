@@ -7,7 +7,13 @@
 #include "adapt/mixing.h"
 #include "adapt/strays.h"
 
-enum { LEAST_APART = 50, LEAST_GAP = 8, POOLED_UPDATES = 10, MOST_REOPENINGS = 2 };
+enum {
+    LEAST_APART = 50,
+    LONGEST_CLIMB = 1000,
+    LEAST_GAP = 8,
+    POOLED_UPDATES = 10,
+    MOST_REOPENINGS = 2
+};
 static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
 
 /* Long enough to measure an acceptance rate to about 0.02. */
@@ -15,10 +21,14 @@ static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
     return (uint64_t)fmax(fmax(20, 320 / (double)warm->all->chains), (double)so_far / 10);
 }
 
+static uint64_t limit(const warmup *warm) {
+    return ensemble_budget(warm->all, warm->plan.ess) / 4;
+}
+
 /* When the chains must pool their steps, settled or not. */
 static uint64_t deadline(const warmup *warm) {
     uint64_t length = warm->plan.length, pooled = pooled_length(warm, 2 * length);
-    return !length ? warm->plan.limit : length - (pooled < length / 2 ? pooled : length / 2);
+    return !length ? limit(warm) : length - (pooled < length / 2 ? pooled : length / 2);
 }
 
 /* Reviews come as often as they can without costing more than the iterations between them. */
@@ -28,17 +38,28 @@ static void schedule_apart(warmup *warm, uint64_t now) {
     double affordable = 2 * fit_cost(&all->shape, &warm->past) / iteration;
     double gap = fmin(fmax(affordable, (double)now / 32), (double)now / 8);
     uint64_t next = now + (uint64_t)fmax(LEAST_GAP, gap);
-    warm->next_review = next < deadline(warm) ? next : deadline(warm);
+    uint64_t last = deadline(warm);
+    warm->next_review = next < last ? next : last > now ? last : now + 1;
 }
 
 static void schedule_pooled(warmup *warm, uint64_t now) {
-    uint64_t gap = pooled_length(warm, warm->end) / POOLED_UPDATES;
-    warm->next_review = now + 2 * gap <= warm->end ? now + gap : warm->end;
+    uint64_t gap = warm->stage_length / POOLED_UPDATES;
+    gap += gap < 2;
+    warm->next_review = now + 2 * gap <= warm->stage_end ? now + gap : warm->stage_end;
+}
+
+static void begin_pooled(warmup *warm, uint64_t now) {
+    warm->stage = WARMUP_POOLED;
+    warm->seen = troubles_so_far(warm->all);
+    warm->stage_length = warm->plan.length ? warm->plan.length - now : pooled_length(warm, now);
+    warm->stage_end = now + warm->stage_length;
+    schedule_pooled(warm, now);
 }
 
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
     *warm = (warmup){.all = all, .plan = plan, .not_before = LEAST_APART, .tau = 1};
     TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
+    TRY(length_open(&warm->lengths, all, error));
     TRY(tuner_open(&warm->tuner, all, error));
     warm->steady_scales = calloc(all->dim, sizeof *warm->steady_scales);
     if (!warm->steady_scales)
@@ -50,12 +71,14 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
 void warmup_close(warmup *warm) {
     history_close(&warm->past);
     tuner_close(&warm->tuner);
+    length_close(&warm->lengths);
     free(warm->steady_scales);
     warm->steady_scales = NULL;
 }
 
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
-    tuner_observe(&warm->tuner, chains, made);
+    if (warm->stage != WARMUP_PROBATION)
+        tuner_observe(&warm->tuner, chains, made);
     return history_record(&warm->past, chains, iteration);
 }
 
@@ -142,6 +165,14 @@ static bool may_restart(const ensemble *all) {
     return false;
 }
 
+/* Whether the chains are near enough to where they belong for trajectories to beat MALA. There the
+ * log density has a standard deviation of about sqrt(dim / 2), or up to dim in a funnel. */
+static bool has_arrived(const warmup *warm, uint64_t now) {
+    double spread = sqrt(history_spread(&warm->past, SNAPSHOT_LOG_DENSITY, &(double){0}));
+    return now >= LONGEST_CLIMB ||
+           (now >= LEAST_APART / 2 && spread < 5 + 2 * (double)warm->all->dim);
+}
+
 static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
                                  metro_error *error) {
     bool restarted = false;
@@ -155,12 +186,14 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     bool drifts = mixing_drifts(&warm->past);
     double covered = coverage(warm);
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
+    if (!length_is_langevin(&warm->lengths) || has_arrived(warm, now))
+        length_review(&warm->lengths, &warm->past, now);
     if (warm->plan.fits_shape)
         TRY(refit(warm, now, drifts, error));
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     *settled = !warm->plan.length && now >= warm->not_before && covered >= 1 && !drifts &&
-               steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
+               warm->lengths.steady && steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;
 }
 
@@ -172,34 +205,61 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         schedule_apart(warm, now);
         return METRO_OK;
     }
+    length_stop_probing(&warm->lengths);
     warm->gave_up = !settled && !warm->plan.length;
-    warm->end = warm->plan.length ? warm->plan.length : now + pooled_length(warm, now);
-    schedule_pooled(warm, now);
+    begin_pooled(warm, now);
     return tuner_pool(&warm->tuner, error);
 }
 
-/* If the shared step has shown that the chains had not settled after all, they go apart again. */
+/* Long enough for each chain to cross the target a few times. */
+static void begin_probation(warmup *warm, uint64_t now) {
+    double length = fmin(3 * warm->tau, (double)now / 2);
+    warm->stage = WARMUP_PROBATION;
+    warm->next_review = now + (uint64_t)fmax(LEAST_GAP, length);
+}
+
+/* The chains go apart again if they had not settled after all, and back to tuning the shared step
+ * if it is too long. */
+static void consider_reopening(warmup *warm, uint64_t now) {
+    if (warm->plan.length || now >= limit(warm) || warm->reopenings == MOST_REOPENINGS)
+        return;
+    double factor = probation_tighten(warm->all, warm->seen);
+    if (factor < 1) {
+        tuner_restart(&warm->tuner, factor);
+        length_follow_step(&warm->lengths, factor);
+        begin_pooled(warm, now);
+    } else if (coverage(warm) < 0.5 || mixing_drifts(&warm->past)) {
+        warm->stage = WARMUP_APART;
+        tuner_part(&warm->tuner, now);
+        schedule_apart(warm, now);
+    }
+    warm->reopenings += warm->stage != WARMUP_OVER;
+}
+
 static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) {
-    warm->over = true;
+    warm->seen = troubles_since(warm->all, warm->seen);
+    warm->stage = WARMUP_OVER;
     if (!history_survey(&warm->past, now / 2))
         return METRO_OK;
     TRY(mixing_time(&warm->past, &warm->tau, error));
-    if (warm->plan.length || now >= warm->plan.limit || warm->reopenings == MOST_REOPENINGS ||
-        (coverage(warm) > 0.5 && !mixing_drifts(&warm->past)))
-        return METRO_OK;
-    warm->over = false;
-    warm->reopenings++;
-    warm->end = 0;
-    tuner_part(&warm->tuner, now);
-    schedule_apart(warm, now);
+    consider_reopening(warm, now);
     return METRO_OK;
 }
 
+/* A warm-up of fixed length could not act on a probation, so it has none. */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     uint64_t now = warm->next_review;
-    if (!warm->end)
+    ensemble_measure(warm->all, now);
+    if (warm->stage == WARMUP_APART)
         return review_apart(warm, now, notes, error);
+    if (warm->stage == WARMUP_PROBATION)
+        return last_review(warm, now, error);
     tuner_update(&warm->tuner);
-    schedule_pooled(warm, now);
-    return now == warm->end ? last_review(warm, now, error) : METRO_OK;
+    if (now < warm->stage_end)
+        schedule_pooled(warm, now);
+    else if (!warm->plan.length)
+        begin_probation(warm, now);
+    else
+        return last_review(warm, now, error);
+    return METRO_OK;
 }

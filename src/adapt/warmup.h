@@ -1,16 +1,18 @@
 /* The warm-up schedule. While the chains are apart, reviews at growing intervals refit the
- * preconditioner and restart strays. Once they have settled, a last stretch tunes one shared step.
- * After that nothing changes. Every decision counts iterations or operations, never time. */
+ * preconditioner and restart strays. Once they have settled, a stretch tunes one shared step.
+ * Then the kernel is frozen and put on probation, which may reopen warm-up. Every decision counts
+ * iterations or operations, never time. */
 #ifndef METRO_ADAPT_WARMUP_H
 #define METRO_ADAPT_WARMUP_H
 
 #include "adapt/history.h"
+#include "adapt/length.h"
+#include "adapt/probation.h"
 #include "adapt/step.h"
 #include "base/text.h"
 
 typedef struct warmup_plan {
-    uint64_t length; /* Or 0, to go on until the chains have settled... */
-    uint64_t limit;  /* ...but for no longer than about this. */
+    uint64_t length; /* Or 0, to go on until the chains settle, or for a quarter of the budget. */
     double ess;      /* What sampling will aim for. A longer run repays a better fit. */
     bool fits_shape;
 } warmup_plan;
@@ -20,15 +22,18 @@ typedef struct warmup {
     warmup_plan plan;
     history past;
     step_tuner tuner;
+    length_tuner lengths;
     uint64_t next_review;
-    uint64_t end;          /* 0 while the chains are apart. */
-    uint64_t not_before;   /* Restarted chains need time to part from their sources. */
+    enum { WARMUP_APART, WARMUP_POOLED, WARMUP_PROBATION, WARMUP_OVER } stage;
+    uint64_t stage_end, stage_length; /* Once pooled. */
+    troubles seen;       /* When the step was last pooled; and once warm-up is over, since then. */
+    uint64_t not_before; /* Restarted chains need time to part from their sources. */
     double *steady_scales; /* The fit has stayed close to these... */
     uint64_t steady_since; /* ...since this iteration. */
     double fraction;       /* A guess at how much is done. */
     double tau;            /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
-    bool over;
+
     bool gave_up; /* It reached its limit before the chains had settled. */
 } warmup;
 
@@ -41,7 +46,7 @@ void warmup_close(warmup *warm);
 /* Call this for each group after each iteration, counting from 1. Groups may do so at once. */
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration);
 
-/* Call this when every group has reached `next_review`, until `over` is set.  */
+/* Call this when every group has reached `next_review`, until the stage is WARMUP_OVER.  */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error);
 
 #endif

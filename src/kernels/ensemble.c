@@ -19,7 +19,7 @@ static const char *unsuitable(const kernel *method, const metro_move *settings) 
     if (settings->step > 0 && settings->accept > 0)
         return "cannot both fix its step and tune it to an acceptance rate";
     if (settings->leapfrog && !method->leapfrog)
-        return "takes no leapfrog steps; hmc and nuts do";
+        return "takes no leapfrog steps; hmc, mams and nuts do";
     if (settings->leapfrog > MOST_LEAPFROG)
         return "takes at most 100000 leapfrog steps";
     if (settings->walk != METRO_WALK_NORMAL && !(walks && settings->walk == METRO_WALK_UNIFORM))
@@ -28,7 +28,7 @@ static const char *unsuitable(const kernel *method, const metro_move *settings) 
 }
 
 static metro_status plan_move(move *self, const metro_target *target, metro_move settings,
-                              metro_error *error) {
+                              bool alone, metro_error *error) {
     const kernel *method = kernel_of(settings.sampler);
     if (!method)
         return fail(error, METRO_ERROR_USAGE, "there is no sampler number %d", settings.sampler);
@@ -43,12 +43,17 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
         problem = "needs a gradient, and the target has none; metropolis needs none";
     if (problem)
         return fail(error, METRO_ERROR_USAGE, "the sampler %s %s", method->name, problem);
+    bool may_tighten = method->can_diverge && settings.step == 0 && settings.accept == 0;
     settings.accept = settings.accept > 0 ? settings.accept : method->accept;
+    bool tunes_length = alone && method->can_probe && !settings.leapfrog;
     settings.leapfrog = settings.leapfrog ? settings.leapfrog : method->leapfrog;
     settings.weight = settings.weight > 0 ? settings.weight : 1;
     *self = (move){
         .kernel = method,
         .settings = settings,
+        .length = method->can_probe ? (double)settings.leapfrog : 1,
+        .tunes_length = tunes_length,
+        .may_tighten = may_tighten,
         .needs = {.slots = 1, .evaluations = 1, .operations = 100 + 25 * (double)target->dim}};
     return method->plan ? method->plan(self, target, error) : METRO_OK;
 }
@@ -67,7 +72,7 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
     bool only_mh = true;
     for (size_t m = 0; m < move_count; m++) {
         move *self = &all->moves[m];
-        TRY(plan_move(self, target, moves[m], error));
+        TRY(plan_move(self, target, moves[m], move_count == 1, error));
         self->first_slot = all->slot_count;
         self->first_memory = memory;
         all->slot_count += self->needs.slots;
@@ -119,7 +124,7 @@ static void open_streams(const ensemble *all, group *chains) {
                      stream_open(all->seed, STREAM_LOG_UNIFORMS, first));
     FOR_LANES (k)
         chains->user_random[k].source = stream_open(all->seed, STREAM_KERNEL, first + (uint32_t)k);
-    chains->mixture = stream_open(all->seed, STREAM_MIXTURE, 0);
+    chains->shared = stream_open(all->seed, STREAM_SHARED, 0);
 }
 
 static void set_first_steps(const ensemble *all, group *chains) {
@@ -176,7 +181,7 @@ static double total_weight(const ensemble *all) {
 
 /* Every chain gets the same choice. It does not depend on their states, so each stays valid. */
 static const move *pick_move(const ensemble *all, group *chains) {
-    double rest = total_weight(all) * stream_uniform(&chains->mixture);
+    double rest = total_weight(all) * stream_uniform(&chains->shared);
     const move *picked = all->moves;
     for (; picked + 1 < all->moves + all->move_count && rest >= picked->settings.weight; picked++)
         rest -= picked->settings.weight;
@@ -193,17 +198,48 @@ metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *ma
     return METRO_OK;
 }
 
+static double share_of(const ensemble *all, const move *self) {
+    return all->mixture ? self->settings.weight / total_weight(all) : 1;
+}
+
+static double evaluations_of(const move *self) {
+    return self->needs.evaluations * self->length * (self->probe_centre ? 2 : 1);
+}
+
+double ensemble_evaluation_cost(const ensemble *all) {
+    return all->target->cost > 0 ? all->target->cost : 500 + 100 * (double)all->dim;
+}
+
 double ensemble_cost(const ensemble *all) {
-    double dim = (double)all->dim, total = 0;
-    double evaluation = all->target->cost > 0 ? all->target->cost : 500 + 100 * dim;
-    double shaping = all->shape.factor ? dim * dim : 2 * dim * (1 + 2 * (double)all->shape.rank);
+    double evaluation = ensemble_evaluation_cost(all), total = 0;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
-        double each = evaluation + (self->kernel->preconditioned ? shaping : 0);
-        double share = all->mixture ? self->settings.weight / total_weight(all) : 1;
-        total += share * (self->needs.operations + self->needs.evaluations * each *
-                                                       (self->kernel->needs_gradient ? 1 : 0.5));
+        double shaping =
+            self->kernel->preconditioned ? preconditioner_cost(&all->shape, all->shape.rank) : 0;
+        double each = (evaluation + shaping) * (self->kernel->needs_gradient ? 1 : 0.5) +
+                      self->needs.operations_each;
+        total += share_of(all, self) * (self->needs.operations + evaluations_of(self) * each);
     }
     return total;
+}
+
+void ensemble_measure(ensemble *all, uint64_t iterations) {
+    move *only = all->moves;
+    const group *chains = all->groups;
+    if (all->move_count == 1 && only->kernel == &nuts_kernel)
+        only->length = (double)chains->count.densities / __builtin_popcount(chains->live) /
+                       ((double)iterations * only->needs.evaluations);
+}
+
+/* Some seconds of work, within limits that give a costly model its chance and end a cheap, hopeless
+ * one quickly. */
+uint64_t ensemble_budget(const ensemble *all, double ess) {
+    double evaluations = 0;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++)
+        evaluations += share_of(all, self) * evaluations_of(self);
+    double least = fmax(1e5 / evaluations, 2000);
+    double usual = fmin(fmax(4e9 / ensemble_cost(all), least), 2e6);
+    double load = fmax(ess, 1000) / 1000 * LANES / (double)all->chains;
+    return (uint64_t)fmax(usual * load, least / 2);
 }
 
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {

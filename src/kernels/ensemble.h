@@ -39,8 +39,15 @@ void ensemble_close(ensemble *all);
 /* One iteration of one group: every move or, in a mixture, one of them. */
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
 
-/* Roughly, the operations in one iteration of one chain. */
+/* Roughly, one chain's operations in an evaluation with gradient, and in an iteration. */
+double ensemble_evaluation_cost(const ensemble *all);
 double ensemble_cost(const ensemble *all);
+
+/* Corrects the cost of a kernel that chooses its own lengths, by what it has taken so far. */
+void ensemble_measure(ensemble *all, uint64_t iterations);
+
+/* The most iterations to spend on reaching `ess`, with the moves as they now are. */
+uint64_t ensemble_budget(const ensemble *all, double ess);
 
 /* Puts one chain where another is. */
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to);

@@ -72,6 +72,17 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
     return accepted;
 }
 
+void group_count_divergences(group *chains, size_t slot, lane_set suspects) {
+    const lanes limit = lanes_of(-5), *ratio = &chains->log_ratios[slot];
+    lane_set hopeless = suspects & chains->ops->less(ratio, &limit);
+    if (!hopeless)
+        return;
+    FOR_LANES_IN (k, hopeless) {
+        chains->count.hopeless++;
+        chains->count.diverged[k] += ratio->at[k] < -DIVERGENT_ENERGY;
+    }
+}
+
 void group_accept(group *chains, lane_set accepted, point_extent extent) {
     size_t arrays = chains->now.opaque ? 0 : 1 + (size_t)extent;
     chains->ops->copy_where(1 + arrays * chains->dim, accepted, chains->next.log_density,

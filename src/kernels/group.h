@@ -29,6 +29,7 @@ typedef struct tally {
     uint64_t accepted[LANES], diverged[LANES];
     uint64_t tests; /* Proposals for each lane. */
     uint64_t densities, gradients, nans;
+    uint64_t hopeless; /* Trajectories that had next to no chance of being accepted. */
 } tally;
 
 /* What the thread that runs a group lends it. */
@@ -43,7 +44,7 @@ typedef struct worker {
 typedef struct group {
     lane_stream normals, uniforms, log_uniforms;
     metro_random user_random[LANES];
-    stream mixture; /* The same in every group. */
+    stream shared; /* The same in every group. */
 
     const metro_target *target;
     const lane_ops *ops;
@@ -85,6 +86,12 @@ static inline void group_count_test(group *chains, lane_set accepted) {
  * log u < log p(next) - log p(now) + log_hastings, where the last is log q(now|next) -
  * log q(next|now), or NULL for 0. A NaN rejects. Records the log ratio in the slot. */
 lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed);
+
+/* A trajectory whose energy rises by more has diverged. */
+#define DIVERGENT_ENERGY 1000
+
+/* Counts those of `suspects` whose latest test in the slot shows that, or was hopeless. */
+void group_count_divergences(group *chains, size_t slot, lane_set suspects);
 
 /* Moves some lanes to `next`, which is filled in up to `extent`. */
 void group_accept(group *chains, lane_set accepted, point_extent extent);

@@ -5,7 +5,6 @@
 
 #include "kernels/kernel.h"
 
-static const double DIVERGENT_ENERGY = 1000;
 static const double JITTER = 0.2;
 
 static metro_status plan(move *self, const metro_target *target, metro_error *error) {
@@ -72,8 +71,7 @@ static metro_status advance(group *chains, const move *self) {
         kinetic_drop.at[k] = (before.at[k] - after.at[k]) / 2;
     group_accept(chains, metropolis_test(chains, self->first_slot, &kinetic_drop, inside),
                  WITH_WHITENED);
-    FOR_LANES_IN (k, inside)
-        chains->count.diverged[k] += chains->log_ratios[self->first_slot].at[k] < -DIVERGENT_ENERGY;
+    group_count_divergences(chains, self->first_slot, inside);
     return METRO_OK;
 }
 

@@ -10,6 +10,7 @@ static const kernel *const kernels[] = {
     [METRO_SAMPLER_SMMALA] = &smmala_kernel,
     [METRO_SAMPLER_HMC] = &hmc_kernel,
     [METRO_SAMPLER_NUTS] = &nuts_kernel,
+    [METRO_SAMPLER_MAMS] = &mams_kernel,
 };
 
 const kernel *kernel_of(metro_sampler sampler) {

@@ -10,11 +10,16 @@ typedef struct move {
     const struct kernel *kernel;
     metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
     size_t first_slot, first_memory;
+    double length; /* The mean steps in a trajectory; 1 for a kernel that has none. */
+    bool tunes_length;
+    bool may_tighten;           /* Whether warm-up may raise `settings.accept`. */
+    const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
     struct move_needs {
         size_t slots;
-        size_t memory;      /* In lanes, for each group. */
-        double evaluations; /* Of the target, in an iteration. */
-        double operations;  /* Roughly, for each lane, besides those. */
+        size_t memory;          /* In lanes, for each group. */
+        double evaluations;     /* Of the target, in an iteration, for each unit of `length`. */
+        double operations;      /* Roughly, for each lane, besides those... */
+        double operations_each; /* ...and with each of them. */
     } needs;
 } move;
 
@@ -23,6 +28,7 @@ typedef struct kernel {
     bool needs_gradient, preconditioned;
     bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge; /* It counts divergences. */
+    bool can_probe;   /* Its `length` varies, and can be tuned. */
     double accept;    /* The default aim of tuning. */
     size_t leapfrog;  /* The default, or 0 if it takes no leapfrog steps. */
 
@@ -45,7 +51,7 @@ static inline bool move_is_tuned(const move *self) {
 }
 
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, fixed_kernel;
+    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, fixed_kernel;
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);

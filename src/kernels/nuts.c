@@ -10,7 +10,6 @@
 #include "kernels/kernel.h"
 #include "kernels/nuts_tree.h"
 
-static const double DIVERGENT_ENERGY = 1000;
 static const double MOST_LOG_WEIGHT = 690; /* Sums of weights stay finite. */
 enum { MOST_LEAD = 32, QUEUE_COORDINATES = 1 << 15, TREE_STREAM_BITS = 20, USUAL_LEAVES = 15 };
 

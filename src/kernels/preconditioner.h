@@ -36,6 +36,12 @@ matrix_view preconditioner_factor(const preconditioner *shape);
 /* Brings `scales` up to date with `factor`. */
 void preconditioner_measure_factor(preconditioner *shape);
 
+/* Roughly, one lane's operations to move and to whiten, were there `rank` directions. */
+static inline double preconditioner_cost(const preconditioner *shape, size_t rank) {
+    double dim = (double)shape->dim;
+    return shape->factor ? dim * dim : 2 * dim * (1 + 2 * (double)rank);
+}
+
 /* to = from + R shift. Spoils `shift`. `to` may be `from`. */
 void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to);
 

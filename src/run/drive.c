@@ -138,7 +138,7 @@ static metro_status meet(metro_run *run, metro_error *error) {
     /* Two reviews can fall on one iteration, if warm-up is very short. */
     while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review) {
         TRY(warmup_review(&run->warm, &run->notes, error));
-        if (run->warm.over)
+        if (run->warm.stage == WARMUP_OVER)
             run_begin_sampling(run);
     }
     return METRO_OK;

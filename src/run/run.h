@@ -104,8 +104,9 @@ double *store_draw(const metro_run *run, size_t draw);
 draws_view store_view(const metro_run *run);
 
 /* stopping.c */
-uint64_t stopping_budget(const metro_run *run);
+
 void stopping_plan(metro_run *run);
+double stall_share(const metro_run *run, double *stalls);
 summary_goal stopping_goal(const metro_run *run);
 metro_status stopping_check(metro_run *run, metro_error *error);
 

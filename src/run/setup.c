@@ -73,9 +73,16 @@ static metro_sampler choose_sampler(metro_sampler wanted, const metro_target *ta
     return target_callbacks(target)->proposal_count ? METRO_SAMPLER_MH : METRO_SAMPLER_METROPOLIS;
 }
 
+/* A step that the user fixes is MALA's, and MAMS needs a warm-up and room to turn in. */
+static metro_sampler choose_only_sampler(const metro_options *o, const metro_target *target) {
+    bool suits_mams =
+        target->has_gradient && target->dim > 1 && o->step == 0 && o->warmup != METRO_NO_WARMUP;
+    return !o->sampler && suits_mams ? METRO_SAMPLER_MAMS : choose_sampler(o->sampler, target);
+}
+
 static metro_status plan_moves(metro_run *run, const metro_target *target, metro_error *error) {
     const metro_options *o = &run->options;
-    metro_move only = {.sampler = choose_sampler(o->sampler, target),
+    metro_move only = {.sampler = choose_only_sampler(o, target),
                        .step = o->step,
                        .accept = o->accept,
                        .leapfrog = o->leapfrog,
@@ -159,6 +166,7 @@ static metro_status start_chains(metro_run *run, metro_error *error) {
     start_plan plan = {.point = o->start,
                        .values = o->init_values,
                        .climb = o->init == METRO_INIT_MODE,
+                       .nested = o->chains > MOST_UNNESTED,
                        .interrupt = o->interrupt};
     worker *work = &run->workers[0].lent;
     for (group *chains = run->all.groups; chains < run->all.groups + run->all.group_count;
@@ -178,7 +186,7 @@ static metro_status open_warmup(metro_run *run, metro_error *error) {
     }
     const metro_options *o = &run->options;
     warmup_plan plan = {.length = o->warmup,
-                        .limit = stopping_budget(run) / 4,
+
                         .ess = o->ess,
                         .fits_shape =
                             !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE};

@@ -15,6 +15,11 @@ stall_watch stall_watch_start(const ensemble *all, const group *chains) {
     return watch;
 }
 
+double stall_tolerance(const ensemble *all) {
+    double rejected = 1 - all->moves->settings.accept;
+    return fmin(0.05, 0.27 * rejected * rejected);
+}
+
 void stall_watch_update(stall_watch *watch, const group *chains) {
     if (--watch->left)
         return;

@@ -16,6 +16,9 @@ typedef struct stall_watch {
 /* Only a tuned kernel has a rate to judge by. For any other no spell ever ends. */
 stall_watch stall_watch_start(const ensemble *all, const group *chains);
 
+/* The greatest share of stalled spells that healthy targets have shown at the tuned rate. */
+double stall_tolerance(const ensemble *all);
+
 /* Call this after each iteration. */
 void stall_watch_update(stall_watch *watch, const group *chains);
 

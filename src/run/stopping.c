@@ -11,14 +11,6 @@ static double draw_cost(const metro_run *run) {
     return 600 * (double)(run->store.columns + 2);
 }
 
-/* For an ESS of 1000 from 8 chains: some seconds of work, within limits on the iterations that give
- * a costly model its chance and end a cheap, hopeless one quickly. */
-uint64_t stopping_budget(const metro_run *run) {
-    double usual = fmin(fmax(4e9 / ensemble_cost(&run->all), 5e4), 2e6);
-    double load = fmax(run->options.ess, 1000) / 1000 * LANES / (double)run->all.chains;
-    return (uint64_t)fmax(usual * load, 2e4);
-}
-
 /* If correlations decay exponentially, keeping every n-th iteration gives each draw an ESS of
  * tanh(n / tau). This finds the n that gives the most ESS for the work. An unknown cost may be
  * huge, so then the loss is held to a few percent. */
@@ -53,7 +45,7 @@ static void schedule_check(metro_run *run, double draws) {
 
 void stopping_plan(metro_run *run) {
     const metro_options *o = &run->options;
-    run->budget = stopping_budget(run);
+    run->budget = ensemble_budget(&run->all, o->ess);
     run->thin = choose_thin(run);
     if (o->draws) {
         run->next_check = run->most_draws = o->draws;
@@ -61,7 +53,8 @@ void stopping_plan(metro_run *run) {
         return;
     }
     double chains = (double)o->chains, thin = (double)run->thin;
-    double ideal = fmax(o->ess / chains, 1 / (MOST_RHAT - 1));
+    /* Split R-hat is about 1 + 1 / (a chain's ESS), and the nested one 1 + 4 / (the whole ESS). */
+    double ideal = fmax(o->ess / chains, fmax(20, 100 * fmin(1, MOST_UNNESTED / chains)));
     double room = MOST_VALUES / (chains * (double)run->store.columns);
     run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
     run->draws_needed = fmin(ideal / tanh(thin / run->warm.tau), (double)run->most_draws);
@@ -72,7 +65,24 @@ summary_goal stopping_goal(const metro_run *run) {
     return (summary_goal){.first = run->store.own_columns,
                           .count = run->all.target->parameter_column_count,
                           .ess = run->options.ess,
-                          .rhat = MOST_RHAT};
+                          .rhat = MOST_RHAT,
+                          .nested = true};
+}
+
+double stall_share(const metro_run *run, double *stalls) {
+    double spells = 0;
+    *stalls = 0;
+    for (size_t g = 0; g < run->all.group_count; g++) {
+        spells += (double)run->store.keepers[g].watch.spells;
+        *stalls += (double)run->store.keepers[g].watch.stalls;
+    }
+    return spells > 0 ? *stalls / spells : 0;
+}
+
+/* A chain may be stuck once by ill luck, so a run is given up only when it has been for long. */
+static bool surely_stalled(const metro_run *run) {
+    double stalls, share = stall_share(run, &stalls);
+    return share > 3 * stall_tolerance(&run->all) && stalls > 10 * run->options.ess;
 }
 
 /* The next check comes where this one expects the goal to be met, but always a good share later, so
@@ -89,7 +99,11 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     run->least_ess = standing.ess;
     run->draws_needed = fmin(draws * fmax(1.05 * shortfall, 1.15), (double)run->most_draws);
     schedule_check(run, fmin(run->draws_needed, 2 * draws));
-    if (standing.met || run->store.count == run->most_draws)
-        run->ending = standing.met ? ENDED_AT_GOAL : ENDED_BY_BUDGET;
+    double most = (double)run->most_draws;
+    bool out_of_reach = draws >= most || (draws > most / 10 && draws * shortfall > 3 * most);
+    if (standing.met)
+        run->ending = ENDED_AT_GOAL;
+    else if (out_of_reach || surely_stalled(run))
+        run->ending = ENDED_BY_BUDGET;
     return METRO_OK;
 }

@@ -1,11 +1,12 @@
 /* Whether the draws can be trusted and, if not, why and what to try. */
 
-#include "run/run.h"
+#include <math.h>
 
-static const double MOST_DIVERGENT = 3e-3; /* As a share of the iterations. */
-static const double MOST_STALLED = 0.05;   /* As a share of the time. */
-enum { LEAST_FROZEN = 30 };                /* Fewer rejections in a row are mere chance. */
-static const double FAR = 10;              /* In standard deviations. */
+#include "run/causes.h"
+
+enum { LEAST_FROZEN = 30 }; /* Fewer rejections in a row are mere chance. */
+enum { LEAST_STALLS = 4 };
+static const double FAR = 10; /* In standard deviations. */
 
 /* Each explain_ function appends a line if it finds its fault, and says whether it did. */
 
@@ -35,32 +36,40 @@ static bool explain_frozen(const metro_run *run, text *out) {
     return true;
 }
 
-static bool explain_divergences(const metro_run *run, text *out) {
-    double iterations = (double)(run->iterations - run->sampling_from) * (double)run->all.chains;
-    double share = (double)run->result.divergences / iterations;
-    if (share > MOST_DIVERGENT)
-        text_format(out,
-                    "%.2g%% of the trajectories diverged, so part of the target may be missed. Try "
-                    "a smaller step or a higher --accept, or reparameterise the model.\n",
-                    100 * share);
-    return share > MOST_DIVERGENT;
+/* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
+ * the failures of trajectories are counted against the effective draws. */
+static bool too_many(const metro_run *run, const summary_standing *standing, double failures) {
+    return run->all.can_diverge && failures > 0.03 * fmax(standing->ess, run->options.ess);
 }
 
-static bool explain_stalls(const metro_run *run, text *out) {
-    double spells = 0, stalls = 0;
-    for (size_t g = 0; g < run->all.group_count; g++) {
-        spells += (double)run->store.keepers[g].watch.spells;
-        stalls += (double)run->store.keepers[g].watch.stalls;
-    }
-    bool stalled = stalls > MOST_STALLED * spells;
-    if (stalled)
-        text_format(
-            out,
-            "The chains were stuck for %.0f%% of the time, so the target probably has a narrow "
-            "part that they cannot enter. Reparameterise it (non-centre a hierarchical "
-            "model), or try a higher --accept.\n",
-            100 * stalls / spells);
-    return stalled;
+static void advise_on_narrows(const metro_run *run, text *out) {
+    text_format(
+        out,
+        ", so the target probably has a narrow part that is being missed. Reparameterise it "
+        "(non-centre a hierarchical model), or try %s.\n",
+        run->all.moves->settings.step > 0 ? "a smaller step" : "a higher --accept");
+}
+
+/* Those of the last probation count too: nothing has been done about them. */
+static bool explain_divergences(const metro_run *run, const summary_standing *standing, text *out) {
+    uint64_t count = run->result.divergences + run->warm.seen.diverged;
+    if (!too_many(run, standing, (double)count))
+        return false;
+    text_format(out, "%llu trajectories diverged", (unsigned long long)count);
+    locate_trouble(run, COLUMN_DIVERGENT, 1, out);
+    advise_on_narrows(run, out);
+    return true;
+}
+
+static bool explain_stalls(const metro_run *run, const summary_standing *standing, text *out) {
+    double stalls, share = stall_share(run, &stalls);
+    if (stalls < LEAST_STALLS ||
+        (share <= stall_tolerance(&run->all) && !too_many(run, standing, stalls)))
+        return false;
+    text_format(out, "The chains were stuck for %.2g%% of the time", 100 * share);
+    locate_trouble(run, COLUMN_ACCEPTANCE, 0, out);
+    advise_on_narrows(run, out);
+    return true;
 }
 
 /* Ranks hide a short excursion from R-hat, however far it goes and however it moves the mean. */
@@ -103,13 +112,17 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     if (!run->all.dim)
         return METRO_OK;
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
-    bool frozen = explain_frozen(run, faults);
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
-    explain_divergences(run, faults);
-    bool stuck = explain_stalls(run, faults) || frozen;
-    if (!explain_transient(run, faults) && !stuck && !standing->met &&
-        run->ending != ENDED_BY_INTERRUPT)
+    bool explained = !standing->met && (explain_runaway(run, faults) ||
+                                        explain_modes(run, standing->rhat_column, faults));
+    if (!explained) {
+        explained |= explain_frozen(run, faults);
+        explained |=
+            explain_divergences(run, standing, faults) || explain_stalls(run, standing, faults);
+        explained |= explain_transient(run, faults);
+    }
+    if (!explained && !standing->met && run->ending != ENDED_BY_INTERRUPT)
         advise(run, faults);
     return faults->failed ? fail_memory(error) : METRO_OK;
 }
@@ -141,8 +154,9 @@ static metro_outcome headline(const metro_run *run, bool sound, const summary_st
     else if (!sound)
         text_format(out, "Not converged: do not trust these draws yet.\n");
     else
-        text_format(out, "Converged: the least ESS is %.0f and the greatest R-hat is %.3f.\n",
-                    standing->ess, standing->rhat);
+        text_format(out, "Converged: the least ESS is %.0f and the greatest %sR-hat is %.3f.\n",
+                    standing->ess, run->all.chains > MOST_UNNESTED ? "nested " : "",
+                    standing->rhat);
     return run->summarised && sound ? METRO_CONVERGED : METRO_NOT_CONVERGED;
 }
 

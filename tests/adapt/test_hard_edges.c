@@ -1,4 +1,6 @@
 /* NaN, walls, bounds, starting points and wrong gradients. */
+#include <string.h>
+
 #include "support/sampling.h"
 
 static const metro_sampler TUNED[] = {METRO_SAMPLER_METROPOLIS, METRO_SAMPLER_COMPONENTWISE,
@@ -128,10 +130,9 @@ static void a_start_of_zero_density_is_refused(UNUSED_STATE) {
 }
 
 static void position_of(trial t, size_t chain, double *x) {
-    double columns[2 + 3];
+    double columns[8];
     assert_int_equal(metro_run_position(t.run, chain, columns, NULL), METRO_OK);
-    for (size_t i = 2; i < t.result->column_count; i++)
-        x[i - 2] = columns[i];
+    memcpy(x, columns + t.run->store.own_columns, t.run->all.dim * sizeof *x);
 }
 
 static metro_data *values_of(const char *name, const double *values, size_t count) {

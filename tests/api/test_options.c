@@ -48,7 +48,7 @@ static void options_that_would_be_ignored_or_cannot_work_are_refused(UNUSED_STAT
     } cases[] = {
         {{.step = -1}, "positive"},
         {{.step = 1, .accept = 0.5}, "cannot both fix"},
-        {{.leapfrog = 3}, "mala takes no leapfrog"},
+        {{METRO_SAMPLER_MALA, .leapfrog = 3}, "mala takes no leapfrog"},
         {{.walk = METRO_WALK_UNIFORM}, "no such proposal"},
         {{.sampler = METRO_SAMPLER_MH}, "defines a proposal"},
         {{.sampler = (metro_sampler)99}, "no sampler number 99"},

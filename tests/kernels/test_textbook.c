@@ -61,6 +61,7 @@ static const example examples[] = {
     {"MALA", {METRO_SAMPLER_MALA, .step = 0.6}, .tolerance = 1e-12},
     {"MALA with A", {METRO_SAMPLER_MALA, .step = 0.6, .matrix = MATRIX}, .tolerance = 1e-12},
     {"HMC", {METRO_SAMPLER_HMC, .step = 0.7, .leapfrog = 3, .matrix = MATRIX}, .tolerance = 1e-11},
+    {"MAMS", {METRO_SAMPLER_MAMS, .step = 1, .leapfrog = 2, .matrix = MATRIX}, .tolerance = 1e-9},
     {"simplified manifold", {METRO_SAMPLER_SMMALA, .step = 0.7}, curved_metric, NULL, 1e-12},
     {"manifold", {METRO_SAMPLER_MMALA, .step = 0.7}, curved_metric, curved_derivatives, 1e-8},
     {"manifold by differences", {METRO_SAMPLER_MMALA, .step = 0.7}, curved_metric, NULL, 1e-4},
@@ -71,7 +72,7 @@ static const example examples[] = {
 typedef struct step {
     const example *of;
     bool flawed;
-    double z[2], log_u[2];
+    double z[2], log_u[2], jitter;
     double x[2], log_ratio; /* x comes in and goes out. */
 } step;
 
@@ -197,6 +198,31 @@ static void hamiltonian_step(step *s) {
     decide(s, y, before - energy(y, p), s->log_u[0]);
 }
 
+/* Turns the unit velocity u for a path of the given length, and returns the work. */
+static double turn(const double *r, const double *x, double length, double *u) {
+    double g[2], pull[2] = {0};
+    wave_gradient(x, g, NULL);
+    add_product(1, (double[]){r[0], r[2], r[1], r[3]}, g, pull);
+    double size = hypot(pull[0], pull[1]), c = (u[0] * pull[0] + u[1] * pull[1]) / size;
+    double delta = length * size, divisor = cosh(delta) + c * sinh(delta);
+    for (int i = 0; i < 2; i++)
+        u[i] = (u[i] + (sinh(delta) + c * (cosh(delta) - 1)) * pull[i] / size) / divisor;
+    return log(divisor);
+}
+
+/* Flaw: the work is reckoned with dim in place of dim - 1. */
+static void microcanonical_step(step *s) {
+    double length = M_SQRT2 * s->of->options.step, y[2] = {s->x[0], s->x[1]}, r[4], work = 0;
+    double u[2] = {s->z[0] / hypot(s->z[0], s->z[1]), s->z[1] / hypot(s->z[0], s->z[1])};
+    cholesky(MATRIX, r);
+    for (long n = lround((double)s->of->options.leapfrog * (0.5 + s->jitter)); n > 0; n--) {
+        work += turn(r, y, length / 2, u);
+        add_product(length, r, u, y);
+        work += turn(r, y, length / 2, u);
+    }
+    decide(s, y, wave(y, NULL) - wave(s->x, NULL) - (1 + s->flawed) * work, s->log_u[0]);
+}
+
 /* Advances `twin`'s streams as the library's kernel would, and its points as the textbook does. */
 static void textbook_steps(const example *e, bool flawed, group *twin, step *steps) {
     metro_sampler sampler = e->options.sampler;
@@ -204,15 +230,17 @@ static void textbook_steps(const example *e, bool flawed, group *twin, step *ste
     lanes z[2], log_u[2] = {0};
     lane_stream_draw(uniform ? &twin->uniforms : &twin->normals, z, 2);
     lane_stream_draw(&twin->log_uniforms, log_u, sampler == METRO_SAMPLER_COMPONENTWISE ? 2 : 1);
+    double jitter = stream_uniform(&twin->shared);
     FOR_LANES (k) {
         step *s = &steps[k];
-        *s = (step){.of = e, .flawed = flawed};
+        *s = (step){.of = e, .flawed = flawed, .jitter = jitter};
         lane_get(twin->now.x, k, 2, s->x);
         lane_get(log_u, k, 2, s->log_u);
         for (int i = 0; i < 2; i++)
             s->z[i] = uniform ? 2 * z[i].at[k] - 1 : z[i].at[k];
         (sampler == METRO_SAMPLER_METROPOLIS      ? walk_step
          : sampler == METRO_SAMPLER_COMPONENTWISE ? sweep_step
+         : sampler == METRO_SAMPLER_MAMS          ? microcanonical_step
          : sampler == METRO_SAMPLER_HMC           ? hamiltonian_step
                                                   : langevin_step)(s);
     }

@@ -122,7 +122,8 @@ static void any_number_of_chains_reaches_the_goal(UNUSED_STATE) {
         assert_int_equal(t.result->outcome, METRO_CONVERGED);
         for (size_t row = 1; row <= 2; row++) {
             const metro_statistics *x = metro_summary_row(metro_run_summary(t.run), row);
-            assert_true(x->ess_bulk >= 3000 && x->ess_tail >= 3000 && x->rhat <= 1.01);
+            assert_true(x->ess_bulk >= 3000 && x->ess_tail >= 3000);
+            assert_true(x->rhat <= (counts[i] > MOST_UNNESTED ? 1.1 : 1.01));
             assert_near(x->mean, 0, Z_LIMIT * x->mcse);
         }
         trial_free(t);
@@ -210,13 +211,13 @@ static void a_failed_run_says_why(UNUSED_STATE) {
                          "No proposal was accepted");
     assert_not_converged(normal,
                          (metro_options){METRO_SAMPLER_HMC, .step = 3, .warmup = 1, .draws = 100},
-                         "of the trajectories diverged");
+                         "trajectories diverged");
     assert_not_converged(
         normal,
         (metro_options){
             .step = 0.9, .start = (double[]){1e6}, .warmup = METRO_NO_WARMUP, .draws = 20000},
         "still on their way");
-    assert_not_converged(improper, (metro_options){.seed = 1}, "may be improper");
+    assert_not_converged(improper, (metro_options){.seed = 1}, "x.2 ran away");
 }
 
 /* Neal's funnel: v ~ N(0, 9), and nine coordinates with variance exp(v). */

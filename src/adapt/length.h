@@ -1,0 +1,36 @@
+/* The length of a trajectory, chosen by measured worth: the effective draws of the slowest
+ * coordinates for each gradient, as probing trajectories find them at several lengths at once.
+ *
+ * Until the first review the move is MALA, which climbs far faster: its moves grow with the
+ * gradient. */
+#ifndef METRO_ADAPT_LENGTH_H
+#define METRO_ADAPT_LENGTH_H
+
+#include "adapt/history.h"
+
+typedef struct length_tuner {
+    ensemble *all;
+    move *tuned;    /* NULL if no move's length is tuned. */
+    double *centre; /* Then the variances that go with it. */
+    double accept;  /* The aim for after MALA. */
+    uint64_t since; /* When the present probes began. */
+    bool steady;    /* The latest probes asked for little change. */
+} length_tuner;
+
+metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error);
+void length_close(length_tuner *tuner);
+
+static inline bool length_is_langevin(const length_tuner *tuner) {
+    return tuner->tuned && tuner->tuned->kernel == &mala_kernel;
+}
+
+/* Once the probes have seen enough, moves the length to where they point, and probes around that.
+ * The window must be surveyed. */
+void length_review(length_tuner *tuner, const history *past, uint64_t now);
+
+void length_stop_probing(length_tuner *tuner);
+
+/* Keeps a trajectory as long as it was, though its step has been multiplied by `factor`. */
+void length_follow_step(length_tuner *tuner, double factor);
+
+#endif

@@ -1,0 +1,33 @@
+#include "adapt/probation.h"
+
+static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.025; /* Shares of the proposals. */
+
+troubles troubles_so_far(const ensemble *all) {
+    troubles sum = {0};
+    for (const group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
+        sum.hopeless += chains->count.hopeless;
+        FOR_LANES_IN (k, chains->live) {
+            sum.tests += chains->count.tests;
+            sum.diverged += chains->count.diverged[k];
+        }
+    }
+    return sum;
+}
+
+troubles troubles_since(const ensemble *all, troubles before) {
+    troubles now = troubles_so_far(all);
+    return (troubles){now.tests - before.tests, now.hopeless - before.hopeless,
+                      now.diverged - before.diverged};
+}
+
+/* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */
+double probation_tighten(ensemble *all, troubles seen) {
+    move *only = all->moves;
+    double tests = (double)seen.tests;
+    if (all->move_count > 1 || !only->may_tighten ||
+        ((double)seen.hopeless <= MOST_HOPELESS * tests &&
+         (double)seen.diverged <= MOST_DIVERGED * tests))
+        return 1;
+    only->settings.accept = 1 - (1 - only->settings.accept) / 4;
+    return 0.5;
+}

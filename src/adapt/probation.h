@@ -1,0 +1,21 @@
+/* The last stretch of warm-up, under the frozen kernel. Trajectories that fail utterly, not just by
+ * bad luck, show that some part of the target needs a smaller step than the rest. */
+#ifndef METRO_ADAPT_PROBATION_H
+#define METRO_ADAPT_PROBATION_H
+
+#include "kernels/ensemble.h"
+
+/* Totals over the chains. */
+typedef struct troubles {
+    uint64_t tests, hopeless, diverged;
+} troubles;
+
+troubles troubles_so_far(const ensemble *all);
+troubles troubles_since(const ensemble *all, troubles before);
+
+/* If what was `seen` calls for it, and the user has left the choice open, raises the acceptance
+ * rate to aim for. Returns the factor by which that should change the step, which is 1 if it did
+ * not. */
+double probation_tighten(ensemble *all, troubles seen);
+
+#endif

@@ -1,0 +1,86 @@
+/* Random starts near the origin can all fall in one basin. Where the target is cheap, scouts climb
+ * from several scales, and if they find peaks with a deep valley between, a chain starts on each.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "adapt/start.h"
+
+enum { MOST_DIM = 16, MOST_COST = 1000, ROUNDS = 30, MOST_PEAKS = LANES / 2 };
+static const double REACHES[] = {2, 10, 50};
+static const double VALLEY = 3, NEGLIGIBLE = 30; /* Differences of log density. */
+
+typedef struct peak {
+    double height, x[MOST_DIM];
+} peak;
+
+/* The highest first. */
+typedef struct peak_list {
+    peak at[MOST_PEAKS + 1];
+    size_t count;
+} peak_list;
+
+bool worth_scouting(const ensemble *all) {
+    return all->needs_gradient && all->chains > 1 && all->dim <= MOST_DIM &&
+           all->target->cost > 0 && all->target->cost <= MOST_COST;
+}
+
+/* Looks at LANES points on the line between the two. */
+static metro_status find_valley(group *chains, const peak *a, const peak *b, bool *found) {
+    for (size_t i = 0; i < chains->dim; i++) {
+        FOR_LANES (k)
+            chains->next.x[i].at[k] = a->x[i] + (b->x[i] - a->x[i]) * (k + 1) / (LANES + 1);
+    }
+    TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, ALL_LANES));
+    const lanes floor = lanes_of(fmin(a->height, b->height) - VALLEY);
+    *found = chains->ops->less(&floor, chains->next.log_density) != ALL_LANES;
+    return METRO_OK;
+}
+
+static metro_status add_peak(group *chains, const peak *found, peak_list *peaks) {
+    bool apart = true;
+    for (size_t p = 0; apart && p < peaks->count; p++)
+        TRY(find_valley(chains, found, &peaks->at[p], &apart));
+    if (!apart)
+        return METRO_OK;
+    size_t place = peaks->count;
+    for (; place > 0 && peaks->at[place - 1].height < found->height; place--)
+        peaks->at[place] = peaks->at[place - 1];
+    peaks->at[place] = *found;
+    peaks->count += peaks->count < MOST_PEAKS;
+    return METRO_OK;
+}
+
+static metro_status send_scouts(group *chains, stream *random, double reach, peak_list *peaks) {
+    spread_points(random, chains->dim, reach, chains->now.x);
+    TRY(group_evaluate(chains, &chains->now, WITH_GRADIENT, ALL_LANES));
+    lane_set arrived = 0;
+    chains->live = chains->ops->finite(1 + 2 * chains->dim, chains->now.log_density);
+    TRY(climb_to_modes(chains, ROUNDS, NULL, &arrived));
+    FOR_LANES_IN (k, arrived) {
+        peak found = {.height = chains->now.log_density->at[k]};
+        lane_get(chains->now.x, k, chains->dim, found.x);
+        TRY(add_peak(chains, &found, peaks));
+    }
+    return METRO_OK;
+}
+
+/* A model may fail far from where it belongs, which only ends the search. */
+void scout_for_modes(const ensemble *all, group *chains) {
+    lanes starts[MOST_DIM];
+    lane_set live = chains->live;
+    peak_list peaks = {.count = 0};
+    stream random = stream_open(all->seed, STREAM_PROBES, 1);
+    memcpy(starts, chains->now.x, chains->dim * sizeof *starts);
+    for (size_t r = 0; r < COUNT_OF(REACHES); r++) {
+        if (send_scouts(chains, &random, REACHES[r], &peaks))
+            break;
+    }
+    while (peaks.count && peaks.at[peaks.count - 1].height < peaks.at[0].height - NEGLIGIBLE)
+        peaks.count--;
+    for (size_t p = 0; peaks.count > 1 && p < peaks.count; p++)
+        lane_put(starts, (int)p, chains->dim, peaks.at[p].x);
+    memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
+    chains->live = live;
+    chains->known = WITH_DENSITY;
+}

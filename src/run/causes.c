@@ -1,0 +1,91 @@
+#include "run/causes.h"
+
+#include <math.h>
+
+static const double HUGE_VALUE = 1e13;
+
+static const metro_statistics *parameter_row(const metro_run *run, size_t parameter) {
+    return metro_summary_row(run->summary, 1 + parameter); /* Row 0 is lp__. */
+}
+
+/* A bounded parameter runs away only on the unconstrained scale. */
+bool explain_runaway(const metro_run *run, text *out) {
+    const metro_target *target = run->all.target;
+    bool one_to_one = target->parameter_column_count == target->dim;
+    for (size_t p = 0; p < target->parameter_column_count; p++) {
+        double last = store_draw(run, run->store.count - 1)[run->store.own_columns + p];
+        if (fabs(last) < HUGE_VALUE &&
+            !(one_to_one && fabs(run->all.groups->now.x[p].at[0]) > HUGE_VALUE))
+            continue;
+        text_format(out,
+                    "%s ran away, to %.3g. The target is probably improper: give it a prior, or "
+                    "check that the data identify it.\n",
+                    target->column_names[p], last);
+        return true;
+    }
+    return false;
+}
+
+typedef struct chain_place {
+    double mean, sd, drift; /* The last is from the first half of the draws to the second. */
+} chain_place;
+
+static chain_place place_of(const metro_run *run, size_t chain, size_t column) {
+    size_t count = run->store.count / 2 * 2, offset = chain * run->store.columns + column;
+    double origin = store_draw(run, 0)[offset], halves[2] = {0}, square = 0;
+    for (size_t n = 0; n < count; n++) {
+        double x = store_draw(run, n)[offset] - origin;
+        halves[2 * n / count] += x / (double)count;
+        square += x * x / (double)count;
+    }
+    double mean = halves[0] + halves[1];
+    return (chain_place){origin + mean, sqrt(square - mean * mean), 2 * (halves[1] - halves[0])};
+}
+
+/* Each chain mixes well where it is, but some are far from others. */
+bool explain_modes(const metro_run *run, size_t column, text *out) {
+    chain_place lowest = place_of(run, 0, column), highest = lowest;
+    for (size_t c = 0; c < run->all.chains; c++) {
+        chain_place own = place_of(run, c, column);
+        if (!(fabs(own.drift) < own.sd / 2))
+            return false;
+        lowest = own.mean < lowest.mean ? own : lowest;
+        highest = own.mean > highest.mean ? own : highest;
+    }
+    bool separate = highest.mean - lowest.mean > 2 * (lowest.sd + highest.sd);
+    if (separate)
+        text_format(out,
+                    "The chains are in separate modes: %s is near %.3g in some and near %.3g in "
+                    "others. Their numbers say nothing of the modes' weights. If the modes mirror "
+                    "one another, order or bound the parameters.\n",
+                    run->store.names[column], lowest.mean, highest.mean);
+    return separate;
+}
+
+/* From -1 if the marked draws are all below the median, to 1 if they are all above it. */
+static double lean(const metro_run *run, size_t parameter, size_t marker, double value) {
+    double median = parameter_row(run, parameter)->q50, marked = 0, sum = 0;
+    const double *row = run->store.values;
+    for (size_t n = run->store.count * run->all.chains; n--; row += run->store.columns) {
+        if (row[marker] == value) {
+            marked++;
+            sum += copysign(1, row[run->store.own_columns + parameter] - median);
+        }
+    }
+    return sum / (marked + 5); /* A handful of draws shows nothing. */
+}
+
+void locate_trouble(const metro_run *run, size_t marker, double value, text *out) {
+    const metro_target *target = run->all.target;
+    const char *name = NULL;
+    double strongest = 0.5;
+    for (size_t p = 0; p < target->parameter_column_count; p++) {
+        double own = parameter_row(run, p)->sd > 0 ? lean(run, p, marker, value) : 0;
+        if (fabs(own) > fabs(strongest)) {
+            strongest = own;
+            name = target->column_names[p];
+        }
+    }
+    if (name)
+        text_format(out, ", mostly where %s is %s", name, strongest < 0 ? "low" : "high");
+}

@@ -1,0 +1,15 @@
+/* The likely causes of a failed run, as its draws show them. The summary must be complete. */
+#ifndef METRO_RUN_CAUSES_H
+#define METRO_RUN_CAUSES_H
+
+#include "run/run.h"
+
+/* These two append a line if they find their fault, and say whether they did. */
+bool explain_runaway(const metro_run *run, text *out);
+bool explain_modes(const metro_run *run, size_t column, text *out);
+
+/* Appends ", mostly where NAME is low" or the like, if the draws whose `marker` column holds
+ * `value` lie mostly on one side of some parameter's median. */
+void locate_trouble(const metro_run *run, size_t marker, double value, text *out);
+
+#endif
