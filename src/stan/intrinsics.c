@@ -45,16 +45,6 @@ static array_expr *element_count(array_builder *b, const intrinsic *self, expr_l
     return array_size(b, args.at[0], ALL_DIMENSIONS);
 }
 
-static array_expr *dimensions(array_builder *b, const intrinsic *self, expr_list args) {
-    (void)self;
-    if (args.at[0]->rank == 0)
-        report_and_stop(b->c, b->where, "'dims' of a scalar is not supported");
-    array_expr *stack = array_node(b, EXPR_STACK, TYPE_INT, 1);
-    for (int d = 0; d < args.at[0]->rank; d++)
-        array_with(b, stack, array_size(b, args.at[0], d));
-    return stack;
-}
-
 static array_expr *sum(array_builder *b, const intrinsic *self, expr_list args) {
     (void)self;
     return array_sum(b, args.at[0]);
@@ -96,7 +86,6 @@ static const intrinsic intrinsics[] = {{"abs", operation, OP_ABS},
                                        {"size", leading_size, 0},
                                        {"leading_size__", leading_size, 0},
                                        {"num_elements", element_count, 0},
-                                       {"dims", dimensions, 0},
                                        {"sum", sum, 0},
                                        {"to_array_1d", reshape, 0},
                                        {"flatten__", reshape, 0},

@@ -89,7 +89,24 @@ static array_expr *target_so_far(translator *t) {
     return total;
 }
 
+/* Stan counts a vector as N by 1 here, and a row vector as 1 by N. */
+static array_expr *translate_dims(translator *t, const stan_expr *container) {
+    array_builder *b = &t->b;
+    array_expr *x = translate_expr(t, container), *one = array_int(b, 1);
+    array_expr *sizes = array_node(b, x->rank ? EXPR_STACK : EXPR_REPEAT, TYPE_INT, 1);
+    if (x->rank == 0)
+        return array_with(b, array_with(b, sizes, one), array_int(b, 0));
+    for (int d = 0; d < x->rank; d++) {
+        if (container->type.base == STAN_ROW_VECTOR && d == x->rank - 1)
+            array_with(b, sizes, one);
+        array_with(b, sizes, array_size(b, x, d));
+    }
+    return container->type.base == STAN_VECTOR ? array_with(b, sizes, one) : sizes;
+}
+
 array_expr *translate_call(translator *t, const stan_expr *call) {
+    if (!call->function->has_body && strcmp(call->name->text, "dims") == 0)
+        return translate_dims(t, call->args.at[0]);
     if (strcmp(call->name->text, "target") == 0)
         return target_so_far(t);
     array_expr *result = translate_mapped_call(t, call);

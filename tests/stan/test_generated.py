@@ -37,6 +37,7 @@ DRAWS = {
     "von_mises_rng(1, 1e10)": stats.norm(1, 1e-5),
     "bernoulli_rng(0.3)": stats.bernoulli(0.3),
     "bernoulli_logit_rng(1)": stats.bernoulli(special.expit(1)),
+    "bernoulli_logit_glm_rng([[1], [2]], [0, -3]', [2]')[2]": stats.bernoulli(special.expit(1)),
     "binomial_rng(12, 0.7)": stats.binom(12, 0.7),
     "binomial_rng(5000, 0.2)": stats.binom(5000, 0.2),
     "poisson_rng(3.5)": stats.poisson(3.5),

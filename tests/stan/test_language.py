@@ -163,6 +163,18 @@ PROGRAMS = {
            }""",
         lambda x: -6 * math.exp(x[0]),
     ),
+    "an infinite constant in a branch not taken": (
+        "",
+        """for (y in d) if (y > 5) target += x[1] * negative_infinity();
+           target += x[2] > 100 ? x[1] * not_a_number() : x[1];""",
+        lambda x: x[0],
+    ),
+    "vectors have two dims": (
+        "",
+        """target += [1, 10] * to_vector(dims(x)) + 100 * [1, 10] * to_vector(dims(x'));
+           target += x[1] * dims({x', x'})[2] + size(dims(x[1]));""",
+        lambda x: 13 + 3100 + x[0],
+    ),
     "an unused infinity spoils nothing": (
         "",
         "vector[3] v = exp([x[1], 1e4 * x[2] ^ 2 + 800, x[3]]'); target += v[1] + v[3];",

@@ -4,6 +4,8 @@
  * values. Partial derivatives are computed in the forward sweep, next to their operations. A loop
  * or branch whose only result is to add to the log density is fused: it runs its reverse sweep at
  * the end of each pass. Masks need no rule, since the emitter blends every write. */
+#include <math.h>
+
 #include "ir/loop/passes.h"
 #include "ir/loop/tape.h"
 
@@ -45,17 +47,21 @@ static void add_adjoint(builder *b, instr *value, instr *amount) {
     ir_write(b, OP_ADD_TO, value->adjoint, amount, NULL);
 }
 
+/* Data count as finite unless the user's branch may have shunned them. */
+static bool is_surely_finite(const instr *partial, const instr *of) {
+    if (partial->varying)
+        return partial->op == OP_LOAD && ir_slot(partial)->storage == STORAGE_POINT;
+    return partial->op == OP_CONSTANT ? isfinite(partial->number) : !of->is_speculative;
+}
+
 /* A value that the density may ignore has an adjoint of 0, and may have an infinite or NaN slope.
- * Their product must be 0. Data count as finite unless the user's branch may have shunned them. */
+ * Their product must be 0. */
 static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *partial) {
     instr *slope = in_reverse(b->m, partial), *zero = ir_real(b, 0);
     if (slope->type == TYPE_BOOL)
         return IR(b, SELECT, slope, adjoint, zero);
     instr *product = IR(b, MUL, adjoint, slope);
-    bool is_coordinate = partial->op == OP_LOAD && ir_slot(partial)->storage == STORAGE_POINT;
-    bool is_tame =
-        partial->varying ? is_coordinate : partial->op == OP_CONSTANT || !i->is_speculative;
-    if (i->surely_counts || is_tame)
+    if (i->surely_counts || is_surely_finite(partial, i))
         return product;
     return IR(b, SELECT, IR(b, NE, adjoint, zero), product, zero);
 }

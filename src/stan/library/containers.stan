@@ -4,8 +4,6 @@ int size(any x);
 int leading_size__(any x);
 int num_elements(any x);
 array[] int dims(any x);
-array[] int dims(real x) { return zeros_int_array(0); }
-array[] int dims(int x) { return zeros_int_array(0); }
 int size(matrix x) { return num_elements(x); }
 int rows(vector x) { return size(x); }
 int rows(row_vector x) { return 1; }

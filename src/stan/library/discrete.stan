@@ -22,6 +22,9 @@ real bernoulli_logit_lpmf(int n, real alpha) {
   return -log1p_exp((1 - 2 * n) * alpha);
 }
 int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
+array[] int bernoulli_logit_glm_rng(any x, sequence alpha, sequence beta) {
+  return bernoulli_logit_rng(alpha + x * beta);
+}
 
 // The log chance of at least `needed` successes.
 real binomial_tail__(real needed, int trials, real p, int side) {
