@@ -40,6 +40,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/python scripts/check_layers.py src
+	$(VENV)/bin/python scripts/list_functions.py --check
 	cmake -S . -B $(BUILD) -DMETRO_TESTS=ON $(CMAKE_FLAGS)
 	@echo clang-tidy; $(VENV)/bin/python scripts/tidy.py $(BUILD) $(filter %.c,$(C_FILES))
 
