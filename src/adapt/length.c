@@ -100,6 +100,13 @@ static double best_length(const length_tuner *tuner, double probes) {
     return fmin(exp(log_sum / total), MOST_LENGTH);
 }
 
+static uint64_t walls_met(const ensemble *all) {
+    uint64_t sum = 0;
+    for (size_t g = 0; g < all->group_count; g++)
+        sum += all->groups[g].count.walls;
+    return sum;
+}
+
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {
     const ensemble *all = tuner->all;
     for (size_t i = 0; i < all->dim; i++)
@@ -109,6 +116,7 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
                tuner->tuned->needs.memory * sizeof(lanes));
     tuner->tuned->probe_centre = tuner->centre;
     tuner->since = now;
+    tuner->walls = walls_met(all);
 }
 
 void length_review(length_tuner *tuner, const history *past, uint64_t now) {
@@ -117,7 +125,9 @@ void length_review(length_tuner *tuner, const history *past, uint64_t now) {
     if (!tuned || (tuned->probe_centre && probes < LEAST_PROBES))
         return;
     if (tuned->probe_centre) {
-        double best = best_length(tuner, probes);
+        /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
+        bool walled = (double)(walls_met(tuner->all) - tuner->walls) > 0.1 * probes;
+        double best = walled ? fmax(1, tuner->tuned->length / 2) : best_length(tuner, probes);
         tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
         tuned->length = best;
     }

@@ -10,11 +10,11 @@
 
 typedef struct length_tuner {
     ensemble *all;
-    move *tuned;    /* NULL if no move's length is tuned. */
-    double *centre; /* Then the variances that go with it. */
-    double accept;  /* The aim for after MALA. */
-    uint64_t since; /* When the present probes began. */
-    bool steady;    /* The latest probes asked for little change. */
+    move *tuned;           /* NULL if no move's length is tuned. */
+    double *centre;        /* Then the variances that go with it. */
+    double accept;         /* The aim for after MALA. */
+    uint64_t since, walls; /* When the present probes began, and the walls met by then. */
+    bool steady;           /* The latest probes asked for little change. */
 } length_tuner;
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error);

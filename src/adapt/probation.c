@@ -1,6 +1,6 @@
 #include "adapt/probation.h"
 
-static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.025; /* Shares of the proposals. */
+static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.01; /* Shares of the proposals. */
 
 troubles troubles_so_far(const ensemble *all) {
     troubles sum = {0};
@@ -21,9 +21,9 @@ troubles troubles_since(const ensemble *all, troubles before) {
 }
 
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */
-double probation_tighten(ensemble *all, troubles seen) {
+double probation_tighten(ensemble *all, troubles seen, double strictness) {
     move *only = all->moves;
-    double tests = (double)seen.tests;
+    double tests = (double)seen.tests / strictness;
     if (all->move_count > 1 || !only->may_tighten ||
         ((double)seen.hopeless <= MOST_HOPELESS * tests &&
          (double)seen.diverged <= MOST_DIVERGED * tests))

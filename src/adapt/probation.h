@@ -16,6 +16,6 @@ troubles troubles_since(const ensemble *all, troubles before);
 /* If what was `seen` calls for it, and the user has left the choice open, raises the acceptance
  * rate to aim for. Returns the factor by which that should change the step, which is 1 if it did
  * not. */
-double probation_tighten(ensemble *all, troubles seen);
+double probation_tighten(ensemble *all, troubles seen, double strictness);
 
 #endif

@@ -7,22 +7,25 @@
 #include "adapt/start.h"
 
 enum { MOST_DIM = 16, MOST_COST = 1000, ROUNDS = 30, MOST_PEAKS = LANES / 2 };
-static const double REACHES[] = {2, 10, 50};
-static const double VALLEY = 3, NEGLIGIBLE = 30; /* Differences of log density. */
+static const double REACHES[] = {2, 10, 50, 4,
+                                 6, 8,  15, 25}; /* Later ones only in few dimensions. */
+static const double VALLEY = 3, NEGLIGIBLE = 20; /* Differences of log density and log mass. */
 
 typedef struct peak {
     double height, x[MOST_DIM];
+    double log_mass; /* Taking it to be a product of normals. */
+    mode_extent extents[MOST_DIM];
 } peak;
 
-/* The highest first. */
+/* The heaviest first. */
 typedef struct peak_list {
     peak at[MOST_PEAKS + 1];
     size_t count;
 } peak_list;
 
 bool worth_scouting(const ensemble *all) {
-    return all->needs_gradient && all->chains > 1 && all->dim <= MOST_DIM &&
-           all->target->cost > 0 && all->target->cost <= MOST_COST;
+    return all->target->has_gradient && all->dim <= MOST_DIM && all->target->cost > 0 &&
+           all->target->cost <= MOST_COST;
 }
 
 /* Looks at LANES points on the line between the two. */
@@ -37,14 +40,34 @@ static metro_status find_valley(group *chains, const peak *a, const peak *b, boo
     return METRO_OK;
 }
 
-static metro_status add_peak(group *chains, const peak *found, peak_list *peaks) {
+/* A flat peak has no width to measure, so its log mass is not finite. */
+static metro_status measure_peak(group *chains, peak *found) {
+    const point *probe = &chains->next;
+    found->log_mass = found->height;
+    for (size_t i = 0; i < chains->dim; i++) {
+        double step = 1e-6 * (1 + fabs(found->x[i]));
+        lane_put(probe->x, 0, chains->dim, found->x);
+        lane_put(probe->x, 1, chains->dim, found->x);
+        probe->x[i].at[1] += step;
+        TRY(group_evaluate(chains, &chains->next, WITH_GRADIENT, 0x3));
+        double width = sqrt(step / (probe->gradient[i].at[0] - probe->gradient[i].at[1]));
+        found->extents[i] = (mode_extent){found->x[i], width};
+        found->log_mass += log(width);
+    }
+    return METRO_OK;
+}
+
+static metro_status add_peak(group *chains, peak *found, peak_list *peaks) {
     bool apart = true;
     for (size_t p = 0; apart && p < peaks->count; p++)
         TRY(find_valley(chains, found, &peaks->at[p], &apart));
     if (!apart)
         return METRO_OK;
+    TRY(measure_peak(chains, found));
+    if (!isfinite(found->log_mass))
+        return METRO_OK;
     size_t place = peaks->count;
-    for (; place > 0 && peaks->at[place - 1].height < found->height; place--)
+    for (; place > 0 && peaks->at[place - 1].log_mass < found->log_mass; place--)
         peaks->at[place] = peaks->at[place - 1];
     peaks->at[place] = *found;
     peaks->count += peaks->count < MOST_PEAKS;
@@ -66,20 +89,24 @@ static metro_status send_scouts(group *chains, stream *random, double reach, pea
 }
 
 /* A model may fail far from where it belongs, which only ends the search. */
-void scout_for_modes(const ensemble *all, group *chains) {
+void scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
     lanes starts[MOST_DIM];
     lane_set live = chains->live;
     peak_list peaks = {.count = 0};
     stream random = stream_open(all->seed, STREAM_PROBES, 1);
     memcpy(starts, chains->now.x, chains->dim * sizeof *starts);
-    for (size_t r = 0; r < COUNT_OF(REACHES); r++) {
+    for (size_t r = 0; r < (all->dim <= 2 ? COUNT_OF(REACHES) : 3); r++) {
         if (send_scouts(chains, &random, REACHES[r], &peaks))
             break;
     }
-    while (peaks.count && peaks.at[peaks.count - 1].height < peaks.at[0].height - NEGLIGIBLE)
+    while (peaks.count && peaks.at[peaks.count - 1].log_mass < peaks.at[0].log_mass - NEGLIGIBLE)
         peaks.count--;
     for (size_t p = 0; peaks.count > 1 && p < peaks.count; p++)
         lane_put(starts, (int)p, chains->dim, peaks.at[p].x);
+    for (size_t p = 1; p < peaks.count; p++) {
+        if (peaks.at[p].log_mass > peaks.at[0].log_mass - COMPARABLE_MASS)
+            divide_modes(divides, chains->dim, peaks.at[0].extents, peaks.at[p].extents);
+    }
     memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
     chains->live = live;
     chains->known = WITH_DENSITY;

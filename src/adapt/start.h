@@ -2,14 +2,16 @@
 #ifndef METRO_ADAPT_START_H
 #define METRO_ADAPT_START_H
 
+#include "adapt/divides.h"
 #include "kernels/ensemble.h"
 
 /* Coordinates that neither `point` nor `values` gives are uniform on (-2, 2), unconstrained. */
 typedef struct start_plan {
     const double *point; /* On the user's scale, for a target made of callbacks. */
     const metro_data *values;
-    bool climb;  /* From there, each chain climbs to a mode. */
-    bool nested; /* Every group starts where the first does. */
+    bool climb;           /* From there, each chain climbs to a mode. */
+    divide_list *divides; /* Scouts add to it. */
+    bool nested;          /* Every group starts where the first does. */
     const volatile sig_atomic_t *interrupt;
 } start_plan;
 
@@ -27,7 +29,7 @@ metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic
 bool worth_scouting(const ensemble *all);
 
 /* May move some chains to modes that are far apart. Leaves `now` to be evaluated again. */
-void scout_for_modes(const ensemble *all, group *chains);
+void scout_for_modes(const ensemble *all, group *chains, divide_list *divides);
 
 /* Compares the gradient with finite differences, near a few of the chains. */
 metro_status check_gradient(group *chains);

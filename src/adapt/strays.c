@@ -4,22 +4,25 @@
 #include <stdlib.h>
 
 static const double NEGLIGIBLE = 12; /* A log ratio, to which a margin for error is added. */
-enum { MOST_NAMED = 8 };
+enum { MOST_NAMED = 8, PATIENCE = 150 };
 
-/* log mass = E log p + entropy, taking the chain's region to be a product of normals. The gradient
- * tells how wide it is even where the chain has not yet crossed it. */
-static double log_mass(const history *past, size_t chain) {
-    size_t dim = past->all->dim;
-    double sum = history_mean(past, chain, SNAPSHOT_LOG_DENSITY);
-    for (size_t i = SNAPSHOT_X; i < SNAPSHOT_X + dim; i++) {
-        double variance = fmax(0, history_variance(past, chain, i));
-        if (past->with_gradient) {
-            double mean = history_mean(past, chain, dim + i);
-            double square = history_variance(past, chain, dim + i) + mean * mean;
-            variance = fmin(sqrt(variance / square), 100 * variance);
-        }
-        sum += log(variance) / 2;
+/* The gradient tells how wide a chain's region is even where the chain has not yet crossed it. */
+static mode_extent extent_of(const history *past, size_t chain, size_t coordinate) {
+    size_t i = SNAPSHOT_X + coordinate, dim = past->all->dim;
+    double variance = fmax(0, history_variance(past, chain, i));
+    if (past->with_gradient) {
+        double mean = history_mean(past, chain, dim + i);
+        double square = history_variance(past, chain, dim + i) + mean * mean;
+        variance = fmin(sqrt(variance / square), 100 * variance);
     }
+    return (mode_extent){history_mean(past, chain, i), sqrt(variance)};
+}
+
+/* log mass = E log p + entropy, taking the region to be a product of normals. */
+static double log_mass(const history *past, size_t chain) {
+    double sum = history_mean(past, chain, SNAPSHOT_LOG_DENSITY);
+    for (size_t i = 0; i < past->all->dim; i++)
+        sum += log(extent_of(past, chain, i).width);
     return sum;
 }
 
@@ -35,12 +38,15 @@ static double shift(const history *past, size_t chain, size_t index) {
            history_average(past, chain, index, 0, half);
 }
 
-/* The squared shift over the variance is 3 for a steady drift, and about 2 for a random walk. */
-static bool is_at_rest(const history *past, size_t chain) {
+/* A coordinate's squared shift over its variance is 3 for a steady drift, and about 2 for a random
+ * walk. But strays can spoil the fit so that no chain comes to rest, so in time a level density is
+ * enough. */
+static bool is_at_rest(const history *past, size_t chain, uint64_t now) {
     double squares = 0, dim = (double)past->all->dim;
     for (size_t i = SNAPSHOT_X; i < SNAPSHOT_X + past->all->dim; i++)
         squares += pow(shift(past, chain, i), 2) / history_variance(past, chain, i);
-    return squares < 0.7 * dim && fabs(shift(past, chain, SNAPSHOT_LOG_DENSITY)) < 2 * sqrt(dim);
+    return fabs(shift(past, chain, SNAPSHOT_LOG_DENSITY)) < 2 * sqrt(dim) &&
+           (squares < 0.7 * dim || (past->with_gradient && now > PATIENCE));
 }
 
 /* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
@@ -93,7 +99,7 @@ static bool densities_agree(const history *past) {
     return most - least <= NEGLIGIBLE;
 }
 
-metro_status restart_strays(ensemble *all, history *past, text *notes, bool *any,
+metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *notes, bool *any,
                             metro_error *error) {
     *any = false;
     if (densities_agree(past))
@@ -108,7 +114,7 @@ metro_status restart_strays(ensemble *all, history *past, text *notes, bool *any
         if (log_masses[c] > log_masses[best] || isnan(log_masses[best]))
             best = c;
     }
-    bool can_judge = isfinite(log_masses[best]) && is_at_rest(past, best);
+    bool can_judge = isfinite(log_masses[best]) && is_at_rest(past, best, now);
     for (size_t c = 0; c < all->chains; c++) {
         stray[c] = can_judge && is_stray(past, c, best, log_masses);
         *any |= stray[c];
@@ -119,4 +125,30 @@ metro_status restart_strays(ensemble *all, history *past, text *notes, bool *any
     }
     free(log_masses);
     return METRO_OK;
+}
+
+/* Stricter than is_at_rest, which a slow walk along one ridge can pass. */
+static bool mixes_well(const history *past, size_t chain) {
+    for (size_t i = 0; i < SNAPSHOT_X + past->all->dim; i++) {
+        if (!(pow(shift(past, chain, i), 2) < 0.3 * history_variance(past, chain, i)))
+            return false;
+    }
+    return true;
+}
+
+/* A group's scratch holds the extents of the first such chain, and of each in turn. */
+void note_divides(const history *past, divide_list *divides) {
+    size_t chains = past->all->chains, dim = past->all->dim, found = 0;
+    mode_extent *first = (mode_extent *)past->all->groups->noise, *other = first + dim;
+    double heaviest = -INFINITY;
+    for (size_t c = 0; c < chains; c++)
+        heaviest = fmax(heaviest, log_mass(past, c));
+    for (size_t c = 0; c < chains; c++) {
+        if (!mixes_well(past, c) || !(log_mass(past, c) > heaviest - COMPARABLE_MASS))
+            continue;
+        for (size_t i = 0; i < dim; i++)
+            (found ? other : first)[i] = extent_of(past, c, i);
+        if (found++)
+            divide_modes(divides, dim, first, other);
+    }
 }

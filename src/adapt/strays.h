@@ -1,13 +1,17 @@
 #ifndef METRO_ADAPT_STRAYS_H
 #define METRO_ADAPT_STRAYS_H
 
+#include "adapt/divides.h"
 #include "adapt/history.h"
 #include "base/text.h"
 
 /* Moves each chain that a surveyed window shows to be stuck in a region of negligible mass, or
  * frozen at a negligible density, to where a sound chain is. Adds a line to `notes` if there are
  * any, and then the window must be surveyed again. */
-metro_status restart_strays(ensemble *all, history *past, text *notes, bool *any,
+metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *notes, bool *any,
                             metro_error *error);
+
+/* Adds a divide wherever two chains are at rest, far apart, in regions of comparable mass. */
+void note_divides(const history *past, divide_list *divides);
 
 #endif

@@ -14,6 +14,7 @@ enum {
     POOLED_UPDATES = 10,
     MOST_REOPENINGS = 2
 };
+static const double MOST_SPENT = 0.25;  /* Of the budget for sampling. */
 static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
 
 /* Long enough to measure an acceptance rate to about 0.02. */
@@ -21,14 +22,13 @@ static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
     return (uint64_t)fmax(fmax(20, 320 / (double)warm->all->chains), (double)so_far / 10);
 }
 
-static uint64_t limit(const warmup *warm) {
-    return ensemble_budget(warm->all, warm->plan.ess) / 4;
-}
-
 /* When the chains must pool their steps, settled or not. */
-static uint64_t deadline(const warmup *warm) {
+static uint64_t deadline(const warmup *warm, uint64_t now) {
     uint64_t length = warm->plan.length, pooled = pooled_length(warm, 2 * length);
-    return !length ? limit(warm) : length - (pooled < length / 2 ? pooled : length / 2);
+    if (length)
+        return length - (pooled < length / 2 ? pooled : length / 2);
+    double budget = (double)ensemble_budget(warm->all, warm->plan.ess);
+    return now + (uint64_t)(fmax(0, MOST_SPENT - warm->spent) * budget);
 }
 
 /* Reviews come as often as they can without costing more than the iterations between them. */
@@ -38,7 +38,7 @@ static void schedule_apart(warmup *warm, uint64_t now) {
     double affordable = 2 * fit_cost(&all->shape, &warm->past) / iteration;
     double gap = fmin(fmax(affordable, (double)now / 32), (double)now / 8);
     uint64_t next = now + (uint64_t)fmax(LEAST_GAP, gap);
-    uint64_t last = deadline(warm);
+    uint64_t last = deadline(warm, now);
     warm->next_review = next < last ? next : last > now ? last : now + 1;
 }
 
@@ -177,12 +177,14 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
                                  metro_error *error) {
     bool restarted = false;
     if (now >= LEAST_APART && may_restart(warm->all))
-        TRY(restart_strays(warm->all, &warm->past, notes, &restarted, error));
+        TRY(restart_strays(warm->all, &warm->past, now, notes, &restarted, error));
     if (restarted) {
         history_survey(&warm->past, now / 2);
         warm->not_before = now + now / 4;
     }
     TRY(mixing_time(&warm->past, &warm->tau, error));
+    if (now >= LEAST_APART && warm->tau > (double)now && may_restart(warm->all))
+        note_divides(&warm->past, warm->plan.divides);
     bool drifts = mixing_drifts(&warm->past);
     double covered = coverage(warm);
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
@@ -201,7 +203,7 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
     bool settled = false;
     if (history_survey(&warm->past, now / 2))
         TRY(study_window(warm, now, notes, &settled, error));
-    if (!settled && now < deadline(warm)) {
+    if (!settled && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }
@@ -211,9 +213,14 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
     return tuner_pool(&warm->tuner, error);
 }
 
+/* A larger ESS has smaller error bars, which a smaller missing mass would exceed. */
+static double strictness(const warmup *warm) {
+    return sqrt(fmax(1, warm->plan.ess / 1000));
+}
+
 /* Long enough for each chain to cross the target a few times. */
 static void begin_probation(warmup *warm, uint64_t now) {
-    double length = fmin(3 * warm->tau, (double)now / 2);
+    double length = fmin(5 * warm->tau, (double)now / 2) * strictness(warm);
     warm->stage = WARMUP_PROBATION;
     warm->next_review = now + (uint64_t)fmax(LEAST_GAP, length);
 }
@@ -221,10 +228,11 @@ static void begin_probation(warmup *warm, uint64_t now) {
 /* The chains go apart again if they had not settled after all, and back to tuning the shared step
  * if it is too long. */
 static void consider_reopening(warmup *warm, uint64_t now) {
-    if (warm->plan.length || now >= limit(warm) || warm->reopenings == MOST_REOPENINGS)
+    if (warm->plan.length || warm->gave_up || warm->reopenings == MOST_REOPENINGS)
         return;
-    double factor = probation_tighten(warm->all, warm->seen);
+    double factor = probation_tighten(warm->all, warm->seen, strictness(warm));
     if (factor < 1) {
+        warm->tightened = true;
         tuner_restart(&warm->tuner, factor);
         length_follow_step(&warm->lengths, factor);
         begin_pooled(warm, now);
@@ -250,6 +258,9 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     uint64_t now = warm->next_review;
     ensemble_measure(warm->all, now);
+    warm->spent +=
+        (double)(now - warm->last_review) / (double)ensemble_budget(warm->all, warm->plan.ess);
+    warm->last_review = now;
     if (warm->stage == WARMUP_APART)
         return review_apart(warm, now, notes, error);
     if (warm->stage == WARMUP_PROBATION)

@@ -5,6 +5,7 @@
 #ifndef METRO_ADAPT_WARMUP_H
 #define METRO_ADAPT_WARMUP_H
 
+#include "adapt/divides.h"
 #include "adapt/history.h"
 #include "adapt/length.h"
 #include "adapt/probation.h"
@@ -15,6 +16,7 @@ typedef struct warmup_plan {
     uint64_t length; /* Or 0, to go on until the chains settle, or for a quarter of the budget. */
     double ess;      /* What sampling will aim for. A longer run repays a better fit. */
     bool fits_shape;
+    divide_list *divides; /* Warm-up adds to it. */
 } warmup_plan;
 
 typedef struct warmup {
@@ -23,7 +25,8 @@ typedef struct warmup {
     history past;
     step_tuner tuner;
     length_tuner lengths;
-    uint64_t next_review;
+    uint64_t last_review, next_review;
+    double spent; /* As a share of the budget. */
     enum { WARMUP_APART, WARMUP_POOLED, WARMUP_PROBATION, WARMUP_OVER } stage;
     uint64_t stage_end, stage_length; /* Once pooled. */
     troubles seen;       /* When the step was last pooled; and once warm-up is over, since then. */
@@ -33,6 +36,7 @@ typedef struct warmup {
     double fraction;       /* A guess at how much is done. */
     double tau;            /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
+    bool tightened; /* Probation has shortened the step. */
 
     bool gave_up; /* It reached its limit before the chains had settled. */
 } warmup;

@@ -29,6 +29,7 @@ typedef struct tally {
     uint64_t accepted[LANES], diverged[LANES];
     uint64_t tests; /* Proposals for each lane. */
     uint64_t densities, gradients, nans;
+    uint64_t walls;    /* Trajectories that met a point of zero density. */
     uint64_t hopeless; /* Trajectories that had next to no chance of being accepted. */
 } tally;
 

@@ -68,8 +68,10 @@ static metro_status fly(group *chains, const move *self, flight *path) {
         preconditioner_move(chains->shape, from->x, chains->shift, chains->next.x);
         TRY(group_evaluate(chains, &chains->next, WITH_WHITENED, path->inside));
         lane_set lost = path->inside & ~chains->ops->finite(1, chains->next.log_density);
-        FOR_LANES_IN (k, lost)
+        FOR_LANES_IN (k, lost) {
+            chains->count.walls++;
             chains->count.nans += chains->next.log_density->at[k] != -INFINITY;
+        }
         path->inside &= ~lost;
         bool marked = self->probe_centre && at_mark(path, taken);
         share = marked ? 0.5 : 1;

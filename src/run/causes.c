@@ -3,9 +3,30 @@
 #include <math.h>
 
 static const double HUGE_VALUE = 1e13;
+static const double LEAST_SHARE = 0.003; /* Of the draws, in a mode that is not missed. */
 
 static const metro_statistics *parameter_row(const metro_run *run, size_t parameter) {
     return metro_summary_row(run->summary, 1 + parameter); /* Row 0 is lp__. */
+}
+
+bool explain_lost_mode(const metro_run *run, text *out) {
+    const metro_target *target = run->all.target;
+    for (size_t n = 0; n < run->divides.count; n++) {
+        double below = 0;
+        for (size_t g = 0; g < run->all.group_count; g++)
+            below += (double)run->store.keepers[g].below[n];
+        below /= (double)(run->store.count * run->all.chains);
+        if (below > LEAST_SHARE && below < 1 - LEAST_SHARE)
+            continue;
+        size_t coordinate = run->divides.each[n].coordinate;
+        text_format(out, "Warm-up found separate modes of comparable mass, but the draws miss one");
+        if (target->parameter_column_count == target->dim)
+            text_format(out, ", in which %s is far from its value here",
+                        target->column_names[coordinate]);
+        text_format(out, ". Sample each mode by itself, with bounds or --init.\n");
+        return true;
+    }
+    return false;
 }
 
 /* A bounded parameter runs away only on the unconstrained scale. */

@@ -4,7 +4,8 @@
 
 #include "run/run.h"
 
-/* These two append a line if they find their fault, and say whether they did. */
+/* These three append a line if they find their fault, and say whether they did. */
+bool explain_lost_mode(const metro_run *run, text *out);
 bool explain_runaway(const metro_run *run, text *out);
 bool explain_modes(const metro_run *run, size_t column, text *out);
 

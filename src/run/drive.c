@@ -123,6 +123,7 @@ void run_begin_sampling(metro_run *run) {
     warmup_close(&run->warm);
     run->phase = METRO_PHASE_SAMPLING;
     run->sampling_from = run->iterations;
+    run->at_sampling = troubles_so_far(&run->all);
     trail_restart(&run->path, run->iterations);
     for (size_t g = 0; g < run->all.group_count; g++) {
         keeper *own = &run->store.keepers[g];

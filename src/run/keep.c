@@ -82,6 +82,11 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
     TRY(group_observe(chains));
     FOR_LANES_IN (k, chains->live)
         TRY(write_chain(run, chains, k, &own->generated[k], first + (size_t)k * columns));
+    for (size_t n = 0; n < run->divides.count; n++) {
+        const struct divide *divide = &run->divides.each[n];
+        FOR_LANES_IN (k, chains->live)
+            own->below[n] += chains->now.x[divide->coordinate].at[k] < divide->at;
+    }
     own->at_last_draw = chains->count;
     return METRO_OK;
 }

@@ -27,7 +27,8 @@ typedef struct keeper {
     tally at_last_draw;             /* ...and when it last kept a draw. */
     stream generated[LANES];
     stall_watch watch;
-    uint64_t reached; /* The iterations that it has completed. */
+    uint64_t below[MOST_DIVIDES]; /* Its kept draws on the lower side of each divide. */
+    uint64_t reached;             /* The iterations that it has completed. */
 } keeper;
 
 /* Memory holds draws [first, count). */
@@ -58,6 +59,7 @@ struct metro_run {
         options; /* With defaults filled in. Pointers to input are stale after the start. */
     ensemble all;
     warmup warm;
+    divide_list divides;
     trail path;
     draw_store store;
     pace clock;
@@ -67,6 +69,7 @@ struct metro_run {
     metro_phase phase;
     run_ending ending;
     uint64_t iterations, sampling_from;
+    troubles at_sampling;
     uint64_t budget; /* The most iterations of sampling. */
     size_t thin;     /* 0 until sampling begins. */
     size_t next_check, most_draws;
@@ -106,7 +109,7 @@ draws_view store_view(const metro_run *run);
 /* stopping.c */
 
 void stopping_plan(metro_run *run);
-double stall_share(const metro_run *run, double *stalls);
+stall_totals stalls_so_far(const metro_run *run);
 summary_goal stopping_goal(const metro_run *run);
 metro_status stopping_check(metro_run *run, metro_error *error);
 

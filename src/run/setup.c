@@ -166,6 +166,7 @@ static metro_status start_chains(metro_run *run, metro_error *error) {
     start_plan plan = {.point = o->start,
                        .values = o->init_values,
                        .climb = o->init == METRO_INIT_MODE,
+                       .divides = &run->divides,
                        .nested = o->chains > MOST_UNNESTED,
                        .interrupt = o->interrupt};
     worker *work = &run->workers[0].lent;
@@ -188,6 +189,7 @@ static metro_status open_warmup(metro_run *run, metro_error *error) {
     warmup_plan plan = {.length = o->warmup,
 
                         .ess = o->ess,
+                        .divides = &run->divides,
                         .fits_shape =
                             !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE};
     return warmup_open(&run->warm, &run->all, plan, error);

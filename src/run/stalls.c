@@ -17,7 +17,7 @@ stall_watch stall_watch_start(const ensemble *all, const group *chains) {
 
 double stall_tolerance(const ensemble *all) {
     double rejected = 1 - all->moves->settings.accept;
-    return fmin(0.05, 0.27 * rejected * rejected);
+    return fmin(0.05, rejected * fmax(0.05, 0.27 * rejected));
 }
 
 void stall_watch_update(stall_watch *watch, const group *chains) {
@@ -26,7 +26,10 @@ void stall_watch_update(stall_watch *watch, const group *chains) {
     watch->left = watch->length;
     FOR_LANES_IN (k, chains->live) {
         watch->spells++;
-        watch->stalls += chains->count.accepted[k] == watch->accepted[k];
+        bool stalled = chains->count.accepted[k] == watch->accepted[k];
+        watch->stalls += stalled;
+        watch->running[k] = stalled ? watch->running[k] + 1 : 0;
+        watch->longest = watch->running[k] > watch->longest ? watch->running[k] : watch->longest;
         watch->accepted[k] = chains->count.accepted[k];
     }
 }

@@ -69,20 +69,34 @@ summary_goal stopping_goal(const metro_run *run) {
                           .nested = true};
 }
 
-double stall_share(const metro_run *run, double *stalls) {
-    double spells = 0;
-    *stalls = 0;
+stall_totals stalls_so_far(const metro_run *run) {
+    stall_totals sum = {0};
     for (size_t g = 0; g < run->all.group_count; g++) {
-        spells += (double)run->store.keepers[g].watch.spells;
-        *stalls += (double)run->store.keepers[g].watch.stalls;
+        const stall_watch *watch = &run->store.keepers[g].watch;
+        sum.spells += (double)watch->spells;
+        sum.stalls += (double)watch->stalls;
+        sum.longest = fmax(sum.longest, (double)watch->longest);
     }
-    return spells > 0 ? *stalls / spells : 0;
+    return sum;
 }
 
 /* A chain may be stuck once by ill luck, so a run is given up only when it has been for long. */
 static bool surely_stalled(const metro_run *run) {
-    double stalls, share = stall_share(run, &stalls);
-    return share > 3 * stall_tolerance(&run->all) && stalls > 10 * run->options.ess;
+    stall_totals seen = stalls_so_far(run);
+    return seen.stalls > fmax(3 * stall_tolerance(&run->all) * seen.spells, 10 * run->options.ess);
+}
+
+/* A few stalls, or trajectories that still fail utterly at a shortened step, neither clear a run
+ * nor condemn it. It goes on until it has been long enough to tell. */
+static bool stalls_undecided(const metro_run *run) {
+    stall_totals seen = stalls_so_far(run);
+    double tolerated = stall_tolerance(&run->all) * seen.spells;
+    if (seen.stalls >= 15)
+        return false;
+    troubles sampled = troubles_since(&run->all, run->at_sampling);
+    bool failing = sampled.diverged || (double)sampled.hopeless > 0.005 * (double)sampled.tests;
+    return (seen.stalls >= 2 && seen.stalls > tolerated / 2) ||
+           (failing && run->warm.tightened && tolerated < 8);
 }
 
 /* The next check comes where this one expects the goal to be met, but always a good share later, so
@@ -101,7 +115,7 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     schedule_check(run, fmin(run->draws_needed, 2 * draws));
     double most = (double)run->most_draws;
     bool out_of_reach = draws >= most || (draws > most / 10 && draws * shortfall > 3 * most);
-    if (standing.met)
+    if (standing.met && (draws >= most || !stalls_undecided(run)))
         run->ending = ENDED_AT_GOAL;
     else if (out_of_reach || surely_stalled(run))
         run->ending = ENDED_BY_BUDGET;

@@ -5,7 +5,7 @@
 #include "run/causes.h"
 
 enum { LEAST_FROZEN = 30 }; /* Fewer rejections in a row are mere chance. */
-enum { LEAST_STALLS = 4 };
+enum { LEAST_STALLS = 4, LONG_STALL = 50 };
 static const double FAR = 10; /* In standard deviations. */
 
 /* Each explain_ function appends a line if it finds its fault, and says whether it did. */
@@ -37,9 +37,10 @@ static bool explain_frozen(const metro_run *run, text *out) {
 }
 
 /* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
- * the failures of trajectories are counted against the effective draws. */
+ * the failures of trajectories are counted against the effective draws: the mass that is missed
+ * goes as failures / ESS, and must stay within the error bar, which goes as 1 / sqrt(ESS). */
 static bool too_many(const metro_run *run, const summary_standing *standing, double failures) {
-    return run->all.can_diverge && failures > 0.03 * fmax(standing->ess, run->options.ess);
+    return run->all.can_diverge && failures > sqrt(fmax(standing->ess, run->options.ess));
 }
 
 static void advise_on_narrows(const metro_run *run, text *out) {
@@ -62,9 +63,11 @@ static bool explain_divergences(const metro_run *run, const summary_standing *st
 }
 
 static bool explain_stalls(const metro_run *run, const summary_standing *standing, text *out) {
-    double stalls, share = stall_share(run, &stalls);
-    if (stalls < LEAST_STALLS ||
-        (share <= stall_tolerance(&run->all) && !too_many(run, standing, stalls)))
+    stall_totals seen = stalls_so_far(run);
+    double share = seen.stalls / seen.spells, each_chain = seen.spells / (double)run->all.chains;
+    bool often = seen.stalls >= LEAST_STALLS &&
+                 (share > stall_tolerance(&run->all) || too_many(run, standing, seen.stalls));
+    if (!often && seen.longest < fmax(LONG_STALL, 0.05 * each_chain))
         return false;
     text_format(out, "The chains were stuck for %.2g%% of the time", 100 * share);
     locate_trouble(run, COLUMN_ACCEPTANCE, 0, out);
@@ -117,6 +120,7 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     bool explained = !standing->met && (explain_runaway(run, faults) ||
                                         explain_modes(run, standing->rhat_column, faults));
     if (!explained) {
+        explained |= explain_lost_mode(run, faults);
         explained |= explain_frozen(run, faults);
         explained |=
             explain_divergences(run, standing, faults) || explain_stalls(run, standing, faults);

@@ -244,18 +244,12 @@ static void a_funnel_that_the_chains_cannot_enter_is_reported(UNUSED_STATE) {
 }
 
 static void a_model_without_parameters_gives_independent_draws(UNUSED_STATE) {
-    metro_model *model = metro_model_from_stan(
-        "generated quantities { real y = normal_rng(3, 2); }", "simulate.stan", NULL);
-    assert_non_null(model);
-    trial t = {.target = metro_target_from_model(model, NULL, 1, NULL)};
-    t.run = metro_sample(t.target, &(metro_options){.seed = 1, .chains = MANY_CHAINS}, NULL);
-    assert_non_null(t.run);
-    t.result = metro_run_result(t.run);
+    trial t = trial_run_stan("generated quantities { real y = normal_rng(3, 2); }",
+                             (metro_options){.seed = 1, .chains = MANY_CHAINS});
     assert_int_equal(t.result->outcome, METRO_CONVERGED);
     assert_int_equal(t.result->iterations, 1000 / MANY_CHAINS + 1);
     assert_mean(t, first_squared, 13);
     trial_free(t);
-    metro_model_free(model);
 }
 
 int main(void) {

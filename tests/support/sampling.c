@@ -29,6 +29,18 @@ trial trial_run(metro_callbacks model, metro_options options) {
     return t;
 }
 
+trial trial_run_stan(const char *source, metro_options options) {
+    metro_error error;
+    metro_model *model = metro_model_from_stan(source, "test.stan", &error);
+    trial t = {.target = model ? metro_target_from_model(model, NULL, 1, &error) : NULL};
+    t.run = t.target ? metro_sample(t.target, &options, &error) : NULL;
+    if (!t.run)
+        fail_test("%s", error.message);
+    metro_model_free(model);
+    t.result = metro_run_result(t.run);
+    return t;
+}
+
 void trial_free(trial t) {
     metro_run_free(t.run);
     metro_target_free(t.target);

@@ -22,6 +22,7 @@ typedef struct trial {
 /* These fail the test on any error. A seed of 0 becomes 1. */
 trial trial_start(metro_callbacks model, metro_options options);
 trial trial_run(metro_callbacks model, metro_options options);
+trial trial_run_stan(const char *source, metro_options options);
 void trial_step(trial t, uint64_t iterations);
 void trial_finish(trial t);
 void trial_free(trial t);

@@ -1,0 +1,23 @@
+#include "adapt/divides.h"
+
+#include <math.h>
+
+static const double LEAST_APART = 2.5; /* In sums of the two widths. */
+
+void divide_modes(divide_list *list, size_t dim, const mode_extent *a, const mode_extent *b) {
+    for (const struct divide *old = list->each; old < list->each + list->count; old++) {
+        if ((a[old->coordinate].centre < old->at) != (b[old->coordinate].centre < old->at))
+            return;
+    }
+    struct divide clearest = {0};
+    double furthest = 0;
+    for (size_t i = 0; i < dim; i++) {
+        double widths = a[i].width + b[i].width, gap = b[i].centre - a[i].centre;
+        if (fabs(gap) / widths > furthest) {
+            furthest = fabs(gap) / widths;
+            clearest = (struct divide){i, a[i].centre + gap * a[i].width / widths};
+        }
+    }
+    if (furthest > LEAST_APART && list->count < MOST_DIVIDES)
+        list->each[list->count++] = clearest;
+}

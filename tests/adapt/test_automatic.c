@@ -1,0 +1,138 @@
+/* What the automatic sampler chooses, and what it finds out about a target. */
+#include "support/sampling.h"
+
+static void the_choice_of_sampler_follows_the_target_and_the_options(UNUSED_STATE) {
+    const struct {
+        size_t dim;
+        metro_options options;
+        const char *sampler;
+    } cases[] = {{2, {.draws = 1}, "mams"},
+                 {2, {.draws = 1, .warmup = 3}, "mams"},
+                 {1, {.draws = 1}, "mala"},
+                 {2, {.draws = 1, .step = 0.5}, "mala"},
+                 {2, {.draws = 1, .warmup = METRO_NO_WARMUP}, "mala"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        trial t = trial_run(standard_normal(cases[i].dim), cases[i].options);
+        assert_string_equal(t.result->sampler, cases[i].sampler);
+        trial_free(t);
+    }
+}
+
+/* N(0, I) in 50 dimensions, but for an sd of 20 in the first. */
+static double one_wide(const double *x, void *user) {
+    return standard_normal(0).log_density(x, user) + x[0] * x[0] * (1 - 1 / 400.0) / 2;
+}
+
+static void one_wide_gradient(const double *x, double *gradient, void *user) {
+    standard_normal(0).gradient(x, gradient, user);
+    gradient[0] /= 400;
+}
+
+/* A normal is crossed in a time of about pi / 2 standard deviations. */
+static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE) {
+    metro_callbacks model = standard_normal(50);
+    model.log_density = one_wide, model.gradient = one_wide_gradient;
+    metro_options options = {.chains = MANY_CHAINS, .ess = 3000};
+    for (int mended = 0; mended < 2; mended++) {
+        options.precondition = mended ? METRO_PRECONDITION_DIAG : METRO_PRECONDITION_NONE;
+        trial t = trial_run(model, options);
+        double duration = t.run->all.moves->length * t.result->step_size;
+        assert_near(log2(duration / (M_PI_2 * (mended ? 1 : 20))), 0, 1);
+        assert_mean(t, first_squared, 400);
+        assert_mean(t, second_squared, 1);
+        trial_free(t);
+    }
+}
+
+static void directions_that_need_no_mending_are_not_paid_for(UNUSED_STATE) {
+    trial t = trial_run(standard_normal(200), (metro_options){.draws = 1});
+    assert_string_equal(t.result->precondition, "lowrank");
+    assert_int_equal(t.run->all.shape.rank, 0);
+    trial_free(t);
+}
+
+static void probation_shortens_the_step_unless_the_user_has_chosen(UNUSED_STATE) {
+    const char *curved = "parameters { real v; real x; }"
+                         "model { v ~ std_normal(); x ~ normal(v ^ 2, 0.5); }";
+    trial t =
+        trial_run_stan(curved, (metro_options){.seed = 1, .chains = MANY_CHAINS, .ess = 4000});
+    assert_true(t.result->acceptance > 0.9);
+    assert_mean(t, second_squared, 3.25);
+    trial_free(t);
+    t = trial_run_stan(curved, (metro_options){.seed = 1, .accept = 0.8, .draws = 1});
+    assert_false(t.run->warm.tightened);
+    trial_free(t);
+    t = trial_run(correlated_normal(), (metro_options){.draws = 1});
+    assert_false(t.run->warm.tightened);
+    trial_free(t);
+}
+
+static void starts_cover_every_eighth_of_their_range(UNUSED_STATE) {
+    trial t = trial_start(standard_normal(20), (metro_options){.chains = 24});
+    const group *groups = t.run->all.groups;
+    for (size_t i = 0; i < 20; i++) {
+        unsigned eighths = 0;
+        FOR_LANES (k)
+            eighths |= 1U << (int)(2 * (groups->now.x[i].at[k] + 2));
+        assert_int_equal(eighths, 0xff);
+    }
+    assert_memory_equal(groups[0].now.x, groups[2].now.x,
+                        20 * sizeof(lanes)); /* For nested R-hat. */
+    trial_free(t);
+}
+
+/* No start in (-2, 2) leads to the second mode. */
+static void scouts_find_a_far_mode_for_any_number_of_chains(UNUSED_STATE) {
+    const char *source = "parameters { real x; } model { target += log_mix(0.5, "
+                         "normal_lpdf(x | 0, 1), normal_lpdf(x | 30, 1)); }";
+    trial t = trial_run_stan(source, (metro_options){.seed = 1, .draws = 2000, .warmup = 500});
+    assert_contains(t.result->verdict, "The chains are in separate modes: x is near");
+    trial_free(t);
+    t = trial_run_stan(source, (metro_options){.seed = 1, .chains = 1});
+    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+    assert_contains(t.result->verdict, "the draws miss one");
+    trial_free(t);
+}
+
+static double two_wells(const double *x, UNUSED_USER) {
+    return -pow(fabs(x[0]) - 1, 2) / 2e-4;
+}
+
+/* Scouts leave callbacks alone, so only the chains can have shown the second mode. */
+static void a_mode_that_the_chains_have_left_is_remembered(UNUSED_STATE) {
+    trial t = trial_start((metro_callbacks){.dim = 1, .log_density = two_wells},
+                          (metro_options){.step = 0.02, .warmup = 3000, .draws = 4000});
+    trial_step(t, 1000);
+    *t.run->all.groups->now.x = ONES;
+    *t.run->all.groups->now.log_density = ZEROS;
+    trial_finish(t);
+    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+    assert_contains(t.result->verdict, "the draws miss one, in which x.1");
+    trial_free(t);
+}
+
+static void a_centred_hierarchy_is_refused_and_the_place_is_named(UNUSED_STATE) {
+    const char *source = "parameters { real<lower=0> spread; vector[8] effect; }"
+                         "model { spread ~ normal(0, 5); effect ~ normal(0, spread);"
+                         "        linspaced_vector(8, -10, 10) ~ normal(effect, 12); }";
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        trial t = trial_run_stan(source, (metro_options){.seed = seed});
+        assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+        assert_contains(t.result->verdict, "mostly where spread is low");
+        trial_free(t);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_choice_of_sampler_follows_the_target_and_the_options),
+        cmocka_unit_test(trajectories_are_as_long_as_the_widest_direction_needs),
+        cmocka_unit_test(directions_that_need_no_mending_are_not_paid_for),
+        cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),
+        cmocka_unit_test(starts_cover_every_eighth_of_their_range),
+        cmocka_unit_test(scouts_find_a_far_mode_for_any_number_of_chains),
+        cmocka_unit_test(a_mode_that_the_chains_have_left_is_remembered),
+        cmocka_unit_test(a_centred_hierarchy_is_refused_and_the_place_is_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
