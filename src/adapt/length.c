@@ -9,8 +9,10 @@
 static const double MOST_LENGTH = 256, LEAST_PROBES = 64;
 static const double OVERHEAD = 0.3; /* An iteration's cost besides its steps, in steps. */
 
-/* One jump understates the slow part of a correlation, which long trajectories help the most. */
-static const double FAVOUR = 0.1;
+/* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
+ */
+static const double SLOWER = 1.5;
+static const double POWER = 12;
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error) {
     *tuner = (length_tuner){.all = all, .steady = !all->moves->tunes_length};
@@ -58,7 +60,7 @@ void length_follow_step(length_tuner *tuner, double factor) {
  * faster than independent draws do. */
 static double correlation_time(double jump, double variance) {
     double tau = 4 * variance / jump - 1;
-    return tau > 1 ? fmin(tau, 1e30) : 1;
+    return tau > 1 ? fmin(tau, 1e15) : 1;
 }
 
 /* The gradients for each effective draw. A high power stands in for the slowest coordinate, with
@@ -77,19 +79,19 @@ static double price_at(const length_tuner *tuner, int mark, double probes) {
                 folded += record.folded[i].at[k];
             }
         }
-        double tau = fmax(correlation_time(plain / probes, variances[i]),
+        double tau = fmax(SLOWER * correlation_time(plain / probes, variances[i]),
                           correlation_time(folded / probes, FOLDED_VARIANCE * variances[i]));
-        sum += tau * tau * tau * tau;
+        sum += pow(tau, POWER);
     }
     double steps = mark_record_of(all->groups, tuner->tuned, mark).steps->at[0];
-    return (steps * (double)all->chains / probes + OVERHEAD) * pow(sum, 0.25);
+    return (steps * (double)all->chains / probes + OVERHEAD) * pow(sum, 1 / POWER);
 }
 
 /* A mean over the marks, weighted heavily towards the cheapest. */
 static double best_length(const length_tuner *tuner, double probes) {
     double prices[MARKS], least = INFINITY, total = 0, log_sum = 0;
     for (int mark = 0; mark < MARKS; mark++) {
-        prices[mark] = price_at(tuner, mark, probes) * pow(mark_factor(mark), -FAVOUR);
+        prices[mark] = price_at(tuner, mark, probes);
         least = fmin(least, prices[mark]);
     }
     for (int mark = 0; mark < MARKS; mark++) {

@@ -15,7 +15,7 @@ troubles troubles_since(const ensemble *all, troubles before);
 
 /* If what was `seen` calls for it, and the user has left the choice open, raises the acceptance
  * rate to aim for. Returns the factor by which that should change the step, which is 1 if it did
- * not. */
+ * not. A `strictness` of 2 tolerates half as much as one of 1. */
 double probation_tighten(ensemble *all, troubles seen, double strictness);
 
 #endif

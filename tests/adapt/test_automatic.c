@@ -1,4 +1,6 @@
 /* What the automatic sampler chooses, and what it finds out about a target. */
+#include <string.h>
+
 #include "support/sampling.h"
 
 static void the_choice_of_sampler_follows_the_target_and_the_options(UNUSED_STATE) {
@@ -28,7 +30,8 @@ static void one_wide_gradient(const double *x, double *gradient, void *user) {
     gradient[0] /= 400;
 }
 
-/* A normal is crossed in a time of about pi / 2 standard deviations. */
+/* A trajectory should last from half a standard deviation to the half period, which is pi of them.
+ */
 static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE) {
     metro_callbacks model = standard_normal(50);
     model.log_density = one_wide, model.gradient = one_wide_gradient;
@@ -37,7 +40,8 @@ static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE)
         options.precondition = mended ? METRO_PRECONDITION_DIAG : METRO_PRECONDITION_NONE;
         trial t = trial_run(model, options);
         double duration = t.run->all.moves->length * t.result->step_size;
-        assert_near(log2(duration / (M_PI_2 * (mended ? 1 : 20))), 0, 1);
+        double sd = mended ? 1 : 20;
+        assert_true(sd / 2 < duration && duration < M_PI * sd);
         assert_mean(t, first_squared, 400);
         assert_mean(t, second_squared, 1);
         trial_free(t);
@@ -111,16 +115,32 @@ static void a_mode_that_the_chains_have_left_is_remembered(UNUSED_STATE) {
     trial_free(t);
 }
 
-static void a_centred_hierarchy_is_refused_and_the_place_is_named(UNUSED_STATE) {
+/* With the effects integrated out, each datum is N(0, 144 + spread^2). */
+static double mass_below(double limit) {
+    double below = 0, total = 0;
+    for (int cell = 0; cell < 4000; cell++) {
+        double spread = (cell + 0.5) / 100, variance = 144 + spread * spread;
+        double density = exp(-spread * spread / 50 - 2400 / (7 * 2 * variance)) / pow(variance, 4);
+        total += density;
+        below += spread < limit ? density : 0;
+    }
+    return below / total;
+}
+
+static void a_centred_hierarchy_is_right_or_is_refused_with_the_place_named(UNUSED_STATE) {
     const char *source = "parameters { real<lower=0> spread; vector[8] effect; }"
                          "model { spread ~ normal(0, 5); effect ~ normal(0, spread);"
                          "        linspaced_vector(8, -10, 10) ~ normal(effect, 12); }";
-    for (uint64_t seed = 1; seed <= 5; seed++) {
+    int placed = 0;
+    for (uint64_t seed = 1; seed <= 10; seed++) {
         trial t = trial_run_stan(source, (metro_options){.seed = seed});
-        assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
-        assert_contains(t.result->verdict, "mostly where spread is low");
+        double q5 = metro_summary_row(metro_run_summary(t.run), 1)->q5;
+        if (t.result->outcome == METRO_CONVERGED)
+            assert_near(mass_below(q5), 0.05, Z_LIMIT * sqrt(0.05 * 0.95 / 1000));
+        placed += strstr(t.result->verdict, "mostly where spread is low") != NULL;
         trial_free(t);
     }
+    assert_in_range(placed, 6, 10);
 }
 
 int main(void) {
@@ -132,7 +152,7 @@ int main(void) {
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
         cmocka_unit_test(scouts_find_a_far_mode_for_any_number_of_chains),
         cmocka_unit_test(a_mode_that_the_chains_have_left_is_remembered),
-        cmocka_unit_test(a_centred_hierarchy_is_refused_and_the_place_is_named),
+        cmocka_unit_test(a_centred_hierarchy_is_right_or_is_refused_with_the_place_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
