@@ -56,8 +56,8 @@ static metro_status finish_job(const job *work, const compiler *cc, const folder
     folder_remove(work->scratch.path);
     if (status)
         return status;
-    work->unit->library = file_load(cache_entry(cache, work->key, "so").path, error);
-    return work->unit->library ? METRO_OK : METRO_ERROR_COMPILER;
+    work->unit->handle = file_load(cache_entry(cache, work->key, "so").path, error);
+    return work->unit->handle ? METRO_OK : METRO_ERROR_COMPILER;
 }
 
 static void *load_cached(const folder *cache, cache_key key) {
@@ -75,8 +75,8 @@ static metro_status build_batch(build_unit *units, size_t count, const compiler 
     metro_status status = METRO_OK;
     for (size_t i = 0; i < count && !status; i++) {
         cache_key key = unit_key(cc, &units[i]);
-        units[i].library = load_cached(cache, key);
-        if (units[i].library)
+        units[i].handle = load_cached(cache, key);
+        if (units[i].handle)
             continue;
         jobs[started] = (job){.unit = &units[i], .key = key};
         status = start_job(&jobs[started], cc, cache, error);
@@ -93,7 +93,7 @@ static metro_status build_batch(build_unit *units, size_t count, const compiler 
 
 metro_status build_units(build_unit *units, size_t count, simd_level level, metro_error *error) {
     for (size_t i = 0; i < count; i++)
-        units[i].library = NULL;
+        units[i].handle = NULL;
     compiler cc;
     folder cache;
     metro_status status = compiler_find(&cc, level, error);
@@ -104,9 +104,9 @@ metro_status build_units(build_unit *units, size_t count, simd_level level, metr
         status = build_batch(units + first, left < MAX_JOBS ? left : MAX_JOBS, &cc, &cache, error);
     }
     for (size_t i = 0; status && i < count; i++) {
-        if (units[i].library)
-            dlclose(units[i].library);
-        units[i].library = NULL;
+        if (units[i].handle)
+            dlclose(units[i].handle);
+        units[i].handle = NULL;
     }
     return status;
 }

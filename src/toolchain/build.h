@@ -10,7 +10,7 @@
 typedef struct build_unit {
     const char *source;
     const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */
-    void *library;     /* The result, for dlsym and dlclose. */
+    void *handle;      /* The result, for dlsym and dlclose. */
 } build_unit;
 
 /* Loads each unit from the cache. Those that are not there are compiled first, side by side. On

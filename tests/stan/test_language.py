@@ -300,8 +300,10 @@ def test_program(stan, name, level):
     stan.assert_density(source, reference, POINTS, {"d": [1, 2, 3]}, level)
 
 
-@pytest.mark.parametrize("rows", [0, 1, 127, 128, 129, 2500])
-def test_data_matrix_products_across_tiles_at_every_level(stan, rows):
+@pytest.mark.parametrize(
+    ("rows", "columns"), [(0, 3), (1, 1), (127, 11), (128, 8), (129, 5), (131, 2), (2500, 19)]
+)
+def test_data_matrix_products_across_tiles_at_every_level(stan, rows, columns):
     source = """
     data { int N; int K; matrix[N, K] X; array[N] int y; }
     parameters { vector[K] b; }
@@ -311,7 +313,7 @@ def test_data_matrix_products_across_tiles_at_every_level(stan, rows):
       target += 1e-3 * sum(log1p(square(X * b))) - sum(log(2 + cos(X * b)));
     }"""
     rng = np.random.default_rng(rows)
-    x, y = rng.normal(size=(rows, 11)), rng.integers(2, size=rows)
+    x, y = rng.normal(size=(rows, columns)), rng.integers(2, size=rows)
 
     def reference(b):
         eta = x @ b
@@ -319,9 +321,9 @@ def test_data_matrix_products_across_tiles_at_every_level(stan, rows):
         rest = 1e-3 * np.log1p(eta**2).sum() - np.log(2 + np.cos(eta)).sum()
         return y @ eta - np.logaddexp(0, eta).sum() + masked + rest
 
-    data = {"N": rows, "K": 11, "X": x, "y": y}
+    data = {"N": rows, "K": columns, "X": x, "y": y}
     for level in stan.levels:
-        stan.assert_density(source, reference, rng.normal(size=(9, 11)), data, level)
+        stan.assert_density(source, reference, rng.normal(size=(9, columns)), data, level)
 
 
 def test_a_product_of_many_extreme_factors_stays_in_range(stan):

@@ -14,8 +14,8 @@ static int answer_of(const char *source, const char *flags, simd_level level, me
     build_unit unit = {.source = source, .flags = flags};
     if (build_units(&unit, 1, level, error))
         return -1;
-    int answer = call_answer(unit.library);
-    dlclose(unit.library);
+    int answer = call_answer(unit.handle);
+    dlclose(unit.handle);
     return answer;
 }
 
@@ -62,8 +62,8 @@ static void units_are_compiled_side_by_side(UNUSED_STATE) {
     }
     assert_int_equal(build_units(units, COUNT_OF(units), SIMD_scalar, &problem), METRO_OK);
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        assert_int_equal(call_answer(units[i].library), i);
-        dlclose(units[i].library);
+        assert_int_equal(call_answer(units[i].handle), i);
+        dlclose(units[i].handle);
     }
 }
 
@@ -72,7 +72,7 @@ static void a_failure_gives_the_diagnostics_and_leaves_nothing(UNUSED_STATE) {
     assert_int_equal(build_units(units, 2, SIMD_scalar, &problem), METRO_ERROR_COMPILER);
     assert_contains(problem.message, "model.c:2:");
     assert_contains(problem.message, "missing_name");
-    assert_null(units[0].library);
+    assert_null(units[0].handle);
     assert_int_equal(count_in_cache("scratch", NULL), 0);
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
 }

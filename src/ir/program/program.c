@@ -105,7 +105,7 @@ static metro_status build(program *p, unit_kind first, int count, metro_error *e
         status = build_units(units, (size_t)count, p->level, error);
     bool is_loaded = !status;
     for (int k = 0; k < count; k++) {
-        if (is_loaded && open_entries(p, &jobs[k], units[k].library, error))
+        if (is_loaded && open_entries(p, &jobs[k], units[k].handle, error))
             status = METRO_ERROR_COMPILER;
         text_free(&jobs[k].unit.source);
         arena_free(&jobs[k].pool);
