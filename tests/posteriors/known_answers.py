@@ -9,6 +9,8 @@ from scipy import optimize, stats
 from agreement import LEVELS
 from hierarchy import TAU, solve
 
+ERRORS = np.array([13, 9, 17, 12, 10, 10, 11, 16])
+
 
 @dataclass(frozen=True)
 class Case:
@@ -45,7 +47,7 @@ def funnel():
     )
 
 
-def centred_hierarchy(y=(21, 3, -6, 11, 0, 4, 15, 9), sigma=(13, 9, 17, 12, 10, 10, 11, 16)):
+def centred_hierarchy(y=(21, 3, -6, 11, 0, 4, 15, 9), sigma=ERRORS):
     exact = solve(np.array(y), np.array(sigma), stats.cauchy.logpdf(TAU, 0, 5))
     below = np.cumsum(exact.weights) - exact.weights / 2
     reference = {"tau": {key: np.interp(level, below, TAU) for key, level in LEVELS.items()}}
@@ -71,6 +73,20 @@ def two_modes():
         "model { target += log_mix(0.3, normal_lpdf(x | -10, 1), normal_lpdf(x | 10, 1)); }",
         {"x": normal_mixture([0.3, 0.7], [-10, 10], 1)},
     )
+
+
+def unequal_modes():
+    """A chain that falls into the narrow mode tunes its step to it, and never leaves."""
+    return Case(
+        "parameters { real x; }"
+        "model { target += log_mix(0.5, normal_lpdf(x | 0, 0.1), normal_lpdf(x | 20, 4)); }",
+        {"x": normal_mixture([0.5, 0.5], [0, 20], [0.1, 4])},
+    )
+
+
+def mild_hierarchy():
+    """The data are sharp enough that a short run can miss the neck without a stall."""
+    return centred_hierarchy(sigma=ERRORS / 2)
 
 
 def cauchy():
@@ -123,5 +139,5 @@ def only_the_sum():
 
 
 MUST_PASS = [cauchy, scales, unscaled_regression]
-MAY_FAIL = [funnel, centred_hierarchy, two_modes]
+MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes, unequal_modes]
 IMPROPER = [unused_parameter, separated_data, only_the_sum]

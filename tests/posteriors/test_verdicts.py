@@ -64,7 +64,7 @@ def test_an_improper_posterior_never_passes(metrolane, make):
 def test_any_number_of_chains_is_judged_sensibly(metrolane, chains):
     case = known_answers.unscaled_regression()
     assert_agrees(sample(metrolane, case, "--chains", chains), case.reference)
-    sample(metrolane, known_answers.only_the_sum(), "--chains", chains, "--draws", 200, status=3)
+    sample(metrolane, known_answers.two_modes(), "--chains", chains, "--draws", 2000, status=3)
 
 
 def reference_from(run):
