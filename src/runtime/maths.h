@@ -28,20 +28,18 @@
 /* Ours on lanes, and libm's on scalars. */
 #define ELEMENTARY_FUNCTIONS(X) X(exp, 1, ) X(log, 1, ) X(log1p, 1, )
 
+/* clang-format off */
 /* libm's, lane by lane: SLEEF's versions of these hold on a narrower range. */
-#define LIBM_FUNCTIONS(X)                                                                          \
-    X(sinh, 1, )                                                                                   \
-    X(cosh, 1, )                                                                                   \
-    X(asinh, 1, ) X(acosh, 1, ) X(atanh, 1, ) X(erfc, 1, ) X(tgamma, 1, ) X(hypot, 2, )            \
-        X(fmod, 2, )
+#define LIBM_FUNCTIONS(X) \
+    X(sinh, 1, ) X(cosh, 1, ) X(asinh, 1, ) X(acosh, 1, ) \
+    X(atanh, 1, ) X(erfc, 1, ) X(tgamma, 1, ) X(hypot, 2, ) \
+    X(fmod, 2, )
 
 /* F(X, name, arity). Each is followed by its slopes, name_slope_0 and so on, in every table. */
-#define SPECIAL_FUNCTIONS(F, X)                                                                    \
-    F(X, Phi, 1)                                                                                   \
-    F(X, log_Phi, 1)                                                                               \
-    F(X, inverse_log_Phi, 1) F(X, log_gamma_p, 2) F(X, log_gamma_q, 2) F(X, log_inc_beta, 3)       \
-        F(X, log_beta_kernel, 3) F(X, log_gamma_kernel, 2) F(X, log_scaled_bessel_i, 2)            \
-            F(X, bessel_j, 2) F(X, bessel_y, 2)
+#define SPECIAL_FUNCTIONS(F, X) \
+    F(X, Phi, 1) F(X, log_Phi, 1) F(X, inverse_log_Phi, 1) F(X, log_gamma_p, 2) \
+    F(X, log_gamma_q, 2) F(X, log_inc_beta, 3) F(X, log_beta_kernel, 3) F(X, log_gamma_kernel, 2) \
+    F(X, log_scaled_bessel_i, 2) F(X, bessel_j, 2) F(X, bessel_y, 2)
 
 #define EACH_SLOPE_1(F, ...) F(__VA_ARGS__, 0)
 #define EACH_SLOPE_2(F, ...) EACH_SLOPE_1(F, __VA_ARGS__) F(__VA_ARGS__, 1)
@@ -50,11 +48,11 @@
 #define SPECIAL_ROWS(X, name, arity) X(name, arity, ) EACH_SLOPE_##arity(SLOPE_ROW, X, name, arity)
 
 /* Ours on both. */
-#define OWN_FUNCTIONS(X)                                                                           \
-    X(lgamma, 1, )                                                                                 \
-    X(digamma, 1, )                                                                                \
-    X(trigamma, 1, ) X(tetragamma, 1, ) X(gauss_node, 1, ) X(gauss_weight, 1, )                    \
-        SPECIAL_FUNCTIONS(SPECIAL_ROWS, X)
+#define OWN_FUNCTIONS(X) \
+    X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, ) \
+    X(tetragamma, 1, ) X(gauss_node, 1, ) X(gauss_weight, 1, ) \
+    SPECIAL_FUNCTIONS(SPECIAL_ROWS, X)
+/* clang-format on */
 
 #define MATHS_FUNCTIONS(X)                                                                         \
     ELEMENTARY_FUNCTIONS(X) SLEEF_FUNCTIONS(X) LIBM_FUNCTIONS(X) OWN_FUNCTIONS(X)

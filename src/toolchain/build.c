@@ -8,6 +8,13 @@
 /* Linking the C library and its start files would add a half to the time of a small build. */
 static const char unit_flags[] = "-nostdlib -fno-stack-protector";
 
+/* With sanitizers, full optimisation takes several times as long and checks no more. */
+#ifdef METRO_SANITIZE
+static const char last_flags[] = "-Og -g0";
+#else
+static const char last_flags[] = "";
+#endif
+
 enum { MAX_JOBS = 4 };
 
 typedef struct job {
@@ -34,6 +41,7 @@ static metro_status start_job(job *work, const compiler *cc, const folder *cache
     text arguments = {0};
     add_flags(&arguments, unit_flags);
     add_flags(&arguments, work->unit->flags);
+    add_flags(&arguments, last_flags);
     add_argument(&arguments, source.path);
     status = file_append(source.path, work->unit->source, strlen(work->unit->source), error);
     if (!status)

@@ -148,7 +148,8 @@ PROGRAMS = {
     "powers of zero": (
         "",
         """for (y in d - 1)
-             target += inv(1 + (y / exp(x[1])) ^ -exp(x[2])) - (y * exp(x[3])) ^ inv_logit(x[2]);""",
+             target += inv(1 + (y / exp(x[1])) ^ -exp(x[2]))
+                       - (y * exp(x[3])) ^ inv_logit(x[2]);""",
         lambda x: sum(
             1 / (1 + (y / math.exp(x[0])) ** -math.exp(x[1]))
             - (y * math.exp(x[2])) ** (1 / (1 + math.exp(-x[1])))
