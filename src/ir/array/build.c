@@ -60,6 +60,7 @@ array_expr *array_map(array_builder *b, opcode op, array_expr *const *args) {
     value_type operands =
         op != OP_TO_REAL && op_result(op, TYPE_INT) == TYPE_REAL ? TYPE_REAL : TYPE_INT;
     for (int k = 0; k < arity; k++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): callers give op_arity(op) arguments. */
         rank = args[k]->rank > rank ? args[k]->rank : rank;
         if (args[k]->type == TYPE_REAL && !op_takes_truth_value(op, k))
             operands = TYPE_REAL;

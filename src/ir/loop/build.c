@@ -55,6 +55,7 @@ instr *ir_apply(builder *b, opcode pure, instr *const *args) {
     int arity = op_arity(pure);
     instr *i = ir_add(b, pure, op_result(pure, args[arity - 1]->type));
     for (int k = 0; k < arity; k++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.*): callers give op_arity(pure) arguments. */
         ir_add_argument(b->m, i, args[k]);
     return i;
 }
