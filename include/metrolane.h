@@ -226,10 +226,10 @@ metro_status metro_target_log_density(const metro_target *target, size_t count,
 /* ---- Options --------------------------------------------------------------------------------- */
 
 typedef enum metro_sampler {
-    METRO_SAMPLER_AUTO,       /* MAMS; but MALA in one dimension, in `moves`, or with a `step` or no
-                                 warm-up. Without a gradient, `mh` if there are proposals, or else
-                                 Metropolis. */
-    METRO_SAMPLER_METROPOLIS, /* A random walk in all coordinates at once. */
+    METRO_SAMPLER_AUTO, /* MAMS, or NUTS in one dimension; but MALA in `moves`, or with a `step` or
+                           no warm-up. Without a gradient, `mh` if there are proposals, or else
+                           Metropolis. */
+    METRO_SAMPLER_METROPOLIS,    /* A random walk in all coordinates at once. */
     METRO_SAMPLER_COMPONENTWISE, /* A random walk in each coordinate or block in turn. */
     METRO_SAMPLER_MH,            /* The target's own proposals. */
     METRO_SAMPLER_ULA,           /* Langevin with no accept test: approximate. Needs `step`. */

@@ -14,6 +14,7 @@ typedef struct divide_list {
     struct divide {
         size_t coordinate;
         double at;
+        double log_mass; /* Of one side; infinite if it is never to be forgotten. */
     } each[MOST_DIVIDES];
     size_t count;
 } divide_list;
@@ -24,6 +25,9 @@ typedef struct mode_extent {
 
 /* Divides two modes in the coordinate in which they are furthest apart. Does nothing if they
  * overlap in all, if the list divides them already, or if it is full. */
-void divide_modes(divide_list *list, size_t dim, const mode_extent *a, const mode_extent *b);
+void divide_modes(divide_list *list, size_t dim, const mode_extent *a, const mode_extent *b,
+                  double log_mass);
+
+void forget_divides(divide_list *list, double least_log_mass);
 
 #endif

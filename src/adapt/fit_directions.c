@@ -162,6 +162,8 @@ void fit_directions(preconditioner *shape, const cloud *points) {
     for (int pass = 0; pass < PASSES && dim > MOST_DIRECTIONS; pass++)
         iterate(&space);
     shape->rank = 0;
+    if (!space.size) /* The scales alone explain everything. */
+        return;
     double *cg = space.kinds == 2 ? projected_covariance(&space, 1) : NULL;
     double *fitted = cloud_solve(points, space.size, projected_covariance(&space, 0), cg);
     double variances[MOST_DIRECTIONS], work[EIGEN_WORK * MOST_DIRECTIONS];

@@ -105,7 +105,7 @@ void scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
         lane_put(starts, (int)p, chains->dim, peaks.at[p].x);
     for (size_t p = 1; p < peaks.count; p++) {
         if (peaks.at[p].log_mass > peaks.at[0].log_mass - COMPARABLE_MASS)
-            divide_modes(divides, chains->dim, peaks.at[0].extents, peaks.at[p].extents);
+            divide_modes(divides, chains->dim, peaks.at[0].extents, peaks.at[p].extents, INFINITY);
     }
     memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
     chains->live = live;

@@ -143,12 +143,13 @@ void note_divides(const history *past, divide_list *divides) {
     double heaviest = -INFINITY;
     for (size_t c = 0; c < chains; c++)
         heaviest = fmax(heaviest, log_mass(past, c));
+    forget_divides(divides, heaviest - 2 * COMPARABLE_MASS);
     for (size_t c = 0; c < chains; c++) {
         if (!mixes_well(past, c) || !(log_mass(past, c) > heaviest - COMPARABLE_MASS))
             continue;
         for (size_t i = 0; i < dim; i++)
             (found ? other : first)[i] = extent_of(past, c, i);
         if (found++)
-            divide_modes(divides, dim, first, other);
+            divide_modes(divides, dim, first, other, log_mass(past, c));
     }
 }

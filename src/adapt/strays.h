@@ -11,7 +11,8 @@
 metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *notes, bool *any,
                             metro_error *error);
 
-/* Adds a divide wherever two chains are at rest, far apart, in regions of comparable mass. */
+/* Adds a divide wherever two chains are at rest, far apart, in regions of comparable mass.
+ * Forgets those between regions that have turned out to be negligible. */
 void note_divides(const history *past, divide_list *divides);
 
 #endif

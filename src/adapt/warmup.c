@@ -10,6 +10,7 @@
 enum {
     LEAST_APART = 50,
     LONGEST_CLIMB = 1000,
+    LONGEST_DIVIDED = 4000,
     LEAST_GAP = 8,
     POOLED_UPDATES = 10,
     MOST_REOPENINGS = 2
@@ -183,7 +184,8 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         warm->not_before = now + now / 4;
     }
     TRY(mixing_time(&warm->past, &warm->tau, error));
-    if (now >= LEAST_APART && warm->tau > (double)now && may_restart(warm->all))
+    bool disagree = now >= LEAST_APART && warm->tau > (double)now;
+    if ((disagree || warm->plan.divides->count) && may_restart(warm->all))
         note_divides(&warm->past, warm->plan.divides);
     bool drifts = mixing_drifts(&warm->past);
     double covered = coverage(warm);
@@ -203,7 +205,10 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
     bool settled = false;
     if (history_survey(&warm->past, now / 2))
         TRY(study_window(warm, now, notes, &settled, error));
-    if (!settled && now < deadline(warm, now)) {
+    /* Waiting will not bring together chains that sit in separate modes. */
+    bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
+                   warm->tau > (double)now;
+    if (!settled && !divided && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }

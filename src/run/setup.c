@@ -73,11 +73,12 @@ static metro_sampler choose_sampler(metro_sampler wanted, const metro_target *ta
     return target_callbacks(target)->proposal_count ? METRO_SAMPLER_MH : METRO_SAMPLER_METROPOLIS;
 }
 
-/* A step that the user fixes is MALA's, and MAMS needs a warm-up and room to turn in. */
+/* A step that the user fixes is MALA's, and trajectories need a warm-up. In one dimension MAMS has
+ * no room to turn, and MALA is slow to reach heavy tails. */
 static metro_sampler choose_only_sampler(const metro_options *o, const metro_target *target) {
-    bool suits_mams =
-        target->has_gradient && target->dim > 1 && o->step == 0 && o->warmup != METRO_NO_WARMUP;
-    return !o->sampler && suits_mams ? METRO_SAMPLER_MAMS : choose_sampler(o->sampler, target);
+    if (o->sampler || !target->has_gradient || o->step != 0 || o->warmup == METRO_NO_WARMUP)
+        return choose_sampler(o->sampler, target);
+    return target->dim > 1 ? METRO_SAMPLER_MAMS : METRO_SAMPLER_NUTS;
 }
 
 static metro_status plan_moves(metro_run *run, const metro_target *target, metro_error *error) {

@@ -114,7 +114,8 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     run->draws_needed = fmin(draws * fmax(1.05 * shortfall, 1.15), (double)run->most_draws);
     schedule_check(run, fmin(run->draws_needed, 2 * draws));
     double most = (double)run->most_draws;
-    bool out_of_reach = draws >= most || (draws > most / 10 && draws * shortfall > 3 * most);
+    double fair_try = most / (run->divides.count ? 50 : 10);
+    bool out_of_reach = draws >= most || (draws > fair_try && shortfall > 30);
     if (standing.met && (draws >= most || !stalls_undecided(run)))
         run->ending = ENDED_AT_GOAL;
     else if (out_of_reach || surely_stalled(run))

@@ -10,7 +10,7 @@ static void the_choice_of_sampler_follows_the_target_and_the_options(UNUSED_STAT
         const char *sampler;
     } cases[] = {{2, {.draws = 1}, "mams"},
                  {2, {.draws = 1, .warmup = 3}, "mams"},
-                 {1, {.draws = 1}, "mala"},
+                 {1, {.draws = 1}, "nuts"},
                  {2, {.draws = 1, .step = 0.5}, "mala"},
                  {2, {.draws = 1, .warmup = METRO_NO_WARMUP}, "mala"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -184,7 +184,7 @@ static void whatever_stops_a_run_leaves_a_prefix_of_it(UNUSED_STATE) {
 
 static void draws_can_go_to_a_callback_alone(UNUSED_STATE) {
     watcher w = {.stop_at = 90000};
-    metro_options options = {.draws = 100000, .on_draw = take_draw, .user = &w};
+    metro_options options = {METRO_SAMPLER_MALA, .draws = 100000, .on_draw = take_draw, .user = &w};
     trial kept = trial_run(standard_normal(1), options);
     assert_int_equal(kept.result->outcome, METRO_INTERRUPTED);
     assert_int_equal(kept.result->draws, 90000);
