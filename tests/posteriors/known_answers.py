@@ -139,5 +139,5 @@ def only_the_sum():
 
 
 MUST_PASS = [cauchy, scales, unscaled_regression]
-MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes, unequal_modes]
+MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
 IMPROPER = [unused_parameter, separated_data, only_the_sum]

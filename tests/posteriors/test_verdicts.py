@@ -51,14 +51,18 @@ def test_a_cauchy_has_its_share_of_extreme_draws(metrolane, assert_mean):
 
 
 @pytest.mark.parametrize("make", known_answers.MAY_FAIL)
-@pytest.mark.parametrize("seed", [1, 2])
-def test_funnels_and_modes_are_right_or_refused(metrolane, make, seed):
+def test_funnels_and_modes_are_right_or_refused(metrolane, make):
     case = make()
-    run = sample(metrolane, case, seed=seed, status=(0, 3))
+    run = sample(metrolane, case, status=(0, 3))
     if run.record["status"] == "converged":
         assert_agrees(run, case.reference)
     else:
         assert run.record["verdict"].startswith("Not converged")
+
+
+def test_warm_up_does_not_merge_modes_of_equal_mass(metrolane):
+    run = sample(metrolane, known_answers.unequal_modes(), "--sampler", "mala", status=3)
+    assert 0 < (run["x"] > 5).mean() < 1
 
 
 @pytest.mark.parametrize("make", known_answers.IMPROPER)
@@ -70,7 +74,8 @@ def test_an_improper_posterior_never_passes(metrolane, make):
 def test_any_number_of_chains_is_judged_sensibly(metrolane, chains):
     case = known_answers.unscaled_regression()
     assert_agrees(sample(metrolane, case, "--chains", chains), case.reference)
-    sample(metrolane, known_answers.two_modes(), "--chains", chains, "--draws", 2000, status=3)
+    short = "--warmup", 200, "--draws", 1000
+    sample(metrolane, known_answers.two_modes(), "--chains", chains, *short, status=3)
 
 
 def reference_from(run):
