@@ -89,7 +89,7 @@ static metro_status send_scouts(group *chains, stream *random, double reach, pea
 }
 
 /* A model may fail far from where it belongs, which only ends the search. */
-void scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
+metro_status scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
     lanes starts[MOST_DIM];
     lane_set live = chains->live;
     peak_list peaks = {.count = 0};
@@ -110,4 +110,5 @@ void scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
     memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
     chains->live = live;
     chains->known = WITH_DENSITY;
+    return group_evaluate(chains, &chains->now, WITH_DENSITY, live);
 }

@@ -94,7 +94,7 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
     if (plan->climb)
         TRY(climb_to_modes(chains, CLIMBING_ROUNDS, plan->interrupt, &(lane_set){0}));
     else if (!plan->values && worth_scouting(all) && (plan->nested || !chains->first_chain))
-        scout_for_modes(all, chains, plan->divides);
+        TRY(scout_for_modes(all, chains, plan->divides));
     TRY(group_know(chains, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY));
     for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
         if (self->kernel->start)

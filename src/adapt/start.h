@@ -28,8 +28,8 @@ metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic
 
 bool worth_scouting(const ensemble *all);
 
-/* May move some chains to modes that are far apart. Leaves `now` to be evaluated again. */
-void scout_for_modes(const ensemble *all, group *chains, divide_list *divides);
+/* May move some chains to modes that are far apart. Leaves `now` with its log density. */
+metro_status scout_for_modes(const ensemble *all, group *chains, divide_list *divides);
 
 /* Compares the gradient with finite differences, near a few of the chains. */
 metro_status check_gradient(group *chains);

@@ -69,7 +69,7 @@ static bool explain_stalls(const metro_run *run, const summary_standing *standin
                  (share > stall_tolerance(&run->all) || too_many(run, standing, seen.stalls));
     if (!often && seen.longest < fmax(LONG_STALL, 0.05 * each_chain))
         return false;
-    text_format(out, "The chains were stuck for %.2g%% of the time", 100 * share);
+    text_format(out, "The chains were stuck for %.3g%% of the time", 100 * share);
     locate_trouble(run, COLUMN_ACCEPTANCE, 0, out);
     advise_on_narrows(run, out);
     return true;
