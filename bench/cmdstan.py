@@ -1,7 +1,7 @@
 """CmdStan from conda-forge, built and run at its best."""
 
+import argparse
 import hashlib
-import json
 import os
 import shutil
 import tempfile
@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from common import BENCH, CommandError, Fit, Posterior, Yield, run, timed, yield_of
+from common import BENCH, BUILD, CommandError, Cost, Fit, Posterior, measure, run, timed
+from jobs import DRAWS, Job
 
 PACKAGE = "cmdstan=2.39"
 # These replace conda's own settings, which put -O2 after -O3 and ask for -march=nocona.
@@ -45,20 +46,21 @@ def check_optimised(log: str) -> None:
 class CmdStan:
     prefix: Path  # The conda environment.
     store: Path  # Builds are kept here between runs.
-    reuse: bool = False  # Whether sampling results that are kept there stand in for new ones.
 
-    def build(self, posterior: Posterior) -> Path:
+    def build(self, posterior: Posterior, again: bool = False) -> Path:
         sources = [source.read_text() for source in MAIN_SOURCES]
         folder = self.store / digest(str(self.prefix), *SETTINGS, *sources)
         program = folder / f"model_{digest(posterior.model.read_text())}"
-        if program.exists():
+        if program.exists() and not again:
             return program
         if not self.prefix.exists():
             run(["micromamba", "create", "-y", "-p", self.prefix, "-c", "conda-forge", PACKAGE])
         folder.mkdir(parents=True, exist_ok=True)
         for source in MAIN_SOURCES:
-            shutil.copy2(source, folder)
-        shutil.copy(posterior.model, program.with_suffix(".stan"))
+            if not (folder / source.name).exists():  # A newer date would rebuild it.
+                shutil.copy(source, folder)
+        program.with_suffix(".stan").unlink(missing_ok=True)
+        shutil.copyfile(posterior.model, program.with_suffix(".stan"))
         (compiler,) = (self.prefix / "bin").glob("*-conda-linux-gnu-g++")
         main = f"CMDSTAN_MAIN={folder / MAIN_SOURCES[0].name}"
         make = ["make", "-C", str(self.prefix / "bin/cmdstan"), f"CXX={compiler}", main, *SETTINGS]
@@ -70,26 +72,47 @@ class CmdStan:
             raise
         return program
 
+    def build_cost(self, posterior: Posterior) -> Cost:
+        """Of the model alone: the main program and the precompiled header are made first."""
+        self.build(posterior)
+        return measure(lambda: self.build(posterior, again=True))[1]
+
     def gradient_seconds(self, posterior: Posterior) -> float:
         command = [self.build(posterior), "time-gradient", posterior.data]
         return float(run(command, stdin=posterior.typical_points(), env=KEEP_MEMORY).stdout)
 
-    def sample(self, posterior: Posterior, seed: int) -> Fit:
-        """The default 4 x (1000 + 1000), one chain after another in one process."""
+    def sample(self, posterior: Posterior, job: Job, metric: str) -> Fit:
+        """One chain after another in one process. Only a saved warm-up shows its gradients."""
         with tempfile.TemporaryDirectory() as folder:
-            command = [self.build(posterior), "sample", "num_chains=4", "random", f"seed={seed}"]
-            command += ["data", f"file={posterior.data}"]
+            command = [self.build(posterior), "sample", f"num_chains={job.chains}"]
+            command += [f"save_warmup={int(job.counted)}", "algorithm=hmc", f"metric={metric}"]
+            command += ["random", f"seed={job.seed}", "data", f"file={posterior.data}"]
             command += ["output", f"file={folder}/draws.csv", "refresh=0"]
-            seconds = timed(command, KEEP_MEMORY)
+            with job.limited():
+                cost = timed(command, KEEP_MEMORY)
             chains = [
                 [line for line in path.read_text().splitlines() if not line.startswith("#")]
-                for path in sorted(Path(folder).glob("draws_*.csv"))
+                for path in sorted(Path(folder).glob("draws*.csv"))
             ]
-        draws = np.array([np.loadtxt(lines[1:], delimiter=",") for lines in chains])
-        return Fit(seconds, chains[0][0].split(","), draws)
+        columns = chains[0][0].split(",")
+        rows = np.array([np.loadtxt(lines[1:], delimiter=",") for lines in chains])
+        info = {"divergences": rows[:, -DRAWS:, columns.index("divergent__")].sum()}
+        if job.counted:
+            info["gradient_evaluations"] = rows[:, :, columns.index("n_leapfrog__")].sum()
+        return Fit(cost, columns, rows[:, -DRAWS:], info)
 
-    def sampling_yield(self, posterior: Posterior, seed: int) -> Yield:
-        record = Path(f"{self.build(posterior)}_{digest(posterior.data.read_text())}_{seed}.json")
-        if not (self.reuse and record.exists()):
-            record.write_text(json.dumps(yield_of(self.sample(posterior, seed), posterior)))
-        return Yield(*json.loads(record.read_text()))
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cmdstan",
+        type=Path,
+        default=BUILD / "cmdstan",
+        help="a conda environment with CmdStan, made by micromamba if absent",
+    )
+    parser.add_argument(
+        "--store", type=Path, default=BUILD / "cmdstan-models", help="keeps CmdStan's builds"
+    )
+
+
+def from_options(options: argparse.Namespace) -> CmdStan:
+    return CmdStan(options.cmdstan.resolve(), options.store.resolve())

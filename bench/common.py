@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
+import resource
 import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +22,12 @@ METROLANE = BUILD / "metrolane"
 
 Array = NDArray[np.float64]
 Command = Sequence[object]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """A folder that holds model.stan, data.json, points.json and reference.json."""
+    """A folder that holds model.stan, data.json, reference.json and perhaps points.json."""
 
     folder: Path
 
@@ -44,17 +47,42 @@ class Posterior:
     def points(self) -> Path:
         return self.folder / "points.json"
 
+    @property
+    def reference(self) -> Path:
+        return self.folder / "reference.json"
+
     def typical_points(self) -> str:
         """The posterior draws that begin points.json, as plain numbers."""
         points = json.loads(self.points.read_text())["points"][:3]
         return " ".join(repr(value) for point in points for value in point["unconstrained"])
 
-    def parameters(self) -> list[str]:
-        return list(json.loads((self.folder / "reference.json").read_text())["variables"])
+    def parameters(self) -> dict[str, dict[str, float]]:
+        """The reference quantiles of each."""
+        return dict(json.loads(self.reference.read_text())["variables"])
+
+
+def posteriors_in(folders: Iterable[Path], names: Collection[str] = ()) -> list[Posterior]:
+    """Those that are named, or all."""
+    models = [model for folder in folders for model in sorted(folder.glob("*/model.stan"))]
+    found = [Posterior(model.parent.resolve()) for model in models]
+    if missing := set(names) - {posterior.name for posterior in found}:
+        raise CommandError(f"there is no posterior called {', '.join(sorted(missing))}")
+    if not found:
+        raise CommandError("there is no folder with a model.stan in the folders given")
+    return [posterior for posterior in found if not names or posterior.name in names]
 
 
 class CommandError(RuntimeError):
     """A program that was being measured failed."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def check_status(words: list[str], status: int, allowed: Iterable[int], log: str) -> None:
+    if status not in allowed:
+        raise CommandError(f"{shlex.join(words)} exited with {status}:\n{log}", status)
 
 
 def run(
@@ -73,8 +101,7 @@ def run(
         text=True,
         check=False,
     )
-    if done.returncode not in statuses:
-        raise CommandError(f"{shlex.join(words)} exited with {done.returncode}:\n{done.stderr}")
+    check_status(words, done.returncode, statuses, done.stderr)
     return done
 
 
@@ -82,19 +109,50 @@ def build(*targets: str) -> None:
     run(["cmake", "--build", BUILD, "--parallel", os.cpu_count(), "--target", *targets])
 
 
-def timed(command: Command, env: Mapping[str, str] | None, statuses: Iterable[int] = (0,)) -> float:
-    """Seconds on the wall for the whole process."""
-    start = time.perf_counter()
-    run(command, env=env, statuses=statuses)
-    return time.perf_counter() - start
+class Cost(NamedTuple):
+    """In seconds."""
+
+    wall: float
+    processor: float
+
+
+def processor_seconds() -> float:
+    """Of this process, and of the children that it has waited for."""
+    used = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in used)
+
+
+def measure(work: Callable[[], T]) -> tuple[T, Cost]:
+    processor, wall = processor_seconds(), time.perf_counter()
+    result = work()
+    return result, Cost(time.perf_counter() - wall, processor_seconds() - processor)
+
+
+def timed(command: Command, env: Mapping[str, str] | None, statuses: Iterable[int] = (0,)) -> Cost:
+    """The whole process. `run` would add half a millisecond of its own for pipes."""
+    words, environment = [str(word) for word in command], {**os.environ, **(env or {})}
+    with tempfile.TemporaryFile("w+") as log:
+        actions = [(os.POSIX_SPAWN_DUP2, log.fileno(), stream) for stream in (1, 2)]
+        start = time.perf_counter()
+        _, ending, usage = os.wait4(
+            os.posix_spawnp(words[0], words, environment, file_actions=actions), 0
+        )
+        wall = time.perf_counter() - start
+        log.seek(0)
+        check_status(words, os.waitstatus_to_exitcode(ending), statuses, log.read())
+    return Cost(wall, usage.ru_utime + usage.ru_stime)
 
 
 @dataclass(frozen=True)
 class Fit:
-    seconds: float
+    cost: Cost
     columns: list[str]
     draws: Array  # (chain, draw, column)
-    info: dict[str, Any] = field(default_factory=dict)  # metrolane's run.json
+    info: dict[str, Any] = field(default_factory=dict)  # metrolane's run.json, or keys named alike.
+
+    @property
+    def seconds(self) -> float:
+        return self.cost.wall
 
     def column(self, name: str) -> Array:
         return self.draws[:, :, self.columns.index(name)]
@@ -104,10 +162,10 @@ def sample(arguments: Command, env: Mapping[str, str] | None = None) -> Fit:
     """Runs `metrolane sample` on one thread. A run that did not converge is still a result."""
     with tempfile.TemporaryDirectory() as folder:
         command = [METROLANE, "sample", *arguments, "--threads", 1, "--quiet", "-o", folder]
-        seconds = timed(command, env, statuses=(0, 3))
+        cost = timed(command, env, statuses=(0, 3))
         info = json.loads(Path(folder, "run.json").read_text())
         draws = np.load(Path(folder, "draws.npy")).swapaxes(0, 1)
-    return Fit(seconds, info["columns"], draws, info)
+    return Fit(cost, info["columns"], draws, info)
 
 
 def ess(draws: Array, method: str) -> float:
@@ -117,15 +175,9 @@ def ess(draws: Array, method: str) -> float:
     return float(arviz.ess(draws, method=method))
 
 
-class Yield(NamedTuple):
-    seconds: float
-    ess: float  # The least bulk or tail ESS over the parameters.
-
-
-def yield_of(fit: Fit, posterior: Posterior) -> Yield:
-    columns = map(fit.column, posterior.parameters())
-    sizes = [ess(column, method) for column in columns for method in ("bulk", "tail")]
-    return Yield(fit.seconds, float(np.min(sizes)))
+def dotted(name: str) -> str:
+    """theta[1,2] as CmdStan's header has it: theta.1.2."""
+    return re.sub(r"[\[,]", ".", name).rstrip("]")
 
 
 def figure(value: float) -> str:
