@@ -47,6 +47,9 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
 /* Frees the memory, and keeps the findings. */
 void warmup_close(warmup *warm);
 
+/* Restores only into a warm-up that is open, or closed, as the saved one was. */
+void warmup_carry(carrier *c, warmup *warm, const ensemble *all);
+
 /* Call this for each group after each iteration, counting from 1. Groups may do so at once. */
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration);
 

@@ -49,6 +49,9 @@ void ensemble_measure(ensemble *all, uint64_t iterations);
 /* The most iterations to spend on reaching `ess`, with the moves as they now are. */
 uint64_t ensemble_budget(const ensemble *all, double ess);
 
+/* Restores only into an ensemble that was planned and opened in the same way. */
+void ensemble_carry(carrier *c, ensemble *all);
+
 /* Puts one chain where another is. */
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to);
 

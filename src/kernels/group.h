@@ -40,8 +40,6 @@ typedef struct worker {
     metro_error error;
 } worker;
 
-/* A checkpoint needs `now`, `steps`, `count` and the positions of the streams. The rest is scratch,
- * or follows from those. */
 typedef struct group {
     lane_stream normals, uniforms, log_uniforms;
     metro_random user_random[LANES];

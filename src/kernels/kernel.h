@@ -44,6 +44,9 @@ typedef struct kernel {
     metro_status (*start)(group *chains, const move *self);
 
     metro_status (*advance)(group *chains, const move *self);
+
+    /* Optional. Takes the move's memory through a checkpoint, if it is more than plain numbers. */
+    void (*carry)(carrier *c, group *chains, const move *self);
 } kernel;
 
 static inline bool move_is_tuned(const move *self) {

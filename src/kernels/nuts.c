@@ -235,6 +235,33 @@ static metro_status advance(group *chains, const move *self) {
     return METRO_OK;
 }
 
+static void carry_runner(carrier *c, runner *each) {
+    nuts_tree *tree = &each->tree;
+    CARRY_STRUCT(c, each, APART(tree->ops), APART(tree->edge), APART(tree->far_end),
+                 APART(tree->momenta), APART(tree->chosen), APART(tree->candidate));
+    double *other = tree->candidate;
+    bool swapped = tree->chosen > other;
+    if (carry_number(c, swapped, 1) != swapped) {
+        tree->candidate = tree->chosen;
+        tree->chosen = other;
+    }
+}
+
+/* Work done ahead changes no tree, but warm-up counts its cost. Clearing sets the pointers. */
+static void carry_forest(carrier *c, group *chains, const move *self) {
+    forest *all = (forest *)(chains->memory + self->first_memory);
+    if (chains->last_mover != self)
+        return;
+    if (c->from)
+        clear(all, chains, self);
+    CARRY_STRUCT(c, all, APART(all->normals), APART(all->runners), APART(all->edge),
+                 APART(all->queue));
+    lane_stream_carry(c, &all->normals);
+    FOR_LANES_IN (k, chains->live)
+        carry_runner(c, &all->runners[k]);
+    CARRY_ARRAY(c, all->edge, self->needs.memory - sizeof *all / sizeof(lanes));
+}
+
 const kernel nuts_kernel = {.name = "nuts",
                             .needs_gradient = true,
                             .preconditioned = true,
@@ -244,4 +271,5 @@ const kernel nuts_kernel = {.name = "nuts",
                             .usual_step = leapfrog_usual_step,
                             .step_power = 1,
                             .plan = plan,
-                            .advance = advance};
+                            .advance = advance,
+                            .carry = carry_forest};

@@ -17,6 +17,12 @@ void lane_stream_seek(lane_stream *random, uint64_t position) {
     random->source.position = position;
 }
 
+void lane_stream_carry(carrier *c, lane_stream *random) {
+    CARRY(c, random->source);
+    if (c->from)
+        lane_stream_seek(random, random->source.position);
+}
+
 void lane_stream_draw(lane_stream *random, lanes *out, size_t count) {
     while (count) {
         size_t index = random->source.position % RANDOM_BATCH;

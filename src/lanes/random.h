@@ -3,6 +3,7 @@
 #ifndef METRO_LANES_RANDOM_H
 #define METRO_LANES_RANDOM_H
 
+#include "base/carrier.h"
 #include "lanes/lanes.h"
 #include "lanes/stream.h"
 
@@ -21,6 +22,9 @@ void lane_stream_open(lane_stream *random, simd_level level, stream source);
 
 /* Makes number `position` the next. */
 void lane_stream_seek(lane_stream *random, uint64_t position);
+
+/* The stream must be open already, for the same purpose. */
+void lane_stream_carry(carrier *c, lane_stream *random);
 
 void lane_stream_draw(lane_stream *random, lanes *out, size_t count);
 

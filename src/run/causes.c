@@ -10,7 +10,6 @@ static const metro_statistics *parameter_row(const metro_run *run, size_t parame
 }
 
 bool explain_lost_mode(const metro_run *run, text *out) {
-    const metro_target *target = run->all.target;
     for (size_t n = 0; n < run->divides.count; n++) {
         double below = 0;
         for (size_t g = 0; g < run->all.group_count; g++)
@@ -20,9 +19,9 @@ bool explain_lost_mode(const metro_run *run, text *out) {
             continue;
         size_t coordinate = run->divides.each[n].coordinate;
         text_format(out, "Warm-up found separate modes of comparable mass, but the draws miss one");
-        if (target->parameter_column_count == target->dim)
+        if (run->store.parameters == run->all.dim)
             text_format(out, ", in which %s is far from its value here",
-                        target->column_names[coordinate]);
+                        parameter_row(run, coordinate)->name);
         text_format(out, ". Sample each mode by itself, with bounds or --init.\n");
         return true;
     }
@@ -31,9 +30,8 @@ bool explain_lost_mode(const metro_run *run, text *out) {
 
 /* A bounded parameter runs away only on the unconstrained scale. */
 bool explain_runaway(const metro_run *run, text *out) {
-    const metro_target *target = run->all.target;
-    bool one_to_one = target->parameter_column_count == target->dim;
-    for (size_t p = 0; p < target->parameter_column_count; p++) {
+    bool one_to_one = run->store.parameters == run->all.dim;
+    for (size_t p = 0; p < run->store.parameters; p++) {
         double last = store_draw(run, run->store.count - 1)[run->store.own_columns + p];
         if (fabs(last) < HUGE_VALUE &&
             !(one_to_one && fabs(run->all.groups->now.x[p].at[0]) > HUGE_VALUE))
@@ -41,7 +39,7 @@ bool explain_runaway(const metro_run *run, text *out) {
         text_format(out,
                     "%s ran away, to %.3g. The target is probably improper: give it a prior, or "
                     "check that the data identify it.\n",
-                    target->column_names[p], last);
+                    parameter_row(run, p)->name, last);
         return true;
     }
     return false;
@@ -97,14 +95,13 @@ static double lean(const metro_run *run, size_t parameter, size_t marker, double
 }
 
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out) {
-    const metro_target *target = run->all.target;
     const char *name = NULL;
     double strongest = 0.5;
-    for (size_t p = 0; p < target->parameter_column_count; p++) {
+    for (size_t p = 0; p < run->store.parameters; p++) {
         double own = parameter_row(run, p)->sd > 0 ? lean(run, p, marker, value) : 0;
         if (fabs(own) > fabs(strongest)) {
             strongest = own;
-            name = target->column_names[p];
+            name = parameter_row(run, p)->name;
         }
     }
     if (name)

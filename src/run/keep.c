@@ -11,6 +11,8 @@ metro_status store_open(metro_run *run, metro_error *error) {
     draw_store *store = &run->store;
     store->own_columns = COLUMN_DIVERGENT + (size_t)all->can_diverge;
     store->columns = store->own_columns + all->target->column_count;
+    store->full_width = store->columns;
+    store->parameters = all->target->parameter_column_count;
     store->names = calloc(store->columns, sizeof *store->names);
     store->keepers = (keeper *)lanes_alloc(all->group_count * (sizeof(keeper) / sizeof(lanes)));
     if (!store->names || !store->keepers)

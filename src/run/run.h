@@ -37,6 +37,8 @@ typedef struct draw_store {
     size_t first, count, capacity;
     size_t saved; /* In the folder. */
     size_t columns, own_columns;
+    size_t parameters; /* The columns after the sampler's own that decide when sampling ends. */
+    size_t full_width; /* The columns that there would be if every variable were kept. */
     const char **names;
     keeper *keepers;
 } draw_store;

@@ -8,7 +8,7 @@ static const double MOST_VALUES = 1 << 27; /* A gigabyte of draws, unless the go
 
 /* The operations that it takes to write, diagnose and save one chain's draw. */
 static double draw_cost(const metro_run *run) {
-    return 600 * (double)(run->store.columns + 2);
+    return 600 * (double)(run->store.full_width + 2);
 }
 
 /* If correlations decay exponentially, keeping every n-th iteration gives each draw an ESS of
@@ -33,7 +33,7 @@ static size_t choose_thin(const metro_run *run) {
         return o->thin ? o->thin : 1;
     double thin = economical_thin(run);
     if (run->all.moves->settings.step > 0)
-        thin = fmin(thin, ceil(run->warm.tau * o->ess * (double)run->store.columns / 4e6));
+        thin = fmin(thin, ceil(run->warm.tau * o->ess * (double)run->store.full_width / 4e6));
     double leaves_enough = (double)run->budget * (double)o->chains / (4 * o->ess + 1000);
     return (size_t)fmax(1, fmin(thin, leaves_enough));
 }
@@ -55,7 +55,7 @@ void stopping_plan(metro_run *run) {
     double chains = (double)o->chains, thin = (double)run->thin;
     /* Split R-hat is about 1 + 1 / (a chain's ESS), and the nested one 1 + 4 / (the whole ESS). */
     double ideal = fmax(o->ess / chains, fmax(20, 100 * fmin(1, MOST_UNNESTED / chains)));
-    double room = MOST_VALUES / (chains * (double)run->store.columns);
+    double room = MOST_VALUES / (chains * (double)run->store.full_width);
     run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
     run->draws_needed = fmin(ideal / tanh(thin / run->warm.tau), (double)run->most_draws);
     schedule_check(run, fmax(ideal, 0.7 * fmin(run->draws_needed, 20 * ideal)));
@@ -63,7 +63,7 @@ void stopping_plan(metro_run *run) {
 
 summary_goal stopping_goal(const metro_run *run) {
     return (summary_goal){.first = run->store.own_columns,
-                          .count = run->all.target->parameter_column_count,
+                          .count = run->store.parameters,
                           .ess = run->options.ess,
                           .rhat = MOST_RHAT,
                           .nested = true};

@@ -106,3 +106,10 @@ metro_status summary_check(metro_summary *summary, draws_view draws, summary_goa
         *standing = (summary_standing){false, 0, INFINITY, goal.first, goal.first};
     return METRO_OK;
 }
+
+void summary_carry(carrier *c, metro_summary *summary) {
+    summary_standing *worst = &summary->suspects;
+    CARRY(c, summary->has_suspects);
+    worst->ess_column = carry_number(c, worst->ess_column, summary->columns);
+    worst->rhat_column = carry_number(c, worst->rhat_column, summary->columns);
+}

@@ -3,6 +3,7 @@
 #ifndef METRO_STATS_SUMMARY_H
 #define METRO_STATS_SUMMARY_H
 
+#include "base/carrier.h"
 #include "base/text.h"
 #include "metrolane.h"
 #include "stats/draws.h"
@@ -35,6 +36,9 @@ metro_summary *summary_new(const char *const *names, size_t columns, int threads
  * summary_complete it costs nothing and covers every column of the goal. */
 metro_status summary_check(metro_summary *summary, draws_view draws, summary_goal goal,
                            summary_standing *standing, metro_error *error);
+
+/* What one check passes on to the next. */
+void summary_carry(carrier *c, metro_summary *summary);
 
 /* Works out whatever is missing. Call it before the summary is read or saved. */
 metro_status summary_complete(metro_summary *summary, draws_view draws, metro_error *error);
