@@ -63,8 +63,53 @@ void metro_data_free(metro_data *data);
 metro_status metro_data_set(metro_data *data, const char *name, const double *values, int rank,
                             const size_t *shape, metro_error *error);
 
-/* Adds the variables of a Stan JSON file. */
+/* Numbers as they lie in memory, described as NumPy describes them. */
+typedef struct metro_view {
+    const void *start; /* The first element. It need not be aligned. */
+    const char *type;  /* Such as "<f8", ">i4" or "|b1": a float, an integer or a truth value. */
+    int rank;
+    const size_t *shape;
+    const ptrdiff_t *strides; /* In bytes. Default: no gaps, and the last index runs fastest. */
+    bool lasts;               /* It outlasts the metro_data unchanged, which may spare a copy. */
+} metro_view;
+
+/* As metro_data_set, for any type and layout. */
+metro_status metro_data_set_view(metro_data *data, const char *name, const metro_view *view,
+                                 metro_error *error);
+
+/* A column of a table. It holds numbers, among which NaN is a missing value; or, if there are
+ * `labels`, text: each value then counts from 0 into the labels, and is negative if missing. */
+typedef struct metro_column {
+    const char *name;
+    metro_view values;         /* Of rank 1. */
+    const char *const *labels; /* In UTF-8. */
+    size_t label_count;
+    bool keep_order; /* The labels are the levels, used or not. Default: those in use, sorted. */
+} metro_column;
+
+/* Adds a copy of a table, whose columns fill a model's data as those of a CSV file do. A fault in a
+ * column counts only if the model uses it. `name` stands for the table in messages. */
+metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
+                                  size_t count, metro_error *error);
+
+/* Fills a variable from named columns: a matrix from several, or a vector from one. A name may have
+ * the wildcards * and ?, and "1" is a column of ones. */
+metro_status metro_data_use_columns(metro_data *data, const char *variable,
+                                    const char *const *columns, size_t count, metro_error *error);
+
+/* Has a column coded 1..J, with each distinct value a level, even if it holds numbers. */
+metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error);
+
+/* Sets a variable to a number or an array written in JSON, in place of any value that it has. */
+metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
+                               metro_error *error);
+
+/* Adds the variables of a Stan JSON file, or the columns of a CSV or TSV file. */
 metro_status metro_data_read(metro_data *data, const char *path, metro_error *error);
+
+/* Adds one variable: the array in a .npy or JSON file, or all the columns of a CSV file. */
+metro_status metro_data_read_array(metro_data *data, const char *name, const char *path,
+                                   metro_error *error);
 
 typedef struct metro_array {
     const double *values; /* The last index runs fastest. Integers are whole doubles. */
@@ -222,6 +267,35 @@ size_t metro_target_dim(const metro_target *target);
 metro_status metro_target_log_density(const metro_target *target, size_t count,
                                       const double *points, double *log_densities,
                                       double *gradients, metro_error *error);
+
+/* ---- What a target made of its data ---------------------------------------------------------- */
+
+/* Lines that say what was inferred, coded or passed over, with no final newline; or "". */
+const char *metro_target_data_notes(const metro_target *target);
+
+/* What the indexes of variables stand for: the levels of text, or the columns of a matrix. NULL
+ * stands for none, and every function here accepts it. */
+typedef struct metro_levels metro_levels;
+
+const metro_levels *metro_target_levels(const metro_target *target);
+
+/* Reads those of a run folder. A run with none gives an empty set. */
+metro_levels *metro_levels_of_folder(const char *path, metro_error *error);
+void metro_levels_free(metro_levels *levels);
+
+typedef struct metro_labels {
+    const char *source;    /* The data variable that they come from. */
+    const char *const *at; /* at[0] is the label of index 1. */
+    size_t count;
+} metro_labels;
+
+/* The labels along a dimension of a variable, counted from 0; or NULL. */
+const metro_labels *metro_levels_find(const metro_levels *levels, const char *variable,
+                                      int dimension);
+
+/* For a column such as "alpha.2" or "alpha[2]" writes "Boston", and for "b.2.1" perhaps
+ * "Boston, age", cut to fit `size` at a whole character. False, with "", if it has no label. */
+bool metro_levels_label(const metro_levels *levels, const char *column, char *label, size_t size);
 
 /* ---- Options --------------------------------------------------------------------------------- */
 
@@ -457,6 +531,19 @@ const char *metro_caveat_text(metro_caveat caveat);
 
 /* The whole summary, with null for what is undefined. Release it with free(). */
 char *metro_summary_to_json(const metro_summary *summary, metro_error *error);
+
+/* How to lay out the table that the command line prints. */
+typedef struct metro_table_style {
+    const metro_levels *levels;
+    size_t width;  /* Of a line. Default: as wide as the table needs. */
+    bool all_rows; /* Long arrays are not folded. */
+    bool colour;   /* With ANSI escapes. */
+    bool ascii;    /* No histograms, which are drawn with Unicode's blocks. */
+} metro_table_style;
+
+/* `style` may be NULL. Release the result with free(). */
+char *metro_summary_to_text(const metro_summary *summary, const metro_table_style *style,
+                            metro_error *error);
 
 /* ---- Points and matrices in JSON ------------------------------------------------------------- */
 

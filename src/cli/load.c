@@ -1,8 +1,11 @@
 /* From the command line's model and data to a target. */
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cli.h"
+
+enum { LONGEST_NAME = 256 };
 
 bool ends_with(const char *path, const char *ending) {
     size_t length = strlen(path), tail = strlen(ending);
@@ -11,9 +14,7 @@ bool ends_with(const char *path, const char *ending) {
 
 /* The kind of a data file that cannot be read yet, or NULL. */
 static const char *unavailable_kind(const char *path) {
-    if (ends_with(path, ".csv") || ends_with(path, ".tsv"))
-        return "CSV";
-    return ends_with(path, ".npy") ? "NumPy" : NULL;
+    return ends_with(path, ".csv") || ends_with(path, ".tsv") ? "CSV" : NULL;
 }
 
 exit_status check_files(const request *r) {
@@ -48,10 +49,20 @@ static metro_model *load_model(const request *r, metro_error *error) {
                                         : metro_model_from_stan_file(r->files[0], error);
 }
 
+/* A word is a path, or NAME=PATH unless a file has that very name. */
+static metro_status read_word(metro_data *data, const char *word, metro_error *error) {
+    char name[LONGEST_NAME];
+    size_t length = strcspn(word, "=/.");
+    if (word[length] != '=' || length == 0 || length >= sizeof name || access(word, F_OK) == 0)
+        return metro_data_read(data, word, error);
+    (void)snprintf(name, sizeof name, "%.*s", (int)length, word);
+    return metro_data_read_array(data, name, word + length + 1, error);
+}
+
 metro_data *load_data(const request *r, metro_error *error) {
     metro_data *data = metro_data_new(error);
     for (size_t i = 1; data && i < r->file_count; i++) {
-        if (metro_data_read(data, r->files[i], error)) {
+        if (read_word(data, r->files[i], error)) {
             metro_data_free(data);
             return NULL;
         }

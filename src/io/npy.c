@@ -8,8 +8,8 @@
 enum { MAGIC_BYTES = 8, PREFIX_BYTES = 10 };
 
 static const char MAGIC[MAGIC_BYTES] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0};
+static const char MALFORMED[] = "its header is cut short or malformed";
 
-/* As NumPy writes it, so that a file which it has saved again is read too. */
 #define DESCRIPTION "{'descr': '<f8', 'fortran_order': False, 'shape': ("
 
 void npy_write_header(draws_view shape, char header[NPY_HEADER_BYTES]) {
@@ -24,41 +24,72 @@ void npy_write_header(draws_view shape, char header[NPY_HEADER_BYTES]) {
     body[ROOM - 1] = '\n';
 }
 
-/* Reads a size and the text that must follow it. */
-static bool read_size(const char **at, const char *follower, size_t *size) {
-    char *end;
-    if (**at < '0' || **at > '9')
+/* The header is a Python dictionary. Returns the start of a key's value, or "". */
+static const char *value_of(const char *dictionary, const char *key) {
+    const char *at = strstr(dictionary, key);
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+}
+
+static bool read_shape(const char *at, npy_header *header) {
+    if (*at++ != '(')
         return false;
-    *size = strtoull(*at, &end, 10);
-    if (strncmp(end, follower, strlen(follower)) != 0)
-        return false;
-    *at = end + strlen(follower);
+    for (header->rank = 0; *(at += strspn(at, "L, ")) != ')'; header->rank++) {
+        char *end;
+        if (*at < '0' || *at > '9' || header->rank == MAX_RANK)
+            return false;
+        header->shape[header->rank] = strtoull(at, &end, 10);
+        at = end;
+    }
     return true;
 }
 
-static bool read_shape(const char *body, size_t length, draws_view *draws) {
-    char copy[NPY_MOST_HEADER_BYTES] = {0};
-    memcpy(copy, body, length);
-    const char *at = copy + strlen(DESCRIPTION);
-    return strncmp(copy, DESCRIPTION, strlen(DESCRIPTION)) == 0 &&
-           read_size(&at, ", ", &draws->draws) && read_size(&at, ", ", &draws->chains) &&
-           read_size(&at, ")", &draws->columns);
+static const char *read_dictionary(const char *dictionary, npy_header *header) {
+    const char *type = value_of(dictionary, "descr"),
+               *order = value_of(dictionary, "fortran_order");
+    if (*type == '[')
+        return "it holds records, not a plain array of numbers";
+    format_into(header->type, sizeof header->type, "%.*s", (int)strcspn(type, "'\""), type);
+    header->first_index_fastest = *order == 'T';
+    if (!*type || (*order != 'T' && *order != 'F'))
+        return MALFORMED;
+    return read_shape(value_of(dictionary, "shape"), header)
+               ? NULL
+               : "its shape is malformed, or has more than 8 dimensions";
+}
+
+const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], npy_header *header) {
+    const unsigned char *bytes = (const unsigned char *)head;
+    int version = bytes[MAGIC_BYTES - 2];
+    if (memcmp(head, MAGIC, MAGIC_BYTES - 2) != 0 || version < 1 || version > 3)
+        return "it is not a NumPy file";
+    size_t prefix = version == 1 ? PREFIX_BYTES : PREFIX_BYTES + 2, length = 0;
+    for (size_t i = prefix; i-- > MAGIC_BYTES;)
+        length = 256 * length + bytes[i];
+    *header = (npy_header){.start = prefix + length};
+    char dictionary[NPY_MOST_HEADER_BYTES] = {0};
+    bool fits = header->start <= NPY_MOST_HEADER_BYTES;
+    memcpy(dictionary, head + prefix, fits ? length : NPY_MOST_HEADER_BYTES - prefix);
+    const char *fault = read_dictionary(dictionary, header);
+    return fault || fits ? fault : MALFORMED;
 }
 
 const char *npy_read_header(const char head[NPY_MOST_HEADER_BYTES], size_t size, draws_view *shape,
                             size_t *start) {
-    if (memcmp(head, MAGIC, MAGIC_BYTES) != 0)
-        return "it is not a NumPy file of version 1.0";
-    const unsigned char *field = (const unsigned char *)head + MAGIC_BYTES;
-    size_t length = field[0] + 256 * (size_t)field[1], count;
-    *start = PREFIX_BYTES + length;
-    if (*start > NPY_MOST_HEADER_BYTES || *start > size || *start % sizeof(double) != 0)
-        return "its header is cut short or malformed";
-    if (!read_shape(head + PREFIX_BYTES, length, shape))
+    npy_header header;
+    const char *fault = npy_parse_header(head, &header);
+    if (fault)
+        return fault;
+    if (header.start > size || header.start % sizeof(double) != 0)
+        return MALFORMED;
+    if (strcmp(header.type, "<f8") != 0 || header.first_index_fastest || header.rank != 3)
         return "it does not hold a three-dimensional array of float64 in C order";
-    if (__builtin_mul_overflow(shape->chains, shape->columns, &count) ||
-        __builtin_mul_overflow(count, shape->draws, &count) ||
-        count > (size - *start) / sizeof(double))
+    size_t count;
+    if (!count_elements(header.rank, header.shape, &count) ||
+        count > (size - header.start) / sizeof(double))
         return "it is shorter than its header says";
+    shape->draws = header.shape[0];
+    shape->chains = header.shape[1];
+    shape->columns = header.shape[2];
+    *start = header.start;
     return NULL;
 }

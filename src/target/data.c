@@ -2,19 +2,67 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/names.h"
+#include "base/try.h"
 
 struct metro_data {
-    data_variable *variables;
-    size_t count, capacity;
+    data_variable *variables; /* In the order of `names`. */
+    name_set names;
+    size_t capacity;
 };
 
-static void free_variable(data_variable *variable) {
+bool count_elements(int rank, const size_t *shape, size_t *count) {
+    bool overflows = false;
+    *count = 1;
+    for (int d = 0; d < rank; d++)
+        overflows |= __builtin_mul_overflow(*count, shape[d], count);
+    return !overflows;
+}
+
+void expect_filling(void *block, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    const size_t huge_page = 2 << 20, lead = -(uintptr_t)block % huge_page;
+    if (block && bytes >= 4 * huge_page)
+        (void)madvise((char *)block + lead, (bytes - lead) / huge_page * huge_page, MADV_HUGEPAGE);
+#else
+    (void)block, (void)bytes;
+#endif
+}
+
+double *new_doubles(size_t count) {
+    double *values =
+        count < PTRDIFF_MAX / sizeof *values ? malloc((count + 1) * sizeof *values) : NULL;
+    expect_filling(values, count * sizeof *values);
+    return values;
+}
+
+metro_status data_variable_start(data_variable *variable, const char *name, const char *origin,
+                                 int rank, const size_t *shape, metro_error *error) {
+    *variable = (data_variable){.rank = rank};
+    if (rank < 0 || rank > MAX_RANK)
+        return fail(error, METRO_ERROR_USAGE, "'%s' has %d dimensions; the limit is %d", name, rank,
+                    MAX_RANK);
+    for (int d = 0; d < rank; d++)
+        variable->shape[d] = shape[d];
+    variable->name = strdup(name);
+    variable->origin = origin ? strdup(origin) : NULL;
+    if (variable->name && (variable->origin || !origin) &&
+        count_elements(rank, shape, &variable->count))
+        return METRO_OK;
+    data_variable_free(variable);
+    return fail_memory(error);
+}
+
+void data_variable_free(data_variable *variable) {
     free(variable->name);
     free(variable->origin);
-    free(variable->values);
+    if (!variable->is_borrowed)
+        free(variable->values);
     free(variable->fault);
+    *variable = (data_variable){0};
 }
 
 metro_data *metro_data_new(metro_error *error) {
@@ -27,14 +75,15 @@ metro_data *metro_data_new(metro_error *error) {
 void metro_data_free(metro_data *data) {
     if (!data)
         return;
-    for (size_t i = 0; i < data->count; i++)
-        free_variable(&data->variables[i]);
+    for (size_t i = 0; i < data_count(data); i++)
+        data_variable_free(&data->variables[i]);
     free(data->variables);
+    name_set_free(&data->names);
     free(data);
 }
 
 size_t data_count(const metro_data *data) {
-    return data ? data->count : 0;
+    return data ? data->names.count : 0;
 }
 
 const data_variable *data_at(const metro_data *data, size_t index) {
@@ -42,17 +91,23 @@ const data_variable *data_at(const metro_data *data, size_t index) {
 }
 
 const data_variable *data_find(const metro_data *data, const char *name) {
-    for (size_t i = 0; i < data_count(data); i++) {
-        if (strcmp(data->variables[i].name, name) == 0)
-            return &data->variables[i];
-    }
-    return NULL;
+    size_t index = data ? name_find(&data->names, name) : NO_NAME;
+    return index == NO_NAME ? NULL : data_at(data, index);
 }
 
-static metro_status make_room(metro_data *data, const char *name, metro_error *error) {
-    if (data_find(data, name))
-        return fail(error, METRO_ERROR_DATA, "the variable '%s' is given twice", name);
-    if (data->count == data->capacity) {
+metro_status data_check_new(const metro_data *data, const char *name, const char *origin,
+                            metro_error *error) {
+    const data_variable *earlier = data_find(data, name);
+    if (!earlier)
+        return METRO_OK;
+    bool elsewhere = origin && earlier->origin && strcmp(earlier->origin, origin) != 0;
+    return fail(error, METRO_ERROR_DATA, "the variable '%s' is given twice%s%s", name,
+                elsewhere ? ", here and in " : "", elsewhere ? earlier->origin : "");
+}
+
+static metro_status add_name(metro_data *data, const data_variable *variable, metro_error *error) {
+    TRY(data_check_new(data, variable->name, variable->origin, error));
+    if (data_count(data) == data->capacity) {
         size_t capacity = 2 * data->capacity + 8;
         data_variable *variables = realloc(data->variables, capacity * sizeof *variables);
         if (!variables)
@@ -60,36 +115,21 @@ static metro_status make_room(metro_data *data, const char *name, metro_error *e
         data->variables = variables;
         data->capacity = capacity;
     }
-    return METRO_OK;
+    return name_add(&data->names, variable->name) == NO_NAME ? fail_memory(error) : METRO_OK;
 }
 
 metro_status data_adopt(metro_data *data, data_variable variable, metro_error *error) {
-    metro_status status = make_room(data, variable.name, error);
+    size_t index = name_find(&data->names, variable.name);
+    if (variable.values && variable.overrides && index != NO_NAME) {
+        data->names.at[index] = variable.name;
+        data_variable_free(&data->variables[index]);
+        data->variables[index] = variable;
+        return METRO_OK;
+    }
+    metro_status status = variable.values ? add_name(data, &variable, error) : fail_memory(error);
     if (status)
-        free_variable(&variable);
+        data_variable_free(&variable);
     else
-        data->variables[data->count++] = variable;
+        data->variables[data_count(data) - 1] = variable;
     return status;
-}
-
-metro_status metro_data_set(metro_data *data, const char *name, const double *values, int rank,
-                            const size_t *shape, metro_error *error) {
-    if (rank < 0 || rank > MAX_RANK)
-        return fail(error, METRO_ERROR_USAGE, "'%s' has %d dimensions; the limit is %d", name, rank,
-                    MAX_RANK);
-    data_variable variable = {.rank = rank, .count = 1};
-    for (int d = 0; d < rank; d++) {
-        variable.shape[d] = shape[d];
-        if (__builtin_mul_overflow(variable.count, shape[d], &variable.count))
-            return fail_memory(error);
-    }
-    variable.name = strdup(name);
-    variable.values = calloc(variable.count ? variable.count : 1, sizeof(double));
-    if (!variable.name || !variable.values) {
-        free_variable(&variable);
-        return fail_memory(error);
-    }
-    if (variable.count)
-        memcpy(variable.values, values, variable.count * sizeof(double));
-    return data_adopt(data, variable, error);
 }

@@ -14,7 +14,23 @@ typedef struct data_variable {
     size_t count;
     double *values; /* The last index runs fastest. Integers are whole doubles. */
     char *fault;    /* Why it is no array of numbers, or NULL. Only its use makes that an error. */
+    bool is_borrowed; /* The values belong to somebody else. */
+    bool overrides;   /* It takes the place of a variable or a column of the same name. */
 } data_variable;
+
+/* False if the product of the sizes overflows. */
+bool count_elements(int rank, const size_t *shape, size_t *count);
+
+/* From malloc, and on huge pages if it is large. NULL if memory runs out. */
+double *new_doubles(size_t count);
+
+/* Asks for huge pages under a large block that is about to be filled, which halves the time. */
+void expect_filling(void *block, size_t bytes);
+
+/* Sets all but the values. `origin` may be NULL. */
+metro_status data_variable_start(data_variable *variable, const char *name, const char *origin,
+                                 int rank, const size_t *shape, metro_error *error);
+void data_variable_free(data_variable *variable);
 
 /* NULL if there is no such variable, or if `data` is NULL. */
 const data_variable *data_find(const metro_data *data, const char *name);
@@ -22,8 +38,15 @@ const data_variable *data_find(const metro_data *data, const char *name);
 size_t data_count(const metro_data *data);
 const data_variable *data_at(const metro_data *data, size_t index);
 
-/* Takes over the variable's pointers, which are from malloc, even on failure. A name that is
- * there already is an error. */
+/* An error if the data have such a variable already. `origin` is that of the new one. */
+metro_status data_check_new(const metro_data *data, const char *name, const char *origin,
+                            metro_error *error);
+
+/* Takes over the variable's pointers, which are from malloc, even on failure. No values mean that
+ * memory ran out. A name that is there already is an error. */
 metro_status data_adopt(metro_data *data, data_variable variable, metro_error *error);
+
+/* The tables among the data (table.h). */
+struct table_set *data_tables(const metro_data *data);
 
 #endif

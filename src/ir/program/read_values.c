@@ -89,6 +89,7 @@ static bool copy_integers(workspace *w, const declaration *wanted, const data_va
 }
 
 static void copy_reals(workspace *w, const data_variable *given, double *values) {
+    expect_filling(values, given->count * sizeof *values);
     memcpy(values, given->values, given->count * sizeof *values);
     for (size_t k = 0; w->being_built && !w->being_built->nan_datum && k < given->count; k++) {
         if (isnan(values[k])) {

@@ -1,0 +1,144 @@
+/* A user's .npy file, read a piece at a time into the only copy that is made of it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/try.h"
+#include "io/npy.h"
+#include "target/view.h"
+
+enum { PIECE_BYTES = 1 << 18 };
+
+typedef struct npy_file {
+    FILE *stream;
+    const char *path;
+    npy_header header;
+    number_type type;
+    size_t count;
+} npy_file;
+
+static metro_status refuse(const npy_file *file, const char *cause, metro_error *error) {
+    return ferror(file->stream) ? fail_file(error, "read", file->path)
+                                : fail(error, METRO_ERROR_DATA, "%s: %s", file->path, cause);
+}
+
+static metro_status read_header(npy_file *file, metro_error *error) {
+    char head[NPY_MOST_HEADER_BYTES] = {0};
+    struct stat facts;
+    if (fread(head, 1, sizeof head, file->stream) == 0)
+        return refuse(file, "the file is empty", error);
+    const char *fault = npy_parse_header(head, &file->header);
+    if (fault)
+        return refuse(file, fault, error);
+    TRY(number_type_of(file->header.type, file->path, &file->type, error));
+    if (fstat(fileno(file->stream), &facts) ||
+        fseek(file->stream, (long)file->header.start, SEEK_SET))
+        return fail_file(error, "read", file->path);
+    size_t size = (size_t)facts.st_size, bytes;
+    if (!count_elements(file->header.rank, file->header.shape, &file->count) ||
+        __builtin_mul_overflow(file->count, file->type.size, &bytes) || size < file->header.start ||
+        size - file->header.start < bytes)
+        return refuse(file, "it is shorter than its header says", error);
+    return size - file->header.start > bytes
+               ? refuse(file, "more follows its array; save each array in a file of its own", error)
+               : METRO_OK;
+}
+
+static bool read_in_order(const npy_file *file, char *piece, double *values) {
+    size_t size = file->type.size, most = PIECE_BYTES / size;
+    if (is_native_double(&file->type))
+        return fread(values, size, file->count, file->stream) == file->count;
+    for (size_t done = 0; done < file->count; done += most) {
+        size_t count = file->count - done < most ? file->count - done : most;
+        if (fread(piece, size, count, file->stream) != count)
+            return false;
+        convert_numbers(&file->type, piece, (ptrdiff_t)size, values + done, count);
+    }
+    return true;
+}
+
+/* The file has a run along the first index for each value of the others. This is where the run
+ * starts, in units of runs, whose elements are `column`-th in their rows of the result. */
+static size_t run_of(const npy_header *header, size_t column) {
+    size_t run = 0;
+    for (int d = header->rank - 1; d > 0; column /= header->shape[d--])
+        run = run * header->shape[d] + column % header->shape[d];
+    return run;
+}
+
+/* Reads a tile of `height` rows and `width` columns, and writes it row by row. */
+static bool read_tile(const npy_file *file, const size_t corner[2], size_t height, size_t width,
+                      char *piece, double *values) {
+    size_t size = file->type.size, rows = file->header.shape[0], columns = file->count / rows;
+    for (size_t c = 0, next = SIZE_MAX; c < width; c++) {
+        size_t first = run_of(&file->header, corner[1] + c) * rows + corner[0];
+        if ((first != next &&
+             fseek(file->stream, (long)(file->header.start + first * size), SEEK_SET)) ||
+            fread(piece + c * height * size, size, height, file->stream) != height)
+            return false;
+        next = first + height;
+    }
+    for (size_t r = 0; r < height; r++)
+        convert_numbers(&file->type, piece + r * size, (ptrdiff_t)(height * size),
+                        values + (corner[0] + r) * columns + corner[1], width);
+    return true;
+}
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static bool read_transposed(const npy_file *file, char *piece, double *values) {
+    size_t rows = file->header.shape[0], columns = file->count / rows;
+    size_t most = PIECE_BYTES / file->type.size, height = least(rows, most / least(columns, 17));
+    size_t width = most / height;
+    for (size_t r = 0; r < rows; r += height) {
+        for (size_t c = 0; c < columns; c += width) {
+            if (!read_tile(file, (size_t[]){r, c}, least(height, rows - r),
+                           least(width, columns - c), piece, values))
+                return false;
+        }
+    }
+    return true;
+}
+
+static metro_status read_values(const npy_file *file, double *values, metro_error *error) {
+    char *piece = values ? malloc(PIECE_BYTES) : NULL;
+    if (!piece)
+        return fail_memory(error);
+    bool done = file->header.first_index_fastest && file->header.rank > 1 && file->count
+                    ? read_transposed(file, piece, values)
+                    : read_in_order(file, piece, values);
+    free(piece);
+    return done ? METRO_OK : refuse(file, "it grew shorter while it was read", error);
+}
+
+static metro_status read_variable(npy_file *file, const char *name, data_variable *variable,
+                                  metro_error *error) {
+    TRY(read_header(file, error));
+    TRY(data_variable_start(variable, name, file->path, file->header.rank, file->header.shape,
+                            error));
+    variable->values = new_doubles(variable->count);
+    return read_values(file, variable->values, error);
+}
+
+metro_status npy_read_array(metro_data *data, const char *name, const char *path,
+                            metro_error *error) {
+    npy_file file = {.stream = fopen(path, "rbe"), .path = path};
+    if (!file.stream)
+        return fail_file(error, "read", path);
+    data_variable variable = {0};
+    metro_status status = read_variable(&file, name, &variable, error);
+    (void)fclose(file.stream);
+    if (!status)
+        return data_adopt(data, variable, error);
+    data_variable_free(&variable);
+    return status;
+}
+
+metro_status metro_data_read_array(metro_data *data, const char *name, const char *path,
+                                   metro_error *error) {
+    return npy_read_array(data, name, path, error);
+}

@@ -1,0 +1,62 @@
+"""NAME=ARRAY.npy, checked by a model that prints what it was given."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+MODEL = """
+data { int I; int J; int K; array[I, J, K] real x; }
+transformed data { print(x); }
+parameters { real mu; }
+model { mu ~ std_normal(); }
+"""
+
+
+@pytest.fixture
+def read(metrolane):
+    Path("m.stan").write_text(MODEL)
+    Path("at.json").write_text('{"points": []}')
+
+    def run(shape, status=0):
+        Path("sizes.json").write_text(json.dumps(dict(zip("IJK", shape, strict=True))))
+        done = metrolane("logp", "m.stan", "sizes.json", "x=x.npy", "--at=at.json", status=status)
+        return done.stderr if status else np.array(json.loads(done.stderr))
+
+    return run
+
+
+@pytest.mark.parametrize("kind", "f2 f4 f8 g i1 i2 i4 i8 u1 u2 u4 u8 b1".split())
+def test_types_in_both_byte_orders_and_both_element_orders(read, kind):
+    values = np.arange(24).reshape(2, 3, 4) * (0.25 if kind[0] in "fg" else 5)
+    values = values + 130 if kind[0] == "u" else values - 5
+    for byte_order, element_order in ["<C", ">F"]:
+        array = values.astype(byte_order + kind, order=element_order)
+        np.save("x.npy", array)
+        assert np.array_equal(read(array.shape), array)
+
+
+@pytest.mark.parametrize("shape", [(2500, 4, 5), (3, 7, 2000), (1, 1, 1)])
+def test_fortran_order_across_pieces(read, shape):
+    array = np.arange(np.prod(shape), dtype=float).reshape(shape, order="F")
+    with open("x.npy", "wb") as file:
+        np.lib.format.write_array(file, array, version=(2, 0))
+    assert np.array_equal(read(shape), array)
+
+
+def test_files_that_hold_no_plain_array(read):
+    for array, words in [
+        (np.array(["a"]), "holds text"),
+        (np.array([1j]), "holds complex numbers"),
+        (np.array([None]), "holds Python objects"),
+        (np.zeros(2, [("a", "f8")]), "holds records"),
+        (np.zeros((1,) * 9), "more than 8 dimensions"),
+    ]:
+        np.save("x.npy", array)
+        assert words in read((1, 1, 1), status=1)
+    np.save("x.npy", np.zeros(5))
+    whole = Path("x.npy").read_bytes()
+    for spoilt, words in [(whole[:-1], "shorter"), (whole * 2, "more follows"), (b"", "empty")]:
+        Path("x.npy").write_bytes(spoilt)
+        assert words in read((1, 1, 1), status=1)
