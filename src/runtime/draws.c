@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "runtime/ziggurat.h"
+
 /* Below this mean, counts are drawn by inversion. */
 static const double SMALL_MEAN = 30;
 
@@ -9,7 +11,7 @@ static const double SMALL_MEAN = 30;
 static double draw_gamma(stream *source, double shape) {
     double d = shape - 1.0 / 3, c = 1 / sqrt(9 * d);
     for (;;) {
-        double z = stream_normal(source), root = 1 + c * z, v = root * root * root;
+        double z = ziggurat_normal(source), root = 1 + c * z, v = root * root * root;
         double u = stream_uniform(source);
         if (v > 0 && (u < 1 - 0.0331 * z * z * z * z || log(u) < z * z / 2 + d * (1 - v + log(v))))
             return d * v;
@@ -64,7 +66,7 @@ static double draw_poisson(stream *source, double mean) {
 double draw_variate(stream *source, draw_kind kind, double a, double b) {
     switch (kind) {
     case DRAW_UNIFORM: return stream_uniform(source);
-    case DRAW_NORMAL: return stream_normal(source);
+    case DRAW_NORMAL: return ziggurat_normal(source);
     case DRAW_LOG_GAMMA: return draw_log_gamma(source, a);
     case DRAW_POISSON: return draw_poisson(source, a);
     case DRAW_BINOMIAL: return draw_binomial(source, a, b);
