@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEGREE = 7, TIE_SPACING = 16 };
+enum { DEGREE = 7, TIE_SPACING = 4 };
 typedef double rational[2][DEGREE + 1]; /* Numerator and denominator, highest power first. */
 
 static inline double evaluate(const rational f, double x) {
@@ -49,30 +49,39 @@ double *normal_scores_new(size_t count) {
     return scores;
 }
 
-/* Gives up if ties turn out to be common. */
-static bool assign_among_few_ties(const sorter *s, size_t count, const double *scores,
-                                  double *out) {
-    const double *sorted = s->sorted;
-    const uint32_t *order = s->order;
-    for (size_t i = 0, tied = 0; i < count; i++) {
-        out[order[i]] = scores[2 * i];
-        if (__builtin_expect(i + 1 == count || sorted[i] < sorted[i + 1], 1))
-            continue;
-        if (++tied > (i + TIE_SPACING * TIE_SPACING) / TIE_SPACING)
-            return false;
-        size_t first = i;
-        while (i + 1 < count && sorted[i + 1] <= sorted[first])
-            i++;
-        for (size_t j = first; j <= i; j++)
-            out[order[j]] = scores[first + i];
+/* Lists the places whose value the next one repeats, with no branch. */
+static size_t list_ties(const double *sorted, size_t count, uint32_t *tied) {
+    size_t found = 0;
+    for (size_t i = 0; i + 1 < count; i++) {
+        tied[found] = (uint32_t)i;
+        found += bits_of(sorted[i]) == bits_of(sorted[i + 1]);
     }
-    return true;
+    return found;
+}
+
+/* Scores every value as if it had no tie, and then mends the runs of equal ones. */
+static void assign_among_few_ties(const sorter *s, size_t count, size_t ties, const double *scores,
+                                  double *out) {
+    const uint32_t *order = s->order, *tied = s->keys;
+    for (size_t i = 0; i < count; i++)
+        out[order[i]] = scores[2 * i];
+    for (size_t t = 0; t < ties;) {
+        size_t first = tied[t++], last = first + 1;
+        for (; t < ties && tied[t] == last; t++)
+            last++;
+        out[order[first]] = out[order[last]] = scores[first + last];
+        for (size_t i = first + 1; i < last; i++)
+            out[order[i]] = scores[first + last];
+    }
 }
 
 /* Every rejection is a tie, so there may be more than branches can bear. */
 void assign_scores(const sorter *s, size_t count, const double *scores, double *out) {
-    if (assign_among_few_ties(s, count, scores, out))
+    size_t ties = list_ties(s->sorted, count, s->keys);
+    if (ties < count / TIE_SPACING) {
+        assign_among_few_ties(s, count, ties, scores, out);
         return;
+    }
     const double *sorted = s->sorted;
     const uint32_t *order = s->order;
     uint32_t *first_equal = s->keys;
