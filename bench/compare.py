@@ -87,12 +87,12 @@ class Comparison:
 
     def scout_one(self, posterior: Posterior, tool: str) -> Record:
         """A lone chain goes first, cut off once even independent draws could not make it the best.
-        All four follow if they are cheap, or if it came within half of the best."""
+        All four follow if they are cheap, or if it came near the best."""
         best = self.records.scouted(posterior)
         pace = best[0].processor / best[0].ess if best else math.inf
         job = Job(SCOUTING, 1, DRAWS * pace, counted=tool == DEFAULT)
         lone = self.run_peer(posterior, tool, job)
-        contends = lone.processor < 2 * lone.ess * pace and chains_after(lone) == CHAINS
+        contends = lone.processor < 1.4 * lone.ess * pace and chains_after(lone) == CHAINS
         if lone.ess and (contends or lone.processor < 1):
             return self.run_peer(posterior, tool, replace(job, chains=CHAINS, limit=math.inf))
         return lone

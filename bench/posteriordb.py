@@ -26,7 +26,7 @@ def unzipped(path: Path) -> bytes:
 
 
 def choose(names: list[str]) -> list[str]:
-    """A name is DATA-MODEL. Data whose names begin with one word, as nes1972 and nes2000, are one."""
+    """A name is DATA-MODEL. Data with the same first word, as nes1972 and nes2000, are one."""
     by_data = defaultdict(list)
     for name in sorted(names):
         by_data[re.split("[^A-Za-z]", name)[0]].append(name)
