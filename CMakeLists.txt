@@ -41,7 +41,7 @@ find_package(Threads REQUIRED)
 # The static reference LAPACK adds least to start-up, and starts no threads. Any other will do.
 find_library(LAPACK_LIBRARY NAMES liblapack_pic.a lapack REQUIRED)
 find_library(BLAS_LIBRARY NAMES blas/libblas.a blas REQUIRED)
-add_link_options(LINKER:--as-needed,--exclude-libs,liblapack_pic.a:libblas.a)
+add_link_options(LINKER:--as-needed,--build-id,--exclude-libs,liblapack_pic.a:libblas.a)
 set(METRO_LIBRARIES sleef yajl csv "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}" m
     Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -22,8 +22,7 @@ static metro_target *bind_compiled(const metro_model *model, const metro_data *d
     return program_target(((const compiled_model *)model)->program, data, seed, error);
 }
 
-static metro_model *compile(front_end *translate, const void *input, metro_error *error) {
-    program *compiled = program_compile(translate, input, error);
+static metro_model *model_of(program *compiled, metro_error *error) {
     if (!compiled)
         return NULL;
     compiled_model *model = malloc(sizeof *model);
@@ -36,22 +35,17 @@ static metro_model *compile(front_end *translate, const void *input, metro_error
     return &model->base;
 }
 
-static void stan_front_end(array_builder *b, const void *input) {
-    const source_file *source = input;
-    compile_stan(b, source_new(b->c, source->name, source->text));
+static void stan_front_end(array_builder *b, const void *source) {
+    compile_stan(b, source);
 }
 
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error) {
-    return compile(stan_front_end, &(source_file){.name = name ? name : "model", .text = source},
-                   error);
-}
-
-static void stan_file_front_end(array_builder *b, const void *path) {
-    compile_stan(b, source_load(b->c, path, (place){0}));
+    return model_of(program_compile_source(stan_front_end, name ? name : "model", source, error),
+                    error);
 }
 
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error) {
-    return compile(stan_file_front_end, path, error);
+    return model_of(program_compile_source(stan_front_end, path, NULL, error), error);
 }
 
 void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
@@ -67,7 +61,7 @@ static void data_block_front_end(array_builder *b, const void *path) {
 /* Whether the data fit the data block of a program that has errors elsewhere. */
 static void add_data_faults(const char *path, const metro_data *data, metro_error *error) {
     metro_error faults = {0};
-    metro_model *model = compile(data_block_front_end, path, NULL);
+    metro_model *model = model_of(program_compile(data_block_front_end, path, NULL), NULL);
     if (model)
         metro_target_free(metro_target_from_model(model, data, 0, &faults));
     if (faults.status == METRO_ERROR_DATA)
@@ -106,7 +100,7 @@ metro_model *metro_model_from_formula(const char *formula, bool is_log, const me
                                       size_t bound_count, metro_error *error) {
     formula_input input = {
         .text = formula, .is_log = is_log, .bounds = bounds, .bound_count = bound_count};
-    return compile(formula_front_end, &input, error);
+    return model_of(program_compile(formula_front_end, &input, error), error);
 }
 
 void metro_model_free(metro_model *model) {

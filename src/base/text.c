@@ -114,3 +114,15 @@ metro_status text_read_file(text *out, const char *path, size_t limit, metro_err
     (void)fclose(file);
     return status;
 }
+
+metro_status text_read_utf8(text *out, const char *path, size_t limit, metro_error *error) {
+    metro_status status = text_read_file(out, path, limit, error);
+    if (!status && strlen(out->chars) != out->length)
+        return fail(error, METRO_ERROR_DATA,
+                    "%s: this is binary or UTF-16, not UTF-8 text; save it as UTF-8", path);
+    return status;
+}
+
+const char *after_byte_order_mark(const char *chars) {
+    return chars + (strncmp(chars, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0);
+}

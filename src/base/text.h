@@ -30,4 +30,10 @@ void text_free(text *out);
 /* Appends a whole file. One of more than `limit` bytes is refused. */
 metro_status text_read_file(text *out, const char *path, size_t limit, metro_error *error);
 
+/* The same for a file of text. One with a zero byte is refused, so the terminator is the only one.
+ */
+metro_status text_read_utf8(text *out, const char *path, size_t limit, metro_error *error);
+
+const char *after_byte_order_mark(const char *chars);
+
 #endif

@@ -1,22 +1,15 @@
 #include "io/source.h"
 
-#include <string.h>
-
 enum { MOST_QUOTED_BYTES = 40 };
 static const size_t MOST_FILE_BYTES = (size_t)1 << 33;
 
 metro_status source_read(source *file, const char *path, metro_error *error) {
     *file = (source){.path = path};
-    metro_status status = text_read_file(&file->bytes, path, MOST_FILE_BYTES, error);
+    metro_status status = text_read_utf8(&file->bytes, path, MOST_FILE_BYTES, error);
     if (status)
         return status;
-    file->start = file->bytes.chars;
-    file->end = file->start + file->bytes.length;
-    if (memchr(file->start, '\0', file->bytes.length))
-        return fail(error, METRO_ERROR_DATA,
-                    "%s: this is binary or UTF-16, not UTF-8 text; save it as UTF-8", path);
-    if (strncmp(file->start, "\xEF\xBB\xBF", 3) == 0)
-        file->start += 3;
+    file->start = after_byte_order_mark(file->bytes.chars);
+    file->end = file->bytes.chars + file->bytes.length;
     return METRO_OK;
 }
 

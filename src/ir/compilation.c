@@ -47,9 +47,9 @@ bool attempt(compilation *c, compiler_job *part, void *argument) {
 source_file *source_new(compilation *c, const char *name, const char *chars) {
     source_file *file = ARENA_NEW(&c->pool, source_file);
     file->name = arena_string(&c->pool, name, strlen(name));
-    if (strncmp(chars, "\xEF\xBB\xBF", 3) == 0)
-        chars += 3;
+    chars = after_byte_order_mark(chars);
     size_t length = strlen(chars);
+    c->source_count++;
     c->source_bytes += length;
     if (c->source_bytes > MAX_SOURCE_BYTES)
         report_fatal(c, (place){0}, "with %s, the model is over the limit of %d bytes", name,
@@ -61,10 +61,8 @@ source_file *source_new(compilation *c, const char *name, const char *chars) {
 source_file *source_load(compilation *c, const char *path, place where) {
     metro_error error;
     c->file_text.length = 0;
-    if (text_read_file(&c->file_text, path, MAX_SOURCE_BYTES, &error))
+    if (text_read_utf8(&c->file_text, path, MAX_SOURCE_BYTES, &error))
         report_fatal(c, where, "%s", error.message);
-    if (strlen(c->file_text.chars) != c->file_text.length)
-        report_fatal(c, where, "'%s' is not text in UTF-8: it holds a zero byte", path);
     return source_new(c, path, c->file_text.chars);
 }
 

@@ -34,7 +34,7 @@ typedef struct fault_site {
 typedef struct compilation {
     arena pool;
     jmp_buf escape, *recovery;
-    size_t source_bytes;
+    size_t source_count, source_bytes;
     text report, file_text;
     int error_count;
     int nesting;

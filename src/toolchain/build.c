@@ -19,7 +19,6 @@ enum { MAX_JOBS = 4 };
 
 typedef struct job {
     build_unit *unit;
-    cache_key key;
     folder scratch;
     pid_t process;
 } job;
@@ -58,21 +57,30 @@ static metro_status finish_job(const job *work, const compiler *cc, const folder
     metro_status status =
         compiler_finish(cc, work->process, &work->scratch, "the generated code", error);
     if (!status)
-        status = cache_store(cache, work->key, folder_file(&work->scratch, COMPILER_OUTPUT).path,
-                             &code, error);
+        status = cache_store(cache, work->unit->key,
+                             folder_file(&work->scratch, COMPILER_OUTPUT).path, &code, error);
     text_free(&code);
     folder_remove(work->scratch.path);
     if (status)
         return status;
-    work->unit->handle = file_load(cache_entry(cache, work->key, "so").path, error);
+    work->unit->handle = file_load(cache_entry(cache, work->unit->key, CACHED_CODE).path, error);
     return work->unit->handle ? METRO_OK : METRO_ERROR_COMPILER;
 }
 
-static void *load_cached(const folder *cache, cache_key key) {
+bool load_unit(const folder *cache, build_unit *unit) {
     text code = {0};
-    bool whole = cache_read(cache, key, &code);
+    bool whole = cache_read(cache, unit->key, CACHED_CODE, &code);
     text_free(&code);
-    return whole ? file_load(cache_entry(cache, key, "so").path, NULL) : NULL;
+    unit->handle = whole ? file_load(cache_entry(cache, unit->key, CACHED_CODE).path, NULL) : NULL;
+    return unit->handle != NULL;
+}
+
+void unload_units(build_unit *units, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (units[i].handle)
+            dlclose(units[i].handle);
+        units[i].handle = NULL;
+    }
 }
 
 /* Builds at most MAX_JOBS units. Every compiler that starts is waited for, whatever fails. */
@@ -82,11 +90,10 @@ static metro_status build_batch(build_unit *units, size_t count, const compiler 
     size_t started = 0;
     metro_status status = METRO_OK;
     for (size_t i = 0; i < count && !status; i++) {
-        cache_key key = unit_key(cc, &units[i]);
-        units[i].handle = load_cached(cache, key);
-        if (units[i].handle)
+        units[i].key = unit_key(cc, &units[i]);
+        if (load_unit(cache, &units[i]))
             continue;
-        jobs[started] = (job){.unit = &units[i], .key = key};
+        jobs[started] = (job){.unit = &units[i]};
         status = start_job(&jobs[started], cc, cache, error);
         started += !status;
     }
@@ -111,10 +118,7 @@ metro_status build_units(build_unit *units, size_t count, simd_level level, metr
         size_t left = count - first;
         status = build_batch(units + first, left < MAX_JOBS ? left : MAX_JOBS, &cc, &cache, error);
     }
-    for (size_t i = 0; status && i < count; i++) {
-        if (units[i].handle)
-            dlclose(units[i].handle);
-        units[i].handle = NULL;
-    }
+    if (status)
+        unload_units(units, count);
     return status;
 }

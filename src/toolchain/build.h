@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "lanes/lanes.h"
+#include "toolchain/cache.h"
 
 /* Generated C that includes no header and links against nothing but the host's memset and memcpy.
  */
@@ -11,11 +12,16 @@ typedef struct build_unit {
     const char *source;
     const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */
     void *handle;      /* The result, for dlsym and dlclose. */
+    cache_key key;     /* Under which the result is cached. */
 } build_unit;
 
 /* Loads each unit from the cache. Those that are not there are compiled first, side by side. On
  * failure nothing stays loaded. */
 metro_status build_units(build_unit *units, size_t count, simd_level level, metro_error *error);
+
+/* Loads what is cached under the unit's key, if it is there and whole. */
+bool load_unit(const folder *cache, build_unit *unit);
+void unload_units(build_unit *units, size_t count);
 
 /* Gives the shared object for a user's C file, compiling it if it or a header that it includes has
  * changed. It may include <metrolane.h>, and call libc, libm and this library's public functions.

@@ -45,29 +45,43 @@ void cache_touch(const char *entry) {
 }
 
 /* dlopen crashes on a damaged file, so each ends in a seal: the hash of its key and its bytes. */
-bool cache_read(const folder *cache, cache_key key, text *code) {
-    file_path entry = cache_entry(cache, key, "so");
-    if (!text_read_file(code, entry.path, CACHE_MAX_BYTES, NULL) && code->length > sizeof key) {
-        code->length -= sizeof key;
-        cache_key_add(&key, code->chars, code->length);
-        if (memcmp(code->chars + code->length, &key, sizeof key) == 0) {
+bool cache_read(const folder *cache, cache_key key, const char *extension, text *bytes) {
+    file_path entry = cache_entry(cache, key, extension);
+    if (!text_read_file(bytes, entry.path, CACHE_MAX_BYTES, NULL) && bytes->length > sizeof key) {
+        bytes->length -= sizeof key;
+        cache_key_add(&key, bytes->chars, bytes->length);
+        if (memcmp(bytes->chars + bytes->length, &key, sizeof key) == 0) {
             cache_touch(entry.path);
             return true;
         }
     }
-    text_free(code);
+    text_free(bytes);
     return false;
+}
+
+/* `draft` is a file in a scratch folder, and holds `bytes`. */
+static metro_status seal_and_publish(const char *draft, const text *bytes, cache_key key,
+                                     const char *entry, metro_error *error) {
+    cache_key_add(&key, bytes->chars, bytes->length);
+    metro_status status = file_append(draft, &key, sizeof key, error);
+    return status ? status : file_publish(draft, entry, error);
+}
+
+void cache_write(const folder *cache, cache_key key, const char *extension, const text *bytes) {
+    folder scratch;
+    if (cache_scratch(cache, &scratch, NULL))
+        return;
+    file_path draft = folder_file(&scratch, extension);
+    if (!file_append(draft.path, bytes->chars, bytes->length, NULL))
+        seal_and_publish(draft.path, bytes, key, cache_entry(cache, key, extension).path, NULL);
+    folder_remove(scratch.path);
 }
 
 metro_status cache_store(const folder *cache, cache_key key, const char *built, text *code,
                          metro_error *error) {
-    file_path entry = cache_entry(cache, key, "so");
+    file_path entry = cache_entry(cache, key, CACHED_CODE);
     metro_status status = text_read_file(code, built, CACHE_MAX_BYTES, error);
-    if (status)
-        return status;
-    cache_key_add(&key, code->chars, code->length);
-    status = file_append(built, &key, sizeof key, error);
-    return status ? status : file_publish(built, entry.path, error);
+    return status ? status : seal_and_publish(built, code, key, entry.path, error);
 }
 
 typedef struct entry_use {

@@ -28,8 +28,13 @@ file_path cache_entry(const folder *cache, cache_key key, const char *extension)
 /* Records that an entry is in use, so that cache_trim takes it last. */
 void cache_touch(const char *entry);
 
-/* Reads a shared object into `code`, which starts empty. False if it is absent or damaged. */
-bool cache_read(const folder *cache, cache_key key, text *code);
+#define CACHED_CODE "so"
+
+/* Reads an entry into `bytes`, which starts empty. False if it is absent or damaged. */
+bool cache_read(const folder *cache, cache_key key, const char *extension, text *bytes);
+
+/* For an entry that can be done without, so that a failure is of no interest. */
+void cache_write(const folder *cache, cache_key key, const char *extension, const text *bytes);
 
 /* Moves the shared object `built` from a scratch folder into the cache, reading it as above. */
 metro_status cache_store(const folder *cache, cache_key key, const char *built, text *code,

@@ -160,7 +160,7 @@ static metro_status rebuild(user_build *build, text *code, metro_error *error) {
         status = list_inputs(build, error);
     if (!status)
         status = full_key(build, &key, error);
-    if (!status && !cache_read(&build->cache, key, code))
+    if (!status && !cache_read(&build->cache, key, CACHED_CODE, code))
         status = link_and_store(build, key, code, error);
     folder_remove(build->scratch.path);
     return status;
@@ -174,7 +174,7 @@ static bool read_cached(user_build *build, text *code) {
         full_key(build, &key, NULL))
         return false;
     cache_touch(list.path);
-    return cache_read(&build->cache, key, code);
+    return cache_read(&build->cache, key, CACHED_CODE, code);
 }
 
 static metro_status describe(user_build *build, const char *path, metro_error *error) {

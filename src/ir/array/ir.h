@@ -112,7 +112,7 @@ struct array_function {
 
 typedef enum declaration_role { ROLE_DATA, ROLE_PARAMETER, ROLE_DERIVED } declaration_role;
 
-/* A variable that the host reads or names. */
+/* A variable that the host reads or names. ir/program/notes.c must know of every pointer here. */
 typedef struct declaration {
     const char *name;
     place where;

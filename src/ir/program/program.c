@@ -5,7 +5,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "toolchain/build.h"
+#include "ir/program/notes.h"
+#include "toolchain/memo.h"
 
 /* A unit is one shared object. The first two are built at once, side by side. */
 typedef enum unit_kind {
@@ -26,7 +27,10 @@ struct program {
     atomic_int references;
     pthread_mutex_t lock; /* Guards `c`, the building of units, and printing. */
     compilation c;
-    array_program ir;
+    front_end *translate;
+    const void *input;         /* Until it has been translated. */
+    const source_file *source; /* If memos are kept: the whole input. */
+    array_program ir, outline; /* The host may read the outline while `ir` is being made. */
     simd_level level;
     printer *print;
     void *print_user;
@@ -34,27 +38,35 @@ struct program {
     entry_point entries[ENTRY_COUNT];
 };
 
-typedef struct translation {
-    program *p;
-    front_end *translate;
-    const void *input;
-} translation;
-
 typedef struct generation {
     program *p;
     unit_kind kind;
     c_unit unit;
+    bool needs_finite_point[ENTRY_COUNT];
     arena pool; /* For one entry's loop IR. */
 } generation;
+
+typedef struct recollection {
+    generation *jobs;
+    int count;
+    carrier bytes;
+} recollection;
 
 static bool is_density(unit_kind kind) {
     return kind == UNIT_GRADIENT || kind == UNIT_DENSITY;
 }
 
 static void run_front_end(compilation *c, void *argument) {
-    const translation *job = argument;
-    job->p->ir.global_count = HOST_GLOBAL_COUNT;
-    job->translate(&(array_builder){.c = c, .program = &job->p->ir}, job->input);
+    program *p = argument;
+    p->ir = (array_program){.global_count = HOST_GLOBAL_COUNT};
+    p->translate(&(array_builder){.c = c, .program = &p->ir}, p->input);
+    stop_if_reported(c);
+    p->input = NULL;
+    if (c->source_count > 1)
+        p->source = NULL;
+    if (!p->outline.global_count)
+        p->outline =
+            (array_program){.declarations = p->ir.declarations, .global_count = p->ir.global_count};
 }
 
 static void generate_unit(compilation *c, void *argument) {
@@ -65,7 +77,7 @@ static void generate_unit(compilation *c, void *argument) {
         if (unit_of[kind] != job->kind)
             continue;
         job->pool.escape = &c->escape;
-        p->entries[kind].needs_finite_point =
+        job->needs_finite_point[kind] =
             generate_entry(&job->unit, &(module){.c = c, .pool = &job->pool}, &p->ir, kind);
         arena_free(&job->pool);
     }
@@ -81,6 +93,7 @@ static metro_status open_entries(program *p, const generation *job, void *librar
         if (unit_of[kind] != job->kind)
             continue;
         entry->width = job->unit.width;
+        entry->needs_finite_point = job->needs_finite_point[kind];
         entry->sites = job->unit.sites.at;
         *(void **)&entry->run = dlsym(library, entry_symbols[kind]);
         if (!entry->run)
@@ -90,12 +103,47 @@ static metro_status open_entries(program *p, const generation *job, void *librar
     return METRO_OK;
 }
 
-static metro_status build(program *p, unit_kind first, int count, metro_error *error) {
-    generation jobs[EAGER_UNITS] = {0};
-    build_unit units[EAGER_UNITS] = {0};
-    metro_status status = METRO_OK;
+/* Within one build of the library, a front end is known by its distance from this function. */
+static cache_key memo_key(const generation *first) {
+    const program *p = first->p;
+    const uintptr_t choices[] = {(uintptr_t)p->translate - (uintptr_t)memo_key, first->kind};
+    cache_key key = {0};
+    cache_key_add(&key, choices, sizeof choices);
+    cache_key_add_string(&key, p->source->name);
+    cache_key_add_string(&key, p->source->text);
+    return key;
+}
+
+static void carry_notes(compilation *c, void *argument) {
+    recollection *memo = argument;
+    program *p = memo->jobs->p;
+    notes n = {memo->bytes, &c->pool, p->source};
+    if (memo->jobs->kind == UNIT_SCALAR)
+        carry_outline(&n, &p->outline);
+    for (generation *job = memo->jobs; job < memo->jobs + memo->count; job++) {
+        carry_unit(&n, &job->unit);
+        CARRY(&n.bytes, job->needs_finite_point);
+    }
+    memo->bytes = n.bytes;
+}
+
+static void put_notes(void *out, const void *bytes, size_t size) {
+    text_append(out, bytes, size);
+}
+
+static void remember(program *p, generation *jobs, const build_unit *units, int count) {
+    text saved = {0};
+    recollection memo = {jobs, count, {.put = put_notes, .sink = &saved}};
+    carry_notes(&p->c, &memo);
+    if (!memo.bytes.failed)
+        memo_write(memo_key(jobs), p->level, units, (size_t)count, &saved);
+    text_free(&saved);
+}
+
+static metro_status generate(program *p, generation *jobs, build_unit *units, int count,
+                             metro_error *error) {
+    metro_status status = p->input ? compilation_run(&p->c, run_front_end, p, error) : METRO_OK;
     for (int k = 0; k < count && !status; k++) {
-        jobs[k] = (generation){.p = p, .kind = first + k};
         status = compilation_run(&p->c, generate_unit, &jobs[k], error);
         units[k].source = jobs[k].unit.source.chars;
         units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing"
@@ -103,6 +151,30 @@ static metro_status build(program *p, unit_kind first, int count, metro_error *e
     }
     if (!status)
         status = build_units(units, (size_t)count, p->level, error);
+    if (!status && p->source)
+        remember(p, jobs, units, count);
+    return status;
+}
+
+static metro_status recall_or_generate(program *p, generation *jobs, build_unit *units, int count,
+                                       metro_error *error) {
+    text saved = {0};
+    if (!p->source || !memo_read(memo_key(jobs), p->level, units, (size_t)count, &saved))
+        return generate(p, jobs, units, count, error);
+    recollection memo = {jobs, count, {.from = saved.chars, .limit = saved.length}};
+    metro_status status = compilation_run(&p->c, carry_notes, &memo, error);
+    if (status)
+        unload_units(units, (size_t)count);
+    text_free(&saved);
+    return status;
+}
+
+static metro_status build(program *p, unit_kind first, int count, metro_error *error) {
+    generation jobs[EAGER_UNITS] = {0};
+    build_unit units[EAGER_UNITS] = {0};
+    for (int k = 0; k < count; k++)
+        jobs[k] = (generation){.p = p, .kind = first + k};
+    metro_status status = recall_or_generate(p, jobs, units, count, error);
     bool is_loaded = !status;
     for (int k = 0; k < count; k++) {
         if (is_loaded && open_entries(p, &jobs[k], units[k].handle, error))
@@ -113,7 +185,16 @@ static metro_status build(program *p, unit_kind first, int count, metro_error *e
     return status;
 }
 
-program *program_compile(front_end *translate, const void *input, metro_error *error) {
+/* Replaces the input, a name and perhaps a text, with a source that the program owns. */
+static void take_source(compilation *c, void *argument) {
+    program *p = argument;
+    const source_file *given = p->input;
+    p->input = p->source = given->text ? source_new(c, given->name, given->text)
+                                       : source_load(c, given->name, (place){0});
+}
+
+static program *compile(front_end *translate, const void *input, bool is_source,
+                        metro_error *error) {
     program *p = calloc(1, sizeof *p);
     if (!p) {
         fail_memory(error);
@@ -121,13 +202,24 @@ program *program_compile(front_end *translate, const void *input, metro_error *e
     }
     atomic_init(&p->references, 1);
     pthread_mutex_init(&p->lock, NULL);
-    translation job = {.p = p, .translate = translate, .input = input};
-    if (simd_choose(&p->level, error) || compilation_run(&p->c, run_front_end, &job, error) ||
+    p->translate = translate;
+    p->input = input;
+    if (simd_choose(&p->level, error) ||
+        (is_source && compilation_run(&p->c, take_source, p, error)) ||
         build(p, UNIT_SCALAR, EAGER_UNITS, error)) {
         program_release(p);
         return NULL;
     }
     return p;
+}
+
+program *program_compile(front_end *translate, const void *input, metro_error *error) {
+    return compile(translate, input, false, error);
+}
+
+program *program_compile_source(front_end *translate, const char *name, const char *chars,
+                                metro_error *error) {
+    return compile(translate, &(source_file){.name = name, .text = chars}, true, error);
 }
 
 program *program_retain(program *p) {
@@ -148,7 +240,7 @@ void program_release(program *p) {
 }
 
 const array_program *program_ir(const program *p) {
-    return &p->ir;
+    return &p->outline;
 }
 
 simd_level program_level(const program *p) {

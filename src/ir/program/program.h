@@ -18,9 +18,17 @@ typedef void front_end(array_builder *b, const void *input);
 
 /* Builds the entry points that every run needs. The program starts with one reference. */
 program *program_compile(front_end *translate, const void *input, metro_error *error);
+
+/* The same for a front end whose whole input is a source_file: `chars`, or if that is NULL the file
+ * `name`. Unless it includes other files, a source that was built before is not translated again.
+ */
+program *program_compile_source(front_end *translate, const char *name, const char *chars,
+                                metro_error *error);
+
 program *program_retain(program *p);
 void program_release(program *p);
 
+/* Only the declarations and the number of globals are there. */
 const array_program *program_ir(const program *p);
 simd_level program_level(const program *p);
 

@@ -1,5 +1,6 @@
 /* What generated code of width 1 may ask of the library. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "ir/program/host.h"
 #include "runtime/draws.h"
@@ -42,9 +43,15 @@ static double draw(model_frame *frame, long kind, double a, double b) {
     return draw_variate(((workspace *)frame)->random, (draw_kind)kind, a, b);
 }
 
+/* A memo gives back a copy of a site for each time that the code checks it. */
+static bool is_same_site(const fault_site *a, const fault_site *b) {
+    return b && a->where.file == b->where.file && a->where.offset == b->where.offset &&
+           strcmp(a->message, b->message) == 0;
+}
+
 /* One complaint for each check is enough, and a variable that could not be read needs none. */
 static void note_fault(workspace *w, const fault_site *site, const double *values) {
-    if (site != w->last_complaint && !w->last_read_failed) {
+    if (!is_same_site(site, w->last_complaint) && !w->last_read_failed) {
         text_append(&w->complaints, "\n", w->complaints.length > 0);
         describe_fault(&w->complaints, site, values);
     }
