@@ -19,6 +19,7 @@ LAYERS = [
     "ir",
     "stan",
     "formula",
+    "report",
     "api",
     "cli",
 ]

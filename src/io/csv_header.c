@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/csv_numbers.h"
+#include "io/csv_out.h"
 
 typedef struct census {
     size_t filled, numbers, fractions;
@@ -117,8 +118,24 @@ static const struct {
     {"parameter", ROLE_VARIABLE},
 };
 
+/* The first column that is sure to be no index. CmdStan's layout has none, and ours has three. */
+static size_t end_of_indexes(const csv_file *file, const csv_header *header) {
+    const char *const openings[] = {"# stan_version", "# metrolane_version"};
+    for (size_t i = 0; i < COUNT_OF(openings); i++) {
+        if (strncmp(file->text.start, openings[i], strlen(openings[i])) == 0 &&
+            strcmp(header->names[0], "lp__") == 0)
+            return 0;
+    }
+    const char *const dotted[] = {".chain", ".iteration", ".draw"};
+    for (size_t j = 0; j < COUNT_OF(dotted); j++) {
+        if (j == header->width || strcmp(header->names[j], dotted[j]) != 0)
+            return header->width;
+    }
+    return COUNT_OF(dotted);
+}
+
 /* A variable may well be called `draw`; a fraction as its first value gives it away. */
-static column_role role_of(const csv_header *header, size_t column) {
+static column_role role_of(const csv_header *header, size_t column, bool may_be_index) {
     const char *name = header->names[column], *first_value = header->first_values[column];
     if (column == 0 && (!*name || strcmp(name, "Unnamed: 0") == 0))
         return ROLE_ROW_NAME;
@@ -129,7 +146,7 @@ static column_role role_of(const csv_header *header, size_t column) {
         return ROLE_VARIABLE;
     for (size_t i = 0; i < COUNT_OF(known_columns); i++) {
         if (is_word(name, strlen(name), known_columns[i].name))
-            return known_columns[i].role;
+            return may_be_index ? known_columns[i].role : ROLE_VARIABLE;
     }
     bool is_words = !strpbrk(first_value, "0123456789") && !cell_number(first_value, &value);
     return is_words ? ROLE_REMARK : ROLE_VARIABLE;
@@ -166,7 +183,8 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
         return fail_memory(error);
     const char *cell = file->cells.chars;
     for (size_t j = 0; j < header->width; j++, cell = csv_next_cell(cell)) {
-        header->names[j] = header->line ? arena_string(memory, cell, strlen(cell))
+        const char *name = cell + (*cell == '\'' && csv_is_formula(cell));
+        header->names[j] = header->line ? arena_string(memory, name, strlen(name))
                                         : arena_format(memory, "column_%zu", j + 1);
         if (!header->names[j])
             return fail_memory(error);
@@ -179,10 +197,10 @@ static metro_status assign_roles(const csv_file *file, arena *memory, csv_header
     const char *cell = arena_copy(memory, file->cells.chars, file->cells.length);
     if (!cell)
         return fail_memory(error);
-    size_t variables = 0, chain_columns = 0;
+    size_t variables = 0, chain_columns = 0, indexes_end = end_of_indexes(file, header);
     for (size_t j = 0; j < header->width; j++) {
         header->first_values[j] = j < file->cell_count ? cell : "";
-        header->roles[j] = role_of(header, j);
+        header->roles[j] = role_of(header, j, j < indexes_end);
         cell = j < file->cell_count ? csv_next_cell(cell) : cell;
         variables += header->roles[j] == ROLE_VARIABLE;
         chain_columns += header->roles[j] == ROLE_CHAIN;

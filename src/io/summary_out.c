@@ -1,12 +1,11 @@
 /* A summary as CSV and as JSON. */
 #include "io/summary_out.h"
 
-#include <csv.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
+#include "io/csv_out.h"
 #include "io/json_out.h"
 
 /* A location needs all its digits, since it may be large beside the spread. */
@@ -26,22 +25,6 @@ static double field_of(const metro_statistics *row, size_t field) {
     return value;
 }
 
-/* A leading apostrophe keeps a spreadsheet from running a name as a formula. */
-static void write_name(text *out, const char *name) {
-    text cell = {0};
-    text_format(&cell, "%s%s", name[0] && strchr("=+-@\t\r", name[0]) ? "'" : "", name);
-    size_t room = 2 * cell.length + 2;
-    char *quoted = cell.failed ? NULL : malloc(room);
-    if (!quoted)
-        out->failed = true;
-    else if (strpbrk(name, ",;\"\t\r\n #"))
-        text_append(out, quoted, csv_write(quoted, room, cell.chars, cell.length));
-    else
-        text_append(out, cell.chars, cell.length);
-    free(quoted);
-    text_free(&cell);
-}
-
 void summary_to_csv(const metro_summary *summary, text *out) {
     text_format(out, "variable");
     for (size_t f = 0; f < COUNT_OF(fields); f++)
@@ -49,7 +32,7 @@ void summary_to_csv(const metro_summary *summary, text *out) {
     text_format(out, "\n");
     for (size_t i = 0; i < metro_summary_size(summary); i++) {
         const metro_statistics *row = metro_summary_row(summary, i);
-        write_name(out, row->name);
+        csv_put_text(out, row->name);
         for (size_t f = 0; f < COUNT_OF(fields); f++) {
             double value = field_of(row, f);
             if (isnan(value))
