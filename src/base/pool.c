@@ -3,9 +3,13 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* About 100 us: what waking a thread can take. */
+enum { YIELDS_BEFORE_SLEEP = 300 };
 
 struct thread_pool {
     pthread_mutex_t lock; /* Guards all that follows but the threads. */
@@ -13,6 +17,7 @@ struct thread_pool {
     pool_task *task;
     void *context;
     size_t count, claimed, finished;
+    atomic_size_t posts, rounds_done; /* A stop counts as a post. Read without the lock too. */
     size_t workers_named;
     bool stopping;
     size_t thread_count;
@@ -29,15 +34,27 @@ size_t processor_count(void) {
     return online > 1 ? (size_t)online : 1;
 }
 
-/* Called and left with the lock held. */
+/* This and the next are called and left with the lock held. */
+static void await_change(thread_pool *pool, const atomic_size_t *counter, size_t from,
+                         pthread_cond_t *signal) {
+    pthread_mutex_unlock(&pool->lock);
+    for (int k = 0; k < YIELDS_BEFORE_SLEEP && *counter == from; k++)
+        sched_yield();
+    pthread_mutex_lock(&pool->lock);
+    while (*counter == from)
+        pthread_cond_wait(signal, &pool->lock);
+}
+
 static void run_unclaimed(thread_pool *pool, size_t worker) {
     while (pool->claimed < pool->count) {
         size_t index = pool->claimed++;
         pthread_mutex_unlock(&pool->lock);
         pool->task(pool->context, index, worker);
         pthread_mutex_lock(&pool->lock);
-        if (++pool->finished == pool->count)
+        if (++pool->finished == pool->count) {
+            pool->rounds_done++;
             pthread_cond_signal(&pool->work_done);
+        }
     }
 }
 
@@ -46,7 +63,7 @@ static void *serve(void *argument) {
     pthread_mutex_lock(&pool->lock);
     size_t worker = ++pool->workers_named;
     for (run_unclaimed(pool, worker); !pool->stopping; run_unclaimed(pool, worker))
-        pthread_cond_wait(&pool->work_posted, &pool->lock);
+        await_change(pool, &pool->posts, pool->posts, &pool->work_posted);
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -69,6 +86,7 @@ void pool_stop(thread_pool *pool) {
         return;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
+    pool->posts++;
     pthread_cond_broadcast(&pool->work_posted);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->thread_count; i++)
@@ -90,9 +108,10 @@ void pool_run(thread_pool *pool, pool_task *task, void *context, size_t count) {
     pool->context = context;
     pool->count = count;
     pool->claimed = pool->finished = 0;
+    pool->posts++;
     pthread_cond_broadcast(&pool->work_posted);
     run_unclaimed(pool, 0);
-    while (pool->finished < count)
-        pthread_cond_wait(&pool->work_done, &pool->lock);
+    if (pool->finished < count)
+        await_change(pool, &pool->rounds_done, pool->rounds_done, &pool->work_done);
     pthread_mutex_unlock(&pool->lock);
 }

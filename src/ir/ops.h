@@ -103,6 +103,11 @@ static inline bool op_is_cheap(opcode op) {
     return op < OP_FIRST_COSTLY;
 }
 
+/* Roughly, in additions. */
+static inline int op_cost(opcode op) {
+    return op_is_pure(op) && !op_is_cheap(op) ? 20 : 1;
+}
+
 static inline bool op_takes_truth_value(opcode op, int argument) {
     return op == OP_AND || op == OP_OR || op == OP_NOT || (op == OP_SELECT && argument == 0);
 }

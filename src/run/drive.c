@@ -219,6 +219,7 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
         /* No thread outlives the call, so the caller is free to fork. */
         pool_stop(run->clock.pool);
         run->clock.pool = NULL;
+        run_share_threads(run);
         result_update(run);
         if (!status && run->ending)
             status = conclude(run, &run->failure);

@@ -93,6 +93,9 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
 metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error);
 void run_close(metro_run *run);
 
+/* Shares the spare threads among the workers' workspaces, and ends any that those have started. */
+void run_share_threads(metro_run *run);
+
 /* drive.c */
 metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error);
 void run_begin_sampling(metro_run *run);

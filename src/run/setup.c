@@ -151,6 +151,15 @@ static metro_status open_workers(metro_run *run, metro_error *error) {
     return run_equip_worker(run, 0, error);
 }
 
+void run_share_threads(metro_run *run) {
+    const target_methods *methods = run->all.target->methods;
+    for (size_t w = 0; methods->use_threads && w < run->worker_count; w++) {
+        if (run->workers[w].lent.workspace)
+            methods->use_threads(run->workers[w].lent.workspace,
+                                 (run->options.threads + w) / run->worker_count);
+    }
+}
+
 metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) {
     const metro_target *target = run->all.target;
     worker *work = &run->workers[index].lent;
@@ -159,6 +168,7 @@ metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) 
         return fail_memory(error);
     if (!work->workspace && !(work->workspace = target->methods->open(target, &work->error)))
         return fail(error, work->error.status, "%s", work->error.message);
+    run_share_threads(run);
     return METRO_OK;
 }
 
@@ -233,6 +243,7 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
     TRY(trail_open(&run->path, &run->all, error));
     TRY(start_chains(run, error));
     TRY(open_warmup(run, error));
+    run_share_threads(run);
     result_update(run);
     return result_describe(run, error);
 }

@@ -2,7 +2,7 @@
 #ifndef METRO_RUNTIME_FRAME_H
 #define METRO_RUNTIME_FRAME_H
 
-enum { MODEL_GROUP = 8, MODEL_FAULT_VALUES = 10 };
+enum { MODEL_GROUP = 8, MODEL_FAULT_VALUES = 10, MODEL_MOST_SUMS = 128 };
 
 typedef enum model_outcome {
     MODEL_DONE,
@@ -28,6 +28,7 @@ typedef void model_function(void); /* Cast to its true type before the call. */
 typedef struct model_product {
     const double *matrix;
     long rows, columns, row_stride, column_stride, step;
+    const model_frame *frame;
 } model_product;
 
 /* The runtime at one vector width. */
@@ -38,6 +39,27 @@ typedef struct model_maths {
     /* x += M' weights, in the lanes whose bits are set. */
     void (*multiply_back)(const model_product *shape, void *x, const void *weights, unsigned bits);
 } model_maths;
+
+/* What a loop adds to: `count` elements of `width` doubles, which start `stride` doubles apart. */
+typedef struct model_sum {
+    double *total;
+    long count, width, stride;
+} model_sum;
+
+/* Runs the passes from `first` up to `end`, and adds to `sums`, which are laid out as the totals.
+ */
+typedef model_outcome model_passes(model_frame *frame, const void *inputs, double *const *sums,
+                                   long first, long end);
+
+/* A loop whose passes may run in any order. */
+typedef struct model_loop {
+    model_passes *run;
+    const void *inputs;
+    const model_sum *sums;
+    int sum_count;
+    long count;
+    double pass_cost; /* Roughly, in operations. */
+} model_loop;
 
 /* Services for the code that runs at width 1. Those that return int give 0 on failure. */
 typedef struct model_host {
@@ -51,6 +73,8 @@ typedef struct model_host {
     int (*fault)(model_frame *frame, int site, int count, ...);
     /* At any width: for the lanes whose bits are set, each with its own value. */
     void (*print)(model_frame *frame, int site, unsigned bits, const double *values);
+    /* On lanes only. */
+    model_outcome (*run_loop)(model_frame *frame, const model_loop *loop);
 } model_host;
 
 struct model_frame {
@@ -65,6 +89,9 @@ struct model_frame {
     const double *constants; /* What set-up recorded, in the order that the density reads it. */
     char *scratch, *scratch_end, *tape, *tape_end;
     unsigned long stack_end;
+    /* In a loop that runs in parts: this vector's place in its group, and how far ahead to fetch.
+     */
+    long turn, tiles_ahead;
     const model_maths *maths, *scalar_maths;
     const model_host *host;
 };

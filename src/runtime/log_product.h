@@ -12,7 +12,7 @@ typedef struct log_product {
     vec mantissa;
     vec_bits exponent; /* Each split adds the bias of 1023 too. */
     vec least;         /* Of the partial products. */
-    vec poison;        /* NaN once a factor was not finite, else 0. */
+    vec extra;         /* Added to the log. NaN once a factor was not finite. */
     long splits, unsplit;
 } log_product;
 
@@ -21,7 +21,7 @@ VEC_INLINE log_product log_product_start(void) {
 }
 
 VEC_INLINE void log_product_split(log_product *p) {
-    p->poison += p->mantissa * 0;
+    p->extra += p->mantissa * 0;
     p->exponent += (vec_bits)p->mantissa >> 52;
     p->mantissa = (vec)(((vec_bits)p->mantissa & ~0ULL >> 12) | (vec_bits)vec_splat(1));
     p->splits++;
@@ -46,7 +46,7 @@ VEC_INLINE void log_product_times_1p(log_product *p, vec x) {
 /* A subnormal factor counts as 0, and an infinite one gives NaN. */
 VEC_INLINE vec log_product_end(const log_product *p) {
     vec scale = vec_from_integer(p->exponent) - 1023.0 * (double)p->splits;
-    vec sum = vec_log_normal(p->mantissa, scale) + (p->poison + p->mantissa * 0);
+    vec sum = vec_log_normal(p->mantissa, scale) + (p->extra + p->mantissa * 0);
     sum = vec_select((vec_mask)(p->least < 0x1p-1022), vec_splat(-__builtin_inf()), sum);
     return (vec)((vec_mask)sum | (vec_mask)(p->least < 0));
 }

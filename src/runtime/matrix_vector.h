@@ -6,6 +6,10 @@
 #include "lanes/vec.h"
 #include "runtime/frame.h"
 
+#if METRO_WIDTH > 1
+#include "runtime/paired_product.h"
+#endif
+
 enum { PRODUCT_BLOCK = 8 };
 
 /* sums[j] = sum over t of matrix[j across + t along] x[t step], for j < size. */
@@ -40,6 +44,12 @@ VEC_INLINE int sum_next_block(long left, const double *matrix, long across, long
 }
 
 static inline void multiply(const model_product *shape, const void *x, void *result) {
+#if METRO_WIDTH > 1
+    if (is_worth_pairing(shape)) {
+        paired_multiply(shape, x, result);
+        return;
+    }
+#endif
     const model_product p = *shape;
     long row = 0;
     for (; row + PRODUCT_BLOCK <= p.rows; row += PRODUCT_BLOCK)
@@ -52,8 +62,14 @@ static inline void multiply(const model_product *shape, const void *x, void *res
 
 static inline void multiply_back(const model_product *shape, void *x, const void *weights,
                                  unsigned bits) {
-    const model_product p = *shape;
     vec_mask mask = vec_mask_from_bits(bits);
+#if METRO_WIDTH > 1
+    if (is_worth_pairing(shape)) {
+        paired_multiply_back(shape, x, weights, mask);
+        return;
+    }
+#endif
+    const model_product p = *shape;
     for (long column = 0; column < p.columns;) {
         vec sums[PRODUCT_BLOCK];
         int made = sum_next_block(p.columns - column, p.matrix + column * p.column_stride,

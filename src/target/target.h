@@ -18,6 +18,10 @@ typedef struct target_methods {
     metro_status (*evaluate)(void *workspace, const lanes *x, lane_set wanted, lanes *log_density,
                              lanes *gradient, metro_error *error);
 
+    /* Optional. Ends any threads that the workspace has started, and lets later evaluations use
+     * `most`, the caller's included. At first that is 1. No result depends on it. */
+    void (*use_threads)(void *workspace, size_t most);
+
     /* Optional. Says why the latest evaluation rejected a lane; false if it does not know. */
     bool (*explain)(void *workspace, int lane, metro_error *reason);
 

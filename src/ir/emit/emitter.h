@@ -28,4 +28,16 @@ void put_pure(emitter *e, const instr *i);
 /* How many vectors lie between a buffer's elements. */
 int element_step(const emitter *e, const slot *buffer);
 
+/* statements.c */
+void put_block(emitter *e, const block *body);
+void put_declaration(emitter *e, const slot *s);
+void put_entry_locals(emitter *e);
+void put_state(emitter *e);
+void put_state_into_frame(emitter *e);
+void put_return(emitter *e);
+
+/* outlined.c */
+void put_outlined_function(emitter *e, const instr *loop);
+void put_outlined_call(emitter *e, const instr *loop);
+
 #endif

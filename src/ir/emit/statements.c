@@ -7,8 +7,6 @@
 
 extern const unsigned char scalar_prologue[], lanes_prologue[];
 
-static void put_block(emitter *e, const block *body);
-
 static void put_allocation(emitter *e, const instr *i) {
     const slot *s = ir_slot(i);
     const instr *count = i->args.at[0];
@@ -49,9 +47,9 @@ static void put_product(emitter *e, const instr *i) {
     bool lanes_used = on_lanes(e, x->varying);
     put(e, "%s->multiply%s(", lanes_used ? "maths" : "frame->scalar_maths",
         i->op == OP_MULTIPLY ? "" : "_back");
-    put(e, "&(model_product){%n + %v, %v, %v, %v, %v, %v * %d}, %n + %v * %d, %n", i->reads.at[0],
-        at[0], at[1], at[2], at[3], at[4], at[6], element_step(e, x), x, at[5], element_step(e, x),
-        product);
+    put(e, "&(model_product){%n + %v, %v, %v, %v, %v, %v * %d, frame}, %n + %v * %d, %n",
+        i->reads.at[0], at[0], at[1], at[2], at[3], at[4], at[6], element_step(e, x), x, at[5],
+        element_step(e, x), product);
     put(e, i->op == OP_MULTIPLY ? ");\n" : lanes_used ? ", vec_mask_bits(%m));\n" : ", 1);\n");
 }
 
@@ -143,7 +141,7 @@ static void put_branch(emitter *e, const instr *i) {
     e->mask = outer_mask;
 }
 
-static void put_state_into_frame(emitter *e) {
+void put_state_into_frame(emitter *e) {
     put(e, "frame->scratch = top; frame->tape = tape;");
     put(e, e->unit->width > 1 ? " frame->alive = vec_mask_bits(alive);\n" : "\n");
 }
@@ -196,7 +194,7 @@ static void put_definition(emitter *e, const instr *i) {
     put(e, ";\n");
 }
 
-static void put_declaration(emitter *e, const slot *s) {
+void put_declaration(emitter *e, const slot *s) {
     put(e,
         s->is_buffer              ? "%T *%n = 0;\n"
         : s->type == TYPE_PRODUCT ? "%T %n = log_product_start();\n"
@@ -217,7 +215,7 @@ static void put_instruction(emitter *e, const instr *i) {
     case OP_MULTIPLY_BACK: put_product(e, i); break;
     case OP_IF: put_branch(e, i); break;
     case OP_FOR:
-    case OP_WHILE: put_loop(e, i); break;
+    case OP_WHILE: (i->outline ? put_outlined_call : put_loop)(e, i); break;
     case OP_CALL: put_call(e, i); break;
     case OP_TARGET: put_target(e, i); break;
     case OP_CHECK: put_check(e, i); break;
@@ -236,7 +234,7 @@ static void put_instruction(emitter *e, const instr *i) {
     }
 }
 
-static void put_block(emitter *e, const block *body) {
+void put_block(emitter *e, const block *body) {
     for (const instr *i = body->first; i; i = i->next)
         put_instruction(e, i);
 }
@@ -270,17 +268,30 @@ static void put_outer_buffer(emitter *e, const slot *s) {
             s->storage == STORAGE_POINT ? "point" : "result");
 }
 
-static void put_function_body(emitter *e, const ir_function *function) {
+void put_entry_locals(emitter *e) {
+    put(e, "model_global *const globals = frame->globals;\n"
+           "const double *constants = frame->constants;\n");
+}
+
+void put_state(emitter *e) {
     bool lanes_used = e->unit->width > 1;
     put(e, "const model_maths *const maths = frame->maths;\n"
            "char *top = frame->scratch, *tape = frame->tape;\n"
            "char *const top_end = frame->scratch_end, *const tape_end = frame->tape_end;\n");
     put(e, lanes_used ? "vec target = {0};\nvec_mask alive = vec_mask_from_bits(frame->alive);\n"
                       : "double target = 0;\n");
-    put_block(e, function->body);
+}
+
+void put_return(emitter *e) {
     put_state_into_frame(e);
     put(e, "*(%s *)frame->log_density += target;\nreturn MODEL_DONE;\n}\n",
-        lanes_used ? "vec" : "double");
+        e->unit->width > 1 ? "vec" : "double");
+}
+
+static void put_function_body(emitter *e, const ir_function *function) {
+    put_state(e);
+    put_block(e, function->body);
+    put_return(e);
 }
 
 void emit_prologue(c_unit *unit) {
@@ -306,11 +317,13 @@ void emit_module(c_unit *unit, module *m, const char *symbol) {
         put_signature(e, callee);
         put(e, ";\n");
     }
-    put(e,
-        "__attribute__((visibility(\"default\"))) model_outcome %s(model_frame *frame) {\n"
-        "model_global *const globals = frame->globals;\n"
-        "const double *constants = frame->constants;\n",
+    EACH_INSTR(i, m) {
+        if (i->outline)
+            put_outlined_function(e, i);
+    }
+    put(e, "__attribute__((visibility(\"default\"))) model_outcome %s(model_frame *frame) {\n",
         symbol);
+    put_entry_locals(e);
     for (int k = 0; k < m->slots.count; k++) {
         if (m->slots.at[k]->is_buffer && m->slots.at[k]->live)
             put_outer_buffer(e, m->slots.at[k]);

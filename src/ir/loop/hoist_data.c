@@ -6,8 +6,6 @@
 /* Deeper than this, recording cheap values would take memory for little gain. */
 enum { MAX_CHEAP_LOOP_DEPTH = 2 };
 
-enum { COSTLY_OP_COST = 20 };
-
 static bool data_decide(const instr *i) {
     if (i->varying || i->block->mask_depth || i->op == OP_CALL || i->op == OP_PRINT)
         return false;
@@ -32,9 +30,7 @@ static void divide_work(module *m) {
 }
 
 static int cost_of(const instr *i) {
-    if (!i->varying || !i->live)
-        return 0;
-    return op_is_pure(i->op) && !op_is_cheap(i->op) ? COSTLY_OP_COST : 1;
+    return i->varying && i->live ? op_cost(i->op) : 0;
 }
 
 /* Makes each pass through a block add its work to `total`. A block that only the parameters decide

@@ -85,6 +85,7 @@ struct instr {
     bool live, at_setup;
     bool surely_counts, is_speculative; /* Whether the target always, or only sometimes, uses it. */
     stage_role stage;
+    struct loop_outline *outline; /* Of a loop that the host may run in parts. */
     int activity, exactness;
     instr *in_reverse;
     slot *adjoint;

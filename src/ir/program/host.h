@@ -31,6 +31,18 @@ typedef struct fault_record {
     double values[MODEL_FAULT_VALUES];
 } fault_record;
 
+/* One try at a group's log density, which takes a native vector at a time. */
+typedef struct group_call {
+    const entry_point *entry;
+    const lanes *x;
+    lanes *log_density, *gradient;
+    lane_set pending;
+    model_outcome outcome; /* What has stopped it. A rejection does not. */
+    bool keeps_order;      /* Its loops may not use threads. */
+} group_call;
+
+typedef struct crew crew;
+
 typedef struct workspace {
     model_frame frame; /* First, so that the host's services can get back here. */
     const bound_model *model;
@@ -40,6 +52,9 @@ typedef struct workspace {
     int first_lane; /* Of the vector that is running. */
     region scratch, tape;
     double *point, *gradient; /* One lane's, for code of width 1. */
+    group_call call;
+    crew *crew;     /* Made on first use. */
+    size_t threads; /* The most that it may use. */
 
     stream *random;
     const metro_data *values;
@@ -62,6 +77,12 @@ workspace *workspace_open(const bound_model *model, metro_error *error);
 void workspace_close(workspace *w);
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error);
 
+/* Loses the contents. */
+bool region_enlarge(region *r);
+
+/* For a call on this thread. */
+void frame_give_room(model_frame *frame, region scratch, region tape);
+
 /* Runs an entry once, for the lanes `alive` counted from `first_lane`, and files their faults. */
 model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive);
 
@@ -77,6 +98,15 @@ void describe_fault(text *out, const fault_site *site, const double *values);
 
 /* Hands what was printed to the program's printer, or drops it. */
 void finish_printing(workspace *w, bool deliver);
+
+/* target.c: false if w->call has no vector left, or has failed. */
+bool run_next_vector(workspace *w);
+
+/* crew.c */
+
+model_outcome run_loop(model_frame *frame, const model_loop *loop);
+void crew_rest(crew *team); /* Ends its threads. */
+void crew_close(crew *team);
 
 /* services.c */
 

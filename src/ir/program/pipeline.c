@@ -1,5 +1,6 @@
 #include "ir/program/pipeline.h"
 
+#include "ir/loop/independent.h"
 #include "ir/loop/passes.h"
 #include "ir/lower/lower.h"
 
@@ -62,6 +63,8 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
     simplify(m);
     if (unit->width > 1)
         cut_into_stages(m);
+    if (unit->width > 1 && unit->in_parts)
+        outline_independent_loops(m);
     if (!unit->source.length)
         emit_prologue(unit);
     emit_module(unit, m, entry_symbols[kind]);

@@ -34,8 +34,8 @@ struct program {
     simd_level level;
     printer *print;
     void *print_user;
-    void *libraries[UNIT_COUNT];
-    entry_point entries[ENTRY_COUNT];
+    void *libraries[2][UNIT_COUNT]; /* Whole, and in parts. */
+    entry_point entries[2][ENTRY_COUNT];
 };
 
 typedef struct generation {
@@ -87,9 +87,9 @@ static void generate_unit(compilation *c, void *argument) {
 
 static metro_status open_entries(program *p, const generation *job, void *library,
                                  metro_error *error) {
-    p->libraries[job->kind] = library;
+    p->libraries[job->unit.in_parts][job->kind] = library;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
-        entry_point *entry = &p->entries[kind];
+        entry_point *entry = &p->entries[job->unit.in_parts][kind];
         if (unit_of[kind] != job->kind)
             continue;
         entry->width = job->unit.width;
@@ -106,7 +106,8 @@ static metro_status open_entries(program *p, const generation *job, void *librar
 /* Within one build of the library, a front end is known by its distance from this function. */
 static cache_key memo_key(const generation *first) {
     const program *p = first->p;
-    const uintptr_t choices[] = {(uintptr_t)p->translate - (uintptr_t)memo_key, first->kind};
+    const uintptr_t choices[] = {(uintptr_t)p->translate - (uintptr_t)memo_key, first->kind,
+                                 first->unit.in_parts};
     cache_key key = {0};
     cache_key_add(&key, choices, sizeof choices);
     cache_key_add_string(&key, p->source->name);
@@ -169,11 +170,12 @@ static metro_status recall_or_generate(program *p, generation *jobs, build_unit 
     return status;
 }
 
-static metro_status build(program *p, unit_kind first, int count, metro_error *error) {
+static metro_status build(program *p, unit_kind first, int count, bool in_parts,
+                          metro_error *error) {
     generation jobs[EAGER_UNITS] = {0};
     build_unit units[EAGER_UNITS] = {0};
     for (int k = 0; k < count; k++)
-        jobs[k] = (generation){.p = p, .kind = first + k};
+        jobs[k] = (generation){.p = p, .kind = first + k, .unit.in_parts = in_parts};
     metro_status status = recall_or_generate(p, jobs, units, count, error);
     bool is_loaded = !status;
     for (int k = 0; k < count; k++) {
@@ -206,7 +208,7 @@ static program *compile(front_end *translate, const void *input, bool is_source,
     p->input = input;
     if (simd_choose(&p->level, error) ||
         (is_source && compilation_run(&p->c, take_source, p, error)) ||
-        build(p, UNIT_SCALAR, EAGER_UNITS, error)) {
+        build(p, UNIT_SCALAR, EAGER_UNITS, false, error)) {
         program_release(p);
         return NULL;
     }
@@ -230,9 +232,9 @@ program *program_retain(program *p) {
 void program_release(program *p) {
     if (atomic_fetch_sub(&p->references, 1) > 1)
         return;
-    for (unit_kind kind = 0; kind < UNIT_COUNT; kind++) {
-        if (p->libraries[kind])
-            dlclose(p->libraries[kind]);
+    for (int k = 0; k < 2 * UNIT_COUNT; k++) {
+        if (p->libraries[k % 2][k / 2])
+            dlclose(p->libraries[k % 2][k / 2]);
     }
     arena_free(&p->c.pool);
     pthread_mutex_destroy(&p->lock);
@@ -261,9 +263,11 @@ void program_print(program *p, const char *lines) {
     pthread_mutex_unlock(&p->lock);
 }
 
-const entry_point *program_entry(program *p, entry_kind kind, metro_error *error) {
+const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error) {
+    in_parts &= is_density(unit_of[kind]) && simd_levels[p->level].width > 1;
+    const entry_point *entry = &p->entries[in_parts][kind];
     pthread_mutex_lock(&p->lock);
-    bool is_ready = p->entries[kind].run || build(p, unit_of[kind], 1, error) == METRO_OK;
+    bool is_ready = entry->run || build(p, unit_of[kind], 1, in_parts, error) == METRO_OK;
     pthread_mutex_unlock(&p->lock);
-    return is_ready ? &p->entries[kind] : NULL;
+    return is_ready ? entry : NULL;
 }

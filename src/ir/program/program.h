@@ -37,8 +37,8 @@ typedef void printer(const char *lines, void *user);
 void program_set_printer(program *p, printer *print, void *user);
 void program_print(program *p, const char *lines);
 
-/* Builds it on first use. NULL on failure. Safe in threads. */
-const entry_point *program_entry(program *p, entry_kind kind, metro_error *error);
+/* Builds it on first use. NULL on failure. Safe in threads. Only a density comes `in_parts`. */
+const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error);
 
 /* target.c: runs set-up on the data. */
 metro_target *program_target(program *p, const metro_data *data, uint64_t seed, metro_error *error);

@@ -92,4 +92,5 @@ const model_host host_services = {.keep = keep,
                                   .record = record,
                                   .draw = draw,
                                   .fault = fault,
-                                  .print = print};
+                                  .print = print,
+                                  .run_loop = run_loop};

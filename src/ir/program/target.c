@@ -52,26 +52,34 @@ static model_outcome run_one_lane(workspace *w, const entry_point *entry, const 
     return outcome;
 }
 
-/* One native vector at a time. */
-static model_outcome run_group(workspace *w, const entry_point *entry, const lanes *x,
-                               lane_set wanted, lanes *log_density, lanes *gradient) {
-    const int width = entry->width;
-    if (gradient)
-        memset(gradient, 0, w->model->base.dim * sizeof *gradient);
-    for (int first = 0; first < LANES; first += width) {
-        unsigned alive = wanted >> first & ((1U << width) - 1);
-        if (!alive)
-            continue;
-        w->frame.point = (double *)x + first;
-        w->frame.result = gradient ? (double *)gradient + first : NULL;
-        model_outcome outcome = width == 1 ? run_one_lane(w, entry, x, first, gradient)
-                                           : run_once(w, entry, first, alive);
-        if (outcome > MODEL_REJECTED)
-            return outcome;
-        for (int k = 0; k < width; k++)
-            log_density->at[first + k] = w->frame.log_density[k] + w->model->constant_term;
+bool run_next_vector(workspace *w) {
+    group_call *call = &w->call;
+    if (!call->pending || call->outcome)
+        return false;
+    const int width = call->entry->width, first = __builtin_ctz(call->pending) & -width;
+    unsigned alive = call->pending >> first & ((1U << width) - 1);
+    call->pending &= ~(alive << first);
+    w->frame.point = (double *)call->x + first;
+    w->frame.result = call->gradient ? (double *)call->gradient + first : NULL;
+    model_outcome outcome = width == 1
+                                ? run_one_lane(w, call->entry, call->x, first, call->gradient)
+                                : run_once(w, call->entry, first, alive);
+    if (outcome > MODEL_REJECTED && call->outcome != MODEL_FAILED)
+        call->outcome = outcome;
+    for (int k = 0; k < width; k++)
+        call->log_density->at[first + k] = w->frame.log_density[k] + w->model->constant_term;
+    return true;
+}
+
+static model_outcome run_group(workspace *w, lane_set wanted) {
+    group_call *call = &w->call;
+    if (call->gradient)
+        memset(call->gradient, 0, w->model->base.dim * sizeof *call->gradient);
+    call->pending = wanted;
+    call->outcome = MODEL_DONE;
+    while (run_next_vector(w)) {
     }
-    return MODEL_DONE;
+    return call->outcome;
 }
 
 static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes *log_density,
@@ -83,8 +91,9 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     lane_set usable =
         entry->needs_finite_point ? wanted & finite_lanes(x, w->model->base.dim) : wanted;
     w->faulted = 0;
-    for (model_outcome outcome;
-         (outcome = run_group(w, entry, x, usable & ~w->faulted, log_density, gradient));) {
+    w->call =
+        (group_call){.entry = entry, .x = x, .log_density = log_density, .gradient = gradient};
+    for (model_outcome outcome; (outcome = run_group(w, usable & ~w->faulted));) {
         metro_status status = recover(w, outcome, error);
         if (status)
             return status;
@@ -93,6 +102,12 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     for (lane_set rejected = w->faulted | (wanted & ~usable); rejected; rejected &= rejected - 1)
         log_density->at[__builtin_ctz(rejected)] = -INFINITY;
     return METRO_OK;
+}
+
+static void use_threads(void *space, size_t most) {
+    workspace *w = space;
+    crew_rest(w->crew);
+    w->threads = most;
 }
 
 static bool explain(void *space, int lane, metro_error *reason) {
@@ -212,6 +227,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = close_workspace,
                                        .evaluate = evaluate,
+                                       .use_threads = use_threads,
                                        .explain = explain,
                                        .write = write_columns,
                                        .unconstrain = unconstrain};

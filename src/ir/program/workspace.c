@@ -7,8 +7,11 @@
 
 enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4, STACK_BYTES = 1 << 21 };
 
+/* From this many operations, a run is long enough to repay the building of a second entry. */
+static const double COST_FOR_PARTS = 1e6;
+
 /* Pages that are never touched cost nothing, so a region can be generous. */
-static bool enlarge(region *r) {
+bool region_enlarge(region *r) {
     size_t most = (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
     size_t size = r->size ? r->size * REGION_GROWTH : FIRST_REGION_BYTES;
     if (r->size >= most)
@@ -29,7 +32,7 @@ workspace *workspace_open(const bound_model *model, metro_error *error) {
         w->frame.scalar_maths = SIMD_PICK(model_maths, SIMD_scalar);
         w->frame.host = &host_services;
     }
-    if (!w || !w->point || !enlarge(&w->scratch) || !enlarge(&w->tape)) {
+    if (!w || !w->point || !region_enlarge(&w->scratch) || !region_enlarge(&w->tape)) {
         workspace_close(w);
         fail_memory(error);
         return NULL;
@@ -41,6 +44,7 @@ workspace *workspace_open(const bound_model *model, metro_error *error) {
 void workspace_close(workspace *w) {
     if (!w)
         return;
+    crew_close(w->crew);
     free(w->scratch.start);
     free(w->tape.start);
     free(w->point);
@@ -52,7 +56,8 @@ void workspace_close(workspace *w) {
 
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error) {
     if (!w->entries[kind])
-        w->entries[kind] = program_entry(w->model->program, kind, error);
+        w->entries[kind] =
+            program_entry(w->model->program, kind, w->model->base.cost >= COST_FOR_PARTS, error);
     return w->entries[kind];
 }
 
@@ -71,6 +76,14 @@ static void file_faults(workspace *w, const entry_point *entry, int first_lane) 
     frame->faulted = 0;
 }
 
+void frame_give_room(model_frame *frame, region scratch, region tape) {
+    frame->scratch = scratch.start;
+    frame->scratch_end = scratch.start + scratch.size;
+    frame->tape = tape.start;
+    frame->tape_end = tape.start + tape.size;
+    frame->stack_end = (uintptr_t)__builtin_frame_address(0) - STACK_BYTES;
+}
+
 model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive) {
     model_frame *frame = &w->frame;
     memset(frame->log_density, 0, sizeof frame->log_density);
@@ -78,11 +91,7 @@ model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, u
     w->first_lane = first_lane;
     frame->alive = alive;
     frame->constants = w->model->constants;
-    frame->scratch = w->scratch.start;
-    frame->scratch_end = w->scratch.start + w->scratch.size;
-    frame->tape = w->tape.start;
-    frame->tape_end = w->tape.start + w->tape.size;
-    frame->stack_end = (uintptr_t)__builtin_frame_address(0) - STACK_BYTES;
+    frame_give_room(frame, w->scratch, w->tape);
     model_outcome outcome = entry->run(frame);
     if (frame->faulted)
         file_faults(w, entry, first_lane);
@@ -131,7 +140,7 @@ metro_status recover(workspace *w, model_outcome outcome, metro_error *error) {
     if (outcome == MODEL_AGAIN)
         return METRO_OK;
     if (outcome == MODEL_NEEDS_SCRATCH || outcome == MODEL_NEEDS_TAPE) {
-        if (enlarge(outcome == MODEL_NEEDS_TAPE ? &w->tape : &w->scratch))
+        if (region_enlarge(outcome == MODEL_NEEDS_TAPE ? &w->tape : &w->scratch))
             return METRO_OK;
         return fail(error, METRO_ERROR_MEMORY,
                     "the model needs more memory than there is; look for a very large variable or "
