@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, KEY_BITS = 2 * DIGIT_BITS, KEYS = 1 << KEY_BITS };
+enum { BLOCK = 4 };
 enum { MOVES_PER_VALUE = 4 }; /* Beyond this, insertion costs more than the full sort. */
 
 /* Sets `order` to the indexes sorted by `keys`, stably. Key i belongs to the index `indexes[i]`, or
@@ -66,14 +67,24 @@ static bool gather_and_mend(const sorter *s, const double *values, size_t count)
     return true;
 }
 
+/* Whole blocks are what lets a compiler use vectors at -O2. */
+static void find_positions(const double *values, size_t count, double least, double scale,
+                           uint32_t *keys) {
+    size_t i = 0;
+    for (; i + BLOCK <= count; i += BLOCK) {
+        for (size_t k = 0; k < BLOCK; k++)
+            keys[i + k] = (uint32_t)(int32_t)((values[i + k] - least) * scale);
+    }
+    for (; i < count; i++)
+        keys[i] = (uint32_t)(int32_t)((values[i] - least) * scale);
+}
+
 static bool sort_by_position(const sorter *s, const double *values, size_t count, double least,
                              double most) {
     double scale = (KEYS - 1) / (most - least);
     if (scale == 0 || scale > DBL_MAX)
         return false;
-    uint32_t *keys = s->keys;
-    for (size_t i = 0; i < count; i++)
-        keys[i] = (uint32_t)(int32_t)((values[i] - least) * scale);
+    find_positions(values, count, least, scale, s->keys);
     sort_by_keys(s, NULL, count);
     return gather_and_mend(s, values, count);
 }
