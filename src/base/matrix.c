@@ -10,6 +10,8 @@ void dpotrf_(const char *triangle, const int *n, double *matrix, const int *stri
 void dsyev_(const char *job, const char *triangle, const int *n, double *matrix, const int *stride,
             double *values, double *work, const int *work_size, int *info, size_t job_length,
             size_t triangle_length);
+void dgeqr2_(const int *rows, const int *columns, double *matrix, const int *stride, double *scales,
+             double *work, int *info);
 void xerbla_(const char *routine, const int *argument, size_t routine_length);
 
 /* LAPACK's own handler prints and exits, and needs the Fortran runtime. `info` tells us as much. */
@@ -40,6 +42,11 @@ bool matrix_eigen(size_t n, double *matrix, double *values, double *work) {
     if (!info && n)
         dsyev_("V", "U", &size, matrix, &size, values, work, &work_size, &info, 1, 1);
     return info == 0;
+}
+
+void matrix_triangulate(size_t rows, size_t columns, double *matrix, double *work) {
+    int height = (int)rows, width = (int)columns, info;
+    dgeqr2_(&height, &width, matrix, &height, work, work + columns, &info);
 }
 
 void matrix_from_eigen(size_t n, const double *vectors, const double *values, double *out) {

@@ -1,4 +1,4 @@
-/* Factorisations of small symmetric matrices, by LAPACK. Matrices are n x n and stored by rows. */
+/* Factorisations of small matrices, by LAPACK. Those that are n x n are stored by rows. */
 #ifndef METRO_BASE_MATRIX_H
 #define METRO_BASE_MATRIX_H
 
@@ -14,6 +14,10 @@ bool matrix_cholesky(size_t n, double *matrix);
 /* Replaces `matrix` by its eigenvectors, one in each row, with `values` in rising order. False,
  * leaving rubbish, unless it is finite. */
 bool matrix_eigen(size_t n, double *matrix, double *values, double *work);
+
+/* Replaces a matrix that is stored by columns with R, on and above the diagonal, where R' R is the
+ * matrix's transpose times itself. `work` holds two doubles for each column. */
+void matrix_triangulate(size_t rows, size_t columns, double *matrix, double *work);
 
 /* out = the sum over k of values[k] v v', where v is row k of `vectors`. */
 void matrix_from_eigen(size_t n, const double *vectors, const double *values, double *out);

@@ -56,6 +56,9 @@ typedef enum opcode {
     OP_ADD_TO,   /* (value, index?) */
     OP_TIMES,    /* (factor) into a TYPE_PRODUCT cell, whose OP_LOAD gives the product's log. */
     OP_TIMES_1P, /* (factor - 1), in [0, 1] */
+    /* (matrix offset, columns, column stride, vector offset, vector stride). Reads a matrix of data
+     * and a vector. Its value is a row's product with the vector, until tile_dots replaces it. */
+    OP_DOT,
     /* (matrix offset, rows, columns, row stride, column stride, vector offset, vector stride).
      * Reads the matrix and the vector and writes the product; or reads the matrix and the
      * product's adjoint, and adds to the vector's. */
@@ -86,6 +89,10 @@ typedef enum opcode {
     OP_RECORD, /* (value) */
     OP_RECALL,
 
+    /* Set-up condenses the rows of a likelihood into the table `number` (runtime/row_table.h). */
+    OP_ADD_ROW,  /* (the fields of a row_shape): reads a buffer that holds the row. */
+    OP_CONDENSE, /* Points the buffer that it reads at the table. Its value is the row count. */
+
     /* Talk with the host about the declaration `number`. */
     OP_IS_GIVEN,
     OP_READ,    /* (shape...) */
@@ -106,6 +113,10 @@ static inline bool op_is_cheap(opcode op) {
 /* Roughly, in additions. */
 static inline int op_cost(opcode op) {
     return op_is_pure(op) && !op_is_cheap(op) ? 20 : 1;
+}
+
+static inline bool op_is_ring(opcode op) {
+    return op == OP_NEG || op == OP_ADD || op == OP_SUB || op == OP_MUL;
 }
 
 static inline bool op_takes_truth_value(opcode op, int argument) {

@@ -31,6 +31,13 @@ typedef struct model_product {
     const model_frame *frame;
 } model_product;
 
+/* A row of a likelihood: a key, and then values. See row_table.h. */
+typedef struct row_shape {
+    long keys, values;
+    long keyed_values; /* These come first. The rest count alike under any key. */
+    long is_squared;
+} row_shape;
+
 /* The runtime at one vector width. */
 typedef struct model_maths {
     model_function *const *lanes, *const *scalar; /* Indexed by maths_function. */
@@ -68,6 +75,8 @@ typedef struct model_host {
     int (*read)(model_frame *frame, long declaration, const long *shape, void *values);
     int (*describe)(model_frame *frame, long declaration, const long *shape);
     int (*record)(model_frame *frame, double constant);
+    void (*add_row)(model_frame *frame, long table, const row_shape *shape, const double *row);
+    double (*condense)(model_frame *frame, long table); /* Its rows; infinity if it gave up. */
     double (*draw)(model_frame *frame, long distribution, double a, double b);
     /* The further arguments are `count` doubles. */
     int (*fault)(model_frame *frame, int site, int count, ...);

@@ -122,8 +122,9 @@ typedef struct declaration {
 } declaration;
 
 /* Globals for the host: the number of unconstrained coordinates, which the front end sets, and of
- * the operations in one evaluation. */
-enum { GLOBAL_DIM = 1, GLOBAL_COST, HOST_GLOBAL_COUNT = GLOBAL_COST };
+ * the operations in one evaluation; and the tables of condensed rows. */
+enum { MAX_TABLES = 64 };
+enum { GLOBAL_DIM = 1, GLOBAL_COST, GLOBAL_TABLES, HOST_GLOBAL_COUNT = GLOBAL_COST + MAX_TABLES };
 
 typedef struct array_program {
     stmt_list setup;       /* Reads the data, computes globals, and describes the columns. */

@@ -151,7 +151,7 @@ static void put_call(emitter *e, const instr *i) {
     put(e, "const model_outcome %v = %s_%d(frame", i, e->symbol, i->callee->id);
     put(e, e->unit->width > 1 ? ", %m" : "");
     for (int k = 0; k < i->reads.count + i->writes.count; k++)
-        put(e, ", &%n", k < i->reads.count ? i->reads.at[k] : i->writes.at[k - i->reads.count]);
+        put(e, ", &%n", ir_slot_at(i, k));
     put(e, ");\nif (%v) return %v;\ntape = frame->tape;", i, i);
     put(e, i->callee->returns_buffer ? " top = frame->scratch;" : "");
     put(e, e->unit->width > 1 ? " alive = vec_mask_from_bits(frame->alive);\n" : "\n");
@@ -174,6 +174,12 @@ static void put_declaration_call(emitter *e, const instr *i) {
     put(e, ")) return MODEL_FAILED;\n");
 }
 
+static void put_row(emitter *e, const instr *i) {
+    instr *const *at = i->args.at;
+    put(e, "frame->host->add_row(frame, %d, &(row_shape){%v, %v, %v, %v}, %n);\n", (int)i->number,
+        at[0], at[1], at[2], at[3], ir_slot(i));
+}
+
 static void put_definition(emitter *e, const instr *i) {
     put(e, "const %t %v = ", i, i);
     switch (i->op) {
@@ -184,6 +190,10 @@ static void put_definition(emitter *e, const instr *i) {
     case OP_ANY: put(e, "vec_any(%m & %l)", i->args.at[0]); break;
     case OP_FIELD: put(e, "%v->f%d", i->args.at[0], (int)i->number); break;
     case OP_RECALL: put(e, "*constants++"); break;
+    case OP_CONDENSE:
+        put(e, "frame->host->condense(frame, %d); %n = globals[%d].buffer", (int)i->number,
+            ir_slot(i), ir_slot(i)->global);
+        break;
     case OP_IS_GIVEN: put(e, "frame->host->is_given(frame, %d)", (int)i->number); break;
     case OP_DRAW:
         put(e, "frame->host->draw(frame, %d, %v, %v)", (int)i->number, i->args.at[0],
@@ -228,6 +238,7 @@ static void put_instruction(emitter *e, const instr *i) {
     case OP_RECORD:
         put(e, "if (!frame->host->record(frame, %v)) return MODEL_FAILED;\n", i->args.at[0]);
         break;
+    case OP_ADD_ROW: put_row(e, i); break;
     case OP_READ:
     case OP_DESCRIBE: put_declaration_call(e, i); break;
     default: put_definition(e, i);

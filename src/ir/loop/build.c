@@ -87,6 +87,20 @@ instr *ir_load(builder *b, slot *from, instr *index) {
     return i;
 }
 
+instr *ir_dot(builder *b, slot *matrix, slot *vector, instr *const *args) {
+    instr *dot = ir_add(b, OP_DOT, TYPE_REAL);
+    for (int k = 0; k < DOT_ARGUMENTS; k++)
+        ir_add_argument(b->m, dot, args[k]);
+    LIST_PUSH(b->m->pool, dot->reads, matrix);
+    LIST_PUSH(b->m->pool, dot->reads, vector);
+    return dot;
+}
+
+instr *ir_dot_datum(builder *b, const instr *dot, instr *k) {
+    instr *step = IR(b, MUL, k, dot->args.at[DOT_COLUMN_STRIDE]);
+    return ir_load(b, dot->reads.at[0], IR(b, ADD, dot->args.at[DOT_ROW], step));
+}
+
 slot *ir_declare(builder *b, value_type type, bool is_buffer) {
     slot *s = ir_new_slot(b->m, type, STORAGE_LOCAL, is_buffer);
     s->home = b->block;
@@ -138,10 +152,32 @@ void ir_close_range(builder *b) {
     ir_close(b);
 }
 
+instr *ir_range_around(instr *loop) {
+    instr *guard = loop->block->owner;
+    const instr *test = guard && guard->op == OP_IF ? guard->args.at[0] : NULL;
+    bool is_guard = test && test->op == OP_LT && ir_equals(test->args.at[0], 0) &&
+                    test->args.at[1] == loop->args.at[0];
+    return is_guard ? guard : loop;
+}
+
 instr *ir_open_tiles(builder *b, instr *count, instr **size) {
     instr *full = ir_int(b, TILE_SIZE);
     instr *tiles = IR(b, QUOTIENT, IR(b, ADD, count, ir_int(b, TILE_SIZE - 1)), full);
     instr *first = IR(b, MUL, ir_open_range(b, tiles), full);
     *size = IR(b, LESSER, IR(b, SUB, count, first), full);
+    return first;
+}
+
+instr *ir_tile_loop(module *m, instr *loop) {
+    builder b = ir_before(m, loop);
+    instr *first = ir_open_tiles(&b, loop->args.at[0], &loop->args.at[0]);
+    ir_unlink(loop);
+    ir_link(loop, b.block, NULL);
+    instr *index = IR(&(builder){.m = m}, ADD, first, loop);
+    EACH_INSIDE(i, loop) {
+        for (int k = 0; k < i->args.count; k++)
+            i->args.at[k] = i->args.at[k] == loop ? index : i->args.at[k];
+    }
+    ir_link(index, loop->body, loop->body->first);
     return first;
 }

@@ -95,6 +95,8 @@ static instr *fold_multiply(builder *b, instr *x, instr *y) {
         return IR(b, NEG, x);
     if (ir_equals(y, 0) && x->type == TYPE_INT)
         return y;
+    if (x == y && x->type == TYPE_REAL)
+        return IR(b, SQUARE, x);
     if (x->op == OP_NEG)
         return IR(b, NEG, IR(b, MUL, x->args.at[0], y));
     if (y->op == OP_NEG)

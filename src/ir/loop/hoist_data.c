@@ -6,7 +6,7 @@
 /* Deeper than this, recording cheap values would take memory for little gain. */
 enum { MAX_CHEAP_LOOP_DEPTH = 2 };
 
-static bool data_decide(const instr *i) {
+bool data_decide(const instr *i) {
     if (i->varying || i->block->mask_depth || i->op == OP_CALL || i->op == OP_PRINT)
         return false;
     return !i->writes.count || !ir_slot(i)->varying;
@@ -23,8 +23,9 @@ static bool worth_recording(const instr *i) {
 static void divide_work(module *m) {
     find_varying(m, true);
     EACH_INSTR(i, m) {
-        i->at_setup = i->block->function == m->entry && data_decide(i) &&
-                      (i->op == OP_CHECK || i->op == OP_TARGET || worth_recording(i));
+        i->at_setup =
+            i->block->function == m->entry && data_decide(i) &&
+            (i->op == OP_CHECK || i->op == OP_TARGET || i->op == OP_ADD_ROW || worth_recording(i));
     }
     mark_live(m);
 }

@@ -81,6 +81,7 @@ static void index_slots(module *m, instr *i) {
     if (i->op == OP_DECLARE) {
         ir_slot(i)->home = i->block;
         ir_slot(i)->declared_at = i->position;
+        ir_slot(i)->declaration = i;
         return;
     }
     if ((i->op == OP_ALLOCATE || i->op == OP_SIZED) && ir_slot(i)->home == i->block)

@@ -40,8 +40,9 @@ struct slot {
     bool stored_once;  /* Exactly one of its stores runs, as with a function's result. */
 
     /* From ir_index. */
-    block *home;       /* Where it is declared. NULL for what outlives the functions. */
-    int declared_at;   /* A position. */
+    block *home;     /* Where it is declared. NULL for what outlives the functions. */
+    int declared_at; /* A position. */
+    instr *declaration;
     instr *allocation; /* Gives its size, in its home. */
     instr_list writers;
     int reader_count;
@@ -49,7 +50,7 @@ struct slot {
     /* For the passes. */
     bool varying, live;
     int version, activity, exactness;
-    slot *adjoint;
+    slot *adjoint, *copy;
 };
 
 typedef enum stage_role {
@@ -87,7 +88,7 @@ struct instr {
     stage_role stage;
     struct loop_outline *outline; /* Of a loop that the host may run in parts. */
     int activity, exactness;
-    instr *in_reverse;
+    instr *in_reverse, *copy;
     slot *adjoint;
 };
 
@@ -180,6 +181,11 @@ static inline slot *ir_slot(const instr *i) {
     return i->writes.count ? i->writes.at[0] : i->reads.at[0];
 }
 
+/* Counts through the slots that it reads, and then those that it writes. */
+static inline slot *ir_slot_at(const instr *i, int k) {
+    return k < i->reads.count ? i->reads.at[k] : i->writes.at[k - i->reads.count];
+}
+
 /* The index of a load or a store, or NULL for a cell. */
 static inline instr *ir_subscript(const instr *i) {
     return ir_slot(i)->is_buffer ? i->args.at[i->args.count - 1] : NULL;
@@ -188,6 +194,22 @@ static inline instr *ir_subscript(const instr *i) {
 /* Whether some lanes that can see the slot do not run `i`. */
 static inline bool ir_is_masked_write(const instr *i, const slot *to) {
     return i->block->mask_depth > (to->home ? to->home->depth : 0);
+}
+
+/* What must keep its order, or what an earlier rejection must spare. After find_varying. */
+static inline bool ir_is_barrier(const instr *i) {
+    return i->op == OP_PRINT || i->op == OP_CALL || i->op == OP_WHILE ||
+           (i->op == OP_CHECK && i->site->is_fatal && (i->varying || i->block->mask_depth));
+}
+
+/* Whether `i` lay in the body of `outer` at the last ir_index. */
+static inline bool ir_is_inside(const instr *outer, const instr *i) {
+    return outer->position < i->position && i->position <= outer->end;
+}
+
+/* The same, or the loop's own index. */
+static inline bool ir_changes_in(const instr *loop, const instr *value) {
+    return value == loop || ir_is_inside(loop, value);
 }
 
 int ir_loop_depth(const block *b);
@@ -214,6 +236,12 @@ slot *ir_cell(builder *b, instr *initial);
 slot *ir_buffer(builder *b, value_type type, instr *count, instr *fill);
 instr *ir_load(builder *b, slot *from, instr *index);
 
+enum { DOT_ROW, DOT_COLUMNS, DOT_COLUMN_STRIDE, DOT_VECTOR, DOT_VECTOR_STRIDE, DOT_ARGUMENTS };
+instr *ir_dot(builder *b, slot *matrix, slot *vector, instr *const *args);
+
+/* Loads element k of an OP_DOT's row. */
+instr *ir_dot_datum(builder *b, const instr *dot, instr *k);
+
 /* An instruction that writes one slot. Either argument may be NULL. */
 instr *ir_write(builder *b, opcode op, slot *to, instr *first, instr *second);
 instr *ir_effect(builder *b, opcode op, instr *argument);
@@ -228,11 +256,30 @@ void ir_close(builder *b);
 instr *ir_open_range(builder *b, instr *count);
 void ir_close_range(builder *b);
 
+/* The OP_IF that ir_open_range put around a loop; or, if that is gone, the loop. */
+instr *ir_range_around(instr *loop);
+
 /* A few buffers of this many vectors stay in the L1 cache. */
 enum { TILE_SIZE = 128 };
 
 /* Opens a range over the tiles of `count` items. Returns the tile's first item, and gives its size.
  */
 instr *ir_open_tiles(builder *b, instr *count, instr **size);
+
+/* Puts an OP_FOR inside a range over tiles. Returns the tile's first item. Call ir_index before and
+ * after. */
+instr *ir_tile_loop(module *m, instr *loop);
+
+/* Copying: copy.c. A value or a slot with a `copy` is replaced by it wherever a copy uses it. */
+
+static inline instr *ir_copied(instr *value) {
+    return value->copy ? value->copy : value;
+}
+
+/* If `i` has a body, the copy's is empty and the builder moves into it. */
+instr *ir_copy(builder *b, instr *i);
+
+/* Unsets the copies of what `outer` holds and uses. */
+void ir_forget_copies(instr *outer);
 
 #endif

@@ -32,6 +32,14 @@ void join_target(module *m);
  */
 void choose_roundings(module *m);
 
+/* fuse.c: joins the loops that hand a buffer on element by element, and does without the buffer. */
+void fuse_loops(module *m);
+
+/* dots.c: makes an OP_DOT of each loop that is one; and replaces them all, where it can by products
+ * for a tile of rows at a time. */
+void find_dots(module *m);
+void tile_dots(module *m);
+
 /* strength.c: cheaper forms of costly operations. */
 void expand_logistic(module *m);
 void remove_tangents(module *m);
@@ -42,6 +50,7 @@ void cut_into_stages(module *m);
 
 /* hoist_data.c: splits a density into the part that the data decide and the rest. Both calls must
  * be given the same program. The data part also counts the other's operations, into a global. */
+bool data_decide(const instr *i); /* After find_varying(m, true). */
 void keep_data_part(module *m, int cost_global);
 void keep_parameter_part(module *m);
 

@@ -127,7 +127,7 @@ static void reverse_call(builder *b, const instr *i) {
     call->callee = i->callee->reverse;
     for (int k = 0, count = i->reads.count; k < count + i->writes.count; k++) {
         slot *formal = k < count ? i->callee->inputs.at[k] : i->callee->outputs.at[k - count];
-        slot *actual = k < count ? i->reads.at[k] : i->writes.at[k - count];
+        slot *actual = ir_slot_at(i, k);
         if (slot_is_active(formal))
             LIST_PUSH(b->m->pool, call->writes, adjoint_of(b->m, actual));
     }

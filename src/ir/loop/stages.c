@@ -70,23 +70,6 @@ static bool choose_early(const instr *loop) {
     return dependents >= LEAST_DEPENDENTS;
 }
 
-static void rename_inside(const instr *loop, const instr *old, instr *fresh) {
-    EACH_INSIDE(i, loop) {
-        for (int k = 0; k < i->args.count; k++)
-            i->args.at[k] = i->args.at[k] == old ? fresh : i->args.at[k];
-    }
-}
-
-static void tile_loop(module *m, instr *loop) {
-    builder b = ir_before(m, loop);
-    instr *first = ir_open_tiles(&b, loop->args.at[0], &loop->args.at[0]);
-    ir_unlink(loop);
-    ir_link(loop, b.block, NULL);
-    instr *index = IR(&(builder){.m = m}, ADD, first, loop);
-    rename_inside(loop, loop, index);
-    ir_link(index, loop->body, loop->body->first);
-}
-
 /* Every early value is stored and loaded again. Those that the rest does not use die later. */
 static void run_early_part_first(module *m, instr *loop) {
     builder early = ir_before(m, loop);
@@ -131,7 +114,7 @@ void cut_into_stages(module *m) {
         instr *loop = loops.at[k];
         for (int stage = 1; stage < MAX_STAGES && choose_early(loop); stage++) {
             if (!is_tile_loop(loop)) {
-                tile_loop(m, loop);
+                ir_tile_loop(m, loop);
                 ir_index(m);
                 choose_early(loop);
             }

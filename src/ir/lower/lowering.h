@@ -43,10 +43,6 @@ struct tensor {
     /* An EXPR_MAP or a mapped call, or the two factors of a product. */
     const array_expr *expr;
     tensor_list operands;
-
-    /* A product that has been computed for a tile of rows, and the row within that tile. */
-    slot *tile;
-    instr *tile_index;
 };
 
 /* A loop or a function that statements can jump out of. `running` is false after a jump. */

@@ -92,10 +92,28 @@ static instr *map_element(lowering *l, const tensor *map, instr *const *index) {
     return result;
 }
 
+/* The factor that is a matrix of data, if the product is a vector. */
+static const tensor *data_matrix_of(const tensor *product) {
+    const tensor *matrix = product->operands.at[product->operands.at[1]->rank == 2];
+    return product->rank == 1 && matrix->storage->storage == STORAGE_GLOBAL ? matrix : NULL;
+}
+
+static instr *row_product(lowering *l, const tensor *product, const tensor *matrix, instr *row) {
+    builder *b = &l->b;
+    int side = matrix == product->operands.at[1];
+    const tensor *x = product->operands.at[1 - side];
+    const axis *down = &matrix->axes[side], *across = &matrix->axes[1 - side];
+    instr *start = IR(b, ADD, matrix->offset, IR(b, MUL, row, down->stride));
+    return ir_dot(
+        b, matrix->storage, x->storage,
+        (instr *const[]){start, across->size, across->stride, x->offset, x->axes[0].stride});
+}
+
 static instr *product_element(lowering *l, const tensor *product, instr *const *index) {
     builder *b = &l->b;
-    if (product->tile)
-        return ir_load(b, product->tile, product->tile_index);
+    const tensor *matrix = data_matrix_of(product);
+    if (matrix)
+        return row_product(l, product, matrix, index[0]);
     tensor *left = product->operands.at[0], *right = product->operands.at[1];
     slot *sum = ir_cell(b, ir_real(b, 0));
     instr *k = ir_open_range(b, right->axes[0].size);
@@ -116,89 +134,29 @@ instr *element_of(lowering *l, tensor *t, instr *const *index) {
     }
 }
 
-/* The factor that is a matrix of data, if the product is a vector. */
-static const tensor *data_matrix_of(const tensor *product) {
-    const tensor *matrix = product->operands.at[product->operands.at[1]->rank == 2];
-    return product->rank == 1 && matrix->storage->storage == STORAGE_GLOBAL ? matrix : NULL;
-}
-
-static void find_tiled_products(lowering *l, tensor *t, tensor_list *found) {
-    if (t->kind == TENSOR_PRODUCT && data_matrix_of(t))
-        LIST_PUSH(l->m->pool, *found, t);
-    for (int k = 0; t->kind == TENSOR_MAP && k < t->operands.count; k++)
-        find_tiled_products(l, t->operands.at[k], found);
-}
-
-static void compute_tile(lowering *l, tensor *product, instr *first_row, instr *rows) {
-    builder *b = &l->b;
-    const tensor *matrix = data_matrix_of(product);
-    int side = matrix == product->operands.at[1];
-    const tensor *x = product->operands.at[1 - side];
-    const axis *down = &matrix->axes[side], *across = &matrix->axes[1 - side];
-    instr *args[] = {IR(b, ADD, matrix->offset, IR(b, MUL, first_row, down->stride)),
-                     rows,
-                     across->size,
-                     down->stride,
-                     across->stride,
-                     x->offset,
-                     x->axes[0].stride};
-    product->tile = ir_buffer(b, TYPE_REAL, rows, NULL);
-    product->tile->is_read_once = true;
-    instr *multiply = ir_write(b, OP_MULTIPLY, product->tile, NULL, NULL);
-    LIST_PUSH(l->m->pool, multiply->reads, matrix->storage);
-    LIST_PUSH(l->m->pool, multiply->reads, x->storage);
-    for (size_t k = 0; k < COUNT_OF(args); k++)
-        ir_add_argument(l->m, multiply, args[k]);
-}
-
-static instr *open_tiles(lowering *l, instr *size, tensor_list products) {
-    builder *b = &l->b;
-    instr *rows, *first_row = ir_open_tiles(b, size, &rows);
-    for (int k = 0; k < products.count; k++)
-        compute_tile(l, products.at[k], first_row, rows);
-    instr *row = ir_open(b, OP_FOR, rows);
-    for (int k = 0; k < products.count; k++)
-        products.at[k]->tile_index = row;
-    return IR(b, ADD, first_row, row);
-}
-
-typedef struct loop_nest {
-    instr *index[MAX_RANK];
-    tensor_list products;
-    builder after;
-} loop_nest;
-
 /* Opens loops over all of `t`, and returns its element. */
-static instr *open_nest(lowering *l, tensor *t, loop_nest *nest) {
-    *nest = (loop_nest){.after = l->b};
-    find_tiled_products(l, t, &nest->products);
+static instr *open_nest(lowering *l, tensor *t, instr **index) {
     for (int d = 0; d < t->rank; d++)
-        nest->index[d] = nest->products.count ? open_tiles(l, t->axes[d].size, nest->products)
-                                              : ir_open_range(&l->b, t->axes[d].size);
-    return element_of(l, t, nest->index);
-}
-
-static void close_nest(lowering *l, const loop_nest *nest) {
-    for (int k = 0; k < nest->products.count; k++)
-        nest->products.at[k]->tile = NULL;
-    l->b = nest->after;
+        index[d] = ir_open_range(&l->b, t->axes[d].size);
+    return element_of(l, t, index);
 }
 
 void store_all(lowering *l, const tensor *view, tensor *from, bool is_first_store) {
-    loop_nest nest;
-    instr *value = open_nest(l, from, &nest), *address = address_of(l, view, nest.index);
+    builder after = l->b;
+    instr *index[MAX_RANK] = {0};
+    instr *value = open_nest(l, from, index), *address = address_of(l, view, index);
     ir_write(&l->b, OP_STORE, view->storage, value, address)->is_first_store = is_first_store;
-    close_nest(l, &nest);
+    l->b = after;
 }
 
 instr *sum_of(lowering *l, tensor *t) {
     if (t->rank == 0)
         return t->scalar;
-    loop_nest nest;
     slot *sum = ir_cell(&l->b, ir_constant(l->m, t->type, 0));
-    instr *term = open_nest(l, t, &nest);
+    builder after = l->b;
+    instr *index[MAX_RANK] = {0}, *term = open_nest(l, t, index);
     ir_write(&l->b, OP_ADD_TO, sum, term, NULL);
-    close_nest(l, &nest);
+    l->b = after;
     return ir_load(&l->b, sum, NULL);
 }
 

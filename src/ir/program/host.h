@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "ir/program/program.h"
+#include "runtime/row_table.h"
 #include "target/target.h"
 
 /* A program and what set-up made of one data set. */
@@ -16,6 +17,7 @@ typedef struct bound_model {
     size_t (*shapes)[MAX_RANK]; /* By declaration. */
     double *constants;
     size_t constant_count, constant_capacity;
+    row_table tables[MAX_TABLES];
     double constant_term;  /* Of the log density. */
     const char *nan_datum; /* Such as "y[3]": the first NaN in the data, or NULL. */
     atomic_flag *has_told; /* Of a domain error in generated quantities. */

@@ -1,5 +1,6 @@
 #include "ir/program/pipeline.h"
 
+#include "ir/condense/condense.h"
 #include "ir/loop/independent.h"
 #include "ir/loop/passes.h"
 #include "ir/lower/lower.h"
@@ -14,6 +15,8 @@ static void lower_without_target(module *m, const array_program *program, const 
         if (i->op == OP_TARGET)
             ir_unlink(i);
     }
+    simplify(m);
+    tile_dots(m);
     expand_logistic(m);
 }
 
@@ -23,6 +26,11 @@ static void lower_density(module *m, const array_program *program) {
     choose_roundings(m);
     simplify(m);
     split_target(m);
+    fuse_loops(m);
+    find_dots(m);
+    split_target(m);
+    condense_rows(m);
+    tile_dots(m);
 }
 
 static void optimise_density(c_unit *unit, module *m, bool with_gradient) {

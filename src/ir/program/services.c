@@ -1,4 +1,5 @@
 /* What generated code of width 1 may ask of the library. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,17 @@ static int record(model_frame *frame, double constant) {
     }
     model->constants[model->constant_count++] = constant;
     return true;
+}
+
+static void add_row(model_frame *frame, long table, const row_shape *shape, const double *row) {
+    row_table_add(&((workspace *)frame)->being_built->tables[table], shape, row);
+}
+
+static double condense(model_frame *frame, long number) {
+    row_table *table = &((workspace *)frame)->being_built->tables[number];
+    row_table_finish(table);
+    frame->globals[GLOBAL_TABLES + number].buffer = table->rows;
+    return table->gave_up ? INFINITY : (double)table->count;
 }
 
 static double draw(model_frame *frame, long kind, double a, double b) {
@@ -90,6 +102,8 @@ const model_host host_services = {.keep = keep,
                                   .read = read_declared,
                                   .describe = describe,
                                   .record = record,
+                                  .add_row = add_row,
+                                  .condense = condense,
                                   .draw = draw,
                                   .fault = fault,
                                   .print = print,

@@ -8,11 +8,17 @@
 /* A reverse sweep about doubles the work of the forward one. */
 enum { GRADIENT_COST_FACTOR = 2 };
 
+static void free_tables(bound_model *model) {
+    for (int k = 0; k < MAX_TABLES; k++)
+        row_table_free(&model->tables[k]);
+}
+
 static void destroy(metro_target *target) {
     bound_model *model = (bound_model *)target;
     program_release(model->program);
     arena_free(&model->kept);
     arena_free(&model->arrays);
+    free_tables(model);
     free(model->constants);
     free(model);
 }
@@ -120,6 +126,7 @@ static bool explain(void *space, int lane, metro_error *reason) {
 }
 
 static void forget_partial_work(bound_model *model, entry_kind kind) {
+    free_tables(model);
     model->constant_count = 0;
     model->globals[GLOBAL_COST].integer = 0;
     if (kind == ENTRY_SETUP)

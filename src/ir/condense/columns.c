@@ -1,0 +1,175 @@
+/* Rewrites a term so that it is linear in the columns of a table. A factor that is data moves down
+ * through sums and products into the columns; whatever is not linear in data is left as it is. */
+#include "ir/condense/tables.h"
+
+enum { MAX_FORM_SIZE = 400 };
+
+/* What multiplies the value at hand, on the way down from a term. */
+typedef struct path {
+    const weight *weight;
+    bool is_keyed, is_squared;
+} path;
+
+typedef struct rewriter {
+    table *t;
+    builder *b;
+    int squares_passed;
+} rewriter;
+
+static note note_on(const loop_nest *nest, const instr *value) {
+    return ir_changes_in(nest->loop, value) ? nest->notes[place_in(nest, value)] : (note){0};
+}
+
+/* Which factor of a product to go down into. */
+static int open_side(const loop_nest *nest, const instr *product) {
+    note left = note_on(nest, product->args.at[0]), right = note_on(nest, product->args.at[1]);
+    if (is_datum(nest, product->args.at[0]) || is_datum(nest, product->args.at[1]))
+        return is_datum(nest, product->args.at[0]);
+    return left.squares != right.squares ? right.squares > left.squares : right.size > left.size;
+}
+
+void measure_forms(const loop_nest *nest) {
+    for (int at = 0; at < nest->all.count; at++) {
+        const instr *i = nest->all.at[at];
+        int size = data_decide(i) || i->op == OP_DOT, squares = 0;
+        bool is_form = !size && i->type == TYPE_REAL && (op_is_ring(i->op) || i->op == OP_SQUARE);
+        for (int k = 0; is_form && k < i->args.count; k++) {
+            note argument = note_on(nest, i->args.at[k]);
+            size += argument.size + (argument.size > 0);
+            if (i->op != OP_MUL || k == open_side(nest, i))
+                squares += i->op == OP_SQUARE ? argument.size > 0 : argument.squares;
+        }
+        if (size <= MAX_FORM_SIZE) {
+            nest->notes[at].size = size;
+            nest->notes[at].squares = squares;
+        }
+    }
+}
+
+static bool same_weight(const weight *a, const weight *b) {
+    for (; a && b && a->factor == b->factor; a = a->next)
+        b = b->next;
+    return !a && !b;
+}
+
+static path weighted(const rewriter *r, path from, instr *factor) {
+    weight *product = ARENA_NEW(r->b->m->pool, weight);
+    *product = (weight){.factor = factor, .next = from.weight};
+    from.weight = product;
+    return from;
+}
+
+static instr *column(const rewriter *r, path at, instr *dot) {
+    table *t = r->t;
+    int k = 0;
+    while (k < t->columns.count &&
+           !(t->columns.at[k].source == dot && same_weight(t->columns.at[k].weight, at.weight)))
+        k++;
+    if (k == t->columns.count)
+        LIST_PUSH(r->b->m->pool, t->columns, ((field){.source = dot, .weight = at.weight}));
+    field *found = &t->columns.at[k];
+    found->is_keyed |= at.is_keyed;
+    if (!t->row_start)
+        return ir_real(r->b, 1);
+    return dot ? dot_on_table(t, r->b, dot, found->offset)
+               : ir_load(r->b, t->rows, IR(r->b, ADD, t->row_start, found->offset));
+}
+
+static path times(const rewriter *r, path from, const instr *factor) {
+    from.is_keyed |= ir_changes_in(r->t->nest->loop, factor);
+    return from;
+}
+
+static instr *as_it_is(const rewriter *r, instr *value) {
+    need(r->t, value);
+    return ir_copied(value);
+}
+
+static instr *rewrite(rewriter *r, instr *value, path at);
+
+static instr *rewrite_product(rewriter *r, const instr *product, path at) {
+    int side = open_side(r->t->nest, product);
+    instr *open = product->args.at[side], *factor = product->args.at[1 - side];
+    if (is_datum(r->t->nest, factor))
+        return rewrite(r, open, weighted(r, at, factor));
+    instr *rest = rewrite(r, open, times(r, at, factor));
+    return rest ? IR(r->b, MUL, rest, as_it_is(r, factor)) : NULL;
+}
+
+static instr *rewrite_sum(rewriter *r, const instr *sum, path at) {
+    instr *left = sum->op == OP_NEG ? NULL : rewrite(r, sum->args.at[0], at);
+    instr *right = rewrite(r, sum->args.at[sum->args.count - 1], at);
+    if (right && sum->op != OP_ADD)
+        right = IR(r->b, NEG, right);
+    return left && right ? IR(r->b, ADD, left, right) : left ? left : right;
+}
+
+static instr *rewrite_square(rewriter *r, const instr *square, path at) {
+    if (++r->squares_passed != r->t->square)
+        return NULL;
+    r->t->square_weight = at.weight;
+    path inner = {.is_keyed = at.is_keyed, .is_squared = true};
+    return IR(r->b, SQUARE, rewrite(r, square->args.at[0], inner));
+}
+
+static instr *rewrite_dot(const rewriter *r, instr *dot, path at) {
+    const instr *loop = r->t->nest->loop;
+    need_vector(r->t, dot);
+    at = times(r, times(r, at, dot->args.at[DOT_VECTOR]), dot->args.at[DOT_VECTOR_STRIDE]);
+    at.is_keyed |= ir_writes_inside(loop, dot->reads.at[1]);
+    return column(r, at, dot);
+}
+
+/* This table's share of the value times the path's weight, or NULL if it has none. A value that the
+ * table computes from its keys anyway is used as it is. */
+static instr *rewrite(rewriter *r, instr *value, path at) {
+    const table *t = r->t;
+    note known = note_on(t->nest, value);
+    bool holds_square = known.squares && !at.is_squared;
+    if (t->square && !at.is_squared && !holds_square)
+        return NULL;
+    if (is_datum(t->nest, value))
+        return column(r, weighted(r, at, value), NULL);
+    if (holds_square || (known.size && !t->is_needed[place_in(t->nest, value)])) {
+        if (op_is_ring(value->op))
+            return (value->op == OP_MUL ? rewrite_product : rewrite_sum)(r, value, at);
+        if (holds_square)
+            return rewrite_square(r, value, at);
+        if (is_row_dot(t, value))
+            return rewrite_dot(r, value, at);
+    }
+    return IR(r->b, MUL, as_it_is(r, value), column(r, times(r, at, value), NULL));
+}
+
+/* An effect below the site is copied whole, with the blocks around it. */
+static void express_effect(table *t, builder *b, instr *effect) {
+    rewriter r = {.t = t, .b = b};
+    if (effect->op == OP_TARGET && effect->block == t->site) {
+        instr *term = rewrite(&r, effect->args.at[0], (path){0});
+        if (term)
+            ir_target(b, term, effect->number);
+        return;
+    }
+    instr *copy = as_it_is(&r, effect);
+    if (effect->op != OP_TARGET)
+        return;
+    builder before = t->row_start ? ir_before(b->m, copy) : *b;
+    r.b = &before;
+    instr *term = IR(r.b, MUL, copy->args.at[0], column(&r, (path){.is_keyed = true}, NULL));
+    if (t->row_start)
+        copy->args.at[0] = term;
+}
+
+void express_terms(table *t, builder *b) {
+    for (int k = 0; k < t->effects.count; k++)
+        express_effect(t, b, t->effects.at[k]);
+}
+
+/* The first pass finds what the keys give, which may spare the second some columns. */
+void plan_table(table *t) {
+    builder nowhere = {.m = t->nest->m};
+    t->is_needed = ARENA_ARRAY(nowhere.m->pool, bool, t->nest->all.count);
+    express_terms(t, &nowhere);
+    t->columns.count = 0;
+    express_terms(t, &nowhere);
+}

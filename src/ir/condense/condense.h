@@ -1,0 +1,11 @@
+/* Sufficient statistics and merged rows. */
+#ifndef METRO_IR_CONDENSE_CONDENSE_H
+#define METRO_IR_CONDENSE_CONDENSE_H
+
+#include "ir/loop/ir.h"
+
+/* Gives each sum over rows of data a second form, which runs over tables that set-up condenses from
+ * those rows. The density takes that form if the tables prove short. */
+void condense_rows(module *m);
+
+#endif

@@ -1,0 +1,46 @@
+/* Where rows condense, the work of a gradient must not grow with their number. */
+#include "support/check.h"
+
+#include "base/arena.h"
+#include "support/models.h"
+#include "target/target.h"
+
+static double cost_of(const char *likelihood, int rows) {
+    arena pool = {0};
+    metro_target *target = target_of_stan(arena_format(
+        &pool,
+        "transformed data { int N = %d; matrix[N, 3] X, F; vector[N] y; array[N] int g, c;"
+        "  for (n in 1:N) { X[n] = to_row_vector(normal_rng([0, 0, 0], 1)); y[n] = normal_rng(0, "
+        "1);"
+        "    g[n] = n %% 5 + 1; c[n] = n %% 7; F[n] = [n %% 2, n %% 3, 1]; } }"
+        "parameters { real a; real<lower=0> s; vector[3] b; vector[5] u; } model { %s }",
+        rows, likelihood));
+    double cost = target->cost;
+    metro_target_free(target);
+    arena_free(&pool);
+    return cost;
+}
+
+static void test_the_work_is_the_same_for_more_rows(UNUSED_STATE) {
+    static const char *const likelihoods[] = {
+        "vector[N] mu = a + X * b; for (n in 1:N) mu[n] += u[g[n]]; y ~ normal(mu, s * exp(u[g]));",
+        "for (n in 4:N) { real m = a; for (k in 1:3) m += b[k] * y[n - k]; y[n] ~ normal(m, s); }"
+        "exp(y) ~ lognormal(a, s); exp(y) ~ exponential(s);",
+        "c ~ neg_binomial_2_log(F * b, s); for (j in 1:5) c ~ poisson_log(u[j] + F * b);",
+    };
+    for (size_t k = 0; k < COUNT_OF(likelihoods); k++)
+        assert_near(cost_of(likelihoods[k], 30000), cost_of(likelihoods[k], 300), 0);
+}
+
+static void test_distinct_rows_stay(UNUSED_STATE) {
+    const char *likelihood = "c ~ poisson_log(X * b);";
+    assert_near(cost_of(likelihood, 3000) / cost_of(likelihood, 300), 10, 0.5);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_the_work_is_the_same_for_more_rows),
+        cmocka_unit_test(test_distinct_rows_stay),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
