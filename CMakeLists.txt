@@ -52,6 +52,17 @@ list(FILTER sources EXCLUDE REGEX "_simd\\.c$|/src/cli/[^/]*$")
 include(cmake/embedded_text.cmake)
 embed_text(embedded_public_header include/metrolane.h)
 
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*.[ch] src/*.stan include/*.h)
+set(fingerprint "${PROJECT_BINARY_DIR}/embedded/fingerprint.c")
+add_custom_command(
+  OUTPUT "${fingerprint}"
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${fingerprint}"
+          "-DCOMPILER=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION} ${CMAKE_SYSTEM_PROCESSOR} ${CMAKE_BUILD_TYPE} ${CMAKE_C_FLAGS} ${METRO_SANITIZE}"
+          -P "${PROJECT_SOURCE_DIR}/cmake/fingerprint.cmake"
+  DEPENDS ${all_sources}
+  VERBATIM)
+list(APPEND EMBEDDED_SOURCES "${fingerprint}")
+
 add_library(metro_objects OBJECT ${sources} ${EMBEDDED_SOURCES})
 target_include_directories(metro_objects PRIVATE src)
 set(objects $<TARGET_OBJECTS:metro_objects>)

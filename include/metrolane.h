@@ -480,6 +480,44 @@ const metro_summary *metro_run_summary(const metro_run *run);
 /* Where a chain is now, in warm-up too: one value for each column. */
 metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error);
 
+/* ---- Saving runs, and going on with them ----------------------------------------------------- */
+
+typedef struct metro_saving {
+    /* The variables or elements to keep, as in "mu, theta, L[2,1]". Default: all. Every parameter
+     * is judged all the same, and no draw depends on this. */
+    const char *keep;
+    const char *command; /* What repeats the run, for its folder and its report. */
+} metro_saving;
+
+/* As metro_run_new. `saving` may be NULL. */
+metro_run *metro_run_new_saving(const metro_target *target, const metro_options *options,
+                                const metro_saving *saving, metro_error *error);
+
+/* Lets a run that has ended, but not by an error, go on under metro_run_step or metro_run_finish.
+ * Of `more`, which may be NULL, only these count: `max_time`, `on_draw`, `on_progress`, `user` and
+ * `interrupt`, which replace the run's own; and `ess` or `draws`, which count the draws so far too.
+ * With neither of those the goal stays, and a run that has reached it stays ended. */
+metro_status metro_run_extend(metro_run *run, const metro_options *more, metro_error *error);
+
+/* Writes the run as it now is into a new or empty folder, with which it has no more to do. */
+metro_status metro_run_save(metro_run *run, const char *path, metro_error *error);
+
+/* Reads a run folder, and never writes it. The run has ended, with the result that the folder
+ * gives. If `target` is NULL no code is run, and the run can only be read. With the target that it
+ * had, it can also be extended in memory, and saved. */
+metro_run *metro_run_load(const char *path, const metro_target *target, metro_error *error);
+
+/* Loads and extends a run, which goes on in its own folder. `threads` counts too. The draws are
+ * those of a run that never stopped; where they cannot be, the result's notes say so. */
+metro_run *metro_run_resume(const char *path, const metro_target *target, const metro_options *more,
+                            metro_error *error);
+
+/* Compiles and runs the model that a folder holds, and joins it to the saved data. `print` is as
+ * for metro_model_set_printer. A folder cannot hold a target that was made of callbacks. */
+metro_target *metro_target_from_folder(const char *path,
+                                       void (*print)(const char *lines, void *user), void *user,
+                                       metro_error *error);
+
 /* ---- Summaries: estimates and diagnostics ---------------------------------------------------- */
 
 /* Why a variable's diagnostics are undefined, or need care. */

@@ -37,12 +37,21 @@ static void destroy_and_unload(metro_target *target) {
     free(loaded);
 }
 
+/* Nobody knows where the file keeps what it took of the data, so a run saves a copy. */
+static metro_target *with_data(metro_target *target, const metro_data *data, metro_error *error) {
+    if (!target || origin_add_data(&target->origin, data))
+        return target;
+    metro_target_free(target);
+    fail_memory(error);
+    return NULL;
+}
+
 static metro_target *define_target(void *library, const metro_data *data, metro_error *error) {
     metro_callbacks callbacks = {0};
     metro_error fault = {0};
     metro_status status = find_definition(library)(data, &callbacks, &fault);
     if (!status)
-        return metro_target_from_callbacks(&callbacks, error);
+        return with_data(metro_target_from_callbacks(&callbacks, error), data, error);
     if (callbacks.release)
         callbacks.release(callbacks.user);
     fault.message[sizeof fault.message - 1] = '\0';
@@ -97,10 +106,13 @@ metro_model *metro_model_from_c_file(const char *path, metro_error *error) {
     }
     *model = (c_model){.base = {.destroy = destroy, .bind = bind}};
     simd_level level;
-    if (simd_choose(&level, error) || build_user_file(path, level, &model->code, error) ||
-        !defines_a_target(&model->code, path, error)) {
-        destroy(&model->base);
-        return NULL;
-    }
-    return &model->base;
+    text inputs = {0};
+    bool failed = simd_choose(&level, error) ||
+                  build_user_file(path, level, &model->code, &inputs, error) ||
+                  !defines_a_target(&model->code, path, error) ||
+                  remember_c_sources(&model->base.origin, path, &inputs, error);
+    text_free(&inputs);
+    if (failed)
+        metro_model_free(&model->base);
+    return failed ? NULL : &model->base;
 }

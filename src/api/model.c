@@ -1,9 +1,11 @@
 #include "api/model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "formula/formula.h"
 #include "ir/program/program.h"
+#include "stan/lexer.h"
 #include "stan/stan.h"
 #include "target/target.h"
 
@@ -39,13 +41,47 @@ static void stan_front_end(array_builder *b, const void *source) {
     compile_stan(b, source);
 }
 
+typedef struct splicing {
+    const source_file *source;
+    text whole;
+} splicing;
+
+static void splice(compilation *c, void *argument) {
+    splicing *job = argument;
+    splice_includes(c, job->source, &job->whole);
+}
+
+/* One text, which needs no other file. */
+static metro_status remember_stan(model_origin *origin, const source_file *source,
+                                  metro_error *error) {
+    compilation c = {0};
+    splicing job = {.source = source};
+    metro_status status =
+        strstr(source->text, "#include") ? compilation_run(&c, splice, &job, error) : METRO_OK;
+    const char *chars = job.whole.chars ? job.whole.chars : source->text;
+    if (!status && (job.whole.failed || !origin_set_title(origin, ORIGIN_STAN, source->name) ||
+                    !origin_add_file(origin, "model.stan", chars, strlen(chars))))
+        status = fail_memory(error);
+    text_free(&job.whole);
+    arena_free(&c.pool);
+    return status;
+}
+
+static metro_model *stan_model(const char *name, const char *chars, metro_error *error) {
+    program *compiled = program_compile_source(stan_front_end, name, chars, error);
+    metro_model *model = model_of(compiled, error);
+    if (!model || !remember_stan(&model->origin, program_source(compiled), error))
+        return model;
+    metro_model_free(model);
+    return NULL;
+}
+
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error) {
-    return model_of(program_compile_source(stan_front_end, name ? name : "model", source, error),
-                    error);
+    return stan_model(name ? name : "model", source, error);
 }
 
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error) {
-    return model_of(program_compile_source(stan_front_end, path, NULL, error), error);
+    return stan_model(path, NULL, error);
 }
 
 void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
@@ -96,19 +132,43 @@ static void formula_front_end(array_builder *b, const void *input) {
     compile_formula(b, input);
 }
 
+static bool remember_formula(model_origin *origin, const formula_input *input) {
+    bool whole = origin_set_title(origin, ORIGIN_FORMULA, "formula") &&
+                 origin_add_file(origin, "formula.txt", input->text, strlen(input->text));
+    origin->is_log = input->is_log;
+    for (size_t i = 0; i < input->bound_count; i++)
+        whole &= origin_add_bound(origin, input->bounds[i]);
+    return whole;
+}
+
 metro_model *metro_model_from_formula(const char *formula, bool is_log, const metro_bound *bounds,
                                       size_t bound_count, metro_error *error) {
     formula_input input = {
         .text = formula, .is_log = is_log, .bounds = bounds, .bound_count = bound_count};
-    return model_of(program_compile(formula_front_end, &input, error), error);
+    metro_model *model = model_of(program_compile(formula_front_end, &input, error), error);
+    if (!model || remember_formula(&model->origin, &input))
+        return model;
+    metro_model_free(model);
+    fail_memory(error);
+    return NULL;
 }
 
 void metro_model_free(metro_model *model) {
-    if (model)
-        model->destroy(model);
+    if (!model)
+        return;
+    arena_free(&model->origin.memory);
+    model->destroy(model);
 }
 
 metro_target *metro_target_from_model(const metro_model *model, const metro_data *data,
                                       uint64_t seed, metro_error *error) {
-    return model->bind(model, data, seed, error);
+    metro_target *target = model->bind(model, data, seed, error);
+    if (!target)
+        return NULL;
+    target->origin.seed = seed;
+    if (!model->origin.kind || origin_copy_model(&target->origin, &model->origin))
+        return target;
+    metro_target_free(target);
+    fail_memory(error);
+    return NULL;
 }

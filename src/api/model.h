@@ -1,13 +1,19 @@
 #ifndef METRO_API_MODEL_H
 #define METRO_API_MODEL_H
 
-#include "metrolane.h"
+#include "base/text.h"
+#include "target/origin.h"
 
 /* The first member of each kind of model. */
 struct metro_model {
     void (*destroy)(metro_model *model);
     metro_target *(*bind)(const metro_model *model, const metro_data *data, uint64_t seed,
                           metro_error *error);
+    model_origin origin; /* Each target gets a copy. */
 };
+
+/* c_sources.c. `inputs` is from build_user_file. */
+metro_status remember_c_sources(model_origin *origin, const char *path, const text *inputs,
+                                metro_error *error);
 
 #endif

@@ -4,7 +4,8 @@
 
 /* Reads the files that the options name into the fields that they stand for. */
 static metro_status open_with_files(metro_run *run, const metro_target *target,
-                                    metro_options options, metro_error *error) {
+                                    metro_options options, metro_saving saving,
+                                    metro_error *error) {
     if ((options.matrix && options.matrix_file) || (options.init_values && options.init_file))
         return fail(error, METRO_ERROR_USAGE, "give values or a file that holds them, not both");
     double *matrix = NULL;
@@ -19,26 +20,79 @@ static metro_status open_with_files(metro_run *run, const metro_target *target,
         status = values ? metro_data_read(values, options.init_file, error) : error->status;
     }
     if (!status)
-        status = run_open(run, target, &options, error);
+        status = run_open(run, target, &options, saving, error);
     metro_data_free(values);
     free(matrix);
     return status;
 }
 
+static metro_run *empty_run(metro_error *error) {
+    metro_run *run = (metro_run *)lanes_alloc(sizeof *run / sizeof(lanes));
+    if (!run)
+        fail_memory(error);
+    return run;
+}
+
+/* The run, or NULL if opening it failed. */
+static metro_run *opened(metro_run *run, metro_status status, metro_error *error) {
+    if (!status)
+        return run;
+    fail(error, run->failure.status, "%s", run->failure.message);
+    run->ending = ENDED_BY_ERROR;
+    metro_run_free(run);
+    return NULL;
+}
+
+static metro_options or_defaults(const metro_options *options) {
+    return options ? *options : (metro_options){0};
+}
+
+metro_run *metro_run_new_saving(const metro_target *target, const metro_options *options,
+                                const metro_saving *saving, metro_error *error) {
+    metro_run *run = empty_run(error);
+    if (!run)
+        return NULL;
+    metro_saving chosen = saving ? *saving : (metro_saving){0};
+    return opened(run, open_with_files(run, target, or_defaults(options), chosen, &run->failure),
+                  error);
+}
+
 metro_run *metro_run_new(const metro_target *target, const metro_options *options,
                          metro_error *error) {
-    metro_run *run = (metro_run *)lanes_alloc(sizeof *run / sizeof(lanes));
-    if (!run) {
-        fail_memory(error);
+    return metro_run_new_saving(target, options, NULL, error);
+}
+
+metro_run *metro_run_load(const char *path, const metro_target *target, metro_error *error) {
+    metro_run *run = empty_run(error);
+    return run ? opened(run, run_load(run, path, target, &run->failure), error) : NULL;
+}
+
+metro_run *metro_run_resume(const char *path, const metro_target *target, const metro_options *more,
+                            metro_error *error) {
+    if (!target) {
+        fail(error, METRO_ERROR_USAGE, "a run needs its target to be resumed");
         return NULL;
     }
-    if (open_with_files(run, target, options ? *options : (metro_options){0}, &run->failure)) {
-        fail(error, run->failure.status, "%s", run->failure.message);
-        run->ending = ENDED_BY_ERROR;
-        metro_run_free(run);
-        return NULL;
-    }
-    return run;
+    metro_options asked = or_defaults(more);
+    metro_run *run = empty_run(error);
+    return run ? opened(run, run_take_up(run, path, target, &asked, &run->failure), error) : NULL;
+}
+
+static metro_status check_alive(const metro_run *run, metro_error *error) {
+    return run->target ? METRO_OK
+                       : fail(error, METRO_ERROR_USAGE,
+                              "this run was loaded without its target, so it can only be read");
+}
+
+metro_status metro_run_extend(metro_run *run, const metro_options *more, metro_error *error) {
+    metro_options asked = or_defaults(more);
+    TRY(check_alive(run, error));
+    return run_extend(run, &asked, error ? error : &(metro_error){0});
+}
+
+metro_status metro_run_save(metro_run *run, const char *path, metro_error *error) {
+    TRY(check_alive(run, error));
+    return output_copy(run, path, error ? error : &(metro_error){0});
 }
 
 void metro_run_free(metro_run *run) {
@@ -66,17 +120,19 @@ metro_run *metro_sample(const metro_target *target, const metro_options *options
 }
 
 const metro_result *metro_run_result(const metro_run *run) {
-    return &run->result;
+    return run->recorded ? &run->recorded->result : &run->result;
 }
 
 const double *metro_run_draws(const metro_run *run) {
-    return run->options.discard_draws || !run->store.count ? NULL : run->store.values;
+    draws_view draws = run_as_saved(run).draws;
+    return draws.draws ? draws.values : NULL;
 }
 
 const metro_summary *metro_run_summary(const metro_run *run) {
-    return run->summarised ? run->summary : NULL;
+    return shown_summary(run);
 }
 
 metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error) {
+    TRY(check_alive(run, error));
     return store_position(run, chain, columns, error);
 }

@@ -32,7 +32,7 @@ static metro_summary *reword(metro_summary *summary, bool passes, const char *pr
 metro_summary *metro_summary_of_array(const double *values, size_t draws, size_t chains,
                                       size_t columns, const char *const *names,
                                       metro_error *error) {
-    return summarise((draws_view){values, draws, chains, columns}, names, error);
+    return summarise((draws_view){values, draws, chains, columns, NULL}, names, error);
 }
 
 /* The run knew more than its draws show, so its own verdict stands. */

@@ -95,6 +95,10 @@ static exit_status add_move(request *r, given_option given) {
     return status;
 }
 
+static exit_status set_kept(request *r, given_option given) {
+    return add_kept(r, given.value);
+}
+
 static exit_status set_points(request *r, given_option given) {
     r->points = given.value;
     return EXIT_DONE;
@@ -112,8 +116,8 @@ typedef struct option_entry {
 /* The first ones have the letters of SHORT_OPTIONS too. */
 static const char SHORT_OPTIONS[] = ":hqo:";
 static const option_entry entries[] = {
-    {"help", SAMPLE | LOGP | SUMMARY | CHECK, FLAG(help)},
-    {"quiet", SAMPLE, FLAG(quiet)},
+    {"help", SAMPLE | LOGP | SUMMARY | CHECK | RESUME, FLAG(help)},
+    {"quiet", SAMPLE | RESUME, FLAG(quiet)},
     {"output", SAMPLE, set_option, 0},
     {"density", SAMPLE | LOGP, set_formula, 0},
     {"log-density", SAMPLE | LOGP, set_formula, 0},
@@ -127,17 +131,18 @@ static const option_entry entries[] = {
     {"mixture", SAMPLE, FLAG(options.mixture)},
     {"precondition", SAMPLE, set_option, 0},
     {"init", SAMPLE, set_option, 0},
-    {"ess", SAMPLE, set_option, 0},
-    {"draws", SAMPLE, set_option, 0},
+    {"ess", SAMPLE | RESUME, set_option, 0},
+    {"draws", SAMPLE | RESUME, set_option, 0},
     {"warmup", SAMPLE, set_option, 0},
     {"thin", SAMPLE, set_option, 0},
     {"chains", SAMPLE, set_option, 0},
-    {"threads", SAMPLE, set_option, 0},
-    {"max-time", SAMPLE, set_option, 0},
+    {"keep", SAMPLE, set_kept, 0},
+    {"threads", SAMPLE | RESUME, set_option, 0},
+    {"max-time", SAMPLE | RESUME, set_option, 0},
     {"seed", SAMPLE | LOGP, set_option, 0},
     {"at", LOGP, set_points, 0},
     {"json", SUMMARY, FLAG(json)},
-    {"all", SAMPLE | SUMMARY, FLAG(all)},
+    {"all", SAMPLE | RESUME | SUMMARY, FLAG(all)},
     {.name = "temper"},
 };
 
@@ -173,6 +178,8 @@ static exit_status apply(request *r, const char *command, const option_entry *en
         return complain(EXIT_USAGE, "--%s is not available yet", entry->name);
     if (!(entry->commands & r->command))
         return complain(EXIT_USAGE, "--%s is not an option of '%s'", entry->name, command);
+    if (note_option(r, entry->name, entry->action ? optarg : NULL))
+        return EXIT_FAULT;
     if (entry->action)
         return entry->action(r, (given_option){entry->name, optarg});
     *(bool *)((char *)r + entry->flag) = true;
@@ -208,4 +215,6 @@ exit_status parse_request(request *r, command_kind command, int argc, char **arg
 void request_free(request *r) {
     free(r->bounds);
     free(r->moves);
+    free(r->keep);
+    free(r->option_words);
 }

@@ -16,7 +16,13 @@ typedef enum exit_status {
     EXIT_INTERRUPTED = 130
 } exit_status;
 
-typedef enum command_kind { SAMPLE = 1, LOGP = 2, SUMMARY = 4, CHECK = 8 } command_kind;
+typedef enum command_kind {
+    SAMPLE = 1,
+    LOGP = 2,
+    SUMMARY = 4,
+    CHECK = 8,
+    RESUME = 256
+} command_kind;
 
 /* A command line, parsed. Text points into argv. */
 typedef struct request {
@@ -31,6 +37,7 @@ typedef struct request {
 
     metro_options options;
     metro_move *moves;
+    char *keep, *option_words; /* From malloc. */
     const char *points;
     bool help, quiet, json, all;
 } request;
@@ -45,6 +52,19 @@ exit_status run_check(request *r);
 exit_status run_logp(request *r);
 exit_status run_summary(request *r);
 
+/* What every command that samples shares. The second frees `run`, which is NULL after `error`. */
+metro_options attended_options(const request *r);
+exit_status finish_and_report(const request *r, metro_run *run, metro_error *error, double started);
+
+/* resume.c */
+extern const char resume_help[];
+exit_status run_resume(request *r);
+
+/* command_line.c. The line is from malloc, or NULL. */
+exit_status note_option(request *r, const char *name, const char *value);
+exit_status add_kept(request *r, const char *names);
+char *command_line(const request *r);
+
 /* load.c */
 bool ends_with(const char *path, const char *ending);
 exit_status check_files(const request *r);
@@ -57,6 +77,10 @@ void name_after_model(const request *r, char *stem, size_t size);
 void prepare_heap(void);
 
 /* help.c */
+#define EXIT_STATUSES                                                                              \
+    "Exit status: 0 done, 1 a fault in the model, the data or a file, 2 wrong usage,\n"            \
+    "3 the draws should not be trusted yet, 130 interrupted.\n"
+
 extern const char general_help[], sample_help[], logp_help[], summary_help[], check_help[];
 
 /* messages.c. Text from a file may hold control characters, which are shown as '?'. */

@@ -50,7 +50,7 @@ static exit_status report_run(const request *r, const metro_run *run, double sec
         printf("' after %.*f s.\n", seconds < 1 ? 3 : 1, seconds);
     }
     if (result->outcome == METRO_INTERRUPTED)
-        return EXIT_INTERRUPTED;
+        return complain(EXIT_INTERRUPTED, "'metrolane resume' goes on with '%s'", result->folder);
     return good ? EXIT_DONE : EXIT_UNTRUSTED;
 }
 
@@ -62,23 +62,34 @@ static exit_status report_failed_run(const metro_run *run, const metro_error *er
     return status;
 }
 
-static exit_status sample_target(const request *r, const metro_target *target, double started) {
+metro_options attended_options(const request *r) {
     metro_options options = r->options;
-    char stem[LONGEST_STEM];
-    name_after_model(r, stem, sizeof stem);
-    options.output_stem = stem;
     if (!r->quiet)
         show_progress_if_terminal(&options);
     options.interrupt = defer_interrupts();
+    return options;
+}
 
-    metro_error error;
-    metro_run *run = metro_run_new(target, &options, &error);
-    bool finished = run && metro_run_finish(run, &error) == METRO_OK;
+exit_status finish_and_report(const request *r, metro_run *run, metro_error *error,
+                              double started) {
+    bool finished = run && metro_run_finish(run, error) == METRO_OK;
     erase_progress();
     exit_status status =
-        finished ? report_run(r, run, clock_seconds() - started) : report_failed_run(run, &error);
+        finished ? report_run(r, run, clock_seconds() - started) : report_failed_run(run, error);
     metro_run_free(run);
     return status;
+}
+
+static exit_status sample_target(const request *r, const metro_target *target, double started) {
+    metro_options options = attended_options(r);
+    char stem[LONGEST_STEM], *command = command_line(r);
+    name_after_model(r, stem, sizeof stem);
+    options.output_stem = stem;
+    metro_error error;
+    metro_run *run =
+        metro_run_new_saving(target, &options, &(metro_saving){r->keep, command}, &error);
+    free(command);
+    return finish_and_report(r, run, &error, started);
 }
 
 exit_status run_sample(request *r) {

@@ -1,14 +1,11 @@
 #include "cli.h"
 
-#define EXIT_STATUSES                                                                              \
-    "Exit status: 0 done, 1 a fault in the model, the data or a file, 2 wrong usage,\n"            \
-    "3 the draws should not be trusted yet, 130 interrupted.\n"
-
 const char general_help[] =
     "metrolane: Markov chain Monte Carlo with chains in lock step across SIMD lanes\n"
     "\n"
     "Usage: metrolane COMMAND [ARGUMENTS]\n"
     "  sample    draw from a Stan model, a formula or a target written in C\n"
+    "  resume    go on with a run that was stopped, or extend one\n"
     "  check     list every fault in a Stan model and its data, without sampling\n"
     "  summary   estimates and diagnostics for a run folder or CSV files of draws\n"
     "  logp      a model's log density and gradient at given points\n"
@@ -58,6 +55,7 @@ const char sample_help[] =
     "  --seed N               the same seed gives the same draws on one machine\n"
     "  --threads N            the most to use; no draw depends on it\n"
     "  -o, --output FOLDER    a new or empty folder for the run (MODEL-run)\n"
+    "  --keep NAME,...        save only these variables; all parameters are still judged\n"
     "  --all                  show every element of long arrays\n"
     "  -q, --quiet            no progress bar or table\n"
     "\n"

@@ -17,7 +17,7 @@ static const command commands[] = {
     {"check", CHECK, run_check, check_help},
     {.name = "report"},
     {.name = "export"},
-    {.name = "resume"},
+    {"resume", RESUME, run_resume, resume_help},
 };
 
 static exit_status refuse_command(const char *word) {

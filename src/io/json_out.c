@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/number.h"
@@ -16,6 +17,7 @@ void json_start(json_out *out, bool indented) {
     if (!out->generator)
         return;
     yajl_gen_config(out->generator, yajl_gen_print_callback, collect, &out->written);
+    yajl_gen_config(out->generator, yajl_gen_validate_utf8, 1);
     yajl_gen_config(out->generator, yajl_gen_beautify, (int)indented);
     yajl_gen_config(out->generator, yajl_gen_indent_string, "  ");
 }
@@ -48,8 +50,18 @@ void json_bracket(json_out *out, char bracket) {
     }
 }
 
+static yajl_gen_status generate_string(json_out *out, const char *chars) {
+    return yajl_gen_string(out->generator, (const unsigned char *)chars, strlen(chars));
+}
+
+/* A path may be no UTF-8, and no reader would take the file. Its other bytes become '?'. */
 void json_text(json_out *out, const char *chars) {
-    GENERATE(out, yajl_gen_string(out->generator, (const unsigned char *)chars, strlen(chars)));
+    yajl_gen_status status = out->written.failed ? yajl_gen_status_ok : generate_string(out, chars);
+    char *plain = status == yajl_gen_invalid_string ? strdup(chars) : NULL;
+    for (char *at = plain; at && *at; at++)
+        *at = (char)(*at & 0x80 ? '?' : *at);
+    note(out, plain ? generate_string(out, plain) : status);
+    free(plain);
 }
 
 void json_integer(json_out *out, uint64_t value) {

@@ -6,24 +6,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arena.h"
+#include "base/try.h"
 #include "io/claim.h"
-#include "io/json_out.h"
-#include "io/npy.h"
-#include "io/summary_out.h"
 
-enum { FILE_MODE = 0666, NEW_FILE = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC };
+enum { FILE_MODE = 0666, FOLDER_MODE = 0777, OWN_FILE = O_RDWR | O_CLOEXEC | O_NOFOLLOW };
 static const char UNFINISHED_FILE[] = "unfinished.tmp";
+
+typedef struct made_file {
+    struct made_file *previous;
+    char name[];
+} made_file;
 
 struct run_folder {
     claim place;
-    int draws_file;
-    draws_view shape;
-    const char *const *names;
+    int lock; /* It is on draws.npy, since NFS locks no folders. */
+    bool is_lasting;
+    made_file *latest; /* Until the folder is lasting. */
 };
 
-static metro_status fail_to_write(const run_folder *folder, const char *name, metro_error *error) {
+metro_status run_folder_fail(const run_folder *folder, const char *name, metro_error *error) {
     int cause = errno;
     char path[PATH_MAX];
     format_into(path, sizeof path, "%s/%s", folder->place.path.chars, name);
@@ -31,159 +37,194 @@ static metro_status fail_to_write(const run_folder *folder, const char *name, me
     return fail_file(error, "write", path);
 }
 
-/* Returns how much was written. If that is less than `size`, errno says why. */
-static size_t write_at(int file, const void *bytes, size_t size, size_t offset) {
-    size_t done = 0;
-    while (done < size) {
-        ssize_t got = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (got == 0 || errno != EINTR)
-            break;
+static void note_made(run_folder *folder, const char *name) {
+    for (const made_file *file = folder->latest; file; file = file->previous) {
+        if (strcmp(file->name, name) == 0)
+            return;
     }
-    return done;
+    size_t size = strlen(name) + 1;
+    made_file *file = folder->is_lasting ? NULL : malloc(sizeof *file + size);
+    if (file) {
+        file->previous = folder->latest;
+        memcpy(file->name, name, size);
+        folder->latest = file;
+    }
 }
 
-static metro_status write_header(const run_folder *folder, metro_error *error) {
-    char header[NPY_HEADER_BYTES];
-    npy_write_header(folder->shape, header);
-    if (write_at(folder->draws_file, header, sizeof header, 0) < sizeof header)
-        return fail_to_write(folder, DRAWS_FILE, error);
-    return METRO_OK;
+static void forget_made(run_folder *folder, void (*action)(run_folder *, const char *)) {
+    for (made_file *file; (file = folder->latest); free(file)) {
+        if (action)
+            action(folder, file->name);
+        folder->latest = file->previous;
+    }
 }
 
-/* Of two runs that find one folder empty, only one can make this file. */
-static metro_status start_draws(run_folder *folder, metro_error *error) {
-    folder->draws_file = openat(folder->place.descriptor, DRAWS_FILE, NEW_FILE, FILE_MODE);
-    if (folder->draws_file >= 0)
-        return write_header(folder, error);
-    return errno == EEXIST ? fail_occupied(&folder->place, error)
-                           : fail_to_write(folder, DRAWS_FILE, error);
+/* Some file systems have no locks, and a run must work on them too. */
+metro_status run_folder_lock(run_folder *folder, metro_error *error) {
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return METRO_OK;
+    return fail(error, METRO_ERROR_FILE,
+                "another run is writing in '%s'; wait for it to end, or stop it",
+                folder->place.path.chars);
 }
 
-run_folder *run_folder_create(const char *path, const char *stem, const char *const *names,
-                              size_t columns, size_t chains, metro_error *error) {
+void run_folder_unlock(run_folder *folder) {
+    (void)flock(folder->lock, LOCK_UN);
+}
+
+/* Of two runs that find one folder empty, only one can make the file. */
+static metro_status open_lock(run_folder *folder, int flags, metro_error *error) {
+    folder->lock = openat(folder->place.descriptor, DRAWS_FILE, OWN_FILE | flags, FILE_MODE);
+    if (folder->lock < 0)
+        return errno == EEXIST ? fail_occupied(&folder->place, error)
+                               : run_folder_fail(folder, DRAWS_FILE, error);
+    note_made(folder, DRAWS_FILE);
+    return run_folder_lock(folder, error);
+}
+
+static run_folder *new_folder(bool is_lasting, metro_error *error) {
     run_folder *folder = malloc(sizeof *folder);
-    if (!folder) {
+    if (folder)
+        *folder = (run_folder){.place = {.descriptor = -1}, .lock = -1, .is_lasting = is_lasting};
+    else
         fail_memory(error);
-        return NULL;
-    }
-    *folder = (run_folder){.place = {.descriptor = -1},
-                           .draws_file = -1,
-                           .shape = {.chains = chains, .columns = columns},
-                           .names = names};
-    if (claim_folder(&folder->place, path, stem, error) || start_draws(folder, error)) {
-        run_folder_abandon(folder);
-        return NULL;
-    }
     return folder;
+}
+
+run_folder *run_folder_create(const char *path, const char *stem, metro_error *error) {
+    run_folder *folder = new_folder(false, error);
+    if (folder && !claim_folder(&folder->place, path, stem, error) &&
+        !open_lock(folder, O_CREAT | O_EXCL, error))
+        return folder;
+    run_folder_abandon(folder);
+    return NULL;
+}
+
+run_folder *run_folder_reopen(const char *path, metro_error *error) {
+    run_folder *folder = new_folder(true, error);
+    if (folder && !claim_existing(&folder->place, path, error) && !open_lock(folder, 0, error))
+        return folder;
+    run_folder_close(folder);
+    return NULL;
+}
+
+metro_status run_folder_publish(run_folder *folder, metro_error *error) {
+    return claim_publish(&folder->place, error);
 }
 
 const char *run_folder_path(const run_folder *folder) {
     return folder->place.path.chars;
 }
 
-/* The draws go first and the header that counts them second. Readers ignore what lies beyond. */
-metro_status run_folder_append(run_folder *folder, const double *values, size_t draws,
-                               metro_error *error) {
-    size_t draw_bytes = folder->shape.chains * folder->shape.columns * sizeof *values;
-    size_t end = NPY_HEADER_BYTES + folder->shape.draws * draw_bytes;
-    size_t whole = write_at(folder->draws_file, values, draws * draw_bytes, end) / draw_bytes;
-    folder->shape.draws += whole;
-    if (whole == draws)
-        return write_header(folder, error);
-    metro_status status = fail_to_write(folder, DRAWS_FILE, error);
-    (void)!ftruncate(folder->draws_file, (off_t)(end + whole * draw_bytes));
-    (void)write_header(folder, NULL);
-    return status;
-}
-
-static metro_status replace_file(const run_folder *folder, const char *name, const char *chars,
-                                 metro_error *error) {
-    int place = folder->place.descriptor,
-        file = openat(place, UNFINISHED_FILE, NEW_FILE, FILE_MODE);
-    if (file < 0)
-        return fail_to_write(folder, name, error);
-    size_t length = strlen(chars);
-    metro_status status = METRO_OK;
-    if (write_at(file, chars, length, 0) < length)
-        status = fail_to_write(folder, name, error);
-    if (close(file) != 0 && !status)
-        status = fail_to_write(folder, name, error);
-    if (!status && renameat(place, UNFINISHED_FILE, place, name) != 0)
-        status = fail_to_write(folder, name, error);
-    if (status)
-        (void)unlinkat(place, UNFINISHED_FILE, 0);
-    return status;
-}
-
-static void write_fields(json_out *out, const run_field *fields, size_t count) {
-    for (size_t f = 0; f < count; f++) {
-        const run_field *field = &fields[f];
-        json_text(out, field->key);
-        switch (field->kind) {
-        case FIELD_TEXT: json_text(out, field->text); break;
-        case FIELD_INTEGER: json_integer(out, field->integer); break;
-        case FIELD_REAL: json_real(out, field->real); break;
-        case FIELD_REALS:
-            json_bracket(out, '[');
-            for (uint64_t i = 0; i < field->integer; i++)
-                json_real(out, field->reals[i]);
-            json_bracket(out, ']');
-        }
+static void sync_file(run_folder *folder, const char *name) {
+    int file = openat(folder->place.descriptor, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file >= 0) {
+        (void)fsync(file);
+        close(file);
     }
 }
 
-metro_status run_folder_describe(run_folder *folder, const run_field *fields, size_t count,
-                                 metro_error *error) {
-    const run_field own[] = {
-        INTEGER_FIELD("format", RUN_FORMAT),
-        TEXT_FIELD("version", METRO_VERSION),
-        INTEGER_FIELD("chains", folder->shape.chains),
-        INTEGER_FIELD("draws", folder->shape.draws),
-    };
-    json_out out;
-    json_start(&out, true);
-    json_bracket(&out, '{');
-    write_fields(&out, own, sizeof own / sizeof *own);
-    write_fields(&out, fields, count);
-    json_text(&out, "columns");
-    json_bracket(&out, '[');
-    for (size_t j = 0; j < folder->shape.columns; j++)
-        json_text(&out, folder->names[j]);
-    json_bracket(&out, ']');
-    json_bracket(&out, '}');
-    char *json = json_finish(&out, error);
-    metro_status status =
-        json ? replace_file(folder, RECORD_FILE, json, error) : METRO_ERROR_MEMORY;
-    free(json);
+void run_folder_make_lasting(run_folder *folder) {
+    folder->is_lasting = true;
+    forget_made(folder, sync_file);
+}
+
+bool run_folder_is_lasting(const run_folder *folder) {
+    return folder->is_lasting;
+}
+
+int run_folder_open(run_folder *folder, const char *name, metro_error *error) {
+    int file = openat(folder->place.descriptor, name, OWN_FILE | O_CREAT, FILE_MODE);
+    if (file < 0)
+        run_folder_fail(folder, name, error);
+    note_made(folder, name);
+    return file;
+}
+
+static void make_folders_for(run_folder *folder, const char *name) {
+    char prefix[PATH_MAX];
+    for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
+        format_into(prefix, sizeof prefix, "%.*s", (int)(slash - name), name);
+        if (mkdirat(folder->place.descriptor, prefix, FOLDER_MODE) == 0)
+            note_made(folder, prefix);
+    }
+}
+
+/* Nobody sees a folder on its stage, so there a file can have its own name from the start. */
+static const char *working_name(const run_folder *folder, const char *name) {
+    return folder->place.stage.length ? name : UNFINISHED_FILE;
+}
+
+static int begin_file(run_folder *folder, const char *name) {
+    make_folders_for(folder, name);
+    note_made(folder, name);
+    return openat(folder->place.descriptor, working_name(folder, name),
+                  OWN_FILE | O_CREAT | O_TRUNC, FILE_MODE);
+}
+
+static metro_status end_file(run_folder *folder, const char *name, int file, bool is_written,
+                             metro_error *error) {
+    int place = folder->place.descriptor;
+    const char *working = working_name(folder, name);
+    metro_status status = METRO_OK;
+    if (!is_written || (folder->is_lasting && fdatasync(file) != 0))
+        status = run_folder_fail(folder, name, error);
+    if (file >= 0 && close(file) != 0 && !status)
+        status = run_folder_fail(folder, name, error);
+    if (!status && working != name && renameat(place, working, place, name) != 0)
+        status = run_folder_fail(folder, name, error);
+    if (status)
+        (void)unlinkat(place, working, 0);
     return status;
 }
 
-metro_status run_folder_summarise(run_folder *folder, const metro_summary *summary,
-                                  metro_error *error) {
-    text csv = {0};
-    summary_to_csv(summary, &csv);
-    metro_status status =
-        csv.failed ? fail_memory(error) : replace_file(folder, SUMMARY_FILE, csv.chars, error);
-    text_free(&csv);
-    return status;
+metro_status run_folder_put(run_folder *folder, const char *name, const void *bytes, size_t size,
+                            metro_error *error) {
+    int file = begin_file(folder, name);
+    return end_file(folder, name, file, file >= 0 && write_at(file, bytes, size, 0) == size, error);
+}
+
+metro_status run_folder_put_records(run_folder *folder, const char *name,
+                                    void (*write)(record_writer *out, void *context), void *context,
+                                    uint64_t *sum, metro_error *error) {
+    int file = begin_file(folder, name);
+    record_writer out;
+    if (file >= 0) {
+        records_start(&out, file);
+        write(&out, context);
+    }
+    return end_file(folder, name, file, file >= 0 && records_finish(&out, sum), error);
+}
+
+uint64_t run_folder_checksum(const run_folder *folder, const char *name) {
+    uint64_t sum = 0;
+    int file = openat(folder->place.descriptor, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return 0;
+    if (lseek(file, -(off_t)sizeof sum, SEEK_END) < 0 || read(file, &sum, sizeof sum) < 0)
+        sum = 0;
+    close(file);
+    return sum;
+}
+
+void run_folder_remove(run_folder *folder, const char *name) {
+    if (unlinkat(folder->place.descriptor, name, 0) != 0 && errno != ENOENT)
+        (void)unlinkat(folder->place.descriptor, name, AT_REMOVEDIR);
 }
 
 void run_folder_close(run_folder *folder) {
     if (!folder)
         return;
-    if (folder->draws_file >= 0)
-        close(folder->draws_file);
+    forget_made(folder, NULL);
+    if (folder->lock >= 0)
+        close(folder->lock);
     claim_release(&folder->place);
     free(folder);
 }
 
 void run_folder_abandon(run_folder *folder) {
-    if (folder && folder->shape.draws == 0) {
-        const char *const files[] = {SUMMARY_FILE, RECORD_FILE, DRAWS_FILE};
-        for (size_t i = 0; folder->draws_file >= 0 && i < sizeof files / sizeof *files; i++)
-            (void)unlinkat(folder->place.descriptor, files[i], 0);
+    if (folder && !folder->is_lasting) {
+        forget_made(folder, run_folder_remove);
         claim_undo(&folder->place);
     }
     run_folder_close(folder);

@@ -1,166 +1,164 @@
 #include "io/saved_run.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "io/json_in.h"
+#include "base/try.h"
+#include "io/inputs.h"
 #include "io/npy.h"
 #include "io/run_folder.h"
 
-typedef enum member { FORMAT, CHAINS, DRAWS, STATUS, VERDICT, COLUMNS, OTHER } member;
-static const char *const member_keys[OTHER] = {"format", "chains",  "draws",
-                                               "status", "verdict", "columns"};
-
-static const struct {
-    const char *name;
-    bool finished, passed;
-} statuses[] = {{"converged", true, true},
-                {"approximate", true, true},
-                {"not_converged", true, false},
-                {"interrupted", true, false},
-                {"running", false, false}};
-
-/* What run.json says. */
-typedef struct record {
-    arena *memory;
-    member current;
-    double numbers[OTHER]; /* NaN where there is none. */
-    const char *texts[OTHER];
-    LIST(const char *) names;
-} record;
-
-static metro_status take_name(record *r, const json_event *event, metro_error *error) {
-    if (event->kind != JSON_TEXT || r->names.count == INT_MAX / 2)
-        return fail(error, METRO_ERROR_DATA, "\"columns\" must be an array of names");
-    const char *name = arena_string(r->memory, event->chars, event->length);
-    r->names.at = arena_grow(r->memory, (void *)r->names.at, r->names.count, sizeof name);
-    if (!name || !r->names.at)
-        return fail_memory(error);
-    r->names.at[r->names.count++] = name;
-    return METRO_OK;
-}
-
-static metro_status take_event(void *context, const json_event *event, metro_error *error) {
-    record *r = context;
-    if (event->depth == 1 && event->kind == JSON_KEY) {
-        for (r->current = 0; r->current < OTHER && !json_is_key(event, member_keys[r->current]);)
-            r->current++;
-    } else if (event->depth > 1 && r->current == COLUMNS) {
-        return take_name(r, event, error);
-    } else if (event->depth == 1 && r->current != OTHER && event->kind == JSON_NUMBER) {
-        r->numbers[r->current] = event->number;
-    } else if (event->depth == 1 && r->current != OTHER && event->kind == JSON_TEXT) {
-        r->texts[r->current] = arena_string(r->memory, event->chars, event->length);
-        return r->texts[r->current] ? METRO_OK : fail_memory(error);
-    }
-    return METRO_OK;
+const char *saved_run_file(saved_run *run, const char *name) {
+    return arena_format(&run->memory, "%s/%s", run->result.folder, name);
 }
 
 /* Opening a pipe or a device could block for ever. */
-static metro_status find_file(saved_run *run, const char *folder, const char *name,
-                              const char **path, metro_error *error) {
+static metro_status find_file(saved_run *run, const char *name, const char **path,
+                              metro_error *error) {
     struct stat facts;
-    *path = arena_format(&run->memory, "%s/%s", folder, name);
-    if (!*path)
+    if (!(*path = saved_run_file(run, name)))
         return fail_memory(error);
     if (stat(*path, &facts) != 0) {
         fail_file(error, "read", *path);
-        return error ? fail(error, METRO_ERROR_FILE, "'%s' is not a whole run folder: %s", folder,
-                            error->message)
+        return error ? fail(error, METRO_ERROR_FILE, "'%s' is not a whole run folder: %s",
+                            run->result.folder, error->message)
                      : METRO_ERROR_FILE;
     }
     return S_ISREG(facts.st_mode) ? METRO_OK
                                   : fail(error, METRO_ERROR_FILE, "'%s' is not a file", *path);
 }
 
-static metro_status read_record(saved_run *run, const char *folder, record *r, metro_error *error) {
-    const char *path;
-    metro_status status = find_file(run, folder, RECORD_FILE, &path, error);
-    if (status || (status = json_read(path, take_event, r, error)))
-        return status;
-    if (isnan(r->numbers[FORMAT]))
-        return fail(error, METRO_ERROR_DATA, "%s: there is no \"format\"", path);
-    if (r->numbers[FORMAT] != RUN_FORMAT)
-        return fail(error, METRO_ERROR_DATA,
-                    "%s: this is format %g, and this version reads format %d", path,
-                    r->numbers[FORMAT], RUN_FORMAT);
-    if (r->names.count == 0)
-        return fail(error, METRO_ERROR_DATA, "%s: \"columns\" is missing or empty", path);
-    run->names = r->names.at;
-    run->verdict = r->texts[VERDICT];
-    for (size_t i = 0; r->texts[STATUS] && i < COUNT_OF(statuses); i++) {
-        if (strcmp(r->texts[STATUS], statuses[i].name) == 0) {
-            run->finished = statuses[i].finished;
-            run->passed = statuses[i].passed;
-            return METRO_OK;
-        }
-    }
-    return fail(error, METRO_ERROR_DATA, "%s: \"status\" is missing or unknown", path);
-}
-
 /* A live run's header may count draws that came after the size was taken, so the header is copied
  * first and the size taken second. */
-static metro_status map_draws(saved_run *run, const char *path, metro_error *error) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return fail_file(error, "read", path);
+metro_status saved_run_array(saved_run *run, const char *name, mapped_file *mapping,
+                             draws_view *array, metro_error *error) {
+    const char *path;
     char head[NPY_MOST_HEADER_BYTES] = {0};
-    struct stat facts;
+    TRY(find_file(run, name, &path, error));
+    TRY(map_file(mapping, path, error));
+    if (mapping->size)
+        memcpy(head, mapping->bytes, mapping->size < sizeof head ? mapping->size : sizeof head);
+    TRY(map_file(mapping, path, error));
     size_t start = 0;
-    metro_status status = METRO_OK;
-    const char *fault = NULL;
-    if (read(file, head, sizeof head) < 0 || fstat(file, &facts) != 0) {
-        status = fail_file(error, "read", path);
-    } else if ((fault = npy_read_header(head, (size_t)facts.st_size, &run->draws, &start))) {
-        status = fail(error, METRO_ERROR_DATA, "%s is damaged: %s", path, fault);
-    } else {
-        char *mapping = mmap(NULL, (size_t)facts.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-        if (mapping == MAP_FAILED) {
-            status = fail_file(error, "read", path);
-        } else {
-            run->mapping = mapping;
-            run->mapped_bytes = (size_t)facts.st_size;
-            run->draws.values = (const void *)(mapping + start);
-        }
-    }
-    close(file);
-    return status;
+    const char *fault = npy_read_header(head, mapping->size, array, &start);
+    if (fault)
+        return fail(error, METRO_ERROR_DATA, "%s is damaged: %s", path, fault);
+    array->values = array->mapped = (const void *)(mapping->bytes + start);
+    return METRO_OK;
 }
 
-static metro_status check_shape(const saved_run *run, const record *r, const char *path,
-                                metro_error *error) {
+static metro_status check_shape(saved_run *run, metro_error *error) {
     draws_view draws = run->draws;
-    double recorded_draws = r->numbers[DRAWS];
-    if (!run->finished || isnan(recorded_draws))
-        recorded_draws = (double)draws.draws;
-    if (draws.chains > 0 && (double)draws.chains == r->numbers[CHAINS] &&
-        draws.columns == (size_t)r->names.count && (double)draws.draws == recorded_draws)
+    metro_result *said = &run->result;
+    if (!run->finished || said->draws == SIZE_MAX)
+        said->draws = draws.draws;
+    if (draws.chains > 0 && draws.chains == said->chains && draws.columns == said->column_count &&
+        draws.draws == said->draws)
         return METRO_OK;
     return fail(error, METRO_ERROR_DATA,
-                "%s has the shape (%zu, %zu, %zu), but " RECORD_FILE " says (%.0f, %.0f, %d)", path,
-                draws.draws, draws.chains, draws.columns, recorded_draws, r->numbers[CHAINS],
-                r->names.count);
+                "%s/" DRAWS_FILE " has the shape (%zu, %zu, %zu), but " RECORD_FILE
+                " says (%zu, %zu, %zu)",
+                said->folder, draws.draws, draws.chains, draws.columns, said->draws, said->chains,
+                said->column_count);
+}
+
+static metro_status open_records(saved_run *run, const char *name, mapped_file *file,
+                                 metro_error *error) {
+    const char *path;
+    TRY(find_file(run, name, &path, error));
+    return file->bytes ? METRO_OK : records_open(file, path, error);
+}
+
+/* The draws can be used without these files, so a fault in them waits for saved_run_verify. */
+static void read_extras(saved_run *run) {
+    if (!open_records(run, INPUTS_FILE, &run->inputs_file, NULL) &&
+        inputs_read_origin(&run->inputs_file, &run->model, NULL)) {
+        arena_free(&run->model.memory);
+        run->model = (model_origin){0};
+    }
+    (void)open_records(run, CHECKPOINT_FILE, &run->checkpoint_file, NULL);
+    record trail = record_find(&run->checkpoint_file, "trail");
+    size_t chains = record_word(&run->checkpoint_file, "trail_chains");
+    if (chains && chains <= run->draws.chains)
+        run->trail = (draws_view){trail.bytes, trail.size / sizeof(double[TRAIL_COLUMNS]) / chains,
+                                  chains, TRAIL_COLUMNS, NULL};
 }
 
 metro_status saved_run_read(saved_run *run, const char *path, metro_error *error) {
     *run = (saved_run){0};
-    record r = {.memory = &run->memory, .current = OTHER, .numbers = {NAN, NAN, NAN}};
-    const char *draws_path;
-    metro_status status = read_record(run, path, &r, error);
-    if (status || (status = find_file(run, path, DRAWS_FILE, &draws_path, error)) ||
-        (status = map_draws(run, draws_path, error)))
-        return status;
-    return check_shape(run, &r, draws_path, error);
+    metro_result *result = &run->result;
+    if (!(result->folder = arena_string(&run->memory, path, strlen(path))))
+        return fail_memory(error);
+    TRY(find_file(run, RECORD_FILE, &path, error));
+    TRY(run_record_read(run, path, error));
+    run->names = result->columns;
+    run->verdict = result->verdict;
+    run->finished = result->outcome != METRO_RUNNING;
+    run->passed = result->outcome == METRO_CONVERGED || result->outcome == METRO_APPROXIMATE;
+    if (!run->finished || !result->verdict)
+        result->verdict =
+            run->finished ? "" : "The run has not finished: it is still going, or was killed.";
+    TRY(saved_run_array(run, DRAWS_FILE, &run->draws_file, &run->draws, error));
+    TRY(check_shape(run, error));
+    read_extras(run);
+    return METRO_OK;
+}
+
+metro_status saved_run_fail(saved_run *run, const char *name, const char *why, metro_error *error) {
+    return fail(error, METRO_ERROR_DATA, "%s/%s has been changed or damaged: %s",
+                run->result.folder, name, why);
+}
+
+static metro_status verify_records(saved_run *run, const char *name, mapped_file *file,
+                                   metro_error *error) {
+    TRY(open_records(run, name, file, error));
+    return records_are_whole(file) ? METRO_OK
+                                   : saved_run_fail(run, name, "its checksum is wrong", error);
+}
+
+static metro_status verify_source(saved_run *run, const model_file *source, metro_error *error) {
+    const char *path;
+    mapped_file now = {0};
+    TRY(find_file(run, source->name, &path, error));
+    TRY(map_file(&now, path, error));
+    bool same = now.size == source->length &&
+                (!now.size || memcmp(now.bytes, source->chars, now.size) == 0);
+    unmap_file(&now);
+    return same ? METRO_OK
+                : saved_run_fail(run, source->name, "it is not the model that the run began with",
+                                 error);
+}
+
+static bool has_file(saved_run *run, const char *name) {
+    const char *path = saved_run_file(run, name);
+    return !path || access(path, F_OK) == 0;
+}
+
+metro_status saved_run_verify(saved_run *run, metro_error *error) {
+    if (!has_file(run, INPUTS_FILE))
+        return fail(error, METRO_ERROR_FILE,
+                    "'%s' has no " INPUTS_FILE ", which holds the model and the options, so its "
+                    "draws can be read but the run cannot go on",
+                    run->result.folder);
+    TRY(verify_records(run, INPUTS_FILE, &run->inputs_file, error));
+    if (record_word(&run->inputs_file, "option/seed") != run->result.seed)
+        return saved_run_fail(run, RECORD_FILE, "its seed is not that of " INPUTS_FILE, error);
+    for (size_t i = 0; i < run->model.file_count; i++)
+        TRY(verify_source(run, &run->model.files[i], error));
+    if (!run->checkpoint && !has_file(run, CHECKPOINT_FILE))
+        return METRO_OK;
+    TRY(verify_records(run, CHECKPOINT_FILE, &run->checkpoint_file, error));
+    if (record_word(&run->checkpoint_file, "inputs_checksum") !=
+        records_checksum(&run->inputs_file))
+        return saved_run_fail(run, CHECKPOINT_FILE, "it belongs to another " INPUTS_FILE, error);
+    return METRO_OK;
 }
 
 void saved_run_free(saved_run *run) {
-    if (run->mapping)
-        munmap(run->mapping, run->mapped_bytes);
+    unmap_file(&run->draws_file);
+    unmap_file(&run->inputs_file);
+    unmap_file(&run->checkpoint_file);
+    arena_free(&run->model.memory);
     arena_free(&run->memory);
 }

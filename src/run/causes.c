@@ -84,11 +84,13 @@ bool explain_modes(const metro_run *run, size_t column, text *out) {
 /* From -1 if the marked draws are all below the median, to 1 if they are all above it. */
 static double lean(const metro_run *run, size_t parameter, size_t marker, double value) {
     double median = parameter_row(run, parameter)->q50, marked = 0, sum = 0;
-    const double *row = run->store.values;
-    for (size_t n = run->store.count * run->all.chains; n--; row += run->store.columns) {
-        if (row[marker] == value) {
-            marked++;
-            sum += copysign(1, row[run->store.own_columns + parameter] - median);
+    for (size_t n = 0; n < run->store.count; n++) {
+        const double *row = store_draw(run, n);
+        for (size_t c = 0; c < run->all.chains; c++, row += run->store.columns) {
+            if (row[marker] == value) {
+                marked++;
+                sum += copysign(1, row[run->store.own_columns + parameter] - median);
+            }
         }
     }
     return sum / (marked + 5); /* A handful of draws shows nothing. */

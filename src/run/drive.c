@@ -6,8 +6,10 @@
 #include "run/run.h"
 
 static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
-static const double THREAD_SECONDS = 2e-4; /* Less work than this is not worth waking a thread. */
-enum { SLICE_VALUES = 1 << 20 };
+static const double CHECKPOINT_SHARE = 0.01; /* Of the time, at most. */
+static const double LASTING_SECONDS = 5;     /* A power cut may lose a shorter run. */
+static const double THREAD_SECONDS = 2e-4;   /* Less work than this is not worth waking a thread. */
+enum { SLICE_VALUES = 1 << 18 };
 
 typedef struct slice {
     metro_run *run;
@@ -21,11 +23,15 @@ double seconds_now(void) {
 }
 
 static size_t draws_after(const metro_run *run, uint64_t iterations) {
-    return run->phase == METRO_PHASE_WARMUP ? 0 : (iterations - run->sampling_from) / run->thin;
+    return run->earlier.draws + (run->thin ? (iterations - run->sampling_from) / run->thin : 0);
+}
+
+size_t draws_made(const metro_run *run) {
+    return draws_after(run, run->iterations);
 }
 
 static uint64_t iteration_of_draws(const metro_run *run, size_t draws) {
-    return run->sampling_from + (uint64_t)draws * run->thin;
+    return run->sampling_from + (draws - run->earlier.draws) * run->thin;
 }
 
 static metro_status iterate_group(metro_run *run, group *chains, keeper *own, uint64_t end) {
@@ -83,7 +89,7 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
     if (shared && !clock->pool)
         TRY(start_threads(run, error));
     slice work = {run, run->iterations + length};
-    TRY(store_reserve(run, draws_after(run, work.end), error));
+    TRY(store_reserve(&run->store, draws_after(run, work.end), run->most_draws, error));
     double before = seconds_now();
     pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
     double seconds = seconds_now() - before;
@@ -109,14 +115,26 @@ static uint64_t slice_length(const metro_run *run, uint64_t most) {
 }
 
 /* Counts the draws that every group has finished, and shows them to the user. */
-static void deliver_draws(metro_run *run) {
+static metro_status deliver_draws(metro_run *run, metro_error *error) {
     const metro_options *o = &run->options;
-    draw_store *store = &run->store;
-    for (size_t made = draws_after(run, run->iterations); store->count < made && !run->ending;) {
-        const double *draw = store_draw(run, store->count++);
-        if (o->on_draw && !o->on_draw(draw, run->all.chains, store->columns, o->user))
+    const draw_store *shown = shown_store(run);
+    for (size_t made = draws_made(run); run->store.count < made && !run->ending;) {
+        if (run->chosen.columns)
+            TRY(columns_copy_chosen(run, error));
+        const double *draw = store_recent(shown, run->store.count++);
+        if (o->on_draw && !o->on_draw(draw, shown->chains, shown->columns, o->user))
             run->ending = ENDED_BY_INTERRUPT;
     }
+    return METRO_OK;
+}
+
+/* Draws that are there already may be enough, and use none of the budget. */
+void run_plan_sampling(metro_run *run) {
+    size_t made = draws_made(run);
+    stopping_plan(run);
+    if (!run->options.draws)
+        run->most_draws += made;
+    run->next_check = run->next_check > made ? run->next_check : made;
 }
 
 void run_begin_sampling(metro_run *run) {
@@ -130,19 +148,22 @@ void run_begin_sampling(metro_run *run) {
         own->at_sampling = own->at_last_draw = run->all.groups[g].count;
         own->watch = stall_watch_start(&run->all, &run->all.groups[g]);
     }
-    stopping_plan(run);
+    run_plan_sampling(run);
 }
 
+/* Does nothing a second time at one iteration. */
 static metro_status meet(metro_run *run, metro_error *error) {
-    if (run->phase == METRO_PHASE_SAMPLING)
-        return run->store.count == run->next_check ? stopping_check(run, error) : METRO_OK;
+    TRY(deliver_draws(run, error));
     /* Two reviews can fall on one iteration, if warm-up is very short. */
     while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review) {
         TRY(warmup_review(&run->warm, &run->notes, error));
         if (run->warm.stage == WARMUP_OVER)
             run_begin_sampling(run);
     }
-    return METRO_OK;
+    bool checks = run->thin && run->store.count == run->next_check && !run->ending;
+    if (store_is_full(&run->store) || (checks && run->store.first))
+        TRY(output_draws(run, error));
+    return checks ? stopping_check(run, error) : METRO_OK;
 }
 
 static bool report_progress(const metro_run *run) {
@@ -160,6 +181,21 @@ static bool report_progress(const metro_run *run) {
     return !o->on_progress || o->on_progress(&progress, o->user);
 }
 
+static metro_status save_progress(metro_run *run, double elapsed, metro_error *error) {
+    pace *clock = &run->clock;
+    clock->last_save = elapsed;
+    clock->is_lasting |= elapsed > LASTING_SECONDS;
+    TRY(output_draws(run, error));
+    if (!run->output.folder || elapsed < clock->next_checkpoint)
+        return METRO_OK;
+    if (clock->is_lasting)
+        run_folder_make_lasting(run->output.folder);
+    double before = seconds_now();
+    TRY(output_checkpoint(run, error));
+    clock->next_checkpoint = elapsed + (seconds_now() - before) / CHECKPOINT_SHARE;
+    return METRO_OK;
+}
+
 static metro_status attend(metro_run *run, metro_error *error) {
     const metro_options *o = &run->options;
     pace *clock = &run->clock;
@@ -172,45 +208,29 @@ static metro_status attend(metro_run *run, metro_error *error) {
         clock->last_report = elapsed;
         run->ending = report_progress(run) ? ENDED_NOT_YET : ENDED_BY_INTERRUPT;
     }
-    if (!o->discard_draws && elapsed < clock->last_save + SAVE_SECONDS)
+    if (run->ending || elapsed < clock->last_save + SAVE_SECONDS)
         return METRO_OK;
-    clock->last_save = elapsed;
-    return store_save(run, error);
+    return save_progress(run, elapsed, error);
 }
 
+/* A run that goes on may have stopped short of a meeting. */
 static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *error) {
+    if (iterations && !run->ending)
+        TRY(meet(run, error));
     while (iterations && !run->ending) {
         TRY(attend(run, error));
         if (run->ending)
             break;
         uint64_t length = slice_length(run, iterations);
         metro_status status = run_slice(run, length, error);
-        deliver_draws(run);
-        TRY(status);
+        if (status) {
+            (void)deliver_draws(run, NULL);
+            return status;
+        }
         iterations -= length;
-        if (!run->ending)
-            TRY(meet(run, error));
+        TRY(meet(run, error));
     }
-    return METRO_OK;
-}
-
-static metro_status conclude(metro_run *run, metro_error *error) {
-    TRY(store_save(run, error));
-    TRY(verdict_give(run, error));
-    if (run->folder && run->summarised)
-        TRY(run_folder_summarise(run->folder, run->summary, error));
-    return result_describe(run, error);
-}
-
-/* Saves what it can. The first error is the one to report. */
-static void conclude_failed(metro_run *run) {
-    metro_error ignored;
-    run->ending = ENDED_BY_ERROR;
-    if (run->failure.status != METRO_ERROR_FILE)
-        (void)store_save(run, &ignored);
-    (void)verdict_give(run, &ignored);
-    result_update(run);
-    (void)result_describe(run, &ignored);
+    return run->store.first ? output_draws(run, error) : METRO_OK;
 }
 
 metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error) {
@@ -222,9 +242,9 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
         run_share_threads(run);
         result_update(run);
         if (!status && run->ending)
-            status = conclude(run, &run->failure);
+            status = run_conclude(run, &run->failure);
         if (status)
-            conclude_failed(run);
+            run_conclude_failed(run);
         if (run->ending) {
             run->phase = METRO_PHASE_DONE;
             (void)report_progress(run);

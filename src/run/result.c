@@ -22,21 +22,24 @@ static const char *sampler_name(const ensemble *all) {
     return all->moves->kernel->name;
 }
 
-static void add_counts(const metro_run *run, metro_result *result) {
-    double accepted = 0, tests = 0;
+run_totals totals_so_far(const metro_run *run) {
+    run_totals sum = run->earlier;
+    sum.draws = run->store.count;
+    sum.iterations += run->iterations;
+    sum.warmup += run->thin ? run->sampling_from : run->iterations;
     for (size_t g = 0; g < run->all.group_count; g++) {
         const group *chains = &run->all.groups[g];
         const tally *now = &chains->count, *then = &run->store.keepers[g].at_sampling;
-        result->density_evaluations += now->densities;
-        result->gradient_evaluations += now->gradients;
-        result->nan_rejections += now->nans;
+        sum.densities += now->densities;
+        sum.gradients += now->gradients;
+        sum.nans += now->nans;
         FOR_LANES_IN (k, run->thin ? chains->live : 0) {
-            accepted += (double)(now->accepted[k] - then->accepted[k]);
-            tests += (double)(now->tests - then->tests);
-            result->divergences += now->diverged[k] - then->diverged[k];
+            sum.accepted += now->accepted[k] - then->accepted[k];
+            sum.proposed += now->tests - then->tests;
+            sum.divergences += now->diverged[k] - then->diverged[k];
         }
     }
-    result->acceptance = tests > 0 ? accepted / tests : NAN;
+    return sum;
 }
 
 static const char *without_final_newline(text *lines) {
@@ -45,58 +48,70 @@ static const char *without_final_newline(text *lines) {
     return lines->chars ? lines->chars : "";
 }
 
+static void show_texts(metro_run *run) {
+    const metro_options *o = &run->options;
+    text *command = &run->shown_command;
+    run->shown_notes.length = command->length = 0;
+    text_append(&run->shown_notes, run->notes.chars, run->notes.length);
+    if (!run->command.length)
+        return;
+    text_append(command, run->command.chars, run->command.length);
+    if (o->draws && o->draws != run->first_draws)
+        text_format(command, "\n# and then extended to %zu draws", o->draws);
+    else if (o->ess != run->first_ess || o->draws != run->first_draws)
+        text_format(command, "\n# and then extended to an ESS of %.15g", o->ess);
+}
+
 void result_update(metro_run *run) {
     const ensemble *all = &run->all;
+    const draw_store *shown = shown_store(run);
     metro_result *result = &run->result;
     bool judged = result->outcome != METRO_RUNNING;
+    run_totals sum = totals_so_far(run);
+    show_texts(run);
     *result = (metro_result){
         .outcome = result->outcome,
         .verdict = judged ? without_final_newline(&run->verdict) : "Still running.",
-        .notes = judged ? without_final_newline(&run->notes) : "",
+        .notes = judged ? without_final_newline(&run->shown_notes) : "",
         .sampler = sampler_name(all),
         .precondition = run->shape_given ? "given" : precondition_names[all->shape.form],
         .simd = simd_levels[all->target->level].name,
-        .folder = run->folder ? run_folder_path(run->folder) : NULL,
-        .seed = all->seed,
+        .folder = run->output.folder ? run_folder_path(run->output.folder) : NULL,
+        .seed = run->options.seed,
         .chains = all->chains,
-        .thin = run->thin ? run->thin : 1,
-        .draws = run->store.count,
-        .column_count = run->store.columns,
-        .columns = run->store.names,
-        .warmup = run->thin ? run->sampling_from : run->iterations,
-        .iterations = run->iterations,
+        .thin = run->thin      ? run->thin
+                : shown->count ? run->options.thin
+                               : 1,
+        .draws = shown->count,
+        .column_count = shown->columns,
+        .columns = shown->names,
+        .warmup = sum.warmup,
+        .iterations = sum.iterations,
         .step_size = step_size(all),
+        .acceptance = sum.proposed ? (double)sum.accepted / (double)sum.proposed : NAN,
         .thermalisation = run->ending && run->thin ? trail_arrival(&run->path, 2) : NAN,
+        .density_evaluations = sum.densities,
+        .gradient_evaluations = sum.gradients,
+        .nan_rejections = sum.nans,
+        .divergences = sum.divergences,
     };
-    add_counts(run, result);
 }
 
-metro_status result_describe(metro_run *run, metro_error *error) {
-    static const char *const outcomes[] = {[METRO_RUNNING] = "running",
-                                           [METRO_CONVERGED] = "converged",
-                                           [METRO_NOT_CONVERGED] = "not_converged",
-                                           [METRO_APPROXIMATE] = "approximate",
-                                           [METRO_INTERRUPTED] = "interrupted"};
+saved_run run_as_saved(const metro_run *run) {
+    if (run->recorded)
+        return *run->recorded;
     const metro_result *result = &run->result;
-    const run_field fields[] = {
-        TEXT_FIELD("status", outcomes[result->outcome]),
-        TEXT_FIELD("verdict", result->verdict),
-        TEXT_FIELD("notes", result->notes),
-        TEXT_FIELD("sampler", result->sampler),
-        TEXT_FIELD("precondition", result->precondition),
-        TEXT_FIELD("simd", result->simd),
-        INTEGER_FIELD("seed", result->seed),
-        INTEGER_FIELD("warmup", result->warmup),
-        INTEGER_FIELD("thin", result->thin),
-        INTEGER_FIELD("iterations", result->iterations),
-        REAL_FIELD("step_size", result->step_size),
-        REAL_FIELD("acceptance", result->acceptance),
-        REAL_FIELD("thermalisation", result->thermalisation),
-        INTEGER_FIELD("density_evaluations", result->density_evaluations),
-        INTEGER_FIELD("gradient_evaluations", result->gradient_evaluations),
-        INTEGER_FIELD("nan_rejections", result->nan_rejections),
-        INTEGER_FIELD("divergences", result->divergences),
-    };
-    return run->folder ? run_folder_describe(run->folder, fields, COUNT_OF(fields), error)
-                       : METRO_OK;
+    saved_run view = {.draws = store_draws(shown_store(run)),
+                      .names = result->columns,
+                      .verdict = result->verdict,
+                      .finished = result->outcome != METRO_RUNNING,
+                      .passed = result->outcome == METRO_CONVERGED ||
+                                result->outcome == METRO_APPROXIMATE,
+                      .result = *result,
+                      .version = METRO_VERSION,
+                      .command = run->shown_command.length ? run->shown_command.chars : NULL,
+                      .model = run->target->origin,
+                      .trail = trail_course(&run->path)};
+    view.draws.draws = run->options.discard_draws ? 0 : result->draws;
+    return view;
 }

@@ -4,8 +4,9 @@
 
 #include "adapt/warmup.h"
 #include "base/pool.h"
-#include "io/run_folder.h"
+#include "io/saved_run.h"
 #include "run/stalls.h"
+#include "run/store.h"
 #include "run/trail.h"
 #include "stats/summary.h"
 
@@ -31,21 +32,24 @@ typedef struct keeper {
     uint64_t reached;             /* The iterations that it has completed. */
 } keeper;
 
-/* Memory holds draws [first, count). */
-typedef struct draw_store {
-    double *values;
-    size_t first, count, capacity;
-    size_t saved; /* In the folder. */
-    size_t columns, own_columns;
-    size_t parameters; /* The columns after the sampler's own that decide when sampling ends. */
-    size_t full_width; /* The columns that there would be if every variable were kept. */
-    const char **names;
-    keeper *keepers;
-} draw_store;
+/* Iterations are for each chain, and the rest of the counts are over all of them. */
+typedef struct run_totals {
+    uint64_t draws, iterations, warmup;
+    uint64_t densities, gradients, nans;
+    uint64_t divergences, accepted, proposed; /* After warm-up. */
+} run_totals;
+
+/* A folder that is being written. Starts as {0}, which stands for none. */
+typedef struct run_output {
+    run_folder *folder;
+    draws_file draws, judged;
+    uint64_t inputs_sum, checkpoint_sum;
+} run_output;
 
 /* The clock decides only how work is cut up and shared out, which changes no draw. */
 typedef struct pace {
-    double started, last_report, last_save;
+    double started, last_report, last_save, next_checkpoint;
+    bool is_lasting;      /* The run holds enough work to be worth waiting for the device. */
     double group_seconds; /* For one iteration of one group; 0 until measured. */
     uint64_t slice;
     thread_pool *pool;
@@ -57,19 +61,38 @@ typedef struct run_worker {
 } run_worker;
 
 struct metro_run {
-    metro_options
-        options; /* With defaults filled in. Pointers to input are stale after the start. */
+    const metro_target *target; /* NULL for a run that can only be read. */
+    metro_options options;      /* With defaults filled in. Pointers to input go stale. */
+    text recipe;                /* The options that it began with, as records. */
+    text command;
+    double first_ess; /* The goal that `command` asks for. */
+    size_t first_draws;
     ensemble all;
     warmup warm;
-    divide_list divides;
     trail path;
-    draw_store store;
+    draw_store store, chosen; /* See columns.c. */
+    metro_summary *summary, *chosen_summary;
+    bool summarised, is_narrowed;
     pace clock;
     run_worker *workers;
     size_t worker_count;
+    run_output output;
+
+    /* A run that comes from a folder shows what that says, until it goes on. */
+    saved_run *recorded;
+    metro_summary *recorded_summary;
+    text resumed; /* A note for then, if the bytes will differ. */
 
     metro_phase phase;
+    text verdict, notes;
+    text shown_notes, shown_command;
+    metro_result result;
+    metro_error failure;
+
+    /* Checkpoints carry everything from here on, so it holds no pointers. */
     run_ending ending;
+    divide_list divides;
+    run_totals earlier; /* Before another build's checkpoint was taken up. */
     uint64_t iterations, sampling_from;
     troubles at_sampling;
     uint64_t budget; /* The most iterations of sampling. */
@@ -77,39 +100,98 @@ struct metro_run {
     size_t next_check, most_draws;
     double least_ess, draws_needed; /* As the latest check saw and foresaw. */
     bool shape_given;
-
-    run_folder *folder;
-    metro_summary *summary;
-    bool summarised;
-    text verdict, notes;
-    metro_result result;
-    metro_error failure;
 };
+
+/* The draws and the summary that the user sees. */
+static inline draw_store *shown_store(const metro_run *run) {
+    return (draw_store *)(run->chosen.columns ? &run->chosen : &run->store);
+}
+
+static inline metro_summary *shown_summary(const metro_run *run) {
+    return run->recorded         ? run->recorded_summary
+           : !run->summarised    ? NULL
+           : run->chosen.columns ? run->chosen_summary
+                                 : run->summary;
+}
+
+/* Whether it has nothing left to do, unless it is given a new goal. */
+static inline bool run_is_finished(const metro_run *run) {
+    return run->ending == ENDED_AT_GOAL || run->ending == ENDED_BY_BUDGET;
+}
 
 /* setup.c. `options` names no input files: their contents are in its other fields. Here and
  * below, `error` is never NULL. */
+enum { ESS_OF_FIXED_DRAWS = 400 };
 metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
-                      metro_error *error);
+                      metro_saving saving, metro_error *error);
+metro_status run_check_options(const metro_options *options, const metro_target *target,
+                               metro_error *error);
 metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error);
 void run_close(metro_run *run);
 
 /* Shares the spare threads among the workers' workspaces, and ends any that those have started. */
 void run_share_threads(metro_run *run);
 
+/* The steps of run_open, for a run that a checkpoint completes. Unless `stream_seed` is NULL, the
+ * chains take their random numbers from that. Starting is finding starts and then setting out,
+ * which ends by opening the warm-up. */
+metro_status run_prepare(metro_run *run, const metro_target *target, const metro_options *options,
+                         metro_saving saving, const uint64_t *stream_seed, metro_error *error);
+metro_status run_start(metro_run *run, metro_error *error);
+metro_status run_find_starts(metro_run *run, metro_error *error);
+metro_status run_set_out(metro_run *run, metro_error *error);
+metro_status run_open_warmup(metro_run *run, metro_error *error);
+
 /* drive.c */
 metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error);
 void run_begin_sampling(metro_run *run);
+void run_plan_sampling(metro_run *run);
+size_t draws_made(const metro_run *run);
 double seconds_now(void);
 
+/* conclude.c: for a run that has ended. The second takes its error from `failure`. */
+metro_status run_conclude(metro_run *run, metro_error *error);
+void run_conclude_failed(metro_run *run);
+
+/* columns.c. Narrowing gives up the parameters that are not kept. */
+metro_status columns_open(metro_run *run, const char *keep, metro_error *error);
+metro_status columns_copy_chosen(metro_run *run, metro_error *error); /* The next draw. */
+void columns_narrow(metro_run *run);
+
 /* keep.c */
-metro_status store_open(metro_run *run, metro_error *error);
-void store_close(draw_store *store);
-metro_status store_reserve(metro_run *run, size_t count, metro_error *error);
+metro_status keepers_open(metro_run *run, metro_error *error);
 metro_status store_keep(metro_run *run, group *chains, size_t draw);
 metro_status store_position(metro_run *run, size_t chain, double *columns, metro_error *error);
-metro_status store_save(metro_run *run, metro_error *error);
-double *store_draw(const metro_run *run, size_t draw);
+const double *store_draw(const metro_run *run, size_t draw);
 draws_view store_view(const metro_run *run);
+
+/* output.c. With no folder, these only settle the stores. A run lets go of its folder when it ends,
+ * and must reclaim it to go on. */
+metro_status output_open(metro_run *run, metro_error *error);
+void output_attach(metro_run *run);
+metro_status output_draws(metro_run *run, metro_error *error);
+metro_status output_checkpoint(metro_run *run, metro_error *error);
+metro_status output_results(metro_run *run, metro_error *error);
+void output_release(metro_run *run);
+metro_status output_reclaim(metro_run *run, metro_error *error);
+metro_status output_go_on(metro_run *run, metro_error *error);
+void output_close(run_output *out, bool abandon);
+metro_status output_copy(metro_run *run, const char *path, metro_error *error);
+
+/* checkpoint.c. A run is restored after it has been prepared and has taken up its draws. */
+extern const char build_fingerprint[]; /* Of the library's sources and compiler. */
+metro_status checkpoint_write(metro_run *run, run_output *files, metro_error *error);
+bool checkpoint_is_exact(const mapped_file *file);
+metro_status checkpoint_restore(metro_run *run, const mapped_file *file, metro_error *error);
+void findings_carry(carrier *c, metro_run *run); /* The state that giving a verdict changes. */
+
+/* resume.c, as metrolane.h describes them. The first two take a run that is all zeros. */
+metro_status run_load(metro_run *run, const char *path, const metro_target *target,
+                      metro_error *error);
+metro_status run_take_up(metro_run *run, const char *path, const metro_target *target,
+                         const metro_options *more, metro_error *error);
+metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error);
+void forget_recorded(metro_run *run);
 
 /* stopping.c */
 
@@ -120,7 +202,10 @@ metro_status stopping_check(metro_run *run, metro_error *error);
 
 /* result.c */
 void result_update(metro_run *run);
-metro_status result_describe(metro_run *run, metro_error *error);
+run_totals totals_so_far(const metro_run *run);
+
+/* As its folder would read back. It is a view, which lasts as metro_run_result's does. */
+saved_run run_as_saved(const metro_run *run);
 
 /* verdict.c: for a run that has ended. Sets the outcome, the verdict and the notes. */
 metro_status verdict_give(metro_run *run, metro_error *error);

@@ -1,8 +1,10 @@
 /* Turns options into a run that is ready for its first iteration. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "adapt/start.h"
+#include "io/inputs.h"
 #include "run/run.h"
 
 enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024, MOST_AUTOMATIC_DENSE = 64 };
@@ -37,6 +39,12 @@ static const char *conflict(const metro_options *o, const metro_target *target) 
     return NULL;
 }
 
+metro_status run_check_options(const metro_options *options, const metro_target *target,
+                               metro_error *error) {
+    const char *problem = conflict(options, target);
+    return problem ? fail(error, METRO_ERROR_USAGE, "%s", problem) : METRO_OK;
+}
+
 /* R-hat is about 1 + chains / ESS, so only a large goal can use more chains. */
 static size_t default_chains(double ess) {
     size_t chains = LANES;
@@ -47,7 +55,7 @@ static size_t default_chains(double ess) {
 
 static void fill_defaults(metro_options *o) {
     if (o->ess == 0)
-        o->ess = o->draws ? 400 : 1000;
+        o->ess = o->draws ? ESS_OF_FIXED_DRAWS : 1000;
     if (!o->chains)
         o->chains = default_chains(o->ess);
     if (!o->threads)
@@ -121,7 +129,7 @@ static metro_precondition automatic_form(const metro_run *run) {
     return all->needs_gradient ? METRO_PRECONDITION_LOWRANK : METRO_PRECONDITION_DIAG;
 }
 
-static metro_status open_chains(metro_run *run, metro_error *error) {
+static metro_status open_chains(metro_run *run, uint64_t seed, metro_error *error) {
     const metro_options *o = &run->options;
     bool to_fit = o->precondition > METRO_PRECONDITION_NONE;
     if ((to_fit || o->matrix) && !run->all.preconditioned)
@@ -134,7 +142,7 @@ static metro_status open_chains(metro_run *run, metro_error *error) {
     metro_precondition form = o->matrix         ? METRO_PRECONDITION_DENSE
                               : o->precondition ? o->precondition
                                                 : automatic_form(run);
-    TRY(ensemble_open(&run->all, o->chains, o->seed, form, error));
+    TRY(ensemble_open(&run->all, o->chains, seed, form, error));
     return o->matrix ? preconditioner_set_matrix(&run->all.shape, o->matrix, error) : METRO_OK;
 }
 
@@ -164,7 +172,8 @@ metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) 
     const metro_target *target = run->all.target;
     worker *work = &run->workers[index].lent;
     run->workers[index].failed_group = SIZE_MAX;
-    if (!work->x && !(work->x = (double *)lanes_alloc(target->dim / LANES + 1)))
+    size_t room = target->dim + (run->store.picks ? target->column_count : 0); /* See keep.c. */
+    if (!work->x && !(work->x = (double *)lanes_alloc(room / LANES + 1)))
         return fail_memory(error);
     if (!work->workspace && !(work->workspace = target->methods->open(target, &work->error)))
         return fail(error, work->error.status, "%s", work->error.message);
@@ -172,7 +181,7 @@ metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) 
     return METRO_OK;
 }
 
-static metro_status start_chains(metro_run *run, metro_error *error) {
+metro_status run_find_starts(metro_run *run, metro_error *error) {
     const metro_options *o = &run->options;
     start_plan plan = {.point = o->start,
                        .values = o->init_values,
@@ -184,13 +193,13 @@ static metro_status start_chains(metro_run *run, metro_error *error) {
     for (group *chains = run->all.groups; chains < run->all.groups + run->all.group_count;
          chains++) {
         chains->worker = work;
-        if (start_group(&run->all, chains, &plan) || trail_record(&run->path, chains, 0))
+        if (start_group(&run->all, chains, &plan))
             return fail(error, work->error.status, "%s", work->error.message);
     }
     return METRO_OK;
 }
 
-static metro_status open_warmup(metro_run *run, metro_error *error) {
+metro_status run_open_warmup(metro_run *run, metro_error *error) {
     if (run->options.warmup == METRO_NO_WARMUP) {
         run->warm.tau = 1;
         run_begin_sampling(run);
@@ -198,7 +207,6 @@ static metro_status open_warmup(metro_run *run, metro_error *error) {
     }
     const metro_options *o = &run->options;
     warmup_plan plan = {.length = o->warmup,
-
                         .ess = o->ess,
                         .divides = &run->divides,
                         .fits_shape =
@@ -206,29 +214,39 @@ static metro_status open_warmup(metro_run *run, metro_error *error) {
     return warmup_open(&run->warm, &run->all, plan, error);
 }
 
-static metro_status open_output(metro_run *run, metro_error *error) {
-    const metro_options *o = &run->options;
-    const draw_store *store = &run->store;
-    if (!o->discard_draws) {
-        run->summary = summary_new(store->names, store->columns, (int)o->threads, error);
-        if (!run->summary)
-            return error->status;
+metro_status run_set_out(metro_run *run, metro_error *error) {
+    const worker *work = &run->workers[0].lent;
+    for (size_t g = 0; g < run->all.group_count; g++) {
+        if (trail_record(&run->path, &run->all.groups[g], 0))
+            return fail(error, work->error.status, "%s", work->error.message);
     }
-    if (!o->output && !o->output_stem)
-        return METRO_OK;
-    run->folder = run_folder_create(o->output, o->output_stem, store->names, store->columns,
-                                    o->chains, error);
-    return run->folder ? METRO_OK : error->status;
+    return run_open_warmup(run, error);
 }
 
-metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
-                      metro_error *error) {
+metro_status run_start(metro_run *run, metro_error *error) {
+    TRY(run_find_starts(run, error));
+    return run_set_out(run, error);
+}
+
+/* What the options point to does not last, and a run may be saved long after its start. */
+static metro_status write_recipe(metro_run *run, metro_saving saving, metro_error *error) {
+    record_writer out = {0};
+    inputs_write_options(&out, &run->options, saving, run->target->dim);
+    run->recipe = out.buffer;
+    run->first_ess = run->options.ess;
+    run->first_draws = run->options.draws;
+    if (saving.command)
+        text_append(&run->command, saving.command, strlen(saving.command));
+    return run->recipe.failed || run->command.failed ? fail_memory(error) : METRO_OK;
+}
+
+metro_status run_prepare(metro_run *run, const metro_target *target, const metro_options *options,
+                         metro_saving saving, const uint64_t *stream_seed, metro_error *error) {
     run->clock.started = seconds_now();
+    run->target = target;
     run->options = *options;
     run->least_ess = NAN;
-    const char *problem = conflict(options, target);
-    if (problem)
-        return fail(error, METRO_ERROR_USAGE, "%s", problem);
+    TRY(run_check_options(options, target, error));
     if (!target->column_count)
         return fail(error, METRO_ERROR_MODEL,
                     "the model has no parameters to sample, and no generated quantities");
@@ -236,16 +254,22 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
     if (!target->dim)
         draw_independently(&run->options);
     TRY(plan_moves(run, target, error));
-    TRY(open_chains(run, error));
+    TRY(open_chains(run, stream_seed ? *stream_seed : run->options.seed, error));
+    TRY(columns_open(run, saving.keep, error));
+    TRY(keepers_open(run, error));
     TRY(open_workers(run, error));
-    TRY(store_open(run, error));
-    TRY(open_output(run, error));
     TRY(trail_open(&run->path, &run->all, error));
-    TRY(start_chains(run, error));
-    TRY(open_warmup(run, error));
+    return write_recipe(run, saving, error);
+}
+
+metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
+                      metro_saving saving, metro_error *error) {
+    TRY(run_prepare(run, target, options, saving, NULL, error));
+    TRY(output_open(run, error));
+    TRY(run_start(run, error));
     run_share_threads(run);
     result_update(run);
-    return result_describe(run, error);
+    return METRO_OK;
 }
 
 void run_close(metro_run *run) {
@@ -255,15 +279,18 @@ void run_close(metro_run *run) {
         free(run->workers[w].lent.x);
     }
     free(run->workers);
-    if (run->ending == ENDED_BY_ERROR)
-        run_folder_abandon(run->folder);
-    else
-        run_folder_close(run->folder);
+    output_close(&run->output, run->ending == ENDED_BY_ERROR && !run->output.draws.shape.draws);
+    forget_recorded(run);
     metro_summary_free(run->summary);
+    metro_summary_free(run->chosen_summary);
     warmup_close(&run->warm);
     trail_close(&run->path);
     store_close(&run->store);
+    store_close(&run->chosen);
+    free(run->store.keepers);
     ensemble_close(&run->all);
-    text_free(&run->verdict);
-    text_free(&run->notes);
+    text *texts[] = {&run->recipe, &run->command,     &run->resumed,      &run->verdict,
+                     &run->notes,  &run->shown_notes, &run->shown_command};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        text_free(texts[i]);
 }

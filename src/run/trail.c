@@ -8,23 +8,44 @@
  * records. Only the part that is used ever takes up memory. */
 enum { RESOLUTION = 16, MOST_RECORDS = 2 * 750, MOST_COORDINATES = 31, LEAST_REFERENCE = 4 };
 
+static size_t course_chains(const trail *path) {
+    return path->chains < LANES ? path->chains : LANES;
+}
+
 metro_status trail_open(trail *path, const ensemble *all, metro_error *error) {
     size_t groups = all->group_count < TRAIL_GROUPS ? all->group_count : TRAIL_GROUPS;
     path->chains = groups < all->group_count ? groups * LANES : all->chains;
     path->width = 1 + (all->dim < MOST_COORDINATES ? all->dim : MOST_COORDINATES);
     path->times = malloc(MOST_RECORDS * sizeof *path->times);
+    path->course = malloc(MOST_RECORDS * course_chains(path) * sizeof *path->course);
     for (size_t g = 0; g < groups; g++) {
         path->groups[g].values = malloc(MOST_RECORDS * path->width * sizeof(double[LANES]));
         if (!path->groups[g].values)
             return fail_memory(error);
     }
-    return path->times ? METRO_OK : fail_memory(error);
+    return path->times && path->course ? METRO_OK : fail_memory(error);
 }
 
 void trail_close(trail *path) {
     free(path->times);
+    free(path->course);
     for (size_t g = 0; g < TRAIL_GROUPS; g++)
         free(path->groups[g].values);
+}
+
+static void record_course(trail *path, const group *chains, size_t index, uint64_t iteration) {
+    const tally *count = &chains->count;
+    double tests = count->tests > path->tests ? (double)(count->tests - path->tests) : NAN;
+    path->times[index] = iteration;
+    FOR_LANES_IN (k, chains->live) {
+        double *row = path->course[index * course_chains(path) + (size_t)k];
+        row[TRAIL_ITERATION] = (double)iteration;
+        row[TRAIL_LOG_DENSITY] = chains->now.log_density->at[k];
+        row[TRAIL_STEP] = chains->steps->at[k];
+        row[TRAIL_ACCEPTANCE] = (double)(count->accepted[k] - path->accepted[k]) / tests;
+        path->accepted[k] = count->accepted[k];
+    }
+    path->tests = count->tests;
 }
 
 metro_status trail_record(trail *path, group *chains, uint64_t iteration) {
@@ -39,7 +60,7 @@ metro_status trail_record(trail *path, group *chains, uint64_t iteration) {
     for (size_t q = 1; q < path->width; q++)
         memcpy(record[q], &chains->now.x[q * chains->dim / (path->width - 1) - 1], sizeof(lanes));
     if (chains->first_chain == 0)
-        path->times[own->count] = iteration;
+        record_course(path, chains, own->count, iteration);
     own->count++;
     own->due = iteration + 1 + (iteration - path->origin) / RESOLUTION;
     return METRO_OK;
@@ -49,6 +70,30 @@ void trail_restart(trail *path, uint64_t iteration) {
     path->origin = iteration;
     for (size_t g = 0; g < TRAIL_GROUPS; g++)
         path->groups[g].due = iteration + 1;
+}
+
+draws_view trail_course(const trail *path) {
+    return (draws_view){.values = *path->course,
+                        .draws = path->groups[0].count,
+                        .chains = course_chains(path),
+                        .columns = TRAIL_COLUMNS};
+}
+
+void trail_carry(carrier *c, trail *path) {
+    CARRY_STRUCT(c, path, APART(path->times), APART(path->course), APART(path->groups));
+    for (struct trail_group *own = path->groups; own < path->groups + TRAIL_GROUPS; own++) {
+        CARRY(c, own->due);
+        own->count = carry_number(c, own->count, MOST_RECORDS);
+        CARRY_ARRAY(c, own->values, own->count * path->width);
+    }
+    CARRY_ARRAY(c, path->times, path->groups[0].count);
+}
+
+bool trail_set_course(trail *path, const void *bytes, size_t size) {
+    bool fits = size == path->groups[0].count * course_chains(path) * sizeof *path->course;
+    if (fits && size)
+        memcpy(path->course, bytes, size);
+    return fits;
 }
 
 static double value_at(const trail *path, size_t record, size_t chain, size_t quantity) {

@@ -172,3 +172,28 @@ bool token_is(const token *t, const char *spelling) {
     return *chars == *spelling && strncmp(chars, spelling, (size_t)t->length) == 0 &&
            !spelling[t->length];
 }
+
+static void append_between(text *out, place start, place end) {
+    text_append(out, start.file->text + start.offset, (size_t)(end.offset - start.offset));
+}
+
+void splice_includes(compilation *c, const source_file *source, text *out) {
+    for (place at = {source, 0};;) {
+        place next = skip_blanks(c, at);
+        append_between(out, at, next);
+        char first = next.file->text[next.offset];
+        if (!first && !next.file->includer)
+            return;
+        if (first == '#') {
+            at = enter_include(c, next);
+        } else if (!first) {
+            text_append(out, "\n", 1);
+            at = (place){next.file->includer, next.file->resume_at};
+        } else {
+            token t = scan_token(c, next);
+            at = token_end(&t);
+            append_between(out, next, at);
+        }
+        text_append(out, "\n", first == '#' && out->length && out->chars[out->length - 1] != '\n');
+    }
+}

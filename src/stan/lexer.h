@@ -31,6 +31,9 @@ static inline place token_end(const token *t) {
     return (place){t->where.file, t->where.offset + t->length};
 }
 
+/* Appends the source with each #include replaced by the text of its file. */
+void splice_includes(compilation *c, const source_file *source, text *out);
+
 bool token_is(const token *t, const char *spelling);
 
 #endif

@@ -78,6 +78,7 @@ static void copy_columns(column_workspace *w, draws_view draws, size_t first, si
     size_t ahead = PREFETCH_DISTANCE * draws.columns, end = w->count * draws.columns;
     size_t from = first;
     for (size_t t = 0; t < draws.draws; t++) {
+        draws_passing(draws, t);
         size_t slot = t < half ? 2 * t : t >= second ? 2 * (t - second) + 1 : 2 * half;
         double *to = w->columns + slot * draws.chains;
         for (size_t c = 0; c < draws.chains; c++, from += draws.columns) {

@@ -7,7 +7,17 @@
 typedef struct draws_view {
     const double *values;
     size_t draws, chains, columns;
+    const double *mapped; /* The same as `values`, if those are a read-only mapping of a file. */
 } draws_view;
+
+void draws_let_go(draws_view draws, size_t draw);
+
+/* Whoever reads all the draws in order calls this before each. Then a large file never takes up
+ * more than a window of this process's memory. */
+static inline void draws_passing(draws_view draws, size_t draw) {
+    if (draws.mapped && draws.mapped == draws.values)
+        draws_let_go(draws, draw);
+}
 
 /* Of more than MOST_UNNESTED chains, chain c belongs to family c % FAMILIES. */
 enum { FAMILIES = 8, MOST_UNNESTED = 16 };

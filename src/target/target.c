@@ -5,8 +5,10 @@
 #include "base/error.h"
 
 void metro_target_free(metro_target *target) {
-    if (target)
-        target->methods->destroy(target);
+    if (!target)
+        return;
+    arena_free(&target->origin.memory);
+    target->methods->destroy(target);
 }
 
 size_t metro_target_dim(const metro_target *target) {

@@ -4,6 +4,7 @@
 
 #include "lanes/lanes.h"
 #include "lanes/stream.h"
+#include "target/origin.h"
 
 /* Methods after `close` work on a workspace, which serves one thread at a time and carries nothing
  * from call to call that changes a result. A status other than METRO_OK ends the run. */
@@ -47,6 +48,7 @@ struct metro_target {
     const char *const *column_names;
     double cost; /* Roughly, one lane's operations in an evaluation with gradient; 0 if unknown. */
     const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
+    model_origin origin;
 };
 
 #endif

@@ -25,8 +25,10 @@ void unload_units(build_unit *units, size_t count);
 
 /* Gives the shared object for a user's C file, compiling it if it or a header that it includes has
  * changed. It may include <metrolane.h>, and call libc, libm and this library's public functions.
- * `code` starts empty, and is the caller's to free even on failure. */
-metro_status build_user_file(const char *path, simd_level level, text *code, metro_error *error);
+ * `inputs` gets the paths of the source and then of its headers, each with its terminator. Both
+ * texts start empty, and are the caller's to free even on failure. */
+metro_status build_user_file(const char *path, simd_level level, text *code, text *inputs,
+                             metro_error *error);
 
 /* Loads a copy of such an object that shares its variables with no other. NULL on failure. */
 void *load_user_code(const text *code, metro_error *error);

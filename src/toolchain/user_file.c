@@ -194,7 +194,8 @@ static metro_status describe(user_build *build, const char *path, metro_error *e
     return add_file_to_key(&build->key, build->source.path, error);
 }
 
-metro_status build_user_file(const char *path, simd_level level, text *code, metro_error *error) {
+metro_status build_user_file(const char *path, simd_level level, text *code, text *inputs,
+                             metro_error *error) {
     user_build build = {0};
     metro_status status = compiler_find(&build.cc, level, error);
     if (!status)
@@ -203,7 +204,7 @@ metro_status build_user_file(const char *path, simd_level level, text *code, met
         status = cache_open(&build.cache, error);
     if (!status && !read_cached(&build, code))
         status = rebuild(&build, code, error);
-    text_free(&build.inputs);
+    *inputs = build.inputs;
     return status;
 }
 

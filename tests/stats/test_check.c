@@ -22,7 +22,7 @@ static metro_summary *new_summary(int threads) {
 }
 
 static draws_view first_draws(table t, size_t count) {
-    return (draws_view){t.values, count, t.chains, t.columns};
+    return (draws_view){t.values, count, t.chains, t.columns, NULL};
 }
 
 static summary_standing check(metro_summary *summary, table t, size_t draws) {

@@ -15,7 +15,7 @@ static void assert_judged(table t, bool nested, const char *complaint) {
     metro_summary *summary = summarise(t);
     summary_standing standing;
     text words = {0};
-    draws_view draws = {t.values, t.draws, t.chains, 1};
+    draws_view draws = {t.values, t.draws, t.chains, 1, NULL};
     assert_int_equal(summary_check(summary, draws, goal, &standing, NULL), METRO_OK);
     summary_explain(summary, goal, &words);
     assert_int_equal(standing.met, !complaint);

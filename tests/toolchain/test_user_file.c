@@ -4,7 +4,9 @@ static const char uses_header[] = "#include \"my $n #1.h\"\nint answer(void) { r
 
 static void *try_load(const char *path) {
     text code = {0};
-    metro_status status = build_user_file(path, simd_best(), &code, &problem);
+    text inputs = {0};
+    metro_status status = build_user_file(path, simd_best(), &code, &inputs, &problem);
+    text_free(&inputs);
     void *library = status ? NULL : load_user_code(&code, &problem);
     text_free(&code);
     return library;

@@ -121,6 +121,11 @@ int read_declared(model_frame *frame, long number, const long *shape, void *valu
 /* Adds to the complaints the data that set-up did not get to and that are missing. */
 void complain_of_missing_data(workspace *w);
 
+/* remember.c: call this during set-up, for each variable of the data that has been read. */
+
+void remember_datum(workspace *w, const declaration *wanted, const size_t *shape, size_t count,
+                    const void *values);
+
 /* columns.c */
 
 metro_status name_columns(bound_model *model, metro_error *error);

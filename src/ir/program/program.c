@@ -30,6 +30,7 @@ struct program {
     front_end *translate;
     const void *input;         /* Until it has been translated. */
     const source_file *source; /* If memos are kept: the whole input. */
+    const source_file *first_source;
     array_program ir, outline; /* The host may read the outline while `ir` is being made. */
     simd_level level;
     printer *print;
@@ -193,6 +194,7 @@ static void take_source(compilation *c, void *argument) {
     const source_file *given = p->input;
     p->input = p->source = given->text ? source_new(c, given->name, given->text)
                                        : source_load(c, given->name, (place){0});
+    p->first_source = p->source;
 }
 
 static program *compile(front_end *translate, const void *input, bool is_source,
@@ -222,6 +224,10 @@ program *program_compile(front_end *translate, const void *input, metro_error *e
 program *program_compile_source(front_end *translate, const char *name, const char *chars,
                                 metro_error *error) {
     return compile(translate, &(source_file){.name = name, .text = chars}, true, error);
+}
+
+const source_file *program_source(const program *p) {
+    return p->first_source;
 }
 
 program *program_retain(program *p) {

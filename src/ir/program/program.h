@@ -25,6 +25,9 @@ program *program_compile(front_end *translate, const void *input, metro_error *e
 program *program_compile_source(front_end *translate, const char *name, const char *chars,
                                 metro_error *error);
 
+/* What program_compile_source was given, or read. */
+const source_file *program_source(const program *p);
+
 program *program_retain(program *p);
 void program_release(program *p);
 

@@ -126,6 +126,8 @@ int read_declared(model_frame *frame, long number, const long *shape, void *valu
         count *= sizes[d] = (size_t)shape[d];
     w->last_read = number;
     w->last_read_failed = !copy_checked(w, wanted, sizes, count, values);
+    if (w->being_built && !w->last_read_failed)
+        remember_datum(w, wanted, sizes, count, values);
     return !w->last_read_failed ||
            (wanted->role == ROLE_DATA && (wanted->type == TYPE_REAL || wanted->rank));
 }

@@ -277,7 +277,7 @@ metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
         arena_alloc(&model->kept, (size_t)ir->declarations.count, sizeof *model->shapes);
     if (model->globals && model->shapes && model->has_told ? set_up(model, data, seed, error)
                                                            : fail_memory(error)) {
-        destroy(&model->base);
+        metro_target_free(&model->base);
         return NULL;
     }
     return &model->base;

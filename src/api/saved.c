@@ -1,0 +1,42 @@
+/* Makes a target again from what a run folder holds. */
+#include "io/inputs.h"
+#include "io/saved_run.h"
+#include "target/target.h"
+
+static metro_model *rebuild_model(saved_run *saved, metro_error *error) {
+    const model_origin *origin = &saved->model;
+    const model_file *first = origin->files;
+    if (origin->kind == ORIGIN_STAN)
+        return metro_model_from_stan(first->chars, first->name, error);
+    if (origin->kind == ORIGIN_FORMULA)
+        return metro_model_from_formula(first->chars, origin->is_log, origin->bounds,
+                                        origin->bound_count, error);
+    const char *path = origin->kind == ORIGIN_C ? saved_run_file(saved, first->name) : NULL;
+    if (path)
+        return metro_model_from_c_file(path, error);
+    fail(error, METRO_ERROR_USAGE,
+         "the target of '%s' was made of functions, which a folder cannot hold; resume it from the "
+         "program that has them",
+         saved->result.folder);
+    return NULL;
+}
+
+metro_target *metro_target_from_folder(const char *path,
+                                       void (*print)(const char *lines, void *user), void *user,
+                                       metro_error *error) {
+    saved_run saved;
+    metro_model *model = NULL;
+    if (!saved_run_read(&saved, path, error) && !saved_run_verify(&saved, error))
+        model = rebuild_model(&saved, error);
+    if (model)
+        metro_model_set_printer(model, print, user);
+    metro_data *data = model ? origin_data(&saved.model, error) : NULL;
+    metro_target *target =
+        data ? metro_target_from_model(model, data, saved.model.seed, error) : NULL;
+    if (target && saved.model.title)
+        (void)origin_set_title(&target->origin, saved.model.kind, saved.model.title);
+    metro_data_free(data);
+    metro_model_free(model);
+    saved_run_free(&saved);
+    return target;
+}

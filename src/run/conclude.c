@@ -1,0 +1,50 @@
+/* The end of a run: its last checkpoint, its verdict, and their way to the folder. */
+#include "run/run.h"
+
+static void append_to_text(void *out, const void *bytes, size_t size) {
+    text_append(out, bytes, size);
+}
+
+static metro_status summarise_chosen(metro_run *run, metro_error *error) {
+    if (!run->summarised || !run->chosen.columns)
+        return METRO_OK;
+    TRY(summary_complete(run->chosen_summary, store_draws(&run->chosen), error));
+    return summary_set_verdict(run->chosen_summary, metro_summary_passes(run->summary),
+                               run->result.verdict, error);
+}
+
+/* The verdict leaves no trace in the state, so a run that goes on is as one that never stopped. */
+static metro_status judge(metro_run *run, metro_error *error) {
+    text before = {0};
+    findings_carry(&(carrier){.put = append_to_text, .sink = &before}, run);
+    metro_status status = before.failed ? fail_memory(error) : verdict_give(run, error);
+    if (!before.failed)
+        findings_carry(&(carrier){.from = before.chars, .limit = before.length}, run);
+    text_free(&before);
+    return status ? status : summarise_chosen(run, error);
+}
+
+metro_status run_conclude(metro_run *run, metro_error *error) {
+    TRY(output_checkpoint(run, error));
+    TRY(judge(run, error));
+    TRY(output_results(run, error));
+    if (run_is_finished(run) && run_as_saved(run).passed)
+        columns_narrow(run);
+    output_release(run);
+    return METRO_OK;
+}
+
+/* Saves what it can. The first error is the one to report, and the last checkpoint stands. */
+void run_conclude_failed(metro_run *run) {
+    metro_error ignored;
+    run->ending = ENDED_BY_ERROR;
+    run->phase = METRO_PHASE_DONE;
+    if (run->failure.status == METRO_ERROR_FILE || output_draws(run, &ignored)) {
+        store_cut_back(&run->store);
+        store_cut_back(&run->chosen);
+    }
+    (void)verdict_give(run, &ignored);
+    result_update(run);
+    (void)output_results(run, &ignored);
+    output_release(run);
+}

@@ -1,0 +1,170 @@
+/* Writes a run's folder. Each step leaves one that can be read and resumed. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/inputs.h"
+#include "io/summary_out.h"
+#include "run/run.h"
+
+/* What `metrolane report` made of fewer draws. */
+static const char REPORT_FILE[] = "report.html";
+
+static void write_inputs(record_writer *out, void *context) {
+    const metro_run *run = context;
+    records_append(out, &run->recipe);
+    inputs_write_origin(out, &run->target->origin);
+}
+
+static metro_status describe(const metro_run *run, run_output *out, metro_error *error) {
+    saved_run view = run_as_saved(run);
+    view.version = METRO_VERSION;
+    view.result.draws = out->draws.shape.draws;
+    view.checkpoint = view.finished && out->checkpoint_sum ? CHECKPOINT_FILE : NULL;
+    char *json = run_record_text(&view, error);
+    metro_status status = json ? run_folder_put(out->folder, RECORD_FILE, json, strlen(json), error)
+                               : METRO_ERROR_MEMORY;
+    free(json);
+    return status;
+}
+
+static metro_status start_draws(run_output *out, draws_file *file, const char *name,
+                                const draw_store *store, metro_error *error) {
+    draws_view shape = {.chains = store->chains, .columns = store->columns};
+    TRY(draws_file_open(file, out->folder, name, shape, checksum_new(), error));
+    return draws_file_begin(file, error);
+}
+
+/* All but run.json, which comes last. */
+static metro_status begin(const metro_run *run, run_output *out, const char *path, const char *stem,
+                          metro_error *error) {
+    const model_origin *origin = &run->target->origin;
+    if (!(out->folder = run_folder_create(path, stem, error)))
+        return error->status;
+    TRY(start_draws(out, &out->draws, DRAWS_FILE, shown_store(run), error));
+    if (run->chosen.columns)
+        TRY(start_draws(out, &out->judged, JUDGED_FILE, &run->store, error));
+    for (const model_file *file = origin->files; file < origin->files + origin->file_count; file++)
+        TRY(run_folder_put(out->folder, file->name, file->chars, file->length, error));
+    return run_folder_put_records(out->folder, INPUTS_FILE, write_inputs, (void *)run,
+                                  &out->inputs_sum, error);
+}
+
+void output_attach(metro_run *run) {
+    run_output *out = &run->output;
+    run->store.file = run->chosen.columns ? &out->judged : &out->draws;
+    run->chosen.file = run->chosen.columns ? &out->draws : NULL;
+}
+
+metro_status output_open(metro_run *run, metro_error *error) {
+    const metro_options *o = &run->options;
+    if (!o->output && !o->output_stem)
+        return METRO_OK;
+    TRY(begin(run, &run->output, o->output, o->output_stem, error));
+    output_attach(run);
+    result_update(run);
+    TRY(describe(run, &run->output, error));
+    return run_folder_publish(run->output.folder, error);
+}
+
+metro_status output_draws(metro_run *run, metro_error *error) {
+    if (run->chosen.columns)
+        TRY(store_settle(&run->chosen, run->chosen.count, error));
+    return store_settle(&run->store, draws_made(run), error);
+}
+
+/* A checkpoint vouches for draws, so they must reach the device first. */
+static metro_status put_checkpoint(metro_run *run, run_output *out, metro_error *error) {
+    TRY(draws_file_sync(&out->draws, error));
+    TRY(draws_file_sync(&out->judged, error));
+    return checkpoint_write(run, out, error);
+}
+
+metro_status output_checkpoint(metro_run *run, metro_error *error) {
+    TRY(output_draws(run, error));
+    return run->output.folder ? put_checkpoint(run, &run->output, error) : METRO_OK;
+}
+
+static metro_status put_results(const metro_run *run, run_output *out, metro_error *error) {
+    const metro_summary *summary = shown_summary(run);
+    if (summary && metro_summary_draws(summary) == out->draws.shape.draws) {
+        text csv = {0};
+        summary_to_csv(summary, &csv);
+        metro_status status =
+            csv.failed ? fail_memory(error)
+                       : run_folder_put(out->folder, SUMMARY_FILE, csv.chars, csv.length, error);
+        text_free(&csv);
+        TRY(status);
+    }
+    return describe(run, out, error);
+}
+
+metro_status output_results(metro_run *run, metro_error *error) {
+    run_output *out = &run->output;
+    draws_file_trim(&out->draws);
+    draws_file_trim(&out->judged);
+    return out->folder ? put_results(run, out, error) : METRO_OK;
+}
+
+void output_release(metro_run *run) {
+    run_output *out = &run->output;
+    if (out->folder && run->is_narrowed) {
+        draws_file_close(&out->judged);
+        run_folder_remove(out->folder, JUDGED_FILE);
+    }
+    if (out->folder)
+        run_folder_unlock(out->folder);
+}
+
+metro_status output_reclaim(metro_run *run, metro_error *error) {
+    run_output *out = &run->output;
+    if (!out->folder)
+        return METRO_OK;
+    TRY(run_folder_lock(out->folder, error));
+    if (run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum)
+        return METRO_OK;
+    run_folder_unlock(out->folder);
+    return fail(error, METRO_ERROR_FILE,
+                "'%s' has been removed, changed or taken further since this run last wrote it",
+                run_folder_path(out->folder));
+}
+
+/* Readers take the number of draws from run.json unless it says "running". */
+metro_status output_go_on(metro_run *run, metro_error *error) {
+    run_output *out = &run->output;
+    if (!out->folder)
+        return METRO_OK;
+    TRY(put_checkpoint(run, out, error));
+    TRY(describe(run, out, error));
+    run_folder_remove(out->folder, SUMMARY_FILE);
+    run_folder_remove(out->folder, REPORT_FILE);
+    TRY(draws_file_begin(&out->draws, error));
+    return out->judged.folder ? draws_file_begin(&out->judged, error) : METRO_OK;
+}
+
+void output_close(run_output *out, bool abandon) {
+    draws_file_close(&out->draws);
+    draws_file_close(&out->judged);
+    (abandon ? run_folder_abandon : run_folder_close)(out->folder);
+}
+
+static metro_status fill_copy(metro_run *run, run_output *out, const char *path,
+                              metro_error *error) {
+    TRY(begin(run, out, path, NULL, error));
+    TRY(store_append_to(shown_store(run), &out->draws, error));
+    if (run->chosen.columns)
+        TRY(store_append_to(&run->store, &out->judged, error));
+    if (run->clock.is_lasting)
+        run_folder_make_lasting(out->folder);
+    TRY(put_checkpoint(run, out, error));
+    TRY(put_results(run, out, error));
+    return run_folder_publish(out->folder, error);
+}
+
+metro_status output_copy(metro_run *run, const char *path, metro_error *error) {
+    if (run->options.discard_draws)
+        return fail(error, METRO_ERROR_USAGE, "a run that discards its draws has none to save");
+    run_output out = {0};
+    metro_status status = fill_copy(run, &out, path, error);
+    output_close(&out, status != METRO_OK);
+    return status;
+}

@@ -1,0 +1,251 @@
+/* Runs that come from a folder, and runs that go on after they have ended. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/inputs.h"
+#include "run/run.h"
+
+static metro_status check_target(saved_run *saved, const metro_target *target, metro_error *error) {
+    const char *differing = origin_difference(&saved->model, &target->origin);
+    if (differing)
+        return fail(error, METRO_ERROR_USAGE,
+                    "this target is not that of the run in '%s': '%s' is different",
+                    saved->result.folder, differing);
+    return METRO_OK;
+}
+
+static metro_status check_columns(const metro_run *run, saved_run *saved, metro_error *error) {
+    const draw_store *shown = shown_store(run);
+    bool same = shown->chains == saved->draws.chains && shown->columns == saved->draws.columns;
+    for (size_t j = 0; same && j < shown->columns; j++)
+        same = strcmp(shown->names[j], saved->names[j]) == 0;
+    if (same)
+        return METRO_OK;
+    if (saved->model.kind == ORIGIN_CALLBACKS)
+        return fail(error, METRO_ERROR_USAGE,
+                    "this target is not that of the run in '%s': its columns are different",
+                    saved->result.folder);
+    return saved_run_fail(saved, RECORD_FILE, "its columns or chains are not the model's", error);
+}
+
+/* Takes up the draws that the checkpoint vouches for. Later ones will be made again. */
+static metro_status adopt_draws(metro_run *run, draw_store *store, const char *name,
+                                draws_view draws, const char *sum_name, metro_error *error) {
+    saved_run *saved = run->recorded;
+    size_t count = record_word(&saved->checkpoint_file, "draws");
+    if (draws.draws < count || draws.chains != store->chains || draws.columns != store->columns)
+        return saved_run_fail(saved, name, "draws are missing", error);
+    draws.draws = count;
+    checksum *sum = draws_checksum(draws);
+    if (!sum)
+        return fail_memory(error);
+    bool is_whole =
+        !count || checksum_so_far(sum) == record_word(&saved->checkpoint_file, sum_name);
+    if (is_whole && store->file)
+        TRY(draws_file_open(store->file, run->output.folder, name, draws, sum, error));
+    else
+        free(sum);
+    return is_whole ? store_adopt(store, draws, error)
+                    : saved_run_fail(saved, name, "its checksum is wrong", error);
+}
+
+static metro_status adopt_judged(metro_run *run, metro_error *error) {
+    mapped_file mapping = {0};
+    draws_view draws;
+    metro_status status = saved_run_array(run->recorded, JUDGED_FILE, &mapping, &draws, error);
+    if (!status)
+        status = adopt_draws(run, &run->store, JUDGED_FILE, draws, "judged_checksum", error);
+    unmap_file(&mapping);
+    return status;
+}
+
+/* A run gives up the parameters that it does not keep once it has passed, after its checkpoint. */
+static metro_status restore(metro_run *run, metro_error *error) {
+    saved_run *saved = run->recorded;
+    const mapped_file *checkpoint = &saved->checkpoint_file;
+    bool narrows = saved->passed && record_word(checkpoint, "finished");
+    if (checkpoint->bytes && !record_find(checkpoint, "judged_checksum").name)
+        columns_narrow(run);
+    if (run->output.folder)
+        output_attach(run);
+    TRY(adopt_draws(run, shown_store(run), DRAWS_FILE, saved->draws, "draws_checksum", error));
+    if (run->chosen.columns && narrows)
+        run->store.count = run->chosen.count;
+    else if (run->chosen.columns)
+        TRY(adopt_judged(run, error));
+    TRY(checkpoint->bytes ? checkpoint_restore(run, checkpoint, error) : run_start(run, error));
+    if (narrows)
+        columns_narrow(run);
+    run_share_threads(run);
+    run->output.inputs_sum = records_checksum(&saved->inputs_file);
+    run->output.checkpoint_sum = checkpoint->bytes ? records_checksum(checkpoint) : 0;
+    return METRO_OK;
+}
+
+/* Without the streams' positions, new streams are the only ones sure to repeat no numbers. */
+static uint64_t stream_seed(const saved_run *saved) {
+    const mapped_file *checkpoint = &saved->checkpoint_file;
+    return checkpoint->bytes && !checkpoint_is_exact(checkpoint) ? records_checksum(checkpoint)
+                                                                 : saved->result.seed;
+}
+
+static metro_status revive(metro_run *run, const metro_target *target, size_t threads,
+                           metro_error *error) {
+    saved_run *saved = run->recorded;
+    TRY(saved_run_verify(saved, error));
+    TRY(check_target(saved, target, error));
+    saved_options given;
+    metro_status status = inputs_read_options(&saved->inputs_file, target->dim, &given, error);
+    given.options.threads = threads;
+    uint64_t seed = stream_seed(saved);
+    if (!status)
+        status = run_prepare(run, target, &given.options, given.saving, &seed, error);
+    if (!status)
+        status = check_columns(run, saved, error);
+    if (!status)
+        status = restore(run, error);
+    saved_options_free(&given);
+    return status;
+}
+
+static metro_status summarise_recorded(metro_run *run, metro_error *error) {
+    const saved_run *saved = run->recorded;
+    if (!saved->draws.draws)
+        return METRO_OK;
+    run->recorded_summary =
+        summary_new(saved->names, saved->draws.columns, (int)processor_count(), error);
+    if (!run->recorded_summary)
+        return error->status;
+    TRY(summary_complete(run->recorded_summary, saved->draws, error));
+    return summary_set_verdict(run->recorded_summary, saved->passed, saved->result.verdict, error);
+}
+
+static metro_status read_folder(metro_run *run, const char *path, metro_error *error) {
+    if (!(run->recorded = malloc(sizeof *run->recorded)))
+        return fail_memory(error);
+    return saved_run_read(run->recorded, path, error);
+}
+
+void forget_recorded(metro_run *run) {
+    if (run->recorded)
+        saved_run_free(run->recorded);
+    free(run->recorded);
+    metro_summary_free(run->recorded_summary);
+    run->recorded = NULL;
+    run->recorded_summary = NULL;
+}
+
+metro_status run_load(metro_run *run, const char *path, const metro_target *target,
+                      metro_error *error) {
+    TRY(read_folder(run, path, error));
+    if (target)
+        TRY(revive(run, target, 0, error));
+    run->phase = METRO_PHASE_DONE;
+    return summarise_recorded(run, error);
+}
+
+/* The options as they would have been, had the run been started with what is asked now. */
+static metro_status new_options(const metro_run *run, const metro_options *more,
+                                metro_options *options, metro_error *error) {
+    const metro_options *old = &run->options;
+    *options = (metro_options){.ess = more->ess,
+                               .draws = more->draws,
+                               .thin = run->thin ? run->thin : old->thin,
+                               .max_time = more->max_time,
+                               .discard_draws = old->discard_draws};
+    if (more->ess == 0 && !more->draws)
+        options->draws = old->draws;
+    if (more->ess == 0)
+        options->ess = !more->draws || old->draws ? old->ess : ESS_OF_FIXED_DRAWS;
+    TRY(run_check_options(options, run->target, error));
+    size_t made = draws_made(run);
+    if (!run->all.dim && !options->draws)
+        options->draws = (size_t)fmax(ceil(options->ess / (double)old->chains), (double)made);
+    if (options->draws && options->draws < made)
+        return fail(error, METRO_ERROR_USAGE,
+                    "the run has %zu draws in each chain already; draws counts them all, so it "
+                    "cannot be %zu",
+                    made, options->draws);
+    return METRO_OK;
+}
+
+/* Returns whether the goal is new. */
+static bool take_options(metro_run *run, const metro_options *more, const metro_options *goal) {
+    metro_options *o = &run->options;
+    bool is_new = goal->ess != o->ess || goal->draws != o->draws;
+    o->ess = goal->ess;
+    o->draws = goal->draws;
+    o->thin = goal->thin;
+    o->max_time = more->max_time;
+    o->on_draw = more->on_draw;
+    o->on_progress = more->on_progress;
+    o->user = more->user;
+    o->interrupt = more->interrupt;
+    if (is_new && run->thin)
+        run_plan_sampling(run);
+    return is_new;
+}
+
+/* Takes the run out of its last phase, whose results stay until it next ends. */
+static void wake(metro_run *run) {
+    forget_recorded(run);
+    run->phase = run->thin ? METRO_PHASE_SAMPLING : METRO_PHASE_WARMUP;
+    run->result.outcome = METRO_RUNNING;
+    run->summarised = false;
+    run->clock = (pace){.started = seconds_now(), .is_lasting = run->clock.is_lasting};
+    result_update(run);
+}
+
+static metro_status go_on(metro_run *run, metro_error *error) {
+    if (run->resumed.length)
+        text_append(&run->notes, run->resumed.chars, run->resumed.length);
+    text_free(&run->resumed);
+    run->ending = ENDED_NOT_YET;
+    wake(run);
+    return output_go_on(run, error);
+}
+
+metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error) {
+    if (run->ending == ENDED_BY_ERROR)
+        return fail(error, METRO_ERROR_USAGE,
+                    "a run that has met an error cannot go on, but its folder can be resumed");
+    metro_options goal;
+    TRY(new_options(run, more, &goal, error));
+    bool is_settled = run->recorded ? run->recorded->finished : run->phase == METRO_PHASE_DONE;
+    if (run_is_finished(run) && is_settled && goal.ess == run->options.ess &&
+        goal.draws == run->options.draws)
+        return METRO_OK;
+    TRY(output_reclaim(run, error));
+    take_options(run, more, &goal);
+    if (go_on(run, &run->failure))
+        run_conclude_failed(run);
+    return run_advance(run, 0, error);
+}
+
+/* A finished run is judged again, if it still has all that it was judged by. */
+metro_status run_take_up(metro_run *run, const char *path, const metro_target *target,
+                         const metro_options *more, metro_error *error) {
+    metro_error unlocked;
+    run->output.folder = run_folder_reopen(path, &unlocked);
+    TRY(read_folder(run, path, error));
+    if (!run->output.folder)
+        return fail(error, unlocked.status, "%s", unlocked.message);
+    TRY(revive(run, target, more->threads, error));
+    metro_options goal;
+    TRY(new_options(run, more, &goal, error));
+    if (take_options(run, more, &goal) || !run_is_finished(run))
+        return go_on(run, error);
+    const saved_run *saved = run->recorded;
+    bool is_exact = !run->resumed.length;
+    if (saved->finished && saved->draws.draws == run->store.count &&
+        (!is_exact || run->is_narrowed)) {
+        run->phase = METRO_PHASE_DONE;
+        output_release(run);
+        return summarise_recorded(run, error);
+    }
+    if (!is_exact)
+        return go_on(run, error);
+    wake(run);
+    return METRO_OK;
+}
