@@ -3,12 +3,21 @@
 #ifndef METRO_ADAPT_DIVIDES_H
 #define METRO_ADAPT_DIVIDES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_DIVIDES = 4 };
+enum { MOST_DIVIDES = 4, MOST_SCOUTED_DIM = 16 };
 
 /* Modes whose estimated log masses differ by less than this are comparable. */
 #define COMPARABLE_MASS 4
+
+/* The highest peak that scouts reached. No valley need divide it from the rest, and yet the chains
+ * may step over it, as they do over a spike on a slab. */
+typedef struct summit {
+    bool found;
+    double height, widths[MOST_SCOUTED_DIM];
+    double share; /* Of the mass, as warm-up reckons it; 0 until then. */
+} summit;
 
 typedef struct divide_list {
     struct divide {
@@ -17,6 +26,7 @@ typedef struct divide_list {
         double log_mass; /* Of one side; infinite if it is never to be forgotten. */
     } each[MOST_DIVIDES];
     size_t count;
+    summit top;
 } divide_list;
 
 typedef struct mode_extent {

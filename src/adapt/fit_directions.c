@@ -108,11 +108,11 @@ static void keep_direction(preconditioner *shape, const subspace *space, const d
                            double variance) {
     size_t dim = shape->dim;
     double *direction = memset(shape->directions + shape->rank * dim, 0, dim * sizeof(double));
-    double *stretch = memset(shape->stretches + shape->rank * dim, 0, dim * sizeof(double));
     for (size_t r = 0; r < space->size; r++)
         add_multiple(dim, combination[r], space->basis + r * dim, direction);
-    add_multiple(dim, sqrt(variance) - 1, direction, stretch);
-    shape->rank++;
+    for (size_t i = 0; i < dim; i++)
+        shape->scaled[shape->rank * dim + i] = direction[i] * shape->scales[i];
+    shape->stretches[shape->rank++] = sqrt(variance) - 1;
 }
 
 typedef struct extremes {

@@ -29,12 +29,17 @@ metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error)
     return tuner->centre ? METRO_OK : fail_memory(error);
 }
 
+static double shortest(const move *tuned) {
+    return tuned->paired ? 2 : 1;
+}
+
 /* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
 static void leave_langevin(length_tuner *tuner) {
     const ensemble *all = tuner->all;
     if (!length_is_langevin(tuner))
         return;
     tuner->tuned->kernel = &mams_kernel;
+    tuner->tuned->length = shortest(tuner->tuned);
     tuner->tuned->settings.accept = tuner->accept;
     for (size_t c = 0; c < all->chains; c++)
         *ensemble_step(all, c, 0) = sqrt(2 * *ensemble_step(all, c, 0));
@@ -53,7 +58,8 @@ void length_close(length_tuner *tuner) {
 
 void length_follow_step(length_tuner *tuner, double factor) {
     if (tuner->tuned)
-        tuner->tuned->length = fmin(fmax(tuner->tuned->length / factor, 1), MOST_LENGTH);
+        tuner->tuned->length =
+            fmin(fmax(tuner->tuned->length / factor, shortest(tuner->tuned)), MOST_LENGTH);
 }
 
 /* (1 + rho) / (1 - rho), from the lag-one correlation rho = 1 - jump / (2 variance). No tail mixes
@@ -97,7 +103,8 @@ static double best_length(const length_tuner *tuner, double probes) {
     for (int mark = 0; mark < MARKS; mark++) {
         double weight = pow(least / prices[mark], 12);
         total += weight;
-        log_sum += weight * log(fmax(1, tuner->tuned->length * mark_factor(mark)));
+        log_sum +=
+            weight * log(fmax(shortest(tuner->tuned), tuner->tuned->length * mark_factor(mark)));
     }
     return fmin(exp(log_sum / total), MOST_LENGTH);
 }
@@ -115,7 +122,7 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
         tuner->centre[all->dim + i] = history_spread(past, SNAPSHOT_X + i, &tuner->centre[i]);
     for (size_t g = 0; g < all->group_count; g++)
         memset(mark_record_of(&all->groups[g], tuner->tuned, 0).steps, 0,
-               tuner->tuned->needs.memory * sizeof(lanes));
+               mark_memory(all->dim) * sizeof(lanes));
     tuner->tuned->probe_centre = tuner->centre;
     tuner->since = now;
     tuner->walls = walls_met(all);
@@ -129,7 +136,8 @@ void length_review(length_tuner *tuner, const history *past, uint64_t now) {
     if (tuned->probe_centre) {
         /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
         bool walled = (double)(walls_met(tuner->all) - tuner->walls) > 0.1 * probes;
-        double best = walled ? fmax(1, tuner->tuned->length / 2) : best_length(tuner, probes);
+        double best =
+            walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
         tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
         tuned->length = best;
     }

@@ -6,6 +6,9 @@ troubles troubles_so_far(const ensemble *all) {
     troubles sum = {0};
     for (const group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         sum.hopeless += chains->count.hopeless;
+        sum.deep += chains->count.deep;
+        sum.passes += chains->count.passes;
+        sum.rough_heights += chains->count.rough_heights;
         FOR_LANES_IN (k, chains->live) {
             sum.tests += chains->count.tests;
             sum.diverged += chains->count.diverged[k];
@@ -16,15 +19,16 @@ troubles troubles_so_far(const ensemble *all) {
 
 troubles troubles_since(const ensemble *all, troubles before) {
     troubles now = troubles_so_far(all);
-    return (troubles){now.tests - before.tests, now.hopeless - before.hopeless,
-                      now.diverged - before.diverged};
+    return (troubles){now.tests - before.tests,   now.hopeless - before.hopeless,
+                      now.deep - before.deep,     now.diverged - before.diverged,
+                      now.passes - before.passes, now.rough_heights - before.rough_heights};
 }
 
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */
 double probation_tighten(ensemble *all, troubles seen, double strictness) {
     move *only = all->moves;
     double tests = (double)seen.tests / strictness;
-    if (all->move_count > 1 || !only->may_tighten ||
+    if (all->move_count > 1 || !only->may_tighten || only->finest ||
         ((double)seen.hopeless <= MOST_HOPELESS * tests &&
          (double)seen.diverged <= MOST_DIVERGED * tests))
         return 1;

@@ -7,7 +7,8 @@
 
 /* Totals over the chains. */
 typedef struct troubles {
-    uint64_t tests, hopeless, diverged;
+    uint64_t tests, hopeless, deep, diverged, passes;
+    double rough_heights;
 } troubles;
 
 troubles troubles_so_far(const ensemble *all);

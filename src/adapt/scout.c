@@ -6,25 +6,26 @@
 
 #include "adapt/start.h"
 
-enum { MOST_DIM = 16, MOST_COST = 1000, ROUNDS = 30, MOST_PEAKS = LANES / 2 };
+enum { MOST_COST = 1000, ROUNDS = 30, MOST_PEAKS = LANES / 2 };
 static const double REACHES[] = {2, 10, 50, 4,
                                  6, 8,  15, 25}; /* Later ones only in few dimensions. */
 static const double VALLEY = 3, NEGLIGIBLE = 20; /* Differences of log density and log mass. */
 
 typedef struct peak {
-    double height, x[MOST_DIM];
+    double height, x[MOST_SCOUTED_DIM];
     double log_mass; /* Taking it to be a product of normals. */
-    mode_extent extents[MOST_DIM];
+    mode_extent extents[MOST_SCOUTED_DIM];
 } peak;
 
 /* The heaviest first. */
 typedef struct peak_list {
     peak at[MOST_PEAKS + 1];
     size_t count;
+    summit top;
 } peak_list;
 
 bool worth_scouting(const ensemble *all) {
-    return all->target->has_gradient && all->dim <= MOST_DIM && all->target->cost > 0 &&
+    return all->target->has_gradient && all->dim <= MOST_SCOUTED_DIM && all->target->cost > 0 &&
            all->target->cost <= MOST_COST;
 }
 
@@ -74,6 +75,16 @@ static metro_status add_peak(group *chains, peak *found, peak_list *peaks) {
     return METRO_OK;
 }
 
+static metro_status raise_summit(group *chains, peak *found, summit *top) {
+    if (top->found && found->height < top->height + 0.1)
+        return METRO_OK;
+    TRY(measure_peak(chains, found));
+    *top = (summit){.found = true, .height = found->height};
+    for (size_t i = 0; i < chains->dim; i++)
+        top->widths[i] = found->extents[i].width;
+    return METRO_OK;
+}
+
 static metro_status send_scouts(group *chains, stream *random, double reach, peak_list *peaks) {
     spread_points(random, chains->dim, reach, chains->now.x);
     TRY(group_evaluate(chains, &chains->now, WITH_GRADIENT, ALL_LANES));
@@ -83,6 +94,7 @@ static metro_status send_scouts(group *chains, stream *random, double reach, pea
     FOR_LANES_IN (k, arrived) {
         peak found = {.height = chains->now.log_density->at[k]};
         lane_get(chains->now.x, k, chains->dim, found.x);
+        TRY(raise_summit(chains, &found, &peaks->top));
         TRY(add_peak(chains, &found, peaks));
     }
     return METRO_OK;
@@ -90,7 +102,7 @@ static metro_status send_scouts(group *chains, stream *random, double reach, pea
 
 /* A model may fail far from where it belongs, which only ends the search. */
 metro_status scout_for_modes(const ensemble *all, group *chains, divide_list *divides) {
-    lanes starts[MOST_DIM];
+    lanes starts[MOST_SCOUTED_DIM];
     lane_set live = chains->live;
     peak_list peaks = {.count = 0};
     stream random = stream_open(all->seed, STREAM_PROBES, 1);
@@ -107,6 +119,7 @@ metro_status scout_for_modes(const ensemble *all, group *chains, divide_list *di
         if (peaks.at[p].log_mass > peaks.at[0].log_mass - COMPARABLE_MASS)
             divide_modes(divides, chains->dim, peaks.at[0].extents, peaks.at[p].extents, INFINITY);
     }
+    divides->top = peaks.top;
     memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
     chains->live = live;
     chains->known = WITH_DENSITY;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "adapt/median.h"
+#include "kernels/refine.h"
 
 static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
 
@@ -98,12 +99,24 @@ static void free_trapped(group *chains, size_t slot, struct slot_record *record,
     }
 }
 
+/* A rough trajectory costs a second try, so it counts as several rejections. The fourth power is a
+ * smooth stand-in for being rough, which is too rare to count in a short stretch. */
+static void charge_roughness(const lanes *log_ratio, lanes *acceptance) {
+    enum { CHARGE = 5 };
+    FOR_LANES (k) {
+        double share = log_ratio->at[k] / ROUGH_ENERGY, square = share * share;
+        acceptance->at[k] -= isfinite(square) ? CHARGE * clamp(square * square, 0, 1) : 0;
+    }
+}
+
 static void observe_slot(const step_tuner *tuner, group *chains, const move *self, size_t slot) {
     struct slot_record *record = record_of(tuner, chains->first_chain / LANES, slot);
     if (move_is_tuned(self) && tuner->pooled) {
         lanes probability = acceptance_probability(chains, slot);
         FOR_LANES (k)
             record->acceptance.at[k] += probability.at[k];
+        if (self->finest && self->may_tighten)
+            charge_roughness(&chains->log_ratios[slot], &record->acceptance);
         record->tests++;
     } else if (move_is_tuned(self)) {
         tune_apart(chains, slot, record, self->settings.accept);

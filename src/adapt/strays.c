@@ -153,3 +153,19 @@ void note_divides(const history *past, divide_list *divides) {
             divide_modes(divides, dim, first, other, log_mass(past, c));
     }
 }
+
+/* The peak counts as no wider than the heaviest chain's region, and as empty if it has no width. */
+void weigh_summit(const history *past, summit *top) {
+    if (!top->found)
+        return;
+    size_t best = 0, dim = past->all->dim;
+    for (size_t c = 1; c < past->all->chains; c++)
+        best = log_mass(past, c) > log_mass(past, best) ? c : best;
+    double log_odds =
+        top->height - (double)dim / 2 - history_mean(past, best, SNAPSHOT_LOG_DENSITY);
+    for (size_t i = 0; i < dim; i++) {
+        double ratio = top->widths[i] / extent_of(past, best, i).width;
+        log_odds += ratio > 1 ? 0 : log(ratio);
+    }
+    top->share = isnan(log_odds) ? 0 : 1 / (1 + exp(-log_odds));
+}

@@ -15,4 +15,7 @@ metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *no
  * Forgets those between regions that have turned out to be negligible. */
 void note_divides(const history *past, divide_list *divides);
 
+/* Sets its share of the mass, beside that of the region where the chains are. */
+void weigh_summit(const history *past, summit *top);
+
 #endif

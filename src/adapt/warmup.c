@@ -213,6 +213,7 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         return METRO_OK;
     }
     length_stop_probing(&warm->lengths);
+    ensemble_allow_refining(warm->all);
     warm->gave_up = !settled && !warm->plan.length;
     begin_pooled(warm, now);
     return tuner_pool(&warm->tuner, error);
@@ -255,6 +256,7 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     if (!history_survey(&warm->past, now / 2))
         return METRO_OK;
     TRY(mixing_time(&warm->past, &warm->tau, error));
+    weigh_summit(&warm->past, &warm->plan.divides->top);
     consider_reopening(warm, now);
     return METRO_OK;
 }
@@ -262,15 +264,17 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
 /* A warm-up of fixed length could not act on a probation, so it has none. */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     uint64_t now = warm->next_review;
-    ensemble_measure(warm->all, now);
-    warm->spent +=
-        (double)(now - warm->last_review) / (double)ensemble_budget(warm->all, warm->plan.ess);
+    uint64_t gap = now - warm->last_review;
+    ensemble_measure(warm->all, gap, fmin(1, 4 * (double)gap / (double)now));
+    warm->spent += (double)gap / (double)ensemble_budget(warm->all, warm->plan.ess);
     warm->last_review = now;
     if (warm->stage == WARMUP_APART)
         return review_apart(warm, now, notes, error);
     if (warm->stage == WARMUP_PROBATION)
         return last_review(warm, now, error);
+    double step = *ensemble_step(warm->all, 0, 0);
     tuner_update(&warm->tuner);
+    length_follow_step(&warm->lengths, *ensemble_step(warm->all, 0, 0) / step);
     if (now < warm->stage_end)
         schedule_pooled(warm, now);
     else if (!warm->plan.length)

@@ -52,6 +52,7 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
         .kernel = method,
         .settings = settings,
         .length = method->can_probe ? (double)settings.leapfrog : 1,
+        .overrun = 1,
         .tunes_length = tunes_length,
         .may_tighten = may_tighten,
         .needs = {.slots = 1, .evaluations = 1, .operations = 100 + 25 * (double)target->dim}};
@@ -203,7 +204,14 @@ static double share_of(const ensemble *all, const move *self) {
 }
 
 static double evaluations_of(const move *self) {
-    return self->needs.evaluations * self->length * (self->probe_centre ? 2 : 1);
+    return self->needs.evaluations * self->length * (self->probe_centre ? 2 : self->overrun);
+}
+
+double ensemble_evaluations(const ensemble *all) {
+    double total = 0;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++)
+        total += share_of(all, self) * evaluations_of(self);
+    return total;
 }
 
 double ensemble_evaluation_cost(const ensemble *all) {
@@ -222,21 +230,29 @@ double ensemble_cost(const ensemble *all) {
     return total;
 }
 
-void ensemble_measure(ensemble *all, uint64_t iterations) {
+void ensemble_measure(ensemble *all, uint64_t iterations, double weight) {
     move *only = all->moves;
-    const group *chains = all->groups;
-    if (all->move_count == 1 && only->kernel == &nuts_kernel)
-        only->length = (double)chains->count.densities / __builtin_popcount(chains->live) /
-                       ((double)iterations * only->needs.evaluations);
+    double passes = (double)(all->groups->count.passes - all->measured_passes);
+    all->measured_passes = all->groups->count.passes;
+    bool varies = only->kernel == &nuts_kernel || (only->finest && !only->probe_centre);
+    if (all->move_count == 1 && varies && iterations)
+        only->overrun *=
+            1 + weight * (fmax(1, passes / (double)iterations) / evaluations_of(only) - 1);
+}
+
+/* The finest trajectory takes under a second, unless it is no longer than a tree of NUTS. */
+void ensemble_allow_refining(ensemble *all) {
+    double affordable = 5e7 / (ensemble_evaluation_cost(all) + 300);
+    for (move *self = all->moves; self < all->moves + all->move_count; self++) {
+        if (self->kernel->can_probe && move_is_tuned(self))
+            self->finest = (size_t)fmin(fmax(affordable, 1024), 1 << 14);
+    }
 }
 
 /* Some seconds of work, within limits that give a costly model its chance and end a cheap, hopeless
  * one quickly. */
 uint64_t ensemble_budget(const ensemble *all, double ess) {
-    double evaluations = 0;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++)
-        evaluations += share_of(all, self) * evaluations_of(self);
-    double least = fmax(1e5 / evaluations, 2000);
+    double least = fmax(1e5 / ensemble_evaluations(all), 2000);
     double usual = fmin(fmax(4e9 / ensemble_cost(all), least), 2e6);
     double load = fmax(ess, 1000) / 1000 * LANES / (double)all->chains;
     return (uint64_t)fmax(usual * load, least / 2);

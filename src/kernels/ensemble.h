@@ -15,6 +15,7 @@ typedef struct ensemble {
     move *moves;
     size_t move_count, slot_count;
     bool mixture;
+    uint64_t measured_passes;
 
     /* Whether some move's kernel is so. */
     bool needs_gradient, preconditioned, unadjusted, can_diverge;
@@ -43,8 +44,15 @@ metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *ma
 double ensemble_evaluation_cost(const ensemble *all);
 double ensemble_cost(const ensemble *all);
 
-/* Corrects the cost of a kernel that chooses its own lengths, by what it has taken so far. */
-void ensemble_measure(ensemble *all, uint64_t iterations);
+/* Of the target, by a group in an iteration. */
+double ensemble_evaluations(const ensemble *all);
+
+/* Corrects the cost of a kernel that chooses its own lengths, by what it has taken in the
+ * `iterations` since the last call. A `weight` of 1 forgets all before those. */
+void ensemble_measure(ensemble *all, uint64_t iterations, double weight);
+
+/* From now on, tuned moves that can do so give rough trajectories a second try (refine.h). */
+void ensemble_allow_refining(ensemble *all);
 
 /* The most iterations to spend on reaching `ess`, with the moves as they now are. */
 uint64_t ensemble_budget(const ensemble *all, double ess);

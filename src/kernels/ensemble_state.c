@@ -16,11 +16,11 @@ static void carry_move(carrier *c, move *self) {
 static void carry_shape(carrier *c, preconditioner *shape) {
     carry_same(c, shape->form);
     CARRY_STRUCT(c, shape, APART(shape->ops), APART(shape->scales), APART(shape->factor),
-                 APART(shape->directions), APART(shape->stretches));
+                 APART(shape->directions), APART(shape->scaled));
     CARRY_ARRAY(c, shape->scales, shape->dim);
     CARRY_ARRAY(c, shape->factor, shape->dim * shape->dim);
     CARRY_ARRAY(c, shape->directions, shape->rank * shape->dim);
-    CARRY_ARRAY(c, shape->stretches, shape->rank * shape->dim);
+    CARRY_ARRAY(c, shape->scaled, shape->rank * shape->dim);
 }
 
 static void carry_group(carrier *c, const ensemble *all, group *chains) {

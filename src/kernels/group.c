@@ -17,6 +17,7 @@ metro_status group_evaluate(group *chains, point *at, point_extent extent, lane_
     if (!wanted)
         return METRO_OK;
     unsigned count = wanted == ALL_LANES ? LANES : (unsigned)__builtin_popcount(wanted);
+    chains->count.passes++;
     chains->count.densities += count;
     chains->count.gradients += extent >= WITH_GRADIENT ? count : 0;
     if (at->opaque)

@@ -29,8 +29,11 @@ typedef struct tally {
     uint64_t accepted[LANES], diverged[LANES];
     uint64_t tests; /* Proposals for each lane. */
     uint64_t densities, gradients, nans;
-    uint64_t walls;    /* Trajectories that met a point of zero density. */
-    uint64_t hopeless; /* Trajectories that had next to no chance of being accepted. */
+    uint64_t passes;      /* Evaluations for the whole group, however few lanes wanted them. */
+    uint64_t walls;       /* Trajectories that met a point of zero density. */
+    uint64_t hopeless;    /* Those that had next to no chance, or were rough (refine.h)... */
+    uint64_t deep;        /* ...and were so again with smaller steps. */
+    double rough_heights; /* The sum of the log densities from which rough ones set out. */
 } tally;
 
 /* What the thread that runs a group lends it. */

@@ -10,9 +10,12 @@ typedef struct move {
     const struct kernel *kernel;
     metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
     size_t first_slot, first_memory;
-    double length; /* The mean steps in a trajectory; 1 for a kernel that has none. */
+    double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
+    double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
-    bool may_tighten;           /* Whether warm-up may raise `settings.accept`. */
+    bool paired;      /* Its steps come in pairs: see flight.h. */
+    size_t finest;    /* The most steps in a second try (refine.h); 0 for no such tries. */
+    bool may_tighten; /* Whether warm-up may raise `settings.accept`. */
     const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
     struct move_needs {
         size_t slots;
@@ -28,7 +31,7 @@ typedef struct kernel {
     bool needs_gradient, preconditioned;
     bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge; /* It counts divergences. */
-    bool can_probe;   /* Its `length` varies, and can be tuned. */
+    bool can_probe;   /* Its `length` varies and can be tuned, and it can refine its steps. */
     double accept;    /* The default aim of tuning. */
     size_t leapfrog;  /* The default, or 0 if it takes no leapfrog steps. */
 

@@ -6,13 +6,19 @@
 #include "kernels/mams.h"
 
 #include <math.h>
+#include <string.h>
 
-typedef struct flight {
-    const mams_ops *ops;
-    size_t ends[MARKS], steps; /* The steps to each mark, if it probes, and in all. */
-    lanes step, log_hastings;
-    lane_set inside; /* The lanes that have met no point of zero density. */
-} flight;
+#include "kernels/refine.h"
+
+static const double RETRY_SHARE = 1.0 / 3;
+
+/* With fewer dimensions a step is limited by stability, where pairs are worse, not by accuracy. */
+enum { LEAST_PAIRED_DIM = 200 };
+
+typedef struct probe {
+    const move *self;
+    size_t ends[MARKS]; /* The steps to each mark. */
+} probe;
 
 double mark_factor(int mark) {
     static const double factors[MARKS] = {0.5, M_SQRT1_2, 1, M_SQRT2, 2};
@@ -23,82 +29,84 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     if (target->dim < 2)
         return fail(error, METRO_ERROR_USAGE,
                     "mams needs two dimensions or more, since it moves by turning; use mala");
-    self->needs.memory = self->tunes_length ? MARKS * (1 + 2 * target->dim) : 0;
+    size_t marks = self->tunes_length ? mark_memory(target->dim) : 0;
+    size_t refining = target->dim + refine_memory(target->dim);
+    self->needs.memory = marks > refining ? marks : refining;
+    self->paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
     self->needs.operations_each = 300 + 12 * (double)target->dim;
     return METRO_OK;
 }
 
-static size_t steps_for(double length, double jitter) {
-    return (size_t)fmax(1, floor(fmax(1, length) * (0.5 + jitter) + 0.5));
+static size_t steps_for(const move *self, double factor, double jitter) {
+    double unit = self->paired ? 2 : 1;
+    return (size_t)(unit *
+                    fmax(1, floor(fmax(1, self->length * factor / unit) * (0.5 + jitter) + 0.5)));
 }
 
-static void turn(group *chains, flight *path, const point *at, double share) {
-    path->ops->turn(chains->dim, &path->step, share, at->whitened, chains->noise, chains->shift,
-                    &path->log_hastings);
-}
-
-static void note_marks(group *chains, const move *self, const flight *path, size_t taken) {
-    lanes log_ratio;
-    FOR_LANES (k)
-        log_ratio.at[k] = lane_in(path->inside, k)
-                              ? chains->next.log_density->at[k] - chains->now.log_density->at[k] +
-                                    path->log_hastings.at[k]
-                              : NAN;
+static void note_marks(group *chains, const flight *path, size_t taken, const void *context) {
+    const probe *marks = context;
     for (int mark = 0; mark < MARKS; mark++) {
-        if (path->ends[mark] == taken)
-            path->ops->add_jumps(chains->dim, &log_ratio, chains->now.x, chains->next.x,
-                                 self->probe_centre, mark_record_of(chains, self, mark));
+        if (marks->ends[mark] != taken)
+            continue;
+        lanes log_ratio = flight_log_ratio(path);
+        SIMD_PICK(mams_op_table, chains->target->level)
+            ->add_jumps(chains->dim, &log_ratio, chains->now.x, chains->next.x,
+                        marks->self->probe_centre, mark_record_of(chains, marks->self, mark));
     }
 }
 
-static bool at_mark(const flight *path, size_t taken) {
+static metro_status fly_probe(group *chains, const move *self, flight *path, double jitter) {
+    probe marks = {.self = self};
     for (int mark = 0; mark < MARKS; mark++) {
-        if (path->ends[mark] == taken)
-            return true;
+        path->steps = marks.ends[mark] = steps_for(self, mark_factor(mark), jitter);
+        FOR_LANES (k)
+            mark_record_of(chains, self, mark).steps->at[k] += (double)path->steps;
     }
-    return false;
+    path->watch = note_marks;
+    path->context = &marks;
+    return flight_fly(chains, path);
 }
 
-/* Two half turns in a row are one whole turn, unless the energy is wanted between them. */
-static metro_status fly(group *chains, const move *self, flight *path) {
-    const point *from = &chains->now;
-    double share = 0.5;
-    for (size_t taken = 1; taken <= path->steps && path->inside; taken++, from = &chains->next) {
-        turn(chains, path, from, share);
-        preconditioner_move(chains->shape, from->x, chains->shift, chains->next.x);
-        TRY(group_evaluate(chains, &chains->next, WITH_WHITENED, path->inside));
-        lane_set lost = path->inside & ~chains->ops->finite(1, chains->next.log_density);
-        FOR_LANES_IN (k, lost) {
-            chains->count.walls++;
-            chains->count.nans += chains->next.log_density->at[k] != -INFINITY;
-        }
-        path->inside &= ~lost;
-        bool marked = self->probe_centre && at_mark(path, taken);
-        share = marked ? 0.5 : 1;
-        if (marked || taken == path->steps)
-            turn(chains, path, &chains->next, 0.5);
-        if (marked)
-            note_marks(chains, self, path, taken);
+/* A second try holds up every lane, so only some iterations allow one, and serve all the chains
+ * that have been waiting. The step is tuned on first tries, so the slot is left with their ratio.
+ */
+static metro_status advance_refining(group *chains, const move *self, flight *path) {
+    lanes *aim = chains->memory + self->first_memory;
+    bool allowed = stream_uniform(&chains->shared) < RETRY_SHARE;
+    if (allowed)
+        memcpy(aim, path->velocity, chains->dim * sizeof *aim);
+    TRY(flight_fly(chains, path));
+    lanes first_ratio = flight_log_ratio(path);
+    lane_set rough = refine_rough(chains, &first_ratio);
+    if (rough && allowed)
+        TRY(refine_flight(chains, path, aim, rough, self->finest, aim + chains->dim));
+    lane_set accepted =
+        metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
+    FOR_LANES_IN (k, rough) {
+        chains->count.hopeless++;
+        chains->count.rough_heights += chains->now.log_density->at[k];
+        chains->log_ratios[self->first_slot].at[k] = first_ratio.at[k];
     }
+    group_accept(chains, accepted, WITH_GRADIENT);
     return METRO_OK;
 }
 
 static metro_status advance(group *chains, const move *self) {
     double jitter = stream_uniform(&chains->shared);
-    flight path = {.ops = SIMD_PICK(mams_op_table, chains->target->level),
-                   .steps = steps_for(self->length, jitter),
+    flight path = {.from = &chains->now,
+                   .to = &chains->next,
+                   .velocity = chains->noise,
                    .step = chains->steps[self->first_slot],
+                   .steps = steps_for(self, 1, jitter),
+                   .paired = self->paired,
                    .inside = chains->live};
-    for (int mark = 0; self->probe_centre && mark < MARKS; mark++) {
-        path.steps = path.ends[mark] = steps_for(self->length * mark_factor(mark), jitter);
-        FOR_LANES (k)
-            mark_record_of(chains, self, mark).steps->at[k] += (double)path.steps;
-    }
-    TRY(group_know(chains, WITH_WHITENED));
-    lane_stream_draw(&chains->normals, chains->noise, chains->dim);
-    TRY(fly(chains, self, &path));
+    TRY(group_know(chains, WITH_GRADIENT));
+    flight_aim(chains, path.velocity);
+    if (self->finest && !self->probe_centre)
+        return advance_refining(chains, self, &path);
+    TRY(self->probe_centre ? fly_probe(chains, self, &path, jitter) : flight_fly(chains, &path));
     lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
-    group_accept(chains, accepted, WITH_WHITENED);
+    group_accept(chains, accepted, WITH_GRADIENT);
     group_count_divergences(chains, self->first_slot, path.inside);
     return METRO_OK;
 }

@@ -18,16 +18,17 @@ typedef struct mark_record {
     lanes *folded; /* ...and of |x - centre|, on which spreads and tails depend. */
 } mark_record;
 
+/* In lanes, for each group. */
+static inline size_t mark_memory(size_t dim) {
+    return MARKS * (1 + 2 * dim);
+}
+
 static inline mark_record mark_record_of(const group *chains, const move *self, int mark) {
     lanes *first = chains->memory + self->first_memory + (size_t)mark * (1 + 2 * chains->dim);
     return (mark_record){first, first + 1, first + 1 + chains->dim};
 }
 
 typedef struct mams_ops {
-    /* Turns the velocity towards `pull` for `share` of a step, and gives it the length sqrt(dim).
-     * Takes the work done from `log_hastings`, and makes `shift` a whole step's drift. */
-    void (*turn)(size_t dim, const lanes *step, double share, const lanes *pull, lanes *velocity,
-                 lanes *shift, lanes *log_hastings);
     /* A lane whose `log_ratio` is NaN adds nothing. */
     void (*add_jumps)(size_t dim, const lanes *log_ratio, const lanes *from, const lanes *to,
                       const double *centre, mark_record record);

@@ -70,7 +70,7 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
                          queue_capacity(dim) * entry_memory(dim) +
                          LANES * tree_memory(dim, most_depth(self));
     self->needs.evaluations = fmin(USUAL_LEAVES, (double)self->settings.leapfrog);
-    self->needs.operations *= 1 + self->needs.evaluations;
+    self->needs.operations_each = 800 + 25 * (double)dim; /* A tree grows one lane at a time. */
     return METRO_OK;
 }
 

@@ -26,7 +26,7 @@ metro_status preconditioner_open(preconditioner *shape, const lane_ops *ops,
         shape->factor = storage + dim;
     } else if (rows) {
         shape->directions = storage + dim;
-        shape->stretches = shape->directions + MOST_DIRECTIONS * dim;
+        shape->scaled = shape->directions + MOST_DIRECTIONS * dim;
     }
     for (size_t i = 0; i < dim; i++) {
         shape->scales[i] = 1;
@@ -77,14 +77,17 @@ matrix_view preconditioner_factor(const preconditioner *shape) {
     return view;
 }
 
-static void stretch(const preconditioner *shape, lanes *x) {
+/* out = base + V' diag(weights) V x, where V has `rank` rows. */
+static void stretch(const preconditioner *shape, const double *rows, const double *weights,
+                    const lanes *x, const lanes *base, lanes *out) {
     if (!shape->rank)
         return;
     lanes along[MOST_DIRECTIONS];
-    matrix_view project = view_rows(shape->directions, shape->rank, shape->dim);
-    matrix_view spread = view_transposed(view_rows(shape->stretches, shape->rank, shape->dim));
+    matrix_view project = view_rows(rows, shape->rank, shape->dim);
+    matrix_view spread = view_transposed(project);
     shape->ops->multiply(&project, x, NULL, along);
-    shape->ops->multiply(&spread, along, x, x);
+    shape->ops->scale(shape->rank, weights, along, NULL, along);
+    shape->ops->multiply(&spread, along, base, out);
 }
 
 void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to) {
@@ -92,7 +95,7 @@ void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *
         matrix_view factor = preconditioner_factor(shape);
         shape->ops->multiply(&factor, shift, from, to);
     } else {
-        stretch(shape, shift);
+        stretch(shape, shape->directions, shape->stretches, shift, shift, shift);
         shape->ops->scale(shape->dim, shape->scales, shift, from, to);
     }
 }
@@ -103,6 +106,20 @@ void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, l
         shape->ops->multiply(&transposed, gradient, NULL, whitened);
     } else {
         shape->ops->scale(shape->dim, shape->scales, gradient, NULL, whitened);
-        stretch(shape, whitened);
+        stretch(shape, shape->directions, shape->stretches, whitened, whitened, whitened);
     }
+}
+
+const lanes *preconditioner_couple(const preconditioner *shape, const lanes *gradient,
+                                   lanes *scratch, lanes *out) {
+    if (shape->factor) {
+        preconditioner_whiten(shape, gradient, scratch);
+        preconditioner_move(shape, NULL, scratch, out);
+        return out;
+    }
+    double excess[MOST_DIRECTIONS]; /* lambda - 1 */
+    for (size_t r = 0; r < shape->rank; r++)
+        excess[r] = shape->stretches[r] * (shape->stretches[r] + 2);
+    stretch(shape, shape->scaled, excess, gradient, NULL, out);
+    return shape->rank ? out : NULL;
 }

@@ -6,16 +6,16 @@
 
 enum { MOST_DIRECTIONS = 2 * LANES, MOST_DENSE_DIM = 5000 };
 
-/* Dense: R = `factor`. Otherwise R = diag(scales) (I + stretches' directions), where the `rank`
- * rows of `directions` are orthonormal, and row k of `stretches` is sqrt(lambda_k) - 1 times that
- * of `directions`. */
+/* Dense: R = `factor`. Otherwise R = D (I + U' S U), where D = diag(scales), the `rank` rows of
+ * U = `directions` are orthonormal, and S = diag(stretches) has sqrt(lambda_k) - 1. */
 typedef struct preconditioner {
     const lane_ops *ops;
     metro_precondition form; /* Never METRO_PRECONDITION_AUTO. */
     size_t dim, rank;
-    double *scales; /* For the dense form, the square roots of A's diagonal. */
-    double *factor; /* Lower triangular, by rows. */
-    double *directions, *stretches;
+    double *scales;              /* For the dense form, the square roots of A's diagonal. */
+    double *factor;              /* Lower triangular, by rows. */
+    double *directions, *scaled; /* U, and U D. */
+    double stretches[MOST_DIRECTIONS];
 } preconditioner;
 
 /* The names of the forms, by metro_precondition. */
@@ -42,10 +42,15 @@ static inline double preconditioner_cost(const preconditioner *shape, size_t ran
     return shape->factor ? dim * dim : 2 * dim * (1 + 2 * (double)rank);
 }
 
-/* to = from + R shift. Spoils `shift`. `to` may be `from`. */
+/* to = from + R shift. Spoils `shift`. `from` may be `to`, or NULL for 0. */
 void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to);
 
 /* whitened = R' gradient. */
 void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened);
+
+/* What A gradient has besides D^2 gradient, which for the dense form is all of it. Returns `out`,
+ * or NULL if there is nothing. */
+const lanes *preconditioner_couple(const preconditioner *shape, const lanes *gradient,
+                                   lanes *scratch, lanes *out);
 
 #endif

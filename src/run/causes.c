@@ -3,9 +3,10 @@
 #include <math.h>
 
 static const double HUGE_VALUE = 1e13;
+static const double LEAST_PEAK = 0.05;   /* Of the mass. */
 static const double LEAST_SHARE = 0.003; /* Of the draws, in a mode that is not missed. */
 
-static const metro_statistics *parameter_row(const metro_run *run, size_t parameter) {
+const metro_statistics *parameter_row(const metro_run *run, size_t parameter) {
     return metro_summary_row(run->summary, 1 + parameter); /* Row 0 is lp__. */
 }
 
@@ -26,6 +27,42 @@ bool explain_lost_mode(const metro_run *run, text *out) {
         return true;
     }
     return false;
+}
+
+static double log_density_at(const metro_run *run, size_t row) {
+    return store_draw(run, 0)[row * run->store.columns + COLUMN_LOG_DENSITY];
+}
+
+double log_density_spread(const metro_run *run, double *mean) {
+    size_t rows = run->store.count * run->all.chains;
+    double origin = log_density_at(run, 0), sum = 0, squares = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double offset = log_density_at(run, row) - origin;
+        sum += offset / (double)rows;
+        squares += offset * offset / (double)rows;
+    }
+    *mean = origin + sum;
+    return sqrt(squares - sum * sum);
+}
+
+/* Most of a normal peak's mass is within dim / 2 + 1 of its top. Its share is a rough guess, so
+ * the draws may fall well short of it. */
+bool explain_missed_peak(const metro_run *run, text *out) {
+    const summit *top = &run->divides.top;
+    if (top->share < LEAST_PEAK)
+        return false;
+    size_t rows = run->store.count * run->all.chains, high = 0;
+    for (size_t row = 0; row < rows; row++)
+        high += log_density_at(run, row) > top->height - (double)run->all.dim / 2 - 1;
+    bool missed = (double)high < top->share / 8 * (double)rows;
+    if (missed)
+        text_format(
+            out,
+            "The density has a narrow peak, where lp__ is %.4g, that may hold %.0f%% of the "
+            "mass, but the draws miss it. Widen the spike, sample it by itself, or try "
+            "--sampler nuts with a higher --accept.\n",
+            top->height, 100 * top->share);
+    return missed;
 }
 
 /* A bounded parameter runs away only on the unconstrained scale. */

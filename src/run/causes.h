@@ -13,4 +13,11 @@ bool explain_modes(const metro_run *run, size_t column, text *out);
  * `value` lie mostly on one side of some parameter's median. */
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out);
 
+bool explain_missed_peak(const metro_run *run, text *out);
+
+const metro_statistics *parameter_row(const metro_run *run, size_t parameter);
+
+/* The standard deviation of the draws' log densities, and their mean. */
+double log_density_spread(const metro_run *run, double *mean);
+
 #endif

@@ -5,18 +5,23 @@
 
 static const double CHANCE = 4e-8; /* Of a stall, if each proposal had the tuned probability. */
 
+/* A move that refines its steps can go anywhere, if at a lower rate than the tuned one. */
+static double rejection_rate(const move *self) {
+    return self->finest ? 0.7 : 1 - self->settings.accept;
+}
+
 stall_watch stall_watch_start(const ensemble *all, const group *chains) {
     stall_watch watch = {.length = UINT64_MAX};
     const move *only = all->moves;
     if (all->move_count == 1 && move_is_tuned(only))
-        watch.length = (uint64_t)fmin(ceil(log(CHANCE) / log1p(-only->settings.accept)), 1e15);
+        watch.length = (uint64_t)fmin(ceil(log(CHANCE) / log(rejection_rate(only))), 1e15);
     watch.left = watch.length;
     memcpy(watch.accepted, chains->count.accepted, sizeof watch.accepted);
     return watch;
 }
 
 double stall_tolerance(const ensemble *all) {
-    double rejected = 1 - all->moves->settings.accept;
+    double rejected = rejection_rate(all->moves);
     return fmin(0.05, rejected * fmax(0.05, 0.27 * rejected));
 }
 

@@ -1,25 +1,40 @@
 /* How much to thin, when to check the draws, and when to give up. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "run/run.h"
+#include "run/doubts.h"
 
 static const double MOST_RHAT = 1.01;
+enum { DOUBTFUL_FACTOR = 5 };              /* How many times longer a run in doubt becomes. */
 static const double MOST_VALUES = 1 << 27; /* A gigabyte of draws, unless the goal needs more. */
 
-/* The operations that it takes to write, diagnose and save one chain's draw. */
-static double draw_cost(const metro_run *run) {
-    return 600 * (double)(run->store.full_width + 2);
+/* The operations that it takes to write, diagnose and save one chain's draw. What makes generated
+ * quantities costly is their random numbers, which a trial draw counts. */
+static double draw_cost(metro_run *run) {
+    const metro_target *target = run->all.target;
+    double cost = 500 * (double)(target->column_count + 5);
+    bool generates = target->cost > 0 && target->column_count > target->parameter_column_count;
+    double *columns = generates ? calloc(target->column_count, sizeof *columns) : NULL;
+    if (!columns)
+        return cost;
+    worker *work = &run->workers[0].lent;
+    stream random = stream_open(0, STREAM_GENERATED_QUANTITIES, 0);
+    lane_get(run->all.groups->now.x, 0, run->all.dim, work->x);
+    (void)target->methods->write(work->workspace, work->x, &random, columns, &(metro_error){0});
+    free(columns);
+    return cost + 600 * (double)random.position;
 }
 
 /* If correlations decay exponentially, keeping every n-th iteration gives each draw an ESS of
  * tanh(n / tau). This finds the n that gives the most ESS for the work. An unknown cost may be
  * huge, so then the loss is held to a few percent. */
-static double economical_thin(const metro_run *run) {
+static double economical_thin(metro_run *run) {
     double tau = fmin(run->warm.tau, (double)run->budget), iteration = ensemble_cost(&run->all),
            best = 1, best_yield = 0;
     double most = tau * (run->all.target->cost > 0 ? 1 : 0.4);
+    double draw = most >= 2 ? draw_cost(run) : 0;
     for (size_t n = 1; (double)n <= most; n += 1 + n / 8) {
-        double yield = tanh((double)n / tau) / ((double)n * iteration + draw_cost(run));
+        double yield = tanh((double)n / tau) / ((double)n * iteration + draw);
         best = yield > best_yield ? (double)n : best;
         best_yield = fmax(yield, best_yield);
     }
@@ -27,7 +42,7 @@ static double economical_thin(const metro_run *run) {
 }
 
 /* Whoever fixes the step is studying that very chain, which is thinned only to bound the memory. */
-static size_t choose_thin(const metro_run *run) {
+static size_t choose_thin(metro_run *run) {
     const metro_options *o = &run->options;
     if (o->thin || o->draws)
         return o->thin ? o->thin : 1;
@@ -58,7 +73,8 @@ void stopping_plan(metro_run *run) {
     double room = MOST_VALUES / (chains * (double)run->store.full_width);
     run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
     run->draws_needed = fmin(ideal / tanh(thin / run->warm.tau), (double)run->most_draws);
-    schedule_check(run, fmax(ideal, 0.7 * fmin(run->draws_needed, 20 * ideal)));
+    schedule_check(run, fmax(ideal, fmin(0.7 * fmin(run->draws_needed, 20 * ideal),
+                                         (double)run->most_draws / 8)));
 }
 
 summary_goal stopping_goal(const metro_run *run) {
@@ -99,6 +115,15 @@ static bool stalls_undecided(const metro_run *run) {
            (failing && run->warm.tightened && tolerated < 8);
 }
 
+/* A kernel that chooses its own lengths may take far more evaluations than it did in warm-up. */
+static void hold_to_budget(metro_run *run) {
+    double spent = (double)troubles_since(&run->all, run->at_sampling).passes;
+    double allowed =
+        2 * (double)run->budget * ensemble_evaluations(&run->all) * (double)run->all.group_count;
+    double draws = (double)run->store.count;
+    run->most_draws = (size_t)fmax(draws, fmin((double)run->most_draws, draws * allowed / spent));
+}
+
 /* The next check comes where this one expects the goal to be met, but always a good share later, so
  * that checks cost little and the chance to stop on a lucky one is small. */
 metro_status stopping_check(metro_run *run, metro_error *error) {
@@ -109,6 +134,7 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     summary_standing standing;
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), &standing, error));
     double draws = (double)run->store.count;
+    hold_to_budget(run);
     double shortfall = fmax(run->options.ess / standing.ess, (standing.rhat - 1) / (MOST_RHAT - 1));
     run->least_ess = standing.ess;
     run->draws_needed = fmin(draws * fmax(1.05 * shortfall, 1.15), (double)run->most_draws);
@@ -116,9 +142,14 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     double most = (double)run->most_draws;
     double fair_try = most / (run->divides.count ? 50 : 10);
     bool out_of_reach = draws >= most || (draws > fair_try && shortfall > 30);
-    if (standing.met && (draws >= most || !stalls_undecided(run)))
+    if (standing.met && draws < most && !run->prolonged && doubts_remain(run)) {
+        run->prolonged = true;
+        run->draws_needed = fmin(DOUBTFUL_FACTOR * draws, most);
+        schedule_check(run, run->draws_needed);
+    } else if (standing.met && (draws >= most || !stalls_undecided(run))) {
         run->ending = ENDED_AT_GOAL;
-    else if (out_of_reach || surely_stalled(run))
+    } else if (out_of_reach || surely_stalled(run)) {
         run->ending = ENDED_BY_BUDGET;
+    }
     return METRO_OK;
 }

@@ -5,7 +5,7 @@
 #include "run/causes.h"
 
 enum { LEAST_FROZEN = 30 }; /* Fewer rejections in a row are mere chance. */
-enum { LEAST_STALLS = 4, LONG_STALL = 50 };
+enum { LEAST_STALLS = 4, LONG_STALL = 15 };
 static const double FAR = 10; /* In standard deviations. */
 
 /* Each explain_ function appends a line if it finds its fault, and says whether it did. */
@@ -64,10 +64,12 @@ static bool explain_divergences(const metro_run *run, const summary_standing *st
 
 static bool explain_stalls(const metro_run *run, const summary_standing *standing, text *out) {
     stall_totals seen = stalls_so_far(run);
-    double share = seen.stalls / seen.spells, each_chain = seen.spells / (double)run->all.chains;
+    double share = seen.stalls / seen.spells;
+    /* Places that hold a chain for so long may have as much mass as the error bar of a tail. */
+    double longest = 0.2 * seen.spells / sqrt(fmax(standing->ess, run->options.ess));
     bool often = seen.stalls >= LEAST_STALLS &&
                  (share > stall_tolerance(&run->all) || too_many(run, standing, seen.stalls));
-    if (!often && seen.longest < fmax(LONG_STALL, 0.05 * each_chain))
+    if (!often && seen.longest < fmax(LONG_STALL, longest))
         return false;
     text_format(out, "The chains were stuck for %.3g%% of the time", 100 * share);
     locate_trouble(run, COLUMN_ACCEPTANCE, 0, out);
@@ -120,7 +122,8 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     bool explained = !standing->met && (explain_runaway(run, faults) ||
                                         explain_modes(run, standing->rhat_column, faults));
     if (!explained) {
-        explained |= explain_lost_mode(run, faults);
+        explained |=
+            explain_lost_mode(run, faults) || (standing->met && explain_missed_peak(run, faults));
         explained |= explain_frozen(run, faults);
         explained |=
             explain_divergences(run, standing, faults) || explain_stalls(run, standing, faults);

@@ -1,0 +1,91 @@
+#include "kernels/flight.h"
+
+#include <math.h>
+
+/* The share of a step that the turn at each end of a step or a pair lasts. That of a pair is
+ * from Blanes, Casas and Sanz-Serna (2014). */
+static double outer_share(const flight *path) {
+    return path->paired ? 2 * 0.21178 : 0.5;
+}
+
+static const flight_ops *ops_of(const group *chains) {
+    return SIMD_PICK(flight_op_table, chains->target->level);
+}
+
+/* Uses `next.whitened` and `shift` as scratch. */
+static void find_pull(group *chains, const point *at, const lanes *velocity, pull *force) {
+    const preconditioner *shape = chains->shape;
+    force->dim = chains->dim;
+    force->scales = shape->factor ? NULL : shape->scales;
+    force->gradient = at->gradient;
+    force->rest = preconditioner_couple(shape, at->gradient, chains->shift, chains->next.whitened);
+    ops_of(chains)->measure(force, velocity);
+}
+
+void flight_aim(group *chains, lanes *velocity) {
+    lanes *direction = chains->shift, factor;
+    lane_stream_draw(&chains->normals, direction, chains->dim);
+    chains->ops->dot(chains->dim, direction, direction, &factor);
+    FOR_LANES (k)
+        factor.at[k] = (double)chains->dim / factor.at[k];
+    chains->ops->sqrt(1, &factor, &factor);
+    chains->ops->combine(chains->dim, &factor, direction, &ZEROS, direction, direction);
+    preconditioner_move(chains->shape, NULL, direction, velocity);
+}
+
+static void drop_lost(group *chains, flight *path) {
+    lane_set lost = path->inside & ~chains->ops->finite(1, path->to->log_density);
+    if (!lost)
+        return;
+    FOR_LANES_IN (k, lost) {
+        chains->count.walls++;
+        chains->count.nans += path->to->log_density->at[k] != -INFINITY;
+    }
+    path->inside &= ~lost;
+}
+
+/* Two turns in a row are made as one. */
+metro_status flight_fly(group *chains, flight *path) {
+    const flight_ops *ops = ops_of(chains);
+    const point *at = path->from;
+    double outer = outer_share(path), share = outer;
+    lanes sum = ZEROS;
+    pull force;
+    find_pull(chains, at, path->velocity, &force);
+    for (size_t taken = 1; taken <= path->steps && path->inside; taken++, at = path->to) {
+        ops->advance(&force, &path->step, share, &sum, path->velocity, at->x, path->to->x);
+        TRY(group_evaluate(chains, path->to, WITH_GRADIENT, path->inside));
+        drop_lost(chains, path);
+        find_pull(chains, path->to, path->velocity, &force);
+        bool midway = path->paired && taken % 2;
+        share = 2 * (midway ? 1 - outer : outer);
+        if (midway || !(path->watch || taken == path->steps))
+            continue;
+        path->log_hastings = sum;
+        ops->work(&force, &path->step, outer, &path->log_hastings);
+        if (path->watch)
+            path->watch(chains, path, taken, path->context);
+    }
+    return METRO_OK;
+}
+
+void flight_turn_back(group *chains, flight *path) {
+    const lanes back = lanes_of(-1);
+    lanes work = ZEROS;
+    pull force;
+    find_pull(chains, path->to, path->velocity, &force);
+    ops_of(chains)->advance(&force, &path->step, outer_share(path), &work, path->velocity,
+                            path->to->x, chains->shift);
+    chains->ops->combine(chains->dim, &back, path->velocity, &ZEROS, path->velocity,
+                         path->velocity);
+}
+
+lanes flight_log_ratio(const flight *path) {
+    lanes ratio;
+    FOR_LANES (k)
+        ratio.at[k] = path->to->log_density->at[k] - path->from->log_density->at[k] +
+                      path->log_hastings.at[k];
+    FOR_LANES_IN (k, ALL_LANES & ~path->inside)
+        ratio.at[k] = NAN;
+    return ratio;
+}
