@@ -59,14 +59,14 @@ static void probation_shortens_the_step_unless_the_user_has_chosen(UNUSED_STATE)
     const char *curved = "parameters { real v; real x; }"
                          "model { v ~ std_normal(); x ~ normal(v ^ 2, 0.5); }";
     trial t =
-        trial_run_stan(curved, (metro_options){.seed = 1, .chains = MANY_CHAINS, .ess = 4000});
+        trial_run_stan(curved, (metro_options){METRO_SAMPLER_HMC, .seed = 1, .chains = MANY_CHAINS, .ess = 4000});
     assert_true(t.result->acceptance > 0.9);
     assert_mean(t, second_squared, 3.25);
     trial_free(t);
-    t = trial_run_stan(curved, (metro_options){.seed = 1, .accept = 0.8, .draws = 1});
+    t = trial_run_stan(curved, (metro_options){METRO_SAMPLER_HMC, .seed = 1, .accept = 0.8, .draws = 1});
     assert_false(t.run->warm.tightened);
     trial_free(t);
-    t = trial_run(correlated_normal(), (metro_options){.draws = 1});
+    t = trial_run(correlated_normal(), (metro_options){METRO_SAMPLER_HMC, .draws = 1});
     assert_false(t.run->warm.tightened);
     trial_free(t);
 }
@@ -127,16 +127,22 @@ static double mass_below(double limit) {
     return below / total;
 }
 
-static void a_centred_hierarchy_is_right_or_is_refused_with_the_place_named(UNUSED_STATE) {
-    const char *source = "parameters { real<lower=0> spread; vector[8] effect; }"
-                         "model { spread ~ normal(0, 5); effect ~ normal(0, spread);"
-                         "        linspaced_vector(8, -10, 10) ~ normal(effect, 12); }";
+static const char CENTRED[] = "parameters { real<lower=0> spread; vector[8] effect; }"
+                              "model { spread ~ normal(0, 5); effect ~ normal(0, spread);"
+                              "        linspaced_vector(8, -10, 10) ~ normal(effect, 12); }";
+
+static void the_neck_of_a_centred_hierarchy_gets_its_mass(UNUSED_STATE) {
+    trial t = trial_run_stan(CENTRED, (metro_options){.seed = 1});
+    const metro_statistics *spread = metro_summary_row(metro_run_summary(t.run), 1);
+    assert_true(spread->ess_tail >= 1000);
+    assert_near(mass_below(spread->q5), 0.05, Z_LIMIT * sqrt(0.05 * 0.95 / spread->ess_tail));
+    trial_free(t);
+}
+
+static void a_sampler_that_cannot_enter_a_neck_says_where_it_is(UNUSED_STATE) {
     int placed = 0;
     for (uint64_t seed = 1; seed <= 10; seed++) {
-        trial t = trial_run_stan(source, (metro_options){.seed = seed});
-        double q5 = metro_summary_row(metro_run_summary(t.run), 1)->q5;
-        if (t.result->outcome == METRO_CONVERGED)
-            assert_near(mass_below(q5), 0.05, Z_LIMIT * sqrt(0.05 * 0.95 / 1000));
+        trial t = trial_run_stan(CENTRED, (metro_options){METRO_SAMPLER_HMC, .seed = seed});
         placed += strstr(t.result->verdict, "mostly where spread is low") != NULL;
         trial_free(t);
     }
@@ -152,7 +158,8 @@ int main(void) {
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
         cmocka_unit_test(scouts_find_a_far_mode_for_any_number_of_chains),
         cmocka_unit_test(a_mode_that_the_chains_have_left_is_remembered),
-        cmocka_unit_test(a_centred_hierarchy_is_right_or_is_refused_with_the_place_named),
+        cmocka_unit_test(the_neck_of_a_centred_hierarchy_gets_its_mass),
+        cmocka_unit_test(a_sampler_that_cannot_enter_a_neck_says_where_it_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
