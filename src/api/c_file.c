@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/model.h"
+#include "io/data/demand.h"
 #include "target/target.h"
 #include "toolchain/build.h"
 
@@ -68,7 +69,11 @@ static metro_target *bind(const metro_model *model, const metro_data *data, uint
         return NULL;
     }
     void *library = load_user_code(&((const c_model *)model)->code, error);
-    metro_target *target = library ? define_target(library, data, error) : NULL;
+    data_demand demand = {.given = data};
+    metro_target *target = library && !demand_open(&demand, error)
+                               ? define_target(library, demand.asked, error)
+                               : NULL;
+    demand_close(&demand, target);
     if (!target) {
         if (library)
             dlclose(library);

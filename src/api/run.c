@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "target/table.h"
+
 /* Reads the files that the options name into the fields that they stand for. */
 static metro_status open_with_files(metro_run *run, const metro_target *target,
                                     metro_options options, metro_saving saving,
@@ -19,6 +21,10 @@ static metro_status open_with_files(metro_run *run, const metro_target *target,
         options.init_values = values = metro_data_new(error);
         status = values ? metro_data_read(values, options.init_file, error) : error->status;
     }
+    if (!status && options.init_values && options.init_values->tables)
+        status = fail(error, METRO_ERROR_DATA,
+                      "%s: starting values are numbers in Stan JSON, not a table or text",
+                      options.init_values->tables->name);
     if (!status)
         status = run_open(run, target, &options, saving, error);
     metro_data_free(values);

@@ -5,11 +5,6 @@
 
 #include "cli.h"
 
-typedef struct given_option {
-    const char *name;
-    char *value;
-} given_option;
-
 typedef exit_status option_action(request *r, given_option given);
 
 static exit_status set_in(metro_options *options, const char *name, const char *value) {
@@ -122,6 +117,9 @@ static const option_entry entries[] = {
     {"density", SAMPLE | LOGP, set_formula, 0},
     {"log-density", SAMPLE | LOGP, set_formula, 0},
     {"bound", SAMPLE | LOGP, add_bound, 0},
+    {"set", SAMPLE | LOGP | CHECK, add_data_option, 0},
+    {"columns", SAMPLE | LOGP | CHECK, add_data_option, 0},
+    {"factor", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"sampler", SAMPLE, set_option, 0},
     {"step", SAMPLE, set_option, 0},
     {"accept", SAMPLE, set_option, 0},
@@ -189,8 +187,9 @@ static exit_status apply(request *r, const char *command, const option_entry *en
 exit_status parse_request(request *r, command_kind command, int argc, char **argv) {
     *r = (request){.command = command,
                    .bounds = calloc((size_t)argc, sizeof *r->bounds),
+                   .data_options = calloc((size_t)argc, sizeof *r->data_options),
                    .moves = calloc((size_t)argc, sizeof *r->moves)};
-    if (!r->bounds || !r->moves)
+    if (!r->bounds || !r->data_options || !r->moves)
         return complain(EXIT_FAULT, "out of memory");
     struct option options[COUNT_OF(entries) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(entries); i++)
@@ -213,6 +212,7 @@ exit_status parse_request(request *r, command_kind command, int argc, char **arg
 }
 
 void request_free(request *r) {
+    free(r->data_options);
     free(r->bounds);
     free(r->moves);
     free(r->keep);

@@ -24,6 +24,11 @@ typedef enum command_kind {
     RESUME = 256
 } command_kind;
 
+typedef struct given_option {
+    const char *name;
+    char *value;
+} given_option;
+
 /* A command line, parsed. Text points into argv. */
 typedef struct request {
     command_kind command;
@@ -34,6 +39,9 @@ typedef struct request {
     bool formula_is_log;
     metro_bound *bounds;
     size_t bound_count;
+
+    given_option *data_options; /* --set, --columns and --factor, in their order. */
+    size_t data_option_count;
 
     metro_options options;
     metro_move *moves;
@@ -68,10 +76,14 @@ char *command_line(const request *r);
 /* load.c */
 bool ends_with(const char *path, const char *ending);
 exit_status check_files(const request *r);
-metro_data *load_data(const request *r, metro_error *error);
 exit_status load_target(const request *r, metro_target **target);
 
 void name_after_model(const request *r, char *stem, size_t size);
+
+/* data.c */
+exit_status add_data_option(request *r, given_option given);
+metro_data *load_data(const request *r, metro_error *error);
+void print_data_notes(const metro_target *target);
 
 /* heap.c */
 void prepare_heap(void);

@@ -103,6 +103,8 @@ exit_status run_sample(request *r) {
     r->options.fixed_seed = true;
     metro_target *target = NULL;
     exit_status status = load_target(r, &target);
+    if (!status && !r->quiet)
+        print_data_notes(target);
     if (!status)
         status = sample_target(r, target, started);
     metro_target_free(target);
@@ -118,14 +120,15 @@ exit_status run_check(request *r) {
         return status;
     metro_error error;
     metro_data *data = NULL;
-    if (r->file_count > 1 && !(data = load_data(r, &error)))
+    bool has_data = r->file_count > 1 || r->data_option_count > 0;
+    if (has_data && !(data = load_data(r, &error)))
         status = report_error(&error);
     if (metro_check_stan_file(r->files[0], data, &error))
         status = report_error(&error);
     metro_data_free(data);
     if (!status)
-        puts(r->file_count > 1 ? "No fault found in the model or its data."
-                               : "No fault found in the model. No data were given to check.");
+        puts(has_data ? "No fault found in the model or its data."
+                      : "No fault found in the model. No data were given to check.");
     return status;
 }
 

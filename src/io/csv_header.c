@@ -1,6 +1,5 @@
 #include "io/csv_header.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -75,26 +74,6 @@ static metro_status find_names(csv_file *file, csv_place row, size_t width, csv_
             *header = place;
         most = names > most ? names : most;
     }
-}
-
-static bool is_utf8(const char *chars) {
-    size_t left = strlen(chars), ascii = 0;
-    while (ascii < left && (unsigned char)chars[ascii] < 0x80)
-        ascii++;
-    if (ascii == left)
-        return true;
-    iconv_t converter = iconv_open("UTF-8", "UTF-8");
-    if ((intptr_t)converter == -1)
-        return false;
-    for (size_t before = SIZE_MAX; left > 0 && left < before;) {
-        char copy[64], *in = (char *)chars, *out = copy;
-        size_t room = sizeof copy;
-        before = left;
-        iconv(converter, &in, &left, &out, &room);
-        chars = in;
-    }
-    iconv_close(converter);
-    return left == 0;
 }
 
 static const struct {

@@ -59,16 +59,23 @@ static char find_delimiter(csv_file *file) {
     return ',';
 }
 
+void csv_restart(csv_file *file, csv_place place, char delimiter) {
+    csv_free(&file->parser);
+    csv_init(&file->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&file->parser, (unsigned char)delimiter);
+    csv_set_blk_size(&file->parser, PARSER_BLOCK_BYTES);
+    file->delimiter = delimiter;
+    file->next = place;
+}
+
 metro_status csv_file_open(csv_file *file, const char *path, metro_error *error) {
     *file = (csv_file){0};
-    csv_init(&file->parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
     metro_status status = source_read(&file->text, path, error);
     if (status)
         return status;
     file->next = (csv_place){file->text.start, 1};
-    file->delimiter = find_delimiter(file);
-    csv_set_delim(&file->parser, (unsigned char)file->delimiter);
-    csv_set_blk_size(&file->parser, PARSER_BLOCK_BYTES);
+    char delimiter = find_delimiter(file);
+    csv_restart(file, file->next, delimiter);
     return METRO_OK;
 }
 

@@ -38,6 +38,9 @@ bool csv_at_comment(const csv_file *file);
 /* Moves on to the next line, from anywhere in this one. */
 void csv_leave_line(csv_file *file, const char *from);
 
+/* Goes back to the start of a line, even after a fault. */
+void csv_restart(csv_file *file, csv_place place, char delimiter);
+
 metro_status csv_read_record(csv_file *file, metro_error *error);
 
 /* Returns the cell after this one. The first is file->cells.chars. */

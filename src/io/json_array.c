@@ -1,6 +1,6 @@
 #include "io/json_array.h"
 
-#include "io/source.h"
+#include <string.h>
 
 /* Names the current element, such as y[2, 3]. */
 static void name_element(json_array *array) {
@@ -50,12 +50,14 @@ static void close_array(json_array *array) {
     pass_element(array);
 }
 
-static bool take_number(json_array *array, double number) {
+static bool take_numbers(json_array *array, const double *numbers, size_t count) {
     settle_rank(array);
     if (array->open != array->rank)
         find_fault(array, "is a number, but the elements before it are arrays");
-    pass_element(array);
-    return reals_push(&array->values, number);
+    if (array->open)
+        array->index[array->open - 1] += count;
+    double *place = reals_extend(&array->values, count);
+    return place && memcpy(place, numbers, count * sizeof *place);
 }
 
 static void refuse(json_array *array, const json_event *event) {
@@ -74,8 +76,11 @@ metro_status json_array_take(json_array *array, const json_event *event, metro_e
     double number;
     if (array->fault.length)
         return METRO_OK;
-    if (json_number(event, &number)) {
-        if (!take_number(array, number))
+    if (event->kind == JSON_RUN) {
+        if (!take_numbers(array, event->run, event->length))
+            return fail_memory(error);
+    } else if (json_number(event, &number)) {
+        if (!take_numbers(array, &number, 1))
             return fail_memory(error);
     } else if (event->kind == JSON_ARRAY) {
         open_array(array);

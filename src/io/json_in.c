@@ -4,14 +4,14 @@
 #include <yajl/yajl_parse.h>
 
 #include "io/number.h"
-#include "io/source.h"
 
-enum { MOST_DEPTH = 100 };
+enum { MOST_DEPTH = 100, LONGEST_RUN = 256 };
 
 typedef struct parser {
     yajl_handle handle;
     json_listener *listener;
     void *context;
+    bool in_runs;
     size_t depth;
     metro_status status;
     metro_error error;
@@ -124,10 +124,49 @@ static const char *skip_string(const char *at) {
     return *at ? at + 1 : at;
 }
 
+static const char *skip_space(const char *at) {
+    while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')
+        at++;
+    return at;
+}
+
+static bool starts_number(const char *at) {
+    at += *at == '-';
+    return is_digit(*at) && (*at != '0' || !is_digit(at[1]));
+}
+
+/* Data are mostly long arrays of numbers, which are read here at several times yajl's speed. It is
+ * left the last of them, so it sees a whole array, and anything that is in doubt. Returns where it
+ * is to go on, or NULL if the listener has failed. */
+static const char *read_run(parser *p, const char *at) {
+    double run[LONGEST_RUN];
+    size_t count = 0;
+    at = skip_space(at);
+    for (bool goes_on = starts_number(at); goes_on;) {
+        const char *end = scan_decimal(at, '.', &run[count]);
+        goes_on =
+            end && *end == ',' && is_digit(end[-1]) && starts_number(end = skip_space(end + 1));
+        count += goes_on;
+        at = goes_on ? end : at;
+        if (count == LONGEST_RUN || (count && !goes_on)) {
+            p->fault_at = at;
+            if (!tell(p, (json_event){.kind = JSON_RUN, .run = run, .length = count}))
+                return NULL;
+            count = 0;
+        }
+    }
+    return at;
+}
+
 /* yajl knows no bare NaN or Infinity, so each is handed over in quotes. */
 static bool feed_all(parser *p, const source *file) {
     const char *fed = file->start;
-    for (const char *at = fed; *(at += strcspn(at, "\"NnIi"));) {
+    for (const char *at = fed; *(at += strcspn(at, p->in_runs ? "[\"NnIi" : "\"NnIi"));) {
+        if (*at == '[') {
+            if (!feed(p, fed, at + 1) || !(fed = at = read_run(p, at + 1)))
+                return false;
+            continue;
+        }
         if (*at == '"') {
             at = skip_string(at);
             continue;
@@ -168,19 +207,23 @@ static metro_status report(const parser *p, const source *file, metro_error *err
     return fail(error, p->status, "%s:%zu:%zu: %s", file->path, line, column, p->error.message);
 }
 
+metro_status json_parse(const source *file, bool in_runs, json_listener *listener, void *context,
+                        metro_error *error) {
+    parser p = {.listener = listener, .context = context, .in_runs = in_runs};
+    if (!(p.handle = yajl_alloc(&callbacks, NULL, &p)))
+        return fail_memory(error);
+    yajl_config(p.handle, yajl_dont_validate_strings, 1); /* Unused text may be anything. */
+    parse(&p, file);
+    yajl_free(p.handle);
+    return p.status ? report(&p, file, error) : METRO_OK;
+}
+
 metro_status json_read(const char *path, json_listener *listener, void *context,
                        metro_error *error) {
     source file;
-    parser p = {.listener = listener, .context = context};
     metro_status status = source_read(&file, path, error);
-    if (!status && !(p.handle = yajl_alloc(&callbacks, NULL, &p)))
-        status = fail_memory(error);
-    if (!status) {
-        yajl_config(p.handle, yajl_dont_validate_strings, 1); /* Unused text may be anything. */
-        parse(&p, &file);
-        status = p.status ? report(&p, &file, error) : METRO_OK;
-        yajl_free(p.handle);
-    }
+    if (!status)
+        status = json_parse(&file, false, listener, context, error);
     text_free(&file.bytes);
     return status;
 }

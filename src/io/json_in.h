@@ -2,11 +2,12 @@
 #ifndef METRO_IO_JSON_IN_H
 #define METRO_IO_JSON_IN_H
 
-#include "metrolane.h"
+#include "io/source.h"
 
 typedef enum json_kind {
     JSON_NULL,
     JSON_NUMBER, /* Also true and false, as 1 and 0. */
+    JSON_RUN,    /* `length` numbers of an array, which more follow. Only if they are asked for. */
     JSON_HUGE,   /* A number that no double holds. */
     JSON_TEXT,
     JSON_KEY,
@@ -21,6 +22,7 @@ typedef struct json_event {
     size_t depth; /* The containers around it. A container's own start and end are outside it. */
     double number;
     const char *chars; /* Of a key, a text or a huge number; not terminated. */
+    const double *run;
     size_t length;
 } json_event;
 
@@ -30,11 +32,15 @@ typedef metro_status json_listener(void *context, const json_event *event, metro
 metro_status json_read(const char *path, json_listener *listener, void *context,
                        metro_error *error);
 
+metro_status json_parse(const source *file, bool in_runs, json_listener *listener, void *context,
+                        metro_error *error);
+
 bool json_is_key(const json_event *event, const char *key);
 
 /* Whether the event is a value's last. */
 static inline bool json_ends_value(const json_event *event) {
-    return event->kind != JSON_KEY && event->kind != JSON_ARRAY && event->kind != JSON_OBJECT;
+    return event->kind != JSON_KEY && event->kind != JSON_RUN && event->kind != JSON_ARRAY &&
+           event->kind != JSON_OBJECT;
 }
 
 /* The number that a value stands for, if any. */

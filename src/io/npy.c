@@ -57,7 +57,8 @@ static const char *read_dictionary(const char *dictionary, npy_header *header) {
                : "its shape is malformed, or has more than 8 dimensions";
 }
 
-const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], npy_header *header) {
+const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], size_t size,
+                             npy_header *header) {
     const unsigned char *bytes = (const unsigned char *)head;
     int version = bytes[MAGIC_BYTES - 2];
     if (memcmp(head, MAGIC, MAGIC_BYTES - 2) != 0 || version < 1 || version > 3)
@@ -66,6 +67,8 @@ const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], npy_header 
     for (size_t i = prefix; i-- > MAGIC_BYTES;)
         length = 256 * length + bytes[i];
     *header = (npy_header){.start = prefix + length};
+    if (header->start > size)
+        return MALFORMED;
     char dictionary[NPY_MOST_HEADER_BYTES] = {0};
     bool fits = header->start <= NPY_MOST_HEADER_BYTES;
     memcpy(dictionary, head + prefix, fits ? length : NPY_MOST_HEADER_BYTES - prefix);
@@ -76,10 +79,10 @@ const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], npy_header 
 const char *npy_read_header(const char head[NPY_MOST_HEADER_BYTES], size_t size, draws_view *shape,
                             size_t *start) {
     npy_header header;
-    const char *fault = npy_parse_header(head, &header);
+    const char *fault = npy_parse_header(head, size, &header);
     if (fault)
         return fault;
-    if (header.start > size || header.start % sizeof(double) != 0)
+    if (header.start % sizeof(double) != 0)
         return MALFORMED;
     if (strcmp(header.type, "<f8") != 0 || header.first_index_fastest || header.rank != 3)
         return "it does not hold a three-dimensional array of float64 in C order";

@@ -19,8 +19,10 @@ typedef struct npy_header {
     size_t start; /* The offset of the values. */
 } npy_header;
 
-/* From the first bytes of a file, padded with zeros. Returns NULL, or else what is wrong. */
-const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], npy_header *header);
+/* From the first bytes of a file of `size`, padded with zeros. Returns NULL, or else what is wrong.
+ */
+const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], size_t size,
+                             npy_header *header);
 
 /* npy_array.c: adds the file's array to `data`. */
 metro_status npy_read_array(metro_data *data, const char *name, const char *path,

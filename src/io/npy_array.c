@@ -29,16 +29,19 @@ static metro_status read_header(npy_file *file, metro_error *error) {
     struct stat facts;
     if (fread(head, 1, sizeof head, file->stream) == 0)
         return refuse(file, "the file is empty", error);
-    const char *fault = npy_parse_header(head, &file->header);
+    if (fstat(fileno(file->stream), &facts))
+        return fail_file(error, "read", file->path);
+    if (!S_ISREG(facts.st_mode))
+        return refuse(file, "an array must be in an ordinary file", error);
+    size_t size = (size_t)facts.st_size, bytes;
+    const char *fault = npy_parse_header(head, size, &file->header);
     if (fault)
         return refuse(file, fault, error);
     TRY(number_type_of(file->header.type, file->path, &file->type, error));
-    if (fstat(fileno(file->stream), &facts) ||
-        fseek(file->stream, (long)file->header.start, SEEK_SET))
+    if (fseek(file->stream, (long)file->header.start, SEEK_SET))
         return fail_file(error, "read", file->path);
-    size_t size = (size_t)facts.st_size, bytes;
     if (!count_elements(file->header.rank, file->header.shape, &file->count) ||
-        __builtin_mul_overflow(file->count, file->type.size, &bytes) || size < file->header.start ||
+        __builtin_mul_overflow(file->count, file->type.size, &bytes) ||
         size - file->header.start < bytes)
         return refuse(file, "it is shorter than its header says", error);
     return size - file->header.start > bytes
@@ -136,9 +139,4 @@ metro_status npy_read_array(metro_data *data, const char *name, const char *path
         return data_adopt(data, variable, error);
     data_variable_free(&variable);
     return status;
-}
-
-metro_status metro_data_read_array(metro_data *data, const char *name, const char *path,
-                                   metro_error *error) {
-    return npy_read_array(data, name, path, error);
 }

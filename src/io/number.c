@@ -20,10 +20,6 @@ typedef struct decimal {
     ptrdiff_t count, exponent;
 } decimal;
 
-static bool is_digit(char c) {
-    return (unsigned char)(c - '0') < 10;
-}
-
 static inline const char *scan_digits(const char *at, decimal *number) {
     uint64_t digits = number->digits;
     while (number->count == 0 && *at == '0')

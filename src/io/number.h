@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+static inline bool is_digit(char c) {
+    return (unsigned char)(c - '0') < 10;
+}
+
 /* Reads the decimal number at `start`, such as -1.5e3 or .5, correctly rounded. `mark` is the
  * decimal mark. Returns the end of the number, or NULL if there is none or it overflows. The text
  * must go on to some character that is no part of a number. */

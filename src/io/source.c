@@ -1,5 +1,8 @@
 #include "io/source.h"
 
+#include <iconv.h>
+#include <string.h>
+
 enum { MOST_QUOTED_BYTES = 40 };
 static const size_t MOST_FILE_BYTES = (size_t)1 << 33;
 
@@ -15,8 +18,7 @@ metro_status source_read(source *file, const char *path, metro_error *error) {
 
 bool is_word(const char *chars, size_t length, const char *word) {
     for (size_t i = 0; i < length; i++) {
-        int lower = chars[i] >= 'A' && chars[i] <= 'Z' ? chars[i] - 'A' + 'a' : chars[i];
-        if (word[i] == '\0' || lower != word[i])
+        if (word[i] == '\0' || lower_case(chars[i]) != word[i])
             return false;
     }
     return word[length] == '\0';
@@ -30,4 +32,24 @@ int quoted_length(const char *chars, size_t length) {
     while (shown > 0 && (size_t)shown < length && (chars[shown] & 0xC0) == 0x80)
         shown--;
     return shown;
+}
+
+bool is_utf8(const char *chars) {
+    size_t left = strlen(chars), ascii = 0;
+    while (ascii < left && (unsigned char)chars[ascii] < 0x80)
+        ascii++;
+    if (ascii == left)
+        return true;
+    iconv_t converter = iconv_open("UTF-8", "UTF-8");
+    if ((intptr_t)converter == -1)
+        return false;
+    for (size_t before = SIZE_MAX; left > 0 && left < before;) {
+        char copy[64], *in = (char *)chars, *out = copy;
+        size_t room = sizeof copy;
+        before = left;
+        iconv(converter, &in, &left, &out, &room);
+        chars = in;
+    }
+    iconv_close(converter);
+    return left == 0;
 }

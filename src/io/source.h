@@ -13,6 +13,12 @@ typedef struct source {
 /* Release `file->bytes` with text_free, even on failure. */
 metro_status source_read(source *file, const char *path, metro_error *error);
 
+bool is_utf8(const char *chars);
+
+static inline int lower_case(char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
 /* Whether the text is `word`, which is in lower case, with ASCII letters in any case. */
 bool is_word(const char *chars, size_t length, const char *word);
 

@@ -1,38 +1,87 @@
-/* Stan's JSON data: one object, whose members are numbers and rectangular arrays. */
+#include "io/stan_json.h"
+
+#include <math.h>
 #include <string.h>
 
+#include "base/try.h"
 #include "io/json_array.h"
-#include "io/source.h"
+#include "io/number.h"
+#include "target/table.h"
 
 enum { MOST_VARIABLES = 10000 };
 
 typedef struct data_reader {
     metro_data *data;
     const char *path;
+    bool overrides;
+    size_t variable_count;
     char *name;
     json_array array;
+
+    /* While the value may be a list of words: */
+    bool is_wordy;
+    data_column words;
+    reals offsets;
 } data_reader;
 
-static metro_status start_variable(data_reader *reader, const json_event *key, metro_error *error) {
-    if (memchr(key->chars, '\0', key->length))
+static metro_status start_variable(data_reader *reader, const char *name, size_t length,
+                                   metro_error *error) {
+    if (memchr(name, '\0', length))
         return fail(error, METRO_ERROR_DATA, "a variable's name contains \\u0000");
-    if (data_count(reader->data) >= MOST_VARIABLES)
+    if (reader->variable_count++ >= MOST_VARIABLES)
         return fail(error, METRO_ERROR_DATA, "more than the limit of %d variables", MOST_VARIABLES);
-    reader->array.name = reader->name = strndup(key->chars, key->length);
+    reader->array.name = reader->name = strndup(name, length);
     if (!reader->name)
         return fail_memory(error);
-    const data_variable *earlier = data_find(reader->data, reader->name);
-    if (!earlier)
-        return METRO_OK;
-    bool elsewhere = earlier->origin && strcmp(earlier->origin, reader->path) != 0;
-    return fail(error, METRO_ERROR_DATA, "the variable '%s' is given twice%s%s", reader->name,
-                elsewhere ? ", here and in " : "", elsewhere ? earlier->origin : "");
+    reader->is_wordy = true;
+    reader->offsets.count = reader->words.words.length = 0;
+    return reader->overrides ? METRO_OK
+                             : data_check_new(reader->data, reader->name, reader->path, error);
+}
+
+/* `depth` is 0 for the value itself. */
+static bool follow_words(data_reader *reader, const json_event *event, size_t depth) {
+    if (depth == 0)
+        reader->is_wordy &= event->kind == JSON_ARRAY || event->kind == JSON_ARRAY_END;
+    else
+        reader->is_wordy &=
+            event->kind == JSON_NULL ||
+            (event->kind == JSON_TEXT && !memchr(event->chars, '\0', event->length));
+    if (!reader->is_wordy || depth == 0)
+        return true;
+    return reals_push(&reader->offsets,
+                      event->length ? column_add_word(&reader->words, event->chars, event->length)
+                                    : NAN) &&
+           !reader->words.words.failed;
+}
+
+/* A list of words is a table of one column, so that it can be coded. */
+static metro_status finish_words(data_reader *reader, metro_error *error) {
+    data_table *table = table_new(reader->data, reader->path, 1);
+    if (!table)
+        return fail_memory(error);
+    if (!table_start_column(table, 0, reader->name, reader->offsets.count)) {
+        table_withdraw(reader->data);
+        return fail_memory(error);
+    }
+    table->variable = table->columns->name;
+    table->rows = reader->offsets.count;
+    memcpy(table->columns->values, reader->offsets.at, table->rows * sizeof(double));
+    table->columns->is_text = true;
+    table->columns->words = reader->words.words;
+    reader->words.words = (text){0};
+    free(reader->name);
+    reader->name = NULL;
+    json_array_free(&reader->array);
+    return METRO_OK;
 }
 
 static metro_status finish_variable(data_reader *reader, metro_error *error) {
     json_array *array = &reader->array;
-    data_variable variable = {.name = reader->name, .fault = array->fault.chars};
-    if (!variable.fault) {
+    if (reader->is_wordy && reader->words.words.length && array->fault.length && !reader->overrides)
+        return finish_words(reader, error);
+    data_variable variable = {.name = reader->name, .overrides = reader->overrides};
+    if (!array->fault.length) {
         variable.rank = array->rank;
         variable.count = array->values.count;
         memcpy(variable.shape, array->shape, sizeof variable.shape);
@@ -44,13 +93,21 @@ static metro_status finish_variable(data_reader *reader, metro_error *error) {
     variable.origin = strdup(reader->path);
     if (!variable.origin)
         return fail_memory(error);
+    variable.fault = array->fault.chars;
     reader->name = NULL;
     *array = (json_array){0};
     return data_adopt(reader->data, variable, error);
 }
 
-static metro_status take_event(void *context, const json_event *event, metro_error *error) {
-    data_reader *reader = context;
+static metro_status take_value(data_reader *reader, const json_event *event, size_t depth,
+                               metro_error *error) {
+    if (reader->is_wordy && !follow_words(reader, event, depth))
+        return fail_memory(error);
+    TRY(json_array_take(&reader->array, event, error));
+    return depth == 0 && json_ends_value(event) ? finish_variable(reader, error) : METRO_OK;
+}
+
+static metro_status take_member(void *context, const json_event *event, metro_error *error) {
     if (event->depth == 0) {
         if (event->kind == JSON_OBJECT || event->kind == JSON_OBJECT_END)
             return METRO_OK;
@@ -58,17 +115,53 @@ static metro_status take_event(void *context, const json_event *event, metro_err
                     "expected an object that names each variable, such as {\"y\": [1, 2]}");
     }
     if (event->depth == 1 && event->kind == JSON_KEY)
-        return start_variable(reader, event, error);
-    metro_status status = json_array_take(&reader->array, event, error);
-    if (!status && event->depth == 1 && json_ends_value(event))
-        status = finish_variable(reader, error);
+        return start_variable(context, event->chars, event->length, error);
+    return take_value(context, event, event->depth - 1, error);
+}
+
+static metro_status take_lone_value(void *context, const json_event *event, metro_error *error) {
+    return take_value(context, event, event->depth, error);
+}
+
+/* Reads the file that the reader names, or else `json`. */
+static metro_status read_all(data_reader reader, const char *name, const char *json,
+                             metro_error *error) {
+    source file = {.path = reader.path, .start = json, .end = json ? json + strlen(json) : NULL};
+    metro_status status = json ? METRO_OK : source_read(&file, reader.path, error);
+    if (!status && name)
+        status = start_variable(&reader, name, strlen(name), error);
+    if (!status)
+        status = json_parse(&file, true, name ? take_lone_value : take_member, &reader, error);
+    text_free(&file.bytes);
+    free(reader.name);
+    json_array_free(&reader.array);
+    text_free(&reader.words.words);
+    free(reader.offsets.at);
     return status;
 }
 
-metro_status metro_data_read(metro_data *data, const char *path, metro_error *error) {
-    data_reader reader = {.data = data, .path = path};
-    metro_status status = json_read(path, take_event, &reader, error);
-    free(reader.name);
-    json_array_free(&reader.array);
+metro_status json_read_variables(metro_data *data, const char *path, metro_error *error) {
+    return read_all((data_reader){.data = data, .path = path}, NULL, NULL, error);
+}
+
+metro_status json_read_variable(metro_data *data, const char *name, const char *path,
+                                metro_error *error) {
+    return read_all((data_reader){.data = data, .path = path}, name, NULL, error);
+}
+
+/* People also type numbers that JSON forbids, such as .5 and +1. */
+metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
+                               metro_error *error) {
+    char number[REAL_CHARS];
+    double value;
+    const char *end = scan_decimal(json, '.', &value);
+    if (end && !*end)
+        spell_real(value, number);
+    data_reader reader = {.data = data, .path = "the value that was set", .overrides = true};
+    metro_status status = read_all(reader, name, end && !*end ? number : json, error);
+    if (status == METRO_ERROR_DATA)
+        return fail(error, METRO_ERROR_USAGE,
+                    "'%s' takes a number such as 2.5 or an array such as [1, 2], not '%.60s'", name,
+                    json);
     return status;
 }

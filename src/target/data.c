@@ -4,15 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/error.h"
-#include "base/names.h"
 #include "base/try.h"
-
-struct metro_data {
-    data_variable *variables; /* In the order of `names`. */
-    name_set names;
-    size_t capacity;
-};
+#include "target/table.h"
 
 bool count_elements(int rank, const size_t *shape, size_t *count) {
     bool overflows = false;
@@ -76,8 +69,10 @@ void metro_data_free(metro_data *data) {
     if (!data)
         return;
     for (size_t i = 0; i < data_count(data); i++)
-        data_variable_free(&data->variables[i]);
-    free(data->variables);
+        data_variable_free(data->variables[i]);
+    while (data->tables)
+        table_withdraw(data);
+    arena_free(&data->pool);
     name_set_free(&data->names);
     free(data);
 }
@@ -87,7 +82,7 @@ size_t data_count(const metro_data *data) {
 }
 
 const data_variable *data_at(const metro_data *data, size_t index) {
-    return &data->variables[index];
+    return data->variables[index];
 }
 
 const data_variable *data_find(const metro_data *data, const char *name) {
@@ -105,31 +100,31 @@ metro_status data_check_new(const metro_data *data, const char *name, const char
                 elsewhere ? ", here and in " : "", elsewhere ? earlier->origin : "");
 }
 
-static metro_status add_name(metro_data *data, const data_variable *variable, metro_error *error) {
+/* A variable stays where it is while others are added. */
+static metro_status add_variable(metro_data *data, const data_variable *variable,
+                                 metro_error *error) {
     TRY(data_check_new(data, variable->name, variable->origin, error));
-    if (data_count(data) == data->capacity) {
-        size_t capacity = 2 * data->capacity + 8;
-        data_variable *variables = realloc(data->variables, capacity * sizeof *variables);
-        if (!variables)
-            return fail_memory(error);
-        data->variables = variables;
-        data->capacity = capacity;
-    }
-    return name_add(&data->names, variable->name) == NO_NAME ? fail_memory(error) : METRO_OK;
+    size_t count = data_count(data);
+    data_variable **all = arena_grow(&data->pool, data->variables, (int)count, sizeof *all);
+    if (!all)
+        return fail_memory(error);
+    data->variables = all;
+    all[count] = arena_copy(&data->pool, variable, sizeof *variable);
+    return all[count] && name_add(&data->names, variable->name) != NO_NAME ? METRO_OK
+                                                                           : fail_memory(error);
 }
 
 metro_status data_adopt(metro_data *data, data_variable variable, metro_error *error) {
     size_t index = name_find(&data->names, variable.name);
     if (variable.values && variable.overrides && index != NO_NAME) {
         data->names.at[index] = variable.name;
-        data_variable_free(&data->variables[index]);
-        data->variables[index] = variable;
+        data_variable_free(data->variables[index]);
+        *data->variables[index] = variable;
         return METRO_OK;
     }
-    metro_status status = variable.values ? add_name(data, &variable, error) : fail_memory(error);
+    metro_status status =
+        variable.values ? add_variable(data, &variable, error) : fail_memory(error);
     if (status)
         data_variable_free(&variable);
-    else
-        data->variables[data_count(data) - 1] = variable;
     return status;
 }

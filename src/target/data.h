@@ -46,7 +46,4 @@ metro_status data_check_new(const metro_data *data, const char *name, const char
  * memory ran out. A name that is there already is an error. */
 metro_status data_adopt(metro_data *data, data_variable variable, metro_error *error);
 
-/* The tables among the data (table.h). */
-struct table_set *data_tables(const metro_data *data);
-
 #endif

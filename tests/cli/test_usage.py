@@ -15,7 +15,6 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["report", "run"], "'report' is not available yet"),
         (["sample"], "name a model"),
         (["sample", "data.json", "model.stan"], "the model comes first"),
-        (["sample", "model.stan", "data.csv"], "CSV files ('data.csv') is not available yet"),
         (["sample", "model.stan", "--bound", "x=0:1"], "--bound is for a formula"),
         (["sample", "--density", "x", "+", "1"], "put it all in quotes"),
         (["sample", *NORMAL, "--density", "1"], "give one formula"),

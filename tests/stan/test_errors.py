@@ -123,8 +123,8 @@ GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
             ["is a single number", "k[2] must be a whole", "'u' must be a single"],
         ),
         (
-            {"N": None, "n": 2, "u": None},
-            ["'N' is missing from the data, which do have 'n'", "'u' is missing"],
+            {"N": None, "U": 2, "u": None},
+            ["'u' is missing from the data, which do have 'U'", "inferred N = 2 (size of y)"],
         ),
         ({"k": [-1, -2], "u": None}, ["k[1] is -1", "'u' is missing"]),
         ({"y": [1, "two"]}, ["y[2]"]),

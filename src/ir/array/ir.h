@@ -5,7 +5,7 @@
 
 #include "ir/compilation.h"
 #include "ir/ops.h"
-#include "target/data.h"
+#include "target/need.h"
 
 typedef struct array_expr array_expr;
 typedef struct array_stmt array_stmt;
@@ -119,6 +119,7 @@ typedef struct declaration {
     declaration_role role;
     value_type type;
     int rank;
+    data_need need; /* But for its name. */
 } declaration;
 
 /* Globals for the host: the number of unconstrained coordinates, which the front end sets, and of

@@ -59,8 +59,9 @@ typedef struct workspace {
     size_t threads; /* The most that it may use. */
 
     stream *random;
-    const metro_data *values;
-    text complaints; /* About `values`. */
+    const metro_data *values; /* For parameters. Set-up has instead: */
+    struct data_plan *plan;
+    text complaints; /* About either. */
     long last_read;  /* The number of the latest declaration that was read. */
 
     const fault_site *last_complaint;
@@ -116,9 +117,13 @@ extern const model_host host_services;
 
 /* read_values.c */
 
+/* Runs set-up, by `run`, with these data. */
+metro_status feed_data(workspace *w, const metro_data *data,
+                       metro_status (*run)(workspace *w, metro_error *error), metro_error *error);
+
 int read_declared(model_frame *frame, long number, const long *shape, void *values);
 
-/* Adds to the complaints the data that set-up did not get to and that are missing. */
+/* Adds to the complaints the data that set-up did not get to and that are missing or faulty. */
 void complain_of_missing_data(workspace *w);
 
 /* remember.c: call this during set-up, for each variable of the data that has been read. */

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "ir/program/needs.h"
 #include "ir/program/notes.h"
 #include "toolchain/memo.h"
 
@@ -62,6 +63,7 @@ static void run_front_end(compilation *c, void *argument) {
     p->ir = (array_program){.global_count = HOST_GLOBAL_COUNT};
     p->translate(&(array_builder){.c = c, .program = &p->ir}, p->input);
     stop_if_reported(c);
+    survey_needs(&c->pool, &p->ir);
     p->input = NULL;
     if (c->source_count > 1)
         p->source = NULL;

@@ -239,6 +239,10 @@ static const target_methods methods = {.destroy = destroy,
                                        .write = write_columns,
                                        .unconstrain = unconstrain};
 
+static metro_status run_setup(workspace *w, metro_error *error) {
+    return run_scalar(w, ENTRY_SETUP, NULL, error);
+}
+
 static metro_status set_up(bound_model *model, const metro_data *data, uint64_t seed,
                            metro_error *error) {
     workspace *w = workspace_open(model, error);
@@ -246,9 +250,8 @@ static metro_status set_up(bound_model *model, const metro_data *data, uint64_t 
         return METRO_ERROR_MEMORY;
     stream random = stream_open(seed, STREAM_TRANSFORMED_DATA, 0);
     w->being_built = model;
-    w->values = data;
     w->random = &random;
-    metro_status status = run_scalar(w, ENTRY_SETUP, NULL, error);
+    metro_status status = feed_data(w, data, run_setup, error);
     if (!status)
         status = name_columns(model, error);
     if (!status)

@@ -1,0 +1,156 @@
+/* Codes text 1..J. Columns with one counter share their levels, as home and away teams do. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/data/planning.h"
+#include "io/number.h"
+#include "io/source.h"
+
+static const double LEAST_INEXACT = 0x1p53;
+
+const char *cell_word(const data_column *column, size_t row, char spare[WORD_CHARS]) {
+    if (column->is_text)
+        return column_word(column, row);
+    double value = column->values[row];
+    if (value < 0 || value >= LEAST_INEXACT || value != floor(value)) {
+        spell_real(value, spare);
+        return spare;
+    }
+    char *at = spare + WORD_CHARS - 1; /* printf would take most of the time. */
+    *at = '\0';
+    for (uint64_t rest = (uint64_t)value; rest || !*at; rest /= 10)
+        *--at = (char)('0' + rest % 10);
+    return at;
+}
+
+double cell_value(const level_group *levels, const data_column *column, size_t row) {
+    char spare[WORD_CHARS];
+    if (!column)
+        return 1;
+    if (isnan(column->values[row]) || (!levels && !column->is_text))
+        return column->values[row];
+    const char *word = cell_word(column, row, spare);
+    if (levels)
+        return (double)levels->codes[name_find(&levels->words, word)];
+    return lower_case(*word) == 't' || lower_case(*word) == 'y';
+}
+
+level_group *group_of(data_plan *plan, int k) {
+    int counter = plan->needs[k].counter;
+    if (counter != NO_NEED && plan->sources[counter].levels)
+        return plan->sources[counter].levels;
+    level_group **last = &plan->groups;
+    while (*last)
+        last = &(*last)->next;
+    *last = ARENA_NEW(&plan->pool, level_group);
+    (*last)->first = k;
+    if (counter != NO_NEED)
+        plan->sources[counter].levels = *last;
+    return *last;
+}
+
+/* In lower case and without spaces. */
+static const char *folded(arena *pool, const char *word) {
+    char *start = arena_string(pool, word, strlen(word)), *to = start;
+    for (; *word; word++) {
+        if (*word != ' ')
+            *to++ = (char)lower_case(*word);
+    }
+    *to = '\0';
+    return start;
+}
+
+/* What keeps a new word from being a level, or NULL. */
+static const char *doubt_word(data_plan *plan, const data_table *table, const data_column *column,
+                              size_t row, const char *word) {
+    if (!is_utf8(word))
+        return "is not UTF-8 text; save the file as UTF-8";
+    if (!column->is_text)
+        return fabs(column->values[row]) < LEAST_INEXACT ? NULL
+                                                         : "has too many digits to be told apart";
+    if (word[strspn(word, "-.?* ")] || column->level_count || is_factor(plan, table, column))
+        return NULL;
+    return arena_format(&plan->pool,
+                        "is '%.8s', which may mark a missing value; if it is a level, say "
+                        "--factor %s",
+                        word, column->name);
+}
+
+/* Holds the column's new words, those from number `first`, against all the others. */
+static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
+                              const data_column *column, size_t first) {
+    const name_set *words = &group->words;
+    size_t *owners = ARENA_ARRAY(&plan->pool, size_t, words->count);
+    name_set_free(&plan->scratch);
+    for (size_t i = 0; i < words->count; i++) {
+        size_t before = plan->scratch.count;
+        size_t number = add_name(plan, &plan->scratch, folded(&plan->pool, words->at[i]));
+        if (number == before) {
+            owners[number] = i;
+        } else if (i >= first) {
+            add_fault(plan, k,
+                      "%s: the levels '%.60s' and '%.60s' of column '%s' differ only in case or "
+                      "spaces; make them the same, or keep them apart with --factor %s",
+                      plan->sources[k].origin, words->at[owners[number]], words->at[i],
+                      column->name, column->name);
+            return;
+        }
+    }
+}
+
+void gather_words(data_plan *plan, int k, level_group *group, const data_column *column) {
+    const data_table *table = plan->sources[k].table;
+    const char *word = column->words.chars;
+    for (size_t i = 0; i < column->level_count; i++, word += strlen(word) + 1) {
+        if (is_utf8(word))
+            add_name(plan, &group->words, word);
+        group->fixed_count = group->words.count;
+    }
+    size_t first = group->words.count;
+    for (size_t r = 0; r < table->rows; r++) {
+        char spare[WORD_CHARS];
+        if (isnan(column->values[r]) ||
+            name_find(&group->words, word = cell_word(column, r, spare)) != NO_NAME)
+            continue;
+        const char *doubt = doubt_word(plan, table, column, r, word);
+        if (doubt)
+            add_fault(plan, k, "%s: row %zu of column '%s' %s", table_place(&plan->pool, table, r),
+                      r + 1, column->name, doubt);
+        add_name(plan, &group->words,
+                 column->is_text ? word : arena_string(&plan->pool, word, strlen(word)));
+    }
+    if (group->words.count > first && !is_factor(plan, table, column))
+        refuse_lookalikes(plan, k, group, column, first);
+}
+
+typedef struct level {
+    const char *word;
+    double value;
+    size_t number;
+} level;
+
+static int compare_levels(const void *first, const void *second) {
+    const level *a = first, *b = second;
+    return a->value < b->value ? -1 : a->value > b->value ? 1 : strcmp(a->word, b->word);
+}
+
+/* Numerals go by value, and other words by code point, as NumPy and pandas sort them. */
+void number_levels(data_plan *plan, level_group *group) {
+    size_t count = group->words.count;
+    level *levels = ARENA_ARRAY(&plan->pool, level, count);
+    bool are_numerals = true;
+    for (size_t i = 0; i < count; i++) {
+        levels[i] = (level){.word = group->words.at[i], .number = i};
+        are_numerals = are_numerals && is_numeral(levels[i].word, &levels[i].value);
+    }
+    for (size_t i = 0; !are_numerals && i < count; i++)
+        levels[i].value = 0;
+    qsort(levels + group->fixed_count, count - group->fixed_count, sizeof *levels, compare_levels);
+    group->codes = ARENA_ARRAY(&plan->pool, size_t, count);
+    group->labels = ARENA_ARRAY(&plan->pool, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        group->codes[levels[i].number] = i + 1;
+        group->labels[i] = levels[i].word;
+    }
+}

@@ -1,0 +1,184 @@
+/* Which columns a name stands for. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/spelling.h"
+#include "io/data/planning.h"
+#include "io/source.h"
+
+enum { LISTED_COLUMNS = 12 };
+
+static const char PARTINGS[] = " ._-[]()";
+
+static bool is_parting(char c) {
+    return c && strchr(PARTINGS, c);
+}
+
+/* Returns what follows in `a` the part that is like `b`, or NULL. */
+static const char *after_alike(const char *a, const char *b) {
+    while (*b) {
+        if (is_parting(*a) && is_parting(*b)) {
+            a += strspn(a, PARTINGS);
+            b += strspn(b, PARTINGS);
+        } else if (lower_case(*a++) != lower_case(*b++)) {
+            return NULL;
+        }
+    }
+    return a;
+}
+
+bool names_are_alike(const char *a, const char *b) {
+    const char *rest = after_alike(a, b);
+    return rest && !*rest;
+}
+
+static const data_column *find_exact(const data_table *table, const char *name) {
+    size_t number = name_find(&table->names, name);
+    return number == NO_NAME ? NULL : table->by_name[number];
+}
+
+static bool names_a_need(const data_plan *plan, const char *name) {
+    EACH_NEED(k, plan) {
+        if (plan->needs[k].is_data && strcmp(plan->needs[k].name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Two columns that are alike give one whose fault says so. */
+static match_kind match_one(data_plan *plan, const data_table *table, const char *name,
+                            column_list *found) {
+    const data_column *exact = find_exact(table, name), *best = exact;
+    for (size_t c = 0; !exact && c < table->column_count; c++) {
+        const data_column *column = &table->columns[c];
+        if (!names_are_alike(column->name, name) || names_a_need(plan, column->name))
+            continue;
+        if (best) {
+            data_column *both = arena_copy(&plan->pool, best, sizeof *best);
+            both->fault = arena_format(&plan->pool, "%s: '%s' could be the column '%s' or '%s'",
+                                       table->name, name, best->name, column->name);
+            best = both;
+            break;
+        }
+        best = column;
+    }
+    if (best)
+        LIST_PUSH(&plan->pool, *found, best);
+    return exact ? MATCH_EXACT : best ? MATCH_ALIKE : MATCH_NONE;
+}
+
+/* R and pandas give their row names no heading, or pandas this one when it reads them back. */
+static bool holds_row_names(const data_column *column) {
+    return !*column->name || strcmp(column->name, "Unnamed: 0") == 0;
+}
+
+static match_kind match_pattern(data_plan *plan, const data_table *table, const char *pattern,
+                                column_list *found) {
+    int before = found->count;
+    for (size_t c = 0; c < table->column_count; c++) {
+        const data_column *column = &table->columns[c];
+        if (!holds_row_names(column) && fnmatch(pattern, column->name, 0) == 0)
+            LIST_PUSH(&plan->pool, *found, column);
+    }
+    return found->count > before ? MATCH_EXACT : MATCH_NONE;
+}
+
+/* A name may start with that of its table, as in "test.csv:x". */
+static const char *without_table(const data_table *table, const char *name) {
+    size_t length = strlen(table->name);
+    return strncmp(name, table->name, length) == 0 && name[length] == ':' ? name + length + 1
+                                                                          : name;
+}
+
+match_kind match_rule_name(data_plan *plan, const data_table *table, const char *name,
+                           column_list *found) {
+    name = without_table(table, name);
+    match_kind kind = match_one(plan, table, name, found);
+    if (kind || strcmp(name, "1") != 0)
+        return kind ? kind : match_pattern(plan, table, name, found);
+    LIST_PUSH(&plan->pool, *found, NULL);
+    return MATCH_EXACT;
+}
+
+/* The 2 of x2, x_2, x.2 or x[2], or SIZE_MAX. */
+static size_t number_after(const char *name, const char *stem) {
+    const char *rest = after_alike(name, stem);
+    if (!rest)
+        return SIZE_MAX;
+    rest += is_parting(*rest);
+    char *end;
+    size_t number = strtoull(rest, &end, 10);
+    return *rest >= '0' && *rest <= '9' && !end[*end == ']'] ? number : SIZE_MAX;
+}
+
+/* The numbers must run from 0 or 1 with no gap, each once. */
+static match_kind match_numbered(data_plan *plan, const data_table *table, const char *stem,
+                                 column_list *found) {
+    size_t count = 0, room = table->column_count + 1;
+    const data_column **at = ARENA_ARRAY(&plan->pool, const data_column *, room);
+    for (size_t c = 0; c < table->column_count; c++) {
+        size_t number = number_after(table->columns[c].name, stem);
+        if (number < room)
+            at[number] = &table->columns[c];
+        count += number != SIZE_MAX;
+    }
+    at += !at[0];
+    for (size_t c = 0; c < count; c++) {
+        if (!at[c])
+            return MATCH_NONE;
+    }
+    *found = (column_list){at, (int)count};
+    return count ? MATCH_NUMBERED : MATCH_NONE;
+}
+
+match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found) {
+    const data_need *need = &plan->needs[k];
+    if (table->variable)
+        return strcmp(table->variable, need->name) == 0 ? match_pattern(plan, table, "*", found)
+                                                        : MATCH_NONE;
+    if (need->rank == 0 && need->is_size && !find_exact(table, need->name))
+        return MATCH_NONE;
+    match_kind kind = match_one(plan, table, need->name, found);
+    if (kind == MATCH_EXACT || (need->rank != 2 && (kind || need->rank != ANY_RANK)))
+        return kind;
+    column_list numbered = {0};
+    if (!match_numbered(plan, table, need->name, &numbered))
+        return kind;
+    *found = numbered;
+    return MATCH_NUMBERED;
+}
+
+bool is_factor(const data_plan *plan, const data_table *table, const data_column *column) {
+    for (const column_rule *rule = plan->data->rules; column && rule; rule = rule->next) {
+        if (!rule->variable &&
+            names_are_alike(column->name, without_table(table, rule->columns[0])))
+            return true;
+    }
+    return false;
+}
+
+static const char *list_columns(data_plan *plan, const data_table *table) {
+    const char *list = arena_format(&plan->pool, "; the columns of %s are", table->name);
+    for (size_t c = 0; c < table->column_count && c < LISTED_COLUMNS; c++) {
+        const char *name = table->columns[c].name;
+        list = arena_format(&plan->pool, "%s%s '%.*s'", list, c ? "," : "",
+                            quoted_length(name, strlen(name)), name);
+    }
+    return table->column_count > LISTED_COLUMNS ? arena_format(&plan->pool, "%s, ...", list) : list;
+}
+
+const char *suggest_name(data_plan *plan, const char *name) {
+    nearest_word nearest = {.typed = name};
+    for (size_t i = 0; i < data_count(plan->data); i++)
+        consider_word(&nearest, data_at(plan->data, i)->name);
+    const data_table *listed = NULL;
+    for (const data_table *table = plan->data->tables; table; table = table->next) {
+        for (size_t c = 0; !table->variable && c < table->column_count; c++)
+            consider_word(&nearest, table->columns[c].name);
+        listed = listed || table->variable ? listed : table;
+    }
+    if (nearest.best && strcmp(nearest.best, name) != 0)
+        return arena_format(&plan->pool, ", which do have '%s'", nearest.best);
+    return listed ? list_columns(plan, listed) : "";
+}

@@ -1,0 +1,69 @@
+/* The steps of a plan. When memory runs out they jump through the plan's arena. */
+#ifndef METRO_IO_DATA_PLANNING_H
+#define METRO_IO_DATA_PLANNING_H
+
+#include "io/data/plan.h"
+
+#define EACH_NEED(k, plan) for (int k = 0; k < (plan)->count; k++)
+
+/* plan.c */
+void add_fault(data_plan *plan, int k, const char *format, ...) PRINTF_LIKE(3, 4);
+size_t add_name(data_plan *plan, name_set *set, const char *name);
+const char *column_label(const data_column *column);
+
+/* Whether the need has sound columns. */
+static inline bool has_columns(const data_plan *plan, int k) {
+    return plan->sources[k].table && !plan->sources[k].fault;
+}
+
+/* names.c */
+
+/* Whether two names differ only in letter case and in how words are parted. */
+bool names_are_alike(const char *a, const char *b);
+
+typedef LIST(const data_column *) column_list;
+typedef enum match_kind { MATCH_NONE, MATCH_NUMBERED, MATCH_ALIKE, MATCH_EXACT } match_kind;
+
+/* Appends the columns of the table that a name from a rule, or else a need's own, stands for. */
+match_kind match_rule_name(data_plan *plan, const data_table *table, const char *name,
+                           column_list *found);
+match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found);
+
+bool is_factor(const data_plan *plan, const data_table *table, const data_column *column);
+
+/* Such as "; the columns are a, b, c", to end a message on a name that was not found; or "". */
+const char *suggest_name(data_plan *plan, const char *name);
+
+/* sources.c */
+void find_sources(data_plan *plan);
+const char *explain_absence(data_plan *plan, int k);
+
+/* cells.c: refuses missing values and stray text, and marks the columns that are to be coded. */
+void check_cells(data_plan *plan, int k);
+bool refuse_missing(data_plan *plan, int k, const data_column *column);
+bool is_numeral(const char *word, double *value);
+
+/* coding.c */
+enum { WORD_CHARS = 32 };
+
+/* The text of a cell that is not missing. `spare` may come to hold it. */
+const char *cell_word(const data_column *column, size_t row, char spare[WORD_CHARS]);
+
+/* Of a cell in a column of numbers or truth values, or in one that `levels` code. */
+double cell_value(const level_group *levels, const data_column *column, size_t row);
+
+level_group *group_of(data_plan *plan, int k);
+void gather_words(data_plan *plan, int k, level_group *group, const data_column *column);
+void number_levels(data_plan *plan, level_group *group);
+
+/* keys.c */
+void find_key(data_plan *plan, int k);
+void pick_rows(data_plan *plan, int k);
+
+/* sizes.c */
+void infer_sizes(data_plan *plan);
+
+/* labels.c */
+void label_indexes(data_plan *plan);
+
+#endif

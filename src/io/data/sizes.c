@@ -1,0 +1,100 @@
+/* Infers the sizes that were not given: from levels, then from shapes, then from the largest code.
+ */
+#include <math.h>
+
+#include "io/data/planning.h"
+
+static void infer(data_plan *plan, int size, double value) {
+    data_source *supply = &plan->sources[size];
+    double *number = ARENA_NEW(&plan->pool, double);
+    *number = value;
+    supply->is_given = true;
+    supply->origin = "the other data";
+    supply->count = 1;
+    supply->values = number;
+}
+
+static void note_inferred(data_plan *plan, int size, const char *how, int from) {
+    plan->inferred = arena_format(&plan->pool, "%s%s %s = %.15g (%s %s)",
+                                  plan->inferred ? plan->inferred : "inferred",
+                                  plan->inferred ? "," : "", plan->needs[size].name,
+                                  *plan->sources[size].values, how, plan->needs[from].name);
+}
+
+static void count_levels(data_plan *plan, int size) {
+    const data_source *supply = &plan->sources[size];
+    const level_group *group = supply->levels;
+    double count = (double)group->words.count;
+    if (!supply->is_given) {
+        infer(plan, size, count);
+        note_inferred(plan, size, "levels of", group->first);
+    } else if (!supply->fault && supply->count == 1 && *supply->values != count) {
+        add_fault(plan, size, "%s is %.15g in %s, but '%s' has %.0f levels", plan->needs[size].name,
+                  *supply->values, supply->origin, plan->needs[group->first].name, count);
+    }
+}
+
+/* An empty array shows no dimension after its first zero. */
+static void measure(data_plan *plan, int k) {
+    const data_source *supply = &plan->sources[k];
+    const data_need *need = &plan->needs[k];
+    if (supply->rank != need->rank && (supply->count || supply->rank > need->rank))
+        return;
+    for (int d = supply->key != NULL; d < supply->rank; d++) {
+        if (need->sizes[d] != NO_NEED && !plan->sources[need->sizes[d]].is_given) {
+            infer(plan, need->sizes[d], (double)supply->shape[d]);
+            note_inferred(plan, need->sizes[d], "size of", k);
+        }
+    }
+}
+
+static double largest_of(const double *values, size_t count, double largest) {
+    for (size_t i = 0; i < count; i++)
+        largest = values[i] > largest ? values[i] : largest;
+    return largest;
+}
+
+static double largest_code(const data_source *supply) {
+    double largest = largest_of(supply->values, supply->values ? supply->count : 0, 0);
+    for (size_t c = 0; c < supply->width; c++) {
+        const data_column *column = supply->columns[c];
+        if (column && !column->is_text)
+            largest = largest_of(column->values, supply->table->rows, largest);
+    }
+    return largest;
+}
+
+/* A bound on counts, such as the number of trials, is not to be guessed from them. */
+static void take_largest_code(data_plan *plan, int size) {
+    double largest = 0;
+    int from = NO_NEED;
+    EACH_NEED(k, plan) {
+        const data_need *need = &plan->needs[k];
+        const data_source *supply = &plan->sources[k];
+        if (supply->key && need->sizes[0] == size)
+            largest = largest_of(supply->key->values, supply->table->rows, largest);
+        if (need->counter == size && need->is_code && need->rank > 0 && supply->is_given) {
+            largest = fmax(largest, largest_code(supply));
+            from = from == NO_NEED ? k : from;
+        }
+    }
+    if (from != NO_NEED) {
+        infer(plan, size, ceil(largest));
+        note_inferred(plan, size, "largest", from);
+    }
+}
+
+void infer_sizes(data_plan *plan) {
+    EACH_NEED(k, plan) {
+        if (plan->needs[k].rank == 0 && plan->sources[k].levels)
+            count_levels(plan, k);
+    }
+    EACH_NEED(k, plan) {
+        if (plan->sources[k].is_given)
+            measure(plan, k);
+    }
+    EACH_NEED(k, plan) {
+        if (plan->needs[k].is_size && !plan->sources[k].is_given)
+            take_largest_code(plan, k);
+    }
+}

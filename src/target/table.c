@@ -1,0 +1,166 @@
+#include "target/table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/try.h"
+#include "target/view.h"
+
+static const char *keep(arena *pool, const char *chars) {
+    return arena_string(pool, chars, strlen(chars));
+}
+
+data_table *table_new(metro_data *data, const char *name, size_t column_count) {
+    data_table *table = calloc(1, sizeof *table), **last = &data->tables;
+    if (!table)
+        return NULL;
+    while (*last)
+        last = &(*last)->next;
+    *last = table;
+    table->name = keep(&table->pool, name);
+    table->columns = ARENA_ARRAY(&table->pool, data_column, column_count);
+    table->by_name = ARENA_ARRAY(&table->pool, data_column *, column_count);
+    if (!table->name || !table->columns || !table->by_name) {
+        table_withdraw(data);
+        return NULL;
+    }
+    table->column_count = column_count;
+    return table;
+}
+
+bool table_start_column(data_table *table, size_t index, const char *name, size_t rows) {
+    data_column *column = &table->columns[index];
+    column->name = keep(&table->pool, name);
+    column->values = new_doubles(rows);
+    size_t number = column->name ? name_add(&table->names, column->name) : NO_NAME;
+    if (number == NO_NAME || !column->values)
+        return false;
+    data_column *first = table->by_name[number];
+    if (!first) {
+        table->by_name[number] = column;
+        return true;
+    }
+    first->fault = column->fault =
+        arena_format(&table->pool, "%s: columns %zu and %zu are both named '%s'", table->name,
+                     (size_t)(first - table->columns) + 1, index + 1, name);
+    return column->fault;
+}
+
+void table_withdraw(metro_data *data) {
+    data_table **last = &data->tables;
+    while ((*last)->next)
+        last = &(*last)->next;
+    data_table *table = *last;
+    for (size_t c = 0; c < table->column_count; c++) {
+        free(table->columns[c].values);
+        text_free(&table->columns[c].words);
+    }
+    name_set_free(&table->names);
+    free(table->marks);
+    arena_free(&table->pool);
+    free(table);
+    *last = NULL;
+}
+
+size_t table_line(const data_table *table, size_t row) {
+    size_t low = 0, high = table->mark_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (table->marks[middle].row <= row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? table->marks[low - 1].line + row - table->marks[low - 1].row : 0;
+}
+
+const char *table_place(arena *pool, const data_table *table, size_t row) {
+    size_t line = table_line(table, row);
+    return line ? arena_format(pool, "%s:%zu", table->name, line) : table->name;
+}
+
+/* Turns numbers of labels into the offsets of their words. */
+static metro_status take_labels(const metro_column *given, data_column *column, size_t rows,
+                                metro_error *error) {
+    double *offsets = new_doubles(given->label_count);
+    if (!offsets)
+        return fail_memory(error);
+    for (size_t k = 0; k < given->label_count; k++) {
+        const char *label = given->labels[k];
+        offsets[k] = label && *label ? column_add_word(column, label, strlen(label)) : NAN;
+        column->level_count += given->keep_order && !isnan(offsets[k]);
+    }
+    column->is_text = true;
+    bool fits = true;
+    for (double *code = column->values; fits && code < column->values + rows; code++) {
+        fits = !(*code >= (double)given->label_count || *code > floor(*code));
+        *code = fits && *code >= 0 ? offsets[(size_t)*code] : NAN;
+    }
+    free(offsets);
+    if (!fits)
+        return fail(error, METRO_ERROR_USAGE, "a value of the column '%s' counts to no label",
+                    given->name);
+    return column->words.failed ? fail_memory(error) : METRO_OK;
+}
+
+static metro_status take_column(data_table *table, size_t index, const metro_column *given,
+                                metro_error *error) {
+    data_column *column = &table->columns[index];
+    if (given->values.rank != 1 || (index > 0 && given->values.shape[0] != table->rows))
+        return fail(error, METRO_ERROR_USAGE, "the column '%s' must have one value for each row",
+                    given->name);
+    table->rows = given->values.shape[0];
+    if (!table_start_column(table, index, given->name, table->rows))
+        return fail_memory(error);
+    number_type type;
+    metro_error refusal;
+    if (number_type_of(given->values.type, given->name, &type, &refusal)) {
+        memset(column->values, 0, table->rows * sizeof *column->values);
+        column->fault = arena_format(&table->pool, "%s: %s", table->name, refusal.message);
+        return column->fault ? METRO_OK : fail_memory(error);
+    }
+    convert_view(&type, &given->values, column->values);
+    return given->labels ? take_labels(given, column, table->rows, error) : METRO_OK;
+}
+
+metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
+                                  size_t count, metro_error *error) {
+    data_table *table = table_new(data, name ? name : "the table", count);
+    if (!table)
+        return fail_memory(error);
+    metro_status status = METRO_OK;
+    for (size_t c = 0; c < count && !status; c++)
+        status = take_column(table, c, &columns[c], error);
+    if (status)
+        table_withdraw(data);
+    return status;
+}
+
+static metro_status add_rule(metro_data *data, const char *variable, const char *const *columns,
+                             size_t count, metro_error *error) {
+    column_rule *rule = ARENA_NEW(&data->pool, column_rule);
+    const char **names = ARENA_ARRAY(&data->pool, const char *, count);
+    bool kept = rule && names && (!variable || (variable = keep(&data->pool, variable)));
+    for (size_t c = 0; kept && c < count; c++)
+        kept = (names[c] = keep(&data->pool, columns[c]));
+    if (!kept)
+        return fail_memory(error);
+    *rule = (column_rule){data->rules, variable, names, count};
+    data->rules = rule;
+    return METRO_OK;
+}
+
+metro_status metro_data_use_columns(metro_data *data, const char *variable,
+                                    const char *const *columns, size_t count, metro_error *error) {
+    for (const column_rule *rule = data->rules; rule; rule = rule->next) {
+        if (rule->variable && strcmp(rule->variable, variable) == 0)
+            return fail(error, METRO_ERROR_USAGE, "columns are named twice for '%s'", variable);
+    }
+    return count ? add_rule(data, variable, columns, count, error)
+                 : fail(error, METRO_ERROR_USAGE, "no columns are named for '%s'", variable);
+}
+
+metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error) {
+    return add_rule(data, NULL, &column, 1, error);
+}

@@ -1,0 +1,83 @@
+/* Tables among the data. Which column fills which variable is settled when they meet a model. */
+#ifndef METRO_TARGET_TABLE_H
+#define METRO_TARGET_TABLE_H
+
+#include "base/arena.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "target/data.h"
+
+typedef struct data_column {
+    const char *name;
+    double *values; /* A number, or for text its offset in `words`. NaN if it is missing. */
+    bool is_text;
+    text words;         /* End to end, each terminated. */
+    size_t level_count; /* So many of the first words are its levels, in their order. */
+    const char *fault;  /* Only the column's use makes that an error. */
+} data_column;
+
+/* From `row` on, each row takes the next line. */
+typedef struct line_mark {
+    size_t row, line;
+} line_mark;
+
+typedef struct data_table {
+    struct data_table *next;
+    arena pool; /* Holds all but the columns' values and words, and the marks. */
+    const char *name;
+    const char *variable; /* The one variable that all its columns fill; or NULL. */
+    const char *note;     /* On what was passed over in reading it; or NULL. */
+    bool has_header;
+    size_t rows, column_count;
+    data_column *columns;
+    name_set names;        /* Of the columns, each once; */
+    data_column **by_name; /* and the first column of each name. */
+    line_mark *marks;      /* None, if it came from no file. */
+    size_t mark_count;
+} data_table;
+
+/* What the user said of columns: that they fill `variable`, or with none that they are factors. */
+typedef struct column_rule {
+    struct column_rule *next;
+    const char *variable, **columns;
+    size_t count;
+} column_rule;
+
+struct metro_data {
+    data_variable **variables; /* In the order of `names`. */
+    name_set names;
+    data_table *tables;
+    column_rule *rules;
+    arena pool;
+    struct data_demand *demand; /* Set if variables are fetched as they are asked for. */
+};
+
+/* Adds a table with no rows to `data`, which frees it. Its columns have no names or values yet. */
+data_table *table_new(metro_data *data, const char *name, size_t column_count);
+
+/* Names a column and makes room for `rows` values. False if memory runs out. */
+bool table_start_column(data_table *table, size_t index, const char *name, size_t rows);
+
+/* Takes the latest table out of `data`, after a failure. */
+void table_withdraw(metro_data *data);
+
+/* Stores a word, and returns the value that stands for it. Check `words.failed` at the end. */
+static inline double column_add_word(data_column *column, const char *chars, size_t length) {
+    size_t offset = column->words.length;
+    text_append(&column->words, chars, length);
+    column->words.length += !column->words.failed;
+    return (double)offset;
+}
+
+/* Of a row that is not missing. */
+static inline const char *column_word(const data_column *column, size_t row) {
+    return column->words.chars + (size_t)column->values[row];
+}
+
+/* 0 if the table came from no file. */
+size_t table_line(const data_table *table, size_t row);
+
+/* "data.csv:7", or the table's name alone. */
+const char *table_place(arena *pool, const data_table *table, size_t row);
+
+#endif

@@ -1,0 +1,138 @@
+"""How files, columns and --set fill a data block."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+GROUPS = "int N; int J; array[N] int<lower=1, upper=J> g; vector[J] u;"
+MATRIX = "int N; int K; matrix[N, K] X; vector[N] y;"
+WIDE = "y,age,x2,x1,flag\n1,30,5,6,TRUE\n2,40,7,8,FALSE\n"
+
+
+def test_sizes_are_inferred_from_any_kind_of_file(echo):
+    echo.declare(MATRIX)
+    expected = {"N": 2, "K": 3, "X": [[0, 1, 2], [3, 4, 5]], "y": [1, 2]}
+    np.save("x.npy", expected["X"])
+    assert echo("X=x.npy", a_csv="y\n1\n2\n") == expected
+    assert echo("X=x.json", a_json='{"y": [1, 2]}', x_json=str(expected["X"])) == expected
+    assert echo("X=x.csv", "y=y.csv", x_csv="a,b,c\n0,1,2\n3,4,5\n", y_csv="1\n2\n") == expected
+    assert "may be data or number the columns" in echo.refusal("X=x.csv", x_csv="0,1,2\n3,4,5\n")
+    message = echo.refusal("X=x.npy", a_csv="y\n1\n2\n3\n")
+    assert "'y' must have the size [2]" in message
+    assert "inferred N = 2 (size of X), K = 3" in message
+    assert "as in X=x.npy" in echo.refusal("x.npy", status=2)
+    assert "save the sheet as CSV" in echo.refusal("a.xlsx")
+
+
+def test_a_matrix_from_columns(echo):
+    echo.declare(MATRIX)
+    assert echo(a_csv=WIDE)["X"] == [[6, 5], [8, 7]]
+    assert echo("--columns", "X=1,Age, x*,flag", a_csv=WIDE)["X"] == [[1, 30, 5, 6, 1], [1, 40, 7, 8, 0]]
+    assert echo("--columns", "y=age", a_csv=WIDE)["y"] == [30, 40]
+    assert "which do have 'age'" in echo.refusal("--columns", "X=agee", a_csv=WIDE)
+    assert "--columns X=" in echo.refusal(a_csv=WIDE.replace("x1", "x3"))
+    assert "'Z' is given, but is not in" in echo.refusal("--columns", "Z=age", a_csv=WIDE)
+    assert "is 'a', not a number" in echo.refusal("--columns", "X=t", a_csv="y,t\n1,a\n")
+    echo.declare("int N; int K; array[K] vector[N] X; vector[N] y;")
+    assert echo("--columns", "X=x1,x2", a_csv=WIDE)["X"] == [[6, 8], [5, 7]]
+
+
+def test_single_numbers(echo):
+    echo.declare("int K; real s; vector[K] w;")
+    assert echo("--set", "s=.5", "--set", "w=[1, 2]") == {"K": 2, "s": 0.5, "w": [1, 2]}
+    assert echo("--set", "s=3", a_json='{"s": 1, "w": [4]}')["s"] == 3
+    assert echo(a_csv="w,s\n1,7\n2,7\n")["s"] == echo(a_csv="w,s\n1,7\n2,\n")["s"] == 7
+    assert "must be a single number" in echo.refusal(a_csv="w,s\n1,7\n2,8\n")
+    assert "--set s=VALUE" in echo.refusal(a_csv="w\n1\n")
+    assert "'s' is given twice" in echo.refusal(a_csv="w,s\n1,7\n", a_json='{"s": 1}')
+    assert "takes a number" in echo.refusal("--set", "s=2,5", status=2)
+
+
+def test_the_number_of_trials_is_not_guessed(echo):
+    echo.declare("int N; int T; array[N] int<lower=0, upper=T> y;", "parameters { vector[T] p; }")
+    assert "'T' is missing" in echo.refusal(a_csv="y\n1\n2\n")
+
+
+def test_an_index_shows_its_size_without_a_bound(echo):
+    model = "parameters { vector[J] a; } model { for (n in 1:N) a[g[n]] ~ std_normal(); }"
+    echo.declare("int N; int J; array[N] int g;", model)
+    assert echo(a_csv="g\nb\na\nb\n") == echo(a_json='{"g": ["b", "a", "b"]}')
+    assert echo(a_csv="g\nb\na\nb\n") == {"N": 3, "J": 2, "g": [2, 1, 2]}
+    assert echo(a_csv="g\n100\n20\n")["J"] == 100
+    assert echo("--factor", "g", a_csv="g\n100\n20\n") == {"N": 2, "J": 2, "g": [2, 1]}
+    assert echo("--factor", "g", a_csv="g\naa\nAa\n7\n")["g"] == [3, 2, 1]
+    assert echo(a_csv="g\nTRUE\nFALSE\n")["g"] == [2, 1]
+    assert "too many digits" in echo.refusal("--factor", "g", a_csv="g\n12345678901234567890\n")
+    assert "but 'g' has 2 levels" in echo.refusal("--set", "J=3", a_csv="g\nb\na\n")
+    assert "the factor 'h' is missing" in echo.refusal("--factor", "h", a_csv="g\n1\n")
+
+
+def test_yes_and_no_fill_a_binary_outcome(echo):
+    echo.declare("int N; array[N] int<lower=0, upper=1> y;")
+    assert echo(a_csv="y\nYes\nno\n")["y"] == echo(a_csv="y\nTrue\nFalse\n")["y"] == [1, 0]
+    assert "give 0 and 1" in echo.refusal(a_csv="y\nalive\nalive\n")
+
+
+def test_columns_with_one_bound_share_their_levels(echo):
+    echo.declare("int N; int T; array[N] int<upper=T> home; array[N] int<upper=T> away;")
+    assert echo(a_csv="home,away\nc,b\nb,a\n") == {"N": 2, "T": 3, "home": [3, 2], "away": [2, 1]}
+
+
+def test_values_for_groups_line_up_with_their_codes(echo):
+    echo.declare(GROUPS)
+    expected = {"N": 3, "J": 2, "g": [2, 1, 2], "u": [10, 20]}
+    assert echo(a_csv="g,u\nb,20\na,10\nb,20\n") == expected
+    assert echo(a_csv="g,u\n2,20\n1,10\n2,20\n") == expected
+    assert echo(a_csv="g\nb\na\nb\n", b_csv="name,u\nb,20\na,10\n") == expected
+    assert echo(a_csv="g\n2\n1\n2\n", b_csv="u\n10\n20\n") == expected
+    assert "rows 1 and 3 give 'b' two" in echo.refusal(a_csv="g,u\nb,20\na,10\nb,21\n")
+    assert "no row whose 'name' is 'a'" in echo.refusal(a_csv="g\nb\na\n", b_csv="name,u\nb,2\nc,1\n")
+    echo.declare(GROUPS + " vector[N] y;")
+    files = {"a_csv": "g,y\nc,1\na,2\n", "b_csv": "g,u\nc,30\nb,20\na,10\n"}
+    assert echo(**files) == {"N": 2, "J": 3, "g": [3, 1], "u": [10, 20, 30], "y": [1, 2]}
+    files = {"a_csv": "g,y\n2,1\n1,2\n", "b_csv": "g,u\n3,30\n2,20\n1,10\n"}
+    assert echo(**files)["u"] == [10, 20, 30]
+
+
+def test_tables_with_the_same_columns(echo):
+    echo.declare("int N; int M; vector[N] x; vector[N] y; vector[M] x_new;")
+    files = {"old_csv": "x,y\n1,2\n3,4\n", "new_csv": "x,y\n5,\n"}
+    assert "'y' could come from" in echo.refusal(**files)
+    words = ["old.csv", "new.csv", "--columns", "y=old.csv:y", "--columns", "x_new=new.csv:x"]
+    assert echo(*words) == {"N": 2, "M": 1, "x": [1, 3], "y": [2, 4], "x_new": [5]}
+
+
+def test_a_c_model_asks_for_columns(metrolane, assert_mean):
+    Path("m.c").write_text("""
+        #include <metrolane.h>
+        static double centre;
+        static double log_density(const double *x, void *user) {
+            return -(*x - centre) * (*x - centre) / 2;
+        }
+        metro_status metro_define_target(const metro_data *data, metro_callbacks *out,
+                                         metro_error *error) {
+            metro_array g, X;
+            if (metro_data_get(data, "g", &g, error) || metro_data_get(data, "X", &X, error))
+                return error->status;
+            centre = 10 * g.values[0] + X.values[X.shape[1]] + g.shape[0];
+            *out = (metro_callbacks){.dim = 1, .log_density = log_density};
+            return METRO_OK;
+        }""")
+    Path("a.csv").write_text("G;p;q\nb;1;2\na;3,5;4\n")
+    assert_mean(metrolane.sample("m.c", "a.csv", "--columns", "X=p,q")["x.1"], 20 + 3.5 + 2)
+    Path("a.csv").write_text("G;p;q\nb;1;2\na;;4\n")
+    done = metrolane("sample", "m.c", "a.csv", "--columns", "X=p,q", status=1)
+    assert "row 2 of column 'p' is missing" in done.stderr
+
+
+def test_json_corners(echo):
+    """Large reals with no point, empty arrays, infinities, and the order of elements."""
+    echo.declare("real big; matrix[0, 3] none; real u; array[2] matrix[2, 3] m; int K; vector[K] v;")
+    m = np.arange(12).reshape(2, 2, 3).tolist()
+    v = [(i - 300) / 8 for i in range(600)]
+    for u in ("Infinity", '"Inf"', '"inf"'):
+        text = f'{{"big": 3000000000, "none": [], "u": {u}, "m": {m}, "v": {json.dumps(v, indent=1)}}}'
+        assert echo(a_json=text) == {"big": 3e9, "none": [], "u": np.inf, "m": m, "K": 600, "v": v}
+    for spoilt in ("[1, 2,]", "[1, 02, 3]", "[1, 2., 3]", "[1, +2, 3]", "[1,, 3]"):
+        assert "not valid JSON" in echo.refusal(a_json=f'{{"v": {spoilt}}}')
