@@ -16,3 +16,9 @@ embed_text(lanes_prologue src/runtime/frame.h src/lanes/vec.h src/lanes/exp_log.
            src/runtime/log_product.h src/runtime/gamma_series.h)
 file(GLOB library_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/stan/library/*.stan)
 embed_text(stan_library ${library_files})
+
+embed_text(report_page src/report/page/page.html)
+embed_text(report_style src/report/page/style.css)
+set(report_scripts axes drawing data variables corner intervals warmup main) # One module.
+list(TRANSFORM report_scripts REPLACE "(.+)" "src/report/page/\\1.js")
+embed_text(report_script ${report_scripts})

@@ -583,6 +583,24 @@ typedef struct metro_table_style {
 char *metro_summary_to_text(const metro_summary *summary, const metro_table_style *style,
                             metro_error *error);
 
+/* ---- Exports and reports --------------------------------------------------------------------- */
+
+typedef enum metro_export_format {
+    METRO_EXPORT_STAN_CSV, /* A file for each chain, laid out as CmdStan's are. */
+    METRO_EXPORT_CSV       /* One file, whose first columns are .chain, .iteration and .draw. */
+} metro_export_format;
+
+/* Writes the draws so far, and overwrites nothing. For STAN_CSV, `path` is a new or empty folder;
+ * or a name such as out.csv, which gives out_1.csv, out_2.csv, ... */
+metro_status metro_run_export(const metro_run *run, metro_export_format format, const char *path,
+                              metro_error *error);
+
+#define METRO_REPORT_FILE "report.html"
+
+/* Writes one self-contained HTML page. It replaces an earlier report, and no other file that holds
+ * anything. If `path` is NULL, it is METRO_REPORT_FILE in the run's folder. */
+metro_status metro_run_report(const metro_run *run, const char *path, metro_error *error);
+
 /* ---- Points and matrices in JSON ------------------------------------------------------------- */
 
 /* Reads {"points": [{"unconstrained": [...]}, ...]} and returns the same JSON with `log_density`

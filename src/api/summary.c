@@ -1,6 +1,8 @@
 /* Summaries of draws that no live run holds. */
 #include "stats/summary.h"
 
+#include <string.h>
+
 #include "base/pool.h"
 #include "io/csv_draws.h"
 #include "io/saved_run.h"
@@ -19,7 +21,8 @@ static metro_summary *summarise(draws_view draws, const char *const *names, metr
 static metro_summary *reword(metro_summary *summary, bool passes, const char *preface,
                              const char *verdict, metro_error *error) {
     text words = {0};
-    text_format(&words, "%s%s", preface, verdict);
+    bool is_open = *preface && preface[strlen(preface) - 1] != '\n';
+    text_format(&words, "%s%s%s", preface, is_open ? "\n" : "", verdict);
     if (words.failed ? fail_memory(error)
                      : summary_set_verdict(summary, passes, words.chars, error)) {
         metro_summary_free(summary);
@@ -36,19 +39,13 @@ metro_summary *metro_summary_of_array(const double *values, size_t draws, size_t
 }
 
 /* The run knew more than its draws show, so its own verdict stands. */
-static metro_summary *defer_to_run(metro_summary *summary, const saved_run *run,
-                                   metro_error *error) {
-    if (!run->finished)
-        return reword(summary, false, "",
-                      "The run has not finished: it is still going, or was killed.", error);
-    return run->verdict ? reword(summary, run->passed, "", run->verdict, error) : summary;
-}
-
 metro_summary *metro_summary_of_folder(const char *path, metro_error *error) {
     saved_run run;
     metro_summary *summary = NULL;
-    if (!saved_run_read(&run, path, error) && (summary = summarise(run.draws, run.names, error)))
-        summary = defer_to_run(summary, &run, error);
+    if (!saved_run_read(&run, path, error))
+        summary = summarise(run.draws, run.names, error);
+    if (summary && *run.result.verdict)
+        summary = reword(summary, run.passed, run.result.notes, run.result.verdict, error);
     saved_run_free(&run);
     return summary;
 }

@@ -99,6 +99,11 @@ static exit_status set_points(request *r, given_option given) {
     return EXIT_DONE;
 }
 
+static exit_status set_format(request *r, given_option given) {
+    r->format = given.value;
+    return EXIT_DONE;
+}
+
 typedef struct option_entry {
     const char *name;
     unsigned commands;     /* None, if it does not exist yet. */
@@ -111,9 +116,9 @@ typedef struct option_entry {
 /* The first ones have the letters of SHORT_OPTIONS too. */
 static const char SHORT_OPTIONS[] = ":hqo:";
 static const option_entry entries[] = {
-    {"help", SAMPLE | LOGP | SUMMARY | CHECK | RESUME, FLAG(help)},
-    {"quiet", SAMPLE | RESUME, FLAG(quiet)},
-    {"output", SAMPLE, set_option, 0},
+    {"help", SAMPLE | LOGP | SUMMARY | CHECK | RESUME | EXPORT | REPORT, FLAG(help)},
+    {"quiet", SAMPLE | RESUME | EXPORT | REPORT, FLAG(quiet)},
+    {"output", SAMPLE | EXPORT | REPORT, set_option, 0},
     {"density", SAMPLE | LOGP, set_formula, 0},
     {"log-density", SAMPLE | LOGP, set_formula, 0},
     {"bound", SAMPLE | LOGP, add_bound, 0},
@@ -138,6 +143,7 @@ static const option_entry entries[] = {
     {"threads", SAMPLE | RESUME, set_option, 0},
     {"max-time", SAMPLE | RESUME, set_option, 0},
     {"seed", SAMPLE | LOGP, set_option, 0},
+    {"format", EXPORT, set_format, 0},
     {"at", LOGP, set_points, 0},
     {"json", SUMMARY, FLAG(json)},
     {"all", SAMPLE | RESUME | SUMMARY, FLAG(all)},

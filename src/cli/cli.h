@@ -21,6 +21,8 @@ typedef enum command_kind {
     LOGP = 2,
     SUMMARY = 4,
     CHECK = 8,
+    EXPORT = 16,
+    REPORT = 32,
     RESUME = 256
 } command_kind;
 
@@ -46,7 +48,7 @@ typedef struct request {
     metro_options options;
     metro_move *moves;
     char *keep, *option_words; /* From malloc. */
-    const char *points;
+    const char *points, *format;
     bool help, quiet, json, all;
 } request;
 
@@ -67,6 +69,11 @@ exit_status finish_and_report(const request *r, metro_run *run, metro_error *err
 /* resume.c */
 extern const char resume_help[];
 exit_status run_resume(request *r);
+
+/* outputs.c */
+extern const char export_help[], report_help[];
+exit_status run_export(request *r);
+exit_status run_report(request *r);
 
 /* command_line.c. The line is from malloc, or NULL. */
 exit_status note_option(request *r, const char *name, const char *value);

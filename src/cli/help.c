@@ -8,6 +8,8 @@ const char general_help[] =
     "  resume    go on with a run that was stopped, or extend one\n"
     "  check     list every fault in a Stan model and its data, without sampling\n"
     "  summary   estimates and diagnostics for a run folder or CSV files of draws\n"
+    "  report    one HTML page with a run's verdict, table and plots\n"
+    "  export    a run's draws as CSV, for other tools\n"
     "  logp      a model's log density and gradient at given points\n"
     "\n"
     "Examples:\n"

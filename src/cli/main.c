@@ -11,12 +11,9 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {"sample", SAMPLE, run_sample, sample_help},
-    {"logp", LOGP, run_logp, logp_help},
-    {"summary", SUMMARY, run_summary, summary_help},
-    {"check", CHECK, run_check, check_help},
-    {.name = "report"},
-    {.name = "export"},
+    {"sample", SAMPLE, run_sample, sample_help},     {"logp", LOGP, run_logp, logp_help},
+    {"summary", SUMMARY, run_summary, summary_help}, {"check", CHECK, run_check, check_help},
+    {"report", REPORT, run_report, report_help},     {"export", EXPORT, run_export, export_help},
     {"resume", RESUME, run_resume, resume_help},
 };
 

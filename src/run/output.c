@@ -4,10 +4,8 @@
 
 #include "io/inputs.h"
 #include "io/summary_out.h"
+#include "run/density_grid.h"
 #include "run/run.h"
-
-/* What `metrolane report` made of fewer draws. */
-static const char REPORT_FILE[] = "report.html";
 
 static void write_inputs(record_writer *out, void *context) {
     const metro_run *run = context;
@@ -94,6 +92,7 @@ static metro_status put_results(const metro_run *run, run_output *out, metro_err
                        : run_folder_put(out->folder, SUMMARY_FILE, csv.chars, csv.length, error);
         text_free(&csv);
         TRY(status);
+        TRY(density_grid_save(run, out->folder, error));
     }
     return describe(run, out, error);
 }
@@ -136,7 +135,7 @@ metro_status output_go_on(metro_run *run, metro_error *error) {
     TRY(put_checkpoint(run, out, error));
     TRY(describe(run, out, error));
     run_folder_remove(out->folder, SUMMARY_FILE);
-    run_folder_remove(out->folder, REPORT_FILE);
+    run_folder_remove(out->folder, METRO_REPORT_FILE); /* It was made of fewer draws. */
     TRY(draws_file_begin(&out->draws, error));
     return out->judged.folder ? draws_file_begin(&out->judged, error) : METRO_OK;
 }

@@ -1,4 +1,4 @@
-/* The inside of a summary, for the files of this folder. */
+/* The inside of a summary, for the files of this folder and the report. */
 #ifndef METRO_STATS_TABLE_H
 #define METRO_STATS_TABLE_H
 
@@ -8,6 +8,10 @@
 #include "base/pool.h"
 #include "stats/column.h"
 #include "stats/summary.h"
+
+/* The thresholds that Vehtari et al. (2021) advise. */
+#define ADVISED_ESS 400.0
+#define ADVISED_RHAT 1.01
 
 struct metro_summary {
     arena memory;

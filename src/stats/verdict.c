@@ -4,9 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* The thresholds that Vehtari et al. (2021) advise. */
-static const double ADVISED_ESS = 400, ADVISED_RHAT = 1.01;
-
 /* Each chain is compared with this many, which keeps the search for copies linear. */
 enum { MOST_ORIGINALS = 1024 };
 

@@ -83,3 +83,10 @@ bool origin_copy_model(model_origin *origin, const model_origin *from) {
         whole &= origin_add_bound(origin, from->bounds[i]);
     return whole;
 }
+
+const char *origin_short_title(const model_origin *origin) {
+    if (!origin->title || origin->kind == ORIGIN_FORMULA)
+        return origin->kind == ORIGIN_FORMULA ? "formula" : "model";
+    const char *slash = strrchr(origin->title, '/');
+    return slash ? slash + 1 : origin->title;
+}

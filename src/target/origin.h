@@ -42,6 +42,9 @@ bool origin_add_file(model_origin *origin, const char *name, const char *chars, 
 bool origin_add_bound(model_origin *origin, metro_bound bound);
 bool origin_add_data(model_origin *origin, const metro_data *data);
 
+/* The title without its folders, or else a word for the kind. */
+const char *origin_short_title(const model_origin *origin);
+
 /* The kind, the title, the files and the bounds. */
 bool origin_copy_model(model_origin *origin, const model_origin *from);
 

@@ -12,7 +12,7 @@ NORMAL = ["--log-density", "-x^2/2"]
         ([], "Usage: metrolane COMMAND"),
         (["smaple"], "did you mean 'sample'?"),
         (["model.stan"], "metrolane sample model.stan data.json"),
-        (["report", "run"], "'report' is not available yet"),
+        (["report"], "'report' needs one run folder"),
         (["sample"], "name a model"),
         (["sample", "data.json", "model.stan"], "the model comes first"),
         (["sample", "model.stan", "--bound", "x=0:1"], "--bound is for a formula"),

@@ -1,0 +1,109 @@
+/* The commands that turn a run folder into files for other people and tools. */
+#include <string.h>
+
+#include "cli.h"
+
+const char export_help[] =
+    "Usage: metrolane export FOLDER [--format stan-csv|csv] -o PATH\n"
+    "\n"
+    "Writes a run's draws, with every digit, for other tools. Nothing is overwritten.\n"
+    "\n"
+    "  --format stan-csv   a file for each chain, as cmdstanpy and stansummary read\n"
+    "                      them: PATH/chain_1.csv, ..., or for out.csv, out_1.csv, ...\n"
+    "  --format csv        one file, with the columns .chain, .iteration and .draw first\n"
+    "                      (the default if PATH ends in .csv, or is -)\n"
+    "  -o, --output PATH   where to write; - is standard output\n"
+    "  -q, --quiet         do not say what was written\n"
+    "\n"
+    "Examples:\n"
+    "  metrolane export model-run -o draws.csv\n"
+    "  metrolane export model-run --format stan-csv -o chains\n";
+
+const char report_help[] =
+    "Usage: metrolane report FOLDER [-o FILE.html]\n"
+    "\n"
+    "Writes one HTML page that needs no network: the verdict, the summary, plots of\n"
+    "each variable, of pairs and of the warm-up, and the model.\n"
+    "\n"
+    "  -o, --output FILE   where to write (FOLDER/report.html); - is standard output\n"
+    "  -q, --quiet         do not say what was written\n"
+    "\n"
+    "Example:\n"
+    "  metrolane report model-run\n";
+
+static bool is_piped(const request *r) {
+    return r->options.output && strcmp(r->options.output, "-") == 0;
+}
+
+static const char *destination(const request *r) {
+    return is_piped(r) ? "/dev/stdout" : r->options.output;
+}
+
+static exit_status load_folder(const request *r, const char *command, metro_run **run) {
+    if (r->file_count != 1)
+        return complain(EXIT_USAGE, "'%s' needs one run folder; see 'metrolane %s --help'", command,
+                        command);
+    metro_error error;
+    *run = metro_run_load(r->files[0], NULL, &error);
+    return *run ? EXIT_DONE : report_error(&error);
+}
+
+static exit_status choose_format(const request *r, metro_export_format *format) {
+    const char *path = r->options.output;
+    if (!path)
+        return complain(EXIT_USAGE, "'export' needs -o PATH; see 'metrolane export --help'");
+    bool tidy = r->format ? strcmp(r->format, "csv") == 0 : is_piped(r) || ends_with(path, ".csv");
+    if (!tidy && r->format && strcmp(r->format, "stan-csv") != 0)
+        return complain(EXIT_USAGE, "--format takes stan-csv or csv, not '%s'", r->format);
+    if (!tidy && is_piped(r))
+        return complain(EXIT_USAGE, "stan-csv has a file for each chain, so name a folder with -o");
+    *format = tidy ? METRO_EXPORT_CSV : METRO_EXPORT_STAN_CSV;
+    return EXIT_DONE;
+}
+
+static void announce_export(const request *r, metro_export_format format,
+                            const metro_result *said) {
+    printf("Wrote %zu chain%s x %zu draws %s '", said->chains, said->chains == 1 ? "" : "s",
+           said->draws,
+           format == METRO_EXPORT_CSV             ? "to"
+           : ends_with(r->options.output, ".csv") ? "to numbered files named after"
+                                                  : "to the folder");
+    print_safely(stdout, r->options.output);
+    puts("'.");
+}
+
+exit_status run_export(request *r) {
+    metro_export_format format = METRO_EXPORT_CSV;
+    metro_run *run = NULL;
+    metro_error error;
+    exit_status status = choose_format(r, &format);
+    if (status || (status = load_folder(r, "export", &run)))
+        return status;
+    const metro_result *result = metro_run_result(run);
+    if (metro_run_export(run, format, destination(r), &error))
+        status = report_error(&error);
+    else if (!r->quiet && !is_piped(r))
+        announce_export(r, format, result);
+    if (!status && result->outcome != METRO_CONVERGED && result->outcome != METRO_APPROXIMATE)
+        complain(status, "these draws should not be trusted yet; 'metrolane summary' says why");
+    metro_run_free(run);
+    return status;
+}
+
+exit_status run_report(request *r) {
+    metro_run *run = NULL;
+    metro_error error;
+    exit_status status = load_folder(r, "report", &run);
+    if (!status && metro_run_report(run, destination(r), &error))
+        status = report_error(&error);
+    if (!status && !r->quiet && !is_piped(r)) {
+        const char *path = r->options.output ? r->options.output : r->files[0];
+        printf("Wrote '");
+        print_safely(stdout, path);
+        printf("%s'.\n", r->options.output      ? ""
+                         : ends_with(path, "/") ? METRO_REPORT_FILE
+                                                : "/" METRO_REPORT_FILE);
+    }
+    metro_run_free(run);
+    return status;
+}

@@ -1,0 +1,47 @@
+/* Which variables are the worst. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/report.h"
+#include "stats/table.h"
+
+enum { CELL_ESS_BULK = 6, CELL_ESS_TAIL, CELL_RHAT };
+
+/* Undefined diagnostics are the worst of all, except that nothing is wrong with a constant. */
+static double concern(const variable *v) {
+    if (v->row->caveat == METRO_CAVEAT_CONSTANT)
+        return -INFINITY;
+    return isnan(v->row->rhat) ? INFINITY : fmax(v->rhat_concern, ADVISED_ESS / lesser_ess(v->row));
+}
+
+static int compare_variables(const void *left, const void *right) {
+    const variable *a = left, *b = right;
+    double first = concern(a), second = concern(b);
+    if (first != second)
+        return first > second ? -1 : 1;
+    return a->column < b->column ? -1 : 1;
+}
+
+metro_status order_variables(report *r, const metro_summary *summary, metro_error *error) {
+    size_t count = summary ? metro_summary_size(summary) : 0;
+    if (count == 0)
+        return METRO_OK;
+    if (!(r->variables = ARENA_ARRAY(&r->memory, variable, count)))
+        return fail_memory(error);
+    summary_goal goal = {.nested = summary->chains > MOST_UNNESTED};
+    for (size_t i = 0; i < count; i++) {
+        const metro_statistics *row = metro_summary_row(summary, i);
+        r->variables[i] =
+            (variable){row, summary->shown[i], (judged_rhat(row, goal) - 1) / (ADVISED_RHAT - 1)};
+    }
+    qsort(r->variables, count, sizeof *r->variables, compare_variables);
+    r->variable_count = count;
+    return METRO_OK;
+}
+
+unsigned marked_cells(const variable *v) {
+    bool undefined = concern(v) == INFINITY;
+    return (unsigned)(v->row->ess_bulk < ADVISED_ESS) << CELL_ESS_BULK |
+           (unsigned)(v->row->ess_tail < ADVISED_ESS) << CELL_ESS_TAIL |
+           (unsigned)(v->rhat_concern > 1 || undefined) << CELL_RHAT;
+}

@@ -1,0 +1,79 @@
+// The start of the run, against the log of the iteration.
+
+const WARMUP_HEIGHT = 200;
+const LEAST_TRIALS = 8; // Acceptance is pooled over chains and at least this many iterations.
+
+const placeOf = (iteration) => Math.log(Math.max(iteration, 0.6));
+
+function warmupFigure(warmup, title, upright, draw) {
+  const times = warmup.iterations[0].map(placeOf);
+  const across = { range: padded(extent(times), 0.01), log: true };
+  return figure(title, (width) => {
+    const ticks = chooseTicks(across, width - 50, false);
+    const frame = plot(width, WARMUP_HEIGHT, title, { ...across, ticks }, upright);
+    const kept = `M${frame.x(placeOf(warmup.length))} ${frame.top}H${frame.right}V${frame.bottom}H${frame.x(placeOf(warmup.length))}Z`;
+    frame.marks.prepend(stroke(kept, "shade"));
+    draw(frame, times);
+    return frame.root;
+  });
+}
+
+const drawChains = (frame, times, chains) =>
+  chains.forEach((values, chain) => frame.line(times, values, `line ${chainClass(chain)}`));
+
+// A start may lie so far below the rest that it would flatten them, so it is cut off.
+function logDensityFigure(warmup) {
+  const { logDensity, thermalisation } = warmup;
+  const [low, high] = extent(logDensity.flatMap((values) => values.slice(Math.floor(0.7 * values.length))));
+  const [lowest, highest] = extent(logDensity.flat());
+  const reach = 4 * (high - low) || Infinity;
+  const range = padded([Math.max(lowest, low - reach), Math.min(highest, high + reach)]);
+  return warmupFigure(warmup, caption("Log density", lowest < range[0] && "cut off below"), { range }, (frame, times) => {
+    drawChains(frame, times, logDensity);
+    if (thermalisation === null) return;
+    const x = frame.x(placeOf(thermalisation));
+    const side = x > frame.left + frame.width / 2 ? -1 : 1;
+    frame.post(placeOf(thermalisation), "guide");
+    const label = `thermalised at ${grouped(thermalisation)}`;
+    frame.root.append(words(label, x + 5 * side, frame.bottom - 7, side > 0 ? "start" : "end", { class: "name" }));
+  });
+}
+
+function stepFigure(warmup) {
+  const logs = warmup.step.map((steps) => steps.map((step) => (step > 0 ? Math.log(step) : null)));
+  if (!logs.flat().some(Number.isFinite)) return "";
+  const [low, high] = extent(logs.flat());
+  const upright = { range: padded([low - 0.05, high + 0.05]), log: true };
+  return warmupFigure(warmup, "Step size, log scale", upright, (frame, times) => drawChains(frame, times, logs));
+}
+
+function pooledAcceptance({ iterations: [iterations], acceptance }) {
+  const [times, rates] = [[], []];
+  let [from, accepted, trials] = [0, 0, 0];
+  iterations.forEach((iteration, i) => {
+    for (const chain of acceptance) {
+      if (i === 0 || chain[i] === null) continue;
+      accepted += chain[i] * (iteration - iterations[i - 1]);
+      trials += iteration - iterations[i - 1];
+    }
+    if (trials && iteration - from >= Math.min(Math.max(from / 2, 1), LEAST_TRIALS + from / 8)) {
+      times.push(placeOf(iteration));
+      rates.push(accepted / trials);
+      [from, accepted, trials] = [iteration, 0, 0];
+    }
+  });
+  return [times, rates];
+}
+
+function showWarmup(section, warmup) {
+  const note = section.querySelector(".caption");
+  if (!warmup) return note.append("The run holds no record of its warm-up.");
+  note.append(
+    `${warmup.length ? `Warm-up took ${counted(warmup.length, "iteration")}` : "There was no warm-up"}; `,
+    "the shaded part is the start of sampling. Iterations are on a log scale. ",
+    warmup.thermalisation === null ? "The chains were not seen to thermalise." : "By the dashed line, every chain had forgotten its start.",
+  );
+  const acceptance = warmupFigure(warmup, "Acceptance, over all chains", { range: [-0.02, 1.02] },
+    (frame) => frame.line(...pooledAcceptance(warmup), "line plain"));
+  section.querySelector(".body").append(html("div", { class: "panels" }, logDensityFigure(warmup), stepFigure(warmup), acceptance));
+}
