@@ -477,6 +477,13 @@ const double *metro_run_draws(const metro_run *run); /* draws x chains x columns
 /* NULL before the end, or if there are no draws. */
 const metro_summary *metro_run_summary(const metro_run *run);
 
+/* The log likelihood of each observation at each kept draw, derived from the statements about data
+ * in the run's Stan model, which `target` must be made from. Sets `observations`. Unless `values`
+ * is NULL, it gets draws x chains x observations. METRO_ERROR_MODEL names a statement whose
+ * observations cannot be told for certain. */
+metro_status metro_run_log_likelihood(const metro_run *run, const metro_target *target,
+                                      size_t *observations, double *values, metro_error *error);
+
 /* Where a chain is now, in warm-up too: one value for each column. */
 metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error);
 

@@ -180,7 +180,7 @@ static void check_loop_body(checker *k, stan_stmts body) {
     k->loop_depth--;
 }
 
-static bool is_size_of_variable(const stan_expr *expr) {
+bool is_size_of_variable(const stan_expr *expr) {
     static const char *const measures[] = {"size", "rows", "cols", "num_elements"};
     if (!expr->function || !in_library(expr->function->where) || expr->args.count != 1)
         return false;

@@ -22,6 +22,7 @@ void check_library_function(stan_program *program, stan_function *function);
 
 /* check_statements.c */
 
+bool is_size_of_variable(const stan_expr *expr);
 void check_statement(checker *k, stan_stmt *statement);
 void check_scope(checker *k, stan_stmts statements);
 void bring_into_scope(checker *k, stan_variable *variable);

@@ -7,6 +7,10 @@
 
 void compile_stan(array_builder *b, const source_file *source);
 
+/* A program whose point is the parameter columns of a draw, and whose own columns are the log
+ * likelihoods of the observations. */
+void compile_stan_pointwise(array_builder *b, const source_file *source);
+
 /* The data block alone, whatever errors the others have. */
 void compile_stan_data_block(array_builder *b, const source_file *source);
 

@@ -23,16 +23,23 @@ static array_stmt *about(translator *t, stmt_kind kind, int declaration_number, 
     return statement;
 }
 
-static int add_declaration(translator *t, const stan_variable *variable) {
-    declaration added = {.name = variable->name->text,
+static declaration declaration_of(const stan_variable *variable) {
+    return (declaration){.name = variable->name->text,
                          .where = variable->where,
                          .role = variable->block == BLOCK_DATA         ? ROLE_DATA
                                  : variable->block == BLOCK_PARAMETERS ? ROLE_PARAMETER
                                                                        : ROLE_DERIVED,
                          .type = element_type(variable->type),
                          .rank = type_rank(variable->type)};
+}
+
+static int add_declaration(translator *t, declaration added) {
     LIST_PUSH(&t->b.c->pool, t->b.program->declarations, added);
     return t->b.program->declarations.count - 1;
+}
+
+void describe_variable(translator *t, declaration described, expr_list sizes) {
+    about(t, STMT_DESCRIBE, add_declaration(t, described), sizes);
 }
 
 static void translate_checked_block(translator *t, stan_block which) {
@@ -46,30 +53,37 @@ static array_expr *moved_on(translator *t, array_expr *offset, array_expr *count
     return array_let(&t->b, "offset", MAP(&t->b, ADD, offset, count));
 }
 
-static void translate_setup(translator *t) {
-    array_builder *b = &t->b;
-    array_expr *dim = array_int(b, 0);
+void translate_data(translator *t) {
     EACH_DECLARED(variable, t, BLOCK_DATA) {
         expr_list sizes = translate_sizes(t, variable);
-        about(t, STMT_READ, add_declaration(t, variable), sizes)->variable =
+        about(t, STMT_READ, add_declaration(t, declaration_of(variable)), sizes)->variable =
             new_variable(t, variable);
         translate_checks(t, variable, value_of(t, variable));
     }
     about(t, STMT_DESCRIBE, END_OF_DATA, (expr_list){0});
     translate_checked_block(t, BLOCK_TRANSFORMED_DATA);
+}
+
+void set_dim(translator *t, array_expr *dim) {
+    array_variable *total = array_new_variable(&t->b, "dim", TYPE_INT, 0);
+    total->global = GLOBAL_DIM;
+    array_statement(&t->b, STMT_DECLARE, dim)->variable = total;
+}
+
+static void translate_setup(translator *t) {
+    array_expr *dim = array_int(&t->b, 0);
+    translate_data(t);
     for (stan_block which = BLOCK_PARAMETERS; which < BLOCK_COUNT; which++) {
         EACH_DECLARED(variable, t, which) {
             if (!variable->is_top_level)
                 continue;
             expr_list sizes = translate_sizes(t, variable);
-            about(t, STMT_DESCRIBE, add_declaration(t, variable), sizes);
+            describe_variable(t, declaration_of(variable), sizes);
             if (which == BLOCK_PARAMETERS)
                 dim = moved_on(t, dim, count_free(t, variable, sizes));
         }
     }
-    array_variable *total = array_new_variable(b, "dim", TYPE_INT, 0);
-    total->global = GLOBAL_DIM;
-    array_statement(b, STMT_DECLARE, dim)->variable = total;
+    set_dim(t, dim);
 }
 
 static void translate_parameters(translator *t) {
@@ -83,7 +97,7 @@ static void translate_parameters(translator *t) {
     translate_checked_block(t, BLOCK_TRANSFORMED_PARAMETERS);
 }
 
-static void output(translator *t, array_expr *value, array_expr *offset) {
+void output_at(translator *t, array_expr *value, array_expr *offset) {
     array_stmt *statement = array_statement(&t->b, STMT_OUTPUT, value);
     LIST_PUSH(&t->b.c->pool, statement->args, offset);
 }
@@ -93,7 +107,7 @@ static array_expr *output_block(translator *t, stan_block which, array_expr *off
     array_builder *b = &t->b;
     EACH_DECLARED(variable, t, which) {
         array_expr *value = value_of(t, variable);
-        output(t, array_as(b, TYPE_REAL, array_reverse_axes(b, value, value->rank)), offset);
+        output_at(t, array_as(b, TYPE_REAL, array_reverse_axes(b, value, value->rank)), offset);
         offset = moved_on(t, offset, array_size(b, value, ALL_DIMENSIONS));
     }
     return offset;
@@ -121,7 +135,7 @@ static void translate_unconstrain(translator *t) {
         array_variable *given = array_new_variable(b, variable->name->text, TYPE_REAL, sizes.count);
         about(t, STMT_READ, number++, sizes)->variable = given;
         translate_checks(t, variable, array_use(b, given));
-        output(t, unconstrain(t, variable, sizes, array_use(b, given)), offset);
+        output_at(t, unconstrain(t, variable, sizes, array_use(b, given)), offset);
         array_assign(b, STMT_ASSIGN, value_of(t, variable), array_use(b, given));
         b->into = &branch->otherwise;
         array_assign(b, STMT_ASSIGN, value_of(t, variable), constrain(t, variable, sizes, offset));
@@ -130,12 +144,15 @@ static void translate_unconstrain(translator *t) {
     }
 }
 
-void translate_program(array_builder *b, stan_program *program) {
-    translator t = {.program = program,
-                    .b = *b,
-                    .variables =
-                        ARENA_ARRAY(&b->c->pool, array_variable *, program->variable_count)};
+translator new_translator(const array_builder *b, stan_program *program) {
+    translator t = {.program = program, .b = *b};
+    t.variables = ARENA_ARRAY(&b->c->pool, array_variable *, program->variable_count);
     t.b.into = &b->program->setup;
+    return t;
+}
+
+void translate_program(array_builder *b, stan_program *program) {
+    translator t = new_translator(b, program);
     translate_setup(&t);
     t.b.into = &b->program->write;
     translate_write(&t);

@@ -115,8 +115,7 @@ static void add_to_target(array_builder *b, array_expr *increment) {
     array_statement(b, STMT_TARGET, array_as(b, TYPE_REAL, array_sum(b, increment)));
 }
 
-/* Takes off the log of the mass that is left, once for each outcome. */
-static void translate_truncation(translator *t, const stan_stmt *statement) {
+array_expr *log_mass(translator *t, const stan_stmt *statement) {
     array_builder *b = &t->b;
     array_statement(b, STMT_EVALUATE,
                     array_sum(b, translate_mapped_call(t, statement->range_check)));
@@ -126,11 +125,17 @@ static void translate_truncation(translator *t, const stan_stmt *statement) {
         mass = call_library(
             t, "log_diff_exp",
             (expr_list){(array_expr *[]){mass, translate_mapped_call(t, statement->lower)}, 2});
+    return mass;
+}
+
+array_expr *total_log_mass(translator *t, const stan_stmt *statement) {
+    array_builder *b = &t->b;
+    array_expr *mass = log_mass(t, statement);
     if (mass->rank == 0) {
         array_expr *outcomes = translate_expr(t, statement->args.at[0]->args.at[0]);
         mass = MAP(b, MUL, mass, array_size(b, outcomes, ALL_DIMENSIONS));
     }
-    add_to_target(b, MAP(b, NEG, mass));
+    return array_sum(b, mass);
 }
 
 static void translate_statement(translator *t, const stan_stmt *statement) {
@@ -145,7 +150,7 @@ static void translate_statement(translator *t, const stan_stmt *statement) {
     case STAN_JACOBIAN:
         add_to_target(b, translate_expr(t, statement->args.at[0]));
         if (statement->range_check)
-            translate_truncation(t, statement);
+            add_to_target(b, MAP(b, NEG, total_log_mass(t, statement)));
         break;
     case STAN_PRINT: translate_print(t, statement); break;
     case STAN_FOR: translate_for(t, statement); break;
@@ -169,7 +174,8 @@ void translate_statements(translator *t, stan_stmts statements) {
     nest(t->b.c, outer);
     for (int i = 0; i < statements.count; i++) {
         t->b.where = statements.at[i]->where;
-        translate_statement(t, statements.at[i]);
+        if (!t->intercept || !t->intercept(t, statements.at[i]))
+            translate_statement(t, statements.at[i]);
     }
     unnest(t->b.c);
     t->b.where = outer;

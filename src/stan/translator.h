@@ -19,11 +19,24 @@ typedef struct translator {
     array_variable **variables; /* By index. */
     instance *instance;         /* NULL outside functions. */
     bool locals_on_parameter, drops_constants;
+    /* Optional. Sees each statement outside functions first, and may take it over. */
+    bool (*intercept)(struct translator *t, const stan_stmt *statement);
 } translator;
 
 /* translate_program.c */
 
 void translate_program(array_builder *b, stan_program *program);
+
+/* Its steps. A new translator writes into set-up. */
+translator new_translator(const array_builder *b, stan_program *program);
+void translate_data(translator *t);
+void set_dim(translator *t, array_expr *dim);
+void describe_variable(translator *t, declaration described, expr_list sizes);
+void output_at(translator *t, array_expr *value, array_expr *offset);
+
+/* translate_pointwise.c */
+
+void translate_pointwise(array_builder *from, stan_program *program);
 
 /* translate_constraints.c. `sizes` has one value for each of the variable's dimensions. */
 
@@ -42,6 +55,11 @@ array_expr *unconstrain(translator *t, const stan_variable *variable, expr_list 
 void translate_statements(translator *t, stan_stmts statements);
 array_variable *new_variable(translator *t, const stan_variable *variable);
 expr_list translate_sizes(translator *t, const stan_variable *variable);
+
+/* The log of the mass that a truncation leaves: for each outcome or for any, and for all together.
+ */
+array_expr *log_mass(translator *t, const stan_stmt *statement);
+array_expr *total_log_mass(translator *t, const stan_stmt *statement);
 
 /* Opens a loop over 1..count, and returns its variable. The caller restores t->b.into. */
 array_expr *open_counting_loop(translator *t, array_expr *count);
