@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* renameat2 */
 #include "io/run_folder.h"
 
 #include <errno.h>
@@ -158,8 +159,20 @@ static const char *working_name(const run_folder *folder, const char *name) {
 static int begin_file(run_folder *folder, const char *name) {
     make_folders_for(folder, name);
     note_made(folder, name);
+    if (folder->is_lasting) /* What a killed run left there may be a file that somebody reads. */
+        (void)unlinkat(folder->place.descriptor, UNFINISHED_FILE, 0);
     return openat(folder->place.descriptor, working_name(folder, name),
                   OWN_FILE | O_CREAT | O_TRUNC, FILE_MODE);
+}
+
+/* Renaming one file over another makes ext4 start writing it out, which takes as long as all else
+ * that a short run does to its folder. Swapping the two does not. */
+static bool move_into_place(int place, const char *from, const char *to) {
+#ifdef RENAME_EXCHANGE
+    if (renameat2(place, from, place, to, RENAME_EXCHANGE) == 0)
+        return unlinkat(place, from, 0) == 0;
+#endif
+    return renameat(place, from, place, to) == 0;
 }
 
 static metro_status end_file(run_folder *folder, const char *name, int file, bool is_written,
@@ -171,7 +184,7 @@ static metro_status end_file(run_folder *folder, const char *name, int file, boo
         status = run_folder_fail(folder, name, error);
     if (file >= 0 && close(file) != 0 && !status)
         status = run_folder_fail(folder, name, error);
-    if (!status && working != name && renameat(place, working, place, name) != 0)
+    if (!status && working != name && !move_into_place(place, working, name))
         status = run_folder_fail(folder, name, error);
     if (status)
         (void)unlinkat(place, working, 0);

@@ -1,6 +1,7 @@
 #include "run/causes.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const double HUGE_VALUE = 1e13;
 static const double LEAST_PEAK = 0.05;   /* Of the mass. */
@@ -30,7 +31,8 @@ bool explain_lost_mode(const metro_run *run, text *out) {
 }
 
 static double log_density_at(const metro_run *run, size_t row) {
-    return store_draw(run, 0)[row * run->store.columns + COLUMN_LOG_DENSITY];
+    const double *draw = store_draw(run, row / run->all.chains);
+    return draw[row % run->all.chains * run->store.columns + COLUMN_LOG_DENSITY];
 }
 
 double log_density_spread(const metro_run *run, double *mean) {
@@ -118,31 +120,35 @@ bool explain_modes(const metro_run *run, size_t column, text *out) {
     return separate;
 }
 
-/* From -1 if the marked draws are all below the median, to 1 if they are all above it. */
-static double lean(const metro_run *run, size_t parameter, size_t marker, double value) {
-    double median = parameter_row(run, parameter)->q50, marked = 0, sum = 0;
+/* For each parameter, the marked draws above its median less those below. Returns their number. */
+static double count_sides(const metro_run *run, size_t marker, double value, double *sides) {
+    double marked = 0;
     for (size_t n = 0; n < run->store.count; n++) {
         const double *row = store_draw(run, n);
         for (size_t c = 0; c < run->all.chains; c++, row += run->store.columns) {
-            if (row[marker] == value) {
-                marked++;
-                sum += copysign(1, row[run->store.own_columns + parameter] - median);
-            }
+            marked += row[marker] == value;
+            for (size_t p = 0; row[marker] == value && p < run->store.parameters; p++)
+                sides[p] +=
+                    copysign(1, row[run->store.own_columns + p] - parameter_row(run, p)->q50);
         }
     }
-    return sum / (marked + 5); /* A handful of draws shows nothing. */
+    return marked;
 }
 
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out) {
     const char *name = NULL;
-    double strongest = 0.5;
+    double strongest = 0.5, *sides = calloc(run->store.parameters, sizeof *sides);
+    if (!sides)
+        return;
+    double marked = count_sides(run, marker, value, sides) + 5; /* A handful shows nothing. */
     for (size_t p = 0; p < run->store.parameters; p++) {
-        double own = parameter_row(run, p)->sd > 0 ? lean(run, p, marker, value) : 0;
+        double own = parameter_row(run, p)->sd > 0 ? sides[p] / marked : 0;
         if (fabs(own) > fabs(strongest)) {
             strongest = own;
             name = parameter_row(run, p)->name;
         }
     }
+    free(sides);
     if (name)
         text_format(out, ", mostly where %s is %s", name, strongest < 0 ? "low" : "high");
 }

@@ -9,7 +9,7 @@ static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 
 static const double CHECKPOINT_SHARE = 0.01; /* Of the time, at most. */
 static const double LASTING_SECONDS = 5;     /* A power cut may lose a shorter run. */
 static const double THREAD_SECONDS = 2e-4;   /* Less work than this is not worth waking a thread. */
-enum { SLICE_VALUES = 1 << 18 };
+enum { SLICE_VALUES = 1 << 17 };
 
 typedef struct slice {
     metro_run *run;

@@ -4,6 +4,10 @@
 #include <string.h>
 
 #include "base/try.h"
+#include "target/data.h"
+
+/* With a file, a small buffer that is used again and again saves the faults of fresh pages. */
+enum { MOST_HELD_BYTES = 1 << 20, LARGE_BYTES = 4 << 20, LEAP_BYTES = 64 << 20 };
 
 static size_t bytes_of(const draw_store *store, size_t draws) {
     return draws * store_draw_size(store) * sizeof(double);
@@ -15,6 +19,8 @@ metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_e
     if (needed <= store->capacity)
         return METRO_OK;
     size_t capacity = 2 * needed + (1 << 20) / draw_bytes;
+    if (!store->file && capacity > LARGE_BYTES / draw_bytes)
+        capacity += LEAP_BYTES / draw_bytes;
     capacity = capacity < most ? capacity : most > needed ? most : needed;
     double *room =
         capacity < PTRDIFF_MAX / draw_bytes ? realloc(store->recent, capacity * draw_bytes) : NULL;
@@ -22,6 +28,7 @@ metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_e
         return fail(error, METRO_ERROR_MEMORY,
                     "out of memory for %zu draws of %zu columns; keep fewer draws, or thin them",
                     count * store->chains, store->columns);
+    expect_filling(room, capacity * draw_bytes);
     store->recent = room;
     store->capacity = capacity;
     store->values = store->first ? store->values : room;
@@ -30,7 +37,7 @@ metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_e
 
 bool store_is_full(const draw_store *store) {
     size_t held = bytes_of(store, store->count - store->first);
-    return store->discards || (store->file && held > (store->first ? 1 << 20 : MOST_HELD_BYTES));
+    return store->discards || (store->file && held > MOST_HELD_BYTES);
 }
 
 metro_status store_append_to(const draw_store *store, draws_file *file, metro_error *error) {
@@ -57,15 +64,9 @@ metro_status store_settle(draw_store *store, size_t made, metro_error *error) {
         TRY(store_append_to(store, store->file, error));
     if (store->count == store->first || (!store->first && !store_is_full(store)))
         return METRO_OK;
-    bool is_first_time = !store->first;
     const double *waiting = store_recent(store, store->count);
     TRY(leave_to_file(store, error));
     memmove(store->recent, waiting, bytes_of(store, made - store->count));
-    if (is_first_time && made == store->count) {
-        free(store->recent);
-        store->recent = NULL;
-        store->capacity = 0;
-    }
     return METRO_OK;
 }
 

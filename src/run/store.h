@@ -4,9 +4,6 @@
 
 #include "io/draws_file.h"
 
-/* A run with a folder holds no more of its draws than this in memory. */
-enum { MOST_HELD_BYTES = 32 << 20 };
-
 typedef struct draw_store {
     const double *values; /* All the draws, while the store is settled. */
     double *recent;       /* Draws from `first` on, and room for more. */

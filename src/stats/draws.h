@@ -19,6 +19,11 @@ static inline void draws_passing(draws_view draws, size_t draw) {
         draws_let_go(draws, draw);
 }
 
+/* Each pass over such a file costs as much as mapping it, so many passes over a few columns should
+ * read a copy of many. This is how many, or 0 if passes are cheap. */
+size_t draws_panel_width(draws_view draws);
+draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double *panel);
+
 /* Of more than MOST_UNNESTED chains, chain c belongs to family c % FAMILIES. */
 enum { FAMILIES = 8, MOST_UNNESTED = 16 };
 

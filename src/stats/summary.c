@@ -8,6 +8,9 @@
 /* With less work than this for each, threads cost more than they save. */
 enum { VALUES_PER_THREAD = 32768 };
 
+/* The draws of one column that all threads together may hold, at about 110 bytes each. */
+enum { MOST_DRAWS_AT_WORK = 1 << 20 };
+
 static bool is_samplers_own(const char *name) {
     size_t length = strlen(name);
     return length > 2 && strcmp(name + length - 2, "__") == 0 && strcmp(name, "lp__") != 0;
@@ -90,6 +93,8 @@ static size_t useful_threads(const metro_summary *summary, draws_view draws) {
     size_t by_blocks = (summary->shown_count + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
     size_t by_values = 1 + summary->shown_count * draws.draws * draws.chains / VALUES_PER_THREAD;
     size_t useful = by_blocks < by_values ? by_blocks : by_values;
+    size_t by_memory = MOST_DRAWS_AT_WORK / (draws.draws * draws.chains + 1) + 1;
+    useful = useful < by_memory ? useful : by_memory;
     return useful < summary->threads ? useful : summary->threads;
 }
 
@@ -112,6 +117,7 @@ typedef struct fill_job {
     metro_summary *summary;
     draws_view draws;
     size_t first, end;
+    size_t offset; /* The column with which `draws` begins. */
 } fill_job;
 
 static void fill_block(void *context, size_t block, size_t thread) {
@@ -123,8 +129,8 @@ static void fill_block(void *context, size_t block, size_t thread) {
         for (; stop < end && summary->missing[stop]; stop++)
             summary->missing[stop] = false;
         if (stop > start)
-            describe_columns(summary->workspaces[thread], job->draws, start, stop - start,
-                             summary->rows + start);
+            describe_columns(summary->workspaces[thread], job->draws, start - job->offset,
+                             stop - start, summary->rows + start);
     }
 }
 
@@ -134,12 +140,25 @@ metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, 
         first++;
     if (first == end)
         return METRO_OK;
+    if (chains_are_long(draws))
+        return table_fill_long(summary, draws, first, end, error);
     size_t blocks = (end - first + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
     size_t threads = blocks > 1 ? useful_threads(summary, draws) : 1;
     if (!prepare_scratch(summary, draws, threads))
         return fail_memory(error);
-    pool_run(threads > 1 ? summary->pool : NULL, fill_block,
-             &(fill_job){summary, draws, first, end}, blocks);
+    size_t width = draws_panel_width(draws) / COLUMN_BLOCK * COLUMN_BLOCK;
+    width = width && width < end - first ? width : end - first;
+    bool copies = blocks > 1 && draws_panel_width(draws) >= 2 * (size_t)COLUMN_BLOCK;
+    double *panel = copies ? malloc(draws.draws * draws.chains * width * sizeof *panel) : NULL;
+    for (size_t count; first < end; first += count) {
+        count = panel && width < end - first ? width : end - first;
+        fill_job job = {summary, draws, first, first + count, panel ? first : 0};
+        if (panel && memchr(summary->missing + first, true, count))
+            job.draws = draws_copy_panel(draws, first, count, panel);
+        pool_run(threads > 1 ? summary->pool : NULL, fill_block, &job,
+                 (count + COLUMN_BLOCK - 1) / COLUMN_BLOCK);
+    }
+    free(panel);
     return METRO_OK;
 }
 

@@ -56,6 +56,11 @@ metro_status table_follow(metro_summary *summary, draws_view draws, metro_error 
 metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
                         metro_error *error);
 
+/* long_chains.c: the same, for more draws than are worth sorting. */
+bool chains_are_long(draws_view draws);
+metro_status table_fill_long(metro_summary *summary, draws_view draws, size_t first, size_t end,
+                             metro_error *error);
+
 /* Over the goal's rows that are not missing or constant. If there are none the ESS is infinite. */
 summary_standing table_standing(const metro_summary *summary, summary_goal goal);
 

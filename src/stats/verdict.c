@@ -109,8 +109,11 @@ static void explain_divergences(const metro_summary *summary, draws_view draws, 
         if (strcmp(summary->rows[j].name, "divergent__") != 0)
             continue;
         size_t count = 0, rows = draws.draws * draws.chains;
-        for (size_t i = 0; i < rows; i++)
+        for (size_t i = 0; i < rows; i++) {
+            if (i % draws.chains == 0)
+                draws_passing(draws, i / draws.chains);
             count += draws.values[i * draws.columns + j] > 0;
+        }
         if (count)
             text_format(out, "%zu of the %zu transitions diverged, so the draws may be biased.\n",
                         count, rows);
