@@ -64,6 +64,10 @@ typedef enum opcode {
      * product's adjoint, and adds to the vector's. */
     OP_MULTIPLY,
     OP_MULTIPLY_BACK,
+    /* (offset, size, row stride, column stride) of a matrix. Reads it and writes its factor; or
+     * reads the adjoint of its `partner`'s factor, and adds to the matrix's. */
+    OP_CHOLESKY,
+    OP_CHOLESKY_BACK,
 
     /* Control. Every loop runs at least once. */
     OP_IF,    /* (condition) */

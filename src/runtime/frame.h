@@ -38,6 +38,12 @@ typedef struct row_shape {
     long is_squared;
 } row_shape;
 
+/* A square matrix of vectors. */
+typedef struct model_square {
+    void *start;
+    long size, row_stride, column_stride;
+} model_square;
+
 /* The runtime at one vector width. */
 typedef struct model_maths {
     model_function *const *lanes, *const *scalar; /* Indexed by maths_function. */
@@ -45,6 +51,11 @@ typedef struct model_maths {
     void (*multiply)(const model_product *shape, const void *x, void *result);
     /* x += M' weights, in the lanes whose bits are set. */
     void (*multiply_back)(const model_product *shape, void *x, const void *weights, unsigned bits);
+    /* The factor, row by row; NaN if there is none. One that `keeps` leaves it on the tape. */
+    model_outcome (*cholesky)(model_frame *frame, const model_square *x, void *result, int keeps);
+    /* Takes it off the tape, and adds to the adjoint x what follows from its adjoint `weights`. */
+    model_outcome (*cholesky_back)(model_frame *frame, const model_square *x, const void *weights,
+                                   unsigned bits);
 } model_maths;
 
 /* What a loop adds to: `count` elements of `width` doubles, which start `stride` doubles apart. */

@@ -1,6 +1,7 @@
 #include "runtime/maths.h"
 
 #include "runtime/bessel.h"
+#include "runtime/cholesky.h"
 #include "runtime/elementary.h"
 #include "runtime/gamma.h"
 #include "runtime/gauss.h"
@@ -67,5 +68,9 @@ static model_function *const on_lanes[MATHS_COUNT] = {MATHS_FUNCTIONS(ON_LANES)}
 static model_function *const on_scalars[MATHS_COUNT] = {ELEMENTARY_FUNCTIONS(
     BY_LIBM) SLEEF_FUNCTIONS(BY_LIBM) LIBM_FUNCTIONS(BY_LIBM) OWN_FUNCTIONS(BY_US)};
 
-const model_maths PER_LEVEL(model_maths) = {
-    .lanes = on_lanes, .scalar = on_scalars, .multiply = multiply, .multiply_back = multiply_back};
+const model_maths PER_LEVEL(model_maths) = {.lanes = on_lanes,
+                                            .scalar = on_scalars,
+                                            .multiply = multiply,
+                                            .multiply_back = multiply_back,
+                                            .cholesky = cholesky,
+                                            .cholesky_back = cholesky_back};

@@ -31,11 +31,11 @@ VEC_INLINE void scout_on(scout *ahead) {
 /* Each vector of a group makes two products with a tile, and each of those fetches its own share of
  * a later tile, in `steps` steps. So memory is kept busy all the time. */
 VEC_INLINE scout scout_for(const model_product *p, int is_back, long steps) {
-    const long shares = 2 * MODEL_GROUP / METRO_WIDTH, tile = 8 * p->rows * p->row_stride;
+    const long shares = 2 * MODEL_GROUP / METRO_WIDTH, bytes = 8 * p->rows * p->row_stride;
     scout ahead = {.at = (uintptr_t)p->matrix};
     if (p->frame->tiles_ahead && p->row_stride <= 2 * p->columns && steps) {
-        ahead.at += tile * p->frame->tiles_ahead + tile * (2 * p->frame->turn + is_back) / shares;
-        ahead.stride = (tile / shares + steps - 1) / steps;
+        ahead.at += bytes * p->frame->tiles_ahead + bytes * (2 * p->frame->turn + is_back) / shares;
+        ahead.stride = (bytes / shares + steps - 1) / steps;
     }
     return ahead;
 }

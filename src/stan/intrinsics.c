@@ -50,6 +50,11 @@ static array_expr *sum(array_builder *b, const intrinsic *self, expr_list args) 
     return array_sum(b, args.at[0]);
 }
 
+static array_expr *cholesky(array_builder *b, const intrinsic *self, expr_list args) {
+    (void)self;
+    return array_with_all(b, array_node(b, EXPR_CHOLESKY, TYPE_REAL, 2), args);
+}
+
 /* With no sizes given, a reshape makes one dimension. */
 static array_expr *reshape(array_builder *b, const intrinsic *self, expr_list args) {
     (void)self;
@@ -87,6 +92,7 @@ static const intrinsic intrinsics[] = {{"abs", operation, OP_ABS},
                                        {"leading_size__", leading_size, 0},
                                        {"num_elements", element_count, 0},
                                        {"sum", sum, 0},
+                                       {"cholesky__", cholesky, 0},
                                        {"to_array_1d", reshape, 0},
                                        {"flatten__", reshape, 0},
                                        {"reshape__", reshape, 0},

@@ -255,3 +255,37 @@ def test_faults(stan):
             "gp_exponential_cov({1, 2}, 1, -s[1, 1])": None,
         },
     )
+
+
+@pytest.mark.parametrize("size", [0, 1, 2, 3, 4, 11])
+def test_cholesky_across_tiles_in_recursions_and_under_masks(stan, size):
+    source = """
+    functions {
+      real deep(matrix s, int n) { return n ? deep(s, n - 1) : sum(sin(cholesky_decompose(s))); }
+    }
+    data { int N; matrix[N, N] a; vector[N] y; }
+    parameters { vector[3] x; }
+    model {
+      matrix[N, N] s = add_diag(exp(x[1]) * a, exp(x[2]));
+      target += dot_self(mdivide_left_tri_low(cholesky_decompose(s'), y + x[3]));
+      target += x[3] * (deep(a, 1) + deep(s, 2));
+      for (k in 1 : 2) {
+        if (x[3] > 0) s = add_diag(crossprod(cholesky_decompose(s)), x[3]);
+      }
+      target += sum(cholesky_decompose(s));
+    }"""
+    rng = np.random.default_rng(size)
+    root, y, eye = rng.normal(size=(size, size)), rng.normal(size=size), np.eye(size)
+    a = root @ root.T / 4 + eye
+
+    def reference(x):
+        s = np.exp(x[0]) * a + np.exp(x[1]) * eye
+        total = np.sum(solve(cholesky(s), y + x[2]) ** 2)
+        total += x[2] * (np.sin(cholesky(a)).sum() + np.sin(cholesky(s)).sum())
+        for _ in range(2 if x[2] > 0 else 0):
+            s = cholesky(s).T @ cholesky(s) + x[2] * eye
+        return total + cholesky(s).sum()
+
+    for level in stan.levels:
+        data = {"N": size, "a": a, "y": y}
+        stan.assert_density(source, reference, rng.normal(size=(9, 3)), data, level)

@@ -32,17 +32,18 @@ typedef enum expr_kind {
     EXPR_CHOOSE,       /* (condition, yes, no): only one of the two is evaluated. */
     EXPR_INDEX,        /* (array) with `subscripts`. */
     EXPR_REVERSE_AXES, /* (array): its last `number` dimensions, in the opposite order. */
-    EXPR_RESHAPE, /* (array, sizes...): the same elements, the last index fastest; flat by default.
-                   */
-    EXPR_REPEAT,  /* (value, sizes...): copies of it along new first dimensions. */
-    EXPR_STACK,   /* (values...) of one shape, along a new first dimension. */
-    EXPR_PRODUCT, /* (a, b) of rank 1 or 2: sums over a's last and b's first dimension. */
-    EXPR_SUM,     /* (array): of all elements. */
-    EXPR_SIZE,    /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
-    EXPR_POINT,   /* (offset, sizes...): coordinates of the unconstrained point. */
-    EXPR_TARGET,  /* The log density so far. */
-    EXPR_DRAW,    /* (a, b): a random number of the draw_kind `number`. */
-    EXPR_IS_GIVEN /* Whether the host has a value for the declaration `number`. */
+    EXPR_RESHAPE,  /* (array, sizes...): the same elements, the last index fastest; flat by default.
+                    */
+    EXPR_REPEAT,   /* (value, sizes...): copies of it along new first dimensions. */
+    EXPR_STACK,    /* (values...) of one shape, along a new first dimension. */
+    EXPR_PRODUCT,  /* (a, b) of rank 1 or 2: sums over a's last and b's first dimension. */
+    EXPR_CHOLESKY, /* (square matrix): its lower factor, which has a NaN if there is none. */
+    EXPR_SUM,      /* (array): of all elements. */
+    EXPR_SIZE,     /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
+    EXPR_POINT,    /* (offset, sizes...): coordinates of the unconstrained point. */
+    EXPR_TARGET,   /* The log density so far. */
+    EXPR_DRAW,     /* (a, b): a random number of the draw_kind `number`. */
+    EXPR_IS_GIVEN  /* Whether the host has a value for the declaration `number`. */
 } expr_kind;
 
 /* A STMT_DESCRIBE of END_OF_DATA stops set-up if the data had faults. */

@@ -78,7 +78,9 @@ static void put_count(emitter *e, const instr *loop, const instr *count) {
 static void put_cost(emitter *e, const instr *loop, const block *body) {
     int plain = 0;
     for (const instr *i = body->first; i; i = i->next) {
-        plain += i->op == OP_CALL ? CALL_COST : i->varying ? op_cost(i->op) : 0;
+        plain += i->op == OP_CALL || i->op == OP_CHOLESKY ? CALL_COST
+                 : i->varying                             ? op_cost(i->op)
+                                                          : 0;
         if (i->op == OP_MULTIPLY || i->op == OP_MULTIPLY_BACK) {
             put_count(e, loop, i->args.at[1]);
             put(e, " * 1.0 * ");

@@ -157,6 +157,26 @@ static void put_call(emitter *e, const instr *i) {
     put(e, e->unit->width > 1 ? " alive = vec_mask_from_bits(frame->alive);\n" : "\n");
 }
 
+static bool has_reverse(const module *m, const instr *forward) {
+    EACH_INSTR(i, m) {
+        if (i->partner == forward)
+            return true;
+    }
+    return false;
+}
+
+static void put_cholesky(emitter *e, const instr *i) {
+    instr *const *at = i->args.at;
+    bool is_back = i->op == OP_CHOLESKY_BACK, lanes_used = on_lanes(e, ir_slot(i)->varying);
+    put_state_into_frame(e);
+    put(e, "const model_outcome %v = %s->cholesky%s(frame, ", i,
+        lanes_used ? "maths" : "frame->scalar_maths", is_back ? "_back" : "");
+    put(e, "&(model_square){%n + %v, %v, %v, %v}, %n, ", is_back ? ir_slot(i) : i->reads.at[0],
+        at[0], at[1], at[2], at[3], is_back ? i->reads.at[0] : ir_slot(i));
+    put(e, is_back && lanes_used ? "vec_mask_bits(%m)" : "%d", is_back || has_reverse(e->m, i));
+    put(e, ");\nif (%v) return %v;\ntape = frame->tape;\n", i, i);
+}
+
 static void put_push(emitter *e, const instr *i) {
     put(e, "if (UNLIKELY(tape_end - tape < (long)sizeof(%s_record%d))) return MODEL_NEEDS_TAPE;\n",
         e->symbol, i->id);
@@ -223,6 +243,8 @@ static void put_instruction(emitter *e, const instr *i) {
     case OP_TIMES_1P: put(e, "log_product_times_1p(&%n, %l);\n", ir_slot(i), i->args.at[0]); break;
     case OP_MULTIPLY:
     case OP_MULTIPLY_BACK: put_product(e, i); break;
+    case OP_CHOLESKY:
+    case OP_CHOLESKY_BACK: put_cholesky(e, i); break;
     case OP_IF: put_branch(e, i); break;
     case OP_FOR:
     case OP_WHILE: (i->outline ? put_outlined_call : put_loop)(e, i); break;

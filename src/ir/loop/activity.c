@@ -25,8 +25,8 @@ static void visit(instr *i, bool *changed) {
     } else if (i->op == OP_CALL) {
         share(i->reads, i->callee->inputs, changed);
         share(i->writes, i->callee->outputs, changed);
-    } else if (i->op == OP_MULTIPLY) {
-        connect(&i->reads.at[1]->activity, &i->writes.at[0]->activity, changed);
+    } else if (i->op == OP_MULTIPLY || i->op == OP_CHOLESKY) {
+        connect(&i->reads.at[i->reads.count - 1]->activity, &i->writes.at[0]->activity, changed);
     } else if (i->op == OP_LOAD && i->type == TYPE_REAL) {
         connect(&ir_slot(i)->activity, &i->activity, changed);
     } else if ((i->op == OP_STORE || i->op == OP_ADD_TO) && ir_slot(i)->type == TYPE_REAL) {

@@ -34,6 +34,10 @@ static int cost_of(const instr *i) {
     return i->varying && i->live ? op_cost(i->op) : 0;
 }
 
+static instr *cholesky_cost(builder *b, instr *size) {
+    return IR(b, MUL, IR(b, MUL, size, size), IR(b, QUOTIENT, size, ir_int(b, 4)));
+}
+
 /* Makes each pass through a block add its work to `total`. A block that only the parameters decide
  * on counts as run once, in the block around it. */
 static int count_work(module *m, block *body, slot *total) {
@@ -43,6 +47,8 @@ static int count_work(module *m, block *body, slot *total) {
         cost += i->body ? count_work(m, i->body, total) : cost_of(i);
         if (i->op == OP_MULTIPLY && !i->args.at[1]->varying && !i->args.at[2]->varying)
             ir_write(&b, OP_ADD_TO, total, IR(&b, MUL, i->args.at[1], i->args.at[2]), NULL);
+        if (i->op == OP_CHOLESKY && i->varying && !i->args.at[1]->varying)
+            ir_write(&b, OP_ADD_TO, total, cholesky_cost(&b, i->args.at[1]), NULL);
     }
     if (body->mask_depth || cost == 0)
         return cost;

@@ -11,7 +11,7 @@ static bool is_declared_inside(const instr *loop, const slot *s) {
     return s->home && s->declared_at > loop->position;
 }
 
-/* Whether each pass takes back from the tape all that the functions it calls put there. */
+/* Whether each pass takes back from the tape all that its calls and factorisations put there. */
 static bool has_no_other_sweep(const instr *loop) {
     return !loop->is_backward && (!loop->body->reverse || is_fused(loop->body));
 }
@@ -20,6 +20,8 @@ static bool keeps_to_its_pass(const instr *loop, const instr *i, int *records) {
     switch (i->op) {
     case OP_PUSH: ++*records; return true;
     case OP_POP: --*records; return is_inside(loop, i->partner);
+    case OP_CHOLESKY:
+    case OP_CHOLESKY_BACK:
     case OP_CALL: return has_no_other_sweep(loop);
     case OP_PRINT: return false;
     default: return true;
@@ -95,7 +97,7 @@ static bool each_pass_has_own_elements(const instr *loop, const slot *s) {
 /* A call writes to what lies outside its block only in a reverse sweep, and then adds. */
 static bool adds(const instr *i) {
     return i->op == OP_ADD_TO || i->op == OP_TIMES || i->op == OP_TIMES_1P ||
-           i->op == OP_MULTIPLY_BACK || i->op == OP_CALL;
+           i->op == OP_MULTIPLY_BACK || i->op == OP_CHOLESKY_BACK || i->op == OP_CALL;
 }
 
 static bool is_only_added_to(const instr *loop, const slot *s) {

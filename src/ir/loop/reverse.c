@@ -121,6 +121,17 @@ static void reverse_multiply(builder *b, const instr *i) {
         ir_add_argument(m, back, in_reverse(m, i->args.at[k]));
 }
 
+static void reverse_cholesky(builder *b, instr *i) {
+    module *m = b->m;
+    if (!slot_is_active(i->writes.at[0]))
+        return;
+    instr *back = ir_write(b, OP_CHOLESKY_BACK, adjoint_of(m, i->reads.at[0]), NULL, NULL);
+    back->partner = i;
+    LIST_PUSH(m->pool, back->reads, adjoint_of(m, i->writes.at[0]));
+    for (int k = 0; k < i->args.count; k++)
+        ir_add_argument(m, back, in_reverse(m, i->args.at[k]));
+}
+
 /* The reverse of a function takes the adjoints of its inputs and then of its outputs. */
 static void reverse_call(builder *b, const instr *i) {
     instr *call = ir_add(b, OP_CALL, TYPE_VOID);
@@ -166,6 +177,8 @@ static void reverse_instruction(builder *b, instr *i) {
         reverse_write(b, i);
     } else if (i->op == OP_MULTIPLY) {
         reverse_multiply(b, i);
+    } else if (i->op == OP_CHOLESKY) {
+        reverse_cholesky(b, i);
     } else if (i->op == OP_CALL) {
         reverse_call(b, i);
     } else if (i->op == OP_LOAD) {

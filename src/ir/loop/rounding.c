@@ -36,17 +36,17 @@ static int needed_of_arguments(const instr *i) {
     case OP_INV:
     case OP_SQUARE:
     case OP_ABS:
-    case OP_DETACH:
     case OP_SELECT: return own;
     case OP_ADD:
     case OP_SUB:
     case OP_GREATER:
     case OP_LESSER:
-    case OP_TANGENT:
     case OP_LOG_SUM_EXP:
     case OP_sin:
     case OP_cos:
     case OP_tanh: return own ? EXACT_VALUE : INEXACT;
+    case OP_DETACH: /* The library detaches only what it computes in its own way. */
+    case OP_TANGENT: return INEXACT;
     default: return EXACT_VALUE;
     }
 }

@@ -52,6 +52,8 @@ static void visit(analysis *a, instr *i) {
         widen(a, to, i->varying || ir_is_masked_write(i, to));
         if (i->op == OP_MULTIPLY || i->op == OP_MULTIPLY_BACK)
             unify(a, to, i->reads.at[1]);
+        else if (i->op == OP_CHOLESKY || i->op == OP_CHOLESKY_BACK)
+            unify(a, to, i->reads.at[0]);
     }
 }
 
@@ -85,6 +87,7 @@ static bool runs_in_lock_step(const instr *i) {
         break;
     case OP_FOR:
     case OP_SIZED:
+    case OP_CHOLESKY:
     case OP_MULTIPLY: break;
     default: return true;
     }

@@ -59,15 +59,26 @@ static void lower_body(lowering *l, exit_scope *scope, stmt_list body) {
     l->exits = outer;
 }
 
+/* A variable of a function that has returned is never written again, so its user needs no copy. */
+static tensor *frozen_if_own(lowering *l, tensor *result, int first_own_id) {
+    if (result->kind != TENSOR_VIEW || result->storage->storage != STORAGE_LOCAL ||
+        result->storage->id < first_own_id || has_picks(result))
+        return result;
+    result = arena_copy(l->m->pool, result, sizeof *result);
+    result->is_frozen = true;
+    return result;
+}
+
 static tensor *inline_call(lowering *l, const array_function *function, tensor_list args) {
     exit_scope scope = {0};
     stmt_list body = function->body;
     for (int k = 0; k < args.count; k++)
         l->bindings[function->formals.at[k]->id] = args.at[k];
     if (returns_only_at_the_end(body)) {
+        int first_own_id = l->m->next_id;
         body.count--;
         lower_statements(l, body);
-        return lower_expr(l, body.at[body.count]->value);
+        return frozen_if_own(l, lower_expr(l, body.at[body.count]->value), first_own_id);
     }
     open_result(l, &scope, function->type, function->rank);
     lower_body(l, &scope, body);

@@ -208,6 +208,20 @@ static tensor *lower_product(lowering *l, const array_expr *expr) {
     return product;
 }
 
+/* The runtime needs the matrix and its factor laid out alike, as the point and data are not. */
+static tensor *lower_cholesky(lowering *l, tensor *x) {
+    x = as_plain_view(l, x);
+    if (x->storage->storage == STORAGE_GLOBAL || x->storage->storage == STORAGE_POINT)
+        x = copy_of(l, x);
+    instr *size = x->axes[0].size;
+    tensor *factor = fresh_array(l, TYPE_REAL, 2, (instr *const[]){size, size}, NULL);
+    instr *i = ir_write(&l->b, OP_CHOLESKY, factor->storage, x->offset, size);
+    ir_add_argument(l->m, i, x->axes[0].stride);
+    ir_add_argument(l->m, i, x->axes[1].stride);
+    LIST_PUSH(l->m->pool, i->reads, x->storage);
+    return factor;
+}
+
 static tensor *lower_size(lowering *l, const tensor *array, int dimension) {
     instr *sizes[MAX_RANK];
     sizes_of(array, sizes);
@@ -249,6 +263,7 @@ static tensor *lower_by_kind(lowering *l, const array_expr *expr) {
     case EXPR_REPEAT: return lower_repeat(l, expr);
     case EXPR_STACK: return lower_stack(l, expr, expr->args.count);
     case EXPR_PRODUCT: return lower_product(l, expr);
+    case EXPR_CHOLESKY: return lower_cholesky(l, lower_expr(l, expr->args.at[0]));
     case EXPR_SUM: return scalar_tensor(l, sum_of(l, lower_expr(l, expr->args.at[0])));
     case EXPR_SIZE: return lower_size(l, lower_expr(l, expr->args.at[0]), (int)expr->number);
     case EXPR_TARGET: return scalar_tensor(l, ir_add(&l->b, OP_READ_TARGET, TYPE_REAL));

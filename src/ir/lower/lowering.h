@@ -82,6 +82,8 @@ instr *element_of(lowering *l, tensor *t, instr *const *index);
 /* Passes over the first `count` dimensions of a view. */
 tensor *inner_view(lowering *l, const tensor *view, int count, instr *const *index);
 
+bool has_picks(const tensor *view);
+
 /* The tensor itself if it is a view with no picks; else a copy that is. */
 tensor *as_plain_view(lowering *l, tensor *t);
 tensor *copy_of(lowering *l, tensor *t);

@@ -169,7 +169,7 @@ tensor *copy_of(lowering *l, tensor *t) {
     return copy;
 }
 
-static bool has_picks(const tensor *view) {
+bool has_picks(const tensor *view) {
     for (int d = 0; d < view->rank; d++) {
         if (view->axes[d].picks)
             return true;

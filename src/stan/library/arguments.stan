@@ -48,20 +48,19 @@ real log_root_2_pi__() { return 0.5 * log(2 * pi()); }
 
 // In these, an outcome at the end of its range gives a result in which the other arguments have no
 // part, and so no NaN in their gradients.
-real tame__(real y) { return is_inf(y) ? 0 : y; }
 real standard__(real y, real mu, real sigma) {
   located__(y, mu);
   scale__(sigma);
-  return is_inf(y) ? y : (tame__(y) - mu) / sigma;
+  return is_inf(y) ? y : (y - mu) / sigma;
 }
 real scaled__(real y, real factor) {
-  return y == 0 || is_inf(y) ? detach__(y) : tame__(y) * factor;
+  return y == 0 || is_inf(y) ? detach__(y) : y * factor;
 }
 real log_power__(real y, real sigma, real alpha) {
   at_least_0__(y);
   shape__(alpha);
   scale__(sigma);
-  return is_inf(log(y)) ? log(y) : alpha * (tame__(log(y)) - log(sigma));
+  return is_inf(log(y)) ? log(y) : alpha * (log(y) - log(sigma));
 }
 real log_odds__(real p) { return logit(p == 0 || p == 1 ? detach__(p) : p); }
 

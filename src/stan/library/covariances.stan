@@ -22,7 +22,7 @@ matrix stationary__(function correlation, array[] any x, real magnitude, any sca
   for (i in 1 : size(x)) {
     k[i, i] = square(magnitude);
     for (j in 1 : i - 1) {
-      real entry = square(magnitude) * correlation(separation__(x[i], x[j], scale));
+      real entry = loose__(square(magnitude) * correlation(separation__(x[i], x[j], scale)));
       k[i, j] = entry;
       k[j, i] = entry;
     }
@@ -34,7 +34,7 @@ matrix cross_stationary__(function correlation, array[] any x, array[] any z, re
   amplitude__(magnitude);
   length_scale__(scale);
   for (i in 1 : size(x))
-    for (j in 1 : size(z)) k[i, j] = square(magnitude) * correlation(separation__(x[i], z[j], scale));
+    for (j in 1 : size(z)) k[i, j] = loose__(square(magnitude) * correlation(separation__(x[i], z[j], scale)));
   return k;
 }
 

@@ -2,44 +2,15 @@
 //
 // Differentiating a factorisation step by step would store n^3 numbers. So the factors are found from
 // detached values, and tangent__ attaches a formula that is linear in the arguments and has the same
-// derivative. Only its reverse sweep runs, and that stores nothing.
+// derivative. Only its reverse sweep runs, and that stores nothing. The Cholesky factor is the
+// runtime's, with a reverse sweep of its own.
 
-// Row by row, the change d of the factor solves d l' + l d' = the change of x.
+matrix cholesky__(matrix x);
 matrix cholesky_decompose(matrix x) {
-  int n = rows(x);
-  matrix[n, n] l = rep_matrix(0, n, n), d;
-  vector[n] inverse_root;
   symmetric__(x);
-  for (j in 1 : n) {
-    real pivot = detach__(x[j, j]) - dot_self(l[j, : j - 1]);
-    require__(pivot > 0, "the matrix is not positive definite");
-    l[j, j] = sqrt(pivot);
-    inverse_root[j] = inv(sqrt(pivot));
-    // Four sums at a time hide the latency of each. The last row stands in for those past it.
-    for (group in 1 : (n - j + 3) %/% 4) {
-      int a = j + 4 * group - 3, b = min(a + 1, n), c = min(a + 2, n), e = min(a + 3, n);
-      real sum_a = 0, sum_b = 0, sum_c = 0, sum_e = 0;
-      for (k in 1 : j - 1) {
-        sum_a += l[a, k] * l[j, k];
-        sum_b += l[b, k] * l[j, k];
-        sum_c += l[c, k] * l[j, k];
-        sum_e += l[e, k] * l[j, k];
-      }
-      l[a, j] = (detach__(x[a, j]) - sum_a) * inverse_root[j];
-      l[b, j] = (detach__(x[b, j]) - sum_b) * inverse_root[j];
-      l[c, j] = (detach__(x[c, j]) - sum_c) * inverse_root[j];
-      l[e, j] = (detach__(x[e, j]) - sum_e) * inverse_root[j];
-    }
-  }
-  for (i in 1 : n) {
-    for (j in 1 : i - 1) {
-      real known = l[i, j] * d[j, j];
-      for (k in 1 : j - 1) known += d[i, k] * l[j, k] + l[i, k] * d[j, k];
-      d[i, j] = (x[i, j] - known) * inverse_root[j];
-    }
-    d[i, i] = (0.5 * x[i, i] - l[i, : i - 1] * d[i, : i - 1]') * inverse_root[i];
-  }
-  return l + tangent__(d);
+  matrix[rows(x), rows(x)] l = cholesky__(x);
+  for (i in 1 : rows(x)) require__(l[i, i] > 0, "the matrix is not positive definite");
+  return l;
 }
 real log_diagonal__(matrix l) { return sum(log(diagonal(l))); }
 real log_determinant_spd(matrix x) { return 2 * log_diagonal__(cholesky_decompose(x)); }
@@ -141,7 +112,14 @@ matrix mdivide_left_tri_low(matrix l, matrix b) {
 vector mdivide_left_tri_low(matrix l, vector b) {
   square__(l);
   same_size__(rows(l), size(b));
-  return forward__(b, l);
+  vector[size(b)] x, change;
+  for (i in 1 : size(b)) x[i] = detach__((b[i] - l[i, : i - 1] * x[ : i - 1]) * inv(l[i, i]));
+  for (i in 1 : size(b)) {
+    real known = l[i, i] * x[i];
+    for (k in 1 : i - 1) known += l[i, k] * x[k] + detach__(l[i, k]) * change[k];
+    change[i] = (b[i] - known) * inv(detach__(l[i, i]));
+  }
+  return x + tangent__(change);
 }
 matrix mdivide_right_tri_low(matrix b, matrix l) {
   return solve__(backward__, lower_triangle__(l)', b', detach__(l'))';

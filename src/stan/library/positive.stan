@@ -26,7 +26,7 @@ real exponential_lcdf(real y, real beta) { return log1m_exp(exponential_lccdf(y 
 real exponential_lccdf(real y, real beta) {
   at_least_0__(y);
   rate__(beta);
-  return is_inf(y) ? -y : -beta * tame__(y);
+  return is_inf(y) ? -y : -beta * y;
 }
 real exponential_rng(real beta) { rate__(beta); return -log(uniform__()) / beta; }
 
@@ -200,7 +200,7 @@ real pareto_type_2_lcdf(real y, real mu, real lambda, real alpha) {
 }
 real pareto_type_2_lccdf(real y, real mu, real lambda, real alpha) {
   real growth = pareto_growth__(y, mu, lambda, alpha);
-  return is_inf(y) ? -y : -alpha * tame__(growth);
+  return is_inf(y) ? -y : -alpha * growth;
 }
 real pareto_type_2_rng(real mu, real lambda, real alpha) {
   shape__(alpha);

@@ -55,7 +55,7 @@ real shift__(vector x) {
 }
 real log_sum_exp(sequence x) {
   real shift = shift__(x);
-  return shift + log(sum(exp(x - shift)));
+  return shift + log(loose__(sum(exp(x - shift))));
 }
 real log_sum_exp(matrix x) { return log_sum_exp(to_vector(x)); }
 vector log_softmax(vector x) { return x - log_sum_exp(x); }

@@ -16,6 +16,8 @@ real log10() { return log(10); }
 
 real detach__(real x);
 real tangent__(real x);
+// x, as an approximation: whatever its use, it may be computed with other roundings.
+real loose__(real x) { return detach__(x) + tangent__(x); }
 real greater__(real x, real y);
 int whole__(real x);
 int varies__(real x);
