@@ -3,10 +3,6 @@
 #include "ir/loop/passes.h"
 #include "ir/loop/tape.h"
 
-static bool is_inside(const instr *loop, const instr *i) {
-    return i->block && i->position >= loop->position && i->position <= loop->end;
-}
-
 static bool is_declared_inside(const instr *loop, const slot *s) {
     return s->home && s->declared_at > loop->position;
 }
@@ -19,7 +15,7 @@ static bool has_no_other_sweep(const instr *loop) {
 static bool keeps_to_its_pass(const instr *loop, const instr *i, int *records) {
     switch (i->op) {
     case OP_PUSH: ++*records; return true;
-    case OP_POP: --*records; return is_inside(loop, i->partner);
+    case OP_POP: --*records; return ir_changes_in(loop, i->partner);
     case OP_CHOLESKY:
     case OP_CHOLESKY_BACK:
     case OP_CALL: return has_no_other_sweep(loop);
@@ -30,10 +26,10 @@ static bool keeps_to_its_pass(const instr *loop, const instr *i, int *records) {
 
 /* Drops the terms of a sum that are the same in every pass. */
 static const instr *moving_part(const instr *loop, const instr *index) {
-    while (is_inside(loop, index) && (index->op == OP_ADD || index->op == OP_SUB)) {
-        if (!is_inside(loop, index->args.at[1]))
+    while (ir_changes_in(loop, index) && (index->op == OP_ADD || index->op == OP_SUB)) {
+        if (!ir_changes_in(loop, index->args.at[1]))
             index = index->args.at[0];
-        else if (!is_inside(loop, index->args.at[0]))
+        else if (!ir_changes_in(loop, index->args.at[0]))
             index = index->args.at[1];
         else
             break;
@@ -46,7 +42,7 @@ static bool is_in_row(const instr *loop, const instr *start, const instr *j) {
     if (start->op != OP_MUL || moving_part(loop, start->args.at[0]) != loop || j->op != OP_FOR)
         return false;
     const instr *length = start->args.at[1], *count = j->args.at[0];
-    return !is_inside(loop, length) &&
+    return !ir_changes_in(loop, length) &&
            (count == length || (count->op == OP_LESSER && length->op == OP_CONSTANT &&
                                 ir_equals(count->args.at[1], length->number)));
 }
@@ -55,7 +51,7 @@ static bool differs_between_passes(const instr *loop, const instr *index) {
     index = moving_part(loop, index);
     if (index == loop)
         return true;
-    return is_inside(loop, index) && index->op == OP_ADD &&
+    return ir_changes_in(loop, index) && index->op == OP_ADD &&
            is_in_row(loop, moving_part(loop, index->args.at[0]),
                      moving_part(loop, index->args.at[1]));
 }
@@ -64,7 +60,8 @@ static bool differs_between_passes(const instr *loop, const instr *index) {
 static bool are_alike(const instr *loop, const instr *a, const instr *b) {
     if (a == b)
         return true;
-    if (a->op != b->op || a == loop || b == loop || !is_inside(loop, a) || !is_inside(loop, b))
+    if (a->op != b->op || a == loop || b == loop || !ir_changes_in(loop, a) ||
+        !ir_changes_in(loop, b))
         return false;
     if (a->op == OP_FOR)
         return a->args.at[0] == b->args.at[0];
@@ -141,7 +138,7 @@ static loop_outline *outline_of(module *m, const instr *loop) {
             !sort_slots(m, loop, i->writes, outline))
             return NULL;
         for (int k = 0; k < i->args.count; k++) {
-            if (i->args.at[k]->op != OP_CONSTANT && !is_inside(loop, i->args.at[k]))
+            if (i->args.at[k]->op != OP_CONSTANT && !ir_changes_in(loop, i->args.at[k]))
                 note_value(m, outline, i->args.at[k]);
         }
     }

@@ -28,6 +28,13 @@ void find_active(module *m);
 void split_target(module *m);
 void join_target(module *m);
 
+/* unroll.c: turns arrays of a small, fixed size into cells. After simplify. */
+void unroll_small_arrays(module *m);
+
+/* tabulate.c: computes before a loop the costly values that change only with the loops inside it.
+ */
+void tabulate_inner_values(module *m);
+
 /* rounding.c: divides by multiplying, and lets products fuse with sums, where no rounding matters.
  */
 void choose_roundings(module *m);

@@ -30,6 +30,8 @@ static void visit_call(analysis *a, const instr *call) {
 static bool inputs_vary(const instr *i) {
     if (i->op == OP_ANY || i->op == OP_ALIVE)
         return i->op == OP_ALIVE;
+    if (i->op == OP_CHOLESKY_BACK)
+        return i->partner->varying;
     if (i->op == OP_FIELD)
         return i->args.at[0]->partner->args.at[(int)i->number]->varying;
     bool varying = false;

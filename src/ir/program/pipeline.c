@@ -16,6 +16,8 @@ static void lower_without_target(module *m, const array_program *program, const 
             ir_unlink(i);
     }
     simplify(m);
+    if (body == &program->write)
+        unroll_small_arrays(m);
     tile_dots(m);
     expand_logistic(m);
 }
@@ -23,6 +25,7 @@ static void lower_without_target(module *m, const array_program *program, const 
 static void lower_density(module *m, const array_program *program) {
     lower_to_loops(m, program, &program->density);
     simplify(m);
+    unroll_small_arrays(m);
     choose_roundings(m);
     simplify(m);
     split_target(m);
@@ -36,6 +39,7 @@ static void lower_density(module *m, const array_program *program) {
 static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
     keep_parameter_part(m);
     simplify(m);
+    tabulate_inner_values(m);
     find_varying(m, false);
     if (!can_run_in_lock_step(m))
         unit->width = 1;

@@ -112,19 +112,20 @@ array[] vector ode_solve__(function f, any state, real t0, array[] real ts, real
   for (i in 1 : size(ts)) {
     int steps = 0;
     while (t < ts[i]) {
-      int arrives = t + 1.05 * wanted >= ts[i];
-      real h = arrives ? ts[i] - t : wanted;
+      real end = ts[i], left = end - t;
+      int arrives = t + 1.05 * wanted >= end;
+      real h = arrives ? left : wanted;
       array[3] vector[size(y)] next;
       if (is_stiff) next = stiff_step__(f, state, t, h, y, slope, atol);
       else next = explicit_step__(f, state, t, h, y, slope, tableau);
-      real error = 0;
+      real error = 0, later = t + h;
       for (j in 1 : size(y))
-        error += square(next[2, j] / (atol + rtol * greater__(abs(y[j]), abs(next[1, j]))));
+        error += square(detach__(next[2, j] / (atol + rtol * greater__(abs(y[j]), abs(next[1, j])))));
       error *= is_stiff ? 1 : 900;
       real factor = fmin(5, fmax(0.2, 0.85 * exp(log(error) * (is_stiff ? -1. / 12 : -1. / 10))));
       wanted = detach__(arrives && error <= 1 ? fmax(wanted, factor * h) : factor * h);
       if (error <= 1) {
-        t = arrives ? ts[i] : t + h;
+        t = arrives ? end : later;
         y = next[1];
         slope = next[3];
       }
@@ -133,7 +134,7 @@ array[] vector ode_solve__(function f, any state, real t0, array[] real ts, real
       require__(steps <= max_steps && steps_left >= 0 && t + wanted > t,
                 "the solver cannot get past time ", t, " in the steps allowed");
     }
-    path[i] = y;
+    path[i] = loose__(y);
   }
   return path;
 }
