@@ -78,7 +78,7 @@ def moment_of(folder: Path) -> str:
 
 
 def campaign(program: str, words: list[str], kills: int, chooser: random.Random) -> Counter[str]:
-    """A run is killed up to three times, so kills of `resume` are among them."""
+    """A run is killed up to eight times, so kills of `resume` are among them."""
     whole, broken = Path("whole"), Path("broken")
     sample = [program, "sample", *words, "--seed", "1", "-q", "-o"]
     resume = [program, "resume", "-q", str(broken)]
@@ -88,9 +88,9 @@ def campaign(program: str, words: list[str], kills: int, chooser: random.Random)
     seconds = time.monotonic() - started
     moments: Counter[str] = Counter()
     while moments.total() < kills:
-        for _ in range(min(3, kills - moments.total())):
+        for _ in range(min(8, kills - moments.total())):
             command = resume if broken.exists() else [*sample, str(broken)]
-            if not run_for(command, seconds * chooser.random() ** 1.5):
+            if not run_for(command, 0.6 * seconds * chooser.random()):
                 break
             moments[moment_of(broken)] += 1
         run_for(resume if broken.exists() else [*sample, str(broken)], None)
@@ -107,6 +107,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=len(RUNS), help="how many kinds of run")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     program, chooser = str(options.program.resolve()), random.Random(options.seed)
@@ -114,8 +115,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as place, contextlib.chdir(place):
         for name, contents in FILES.items():
             Path(name).write_text(contents)
-        for number, words in enumerate(RUNS):
-            share = len(range(number, options.kills, len(RUNS)))
+        for number, words in enumerate(RUNS[: options.runs]):
+            share = len(range(number, options.kills, options.runs))
             if share:
                 moments += campaign(program, list(map(str, words)), share, chooser)
     print(f"{moments.total()} kills, all resumed to the same bytes:", dict(moments))

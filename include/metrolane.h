@@ -474,7 +474,8 @@ metro_run *metro_sample(const metro_target *target, const metro_options *options
 /* These three last until the run is next advanced or freed. */
 const metro_result *metro_run_result(const metro_run *run);
 const double *metro_run_draws(const metro_run *run); /* draws x chains x columns, or NULL. */
-/* NULL before the end, or if there are no draws. */
+/* NULL before the end, after an error, if there are no draws, or if a run was interrupted with over
+ * 128 MiB of them in its folder. */
 const metro_summary *metro_run_summary(const metro_run *run);
 
 /* The log likelihood of each observation at each kept draw, derived from the statements about data

@@ -1,12 +1,14 @@
+#define _GNU_SOURCE /* sync_file_range */
 #include "io/draws_file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "io/npy.h"
 
 /* A piece is still in the cache when its checksum is taken. */
-enum { PIECE_BYTES = 1 << 18 };
+enum { PIECE_BYTES = 1 << 18, STRIDE_BYTES = 8 << 20 };
 
 static size_t bytes_of(const draws_file *file, size_t draws) {
     return draws * file->shape.chains * file->shape.columns * sizeof(double);
@@ -52,10 +54,24 @@ void draws_file_trim(draws_file *file) {
         (void)!ftruncate(file->descriptor, (off_t)end_of(file));
 }
 
+/* Then there is little left to wait for at the next checkpoint. */
+static void start_writing_out(const draws_file *file, size_t from) {
+#ifdef SYNC_FILE_RANGE_WRITE
+    size_t first = from / STRIDE_BYTES * STRIDE_BYTES,
+           end = end_of(file) / STRIDE_BYTES * STRIDE_BYTES;
+    if (first < end && run_folder_is_lasting(file->folder))
+        (void)sync_file_range(file->descriptor, (off_t)first, (off_t)(end - first),
+                              SYNC_FILE_RANGE_WRITE);
+#else
+    (void)file, (void)from;
+#endif
+}
+
 /* The draws go first and the header that counts them second. Readers ignore what lies beyond. */
 metro_status draws_file_append(draws_file *file, const double *values, size_t draws,
                                metro_error *error) {
-    size_t draw_bytes = bytes_of(file, 1), piece = PIECE_BYTES / draw_bytes + 1;
+    size_t draw_bytes = bytes_of(file, 1), piece = PIECE_BYTES / draw_bytes + 1,
+           from = end_of(file);
     for (const char *at = (const char *)values; draws;) {
         size_t wanted = draws < piece ? draws : piece;
         size_t whole =
@@ -71,6 +87,7 @@ metro_status draws_file_append(draws_file *file, const double *values, size_t dr
         at += whole * draw_bytes;
         draws -= whole;
     }
+    start_writing_out(file, from);
     return draws_file_begin(file, error);
 }
 

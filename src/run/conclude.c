@@ -1,5 +1,7 @@
-/* The end of a run: its last checkpoint, its verdict, and their way to the folder. */
+/* The end of a run: its last checkpoint, its verdict, and their way to its folder. */
 #include "run/run.h"
+
+enum { MOST_SUMMARISED_IN_HASTE = 1 << 24 }; /* Values. */
 
 static void append_to_text(void *out, const void *bytes, size_t size) {
     text_append(out, bytes, size);
@@ -13,11 +15,22 @@ static metro_status summarise_chosen(metro_run *run, metro_error *error) {
                                run->result.verdict, error);
 }
 
+/* Whoever interrupts a run wants it to stop now, and its folder can be summarised later. */
+static metro_status give_verdict(metro_run *run, metro_error *error) {
+    metro_summary *summary = run->summary;
+    if (run->ending == ENDED_BY_INTERRUPT && run->output.folder &&
+        run->store.count * store_draw_size(&run->store) > MOST_SUMMARISED_IN_HASTE)
+        run->summary = NULL;
+    metro_status status = verdict_give(run, error);
+    run->summary = summary;
+    return status;
+}
+
 /* The verdict leaves no trace in the state, so a run that goes on is as one that never stopped. */
 static metro_status judge(metro_run *run, metro_error *error) {
     text before = {0};
     findings_carry(&(carrier){.put = append_to_text, .sink = &before}, run);
-    metro_status status = before.failed ? fail_memory(error) : verdict_give(run, error);
+    metro_status status = before.failed ? fail_memory(error) : give_verdict(run, error);
     if (!before.failed)
         findings_carry(&(carrier){.from = before.chars, .limit = before.length}, run);
     text_free(&before);
@@ -25,7 +38,9 @@ static metro_status judge(metro_run *run, metro_error *error) {
 }
 
 metro_status run_conclude(metro_run *run, metro_error *error) {
-    TRY(output_checkpoint(run, error));
+    /* An interrupt may have cut the search for starting points short. */
+    bool has_begun = run->iterations || run->output.checkpoint_sum;
+    TRY(has_begun ? output_checkpoint(run, error) : METRO_OK);
     TRY(judge(run, error));
     TRY(output_results(run, error));
     if (run_is_finished(run) && run_as_saved(run).passed)

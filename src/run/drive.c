@@ -6,9 +6,8 @@
 #include "run/run.h"
 
 static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
-static const double CHECKPOINT_SHARE = 0.01; /* Of the time, at most. */
-static const double LASTING_SECONDS = 5;     /* A power cut may lose a shorter run. */
-static const double THREAD_SECONDS = 2e-4;   /* Less work than this is not worth waking a thread. */
+static const double LASTING_SECONDS = 5;   /* A power cut may lose a shorter run. */
+static const double THREAD_SECONDS = 2e-4; /* Less work than this is not worth waking a thread. */
 enum { SLICE_VALUES = 1 << 17 };
 
 typedef struct slice {
@@ -181,6 +180,11 @@ static bool report_progress(const metro_run *run) {
     return !o->on_progress || o->on_progress(&progress, o->user);
 }
 
+/* Checkpoints take 0.5% of the time; or up to 5%, rather than let a kill lose a fifth of it. */
+static double checkpoint_gap(double cost, double elapsed) {
+    return fmin(200 * cost, fmax(20 * cost, elapsed / 4));
+}
+
 static metro_status save_progress(metro_run *run, double elapsed, metro_error *error) {
     pace *clock = &run->clock;
     clock->last_save = elapsed;
@@ -190,9 +194,8 @@ static metro_status save_progress(metro_run *run, double elapsed, metro_error *e
         return METRO_OK;
     if (clock->is_lasting)
         run_folder_make_lasting(run->output.folder);
-    double before = seconds_now();
     TRY(output_checkpoint(run, error));
-    clock->next_checkpoint = elapsed + (seconds_now() - before) / CHECKPOINT_SHARE;
+    clock->next_checkpoint = elapsed + checkpoint_gap(run->output.checkpoint_seconds, elapsed);
     return METRO_OK;
 }
 

@@ -74,7 +74,10 @@ metro_status output_draws(metro_run *run, metro_error *error) {
 static metro_status put_checkpoint(metro_run *run, run_output *out, metro_error *error) {
     TRY(draws_file_sync(&out->draws, error));
     TRY(draws_file_sync(&out->judged, error));
-    return checkpoint_write(run, out, error);
+    double before = seconds_now();
+    TRY(checkpoint_write(run, out, error));
+    out->checkpoint_seconds = seconds_now() - before;
+    return METRO_OK;
 }
 
 metro_status output_checkpoint(metro_run *run, metro_error *error) {

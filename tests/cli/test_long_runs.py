@@ -45,6 +45,8 @@ def assert_starts_the_unbroken_run(metrolane, run):
     whole = metrolane.sample(*SLOW, "--draws", count + 5, output="whole", status=[0, 3])
     assert count > 0
     assert np.array_equal(run.draws, whole.draws[:count])
+    metrolane("resume", "run", "--draws", count + 5, status=[0, 3])
+    assert Path("run/draws.npy").read_bytes() == Path("whole/draws.npy").read_bytes()
 
 
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
@@ -64,6 +66,8 @@ def test_an_interrupt_exits_130_and_keeps_the_draws(metrolane, start, sign):
 def test_a_killed_run_can_be_read(metrolane, start):
     process = start(*ENDLESS)
     wait_until(has_draws)
+    assert "another run is writing in 'run'" in metrolane("resume", "run", status=1).stderr
+    assert "not empty" in metrolane(*ENDLESS, status=1).stderr
     process.kill()
     process.wait()
     assert "has not finished" in metrolane("summary", "run", status=3).stderr
@@ -80,6 +84,49 @@ def test_a_full_disk_stops_the_run_and_keeps_whole_draws(metrolane):
     run = metrolane.load("run")
     assert run.record["status"] in ("running", "not_converged")
     assert_starts_the_unbroken_run(metrolane, run)
+
+
+def test_a_disk_that_fills_at_the_very_end_is_an_error(metrolane):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    metrolane.sample(*SLOW, "--draws", 1, output="builds the model", status=3)
+    done = metrolane("sample", *SLOW, "--draws", 3, "-o", "run", status=1, preexec_fn=limit_files)
+    assert "cannot write 'run/checkpoint.bin': File too large" in done.stderr
+    run = metrolane.load("run")
+    assert "Stopped by an error" in run.record["verdict"]
+    assert sorted(os.listdir("run")) == ["draws.npy", "formula.txt", "inputs.bin", "run.json"]
+    assert_starts_the_unbroken_run(metrolane, run)
+
+
+def test_a_warm_up_goes_on_where_it_was(metrolane):
+    words = ["--log-density", "-x^2/2", "--seed", 1, "--warmup", 100000, "--draws", 50]
+    metrolane("sample", *words, "-o", "run", "--max-time", 0.01, status=3)
+    stopped = metrolane.load("run").record
+    assert stopped["draws"] == 0
+    metrolane("resume", "run", "--max-time", 1e-9, status=3)
+    assert metrolane.load("run").record == stopped
+    metrolane("resume", "run", status=[0, 3])
+    metrolane.sample(*words, output="whole", status=[0, 3])
+    assert Path("run/draws.npy").read_bytes() == Path("whole/draws.npy").read_bytes()
+    assert Path("run/run.json").read_bytes() == Path("whole/run.json").read_bytes()
+
+
+def test_memory_does_not_grow_with_the_draws(metrolane, start):
+    def peak_megabytes(draws):
+        process = start("sample", "wide.stan", "--draws", draws, "-q", "-o", draws)
+        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+    Path("wide.stan").write_text(
+        "generated quantities { row_vector[2000] y = rep_row_vector(normal_rng(0, 1), 2000); }"
+    )
+    metrolane.sample("wide.stan", "--draws", 1, status=[0, 3])
+    short, long = peak_megabytes(300), peak_megabytes(1300)
+    assert Path("1300/draws.npy").stat().st_size > 160e6
+    assert long < short + 40
+    rows = np.genfromtxt("1300/summary.csv", delimiter=",", names=True)
+    assert rows["mean"][1:] == pytest.approx(np.load("1300/draws.npy", "r")[:, :, -1].mean())
+    Path("1300/draws.npy").unlink()
 
 
 def test_max_time_keeps_what_there_is(metrolane):
