@@ -348,6 +348,7 @@ typedef struct metro_progress {
     size_t draws;        /* Kept so far, per chain. */
     double ess;          /* The least at the latest check; NaN before the first. */
     double fraction;     /* An estimate of how much of this phase is done, from 0 to 1. */
+    double likely_ess;   /* What the warm-up's correlation time foretells of these draws. */
 } metro_progress;
 
 #define METRO_NO_WARMUP SIZE_MAX
@@ -539,6 +540,8 @@ typedef enum metro_caveat {
     METRO_CAVEAT_NOT_FINITE, /* Undefined: a draw is NaN or infinite. */
 } metro_caveat;
 
+#define METRO_HISTOGRAM_BINS 12
+
 /* What is undefined is NaN. */
 typedef struct metro_statistics {
     const char *name;
@@ -549,6 +552,8 @@ typedef struct metro_statistics {
     double nested_rhat; /* The same between 8 families, for over 16 chains. */
     double tau;         /* The integrated autocorrelation time in kept draws, 1 + 2 sum of rho. */
     metro_caveat caveat;
+    /* Of the middle 99% of the draws. The tallest bar is 255, and an empty bin 0. */
+    unsigned char histogram[METRO_HISTOGRAM_BINS];
 } metro_statistics;
 
 /* `values` has the shape (draws, chains, columns), and its last index runs fastest. */
@@ -584,7 +589,7 @@ typedef struct metro_table_style {
     size_t width;  /* Of a line. Default: as wide as the table needs. */
     bool all_rows; /* Long arrays are not folded. */
     bool colour;   /* With ANSI escapes. */
-    bool ascii;    /* No histograms, which are drawn with Unicode's blocks. */
+    bool ascii;    /* Histograms are drawn without Unicode's blocks. */
 } metro_table_style;
 
 /* `style` may be NULL. Release the result with free(). */

@@ -35,6 +35,8 @@ metro_target *metro_target_from_folder(const char *path,
         data ? metro_target_from_model(model, data, saved.model.seed, error) : NULL;
     if (target && saved.model.title)
         (void)origin_set_title(&target->origin, saved.model.kind, saved.model.title);
+    if (target)
+        target->levels = metro_levels_of_folder(path, NULL); /* No draw depends on them. */
     metro_data_free(data);
     metro_model_free(model);
     saved_run_free(&saved);

@@ -108,8 +108,12 @@ exit_status complain(exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 exit_status report_error(const metro_error *error);
 
-/* table.c */
-void print_table(const metro_summary *summary, bool all_rows);
+/* terminal.c. The width is 0 for what is no terminal. `folder` has the levels, or is NULL. */
+bool is_terminal(FILE *stream);
+size_t terminal_width(FILE *stream);
+bool wants_colour(FILE *stream);
+bool wants_ascii(void);
+exit_status print_table(const metro_summary *summary, const char *folder, bool all_rows);
 
 /* progress.c */
 void show_progress_if_terminal(metro_options *options);

@@ -39,7 +39,8 @@ static exit_status report_run(const request *r, const metro_run *run, double sec
     bool good = result->outcome == METRO_CONVERGED || result->outcome == METRO_APPROXIMATE;
     if (!r->quiet && metro_run_summary(run)) {
         print_settings(result);
-        print_table(metro_run_summary(run), r->all);
+        if (print_table(metro_run_summary(run), result->folder, r->all))
+            return EXIT_FAULT;
     }
     print_lines(result->notes, r->quiet);
     if (!r->quiet || result->outcome != METRO_CONVERGED)
@@ -166,7 +167,8 @@ static exit_status report_summary(const request *r, const metro_summary *summary
         size_t chains = metro_summary_chains(summary);
         printf("%zu chain%s x %zu draws\n\n", chains, chains == 1 ? "" : "s",
                metro_summary_draws(summary));
-        print_table(summary, r->all);
+        if (print_table(summary, is_folder(r->files[0]) ? r->files[0] : NULL, r->all))
+            return EXIT_FAULT;
     }
     if (!r->json || !passes)
         print_lines(metro_summary_verdict(summary), !passes);

@@ -21,7 +21,7 @@ exit_status complain(exit_status status, const char *format, ...) {
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    (void)fputs("metrolane: ", stderr);
+    (void)fputs(wants_colour(stderr) ? "\033[1;31mmetrolane:\033[0m " : "metrolane: ", stderr);
     print_safely(stderr, message);
     (void)fputs("\n", stderr);
     return status;

@@ -172,11 +172,15 @@ static bool report_progress(const metro_run *run) {
         fraction = o->warmup ? (double)run->iterations / (double)o->warmup : run->warm.fraction;
     else if (run->phase == METRO_PHASE_SAMPLING)
         fraction = (double)run->store.count / run->draws_needed;
-    metro_progress progress = {.phase = run->phase,
-                               .iterations = run->iterations,
-                               .draws = run->store.count,
-                               .ess = run->least_ess,
-                               .fraction = fmin(fraction, 1)};
+    metro_progress progress = {
+        .phase = run->phase,
+        .iterations = run->iterations,
+        .draws = run->store.count,
+        .ess = run->least_ess,
+        .fraction = fmin(fraction, 1),
+        .likely_ess =
+            (double)(run->store.count * o->chains) *
+            (o->warmup == METRO_NO_WARMUP ? NAN : tanh((double)run->thin / run->warm.tau))};
     return !o->on_progress || o->on_progress(&progress, o->user);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/inputs.h"
+#include "io/levels_json.h"
 #include "io/summary_out.h"
 #include "run/density_grid.h"
 #include "run/run.h"
@@ -32,6 +33,14 @@ static metro_status start_draws(run_output *out, draws_file *file, const char *n
     return draws_file_begin(file, error);
 }
 
+static metro_status put_levels(run_output *out, const metro_levels *levels, metro_error *error) {
+    char *json = levels_to_json(levels, error);
+    metro_status status = json ? run_folder_put(out->folder, LEVELS_FILE, json, strlen(json), error)
+                               : METRO_ERROR_MEMORY;
+    free(json);
+    return status;
+}
+
 /* All but run.json, which comes last. */
 static metro_status begin(const metro_run *run, run_output *out, const char *path, const char *stem,
                           metro_error *error) {
@@ -43,6 +52,8 @@ static metro_status begin(const metro_run *run, run_output *out, const char *pat
         TRY(start_draws(out, &out->judged, JUDGED_FILE, &run->store, error));
     for (const model_file *file = origin->files; file < origin->files + origin->file_count; file++)
         TRY(run_folder_put(out->folder, file->name, file->chars, file->length, error));
+    if (run->target->levels)
+        TRY(put_levels(out, run->target->levels, error));
     return run_folder_put_records(out->folder, INPUTS_FILE, write_inputs, (void *)run,
                                   &out->inputs_sum, error);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stats/histogram.h"
 #include "stats/mixing.h"
 #include "stats/ranks.h"
 
@@ -100,18 +101,6 @@ static double quantile(const double *sorted, size_t count, double p) {
     return isfinite(gap) ? below + fraction * gap : (1 - fraction) * below + fraction * above;
 }
 
-static size_t count_at_most(const double *sorted, size_t count, double limit) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sorted[middle] <= limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void drop_middle_draws(const column_workspace *w) {
     const sorter *s = &w->sorter;
     for (size_t i = 0, kept = 0; w->ranked < w->count && i < w->count; i++) {
@@ -185,6 +174,7 @@ static void describe_varying(const column_workspace *w, const double *x, metro_s
     row->q5 = quantile(w->sorter.sorted, w->count, 0.05);
     row->q50 = quantile(w->sorter.sorted, w->count, 0.5);
     row->q95 = quantile(w->sorter.sorted, w->count, 0.95);
+    fill_histogram(w->sorter.sorted, w->count, row->histogram);
     spread raw = describe_moments(w, x, row);
     if (w->draws < LEAST_DRAWS || is_frozen(w, x)) {
         row->caveat = w->draws < LEAST_DRAWS ? METRO_CAVEAT_TOO_FEW : METRO_CAVEAT_FROZEN;
@@ -200,7 +190,7 @@ static void describe_varying(const column_workspace *w, const double *x, metro_s
 
 static void describe_column(const column_workspace *w, const double *x, metro_statistics *row) {
     *row = (metro_statistics){
-        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE};
+        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE, {0}};
     double least, most;
     if (w->count == 0) {
         row->caveat = METRO_CAVEAT_TOO_FEW;

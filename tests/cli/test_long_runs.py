@@ -135,7 +135,7 @@ def test_max_time_keeps_what_there_is(metrolane):
 
 
 @pytest.mark.parametrize(
-    ("options", "word"), [([], b"sampling ["), (["--warmup", 10**10], b"warm-up  [")]
+    ("options", "word"), [([], b"sampling "), (["--warmup", 10**10], b"warm-up  ")]
 )
 def test_a_terminal_shows_progress_and_erases_it(metrolane, start, monkeypatch, options, word):
     monkeypatch.setenv("TERM", "xterm")

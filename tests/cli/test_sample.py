@@ -116,7 +116,7 @@ def test_a_folder_that_holds_anything_is_left_alone(metrolane):
     [
         ('{"N": 2, "y": [1, null]}', "y[2] is null"),
         ('{"N": 2,\n "y": [1 2]}', "data.json:2:10"),
-        ('{"y": [1, 2]}', "'N'"),
+        ('{"N": 2}', "'y' is missing"),
     ],
 )
 def test_faulty_data_exit_1_and_leave_no_folder(metrolane, mean_model, data, message):

@@ -5,7 +5,7 @@
 #include "io/source.h"
 #include "target/target.h"
 
-enum { SHOWN_NAMES = 6, TILE_ROWS = 64 };
+enum { SHOWN_NAMES = 4, TILE_ROWS = 64 };
 
 void add_fault(data_plan *plan, int k, const char *format, ...) {
     char line[1024];
