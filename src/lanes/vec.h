@@ -29,9 +29,13 @@ VEC_INLINE vec_mask vec_mask_splat(int truth) {
     return (vec_mask){VEC_OF(bits)};
 }
 
-/* x where the mask is set, and 0 elsewhere. */
+/* x where the mask is set, and 0 elsewhere. GCC would make the plain form a slower blend. */
 VEC_INLINE vec vec_keep(vec_mask mask, vec x) {
+#if defined(__AVX2__) && METRO_WIDTH == 4 && !defined(__clang__)
+    return __builtin_ia32_andpd256((vec)mask, x);
+#else
     return (vec)(mask & (vec_mask)x);
+#endif
 }
 
 VEC_INLINE vec vec_select(vec_mask mask, vec yes, vec no) {
@@ -94,7 +98,9 @@ VEC_CHOICE(vec_lesser, <, "vminpd")
 
 VEC_INLINE vec vec_sqrt(vec x) {
     vec root = x;
-#if defined(__AVX2__) && METRO_WIDTH >= 4
+#if defined(__AVX2__) && METRO_WIDTH == 4
+    root = __builtin_ia32_sqrtpd256(x);
+#elif defined(__AVX2__) && METRO_WIDTH == 8
     __asm__("vsqrtpd %1, %0" : "=v"(root) : "v"(x));
 #elif defined(__SSE2__) && METRO_WIDTH == 2
     root = __builtin_ia32_sqrtpd(x);

@@ -302,7 +302,8 @@ def test_program(stan, name, level):
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns"), [(0, 3), (1, 1), (127, 11), (128, 8), (129, 5), (131, 2), (2500, 19), (7, 12), (33, 257)]
+    ("rows", "columns"),
+    [(0, 3), (1, 1), (127, 11), (128, 8), (129, 5), (131, 2), (2500, 19), (7, 12), (33, 257)],
 )
 def test_data_matrix_products_across_tiles_at_every_level(stan, rows, columns):
     source = """

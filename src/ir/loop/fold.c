@@ -127,6 +127,8 @@ static instr *fold_comparison(builder *b, opcode op, instr *x, instr *y) {
         return ir_bool(b, op == OP_EQ || op == OP_LE);
     if (x->op == OP_FROM_BOOL && ir_equals(y, 0) && (op == OP_NE || op == OP_EQ))
         return op == OP_NE ? x->args.at[0] : IR(b, NOT, x->args.at[0]);
+    if (op == OP_LT && ir_equals(x, 0) && y->op == OP_SQRT)
+        return IR(b, LT, x, y->args.at[0]);
     if (op == OP_LE && ir_equals(x, 0) && y->op == OP_FOR)
         return ir_bool(b, true);
     if (op == OP_LT && x->op == OP_FOR && x->args.at[0] == y)

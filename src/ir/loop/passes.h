@@ -61,6 +61,9 @@ bool data_decide(const instr *i); /* After find_varying(m, true). */
 void keep_data_part(module *m, int cost_global);
 void keep_parameter_part(module *m);
 
+/* carry.c: keeps in a cell the element that one pass of a loop hands to the next. */
+void carry_elements(module *m);
+
 /* masks.c: makes control that differs between lanes safe to run in lock step. */
 void prepare_masks(module *m);
 

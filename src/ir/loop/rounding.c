@@ -2,6 +2,8 @@
  * That is harmless in a term of the density, but not where a result must cancel exactly, as in
  * sqrt(1 - x / x) or a * y - max(a * y) <= 0. So whatever reaches the edge of a function's domain,
  * a comparison or a rounding function through a sum keeps the user's own operations. */
+#include <math.h>
+
 #include "ir/loop/passes.h"
 
 static void need(int *level, int needed, bool *changed) {
@@ -78,10 +80,36 @@ static void find_exact(module *m) {
     }
 }
 
+/* The square of a root: its argument, or NaN if that is negative. */
+static instr *radicand(builder *b, const instr *root) {
+    instr *h = root->args.at[0];
+    return IR(b, SELECT, IR(b, LT, h, ir_real(b, 0)), ir_real(b, NAN), h);
+}
+
+static bool is_root_in_loop(const instr *value) {
+    return value->op == OP_SQRT && value->varying && ir_loop_depth(value->block);
+}
+
+/* (a / sqrt(h))^2 = a^2 / h and log(sqrt(h)) = log(h) / 2, so a normal density needs no root. */
+static void remove_roots(module *m) {
+    EACH_INSTR_SAFE(i, m) {
+        if (i->exactness || (i->op != OP_log && i->op != OP_SQUARE))
+            continue;
+        builder b = ir_before(m, i);
+        const instr *x = i->args.at[0];
+        if (i->op == OP_log && is_root_in_loop(x))
+            ir_replace(i, IR(&b, MUL, IR(&b, log, radicand(&b, x)), ir_real(&b, 0.5)));
+        else if (i->op == OP_SQUARE && x->op == OP_DIV && is_root_in_loop(x->args.at[1]))
+            ir_replace(i, IR(&b, MUL, IR(&b, SQUARE, x->args.at[0]),
+                             IR(&b, INV, radicand(&b, x->args.at[1]))));
+    }
+}
+
 /* An inverse is shared with the derivative, and often leaves the loop. */
 void choose_roundings(module *m) {
     find_varying(m, false);
     find_exact(m);
+    remove_roots(m);
     EACH_INSTR_SAFE(i, m) {
         builder b = ir_before(m, i);
         bool is_exact = i->exactness == EXACT_VALUE;

@@ -152,7 +152,8 @@ static void simplify_write(simplifier *s, instr *i) {
     if (i->op == OP_ADD_TO && ir_equals(i->args.at[0], 0))
         return;
     const known *entry = i->op == OP_ADD_TO ? contents(s, to, ir_subscript(i)) : NULL;
-    if (entry && entry->scope == s->block && to->home == s->block && !to->is_buffer) {
+    if (entry && entry->scope == s->block && !to->is_buffer &&
+        (to->home == s->block || ir_equals(entry->value, 0))) {
         i->op = OP_STORE;
         i->args.at[0] = admit(s, IR(&(builder){.m = s->m}, ADD, entry->value, i->args.at[0]));
     }

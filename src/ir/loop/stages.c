@@ -16,17 +16,19 @@ static bool is_tile_loop(const instr *loop) {
     return count->op == OP_LESSER && ir_equals(count->args.at[1], TILE_SIZE);
 }
 
-/* A loop inside another is often short, which would make the tiles a loss. */
+/* A loop inside another is often short, which would make the tiles a loss, unless it is over
+ * observations, whose terms go into a product. */
 static bool is_worth_cutting(const instr *loop) {
-    if (loop->op != OP_FOR || loop->is_backward || loop->args.at[0]->op == OP_CONSTANT ||
-        (ir_loop_depth(loop->block) && !is_tile_loop(loop)))
+    if (loop->op != OP_FOR || loop->is_backward || loop->args.at[0]->op == OP_CONSTANT)
         return false;
+    bool is_long = !ir_loop_depth(loop->block) || is_tile_loop(loop);
     EACH_INSIDE(i, loop) {
         bool is_hidden = i->block != loop->body && i->op == OP_RECALL;
         if ((i->body && i->op != OP_IF) || i->op == OP_CALL || i->op == OP_ALLOCATE || is_hidden)
             return false;
+        is_long |= i->op == OP_TIMES_1P;
     }
-    return true;
+    return is_long;
 }
 
 static bool any_argument_has(const instr *i, const block *body, stage_role role) {

@@ -40,6 +40,7 @@ static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
     keep_parameter_part(m);
     simplify(m);
     tabulate_inner_values(m);
+    carry_elements(m);
     find_varying(m, false);
     if (!can_run_in_lock_step(m))
         unit->width = 1;
