@@ -173,13 +173,14 @@ static void describe(const long_job *job, const census *t, const metro_statistic
                      metro_statistics *row) {
     double count = (double)(job->draws.draws * job->draws.chains);
     *row = (metro_statistics){
-        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE};
+        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE, {0}};
     if (!t->is_finite) {
         row->caveat = METRO_CAVEAT_NOT_FINITE;
         return;
     }
     row->mean = t->shift + t->sums[PLAIN] / count / t->scale;
     row->sd = sqrt(variance_of(t, PLAIN, count)) / t->scale;
+    memcpy(row->histogram, rows[SAMPLED].histogram, sizeof row->histogram);
     row->q5 = quantile_of(t, count, 0.05);
     row->q50 = quantile_of(t, count, 0.5);
     row->q95 = quantile_of(t, count, 0.95);
