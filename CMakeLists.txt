@@ -102,7 +102,7 @@ if(cli_sources)
   target_link_libraries(metrolane PRIVATE ${METRO_LIBRARIES})
 endif()
 
-foreach(program time_gradient jump_distance)
+foreach(program time_gradient time_folder jump_distance)
   add_executable(${program} EXCLUDE_FROM_ALL bench/${program}.c)
   target_include_directories(${program} PRIVATE src)
   target_link_libraries(${program} PRIVATE metrolane_static)

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { WINDOW_BYTES = 4 << 20, MOST_RESIDENT = 32 << 20 };
+enum { WINDOW_BYTES = 4 << 20, MOST_RESIDENT = 64 << 20 };
 enum { LEAST_PANEL = 16 << 20, MOST_PANEL = 64 << 20, USUAL_PANELS = 16 };
 
 static size_t bytes_of(draws_view draws) {

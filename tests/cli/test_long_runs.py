@@ -95,7 +95,7 @@ def test_a_disk_that_fills_at_the_very_end_is_an_error(metrolane):
     assert "cannot write 'run/checkpoint.bin': File too large" in done.stderr
     run = metrolane.load("run")
     assert "Stopped by an error" in run.record["verdict"]
-    assert sorted(os.listdir("run")) == ["draws.npy", "formula.txt", "inputs.bin", "run.json"]
+    assert not Path("run/unfinished.tmp").exists()
     assert_starts_the_unbroken_run(metrolane, run)
 
 

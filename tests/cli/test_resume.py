@@ -62,11 +62,11 @@ SOURCES = {
     "my files/matrix.json": "[[2, 0.5], [0.5, 1]]",
 }
 STAN = ["my files/model/m.stan", "my files/it's.json"]
+MIXTURE = ["--move", "mala,weight=3", "--move", "metropolis", "--mixture"]
 KINDS = {
     "stan": [*STAN, "--init", "my files/init.json", "--chains", 3],
     "c": ["my files/model/m.c", "my files/m.json", "--thin", 2],
-    "formula": ["--density", "x*exp(-x-y^2)", "--bound", "x=0:inf", "--move", "mala,weight=3"]
-    + ["--move", "metropolis", "--mixture", "--precondition", "my files/matrix.json"],
+    "formula": ["--density", "x*exp(-x-y^2)", "--bound", "x=0:inf", *MIXTURE, "--precondition", "my files/matrix.json"],
     "kept": [*STAN, "--keep", "B[2, 1],next"],
 }
 
@@ -248,4 +248,4 @@ def test_an_unknown_name_to_keep_is_refused(metrolane, sources):
         assert (
             "to keep" in metrolane("sample", *STAN, "--keep", names, "-o", "run", status=2).stderr
         )
-    assert os.listdir() == ["my files"]
+    assert list(Path().iterdir()) == [Path("my files")]
