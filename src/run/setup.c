@@ -206,11 +206,12 @@ metro_status run_open_warmup(metro_run *run, metro_error *error) {
         return METRO_OK;
     }
     const metro_options *o = &run->options;
-    warmup_plan plan = {.length = o->warmup,
-                        .ess = o->ess,
-                        .divides = &run->divides,
-                        .fits_shape =
-                            !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE};
+    warmup_plan plan;
+    memset(&plan, 0, sizeof plan); /* Its padding ends up in checkpoints. */
+    plan.length = o->warmup;
+    plan.ess = o->ess;
+    plan.divides = &run->divides;
+    plan.fits_shape = !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE;
     return warmup_open(&run->warm, &run->all, plan, error);
 }
 

@@ -188,9 +188,13 @@ static void describe_varying(const column_workspace *w, const double *x, metro_s
         row->caveat = METRO_CAVEAT_TOO_SHORT;
 }
 
+metro_statistics undefined_statistics(const char *name) {
+    return (metro_statistics){
+        name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE, {0}};
+}
+
 static void describe_column(const column_workspace *w, const double *x, metro_statistics *row) {
-    *row = (metro_statistics){
-        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE, {0}};
+    *row = undefined_statistics(row->name);
     double least, most;
     if (w->count == 0) {
         row->caveat = METRO_CAVEAT_TOO_FEW;

@@ -24,6 +24,8 @@ static inline size_t ranked_count(draws_view draws) {
  * with free(). NULL if memory runs out. */
 column_workspace *column_workspace_new(draws_view draws, const double *scores, simd_level level);
 
+metro_statistics undefined_statistics(const char *name);
+
 /* Fills all but the name of each of rows[0 .. count), where count <= COLUMN_BLOCK. */
 void describe_columns(column_workspace *w, draws_view draws, size_t first, size_t count,
                       metro_statistics *rows);

@@ -172,8 +172,7 @@ static void describe_mixing(const long_job *job, const census *t, const metro_st
 static void describe(const long_job *job, const census *t, const metro_statistics *rows,
                      metro_statistics *row) {
     double count = (double)(job->draws.draws * job->draws.chains);
-    *row = (metro_statistics){
-        row->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, METRO_CAVEAT_NONE, {0}};
+    *row = undefined_statistics(row->name);
     if (!t->is_finite) {
         row->caveat = METRO_CAVEAT_NOT_FINITE;
         return;
@@ -184,6 +183,7 @@ static void describe(const long_job *job, const census *t, const metro_statistic
     row->q5 = quantile_of(t, count, 0.05);
     row->q50 = quantile_of(t, count, 0.5);
     row->q95 = quantile_of(t, count, 0.95);
+    memcpy(row->histogram, rows[SAMPLED].histogram, sizeof row->histogram);
     if (t->least == t->most)
         row->caveat = METRO_CAVEAT_CONSTANT;
     else if (isnan(rows[SAMPLED].rhat) && isnan(rows[PLAIN].rhat))
