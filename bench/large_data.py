@@ -56,8 +56,8 @@ def sample(folder: Path, arguments: Command) -> Run:
     return Run(wall, user + system, 1024 * kilobytes, info, draws)
 
 
-def least_ess(draws: Array) -> float:
-    columns = np.moveaxis(np.asarray(draws), -1, 0)
+def least_ess(draws: Array, names: list[str]) -> float:
+    columns = np.moveaxis(np.asarray(draws[:, :, names.index("alpha") :]), -1, 0)
     return min(ess(column, method) for column in columns for method in ("bulk", "tail"))
 
 
@@ -78,9 +78,7 @@ def cmdstan_rate(options: argparse.Namespace, folder: Path) -> float:
     model.model.write_text(SIMULATION + REGRESSION.format(FORMS[0]))
     model.data.write_text(json.dumps({"N": PILOT_ROWS, "K": options.columns}))
     pilot = tool.sample(model, Job(seed=1, counted=True), "diag_e")
-    per_draw = pilot.info["gradient_evaluations"] / least_ess(
-        pilot.draws[:, :, pilot.columns.index("alpha") :]
-    )
+    per_draw = pilot.info["gradient_evaluations"] / least_ess(pilot.draws, pilot.columns)
     point = [0, *np.linspace(-0.3, 0.3, options.columns)]
     model.points.write_text(json.dumps({"points": [{"unconstrained": point}]}))
     model.data.write_text(json.dumps({"N": options.rows, "K": options.columns}))
@@ -104,7 +102,7 @@ def regression_table(options: argparse.Namespace, folder: Path) -> None:
         runs = []
         for threads in options.threads:
             runs.append(done := sample(folder, [model, *data, "--ess", 2000, "--threads", threads]))
-            least = least_ess(done.draws)
+            least = least_ess(done.draws, done.info["columns"])
             print_row(
                 *(f"`{form}`", threads, figure(done.wall), figure(done.processor)),
                 *(done.info["status"], figure(done.info["gradient_evaluations"] / least)),

@@ -2,7 +2,7 @@
  * written out, and an array whose indexes have all become constants turns into cells. */
 #include "ir/loop/passes.h"
 
-enum { MOST_ELEMENTS = 64, MOST_PASSES = 8, MOST_ROUNDS = 5 };
+enum { MOST_ELEMENTS = 64, MOST_PASSES = 8, MOST_ROUNDS = 5, MOST_INDEX_DEPTH = 6 };
 
 /* In instructions: a loop written out, outside other loops and inside one; and all of them. */
 enum { MOST_COLD = 100, MOST_HOT = 1500, MOST_IN_ALL = 6000 };
@@ -21,10 +21,20 @@ static bool is_element_access(const instr *i) {
     return i->op == OP_LOAD || i->op == OP_STORE || i->op == OP_ADD_TO;
 }
 
+/* An inner loop's index follows from its length. */
+static bool follows_from(const instr *loop, const instr *value, int depth) {
+    bool follows = value == loop;
+    if (depth && ir_is_inside(loop, value) && (op_is_pure(value->op) || value->op == OP_FOR)) {
+        for (int k = 0; k < value->args.count; k++)
+            follows |= follows_from(loop, value->args.at[k], depth - 1);
+    }
+    return follows;
+}
+
 static bool indexes_small_array(const instr *loop) {
     EACH_INSIDE(i, loop) {
         if (is_element_access(i) && is_small_array(ir_slot(i)) &&
-            ir_changes_in(loop, ir_subscript(i)))
+            follows_from(loop, ir_subscript(i), MOST_INDEX_DEPTH))
             return true;
     }
     return false;

@@ -150,7 +150,7 @@ static metro_status generate(program *p, generation *jobs, build_unit *units, in
     for (int k = 0; k < count && !status; k++) {
         status = compilation_run(&p->c, generate_unit, &jobs[k], error);
         units[k].source = jobs[k].unit.source.chars;
-        units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing"
+        units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing -fno-builtin"
                                                   : "-O1 -fno-strict-aliasing -ffp-contract=off";
     }
     if (!status)
