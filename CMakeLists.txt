@@ -27,7 +27,7 @@ if(METRO_SANITIZE)
   add_compile_definitions(METRO_SANITIZE="${METRO_SANITIZE}") # Models are built with them too.
 endif()
 
-foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h xxhash.h)
+foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h xxhash.h utf8proc.h)
   string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
   find_path(${folder} ${header})
   if(NOT ${folder})
@@ -41,8 +41,9 @@ find_package(Threads REQUIRED)
 # The static reference LAPACK adds least to start-up, and starts no threads. Any other will do.
 find_library(LAPACK_LIBRARY NAMES liblapack_pic.a lapack REQUIRED)
 find_library(BLAS_LIBRARY NAMES blas/libblas.a blas REQUIRED)
-add_link_options(LINKER:--as-needed,--build-id,--exclude-libs,liblapack_pic.a:libblas.a)
-set(METRO_LIBRARIES sleef yajl csv "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}" m
+find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
+add_link_options(LINKER:--as-needed,--build-id,--exclude-libs,liblapack_pic.a:libblas.a:libutf8proc.a)
+set(METRO_LIBRARIES sleef yajl csv "${UTF8PROC_LIBRARY}" "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}" m
     Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)

@@ -50,6 +50,7 @@ class Program:
         return Run(output)
 
     load = Run
+    path = PROGRAM
 
 
 @pytest.fixture(scope="session")

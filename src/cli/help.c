@@ -1,5 +1,21 @@
 #include "cli.h"
 
+#define DATA_HELP                                                                                  \
+    "Data are Stan JSON, CSV or TSV files, or NAME=FILE.npy for one array. Columns\n"              \
+    "fill the variables of their names, text is coded 1..J, and sizes are inferred.\n"             \
+    "\n"                                                                                           \
+    "Data:\n"                                                                                      \
+    "  --set NAME=VALUE       a number or a JSON array, in place of any in the files\n"            \
+    "  --columns NAME=A,B     fill a matrix from columns, or a vector from one; 1 is\n"            \
+    "                         a column of ones, and x* all that start with x\n"                    \
+    "  --factor COLUMN        code a column 1..J even if it holds numbers\n"
+
+#define FORMULA_HELP                                                                               \
+    "Formulas, whose free names are the variables:\n"                                              \
+    "  --density FORMULA      a density, up to a constant factor\n"                                \
+    "  --log-density FORMULA  or its log\n"                                                        \
+    "  --bound NAME=LOW:HIGH  a variable's range, such as x=0:inf; may be repeated\n"
+
 const char general_help[] =
     "metrolane: Markov chain Monte Carlo with chains in lock step across SIMD lanes\n"
     "\n"
@@ -14,29 +30,27 @@ const char general_help[] =
     "\n"
     "Examples:\n"
     "  metrolane sample model.stan data.json\n"
+    "  metrolane sample model.stan survey.csv --columns X=1,age,income\n"
     "  metrolane sample --density 'exp(-x^2/2) * (2 + sin(5*x))'\n"
-    "  metrolane summary model-run\n"
+    "  metrolane report model-run\n"
     "\n"
     "'metrolane COMMAND --help' lists the options, and --version gives the "
     "version.\n" EXIT_STATUSES;
 
 const char sample_help[] =
-    "Usage: metrolane sample MODEL.stan [DATA.json ...] [OPTIONS]\n"
-    "       metrolane sample MODEL.c [DATA.json ...] [OPTIONS]\n"
+    "Usage: metrolane sample MODEL.stan [DATA ...] [OPTIONS]\n"
+    "       metrolane sample MODEL.c [DATA ...] [OPTIONS]\n"
     "       metrolane sample --density FORMULA [OPTIONS]\n"
     "       metrolane sample --log-density FORMULA [OPTIONS]\n"
     "\n"
-    "Warms up, samples until the draws can be trusted, saves them and prints a summary.\n"
-    "\n"
-    "Formulas, whose free names are the variables:\n"
-    "  --bound NAME=LOW:HIGH  a variable's range, such as x=0:inf; may be repeated\n"
-    "\n"
+    "Warms up, samples until the draws can be trusted, saves them and sums them up.\n"
+    "\n" DATA_HELP "\n" FORMULA_HELP "\n"
     "How long:\n"
-    "  --ess N                run until each parameter has this bulk and tail ESS (1000)\n"
+    "  --ess N                the bulk and tail ESS that each parameter needs (1000)\n"
     "  --draws N              or keep this many draws for each chain\n"
     "  --warmup N             iterations of warm-up (until the chains have settled)\n"
-    "  --thin N               iterations for each kept draw (automatic; 1 with --draws)\n"
-    "  --chains N             (8, and more for a large --ess)\n"
+    "  --thin N               iterations for each draw (automatic; 1 with --draws)\n"
+    "  --chains N             how many (8, and more for a large --ess)\n"
     "  --max-time SECONDS     stop then, and keep what there is\n"
     "\n"
     "The algorithm:\n"
@@ -47,7 +61,7 @@ const char sample_help[] =
     "  --accept X             the acceptance rate that tuning aims for\n"
     "  --leapfrog N           steps in a trajectory (hmc, mams), or the most (nuts)\n"
     "  --proposal SHAPE       normal or uniform, for metropolis and componentwise\n"
-    "  --precondition FORM    auto, none, diag, lowrank, dense, or a JSON file of rows\n"
+    "  --precondition FORM    auto, none, diag, lowrank, dense, or a matrix in JSON\n"
     "  --init START           random, mode, or a Stan JSON file of parameter values\n"
     "  --move SAMPLER[,K=V]   one kernel of a cycle; repeat it. K is step, accept,\n"
     "                         leapfrog, proposal, weight, or index (of mh's proposal)\n"
@@ -57,33 +71,38 @@ const char sample_help[] =
     "  --seed N               the same seed gives the same draws on one machine\n"
     "  --threads N            the most to use; no draw depends on it\n"
     "  -o, --output FOLDER    a new or empty folder for the run (MODEL-run)\n"
-    "  --keep NAME,...        save only these variables; all parameters are still judged\n"
+    "  --keep NAME,...        save only these; all parameters are still judged\n"
     "  --all                  show every element of long arrays\n"
     "  -q, --quiet            no progress bar or table\n"
     "\n"
     "Examples:\n"
     "  metrolane sample model.stan data.json --ess 4000 --seed 1 -o fit\n"
+    "  metrolane sample model.stan houses.csv counties.csv --set K=3\n"
+    "  metrolane sample model.stan X=x.npy y=y.npy\n"
     "  metrolane sample --density 'x^2 * exp(-x)' --bound x=0:inf\n"
-    "  metrolane sample --log-density '-(x^2 + y^2)/2' --sampler metropolis --step 1.5\n"
+    "  metrolane sample --log-density '-x^2/2' --sampler metropolis --step 1.5\n"
     "\n" EXIT_STATUSES;
 
 const char check_help[] =
-    "Usage: metrolane check MODEL.stan [DATA.json ...]\n"
+    "Usage: metrolane check MODEL.stan [DATA ...] [OPTIONS]\n"
     "\n"
     "Lists every error and unsupported feature of a Stan program, and every fault in\n"
     "its data, without sampling. The exit status is 0 if there is none, and else 1.\n"
-    "\n"
+    "\n" DATA_HELP "\n"
     "Example:\n"
     "  metrolane check model.stan data.json\n";
 
 const char logp_help[] =
-    "Usage: metrolane logp MODEL [DATA.json ...] --at POINTS.json [--seed N]\n"
-    "       metrolane logp --log-density FORMULA [--bound NAME=LOW:HIGH] --at POINTS.json\n"
+    "Usage: metrolane logp MODEL [DATA ...] --at POINTS.json [OPTIONS]\n"
+    "       metrolane logp --log-density FORMULA --at POINTS.json [OPTIONS]\n"
     "\n"
     "Reads {\"points\": [{\"unconstrained\": [...]}]} and prints it with \"log_density\",\n"
     "Jacobian included, and \"gradient\" in each point. A rejected point gets\n"
-    "\"-Infinity\" or \"NaN\", and null. The seed (0) is for transformed data.\n"
+    "\"-Infinity\" or \"NaN\", and null.\n"
     "\n"
+    "  --at POINTS.json       the points\n"
+    "  --seed N               for transformed data (0)\n"
+    "\n" DATA_HELP "\n" FORMULA_HELP "\n"
     "Example:\n"
     "  metrolane logp model.stan data.json --at points.json\n";
 

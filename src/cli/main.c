@@ -6,7 +6,7 @@
 typedef struct command {
     const char *name;
     command_kind kind;
-    exit_status (*run)(request *r); /* NULL if it does not exist yet. */
+    exit_status (*run)(request *r);
     const char *help;
 } command;
 
@@ -20,18 +20,15 @@ static const command commands[] = {
 static exit_status refuse_command(const char *word) {
     const char *words[2 + COUNT_OF(commands)] = {"--help", "--version"};
     size_t count = 2;
-    for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (commands[i].run)
-            words[count++] = commands[i].name;
-    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        words[count++] = commands[i].name;
     const char *meant = metro_nearest_word(word, words, count);
     if (meant)
         return complain(EXIT_USAGE, "there is no command '%s'; did you mean '%s'?", word, meant);
-    return complain(
-        EXIT_USAGE,
-        "there is no command '%s'; start with 'sample', 'check', 'summary' or 'logp', as in\n"
-        "    metrolane sample model.stan data.json",
-        word);
+    return complain(EXIT_USAGE,
+                    "there is no command '%s'; 'metrolane --help' lists them. To fit a model:\n"
+                    "    metrolane sample model.stan data.json",
+                    word);
 }
 
 static exit_status run_command(int argc, char **argv, bool wants_help) {
@@ -40,8 +37,6 @@ static exit_status run_command(int argc, char **argv, bool wants_help) {
         c++;
     if (c == commands + COUNT_OF(commands))
         return refuse_command(argv[0]);
-    if (!c->run)
-        return complain(EXIT_USAGE, "the command '%s' is not available yet", c->name);
     request r;
     exit_status status = parse_request(&r, c->kind, argc, argv);
     if (!status && (wants_help || r.help))

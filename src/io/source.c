@@ -1,7 +1,6 @@
 #include "io/source.h"
 
-#include <iconv.h>
-#include <string.h>
+#include <utf8proc.h>
 
 enum { MOST_QUOTED_BYTES = 40 };
 static const size_t MOST_FILE_BYTES = (size_t)1 << 33;
@@ -35,21 +34,10 @@ int quoted_length(const char *chars, size_t length) {
 }
 
 bool is_utf8(const char *chars) {
-    size_t left = strlen(chars), ascii = 0;
-    while (ascii < left && (unsigned char)chars[ascii] < 0x80)
-        ascii++;
-    if (ascii == left)
-        return true;
-    iconv_t converter = iconv_open("UTF-8", "UTF-8");
-    if ((intptr_t)converter == -1)
-        return false;
-    for (size_t before = SIZE_MAX; left > 0 && left < before;) {
-        char copy[64], *in = (char *)chars, *out = copy;
-        size_t room = sizeof copy;
-        before = left;
-        iconv(converter, &in, &left, &out, &room);
-        chars = in;
+    utf8proc_int32_t code;
+    for (utf8proc_ssize_t length; *chars; chars += length) {
+        if ((length = utf8proc_iterate((const utf8proc_uint8_t *)chars, -1, &code)) < 0)
+            return false;
     }
-    iconv_close(converter);
-    return left == 0;
+    return true;
 }

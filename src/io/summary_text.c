@@ -1,6 +1,7 @@
 /* The summary as a table for a terminal. */
 #include <math.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/arena.h"
 #include "io/summary_cells.h"
@@ -65,21 +66,14 @@ static void put_coloured(table *t, const char *colour, const char *chars) {
     text_format(&t->out, "%s%s%s", is_coloured ? colour : "", chars, is_coloured ? PLAIN : "");
 }
 
-/* Returns the character's width on a terminal, roughly, or -1 for one that would control it. */
+/* Returns the character's width on a terminal, or -1 for one that would control it. */
 static int measure_character(const char *at, size_t *length) {
-    const unsigned char *bytes = (const unsigned char *)at;
-    for (*length = 1; *length < 4 && *bytes >= 0xC0 && (bytes[*length] & 0xC0) == 0x80;)
-        ++*length;
-    unsigned code = *length == 1 ? *bytes : *bytes & 0x7FU >> *length;
-    for (size_t i = 1; i < *length; i++)
-        code = code << 6 | (bytes[i] & 0x3F);
-    if (code < ' ' || (code >= 0x7F && code < 0xA0) || (*length == 1 && code > 0x7F))
+    utf8proc_int32_t code;
+    utf8proc_ssize_t taken = utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &code);
+    *length = taken < 0 ? 1 : (size_t)taken;
+    if (code < ' ' || (code >= 0x7F && code < 0xA0))
         return -1;
-    if ((code >= 0x300 && code < 0x370) || (code >= 0x200B && code < 0x2010) || code == 0xFE0F)
-        return 0;
-    bool is_wide =
-        (code >= 0x2E80 && code < 0xD7A4) || (code >= 0xFF01 && code < 0xFF61) || code >= 0x1F300;
-    return 1 + is_wide;
+    return code < 0x7F ? 1 : utf8proc_charwidth(code);
 }
 
 /* Writes as much as fits `room`, if there is an `out`, and returns the width of that. */

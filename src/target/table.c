@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/try.h"
 #include "target/view.h"
@@ -61,6 +62,25 @@ void table_withdraw(metro_data *data) {
     arena_free(&table->pool);
     free(table);
     *last = NULL;
+}
+
+/* An accent may be a character of its own, from U+0300 on, and is then joined to its letter. */
+double column_add_word(data_column *column, const char *chars, size_t length) {
+    size_t offset = column->words.length;
+    bool has_accent = false;
+    for (size_t i = 0; i < length; i++)
+        has_accent |= (chars[i] & 0xFE) == 0xCC;
+    utf8proc_uint8_t *joined = NULL;
+    utf8proc_ssize_t size =
+        has_accent ? utf8proc_map((const utf8proc_uint8_t *)chars, (utf8proc_ssize_t)length,
+                                  &joined, UTF8PROC_STABLE | UTF8PROC_COMPOSE)
+                   : -1;
+    text_append(&column->words, size < 0 ? chars : (char *)joined,
+                size < 0 ? length : (size_t)size);
+    column->words.length += !column->words.failed;
+    if (has_accent)
+        free(joined);
+    return (double)offset;
 }
 
 size_t table_line(const data_table *table, size_t row) {

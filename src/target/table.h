@@ -62,12 +62,7 @@ bool table_start_column(data_table *table, size_t index, const char *name, size_
 void table_withdraw(metro_data *data);
 
 /* Stores a word, and returns the value that stands for it. Check `words.failed` at the end. */
-static inline double column_add_word(data_column *column, const char *chars, size_t length) {
-    size_t offset = column->words.length;
-    text_append(&column->words, chars, length);
-    column->words.length += !column->words.failed;
-    return (double)offset;
-}
+double column_add_word(data_column *column, const char *chars, size_t length);
 
 /* Of a row that is not missing. */
 static inline const char *column_word(const data_column *column, size_t row) {

@@ -11,7 +11,9 @@ LINES = CLEAN.splitlines()
 
 def each_line(form, header=None):
     forms = [header or form] + [form] * 3
-    return "".join(f.format(line, i) + "\n" for i, (f, line) in enumerate(zip(forms, LINES, strict=True)))
+    return "".join(
+        f.format(line, i) + "\n" for i, (f, line) in enumerate(zip(forms, LINES, strict=True))
+    )
 
 
 def each_cell(form, delimiter=",", text=CLEAN):
@@ -42,7 +44,10 @@ SAME = {
     "empty columns": each_line(",{0},,"),
     "faults in other columns": each_line('{0},NA,"a\n""b""",1.{1}00,', "{0},p,q,r,r"),
     "numbers as names": each_line("{0},{1},{1}", "{0},2019,2020"),
-    "spellings": CLEAN.replace("2.75", "+275E-2").replace("0.125", ".125").replace("12\n", "12.0\n"),
+    "two forms of an accent": CLEAN.replace("Oslo", "Z\u00fcri", 1).replace("Oslo", "Zu\u0308ri"),
+    "spellings": CLEAN.replace("2.75", "+275E-2")
+    .replace("0.125", ".125")
+    .replace("12\n", "12.0\n"),
 }
 
 
@@ -59,6 +64,8 @@ REFUSED = [
     (CLEAN.replace("Oslo", "#N/A"), "row 1 of column 'city' is missing (also row 3)"),
     (CLEAN.replace("New York", "?"), "'?', which may mark a missing value"),
     (CLEAN.replace("New York", "oslo"), "'Oslo' and 'oslo' of column 'city' differ only in case"),
+    (CLEAN.replace("New York", "Oslo."), "'Oslo' and 'Oslo.' of column 'city' differ only"),
+    (CLEAN.replace("New York", "\uff2fslo"), "differ only in case, spacing or form"),
     (CLEAN.replace("New York", "7"), "if the column holds labels, say --factor city"),
     (CLEAN.replace("12\n", "l2\n"), "a.csv:4: row 3 of column 'n' is 'l2', not a number"),
     (each_line("{0} kg", "{0}"), "row 1 of column 'n' is '3 kg'"),
@@ -91,7 +98,13 @@ def test_doubtful_files_are_refused_with_place_and_cause(echo, text, message):
 def test_all_faults_come_at_once(echo):
     echo.declare(MODEL)
     message = echo.refusal("--set", "j=2", a_csv="log_y,n\n,x\n1,1\n,2\n")
-    for part in ("'j' is given", "row 1 of column 'log_y'", "also row 3", "'city' is missing", "'x'"):
+    for part in (
+        "'j' is given",
+        "row 1 of column 'log_y'",
+        "also row 3",
+        "'city' is missing",
+        "'x'",
+    ):
         assert part in message
 
 

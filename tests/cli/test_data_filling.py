@@ -28,7 +28,10 @@ def test_sizes_are_inferred_from_any_kind_of_file(echo):
 def test_a_matrix_from_columns(echo):
     echo.declare(MATRIX)
     assert echo(a_csv=WIDE)["X"] == [[6, 5], [8, 7]]
-    assert echo("--columns", "X=1,Age, x*,flag", a_csv=WIDE)["X"] == [[1, 30, 5, 6, 1], [1, 40, 7, 8, 0]]
+    assert echo("--columns", "X=1,Age, x*,flag", a_csv=WIDE)["X"] == [
+        [1, 30, 5, 6, 1],
+        [1, 40, 7, 8, 0],
+    ]
     assert echo("--columns", "y=age", a_csv=WIDE)["y"] == [30, 40]
     assert "which do have 'age'" in echo.refusal("--columns", "X=agee", a_csv=WIDE)
     assert "--columns X=" in echo.refusal(a_csv=WIDE.replace("x1", "x3"))
@@ -87,7 +90,9 @@ def test_values_for_groups_line_up_with_their_codes(echo):
     assert echo(a_csv="g\nb\na\nb\n", b_csv="name,u\nb,20\na,10\n") == expected
     assert echo(a_csv="g\n2\n1\n2\n", b_csv="u\n10\n20\n") == expected
     assert "rows 1 and 3 give 'b' two" in echo.refusal(a_csv="g,u\nb,20\na,10\nb,21\n")
-    assert "no row whose 'name' is 'a'" in echo.refusal(a_csv="g\nb\na\n", b_csv="name,u\nb,2\nc,1\n")
+    assert "no row whose 'name' is 'a'" in echo.refusal(
+        a_csv="g\nb\na\n", b_csv="name,u\nb,2\nc,1\n"
+    )
     echo.declare(GROUPS + " vector[N] y;")
     files = {"a_csv": "g,y\nc,1\na,2\n", "b_csv": "g,u\nc,30\nb,20\na,10\n"}
     assert echo(**files) == {"N": 2, "J": 3, "g": [3, 1], "u": [10, 20, 30], "y": [1, 2]}
@@ -128,11 +133,15 @@ def test_a_c_model_asks_for_columns(metrolane, assert_mean):
 
 def test_json_corners(echo):
     """Large reals with no point, empty arrays, infinities, and the order of elements."""
-    echo.declare("real big; matrix[0, 3] none; real u; array[2] matrix[2, 3] m; int K; vector[K] v;")
+    echo.declare(
+        "real big; matrix[0, 3] none; real u; array[2] matrix[2, 3] m; int K; vector[K] v;"
+    )
     m = np.arange(12).reshape(2, 2, 3).tolist()
     v = [(i - 300) / 8 for i in range(600)]
     for u in ("Infinity", '"Inf"', '"inf"'):
-        text = f'{{"big": 3000000000, "none": [], "u": {u}, "m": {m}, "v": {json.dumps(v, indent=1)}}}'
+        text = (
+            f'{{"big": 3000000000, "none": [], "u": {u}, "m": {m}, "v": {json.dumps(v, indent=1)}}}'
+        )
         assert echo(a_json=text) == {"big": 3e9, "none": [], "u": np.inf, "m": m, "K": 600, "v": v}
     for spoilt in ("[1, 2,]", "[1, 02, 3]", "[1, 2., 3]", "[1, +2, 3]", "[1,, 3]"):
         assert "not valid JSON" in echo.refusal(a_json=f'{{"v": {spoilt}}}')

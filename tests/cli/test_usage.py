@@ -1,8 +1,11 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+ROOT = Path(__file__).parents[2]
 NORMAL = ["--log-density", "-x^2/2"]
 
 
@@ -33,6 +36,8 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["sample", *NORMAL, "--bound", "x=1:0"], "must be below"),
         (["sample", *NORMAL, "--move", "mala,stpe=1"], "not 'stpe=1'"),
         (["sample", *NORMAL, "--mixture"], "give each with --move"),
+        (["sample", *NORMAL, "--set", "K"], "--set takes NAME=VALUE"),
+        (["sample", *NORMAL, "--set", "K=1"], "a formula takes no data"),
         (["logp", *NORMAL], "needs --at"),
         (["check"], "needs a Stan program"),
         (["summary"], "needs a run folder"),
@@ -51,13 +56,28 @@ def test_version(metrolane):
     assert re.fullmatch(r"metrolane \d+\.\d+\.\d+\n", metrolane("--version").stdout)
 
 
-@pytest.mark.parametrize("command", ["sample", "check", "logp", "summary"])
-def test_help_lists_only_options_that_exist(metrolane, command):
+@pytest.mark.parametrize("command", "sample resume check summary report export logp".split())
+def test_help_and_manual_list_the_options_that_a_command_takes(metrolane, command):
     text = metrolane(command, "--help").stdout
     assert text == metrolane("help", command).stdout
     assert f"  {command} " in metrolane("--help").stdout
-    for option in set(re.findall(r"--[a-z-]+", text)):
-        assert "option" not in metrolane(command, option, status=2).stderr
+    assert f"  metrolane {command} " in text.split("Example")[1]
+    assert max(map(len, text.splitlines())) <= 80
+    table = (ROOT / "src/cli/arguments.c").read_text()
+    every = {f"--{name}" for name in re.findall(r'^ +\{"([a-z-]+)", [A-Z]', table, re.MULTILINE)}
+    refusals = {
+        name: metrolane(command, name, "-h", "-h", status=(0, 2)).stderr
+        for name in every - {"--help"}
+    }
+    taken = {name for name, refusal in refusals.items() if "not an option" not in refusal}
+    assert taken == set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", text, re.MULTILINE))
+    assert taken <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/command-line.md").read_text()))
+
+
+def test_the_man_page_is_that_of_the_program(metrolane):
+    script = [sys.executable, ROOT / "scripts/man_page.py", "--check", metrolane.path]
+    done = subprocess.run(script, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_failure_to_print_is_a_fault(metrolane):

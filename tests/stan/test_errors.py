@@ -124,7 +124,7 @@ GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
         ),
         (
             {"N": None, "U": 2, "u": None},
-            ["'u' is missing from the data, which do have 'U'", "inferred N = 2 (size of y)"],
+            ["'u' is missing from the data, which do have 'U'"],
         ),
         ({"k": [-1, -2], "u": None}, ["k[1] is -1", "'u' is missing"]),
         ({"y": [1, "two"]}, ["y[2]"]),

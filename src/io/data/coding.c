@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "io/data/planning.h"
 #include "io/number.h"
@@ -50,13 +51,26 @@ level_group *group_of(data_plan *plan, int k) {
     return *last;
 }
 
-/* In lower case and without spaces. */
+/* Without letter case, spacing, variant forms such as full-width letters, or a final stop. */
 static const char *folded(arena *pool, const char *word) {
-    char *start = arena_string(pool, word, strlen(word)), *to = start;
-    for (; *word; word++) {
-        if (*word != ' ')
-            *to++ = (char)lower_case(*word);
+    const char *at = word;
+    while (*at && (unsigned char)*at < 0x80)
+        at++;
+    char *plain = *at ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)word) : NULL;
+    jmp_buf *escape = pool->escape;
+    pool->escape = NULL;
+    at = plain ? plain : word;
+    char *start = arena_string(pool, at, strlen(at)), *to = start;
+    pool->escape = escape;
+    free(plain);
+    if (!start)
+        longjmp(*escape, METRO_ERROR_MEMORY);
+    for (at = start; *at; at++) {
+        if ((unsigned char)*at > ' ')
+            *to++ = (char)lower_case(*at);
     }
+    while (to > start + 1 && strchr(".,;:", to[-1]))
+        to--;
     *to = '\0';
     return start;
 }
@@ -90,8 +104,8 @@ static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
             owners[number] = i;
         } else if (i >= first) {
             add_fault(plan, k,
-                      "%s: the levels '%.60s' and '%.60s' of column '%s' differ only in case or "
-                      "spaces; make them the same, or keep them apart with --factor %s",
+                      "%s: the levels '%.60s' and '%.60s' of column '%s' differ only in case, "
+                      "spacing or form; make them the same, or keep them apart with --factor %s",
                       plan->sources[k].origin, words->at[owners[number]], words->at[i],
                       column->name, column->name);
             return;

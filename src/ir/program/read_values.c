@@ -150,7 +150,10 @@ static metro_status add_plans_faults(const data_plan *plan, metro_status status,
     if (plan->faults.length && (!status || status == METRO_ERROR_DATA))
         status = fail(error, METRO_ERROR_DATA, "%s%s%s", plan->faults.chars, status ? "\n" : "",
                       status && error ? error->message : "");
-    if (status == METRO_ERROR_DATA && plan->inferred && error)
+    bool is_explained = plan->faults.length;
+    for (int k = 0; k < plan->count; k++)
+        is_explained |= plan->sources[k].fault || plan->sources[k].absence;
+    if (status == METRO_ERROR_DATA && plan->inferred && !is_explained && error)
         fail(error, status, "%s\nnote: %s", error->message, plan->inferred);
     return status;
 }
