@@ -93,9 +93,10 @@ class Comparison:
         job = Job(SCOUTING, 1, DRAWS * pace, counted=tool == DEFAULT)
         lone = self.run_peer(posterior, tool, job)
         contends = lone.processor < 1.4 * lone.ess * pace and chains_after(lone) == CHAINS
-        if lone.ess and (contends or lone.processor < 1):
-            return self.run_peer(posterior, tool, replace(job, chains=CHAINS, limit=math.inf))
-        return lone
+        if not lone.ess or not (contends or lone.processor < 1):
+            return lone
+        four = self.run_peer(posterior, tool, replace(job, chains=CHAINS, limit=CHAINS * job.limit))
+        return replace(four, gradients=CHAINS * lone.gradients) if four.fault else four
 
     def scout(self, posterior: Posterior) -> None:
         self.cmdstan.build(posterior)

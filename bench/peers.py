@@ -95,10 +95,10 @@ def peers_for(posterior: Posterior, cmdstan: CmdStan) -> dict[str, Peer]:
     """The likely winners come first, so that the rest can be cut off early."""
     peers: dict[str, Peer] = {
         DEFAULT: partial(cmdstan.sample, metric="diag_e"),
-        "stanli, fast, dense": partial(by_stanli, metric="dense_e", fast=True),
-        "stanli, fast": partial(by_stanli, metric="diag_e", fast=True),
         "nutpie, low rank": partial(by_nutpie, low_rank=True),
         "nutpie": partial(by_nutpie, low_rank=False),
+        "stanli, fast, dense": partial(by_stanli, metric="dense_e", fast=True),
+        "stanli, fast": partial(by_stanli, metric="diag_e", fast=True),
         "CmdStan, dense": partial(cmdstan.sample, metric="dense_e"),
         "stanli, dense": partial(by_stanli, metric="dense_e", fast=False),
         "stanli": partial(by_stanli, metric="diag_e", fast=False),

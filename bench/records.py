@@ -31,7 +31,7 @@ class Record:
     processor: float = 0
     chains: int = 0
     ess: float = 0  # The least bulk or tail ESS over the parameters.
-    gradients: float = 0  # Warm-up included; 0 if they were not counted.
+    gradients: float = 0  # Warm-up included; 0 if they were not counted, or only in a failed run.
     fault: str = ""  # Why the run does not count.
     simd: str = ""
 
@@ -53,6 +53,7 @@ def fault_of(fit: Fit, posterior: Posterior) -> str:
 def judge(posterior: Posterior, tool: str, seed: int, fit: Fit) -> Record:
     columns = map(fit.column, posterior.parameters())
     least = np.min([ess(column, method) for column in columns for method in ("bulk", "tail")])
+    fault = fault_of(fit, posterior)
     return Record(
         posterior.name,
         tool,
@@ -60,8 +61,8 @@ def judge(posterior: Posterior, tool: str, seed: int, fit: Fit) -> Record:
         *fit.cost,
         chains=len(fit.draws),
         ess=float(least),
-        gradients=float(fit.info.get("gradient_evaluations", 0)),
-        fault=fault_of(fit, posterior),
+        gradients=0 if fault else float(fit.info.get("gradient_evaluations", 0)),
+        fault=fault,
         simd=fit.info.get("simd", ""),
     )
 

@@ -36,6 +36,8 @@ def side_of(tool: str, saved: Iterable[Record], clock: str) -> Side:
     runs = [one for one in saved if one.tool == tool]
     raced = [one for one in runs if one.seed != SCOUTING] or runs
     passed = [one for one in raced if not one.fault]
+    if raced and raced[0].seed == SCOUTING:
+        clock = "processor"
     per_chain = middle(one.gradients / one.chains for one in runs if one.gradients)
     return Side(
         tool,
