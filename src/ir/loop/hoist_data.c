@@ -6,6 +6,8 @@
 /* Deeper than this, recording cheap values would take memory for little gain. */
 enum { MAX_CHEAP_LOOP_DEPTH = 2 };
 
+enum { GUESSED_PASSES = 8, MOST_GUESSED_COST = 10000 };
+
 bool data_decide(const instr *i) {
     if (i->varying || i->block->mask_depth || i->op == OP_CALL || i->op == OP_PRINT)
         return false;
@@ -39,12 +41,13 @@ static instr *cholesky_cost(builder *b, instr *size) {
 }
 
 /* Makes each pass through a block add its work to `total`. A block that only the parameters decide
- * on counts as run once, in the block around it. */
+ * on counts in the block around it: as run once, or a few times if it is a loop. */
 static int count_work(module *m, block *body, slot *total) {
     int cost = 0;
     for (instr *i = body->first; i; i = i->next) {
         builder b = ir_before(m, i);
-        cost += i->body ? count_work(m, i->body, total) : cost_of(i);
+        int own = i->body ? count_work(m, i->body, total) : cost_of(i);
+        cost += i->op == OP_WHILE && own < MOST_GUESSED_COST ? GUESSED_PASSES * own : own;
         if (i->op == OP_MULTIPLY && !i->args.at[1]->varying && !i->args.at[2]->varying)
             ir_write(&b, OP_ADD_TO, total, IR(&b, MUL, i->args.at[1], i->args.at[2]), NULL);
         if (i->op == OP_CHOLESKY && i->varying && !i->args.at[1]->varying)

@@ -14,9 +14,9 @@
 
 enum { MOST_PARTS = 128, MOST_VECTORS = LANES / 2 };
 
-/* In operations: the least in a part, the most in a strip, and the least in a part for each element
- * of its sums. */
-static const double PART_COST = 4e4, STRIP_COST = 3e4, COST_PER_SUM = 48;
+/* In operations: the least in a part, the most in a strip, and what an element of a part's sums
+ * costs to clear and to add. */
+static const double PART_COST = 4e4, STRIP_COST = 3e4, COST_PER_SUM = 24;
 static const double MAIN_LOOP_SHARE = 0.125; /* Of the model's cost. */
 
 /* One vector's call, at a loop. */
@@ -65,8 +65,10 @@ static double cost_of(const model_loop *loop) {
     return (double)loop->count * loop->pass_cost;
 }
 
+/* With a thread for each part, the time is cost / parts + parts * the cost of a part's sums. */
 static size_t count_parts(const model_loop *loop, size_t summed) {
-    double most = cost_of(loop) / fmax(PART_COST, COST_PER_SUM * (double)summed);
+    double most = fmin(cost_of(loop) / PART_COST,
+                       sqrt(cost_of(loop) / (COST_PER_SUM * (double)(summed + 1))));
     long parts = 1;
     while (parts < MOST_PARTS && 2 * (double)parts <= most)
         parts *= 2;
