@@ -29,14 +29,22 @@ static bool is_report(const char *path) {
     return length > 0 && strcmp(opening, REPORT_OPENING) == 0;
 }
 
+/* A run that is still going, or that failed, has draws and no summary. */
 static metro_status compose_report(const metro_run *run, text *page, metro_error *error) {
     saved_run saved = run_as_saved(run);
+    draws_view draws = saved.draws;
+    const metro_summary *summary = metro_run_summary(run);
+    metro_summary *made = NULL;
+    if (!summary && draws.draws > 0 &&
+        !(summary = made = metro_summary_of_array(draws.values, draws.draws, draws.chains,
+                                                  draws.columns, saved.names, error)))
+        return error ? error->status : METRO_ERROR_MEMORY;
     metro_levels *loaded = run->target ? NULL : metro_levels_of_folder(saved.result.folder, NULL);
     density_grid grid;
-    metro_status status =
-        report_write(&saved, metro_run_summary(run), run->target ? run->target->levels : loaded,
-                     density_grid_of(&grid, run), page, error);
+    metro_status status = report_write(&saved, summary, run->target ? run->target->levels : loaded,
+                                       density_grid_of(&grid, run), page, error);
     metro_levels_free(loaded);
+    metro_summary_free(made);
     return status;
 }
 

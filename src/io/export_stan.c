@@ -118,9 +118,9 @@ static metro_status write_config(exporter *e, size_t chain, whole_file *file, me
                 " \"method\": {\"value\": \"sample\", \"sample\": {\n"
                 "  \"algorithm\": \"%s\", \"num_samples\": %" PRIu64 ", \"num_warmup\": %" PRIu64
                 ",\n  \"save_warmup\": false, \"thin\": %zu, \"max_depth\": 0}},\n"
-                " \"output\": {\"file\": %s}}\n",
+                " \"output\": {\"file\": %.*s}}\n",
                 e->version, e->model, chain + 1, e->sampler, sampling_iterations(e->run),
-                result->warmup, result->thin, quoted);
+                result->warmup, result->thin, (int)strcspn(quoted, "\n"), quoted);
     free(quoted);
     return whole_file_write(file, &e->line, error);
 }

@@ -23,7 +23,7 @@ static int compare_variables(const void *left, const void *right) {
 }
 
 metro_status order_variables(report *r, const metro_summary *summary, metro_error *error) {
-    size_t count = summary ? metro_summary_size(summary) : 0;
+    size_t count = summary && r->run->draws.draws ? metro_summary_size(summary) : 0;
     if (count == 0)
         return METRO_OK;
     if (!(r->variables = ARENA_ARRAY(&r->memory, variable, count)))

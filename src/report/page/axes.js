@@ -72,7 +72,7 @@ function chooseTicks(axis, pixels, upright) {
   if (axis.ticks || !(high - low > 0 && high - low < Infinity)) return axis.ticks ?? [];
   let finer = [];
   for (const ticks of axis.log ? logTicks(low, high) : linearTicks(low, high, axis.whole)) {
-    const room = upright ? 18 + pixels / 16 : labelWidth(ticks) + 10 + pixels / 24;
+    const room = upright ? 14 + pixels / 16 : labelWidth(ticks) + 10 + pixels / 24;
     const gaps = ticks.slice(1).map((tick, i) => ((tick.at - ticks[i].at) * pixels) / (high - low));
     if (ticks.length < 2 && finer.length) {
       const ends = [finer[0], finer.at(-1)];

@@ -27,7 +27,9 @@ function drawPair(frame, across, upright) {
     const part = (values) => values.filter((_, i) => i % CORNER_LAYERS === layer);
     frame.dots(part(across.values), part(upright.values), "plain faded", size);
   }
-  frame.dots(across.diverged, upright.diverged, "trouble", size + 0.8);
+  const bold = size + (across.diverged.length < 100 ? 2.4 : 0.8);
+  frame.dots(across.diverged, upright.diverged, "halo", bold + 1.6);
+  frame.dots(across.diverged, upright.diverged, "trouble", bold);
 }
 
 function drawCell(root, box, across, upright) {

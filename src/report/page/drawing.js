@@ -52,10 +52,14 @@ class Frame {
   }
 
   // Bars of equal width that fill a range.
-  bars([low, high], heights, kind, base = 0) {
+  bars(range, heights, kind, base = 0) {
+    this.add(`${this.skyline(range, heights, base)}V${this.y(base)}H${this.x(range[0])}Z`, kind);
+  }
+
+  skyline([low, high], heights, base) {
     const edge = (i) => this.x(low + ((high - low) * i) / heights.length);
     const tops = heights.map((height, i) => `V${this.y(base + height)}H${edge(i + 1)}`);
-    this.add(`M${edge(0)} ${this.y(base)}${tops.join("")}V${this.y(base)}Z`, kind);
+    return `M${edge(0)} ${this.y(base + heights[0])}${tops.join("")}`;
   }
 
   level(y, kind) {

@@ -35,7 +35,7 @@ function paintCaterpillar(name, elements, width) {
   byHealth(elements, (places, kind) => {
     const at = (i, cell) => figureOf(elements[i], cell);
     const stems = places.map((i) => `M${frame.x(i + 1)} ${frame.y(at(i, "q5"))}V${frame.y(at(i, "q95"))}`);
-    frame.add(stems.join(""), `${kind} faded`, Math.min(Math.max(0.7 * pitch, 1), 3));
+    frame.add(stems.join(""), `${kind} stems`, Math.min(Math.max(0.7 * pitch, 1), 3));
     frame.dots(places.map((i) => i + 1), places.map((i) => at(i, "q50")), kind, Math.min(Math.max(pitch, 2), 5));
   });
   const note = words("", frame.right, 14, "end", { class: "name" });

@@ -63,8 +63,11 @@ function showLegend() {
 function showWhole() {
   const judged = variables.filter((variable) => figureOf(variable, "rhat") > 0);
   if (judged.length > 40) sectionOf("overview").append(overviewFigure(judged));
+  if (document.querySelector(".verdict.good") && variables.some((variable) => variable.marked)) {
+    sectionOf("remarks").append("The verdict judges only the parameters, and by the run's own goal. ");
+  }
   if (data.omitted) {
-    sectionOf("omitted").append(`To keep this file small, the best ${counted(data.omitted, "variable")} are left out; summary.csv has them all.`);
+    sectionOf("remarks").append(`To keep this file small, the best ${counted(data.omitted, "variable")} are left out; summary.csv has them all.`);
   }
   const formula = variables.find((variable) => exactFor(variable) && variable.sketch);
   if (formula) {

@@ -50,12 +50,15 @@ function densityFigure({ log, range, outside, shares }, exact, height = PANEL_HE
   });
 }
 
-// Up to eight chains get a row each. More are laid over one another.
+// Up to eight chains get a row each. More are laid over one another. Each should follow the mean
+// of them all, which is level unless there are ties.
 function rankFigure(chains) {
   const title = "Ranks by chain";
   const top = 1.1 * Math.max(1.5, ...chains.flat());
   const rows = chains.length <= 8 ? chains.length : 1;
   const ticks = [0, 0.5, 1].map((at) => ({ at, label: percent(at) }));
+  const meanAt = (_, bin) => chains.reduce((sum, shares) => sum + shares[bin], 0) / chains.length;
+  const even = chains.length === data.chains ? chains[0].map(meanAt) : [1];
   return figure(title, (width) => {
     const frame = plot(width, PANEL_HEIGHT, title, { range: [0, 1], ticks }, { range: [0, rows * top], ...NO_AXIS });
     chains.forEach((shares, chain) => {
@@ -63,7 +66,7 @@ function rankFigure(chains) {
       if (chains.length > rows) frame.line(middles, shares, `trace ${chainClass(chain)}`);
       else frame.bars([0, 1], shares, `filled ${chainClass(chain)}`, (rows - 1 - chain) * top);
     });
-    for (let row = 0; row < rows; row++) frame.level(row * top + 1, "guide");
+    for (let row = 0; row < rows; row++) frame.add(frame.skyline([0, 1], even, row * top), "guide");
     return frame.root;
   });
 }
@@ -102,10 +105,12 @@ function plotsOf(variable) {
 
 function variableCard(variable) {
   const cell = (key) => cellOf(variable, CELL[key]);
-  const heading = html("header", {},
-    html("h3", {}, variable.name),
-    html("p", {}, "mean ", cell("mean"), ", 90% from ", cell("q5"), " to ", cell("q95")),
-    html("p", {}, "R-hat ", cell("rhat"), ", bulk ESS ", cell("bulk"), ", tail ESS ", cell("tail")),
-  );
+  const heading = html("header", {}, html("h3", {}, variable.name));
+  if (!Number.isNaN(figureOf(variable, "mean"))) {
+    heading.append(html("p", {}, "mean ", cell("mean"), ", 90% from ", cell("q5"), " to ", cell("q95")));
+  }
+  if (!Number.isNaN(figureOf(variable, "rhat"))) {
+    heading.append(html("p", {}, "R-hat ", cell("rhat"), ", bulk ESS ", cell("bulk"), ", tail ESS ", cell("tail")));
+  }
   return html("article", { class: "card", id: `column-${variable.column}` }, heading, plotsOf(variable));
 }

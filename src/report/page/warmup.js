@@ -21,15 +21,28 @@ function warmupFigure(warmup, title, upright, draw) {
 const drawChains = (frame, times, chains) =>
   chains.forEach((values, chain) => frame.line(times, values, `line ${chainClass(chain)}`));
 
-// A start may lie so far below the rest that it would flatten them, so it is cut off.
+// A start may lie so far from the rest that it would flatten them. So the scale is asinh: even
+// where the chains settle, and logarithmic beyond. Its ticks are at round values.
+function squeezedAxis(chains) {
+  const [low, high] = extent(chains.flatMap((values) => values.slice(Math.floor(0.7 * values.length))));
+  const [middle, unit] = [(low + high) / 2, high - low || 1];
+  const squeeze = (value) => (value === null ? null : Math.asinh((value - middle) / unit));
+  const range = padded(extent(chains.flat().map(squeeze)));
+  const gap = (range[1] - range[0]) / 5;
+  const ticks = sequence(5, (i) => {
+    const at = range[0] + (i + 0.5) * gap;
+    const power = Math.floor(Math.log10(0.6 * unit * Math.cosh(at) * Math.min(gap, 1)));
+    const value = Math.round((middle + unit * Math.sinh(at)) / 10 ** power) * 10 ** power;
+    return { at: squeeze(value), label: spell(value, power, Math.abs(value)) };
+  });
+  return { range, ticks, squeeze, isBent: range[1] - range[0] > 2 };
+}
+
 function logDensityFigure(warmup) {
   const { logDensity, thermalisation } = warmup;
-  const [low, high] = extent(logDensity.flatMap((values) => values.slice(Math.floor(0.7 * values.length))));
-  const [lowest, highest] = extent(logDensity.flat());
-  const reach = 4 * (high - low) || Infinity;
-  const range = padded([Math.max(lowest, low - reach), Math.min(highest, high + reach)]);
-  return warmupFigure(warmup, caption("Log density", lowest < range[0] && "cut off below"), { range }, (frame, times) => {
-    drawChains(frame, times, logDensity);
+  const upright = squeezedAxis(logDensity);
+  return warmupFigure(warmup, caption("Log density", upright.isBent && "far values squeezed"), upright, (frame, times) => {
+    drawChains(frame, times, logDensity.map((values) => values.map(upright.squeeze)));
     if (thermalisation === null) return;
     const x = frame.x(placeOf(thermalisation));
     const side = x > frame.left + frame.width / 2 ? -1 : 1;
@@ -71,7 +84,7 @@ function showWarmup(section, warmup) {
   note.append(
     `${warmup.length ? `Warm-up took ${counted(warmup.length, "iteration")}` : "There was no warm-up"}; `,
     "the shaded part is the start of sampling. Iterations are on a log scale. ",
-    warmup.thermalisation === null ? "The chains were not seen to thermalise." : "By the dashed line, every chain had forgotten its start.",
+    warmup.thermalisation === null ? "The chains were not seen to thermalise." : "By the dashed line, every chain had reached the range of the later draws.",
   );
   const acceptance = warmupFigure(warmup, "Acceptance, over all chains", { range: [-0.02, 1.02] },
     (frame) => frame.line(...pooledAcceptance(warmup), "line plain"));
