@@ -8,6 +8,7 @@
 #include "run/run.h"
 
 enum { BISECTIONS = 64 };
+static const double MOST_AT_AN_END = 0.01;
 static const double NUDGE = 1e-5; /* Of the reach: the step of a central difference. */
 
 typedef struct surveyor {
@@ -59,13 +60,16 @@ static bool survey(surveyor *s, size_t first, density_grid *grid, double *log_we
     return true;
 }
 
-/* Returns the number of points that are left when those that round to a bound have gone. */
+/* Returns the number of points that are left when those that round to a bound have gone. Much mass
+ * at an end means that the integral is infinite, or out of reach, and leaves none. */
 static size_t normalise(density_grid *grid, const double *log_weights) {
     double top = -INFINITY, total = 0;
     for (size_t i = 0; i < GRID_POINTS; i++)
         top = fmax(top, log_weights[i]);
     for (size_t i = 0; i < GRID_POINTS; i++)
         total += exp(log_weights[i] - top);
+    if (exp(fmax(log_weights[0], log_weights[GRID_POINTS - 1]) - top) > MOST_AT_AN_END * total)
+        return 0;
     size_t kept = 0;
     for (size_t i = 0; i < GRID_POINTS; i++) {
         double x = grid->points[i][GRID_X];

@@ -1,3 +1,7 @@
+#include <locale.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
 #include "metrolane.h"
 #include "support/models.h"
 #include "toolchain/sandbox.h"
@@ -28,7 +32,19 @@ static void write_outputs(const metro_run *run, const char *html, const char *cs
     assert_int_equal(metro_run_export(run, METRO_EXPORT_STAN_CSV, chains, &problem), METRO_OK);
 }
 
-static void a_run_in_memory_gives_what_its_folder_does(UNUSED_STATE) {
+extern char **environ;
+
+static void use_decimal_commas(void) {
+    char *const words[] = {"localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./commas", NULL};
+    pid_t child;
+    assert_int_equal(posix_spawnp(&child, words[0], NULL, NULL, words, environ), 0);
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    setenv("LOCPATH", ".", 1);
+    assert_non_null(setlocale(LC_ALL, "commas"));
+    assert_string_equal(localeconv()->decimal_point, ",");
+}
+
+static void a_run_in_memory_gives_what_its_folder_does_in_any_locale(UNUSED_STATE) {
     metro_bound bound = {"x", 0.5, 9};
     metro_target *target =
         target_of_model(metro_model_from_formula("-0.75 * x", true, &bound, 1, &problem), &problem);
@@ -37,7 +53,9 @@ static void a_run_in_memory_gives_what_its_folder_does(UNUSED_STATE) {
     assert_int_equal(metro_run_save(run, "run", &problem), METRO_OK);
     metro_run *loaded = metro_run_load("run", NULL, &problem);
     write_outputs(loaded, NULL, "saved.csv", "saved");
+    use_decimal_commas();
     write_outputs(run, "live.html", "live.csv", "live");
+    assert_non_null(setlocale(LC_ALL, "C"));
     assert_same_files("live.html", "run/report.html");
     assert_same_files("live.csv", "saved.csv");
     assert_same_files("live/chain_8.csv", "saved/chain_8.csv");
@@ -86,7 +104,7 @@ static void discarded_draws_leave_a_report_and_no_export(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        SANDBOXED(a_run_in_memory_gives_what_its_folder_does),
+        SANDBOXED(a_run_in_memory_gives_what_its_folder_does_in_any_locale),
         SANDBOXED(a_run_can_be_reported_on_its_way),
         SANDBOXED(discarded_draws_leave_a_report_and_no_export),
     };

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -137,6 +138,12 @@ def test_a_formula_has_its_exact_density_with_no_compiler(metrolane, monkeypatch
     assert not Path("empty-cache").exists()
 
 
+def test_an_improper_formula_has_no_exact_density(metrolane):
+    words = ["--sampler", "metropolis", "--step", 1, "--warmup", 0, "--draws", 100]
+    metrolane.sample("--density", "1 + abs(x)", *words, status=3)
+    assert "exact" not in report(metrolane).data
+
+
 def test_the_page_has_the_verdict_the_model_and_a_command_that_repeats_it(metrolane, mean_model):
     run = metrolane.sample(*mean_model)
     page = report(metrolane)
@@ -150,6 +157,24 @@ def test_the_page_has_the_verdict_the_model_and_a_command_that_repeats_it(metrol
     assert [steps[-1] for steps in warmup["step"]] == pytest.approx(
         [run.record["step_size"]] * 8, rel=0.01
     )
+
+
+def test_levels_label_their_elements_and_stay_text(metrolane):
+    levels = ['"q", it\'s', "</script><b>x", "=1+1"]
+    with Path("data.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("g", "y"), *((level, 0.5) for level in levels)])
+    Path("model.stan").write_text("""
+        data { int N; int J; array[N] int<lower=1, upper=J> g; vector[N] y; }
+        parameters { vector[J] alpha; }
+        model { y ~ normal(alpha[g], 1); }
+    """)
+    metrolane.sample("model.stan", "data.csv", status=(0, 3))
+    page = report(metrolane)
+    assert sorted(page.texts("li")) == levels
+    names = {f"alpha.{i + 1} {level}" for i, level in enumerate(page.texts("li"))}
+    assert set(page.variables) == names | {"lp__"}
+    assert names < set(page.texts("th"))
+    assert page.texts("b") == []
 
 
 @pytest.mark.parametrize("draws", [0, 1, 3])

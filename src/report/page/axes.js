@@ -37,7 +37,10 @@ function* linearTicks(low, high, whole) {
   for (let power = whole ? Math.max(first, 0) : first; power <= first + 3; power++) {
     for (const step of [1, 2, 5].map((factor) => factor * 10 ** power)) {
       const start = Math.ceil(low / step - 1e-9);
-      const values = sequence(Math.floor(high / step + 1e-9) - start + 1, (i) => (start + i) * step);
+      const values = sequence(
+        Math.floor(high / step + 1e-9) - start + 1,
+        (i) => (start + i) * step,
+      );
       yield values.map((at) => ({ at, label: spell(at, power, size) }));
     }
   }
@@ -56,11 +59,17 @@ function* logTicks(low, high) {
     return { at: Math.log(value), label: spell(value, power, value) };
   };
   const inside = ({ at }) => at >= low && at <= high;
-  for (const factors of [[1, 2, 5], [1, 3]]) {
+  for (const factors of [
+    [1, 2, 5],
+    [1, 3],
+  ]) {
     yield powers.flatMap((power) => factors.map((factor) => tick(factor, power))).filter(inside);
   }
   for (const every of [1, 2, 3, 5, 10, 20, 50, 100, 200]) {
-    yield powers.filter((power) => power % every === 0).map((power) => tick(1, power)).filter(inside);
+    yield powers
+      .filter((power) => power % every === 0)
+      .map((power) => tick(1, power))
+      .filter(inside);
   }
 }
 

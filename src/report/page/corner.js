@@ -16,7 +16,9 @@ function countInBins(values, [low, high], bins) {
 function rangeOf(values, diverged) {
   const sorted = Float64Array.from(values).sort();
   const cut = Math.floor(sorted.length / 250);
-  const [whole, most] = [sorted, sorted.subarray(cut, sorted.length - cut)].map((part) => extent([...part, ...diverged]));
+  const [whole, most] = [sorted, sorted.subarray(cut, sorted.length - cut)].map((part) =>
+    extent([...part, ...diverged]),
+  );
   const trimmed = most[1] > most[0] && most[1] - most[0] < 0.5 * (whole[1] - whole[0]);
   return { range: padded(trimmed ? most : whole), trimmed };
 }
@@ -34,7 +36,12 @@ function drawPair(frame, across, upright) {
 
 function drawCell(root, box, across, upright) {
   const counts = across === upright && countInBins(across.values, across.range, 30);
-  const frame = new Frame(root, box, across, counts ? { range: [0, 1.05 * Math.max(1, ...counts)] } : upright);
+  const frame = new Frame(
+    root,
+    box,
+    across,
+    counts ? { range: [0, 1.05 * Math.max(1, ...counts)] } : upright,
+  );
   if (counts) frame.bars(across.range, counts, "bars");
   else drawPair(frame, across, upright);
   root.append(stroke(`M${box.left} ${box.top}h${box.width}v${box.height}H${box.left}Z`, "grid"));
@@ -43,13 +50,18 @@ function drawCell(root, box, across, upright) {
 
 // The axes come in order of interest, and a narrow page shows fewer of them.
 function paintCorner(all, width) {
-  const axes = all.slice(0, Math.max(2, Math.floor(width / 105))).sort((a, b) => a.column - b.column);
-  const sideFor = (margin) => Math.min(axes.length > 2 ? 200 : 280, Math.floor((width - margin) / axes.length) - CORNER_GAP);
-  const margin = 24 + Math.max(...axes.slice(1).map((axis) => labelWidth(chooseTicks(axis, sideFor(60), true))));
+  const axes = all
+    .slice(0, Math.max(2, Math.floor(width / 105)))
+    .sort((a, b) => a.column - b.column);
+  const sideFor = (margin) =>
+    Math.min(axes.length > 2 ? 200 : 280, Math.floor((width - margin) / axes.length) - CORNER_GAP);
+  const margin =
+    24 + Math.max(...axes.slice(1).map((axis) => labelWidth(chooseTicks(axis, sideFor(60), true))));
   const side = sideFor(margin);
   const pitch = side + CORNER_GAP;
   const root = picture(margin + axes.length * pitch, axes.length * pitch + 30, "Corner plot");
-  const name = (axis, x, y, more) => words(shortened(axis.name, side), x, y, "middle", { class: "name", ...more });
+  const name = (axis, x, y, more) =>
+    words(shortened(axis.name, side), x, y, "middle", { class: "name", ...more });
   axes.forEach((upright, row) => {
     axes.slice(0, row + 1).forEach((across, column) => {
       const box = { left: margin + column * pitch, top: row * pitch, width: side, height: side };
@@ -74,11 +86,18 @@ function showCorner(section, corner) {
   });
   const [shown, marked] = [axes[0].values.length, axes[0].diverged.length];
   const logs = axes.filter((axis) => axis.log).map((axis) => axis.name);
-  section.querySelector(".caption").append([
-    `${counted(shown, "draw")}${axes.length < variables.length - 1 ? " of a few variables: the worst, taken from different arrays where possible" : ""}.`,
-    marked && `In red: ${marked < data.diverged ? `${grouped(marked)} of ` : ""}the ${counted(data.diverged, "draw")} kept after a divergence.`,
-    logs.length && `On a log scale: ${logs.join(", ")}.`,
-    axes.some((axis) => axis.trimmed) && "A few far outliers are out of view.",
-  ].filter(Boolean).join(" "));
+  section
+    .querySelector(".caption")
+    .append(
+      [
+        `${counted(shown, "draw")}${axes.length < variables.length - 1 ? " of a few variables: the worst, taken from different arrays where possible" : ""}.`,
+        marked &&
+          `In red: ${marked < data.diverged ? `${grouped(marked)} of ` : ""}the ${counted(data.diverged, "draw")} kept after a divergence.`,
+        logs.length && `On a log scale: ${logs.join(", ")}.`,
+        axes.some((axis) => axis.trimmed) && "A few far outliers are out of view.",
+      ]
+        .filter(Boolean)
+        .join(" "),
+    );
   section.querySelector(".body").append(figure("", (width) => paintCorner(axes, width)));
 }

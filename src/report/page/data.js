@@ -20,7 +20,8 @@ function byChain(values, chains) {
 }
 
 function unpackSketch(packed) {
-  const [width, chains, logs, stride, trace, low, high, outside, shares, ranks, lagStep, lags] = packed;
+  const [width, chains, logs, stride, trace, low, high, outside, shares, ranks, lagStep, lags] =
+    packed;
   return {
     trace: { log: logs > 0, stride, chains: byChain(unpack(trace, width), chains) },
     bins: { log: logs > 1, range: [low, high], outside, shares: unpack(shares, width) },
@@ -33,7 +34,17 @@ function unpackSketch(packed) {
 const variables = data.variables.map(([name, column, cells, marked, caveat, sketch], place) => {
   const stem = /^(.+?)(\.\d|\[)/s.exec(name)?.[1];
   const scalarsFirst = stem ? column : -1 / (1 + column);
-  return { name, stem, column, place, scalarsFirst, marked, caveat, sketch, cells: cells.split(" ") };
+  return {
+    name,
+    stem,
+    column,
+    place,
+    scalarsFirst,
+    marked,
+    caveat,
+    sketch,
+    cells: cells.split(" "),
+  };
 });
 
 const figureOf = (variable, cell) => Number(variable.cells[CELL[cell]]);

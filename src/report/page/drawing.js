@@ -12,11 +12,18 @@ const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const chainClass = (chain) => `c${chain % 8}`;
-const stroke = (d, kind, width = "") => svg("path", { d, class: kind, style: `stroke-width:${width}` });
+const stroke = (d, kind, width = "") =>
+  svg("path", { d, class: kind, style: `stroke-width:${width}` });
 const words = (label, x, y, anchor, more = {}) =>
   svg("text", { x, y, "text-anchor": anchor, ...more }, label);
 const picture = (width, height, title) =>
-  svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title });
+  svg("svg", {
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+    role: "img",
+    "aria-label": title,
+  });
 
 function shortened(label, pixels) {
   const [letters, room] = [[...label], Math.floor(pixels / CHARACTER_WIDTH)];
@@ -32,7 +39,13 @@ class Frame {
     Object.assign(this, box, { root, right: left + width, bottom: top + height });
     this.x = scale(across.range, left, this.right);
     this.y = scale(upright.range, this.bottom, top);
-    this.marks = svg("svg", { x: left, y: top, width, height, viewBox: `${left} ${top} ${width} ${height}` });
+    this.marks = svg("svg", {
+      x: left,
+      y: top,
+      width,
+      height,
+      viewBox: `${left} ${top} ${width} ${height}`,
+    });
     root.append(this.marks);
   }
 
@@ -43,7 +56,8 @@ class Frame {
   // A missing value breaks the line.
   line(xs, ys, kind) {
     const known = (i) => Number.isFinite(xs[i]) && Number.isFinite(ys[i]);
-    const step = (x, i) => (known(i) ? `${known(i - 1) ? "L" : "M"}${this.x(x)} ${this.y(ys[i])}` : "");
+    const step = (x, i) =>
+      known(i) ? `${known(i - 1) ? "L" : "M"}${this.x(x)} ${this.y(ys[i])}` : "";
     this.add(xs.map(step).join(""), kind);
   }
 
@@ -82,7 +96,8 @@ class Frame {
   }
 
   ticksBeside(ticks) {
-    for (const { at, label } of ticks) this.root.append(words(label, this.left - 5, this.y(at) + 4, "end"));
+    for (const { at, label } of ticks)
+      this.root.append(words(label, this.left - 5, this.y(at) + 4, "end"));
   }
 }
 

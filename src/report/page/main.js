@@ -19,7 +19,11 @@ function showList(items, first, noun, holder, footer, make) {
     paintFigures(holder);
     const button = html("button", {}, "Show more");
     button.onclick = () => extend(Math.max(first, shown));
-    footer.replaceChildren(...(shown < items.length ? [`${grouped(shown)} of ${counted(items.length, noun)}.`, button] : []));
+    footer.replaceChildren(
+      ...(shown < items.length
+        ? [`${grouped(shown)} of ${counted(items.length, noun)}.`, button]
+        : []),
+    );
   };
   holder.replaceChildren();
   extend(items.length <= 2 * first ? items.length : first);
@@ -37,8 +41,18 @@ function visit(variable) {
 function tableRow(variable) {
   const link = html("a", { href: `#column-${variable.column}` }, variable.name);
   link.onclick = () => visit(variable);
-  const heading = html("th", { scope: "row" }, link, variable.caveat && html("small", {}, variable.caveat));
-  return html("tr", {}, heading, ...variable.cells.map((_, cell) => html("td", {}, cellOf(variable, cell))));
+  const heading = html(
+    "th",
+    { scope: "row" },
+    link,
+    variable.caveat && html("small", {}, variable.caveat),
+  );
+  return html(
+    "tr",
+    {},
+    heading,
+    ...variable.cells.map((_, cell) => html("td", {}, cellOf(variable, cell))),
+  );
 }
 
 function showVariables() {
@@ -49,29 +63,52 @@ function showVariables() {
     .sort((a, b) => inexact(a) - inexact(b) || a[order.value] - b[order.value]);
   const cards = reveal("variables");
   showList(chosen, 20, "variable", sectionOf("rows"), sectionOf("more-rows"), tableRow);
-  showList(chosen, 10, "variable", cards.querySelector(".body"), cards.querySelector(".more"), variableCard);
+  showList(
+    chosen,
+    10,
+    "variable",
+    cards.querySelector(".body"),
+    cards.querySelector(".more"),
+    variableCard,
+  );
   if (!chosen.length) sectionOf("more-rows").append("No variable has that in its name.");
 }
 
 function showLegend() {
   const entry = (kind, label) => html("span", {}, html("i", { class: kind }), label);
-  const name = (chain) => (data.chains > chain + 8 ? `${chain + 1}, ${chain + 9}${data.chains > chain + 16 ? "\u2026" : ""}` : chain + 1);
-  const chains = sequence(Math.min(data.chains, 8), (chain) => entry(chainClass(chain), `${chain ? "" : "chain "}${name(chain)}`));
-  sectionOf("chains").append(...[...chains, ...(data.diverged ? [entry("diverged", "divergence")] : [])].flatMap((node) => [node, " "]));
+  const name = (chain) =>
+    data.chains > chain + 8
+      ? `${chain + 1}, ${chain + 9}${data.chains > chain + 16 ? "\u2026" : ""}`
+      : chain + 1;
+  const chains = sequence(Math.min(data.chains, 8), (chain) =>
+    entry(chainClass(chain), `${chain ? "" : "chain "}${name(chain)}`),
+  );
+  sectionOf("chains").append(
+    ...[...chains, ...(data.diverged ? [entry("diverged", "divergence")] : [])].flatMap((node) => [
+      node,
+      " ",
+    ]),
+  );
 }
 
 function showWhole() {
   const judged = variables.filter((variable) => figureOf(variable, "rhat") > 0);
   if (judged.length > 40) sectionOf("overview").append(overviewFigure(judged));
   if (document.querySelector(".verdict.good") && variables.some((variable) => variable.marked)) {
-    sectionOf("remarks").append("The verdict judges only the parameters, and by the run's own goal. ");
+    sectionOf("remarks").append(
+      "The verdict judges only the parameters, and by the run's own goal. ",
+    );
   }
   if (data.omitted) {
-    sectionOf("remarks").append(`To keep this file small, the best ${counted(data.omitted, "variable")} are left out; summary.csv has them all.`);
+    sectionOf("remarks").append(
+      `To keep this file small, the best ${counted(data.omitted, "variable")} are left out; summary.csv has them all.`,
+    );
   }
   const formula = variables.find((variable) => exactFor(variable) && variable.sketch);
   if (formula) {
-    reveal("exact").querySelector(".body").append(densityFigure(unpackSketch(formula.sketch).bins, data.exact, 300));
+    reveal("exact")
+      .querySelector(".body")
+      .append(densityFigure(unpackSketch(formula.sketch).bins, data.exact, 300));
   }
   if (data.corner) showCorner(reveal("pairs"), data.corner);
   showWarmup(reveal("warmup"), data.warmup);
@@ -112,7 +149,9 @@ if (variables.length) {
   showArrays();
 }
 for (const section of document.querySelectorAll("section:not([hidden])")) {
-  sectionOf("contents").append(html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
+  sectionOf("contents").append(
+    html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent),
+  );
 }
 addEventListener("resize", () => layOut(page.classList.contains("printing")));
 addEventListener("beforeprint", () => layOut(true));

@@ -8,7 +8,12 @@ const caption = (...parts) => parts.filter(Boolean).join(", ");
 
 function traceFigure({ log, stride, chains }) {
   const some = chains.length < data.chains && `${chains.length} chains`;
-  const title = caption("Trace", stride > 1 && `one draw in ${grouped(stride)}`, some, log && "log scale");
+  const title = caption(
+    "Trace",
+    stride > 1 && `one draw in ${grouped(stride)}`,
+    some,
+    log && "log scale",
+  );
   return figure(title, (width) => {
     const across = { range: [0, data.draws], whole: true };
     const upright = { range: padded(extent(chains.flat())), log, margin: width > 250 ? 40 : 0 };
@@ -18,7 +23,10 @@ function traceFigure({ log, stride, chains }) {
       if (values.length > 1) frame.line(times, values, `trace ${chainClass(chain)}`);
       else frame.dots(times, values, chainClass(chain), 4);
     }
-    frame.add(data.divergedAt.map((t) => `M${frame.x(t + 1)} ${frame.bottom}v-6`).join(""), "trouble");
+    frame.add(
+      data.divergedAt.map((t) => `M${frame.x(t + 1)} ${frame.bottom}v-6`).join(""),
+      "trouble",
+    );
     return frame.root;
   });
 }
@@ -34,9 +42,14 @@ function exactRange(curve) {
 }
 
 function densityFigure({ log, range, outside, shares }, exact, height = PANEL_HEIGHT) {
-  const title = caption(log ? "Density of the log" : "Density", outside > 0 && `${percent(outside)} out of view`);
+  const title = caption(
+    log ? "Density of the log" : "Density",
+    outside > 0 && `${percent(outside)} out of view`,
+  );
   const heights = shares.map((share) => (share * shares.length) / (range[1] - range[0]));
-  const curve = (exact ?? []).map(([x, density]) => (log ? [Math.log(x), x * density] : [x, density]));
+  const curve = (exact ?? []).map(([x, density]) =>
+    log ? [Math.log(x), x * density] : [x, density],
+  );
   const shown = padded(extent([...range, ...exactRange(curve)]), 0.02);
   const tallest = Math.max(...heights);
   const peak = extent(curve.filter(([x]) => x >= shown[0] && x <= shown[1]).map(([, y]) => y))[1];
@@ -45,7 +58,11 @@ function densityFigure({ log, range, outside, shares }, exact, height = PANEL_HE
     const upright = { range: [0, top], ...(height === PANEL_HEIGHT && NO_AXIS) };
     const frame = plot(width, height, title, { range: shown, log }, upright);
     frame.bars(range, heights, "bars");
-    frame.line(curve.map(([x]) => x), curve.map(([, y]) => y), "exact");
+    frame.line(
+      curve.map(([x]) => x),
+      curve.map(([, y]) => y),
+      "exact",
+    );
     return frame.root;
   });
 }
@@ -60,7 +77,13 @@ function rankFigure(chains) {
   const meanAt = (_, bin) => chains.reduce((sum, shares) => sum + shares[bin], 0) / chains.length;
   const even = chains.length === data.chains ? chains[0].map(meanAt) : [1];
   return figure(title, (width) => {
-    const frame = plot(width, PANEL_HEIGHT, title, { range: [0, 1], ticks }, { range: [0, rows * top], ...NO_AXIS });
+    const frame = plot(
+      width,
+      PANEL_HEIGHT,
+      title,
+      { range: [0, 1], ticks },
+      { range: [0, rows * top], ...NO_AXIS },
+    );
     chains.forEach((shares, chain) => {
       const middles = shares.map((_, i) => (i + 0.5) / shares.length);
       if (chains.length > rows) frame.line(middles, shares, `trace ${chainClass(chain)}`);
@@ -99,7 +122,12 @@ function plotsOf(variable) {
     return html("p", { class: "caption" }, `No plots: ${reason}.`);
   }
   const { trace, bins, ranks, lags } = unpackSketch(variable.sketch);
-  const figures = [traceFigure(trace), densityFigure(bins, exactFor(variable)), rankFigure(ranks), lagFigure(lags)];
+  const figures = [
+    traceFigure(trace),
+    densityFigure(bins, exactFor(variable)),
+    rankFigure(ranks),
+    lagFigure(lags),
+  ];
   return html("div", { class: "panels" }, ...figures);
 }
 
@@ -107,10 +135,28 @@ function variableCard(variable) {
   const cell = (key) => cellOf(variable, CELL[key]);
   const heading = html("header", {}, html("h3", {}, variable.name));
   if (!Number.isNaN(figureOf(variable, "mean"))) {
-    heading.append(html("p", {}, "mean ", cell("mean"), ", 90% from ", cell("q5"), " to ", cell("q95")));
+    heading.append(
+      html("p", {}, "mean ", cell("mean"), ", 90% from ", cell("q5"), " to ", cell("q95")),
+    );
   }
   if (!Number.isNaN(figureOf(variable, "rhat"))) {
-    heading.append(html("p", {}, "R-hat ", cell("rhat"), ", bulk ESS ", cell("bulk"), ", tail ESS ", cell("tail")));
+    heading.append(
+      html(
+        "p",
+        {},
+        "R-hat ",
+        cell("rhat"),
+        ", bulk ESS ",
+        cell("bulk"),
+        ", tail ESS ",
+        cell("tail"),
+      ),
+    );
   }
-  return html("article", { class: "card", id: `column-${variable.column}` }, heading, plotsOf(variable));
+  return html(
+    "article",
+    { class: "card", id: `column-${variable.column}` },
+    heading,
+    plotsOf(variable),
+  );
 }

@@ -24,7 +24,9 @@ const drawChains = (frame, times, chains) =>
 // A start may lie so far from the rest that it would flatten them. So the scale is asinh: even
 // where the chains settle, and logarithmic beyond. Its ticks are at round values.
 function squeezedAxis(chains) {
-  const [low, high] = extent(chains.flatMap((values) => values.slice(Math.floor(0.7 * values.length))));
+  const [low, high] = extent(
+    chains.flatMap((values) => values.slice(Math.floor(0.7 * values.length))),
+  );
   const [middle, unit] = [(low + high) / 2, high - low || 1];
   const squeeze = (value) => (value === null ? null : Math.asinh((value - middle) / unit));
   const range = padded(extent(chains.flat().map(squeeze)));
@@ -41,15 +43,26 @@ function squeezedAxis(chains) {
 function logDensityFigure(warmup) {
   const { logDensity, thermalisation } = warmup;
   const upright = squeezedAxis(logDensity);
-  return warmupFigure(warmup, caption("Log density", upright.isBent && "far values squeezed"), upright, (frame, times) => {
-    drawChains(frame, times, logDensity.map((values) => values.map(upright.squeeze)));
-    if (thermalisation === null) return;
-    const x = frame.x(placeOf(thermalisation));
-    const side = x > frame.left + frame.width / 2 ? -1 : 1;
-    frame.post(placeOf(thermalisation), "guide");
-    const label = `thermalised at ${grouped(thermalisation)}`;
-    frame.root.append(words(label, x + 5 * side, frame.bottom - 7, side > 0 ? "start" : "end", { class: "name" }));
-  });
+  return warmupFigure(
+    warmup,
+    caption("Log density", upright.isBent && "far values squeezed"),
+    upright,
+    (frame, times) => {
+      drawChains(
+        frame,
+        times,
+        logDensity.map((values) => values.map(upright.squeeze)),
+      );
+      if (thermalisation === null) return;
+      const x = frame.x(placeOf(thermalisation));
+      const side = x > frame.left + frame.width / 2 ? -1 : 1;
+      frame.post(placeOf(thermalisation), "guide");
+      const label = `thermalised at ${grouped(thermalisation)}`;
+      frame.root.append(
+        words(label, x + 5 * side, frame.bottom - 7, side > 0 ? "start" : "end", { class: "name" }),
+      );
+    },
+  );
 }
 
 function stepFigure(warmup) {
@@ -57,7 +70,9 @@ function stepFigure(warmup) {
   if (!logs.flat().some(Number.isFinite)) return "";
   const [low, high] = extent(logs.flat());
   const upright = { range: padded([low - 0.05, high + 0.05]), log: true };
-  return warmupFigure(warmup, "Step size, log scale", upright, (frame, times) => drawChains(frame, times, logs));
+  return warmupFigure(warmup, "Step size, log scale", upright, (frame, times) =>
+    drawChains(frame, times, logs),
+  );
 }
 
 function pooledAcceptance({ iterations: [iterations], acceptance }) {
@@ -84,9 +99,19 @@ function showWarmup(section, warmup) {
   note.append(
     `${warmup.length ? `Warm-up took ${counted(warmup.length, "iteration")}` : "There was no warm-up"}; `,
     "the shaded part is the start of sampling. Iterations are on a log scale. ",
-    warmup.thermalisation === null ? "The chains were not seen to thermalise." : "By the dashed line, every chain had reached the range of the later draws.",
+    warmup.thermalisation === null
+      ? "The chains were not seen to thermalise."
+      : "By the dashed line, every chain had reached the range of the later draws.",
   );
-  const acceptance = warmupFigure(warmup, "Acceptance, over all chains", { range: [-0.02, 1.02] },
-    (frame) => frame.line(...pooledAcceptance(warmup), "line plain"));
-  section.querySelector(".body").append(html("div", { class: "panels" }, logDensityFigure(warmup), stepFigure(warmup), acceptance));
+  const acceptance = warmupFigure(
+    warmup,
+    "Acceptance, over all chains",
+    { range: [-0.02, 1.02] },
+    (frame) => frame.line(...pooledAcceptance(warmup), "line plain"),
+  );
+  section
+    .querySelector(".body")
+    .append(
+      html("div", { class: "panels" }, logDensityFigure(warmup), stepFigure(warmup), acceptance),
+    );
 }
