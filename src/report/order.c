@@ -7,11 +7,15 @@
 
 enum { CELL_ESS_BULK = 6, CELL_ESS_TAIL, CELL_RHAT };
 
-/* Undefined diagnostics are the worst of all, except that nothing is wrong with a constant. */
+/* Undefined diagnostics are the worst of all, except that nothing is wrong with a constant. While
+ * lp__ meets the advice, the model's own variables are of more interest. */
 static double concern(const variable *v) {
     if (v->row->caveat == METRO_CAVEAT_CONSTANT)
         return -INFINITY;
-    return isnan(v->row->rhat) ? INFINITY : fmax(v->rhat_concern, ADVISED_ESS / lesser_ess(v->row));
+    if (isnan(v->row->rhat))
+        return INFINITY;
+    double worse = fmax(v->rhat_concern, ADVISED_ESS / lesser_ess(v->row));
+    return worse <= 1 && strcmp(v->row->name, "lp__") == 0 ? 0 : worse;
 }
 
 static int compare_variables(const void *left, const void *right) {

@@ -5,6 +5,8 @@
 #include "base/try.h"
 #include "stats/ranks.h"
 
+enum { MOST_TAKEN = 1 << 20 };
+
 /* Beyond this a difference of two draws could overflow. */
 static const double LARGEST = 1e300;
 
@@ -13,13 +15,15 @@ static size_t lesser(size_t a, size_t b) {
 }
 
 static size_t draw_count(const sketcher *s) {
-    return s->draws.draws * s->draws.chains;
+    return s->length * s->draws.chains;
 }
 
 metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, metro_error *error) {
     simd_level level;
     TRY(simd_choose(&level, error));
-    size_t count = draws.draws * draws.chains, room = count + series_padding(draws.chains);
+    size_t skip = (draws.draws * draws.chains + MOST_TAKEN - 1) / MOST_TAKEN;
+    size_t length = (draws.draws + skip - 1) / skip;
+    size_t count = length * draws.chains, room = count + series_padding(draws.chains);
     sketcher *s = ARENA_NEW(memory, sketcher);
     if (!s || !(s->values = ARENA_ARRAY(memory, double, room)) ||
         !(s->work = ARENA_ARRAY(memory, double, room)) ||
@@ -31,6 +35,8 @@ metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, metr
         !(s->sorter.items = ARENA_ARRAY(memory, uint64_t, room)))
         return fail_memory(error);
     s->draws = draws;
+    s->length = length;
+    s->skip = skip;
     s->loops = SIMD_PICK(series_loops, level);
     for (size_t i = 0; i < 2 * count - 1; i++) /* The ranks 1, 1.5, 2, ..., brought into (0, 1). */
         s->rank_shares[i] = (double)(i + 1) / (double)(2 * count);
@@ -59,13 +65,14 @@ static double scaled(double x, bool is_log) {
 
 static void thin_trace(const sketcher *s, size_t points, sketch *out) {
     size_t each = points / out->chains;
-    out->stride = (s->draws.draws + each - 1) / each;
-    out->length = (s->draws.draws + out->stride - 1) / out->stride;
+    out->stride = (s->length + each - 1) / each;
+    out->length = (s->length + out->stride - 1) / out->stride;
     for (size_t c = 0; c < out->chains; c++) {
         for (size_t t = 0; t < out->length; t++)
             out->trace[c * out->length + t] =
                 scaled(s->values[t * out->stride * s->draws.chains + c], out->trace_is_log);
     }
+    out->stride *= s->skip;
 }
 
 static bool are_whole(const double *values, size_t count) {
@@ -113,18 +120,18 @@ static void fill_bins(const sketcher *s, sketch *out) {
 
 static void count_ranks(const sketcher *s, size_t most, sketch *out) {
     draws_view draws = s->draws;
-    size_t bins = out->rank_bins = lesser(most, 2 + draws.draws / 20);
+    size_t bins = out->rank_bins = lesser(most, 2 + s->length / 20);
     assign_scores(&s->sorter, draw_count(s), s->rank_shares, s->work);
     memset(out->ranks, 0, out->chains * bins * sizeof *out->ranks);
-    for (size_t t = 0; t < draws.draws; t++) {
+    for (size_t t = 0; t < s->length; t++) {
         for (size_t c = 0; c < out->chains; c++)
             out->ranks[c * bins + (size_t)(s->work[t * draws.chains + c] * (double)bins)] +=
-                (double)bins / (double)draws.draws;
+                (double)bins / (double)s->length;
     }
 }
 
 static series centre_chains(const sketcher *s, const metro_statistics *row) {
-    series x = {s->work, s->draws.draws, s->draws.chains};
+    series x = {s->work, s->length, s->draws.chains};
     size_t count = draw_count(s);
     for (size_t c = 0; c < x.chains; c++) {
         double first = s->values[c], sum = 0;
@@ -154,12 +161,22 @@ static void correlate(const sketcher *s, const metro_statistics *row, size_t mos
         out->correlations[k] /= squares;
 }
 
+static void take_column(const sketcher *s, size_t column, size_t skip) {
+    draws_view draws = s->draws;
+    for (size_t t = 0; t < s->length; t++) {
+        const double *draw = draws.values + t * skip * draws.chains * draws.columns + column;
+        for (size_t c = 0; c < draws.chains; c++)
+            s->values[t * draws.chains + c] = draw[c * draws.columns];
+    }
+}
+
 const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *row, detail most) {
     size_t count = draw_count(s);
-    for (size_t i = 0; i < count; i++)
-        s->values[i] = s->draws.values[i * s->draws.columns + column];
+    take_column(s, column, s->skip);
     double least, greatest;
     s->loops->find_range(s->values, count, &least, &greatest);
+    if (least == greatest)
+        return NULL;
     sort_values(&s->sorter, s->values, count, least, greatest);
 
     sketch *out = &s->result;
@@ -170,6 +187,8 @@ const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *
     lay_bins(s, row, most.bins, out);
     fill_bins(s, out);
     count_ranks(s, most.rank_bins, out);
+    if (s->skip > 1)
+        take_column(s, column, 1);
     correlate(s, row, most.lags, out);
     return out;
 }

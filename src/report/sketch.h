@@ -34,9 +34,11 @@ typedef struct sketch {
     double correlations[MOST_LAGS];
 } sketch;
 
-/* Scratch memory for one shape of draws. */
+/* Scratch memory for one shape of draws. Of very long chains it takes `length` draws: the first for
+ * the autocorrelations, and one in every `skip` for the rest. */
 typedef struct sketcher {
     draws_view draws;
+    size_t length, skip;
     const series_loops *loops;
     double *values, *work, *rank_shares;
     sorter sorter;
@@ -52,7 +54,8 @@ bool has_plots(const metro_statistics *row);
 /* Whether a variable is positive, spans a decade, and is less skewed as its log. */
 bool suits_logs(const metro_statistics *row);
 
-/* For a column that has plots. The result lasts until the next call. */
+/* For a column that has plots. The result lasts until the next call. It is NULL if the draws
+ * that were taken are all equal. */
 const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *row, detail most);
 
 #endif

@@ -34,6 +34,8 @@ static const grade *choose_grade(const report *r, size_t place, ptrdiff_t room) 
 static void pack_sketch(report *r, const variable *v, const grade *g) {
     json_out *out = &r->json;
     const sketch *s = sketch_column(r->sketcher, v->column, v->row, g->most);
+    if (!s)
+        return;
     int digits = digits_for(v->row);
     json_bracket(out, '[');
     json_integer(out, (uint64_t)g->width);

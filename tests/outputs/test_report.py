@@ -81,6 +81,16 @@ def test_the_plots_hold_what_numpy_finds(metrolane, save_draws):
     assert unpack(lags) == pytest.approx(sums / sums[0], abs=0.002)
 
 
+def test_long_chains_are_thinned_but_not_for_their_autocorrelation(metrolane, save_draws):
+    noise = normals(1, 600_001, 2)
+    x = noise[1:] + noise[:-1]
+    save_draws({"x": x})
+    _, _, _, stride, trace, *_, lag_step, lags = report(metrolane).variables["x"][5]
+    assert unpack(trace) == pytest.approx(x[::stride].T.ravel(), abs=0.005)
+    assert lag_step == 1
+    assert unpack(lags)[:3] == pytest.approx([1, 0.5, 0], abs=0.01)
+
+
 def test_whole_numbers_get_whole_bins_and_long_tails_are_cut(metrolane, save_draws):
     counts = np.random.default_rng(1).binomial(5, 0.5, (500, 4))
     wild = normals(2, 500, 4) / normals(3, 500, 4)
