@@ -198,7 +198,7 @@ static void fill_blocks(void *context, size_t task, size_t thread) {
     draws_view digest = job->digest;
     size_t block = digest.columns / SERIES;
     double *values = malloc((digest.draws + 1) * digest.chains * digest.columns * sizeof *values);
-    census *censuses = malloc(block * sizeof *censuses);
+    census *censuses = calloc(block, sizeof *censuses);
     column_workspace *work = column_workspace_new(digest, job->digest_scores, summary->level);
     digest.values = values;
     job->failed[task] = !values || !censuses || !work;

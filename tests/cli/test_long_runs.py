@@ -40,9 +40,9 @@ def has_draws():
     return Path("run/run.json").exists() and len(np.load("run/draws.npy")) > 0
 
 
-def assert_starts_the_unbroken_run(metrolane, run):
+def assert_starts_the_unbroken_run(metrolane, run, *words):
     count = len(run.draws)
-    whole = metrolane.sample(*SLOW, "--draws", count + 5, output="whole", status=[0, 3])
+    whole = metrolane.sample(*SLOW, *words, "--draws", count + 5, output="whole", status=[0, 3])
     assert count > 0
     assert np.array_equal(run.draws, whole.draws[:count])
     metrolane("resume", "run", "--draws", count + 5, status=[0, 3])
@@ -79,11 +79,11 @@ def test_a_full_disk_stops_the_run_and_keeps_whole_draws(metrolane):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
     metrolane.sample(*SLOW, "--draws", 1, output="builds the model", status=3)
-    done = metrolane(*ENDLESS, status=1, preexec_fn=limit_files)
+    done = metrolane(*ENDLESS, "--thin", 1, status=1, preexec_fn=limit_files)
     assert "cannot write 'run/draws.npy': File too large" in done.stderr
     run = metrolane.load("run")
     assert run.record["status"] in ("running", "not_converged")
-    assert_starts_the_unbroken_run(metrolane, run)
+    assert_starts_the_unbroken_run(metrolane, run, "--thin", 1)
 
 
 def test_a_disk_that_fills_at_the_very_end_is_an_error(metrolane):
@@ -113,17 +113,19 @@ def test_a_warm_up_goes_on_where_it_was(metrolane):
 
 
 def test_memory_does_not_grow_with_the_draws(metrolane, start):
-    def peak_megabytes(draws):
-        process = start("sample", "wide.stan", "--draws", draws, "-q", "-o", draws)
+    def peak_megabytes(*words):
+        process = start(*words)
         return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
 
     Path("wide.stan").write_text(
         "generated quantities { row_vector[2000] y = rep_row_vector(normal_rng(0, 1), 2000); }"
     )
     metrolane.sample("wide.stan", "--draws", 1, status=[0, 3])
-    short, long = peak_megabytes(300), peak_megabytes(1300)
+    short = peak_megabytes("sample", "wide.stan", "--draws", 300, "-q", "-o", 300)
+    long = peak_megabytes("sample", "wide.stan", "--draws", 1300, "-q", "-o", 1300)
     assert Path("1300/draws.npy").stat().st_size > 160e6
     assert long < short + 40
+    assert peak_megabytes("summary", 1300) < short + 40
     rows = np.genfromtxt("1300/summary.csv", delimiter=",", names=True)
     assert rows["mean"][1:] == pytest.approx(np.load("1300/draws.npy", "r")[:, :, -1].mean())
     Path("1300/draws.npy").unlink()

@@ -46,18 +46,24 @@ static void remove_folder(const char *path) {
     assert_int_equal(nftw(path, remove_item, 8, FTW_DEPTH | FTW_PHYS), 0);
 }
 
+/* Of a page in use. Padding after a zero flag may hold the rest of an address, which is harmless.
+ */
+static bool is_address(uintptr_t word) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    void *start = (void *)(word / page * page); /* NOLINT(performance-no-int-to-ptr) */
+    unsigned char in_use = 0;
+    return word >> 44 >= 5 && word >> 48 == 0 && word % 8 == 0 && word & 0xFF &&
+           mincore(start, 1, &in_use) == 0 && in_use & 1;
+}
+
 static void assert_no_pointer_is_saved(const char *label) {
     mapped_file file = {0};
     MUST(records_open(&file, "saved/" CHECKPOINT_FILE, &problem));
     record state = record_find(&file, "state");
-    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE), word;
-    for (size_t at = 0; at + sizeof word <= state.size; at++) {
+    for (size_t at = 0; at + sizeof(uintptr_t) <= state.size; at++) {
+        uintptr_t word;
         memcpy(&word, (const char *)state.bytes + at, sizeof word);
-        /* Programs and heaps lie high. Padding after a zero flag may hold the rest of an address.
-         */
-        bool may_be_address = word >> 44 >= 5 && word >> 48 == 0 && word % 8 == 0 && word & 0xFF;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        if (may_be_address && msync((void *)(word / page * page), 1, MS_ASYNC) == 0)
+        if (is_address(word))
             fail_test("%s: byte %zu of the state is a pointer; name it with APART", label, at);
     }
     unmap_file(&file);
