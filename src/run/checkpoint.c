@@ -87,14 +87,18 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
                  course.draws * course.chains * course.columns * sizeof(double));
 }
 
+void write_build(record_writer *out, const metro_run *run) {
+    record_write_text(out, "build", build_fingerprint);
+    record_write_text(out, "simd", simd_levels[run->target->level].name);
+}
+
 /* An error strikes in the middle of an iteration, where only the chains' places make sense. */
 static void write_records(record_writer *out, void *context) {
     const checkpoint_job *job = context;
     write_portable(out, job->run, job->files);
     if (job->run->ending == ENDED_BY_ERROR)
         return;
-    record_write_text(out, "build", build_fingerprint);
-    record_write_text(out, "simd", simd_levels[job->run->target->level].name);
+    write_build(out, job->run);
     carrier measure = {0};
     carry_run(&measure, job->run);
     record_begin(out, "", "state", measure.size);
@@ -252,11 +256,12 @@ static metro_status restore_places(metro_run *run, const mapped_file *file, metr
         group_accept(chains, chains->live, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY);
         chains->last_mover = NULL;
     }
-    text_format(&run->resumed,
-                "Resumed after %llu draws in each chain, from %s. Warm-up began again from where "
-                "the chains stood, and the bytes will differ from those of an unbroken run.\n",
-                (unsigned long long)run->earlier.draws,
-                record_find(file, "build").name ? "the checkpoint of another build" : "an error");
+    text_format(
+        &run->resumed,
+        "Resumed after %llu draws in each chain, from %s. Any warm-up began again from where "
+        "the chains stood, and the bytes will differ from those of an unbroken run.\n",
+        (unsigned long long)run->earlier.draws,
+        record_find(file, "build").name ? "the checkpoint of another build" : "an error");
     TRY(run_set_out(run, error));
     run->ending = record_word(file, "finished") ? ENDED_AT_GOAL : ENDED_NOT_YET;
     return METRO_OK;
@@ -266,4 +271,13 @@ metro_status checkpoint_restore(metro_run *run, const mapped_file *file, metro_e
     record_read_fields(file, goal_fields, COUNT_OF(goal_fields), &run->options);
     return checkpoint_is_exact(file) ? restore_state(run, file, error)
                                      : restore_places(run, file, error);
+}
+
+metro_status checkpoint_do_without(metro_run *run, const mapped_file *inputs, metro_error *error) {
+    if (!checkpoint_is_exact(inputs) ||
+        !has_text(inputs, "simd", simd_levels[run->target->level].name))
+        text_format(&run->resumed,
+                    "The run had no checkpoint yet, and began again on another build or "
+                    "instruction set, so the bytes will differ from those of an unbroken run.\n");
+    return run_start(run, error);
 }

@@ -11,6 +11,7 @@
 static void write_inputs(record_writer *out, void *context) {
     const metro_run *run = context;
     records_append(out, &run->recipe);
+    write_build(out, run);
     inputs_write_origin(out, &run->target->origin);
 }
 

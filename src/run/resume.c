@@ -74,7 +74,8 @@ static metro_status restore(metro_run *run, metro_error *error) {
         run->store.count = run->chosen.count;
     else if (run->chosen.columns)
         TRY(adopt_judged(run, error));
-    TRY(checkpoint->bytes ? checkpoint_restore(run, checkpoint, error) : run_start(run, error));
+    TRY(checkpoint->bytes ? checkpoint_restore(run, checkpoint, error)
+                          : checkpoint_do_without(run, &saved->inputs_file, error));
     if (narrows)
         columns_narrow(run);
     run_share_threads(run);

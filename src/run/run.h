@@ -185,6 +185,8 @@ extern const char build_fingerprint[]; /* Of the library's sources and compiler.
 metro_status checkpoint_write(metro_run *run, run_output *files, metro_error *error);
 bool checkpoint_is_exact(const mapped_file *file);
 metro_status checkpoint_restore(metro_run *run, const mapped_file *file, metro_error *error);
+metro_status checkpoint_do_without(metro_run *run, const mapped_file *inputs, metro_error *error);
+void write_build(record_writer *out, const metro_run *run);
 void findings_carry(carrier *c, metro_run *run); /* The state that giving a verdict changes. */
 
 /* resume.c, as metrolane.h describes them. The first two take a run that is all zeros. */

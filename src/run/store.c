@@ -51,7 +51,7 @@ metro_status store_append_to(const draw_store *store, draws_file *file, metro_er
 }
 
 static metro_status leave_to_file(draw_store *store, metro_error *error) {
-    if (!store->discards) {
+    if (store->file && !store->discards) {
         TRY(draws_file_map(store->file, error));
         store->values = store->file->shape.values;
     }

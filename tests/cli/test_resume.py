@@ -181,7 +181,10 @@ def test_reading_a_folder_needs_no_compiler(metrolane, sources, monkeypatch):
 
 def test_another_instruction_set_goes_on_and_says_so(metrolane, mean_model, monkeypatch):
     first = metrolane.sample(*mean_model, "--draws", 10, status=3)
+    metrolane.sample(*mean_model, "--max-time", 1e-9, output="unstarted", status=3)
+    assert not Path("unstarted/checkpoint.bin").exists()
     monkeypatch.setenv("METROLANE_SIMD", "scalar")
+    assert "the bytes will differ" in metrolane("resume", "unstarted").stdout
     assert "the bytes will differ" in metrolane("resume", "run", "--ess", 1000).stdout
     assert np.array_equal(metrolane.load("run").draws[:10], first.draws)
 
