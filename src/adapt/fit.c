@@ -48,6 +48,6 @@ double fit_cost(const preconditioner *shape, const history *past) {
     double dim = (double)shape->dim,
            values = (double)(past->length * past->all->chains * past->width);
     if (shape->factor)
-        return values * (20 + 3 * dim) + 1e5 + 30 * dim * dim * dim;
+        return values * (20 + 3 * dim) + 1e5 + 50 * dim * dim * dim;
     return values * (shape->directions ? 10 * MOST_DIRECTIONS : 5);
 }

@@ -11,7 +11,8 @@
 #include "base/matrix.h"
 
 enum { PASSES = 2 }; /* Each fit starts from the last, so few are needed. */
-static const double LEAST_STRETCH = 1.5, MOST_STRETCH = 1e12; /* Of a variance, either way. */
+static const double LEAST_STRETCH = 1.5, ORDINARY = 2.5,
+                    MOST_STRETCH = 1e12; /* Of a variance, either way. */
 
 typedef struct subspace {
     const cloud *points;
@@ -128,8 +129,8 @@ static double price_of(const preconditioner *shape, const cloud *points, const d
         stiffness += 1 / (variances[r] * variances[r]) - 1;
         widest = fmax(widest, variances[r]);
     }
-    double step_cost = ensemble_evaluation_cost(points->past->all) + 25 * (double)shape->dim +
-                       preconditioner_cost(shape, kept.narrow + kept.wide) / 2;
+    double step_cost = ensemble_evaluation_cost(points->past->all) + 20 * (double)shape->dim +
+                       preconditioner_cost(shape, kept.narrow + kept.wide);
     return step_cost * pow(stiffness, 0.25) * sqrt(widest);
 }
 
@@ -171,6 +172,10 @@ void fit_directions(preconditioner *shape, const cloud *points) {
         return;
     if (variances[0] < 1 / MOST_STRETCH || variances[space.size - 1] > MOST_STRETCH)
         return;
+    size_t ordinary = 0;
+    for (size_t r = 0; r < space.size; r++)
+        ordinary += 1 / ORDINARY < variances[r] && variances[r] < ORDINARY;
+    shape->saturated = ordinary <= 2;
     extremes kept = worthwhile(shape, points, variances, space.size);
     for (size_t r = 0; r < space.size; r++) {
         if (r < kept.narrow || r >= space.size - kept.wide)

@@ -7,7 +7,6 @@
 #include "kernels/mams.h"
 
 static const double MOST_LENGTH = 256, LEAST_PROBES = 64;
-static const double OVERHEAD = 0.3; /* An iteration's cost besides its steps, in steps. */
 
 /* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
  */
@@ -45,12 +44,6 @@ static void leave_langevin(length_tuner *tuner) {
         *ensemble_step(all, c, 0) = sqrt(2 * *ensemble_step(all, c, 0));
 }
 
-void length_stop_probing(length_tuner *tuner) {
-    leave_langevin(tuner);
-    if (tuner->tuned)
-        tuner->tuned->probe_centre = NULL;
-}
-
 void length_close(length_tuner *tuner) {
     free(tuner->centre);
     *tuner = (length_tuner){0};
@@ -67,6 +60,14 @@ void length_follow_step(length_tuner *tuner, double factor) {
 static double correlation_time(double jump, double variance) {
     double tau = 4 * variance / jump - 1;
     return tau > 1 ? fmin(tau, 1e15) : 1;
+}
+
+/* An iteration's cost besides its steps, in steps. */
+static double overhead(const length_tuner *tuner) {
+    const ensemble *all = tuner->all;
+    double shaping = preconditioner_cost(&all->shape, all->shape.rank);
+    return (tuner->tuned->needs.operations + 1.5 * shaping) /
+           (ensemble_evaluation_cost(all) + tuner->tuned->needs.operations_each + shaping);
 }
 
 /* The gradients for each effective draw. A high power stands in for the slowest coordinate, with
@@ -90,7 +91,7 @@ static double price_at(const length_tuner *tuner, int mark, double probes) {
         sum += pow(tau, POWER);
     }
     double steps = mark_record_of(all->groups, tuner->tuned, mark).steps->at[0];
-    return (steps * (double)all->chains / probes + OVERHEAD) * pow(sum, 1 / POWER);
+    return (steps * (double)all->chains / probes + overhead(tuner)) * pow(sum, 1 / POWER);
 }
 
 /* A mean over the marks, weighted heavily towards the cheapest. */
@@ -119,7 +120,7 @@ static uint64_t walls_met(const ensemble *all) {
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {
     const ensemble *all = tuner->all;
     for (size_t i = 0; i < all->dim; i++)
-        tuner->centre[all->dim + i] = history_spread(past, SNAPSHOT_X + i, &tuner->centre[i]);
+        history_spread(past, SNAPSHOT_X + i, &tuner->centre[i]);
     for (size_t g = 0; g < all->group_count; g++)
         memset(mark_record_of(&all->groups[g], tuner->tuned, 0).steps, 0,
                mark_memory(all->dim) * sizeof(lanes));
@@ -128,19 +129,34 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
     tuner->walls = walls_met(all);
 }
 
-void length_review(length_tuner *tuner, const history *past, uint64_t now) {
+/* False if they have not seen enough. */
+static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now) {
     move *tuned = tuner->tuned;
     double probes = (double)(now - tuner->since) * (double)tuner->all->chains;
-    if (!tuned || (tuned->probe_centre && probes < LEAST_PROBES))
+    if (probes < LEAST_PROBES)
+        return false;
+    for (size_t i = 0; i < tuner->all->dim; i++)
+        tuner->centre[tuner->all->dim + i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
+    /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
+    bool walled = (double)(walls_met(tuner->all) - tuner->walls) > 0.1 * probes;
+    double best = walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
+    tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
+    tuned->length = best;
+    return true;
+}
+
+void length_review(length_tuner *tuner, const history *past, uint64_t now) {
+    if (!tuner->tuned || (tuner->tuned->probe_centre && !follow_probes(tuner, past, now)))
         return;
-    if (tuned->probe_centre) {
-        /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
-        bool walled = (double)(walls_met(tuner->all) - tuner->walls) > 0.1 * probes;
-        double best =
-            walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
-        tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
-        tuned->length = best;
-    }
     leave_langevin(tuner);
     begin_probes(tuner, past, now);
+}
+
+void length_stop_probing(length_tuner *tuner, const history *past, uint64_t now) {
+    leave_langevin(tuner);
+    if (!tuner->tuned || !tuner->tuned->probe_centre)
+        return;
+    if (past)
+        follow_probes(tuner, past, now);
+    tuner->tuned->probe_centre = NULL;
 }

@@ -28,7 +28,8 @@ static inline bool length_is_langevin(const length_tuner *tuner) {
  * The window must be surveyed. */
 void length_review(length_tuner *tuner, const history *past, uint64_t now);
 
-void length_stop_probing(length_tuner *tuner);
+/* Given a surveyed window, and not NULL, it first moves the length for the last time. */
+void length_stop_probing(length_tuner *tuner, const history *past, uint64_t now);
 
 /* Keeps a trajectory as long as it was, though its step has been multiplied by `factor`. */
 void length_follow_step(length_tuner *tuner, double factor);

@@ -59,3 +59,24 @@ bool mixing_drifts(const history *past) {
     }
     return fabs(rise) > 1.5 * sqrt(squares / (chains * (double)third));
 }
+
+static double log_density_at(const history *past, size_t chain, size_t n) {
+    return history_average(past, chain, SNAPSHOT_LOG_DENSITY, n, n + 1);
+}
+
+uint64_t mixing_arrival(const history *past) {
+    size_t chains = past->all->chains, late = past->length - past->length / 4;
+    double origin = log_density_at(past, 0, past->length - 1), sum = 0, squares = 0;
+    for (size_t i = late * chains; i < past->length * chains; i++) {
+        double offset = log_density_at(past, i % chains, i / chains) - origin;
+        sum += offset;
+        squares += offset * offset;
+    }
+    double count = (double)((past->length - late) * chains), mean = sum / count;
+    double floor = origin + mean - 5 - 4 * sqrt(squares / count - mean * mean);
+    for (size_t i = past->length * chains; i--;) {
+        if (log_density_at(past, i % chains, i / chains) < floor)
+            return past->times[(past->first + i / chains) % past->capacity] + 1;
+    }
+    return 0;
+}

@@ -11,4 +11,7 @@ metro_status mixing_time(const history *past, double *tau, metro_error *error);
 /* Whether the log density is clearly higher or lower at the window's end than at its start. */
 bool mixing_drifts(const history *past);
 
+/* The iteration after the last at which some chain was far below where all are now; or 0. */
+uint64_t mixing_arrival(const history *past);
+
 #endif

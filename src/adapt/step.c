@@ -102,7 +102,7 @@ static void free_trapped(group *chains, size_t slot, struct slot_record *record,
 /* A rough trajectory costs a second try, so it counts as several rejections. The fourth power is a
  * smooth stand-in for being rough, which is too rare to count in a short stretch. */
 static void charge_roughness(const lanes *log_ratio, lanes *acceptance) {
-    enum { CHARGE = 5 };
+    enum { CHARGE = 3 };
     FOR_LANES (k) {
         double share = log_ratio->at[k] / ROUGH_ENERGY, square = share * share;
         acceptance->at[k] -= isfinite(square) ? CHARGE * clamp(square * square, 0, 1) : 0;

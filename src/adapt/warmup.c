@@ -3,7 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "adapt/fit.h"
+#include "adapt/form.h"
+#include "adapt/leaps.h"
 #include "adapt/mixing.h"
 #include "adapt/strays.h"
 
@@ -16,6 +17,8 @@ enum {
     MOST_REOPENINGS = 2
 };
 static const double MOST_SPENT = 0.25;  /* Of the budget for sampling. */
+static const double TAILS_SLOWER = 1.4; /* Than means, under trajectories of the best length. */
+static const double SMALL_FIT = 1e8;    /* Operations: a few milliseconds. */
 static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
 
 /* Long enough to measure an acceptance rate to about 0.02. */
@@ -120,6 +123,26 @@ static void watch_scales(warmup *warm, uint64_t now) {
     warm->steady_since = steady ? warm->steady_since : now;
 }
 
+/* Once the chains are mixing, and again each time that warm-up has doubled. Leaps are better than
+ * anything that a cheaper form could save. */
+static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advice,
+                                    metro_error *error) {
+    ensemble *all = warm->all;
+    bool mixing = window_worth(warm) >= 4 || now >= LONGEST_CLIMB / 4;
+    if (!all->shape.may_change || !mixing || now < LEAST_APART || now < 2 * warm->form_reviewed ||
+        length_is_langevin(&warm->lengths))
+        return METRO_OK;
+    warm->form_reviewed = now;
+    if (leaps_suit(&warm->past))
+        return METRO_OK;
+    metro_precondition before = all->shape.form;
+    double iterations = 2 * warm->plan.ess * fmin(warm->tau, (double)now) / (double)all->chains;
+    TRY(form_review(all, &warm->past, advice, iterations * ensemble_cost(all), error));
+    if (all->shape.form != before)
+        warm->not_before = now + now / 4;
+    return METRO_OK;
+}
+
 /* While the chains climb, only their latest points describe where they are. The gaps between them
  * would then distort a dense fit, but without gradients they are the best guide that there is,
  * unless the chains are not closing them. */
@@ -132,11 +155,22 @@ static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error
     fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
                          .within_chains = all->shape.factor && gaps_mislead};
     TRY(fit_preconditioner(&all->shape, &warm->past, advice, error));
+    if (!climbing)
+        TRY(reconsider_form(warm, now, advice, error));
     ensemble_reshaped(all);
     if (warm->past.with_gradient)
         tuner_rescale(&warm->tuner, exp(log_gradient_size(warm) - before));
     watch_scales(warm, now);
+    warm->fitted = now;
     return METRO_OK;
+}
+
+/* A large fit waits until the iterations since the last have cost as much, or are half as many. */
+static bool fit_is_due(const warmup *warm, uint64_t now) {
+    const ensemble *all = warm->all;
+    double work = (double)(now - warm->fitted) * ensemble_cost(all) * (double)all->chains;
+    return fit_cost(&all->shape, &warm->past) < fmax(work, SMALL_FIT) ||
+           2 * now >= 3 * warm->fitted;
 }
 
 /* How many correlation times the window must span: a few for each chain to forget its start, and
@@ -174,13 +208,25 @@ static bool has_arrived(const warmup *warm, uint64_t now) {
            (now >= LEAST_APART / 2 && spread < 5 + 2 * (double)warm->all->dim);
 }
 
+/* The window is the later half so far, but without the end of the climb once enough has followed.
+ */
+static bool survey(warmup *warm, uint64_t now) {
+    if (!history_survey(&warm->past, now / 2 > warm->arrived ? now / 2 : warm->arrived))
+        return false;
+    uint64_t arrived = mixing_arrival(&warm->past);
+    if (!arrived || !warm->past.with_gradient || now < arrived + LEAST_APART / 2 + now / 16)
+        return true;
+    warm->arrived = arrived;
+    return history_survey(&warm->past, arrived);
+}
+
 static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
                                  metro_error *error) {
     bool restarted = false;
     if (now >= LEAST_APART && may_restart(warm->all))
         TRY(restart_strays(warm->all, &warm->past, now, notes, &restarted, error));
     if (restarted) {
-        history_survey(&warm->past, now / 2);
+        survey(warm, now);
         warm->not_before = now + now / 4;
     }
     TRY(mixing_time(&warm->past, &warm->tau, error));
@@ -192,7 +238,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
     if (!length_is_langevin(&warm->lengths) || has_arrived(warm, now))
         length_review(&warm->lengths, &warm->past, now);
-    if (warm->plan.fits_shape)
+    if (warm->plan.fits_shape && (drifts || fit_is_due(warm, now)))
         TRY(refit(warm, now, drifts, error));
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
@@ -203,7 +249,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
 
 static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
     bool settled = false;
-    if (history_survey(&warm->past, now / 2))
+    if (survey(warm, now))
         TRY(study_window(warm, now, notes, &settled, error));
     /* Waiting will not bring together chains that sit in separate modes. */
     bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
@@ -212,7 +258,9 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         schedule_apart(warm, now);
         return METRO_OK;
     }
-    length_stop_probing(&warm->lengths);
+    /* Probes with the shared step, on a settled window, are the best guide to the length. */
+    if (!settled || leaps_suit(&warm->past))
+        length_stop_probing(&warm->lengths, NULL, now);
     ensemble_allow_refining(warm->all);
     warm->gave_up = !settled && !warm->plan.length;
     begin_pooled(warm, now);
@@ -253,11 +301,16 @@ static void consider_reopening(warmup *warm, uint64_t now) {
 static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) {
     warm->seen = troubles_since(warm->all, warm->seen);
     warm->stage = WARMUP_OVER;
-    if (!history_survey(&warm->past, now / 2))
+    if (!survey(warm, now))
         return METRO_OK;
     TRY(mixing_time(&warm->past, &warm->tau, error));
     weigh_summit(&warm->past, &warm->plan.divides->top);
     consider_reopening(warm, now);
+    if (warm->stage != WARMUP_OVER || !warm->lengths.tuned)
+        return METRO_OK;
+    warm->tau *= TAILS_SLOWER;
+    if (!warm->gave_up && !warm->plan.length)
+        leaps_consider(warm->all, &warm->past, &warm->tau);
     return METRO_OK;
 }
 
@@ -275,11 +328,14 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     double step = *ensemble_step(warm->all, 0, 0);
     tuner_update(&warm->tuner);
     length_follow_step(&warm->lengths, *ensemble_step(warm->all, 0, 0) / step);
-    if (now < warm->stage_end)
+    if (now < warm->stage_end) {
         schedule_pooled(warm, now);
-    else if (!warm->plan.length)
-        begin_probation(warm, now);
-    else
+        return METRO_OK;
+    }
+    if (warm->all->moves->probe_centre)
+        length_stop_probing(&warm->lengths, survey(warm, now) ? &warm->past : NULL, now);
+    if (warm->plan.length)
         return last_review(warm, now, error);
+    begin_probation(warm, now);
     return METRO_OK;
 }

@@ -30,11 +30,13 @@ typedef struct warmup {
     enum { WARMUP_APART, WARMUP_POOLED, WARMUP_PROBATION, WARMUP_OVER } stage;
     uint64_t stage_end, stage_length; /* Once pooled. */
     troubles seen;       /* When the step was last pooled; and once warm-up is over, since then. */
+    uint64_t arrived;    /* No window reaches back before this iteration. */
     uint64_t not_before; /* Restarted chains need time to part from their sources. */
-    double *steady_scales; /* The fit has stayed close to these... */
-    uint64_t steady_since; /* ...since this iteration. */
-    double fraction;       /* A guess at how much is done. */
-    double tau;            /* The slowest coordinate's correlation time, in iterations. */
+    double *steady_scales;          /* The fit has stayed close to these... */
+    uint64_t steady_since;          /* ...since this iteration. */
+    uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
+    double fraction;                /* A guess at how much is done. */
+    double tau;                     /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool tightened; /* Probation has shortened the step. */
 

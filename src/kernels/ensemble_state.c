@@ -14,9 +14,12 @@ static void carry_move(carrier *c, move *self) {
 }
 
 static void carry_shape(carrier *c, preconditioner *shape) {
-    carry_same(c, shape->form);
+    carry_same(c, shape->may_change);
+    if (!shape->may_change)
+        carry_same(c, shape->form);
     CARRY_STRUCT(c, shape, APART(shape->ops), APART(shape->scales), APART(shape->factor),
                  APART(shape->directions), APART(shape->scaled));
+    preconditioner_take_form(shape, shape->form);
     CARRY_ARRAY(c, shape->scales, shape->dim);
     CARRY_ARRAY(c, shape->factor, shape->dim * shape->dim);
     CARRY_ARRAY(c, shape->directions, shape->rank * shape->dim);

@@ -13,9 +13,10 @@ typedef struct move {
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
-    bool paired;      /* Its steps come in pairs: see flight.h. */
-    size_t finest;    /* The most steps in a second try (refine.h); 0 for no such tries. */
-    bool may_tighten; /* Whether warm-up may raise `settings.accept`. */
+    bool paired;       /* Its steps come in pairs: see flight.h. */
+    size_t finest;     /* The most steps in a second try (refine.h); 0 for no such tries. */
+    double leap_share; /* Of its iterations: see leap.h. */
+    bool may_tighten;  /* Whether warm-up may raise `settings.accept`. */
     const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
     struct move_needs {
         size_t slots;

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/leap.h"
 #include "kernels/refine.h"
 
 static const double RETRY_SHARE = 1.0 / 3;
@@ -31,8 +32,9 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
                     "mams needs two dimensions or more, since it moves by turning; use mala");
     size_t marks = self->tunes_length ? mark_memory(target->dim) : 0;
     size_t refining = target->dim + refine_memory(target->dim);
-    self->needs.memory = marks > refining ? marks : refining;
+    self->needs.memory = (marks > refining ? marks : refining) + target->dim;
     self->paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
+    self->needs.operations = 300 + 35 * (double)target->dim;
     self->needs.operations_each = 300 + 12 * (double)target->dim;
     return METRO_OK;
 }
@@ -92,6 +94,8 @@ static metro_status advance_refining(group *chains, const move *self, flight *pa
 }
 
 static metro_status advance(group *chains, const move *self) {
+    if (self->leap_share > 0 && stream_uniform(&chains->shared) < self->leap_share)
+        return leap(chains, self->first_slot, leap_centre_of(chains, self));
     double jitter = stream_uniform(&chains->shared);
     flight path = {.from = &chains->now,
                    .to = &chains->next,
@@ -107,7 +111,8 @@ static metro_status advance(group *chains, const move *self) {
     TRY(self->probe_centre ? fly_probe(chains, self, &path, jitter) : flight_fly(chains, &path));
     lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
     group_accept(chains, accepted, WITH_GRADIENT);
-    group_count_divergences(chains, self->first_slot, path.inside);
+    if (!self->finest)
+        group_count_divergences(chains, self->first_slot, path.inside);
     return METRO_OK;
 }
 

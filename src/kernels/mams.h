@@ -28,6 +28,11 @@ static inline mark_record mark_record_of(const group *chains, const move *self, 
     return (mark_record){first, first + 1, first + 1 + chains->dim};
 }
 
+/* The end of the move's memory. */
+static inline lanes *leap_centre_of(const group *chains, const move *self) {
+    return chains->memory + self->first_memory + self->needs.memory - chains->dim;
+}
+
 typedef struct mams_ops {
     /* A lane whose `log_ratio` is NaN adds nothing. */
     void (*add_jumps)(size_t dim, const lanes *log_ratio, const lanes *from, const lanes *to,

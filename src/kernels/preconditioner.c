@@ -9,30 +9,46 @@
 
 const char *const precondition_names[] = {"auto", "none", "diag", "lowrank", "dense"};
 
+static size_t rows_of(metro_precondition form, size_t dim) {
+    return form == METRO_PRECONDITION_DENSE     ? dim
+           : form == METRO_PRECONDITION_LOWRANK ? 2 * MOST_DIRECTIONS
+                                                : 0;
+}
+
+void preconditioner_take_form(preconditioner *shape, metro_precondition form) {
+    double *rows = shape->scales + shape->dim;
+    bool low_rank = form == METRO_PRECONDITION_LOWRANK;
+    shape->form = form;
+    shape->factor = form == METRO_PRECONDITION_DENSE ? rows : NULL;
+    shape->directions = low_rank ? rows : NULL;
+    shape->scaled = low_rank ? rows + MOST_DIRECTIONS * shape->dim : NULL;
+}
+
+static void make_identity(preconditioner *shape) {
+    for (size_t i = 0; i < shape->dim; i++) {
+        shape->scales[i] = 1;
+        for (size_t j = 0; shape->factor && j < shape->dim; j++)
+            shape->factor[i * shape->dim + j] = i == j;
+    }
+}
+
 metro_status preconditioner_open(preconditioner *shape, const lane_ops *ops,
                                  metro_precondition form, size_t dim, metro_error *error) {
-    bool dense = form == METRO_PRECONDITION_DENSE;
-    if (dense && dim > MOST_DENSE_DIM)
+    if (form == METRO_PRECONDITION_DENSE && dim > MOST_DENSE_DIM)
         return fail(error, METRO_ERROR_USAGE,
                     "a dense preconditioner is limited to %d dimensions, and the target has %zu; "
                     "use lowrank",
                     MOST_DENSE_DIM, dim);
-    size_t rows = dense ? dim : form == METRO_PRECONDITION_LOWRANK ? 2 * MOST_DIRECTIONS : 0;
+    bool may_change = form == METRO_PRECONDITION_AUTO && dim <= MOST_AUTOMATIC_DENSE;
+    if (form == METRO_PRECONDITION_AUTO)
+        form = dim <= MOST_FIRST_DENSE ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_LOWRANK;
+    size_t rows = may_change ? dim + rows_of(METRO_PRECONDITION_LOWRANK, dim) : rows_of(form, dim);
     double *storage = calloc((1 + rows) * dim + 1, sizeof(double));
     if (!storage)
         return fail_memory(error);
-    *shape = (preconditioner){.ops = ops, .form = form, .dim = dim, .scales = storage};
-    if (dense) {
-        shape->factor = storage + dim;
-    } else if (rows) {
-        shape->directions = storage + dim;
-        shape->scaled = shape->directions + MOST_DIRECTIONS * dim;
-    }
-    for (size_t i = 0; i < dim; i++) {
-        shape->scales[i] = 1;
-        if (dense)
-            shape->factor[i * dim + i] = 1;
-    }
+    *shape = (preconditioner){.ops = ops, .may_change = may_change, .dim = dim, .scales = storage};
+    preconditioner_take_form(shape, form);
+    make_identity(shape);
     return METRO_OK;
 }
 
@@ -71,6 +87,37 @@ void preconditioner_measure_factor(preconditioner *shape) {
     }
 }
 
+static double excess(const preconditioner *shape, size_t r) {
+    return shape->stretches[r] * (shape->stretches[r] + 2); /* lambda - 1 */
+}
+
+/* Of A; for the dense form, only on the diagonal. */
+static double entry(const preconditioner *shape, size_t i, size_t j) {
+    double sum = i == j ? shape->scales[i] * shape->scales[i] : 0;
+    for (size_t r = 0; r < shape->rank; r++) {
+        const double *row = shape->scaled + r * shape->dim;
+        sum += excess(shape, r) * row[i] * row[j];
+    }
+    return sum;
+}
+
+double preconditioner_variance(const preconditioner *shape, size_t i) {
+    return entry(shape, i, i);
+}
+
+void preconditioner_imitate(preconditioner *shape, const preconditioner *model) {
+    size_t dim = shape->dim;
+    memcpy(shape->scales, model->scales, dim * sizeof *shape->scales);
+    if (!shape->factor)
+        return;
+    for (size_t i = 0; i < dim * dim; i++)
+        shape->factor[i] = entry(model, i / dim, i % dim);
+    if (matrix_cholesky(dim, shape->factor))
+        preconditioner_measure_factor(shape);
+    else
+        make_identity(shape);
+}
+
 matrix_view preconditioner_factor(const preconditioner *shape) {
     matrix_view view = view_rows(shape->factor, shape->dim, shape->dim);
     view.shape = MATRIX_LOWER;
@@ -100,6 +147,22 @@ void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *
     }
 }
 
+void preconditioner_undo(const preconditioner *shape, lanes *x) {
+    if (shape->factor) {
+        shape->ops->substitute(shape->dim, shape->factor, x);
+        return;
+    }
+    for (size_t i = 0; i < shape->dim; i++) {
+        double inverse = 1 / shape->scales[i];
+        FOR_LANES (k)
+            x[i].at[k] *= inverse;
+    }
+    double weights[MOST_DIRECTIONS];
+    for (size_t r = 0; r < shape->rank; r++)
+        weights[r] = 1 / (1 + shape->stretches[r]) - 1;
+    stretch(shape, shape->directions, weights, x, x, x);
+}
+
 void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened) {
     if (shape->factor) {
         matrix_view transposed = view_transposed(preconditioner_factor(shape));
@@ -117,9 +180,9 @@ const lanes *preconditioner_couple(const preconditioner *shape, const lanes *gra
         preconditioner_move(shape, NULL, scratch, out);
         return out;
     }
-    double excess[MOST_DIRECTIONS]; /* lambda - 1 */
+    double weights[MOST_DIRECTIONS];
     for (size_t r = 0; r < shape->rank; r++)
-        excess[r] = shape->stretches[r] * (shape->stretches[r] + 2);
-    stretch(shape, shape->scaled, excess, gradient, NULL, out);
+        weights[r] = excess(shape, r);
+    stretch(shape, shape->scaled, weights, gradient, NULL, out);
     return shape->rank ? out : NULL;
 }

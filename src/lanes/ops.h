@@ -62,6 +62,8 @@ typedef struct lane_ops {
                   lanes *out);
     /* out = base + M x. `base` may be NULL, or `out`. */
     void (*multiply)(const matrix_view *m, const lanes *x, const lanes *base, lanes *out);
+    /* x = L^-1 x, for a lower triangular matrix that all lanes share, stored by rows. */
+    void (*substitute)(size_t dim, const double *lower, lanes *x);
     void (*dot)(size_t count, const lanes *x, const lanes *y, lanes *sum);
     /* Adds x[i] - y[i] to sums[i], unless `sums` is NULL, and its square to squares[i]. */
     void (*add_offsets)(size_t count, const lanes *x, const lanes *y, lanes *sums, lanes *squares);

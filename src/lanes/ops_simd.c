@@ -66,6 +66,20 @@ static void multiply(const matrix_view *shared, const lanes *x, const lanes *bas
         multiply_rows(&m, row, 1, x, base, out);
 }
 
+static void substitute(size_t dim, const double *lower, lanes *x) {
+    for (size_t i = 0; i < dim; i++, lower += dim) {
+        vec rest[PARTS];
+        FOR_PARTS (p)
+            rest[p] = PART(x[i], p);
+        for (size_t j = 0; j < i; j++) {
+            FOR_PARTS (p)
+                rest[p] -= lower[j] * PART(x[j], p);
+        }
+        FOR_PARTS (p)
+            PART(x[i], p) = rest[p] * (1 / lower[i]);
+    }
+}
+
 static void dot(size_t count, const lanes *x, const lanes *y, lanes *sum) {
     vec even[PARTS], odd[PARTS];
     FOR_PARTS (p) {
@@ -187,6 +201,7 @@ const lane_ops PER_LEVEL(lane_op_table) = {
     .combine = combine,
     .scale = scale,
     .multiply = multiply,
+    .substitute = substitute,
     .dot = dot,
     .add_offsets = add_offsets,
     .copy_where = copy_where,

@@ -6,6 +6,8 @@
 
 enum { LEAST_ROUGH = 8, LEAST_DEEP = 3, ENOUGH_DEEP = 200, MOST_SEARCHES = 1000 };
 
+static const double DEEP_SHARE = 0.01; /* Of the rough trajectories. */
+
 /* The sd over the distance from q5 to q95 is 0.30 for a normal, and 0.37 for Student's t with three
  * degrees of freedom. */
 static const double HEAVY_TAILS = 0.42;
@@ -14,12 +16,12 @@ static const double HEAVY_TAILS = 0.42;
  * even to smaller steps. */
 static bool suggests_neck(const metro_run *run) {
     troubles seen = troubles_since(&run->all, run->at_sampling);
-    if (seen.deep >= LEAST_DEEP)
+    if (seen.deep >= LEAST_DEEP && (double)seen.deep > DEEP_SHARE * (double)seen.hopeless)
         return seen.deep < ENOUGH_DEEP;
     if (seen.hopeless < LEAST_ROUGH || !run->all.moves->finest)
         return false;
     double mean, sd = log_density_spread(run, &mean), count = (double)seen.hopeless;
-    return seen.rough_heights / count - mean > sd * (0.9 + 1 / sqrt(count));
+    return seen.rough_heights / count - mean > sd * (0.9 + 1.5 / sqrt(count));
 }
 
 /* A bound can give heavy tails to a parameter whose coordinate has none. */

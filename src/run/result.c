@@ -14,6 +14,14 @@ static double step_size(const ensemble *all) {
     return exp(log_sum / (double)slots);
 }
 
+static const char *form_name(const metro_run *run) {
+    const preconditioner *shape = &run->all.shape;
+    bool found_diagonal = !run->options.precondition && shape->directions && !shape->rank;
+    return run->shape_given
+               ? "given"
+               : precondition_names[found_diagonal ? METRO_PRECONDITION_DIAG : shape->form];
+}
+
 static const char *sampler_name(const ensemble *all) {
     for (size_t m = 1; m < all->move_count; m++) {
         if (all->moves[m].kernel != &mh_kernel || all->moves[0].kernel != &mh_kernel)
@@ -74,7 +82,7 @@ void result_update(metro_run *run) {
         .verdict = judged ? without_final_newline(&run->verdict) : "Still running.",
         .notes = judged ? without_final_newline(&run->shown_notes) : "",
         .sampler = sampler_name(all),
-        .precondition = run->shape_given ? "given" : precondition_names[all->shape.form],
+        .precondition = form_name(run),
         .simd = simd_levels[all->target->level].name,
         .folder = run->output.folder ? run_folder_path(run->output.folder) : NULL,
         .seed = run->options.seed,

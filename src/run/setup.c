@@ -7,7 +7,7 @@
 #include "io/inputs.h"
 #include "run/run.h"
 
-enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024, MOST_AUTOMATIC_DENSE = 64 };
+enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024 };
 static const double MOST_ITERATIONS = 1e15;
 
 /* NULL if the options agree with one another and with the target. */
@@ -113,7 +113,7 @@ static metro_status plan_moves(metro_run *run, const metro_target *target, metro
     return status;
 }
 
-/* A dense matrix costs dim^2 in each step and needs about dim points to fit. */
+/* With gradients, warm-up chooses. Without, a dense matrix needs many points for each dimension. */
 static metro_precondition automatic_form(const metro_run *run) {
     const ensemble *all = &run->all;
     for (size_t m = 0; m < all->move_count; m++) {
@@ -124,9 +124,9 @@ static metro_precondition automatic_form(const metro_run *run) {
         return METRO_PRECONDITION_NONE;
     if (all->dim == 1)
         return METRO_PRECONDITION_DIAG;
-    if (all->dim <= MOST_AUTOMATIC_DENSE)
-        return METRO_PRECONDITION_DENSE;
-    return all->needs_gradient ? METRO_PRECONDITION_LOWRANK : METRO_PRECONDITION_DIAG;
+    if (all->needs_gradient)
+        return METRO_PRECONDITION_AUTO;
+    return all->dim <= MOST_FIRST_DENSE ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_DIAG;
 }
 
 static metro_status open_chains(metro_run *run, uint64_t seed, metro_error *error) {

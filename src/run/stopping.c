@@ -25,16 +25,20 @@ static double draw_cost(metro_run *run) {
     return cost + 600 * (double)random.position;
 }
 
-/* If correlations decay exponentially, keeping every n-th iteration gives each draw an ESS of
- * tanh(n / tau). This finds the n that gives the most ESS for the work. An unknown cost may be
+/* The ESS of each draw, if every n-th iteration is kept and correlations decay exponentially. */
+static double worth_of_draw(double tau, double n) {
+    return tau > 1 ? tanh(n * atanh(1 / tau)) : 1;
+}
+
+/* The n that gives the most ESS for the work. An unknown cost may be
  * huge, so then the loss is held to a few percent. */
 static double economical_thin(metro_run *run) {
     double tau = fmin(run->warm.tau, (double)run->budget), iteration = ensemble_cost(&run->all),
            best = 1, best_yield = 0;
-    double most = tau * (run->all.target->cost > 0 ? 1 : 0.4);
+    double most = tau * (run->all.target->cost > 0 ? 1.5 : 0.4);
     double draw = most >= 2 ? draw_cost(run) : 0;
     for (size_t n = 1; (double)n <= most; n += 1 + n / 8) {
-        double yield = tanh((double)n / tau) / ((double)n * iteration + draw);
+        double yield = worth_of_draw(tau, (double)n) / ((double)n * iteration + draw);
         best = yield > best_yield ? (double)n : best;
         best_yield = fmax(yield, best_yield);
     }
@@ -72,7 +76,7 @@ void stopping_plan(metro_run *run) {
     double ideal = fmax(o->ess / chains, fmax(20, 100 * fmin(1, MOST_UNNESTED / chains)));
     double room = MOST_VALUES / (chains * (double)run->store.full_width);
     run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
-    run->draws_needed = fmin(ideal / tanh(thin / run->warm.tau), (double)run->most_draws);
+    run->draws_needed = fmin(ideal / worth_of_draw(run->warm.tau, thin), (double)run->most_draws);
     schedule_check(run, fmax(ideal, fmin(0.7 * fmin(run->draws_needed, 20 * ideal),
                                          (double)run->most_draws / 8)));
 }

@@ -30,8 +30,7 @@ static void one_wide_gradient(const double *x, double *gradient, void *user) {
     gradient[0] /= 400;
 }
 
-/* A trajectory should last from half a standard deviation to the half period, which is pi of them.
- */
+/* A trajectory should last about a quarter of the period, which is 2 pi standard deviations. */
 static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE) {
     metro_callbacks model = standard_normal(50);
     model.log_density = one_wide, model.gradient = one_wide_gradient;
@@ -41,7 +40,7 @@ static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE)
         trial t = trial_run(model, options);
         double duration = t.run->all.moves->length * t.result->step_size;
         double sd = mended ? 1 : 20;
-        assert_true(sd / 2 < duration && duration < M_PI * sd);
+        assert_near(log2(duration / (M_PI_2 * sd)), 0, 1);
         assert_mean(t, first_squared, 400);
         assert_mean(t, second_squared, 1);
         trial_free(t);
@@ -50,20 +49,88 @@ static void trajectories_are_as_long_as_the_widest_direction_needs(UNUSED_STATE)
 
 static void directions_that_need_no_mending_are_not_paid_for(UNUSED_STATE) {
     trial t = trial_run(standard_normal(200), (metro_options){.draws = 1});
-    assert_string_equal(t.result->precondition, "lowrank");
-    assert_int_equal(t.run->all.shape.rank, 0);
+    assert_string_equal(t.result->precondition, "diag");
     trial_free(t);
+}
+
+/* Costs are counted for compiled models. Each of these starts in another form than it should have.
+ */
+static void the_form_of_the_preconditioner_follows_its_worth(UNUSED_STATE) {
+    const struct {
+        const char *source, *form;
+    } cases[] = {
+        {"parameters { vector[60] x; } model { x ~ logistic(0, 1); }", "diag"},
+        {"parameters { vector[60] x; } model { x ~ logistic(0, 1); sum(x) ~ normal(0, 1); }",
+         "lowrank"},
+        {"parameters { vector[80] x; } model { x[1] ~ std_normal(); x[2:] ~ normal(x[:79], 1); }",
+         "dense"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        trial t = trial_run_stan(cases[i].source, (metro_options){.seed = 1, .ess = 3000});
+        assert_string_equal(t.result->precondition, cases[i].form);
+        assert_int_equal(t.result->outcome, METRO_CONVERGED);
+        trial_free(t);
+    }
+}
+
+static void only_a_nearly_normal_target_is_crossed_by_leaps(UNUSED_STATE) {
+    trial t = trial_run(correlated_normal(), (metro_options){.chains = MANY_CHAINS, .ess = 20000});
+    assert_true(t.run->all.moves->leap_share > 0.8);
+    assert_true(t.result->density_evaluations < 2 * 20000);
+    assert_mean(t, first_times_second, CORRELATED[1]);
+    trial_free(t);
+    t = trial_run_stan("parameters { real v; vector[5] x; }"
+                       "model { v ~ std_normal(); x ~ normal(0, exp(v)); }",
+                       (metro_options){.seed = 1, .draws = 1});
+    assert_true(t.run->all.moves->leap_share == 0);
+    trial_free(t);
+}
+
+static void a_spike_that_the_chains_step_over_is_reported(UNUSED_STATE) {
+    const char *source = "parameters { vector[10] x; } model { target += log_mix(0.5, "
+                         "normal_lpdf(x | 0, 1), normal_lpdf(x | 0, 0.05)); }";
+    trial t = trial_run_stan(source, (metro_options){.seed = 1});
+    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+    assert_contains(t.result->verdict, "narrow peak");
+    trial_free(t);
+}
+
+/* A bound gives the second one draws that are as wild, on a scale where it is normal. */
+static void heavy_tails_keep_a_walk_going_past_its_goal(UNUSED_STATE) {
+    metro_options options = {METRO_SAMPLER_MALA, .seed = 1};
+    trial t = trial_run_stan("parameters { real x; } model { x ~ cauchy(0, 1); }", options);
+    assert_true(t.run->prolonged);
+    trial_free(t);
+    t = trial_run_stan("parameters { real<lower=0> x; } model { x ~ lognormal(0, 3); }", options);
+    assert_false(t.run->prolonged);
+    trial_free(t);
+}
+
+static void thinning_counts_the_cost_of_generated_quantities(UNUSED_STATE) {
+    const char *sources[] = {
+        "parameters { vector[9] x; } model { x ~ logistic(0, 1); }"
+        "generated quantities { real y = normal_rng(0, 1); }",
+        "parameters { vector[9] x; } model { x ~ logistic(0, 1); }"
+        "generated quantities { real y = mean(normal_rng(zeros_vector(500), 1)); }"};
+    size_t thin[2];
+    for (int i = 0; i < 2; i++) {
+        trial t = trial_run_stan(sources[i],
+                                 (metro_options){METRO_SAMPLER_METROPOLIS, .seed = 1, .ess = 100});
+        thin[i] = t.result->thin;
+        trial_free(t);
+    }
+    assert_true(thin[1] > 1.3 * (double)thin[0]);
 }
 
 static void probation_shortens_the_step_unless_the_user_has_chosen(UNUSED_STATE) {
     const char *curved = "parameters { real v; real x; }"
                          "model { v ~ std_normal(); x ~ normal(v ^ 2, 0.5); }";
-    trial t =
-        trial_run_stan(curved, (metro_options){METRO_SAMPLER_HMC, .seed = 1, .chains = MANY_CHAINS, .ess = 4000});
+    trial t = trial_run_stan(
+        curved, (metro_options){METRO_SAMPLER_HMC, .seed = 1, .chains = MANY_CHAINS, .ess = 4000});
     assert_true(t.result->acceptance > 0.9);
     assert_mean(t, second_squared, 3.25);
     trial_free(t);
-    t = trial_run_stan(curved, (metro_options){METRO_SAMPLER_HMC, .seed = 1, .accept = 0.8, .draws = 1});
+    t = trial_run_stan(curved,
+                       (metro_options){METRO_SAMPLER_HMC, .seed = 1, .accept = 0.8, .draws = 1});
     assert_false(t.run->warm.tightened);
     trial_free(t);
     t = trial_run(correlated_normal(), (metro_options){METRO_SAMPLER_HMC, .draws = 1});
@@ -154,6 +221,11 @@ int main(void) {
         cmocka_unit_test(the_choice_of_sampler_follows_the_target_and_the_options),
         cmocka_unit_test(trajectories_are_as_long_as_the_widest_direction_needs),
         cmocka_unit_test(directions_that_need_no_mending_are_not_paid_for),
+        cmocka_unit_test(the_form_of_the_preconditioner_follows_its_worth),
+        cmocka_unit_test(only_a_nearly_normal_target_is_crossed_by_leaps),
+        cmocka_unit_test(a_spike_that_the_chains_step_over_is_reported),
+        cmocka_unit_test(heavy_tails_keep_a_walk_going_past_its_goal),
+        cmocka_unit_test(thinning_counts_the_cost_of_generated_quantities),
         cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
         cmocka_unit_test(scouts_find_a_far_mode_for_any_number_of_chains),

@@ -239,8 +239,9 @@ static void funnel_gradient(const double *x, double *gradient, UNUSED_USER) {
 static void a_funnel_that_the_chains_cannot_enter_is_reported(UNUSED_STATE) {
     metro_callbacks model = {.dim = 10, .log_density = funnel, .gradient = funnel_gradient};
     for (uint64_t seed = 1; seed <= 3; seed++)
-        assert_not_converged(model, (metro_options){.draws = 1000, .thin = 50, .seed = seed},
-                             "narrow part");
+        assert_not_converged(
+            model, (metro_options){METRO_SAMPLER_HMC, .draws = 1000, .thin = 10, .seed = seed},
+            "narrow part");
 }
 
 static void a_model_without_parameters_gives_independent_draws(UNUSED_STATE) {
