@@ -19,6 +19,7 @@ demo: deps
 	rm -rf $(BUILD)/demo-run
 	$(BUILD)/metrolane sample examples/demo/challenger.stan examples/demo/challenger.json \
 	    --seed 1986 -o $(BUILD)/demo-run
+	$(BUILD)/metrolane report $(BUILD)/demo-run
 
 test: $(VENV)/ready
 	@scripts/install-packages build test

@@ -63,8 +63,9 @@ static double scaled(double x, bool is_log) {
     return is_log ? log(x) : x;
 }
 
-static void thin_trace(const sketcher *s, size_t points, sketch *out) {
-    size_t each = points / out->chains;
+static void thin_trace(const sketcher *s, detail most, sketch *out) {
+    out->chains = lesser(most.chains, s->draws.chains);
+    size_t each = out->chains > 1 ? most.points / out->chains : most.points;
     out->stride = (s->length + each - 1) / each;
     out->length = (s->length + out->stride - 1) / out->stride;
     for (size_t c = 0; c < out->chains; c++) {
@@ -180,10 +181,9 @@ const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *
     sort_values(&s->sorter, s->values, count, least, greatest);
 
     sketch *out = &s->result;
-    out->chains = lesser(most.chains, s->draws.chains);
     out->trace_is_log = least > 0 && suits_logs(row);
     out->bins_are_log = out->trace_is_log && row->q95 > 12 * row->q50;
-    thin_trace(s, most.points, out);
+    thin_trace(s, most, out);
     lay_bins(s, row, most.bins, out);
     fill_bins(s, out);
     count_ranks(s, most.rank_bins, out);
