@@ -62,7 +62,7 @@ static record_shape measure(const csv_file *file, csv_place place) {
                           .width = file->width,
                           .cells = file->cell_count,
                           .has_name = *place.at == '"',
-                          .is_prose = strcspn(place.at, " :=") < strcspn(place.at, "\r\n")};
+                          .is_prose = strcspn(place.at, " :=\r\n") < strcspn(place.at, "\r\n")};
     char *cell = file->cells.chars;
     for (size_t c = 0; c < file->cell_count; c++) {
         char *next = cell + strlen(cell) + 1;

@@ -18,7 +18,7 @@ bool csv_at_comment(const csv_file *file) {
 }
 
 void csv_leave_line(csv_file *file, const char *from) {
-    const char *end = line_end(from);
+    const char *end = *from == '\n' ? from : line_end(from);
     file->next.at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
     file->next.line++;
 }

@@ -10,7 +10,12 @@
 #include "io/number.h"
 #include "target/table.h"
 
-enum { MOST_COLUMNS = 1000000, LONGEST_QUICK_CELL = 256, LISTED_LINES = 10 };
+enum { MOST_COLUMNS = 1000000, LONGEST_QUICK_CELL = 256, LISTED_LINES = 10, RECENT_WORDS = 2048 };
+
+typedef struct recent_word {
+    const data_column *column;
+    size_t offset;
+} recent_word;
 
 typedef struct column_state {
     decimal_mark seen;
@@ -28,7 +33,7 @@ typedef struct table_reader {
     size_t empty_rows, comments, blank_line; /* The last is pending, in a file of one column. */
     size_t mark_capacity;
     bool must_repeat; /* Text turned up below numbers, whose spelling is gone. */
-    bool is_quoted;   /* The latest row was. */
+    recent_word recent[RECENT_WORDS];
     text faults;
     size_t fault_count;
     metro_error refusal;
@@ -67,34 +72,56 @@ static bool ends_line(char c) {
     return c == '\n' || c == '\r' || c == '\0';
 }
 
-/* Returns the end of the cell, or NULL if it is for libcsv. */
-static const char *read_quick_cell(table_reader *r, size_t c, const char *at) {
-    const char delimiter = r->file.delimiter, *end;
+/* Words mostly repeat, and are then neither examined nor stored again. */
+static void take_quick_cell(table_reader *r, size_t c, const char *at, size_t length) {
     data_column *column = &r->table->columns[c];
-    if (!column->is_text &&
-        (end = scan_decimal(at, r->states[c].quick_mark, &column->values[r->table->rows])) &&
-        (*end == delimiter || ends_line(*end))) {
-        r->states[c].has_numbers = true;
-        return end;
+    double *value = &column->values[r->table->rows];
+    size_t hash = c;
+    for (size_t i = 0; column->is_text && i < length; i++)
+        hash = 31 * hash + (unsigned char)at[i];
+    recent_word *recent = &r->recent[hash % RECENT_WORDS];
+    if (column->is_text && recent->column == column &&
+        strncmp(column->words.chars + recent->offset, at, length) == 0 &&
+        !column->words.chars[recent->offset + length]) {
+        *value = (double)recent->offset;
+        return;
     }
     char cell[LONGEST_QUICK_CELL];
-    size_t length = 0;
-    for (; at[length] != delimiter && !ends_line(at[length]); length++) {
-        if (at[length] == '"' || length + 1 == sizeof cell)
-            return NULL;
-        cell[length] = at[length];
-    }
+    memcpy(cell, at, length);
     cell[length] = '\0';
     take_cell(r, c, cell);
-    return at + length;
+    if (column->is_text && !isnan(*value) && !column->words.failed)
+        *recent = (recent_word){column, (size_t)*value};
 }
 
-/* The fast way through a line of the right width with no quotes. Else the line is left unread. */
+/* Returns the end of the cell, or NULL if it is for libcsv. */
+static const char *read_quick_cell(table_reader *r, size_t c, const char *at) {
+    data_column *column = &r->table->columns[c];
+    const bool is_quoted = *at == '"';
+    const char stop = (char)(is_quoted ? '"' : r->file.delimiter), *end;
+    at += is_quoted;
+    if (!column->is_text &&
+        (end = scan_decimal(at, r->states[c].quick_mark, &column->values[r->table->rows])) &&
+        (*end == stop || (!is_quoted && ends_line(*end)))) {
+        r->states[c].has_numbers = true;
+        return end + is_quoted;
+    }
+    for (end = at; *end != stop && *end != '"' && !ends_line(*end);)
+        end++;
+    if (is_quoted != (*end == '"') || (is_quoted && end[1] == '"') ||
+        end - at >= LONGEST_QUICK_CELL)
+        return NULL;
+    take_quick_cell(r, c, at, (size_t)(end - at));
+    return end + is_quoted;
+}
+
+/* The fast way through a line of the right width, with no quotes but those around whole cells. Else
+ * the line is left unread. So is one that may be empty. */
 static bool read_quick_row(table_reader *r) {
     csv_file *file = &r->file;
-    const char *at = file->next.at;
-    if (r->is_quoted || *at == '#' || *at == '\xC2' || *at == file->delimiter ||
-        (unsigned char)*at <= ' ')
+    const char *at = file->next.at, first = at[*at == '"'];
+    if (file->delimiter == ' ' || first == '#' || first == '\xC2' || first == file->delimiter ||
+        first == '"' || (unsigned char)first <= ' ')
         return false;
     file->line = file->next.line;
     for (size_t c = 0, last = r->table->column_count - 1; c <= last; c++) {
@@ -172,9 +199,8 @@ static metro_status read_slow_row(table_reader *r, metro_error *error) {
     if (status)
         return fail(error, status, "%s%s%s", r->faults.length ? r->faults.chars : "",
                     r->faults.length ? "\n" : "", r->refusal.message);
-    r->is_quoted =
-        file->delimiter == ' ' || memchr(place.at, '"', (size_t)(file->next.at - place.at));
-    if (file->cell_count == 0 && !(file->delimiter == NO_DELIMITER && r->is_quoted)) {
+    bool is_quoted = *place.at == '"';
+    if (file->cell_count == 0 && !(file->delimiter == NO_DELIMITER && is_quoted)) {
         r->blank_line = r->blank_line ? r->blank_line : file->line;
         r->empty_rows += file->width > 1 || !csv_at_end(file);
     } else if (has_right_width(r)) {
@@ -191,7 +217,7 @@ static metro_status read_rows(table_reader *r, csv_place start, metro_error *err
     file->next = start;
     table->rows = table->mark_count = r->empty_rows = r->comments = r->blank_line = 0;
     r->must_repeat = false;
-    r->is_quoted = file->delimiter == ' ';
+    memset(r->recent, 0, sizeof r->recent);
     for (size_t c = 0; c < table->column_count; c++) {
         r->states[c] = (column_state){.quick_mark = NO_DELIMITER - 1};
         table->columns[c].words.length = 0;

@@ -130,30 +130,59 @@ static const char *skip_space(const char *at) {
     return at;
 }
 
-static bool starts_number(const char *at) {
+/* JSON allows neither 01 nor 1. nor .1, which scan_decimal does. */
+static inline bool starts_number(const char *at) {
     at += *at == '-';
-    return is_digit(*at) && (*at != '0' || !is_digit(at[1]));
+    if (!is_digit(*at) || (*at == '0' && is_digit(at[1])))
+        return false;
+    while (is_digit(*at))
+        at++;
+    return *at != '.' || is_digit(at[1]);
 }
 
-/* Data are mostly long arrays of numbers, which are read here at several times yajl's speed. It is
- * left the last of them, so it sees a whole array, and anything that is in doubt. Returns where it
- * is to go on, or NULL if the listener has failed. */
-static const char *read_run(parser *p, const char *at) {
-    double run[LONGEST_RUN];
-    size_t count = 0;
-    at = skip_space(at);
-    for (bool goes_on = starts_number(at); goes_on;) {
-        const char *end = scan_decimal(at, '.', &run[count]);
-        goes_on =
-            end && *end == ',' && is_digit(end[-1]) && starts_number(end = skip_space(end + 1));
-        count += goes_on;
-        at = goes_on ? end : at;
-        if (count == LONGEST_RUN || (count && !goes_on)) {
-            p->fault_at = at;
-            if (!tell(p, (json_event){.kind = JSON_RUN, .run = run, .length = count}))
-                return NULL;
-            count = 0;
-        }
+/* Scans up to LONGEST_RUN numbers that a comma and another number follow, and returns the start of
+ * the next. */
+static const char *scan_run(const char *at, double *run, size_t *count) {
+    size_t taken = 0;
+    for (const char *end; taken < LONGEST_RUN; taken++, at = end) {
+        end = scan_decimal(at, '.', &run[taken]);
+        if (!end || *end != ',' || !starts_number(end = skip_space(end + 1)))
+            break;
+    }
+    *count = taken;
+    return at;
+}
+
+static bool tell_run(parser *p, const double *run, size_t count) {
+    return count == 0 || tell(p, (json_event){.kind = JSON_RUN, .run = run, .length = count});
+}
+
+/* Scans a short array of numbers, and returns the start of the array that follows it; or NULL. */
+static const char *scan_row(const char *at, double *run, size_t *count) {
+    if (*at != '[' || !starts_number(at = skip_space(at + 1)))
+        return NULL;
+    at = scan_run(at, run, count);
+    at = scan_decimal(at, '.', &run[(*count)++]);
+    if (!at || *(at = skip_space(at)) != ']' || at[1] != ',')
+        return NULL;
+    return *(at = skip_space(at + 2)) == '[' ? at : NULL;
+}
+
+/* Data are mostly long arrays of numbers or of rows, which are read here at several times yajl's
+ * speed. It is left the last element, so it sees a whole array, and anything that is in doubt.
+ * Returns where it is to go on, or NULL if the listener has failed. */
+static const char *read_elements(parser *p, const char *at) {
+    double run[LONGEST_RUN + 1];
+    size_t count = LONGEST_RUN;
+    p->fault_at = at = skip_space(at);
+    while (count == LONGEST_RUN && starts_number(at)) {
+        at = scan_run(at, run, &count);
+        if (!tell_run(p, run, count))
+            return NULL;
+    }
+    for (const char *next; (next = scan_row(at, run, &count)); at = next) {
+        if (!enter(p, JSON_ARRAY) || !tell_run(p, run, count) || !leave(p, JSON_ARRAY_END))
+            return NULL;
     }
     return at;
 }
@@ -163,7 +192,7 @@ static bool feed_all(parser *p, const source *file) {
     const char *fed = file->start;
     for (const char *at = fed; *(at += strcspn(at, p->in_runs ? "[\"NnIi" : "\"NnIi"));) {
         if (*at == '[') {
-            if (!feed(p, fed, at + 1) || !(fed = at = read_run(p, at + 1)))
+            if (!feed(p, fed, at + 1) || !(fed = at = read_elements(p, at + 1)))
                 return false;
             continue;
         }

@@ -7,7 +7,7 @@
 typedef enum json_kind {
     JSON_NULL,
     JSON_NUMBER, /* Also true and false, as 1 and 0. */
-    JSON_RUN,    /* `length` numbers of an array, which more follow. Only if they are asked for. */
+    JSON_RUN,    /* `length` numbers of an array. Only if they are asked for. */
     JSON_HUGE,   /* A number that no double holds. */
     JSON_TEXT,
     JSON_KEY,

@@ -85,7 +85,8 @@ static bool convert_slowly(const char *start, const char *end, char mark, double
     return isfinite(*value);
 }
 
-const char *scan_decimal(const char *start, char mark, double *value) {
+__attribute__((noinline)) static const char *scan_in_full(const char *start, char mark,
+                                                          double *value) {
     static const double signs[] = {1, -1};
     bool negative = *start == '-';
     start += negative | (*start == '+');
@@ -105,6 +106,19 @@ const char *scan_decimal(const char *start, char mark, double *value) {
         return NULL;
     *value *= signs[negative];
     return at;
+}
+
+/* Whole numbers of a digit or two are the commonest, and the most to a megabyte. */
+const char *scan_decimal(const char *start, char mark, double *value) {
+    if (is_digit(*start)) {
+        bool has_two = is_digit(start[1]);
+        const char *end = start + 1 + has_two;
+        if (!is_digit(*end) && *end != mark && *end != 'e' && *end != 'E') {
+            *value = has_two ? 10 * (*start - '0') + start[1] - '0' : *start - '0';
+            return end;
+        }
+    }
+    return scan_in_full(start, mark, value);
 }
 
 bool read_special(const char *chars, size_t length, double *value) {

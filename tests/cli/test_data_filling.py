@@ -143,5 +143,45 @@ def test_json_corners(echo):
             f'{{"big": 3000000000, "none": [], "u": {u}, "m": {m}, "v": {json.dumps(v, indent=1)}}}'
         )
         assert echo(a_json=text) == {"big": 3e9, "none": [], "u": np.inf, "m": m, "K": 600, "v": v}
-    for spoilt in ("[1, 2,]", "[1, 02, 3]", "[1, 2., 3]", "[1, +2, 3]", "[1,, 3]"):
+    for spoilt in (
+        "[1, 2,]",
+        "[1, 02, 3]",
+        "[1, 2., 3]",
+        "[1, +2, 3]",
+        "[1,, 3]",
+        "[[1], [2],]",
+        "[[1,], [2]]",
+        "[1], [2]",
+    ):
         assert "not valid JSON" in echo.refusal(a_json=f'{{"v": {spoilt}}}')
+
+
+def test_an_infinite_bound_is_no_bound_and_a_missing_one_is_named(metrolane, assert_mean):
+    Path("m.stan").write_text(
+        "data { real u; } parameters { real<lower=0, upper=u> x; } model { x ~ std_normal(); }"
+    )
+    Path("u.json").write_text('{"u": Infinity}')
+    x = metrolane.sample("m.stan", "u.json")["x"]
+    assert_mean(x, 0.797885)
+    assert_mean((x - 0.797885) ** 2, 0.363380)
+    for spelling, message in [("NaN", "u is NaN"), ("null", "u is null")]:
+        Path("u.json").write_text(f'{{"u": {spelling}}}')
+        assert message in metrolane("sample", "m.stan", "u.json", status=1).stderr
+
+
+def test_a_matrix_keeps_its_cells_from_file_to_draws(metrolane):
+    Path("m.stan").write_text(
+        "data { matrix[2, 3] X; } parameters { real x; } model { x ~ std_normal(); }"
+        "generated quantities { matrix[2, 3] M = X; }"
+    )
+    Path("a.csv").write_text("X.1,X.2,X.3\n11,12,13\n21,22,23\n")
+    run = metrolane.sample("m.stan", "a.csv")
+    names = [name for name in run.record["columns"] if name.startswith("M.")]
+    assert names[:3] == ["M.1.1", "M.2.1", "M.1.2"]
+    assert [run[name][0, 0] for name in names] == [int(name[2::2]) for name in names]
+
+
+def test_starting_values_in_a_table_are_refused(metrolane):
+    Path("a.csv").write_text("x\n1\n")
+    done = metrolane("sample", "--log-density=-x^2", "--init", "a.csv", status=1)
+    assert "starting values are numbers in Stan JSON" in done.stderr

@@ -27,7 +27,9 @@ def read(metrolane):
     return run
 
 
-@pytest.mark.parametrize("kind", "f2 f4 f8 g i1 i2 i4 i8 u1 u2 u4 u8 b1".split())
+@pytest.mark.parametrize(
+    "kind", ["f2", "f4", "f8", "g", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
+)
 def test_types_in_both_byte_orders_and_both_element_orders(read, kind):
     values = np.arange(24).reshape(2, 3, 4) * (0.25 if kind[0] in "fg" else 5)
     values = values + 130 if kind[0] == "u" else values - 5
@@ -40,7 +42,7 @@ def test_types_in_both_byte_orders_and_both_element_orders(read, kind):
 @pytest.mark.parametrize("shape", [(2500, 4, 5), (3, 7, 2000), (1, 1, 1)])
 def test_fortran_order_across_pieces(read, shape):
     array = np.arange(np.prod(shape), dtype=float).reshape(shape, order="F")
-    with open("x.npy", "wb") as file:
+    with Path("x.npy").open("wb") as file:
         np.lib.format.write_array(file, array, version=(2, 0))
     assert np.array_equal(read(shape), array)
 

@@ -56,7 +56,9 @@ def test_version(metrolane):
     assert re.fullmatch(r"metrolane \d+\.\d+\.\d+\n", metrolane("--version").stdout)
 
 
-@pytest.mark.parametrize("command", "sample resume check summary report export logp".split())
+@pytest.mark.parametrize(
+    "command", ["sample", "resume", "check", "summary", "report", "export", "logp"]
+)
 def test_help_and_manual_list_the_options_that_a_command_takes(metrolane, command):
     text = metrolane(command, "--help").stdout
     assert text == metrolane("help", command).stdout

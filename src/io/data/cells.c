@@ -54,8 +54,11 @@ static bool is_truth(const char *word, bool is_loose) {
 }
 
 static bool holds_truths(const data_column *column, size_t rows, bool is_loose) {
+    cell_memo memo = {0};
     for (size_t r = 0; r < rows; r++) {
-        if (!isnan(column->values[r]) && !is_truth(column_word(column, r), is_loose))
+        double *unused;
+        if (!isnan(column->values[r]) && !recall(&memo, column->values[r], &unused) &&
+            !is_truth(column_word(column, r), is_loose))
             return false;
     }
     return true;
@@ -81,14 +84,18 @@ typedef struct word_census {
 } word_census;
 
 static word_census count_words(const data_column *column, size_t rows) {
+    enum { NUMERAL = 1, NUMBERLIKE = 2 };
     word_census census = {0};
+    cell_memo memo = {0};
     for (size_t r = 0; r < rows; r++) {
-        double value;
+        double value, *kinds;
         if (isnan(column->values[r]))
             continue;
         const char *word = column_word(column, r);
-        add_row(is_numeral(word, &value) ? &census.numerals : &census.others, r);
-        if (is_like_a_number(word))
+        if (!recall(&memo, column->values[r], &kinds))
+            *kinds = NUMERAL * is_numeral(word, &value) + NUMBERLIKE * is_like_a_number(word);
+        add_row((int)*kinds & NUMERAL ? &census.numerals : &census.others, r);
+        if ((int)*kinds & NUMBERLIKE)
             add_row(&census.numberlike, r);
     }
     return census;

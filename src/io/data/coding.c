@@ -122,9 +122,11 @@ void gather_words(data_plan *plan, int k, level_group *group, const data_column 
         group->fixed_count = group->words.count;
     }
     size_t first = group->words.count;
+    cell_memo memo = {0};
     for (size_t r = 0; r < table->rows; r++) {
         char spare[WORD_CHARS];
-        if (isnan(column->values[r]) ||
+        double *unused;
+        if (isnan(column->values[r]) || recall(&memo, column->values[r], &unused) ||
             name_find(&group->words, word = cell_word(column, r, spare)) != NO_NAME)
             continue;
         const char *doubt = doubt_word(plan, table, column, r, word);

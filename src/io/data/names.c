@@ -179,6 +179,8 @@ const char *suggest_name(data_plan *plan, const char *name) {
         listed = listed || table->variable ? listed : table;
     }
     if (nearest.best && strcmp(nearest.best, name) != 0)
-        return arena_format(&plan->pool, ", which do have '%s'", nearest.best);
+        return arena_format(&plan->pool,
+                            plan->is_partial ? ", but do have '%s'" : ", which do have '%s'",
+                            nearest.best);
     return listed ? list_columns(plan, listed) : "";
 }

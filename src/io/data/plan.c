@@ -168,10 +168,26 @@ static size_t table_row(const data_source *supply, size_t index) {
     return supply->rows ? supply->rows[index] : index;
 }
 
+static void copy_codes(const data_source *supply, double *values) {
+    const data_column *column = supply->columns[0];
+    cell_memo memo = {0};
+    for (size_t i = 0; i < supply->count; i++) {
+        size_t row = table_row(supply, i);
+        double *code;
+        if (!recall(&memo, column->values[row], &code))
+            *code = cell_value(supply->levels, column, row);
+        values[i] = *code;
+    }
+}
+
 /* A tile of rows at a time, so that a wide matrix is written while it is in the cache. */
 void source_copy(const data_source *supply, double *values) {
     if (supply->values) {
         memcpy(values, supply->values, supply->count * sizeof *values);
+        return;
+    }
+    if (supply->levels) {
+        copy_codes(supply, values);
         return;
     }
     size_t height = supply->count / supply->width;
@@ -181,11 +197,10 @@ void source_copy(const data_source *supply, double *values) {
         size_t end = top + TILE_ROWS < height ? top + TILE_ROWS : height;
         for (size_t c = 0; c < supply->width; c++) {
             const data_column *column = supply->columns[c];
-            bool is_plain = column && !column->is_text && !supply->levels && !supply->rows;
+            bool is_plain = column && !column->is_text && !supply->rows;
             for (size_t r = top; r < end; r++)
                 values[r * down + c * across] =
-                    is_plain ? column->values[r]
-                             : cell_value(supply->levels, column, table_row(supply, r));
+                    is_plain ? column->values[r] : cell_value(NULL, column, table_row(supply, r));
         }
     }
 }

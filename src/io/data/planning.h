@@ -2,9 +2,29 @@
 #ifndef METRO_IO_DATA_PLANNING_H
 #define METRO_IO_DATA_PLANNING_H
 
+#include <string.h>
+
 #include "io/data/plan.h"
 
 #define EACH_NEED(k, plan) for (int k = 0; k < (plan)->count; k++)
+
+/* What was worked out for the latest values of one column, which mostly repeat. Starts as {0}. */
+enum { MEMO_BITS = 10 };
+typedef struct cell_memo {
+    uint64_t keys[1 << MEMO_BITS];
+    double answers[1 << MEMO_BITS];
+} cell_memo;
+
+/* Whether the value, which is not NaN, has been seen. Either way its answer belongs in **answer. */
+static inline bool recall(cell_memo *memo, double value, double **answer) {
+    uint64_t key;
+    memcpy(&key, &value, sizeof key);
+    size_t slot = (key ^ key >> 32) * 0x9E3779B97F4A7C15U >> (64 - MEMO_BITS);
+    bool is_known = memo->keys[slot] == ~key;
+    memo->keys[slot] = ~key;
+    *answer = &memo->answers[slot];
+    return is_known;
+}
 
 /* plan.c */
 void add_fault(data_plan *plan, int k, const char *format, ...) PRINTF_LIKE(3, 4);

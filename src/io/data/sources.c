@@ -177,6 +177,9 @@ void find_sources(data_plan *plan) {
 
 const char *explain_absence(data_plan *plan, int k) {
     const data_need *need = &plan->needs[k];
+    if (plan->is_partial)
+        return arena_format(&plan->pool, "the data have no variable '%s'%s", need->name,
+                            plan->data ? suggest_name(plan, need->name) : "");
     if (!plan->data || (!data_count(plan->data) && !plan->data->tables))
         return arena_format(&plan->pool, "'%s' is missing: no data were given", need->name);
     EACH_NEED(m, plan) {
