@@ -35,7 +35,7 @@ static metro_status find_valley(group *chains, const peak *a, const peak *b, boo
         FOR_LANES (k)
             chains->next.x[i].at[k] = a->x[i] + (b->x[i] - a->x[i]) * (k + 1) / (LANES + 1);
     }
-    TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, ALL_LANES));
+    TRY(group_evaluate(chains, &chains->next, WITH_GRADIENT, ALL_LANES)); /* That entry is built. */
     const lanes floor = lanes_of(fmin(a->height, b->height) - VALLEY);
     *found = chains->ops->less(&floor, chains->next.log_density) != ALL_LANES;
     return METRO_OK;
@@ -122,6 +122,6 @@ metro_status scout_for_modes(const ensemble *all, group *chains, divide_list *di
     divides->top = peaks.top;
     memcpy(chains->now.x, starts, chains->dim * sizeof *starts);
     chains->live = live;
-    chains->known = WITH_DENSITY;
-    return group_evaluate(chains, &chains->now, WITH_DENSITY, live);
+    chains->known = all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY;
+    return group_evaluate(chains, &chains->now, chains->known, live);
 }

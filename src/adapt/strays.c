@@ -49,12 +49,16 @@ static bool is_at_rest(const history *past, size_t chain, uint64_t now) {
            (squares < 0.7 * dim || (past->with_gradient && now > PATIENCE));
 }
 
-/* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
-static bool is_stray(const history *past, size_t chain, size_t best, const double *log_masses) {
-    double dim = (double)past->all->dim, gap = depth(past, chain, best);
-    return gap > NEGLIGIBLE + 3 * sqrt(dim) &&
-           shift(past, chain, SNAPSHOT_LOG_DENSITY) < gap / 10 &&
+static bool is_negligible(const history *past, size_t chain, size_t best,
+                          const double *log_masses) {
+    double dim = (double)past->all->dim;
+    return depth(past, chain, best) > NEGLIGIBLE + 3 * sqrt(dim) &&
            !(log_masses[best] - log_masses[chain] <= NEGLIGIBLE + dim);
+}
+
+/* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
+static bool is_climbing(const history *past, size_t chain, size_t best) {
+    return !(shift(past, chain, SNAPSHOT_LOG_DENSITY) < depth(past, chain, best) / 10);
 }
 
 static void note_strays(const history *past, const bool *stray, size_t best, text *notes) {
@@ -76,14 +80,14 @@ static void note_strays(const history *past, const bool *stray, size_t best, tex
 }
 
 /* Sound chains take turns as the source, so that no mode of real mass is favoured. */
-static void replace(ensemble *all, history *past, const bool *stray) {
+static void replace(ensemble *all, history *past, const bool *stray, const bool *sound) {
     size_t source = 0;
     for (size_t c = 0; c < all->chains; c++) {
         if (!stray[c])
             continue;
         do
             source = (source + 1) % all->chains;
-        while (stray[source]);
+        while (!sound[source]);
         ensemble_copy_chain(all, source, c);
         history_copy_chain(past, source, c);
     }
@@ -104,10 +108,10 @@ metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *no
     *any = false;
     if (densities_agree(past))
         return METRO_OK;
-    double *log_masses = calloc(all->chains, sizeof(double) + sizeof(bool));
+    double *log_masses = calloc(all->chains, sizeof(double) + 2 * sizeof(bool));
     if (!log_masses)
         return fail_memory(error);
-    bool *stray = (bool *)(log_masses + all->chains);
+    bool *stray = (bool *)(log_masses + all->chains), *sound = stray + all->chains;
     size_t best = 0;
     for (size_t c = 0; c < all->chains; c++) {
         log_masses[c] = log_mass(past, c);
@@ -116,12 +120,13 @@ metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *no
     }
     bool can_judge = isfinite(log_masses[best]) && is_at_rest(past, best, now);
     for (size_t c = 0; c < all->chains; c++) {
-        stray[c] = can_judge && is_stray(past, c, best, log_masses);
+        sound[c] = !is_negligible(past, c, best, log_masses);
+        stray[c] = can_judge && !sound[c] && !is_climbing(past, c, best);
         *any |= stray[c];
     }
     if (*any) {
         note_strays(past, stray, best, notes);
-        replace(all, past, stray);
+        replace(all, past, stray, sound);
     }
     free(log_masses);
     return METRO_OK;

@@ -1,6 +1,13 @@
 #include "kernels/leap.h"
 
-static const double LEAN = 0.4, WIDENING = 1.1; /* The second is of the variance. */
+#include <math.h>
+
+static const double LEAN = 0.4;
+
+/* Of the variance. The squared distance varies by a share that goes as 1 / sqrt(dim). */
+static double widening(size_t dim) {
+    return 1 + 0.25 / sqrt((double)dim);
+}
 
 /* Even. In many dimensions a t with few would put the distance in the wrong place too often. */
 static size_t freedom(size_t dim) {
@@ -11,7 +18,7 @@ static lanes log_t(const group *chains, const lanes *squared) {
     double nu = (double)freedom(chains->dim), power = -(nu + (double)chains->dim) / 2;
     lanes result;
     FOR_LANES (k)
-        result.at[k] = nu * WIDENING + squared->at[k];
+        result.at[k] = nu * widening(chains->dim) + squared->at[k];
     chains->ops->log(1, &result, &result);
     FOR_LANES (k)
         result.at[k] *= power;
@@ -55,7 +62,7 @@ static void widen_to_t(group *chains, lanes *squared) {
             sum.at[k] -= log_u->at[k];
     }
     FOR_LANES (k)
-        squared->at[k] *= WIDENING * (double)half / sum.at[k];
+        squared->at[k] *= widening(chains->dim) * (double)half / sum.at[k];
 }
 
 /* The length of the noise is independent of its direction, so it serves for the distance. */

@@ -4,7 +4,7 @@
 
 #include "run/causes.h"
 
-enum { LEAST_ROUGH = 8, LEAST_DEEP = 3, ENOUGH_DEEP = 200, MOST_SEARCHES = 1000 };
+enum { LEAST_DEEP = 3, ENOUGH_DEEP = 200, MOST_SEARCHES = 1000 };
 
 static const double DEEP_SHARE = 0.01; /* Of the rough trajectories. */
 
@@ -18,7 +18,7 @@ static bool suggests_neck(const metro_run *run) {
     troubles seen = troubles_since(&run->all, run->at_sampling);
     if (seen.deep >= LEAST_DEEP && (double)seen.deep > DEEP_SHARE * (double)seen.hopeless)
         return seen.deep < ENOUGH_DEEP;
-    if (seen.hopeless < LEAST_ROUGH || !run->all.moves->finest)
+    if ((double)seen.hopeless < sqrt(run->options.ess) || !run->all.moves->finest)
         return false;
     double mean, sd = log_density_spread(run, &mean), count = (double)seen.hopeless;
     return seen.rough_heights / count - mean > sd * (0.9 + 1.5 / sqrt(count));

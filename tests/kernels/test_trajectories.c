@@ -122,16 +122,17 @@ static double fly_until_smooth(flyer *s, int steps) {
 }
 
 enum { FREEDOM = 12 };
+#define WIDENING (1 + 0.25 / sqrt(DIM))
 
 /* Flaw: the proposal is taken to be symmetric. */
 static double log_proposal(const double *z) {
-    double squared = dot(z, z) / 1.1;
+    double squared = dot(z, z) / WIDENING;
     return flawed ? 0 : -(FREEDOM + DIM) / 2.0 * log1p(squared / FREEDOM);
 }
 
 static double leap_from(flyer *s, double chi_squared) {
     double ratio = log_proposal(s->z) - height(s->z);
-    double distance = sqrt(1.1 * dot(s->u, s->u) * FREEDOM / chi_squared);
+    double distance = sqrt(WIDENING * dot(s->u, s->u) * FREEDOM / chi_squared);
     normalise(s->z), normalise(s->u);
     for (int i = 0; i < DIM; i++)
         s->z[i] = s->u[i] - 0.4 * s->z[i];
