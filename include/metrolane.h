@@ -302,7 +302,7 @@ bool metro_levels_label(const metro_levels *levels, const char *column, char *la
 typedef enum metro_sampler {
     METRO_SAMPLER_AUTO, /* MAMS, or NUTS in one dimension; but MALA in `moves`, or with a `step` or
                            no warm-up. Without a gradient, `mh` if there are proposals, or else
-                           Metropolis. */
+                           `blend`; but Metropolis in those same cases, or with `accept` or `walk`. */
     METRO_SAMPLER_METROPOLIS,    /* A random walk in all coordinates at once. */
     METRO_SAMPLER_COMPONENTWISE, /* A random walk in each coordinate or block in turn. */
     METRO_SAMPLER_MH,            /* The target's own proposals. */
@@ -312,8 +312,10 @@ typedef enum metro_sampler {
     METRO_SAMPLER_SMMALA, /* Simplified manifold MALA. */
     METRO_SAMPLER_HMC,
     METRO_SAMPLER_NUTS,
-    METRO_SAMPLER_MAMS /* Microcanonical trajectories. Warm-up finds their length, unless `leapfrog`
-                          gives it. */
+    METRO_SAMPLER_MAMS, /* Microcanonical trajectories. Warm-up finds their length, unless
+                           `leapfrog` gives it. */
+    METRO_SAMPLER_DE,   /* Differential evolution, with differences of points from warm-up. */
+    METRO_SAMPLER_BLEND /* That, a random walk and an independence proposal fitted in warm-up. */
 } metro_sampler;
 
 /* The shape of a random walk's proposal: N(x, delta^2), or uniform on (x - delta, x + delta). */

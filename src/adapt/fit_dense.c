@@ -8,16 +8,7 @@
 static matrix_view inverse_factor(const preconditioner *shape, arena *pool) {
     size_t dim = shape->dim;
     double *inverse = ARENA_ARRAY(pool, double, dim *dim);
-    for (size_t i = 0; i < dim; i++) {
-        const double *factor_row = shape->factor + i * dim;
-        double *row = inverse + i * dim;
-        row[i] = 1 / factor_row[i];
-        for (size_t k = 0; k < i; k++) {
-            double weight = factor_row[k] * row[i];
-            for (size_t j = 0; j <= k; j++)
-                row[j] -= weight * inverse[k * dim + j];
-        }
-    }
+    matrix_invert_lower(dim, shape->factor, inverse);
     matrix_view view = view_rows(inverse, dim, dim);
     view.shape = MATRIX_LOWER;
     return view;

@@ -5,6 +5,7 @@
 
 #include "adapt/form.h"
 #include "adapt/leaps.h"
+#include "adapt/learn.h"
 #include "adapt/mixing.h"
 #include "adapt/strays.h"
 
@@ -240,6 +241,8 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         length_review(&warm->lengths, &warm->past, now);
     if (warm->plan.fits_shape && (drifts || fit_is_due(warm, now)))
         TRY(refit(warm, now, drifts, error));
+    TRY(learn_archive(warm->all, &warm->past, now, (double)warm->all->chains * window_worth(warm),
+                      drifts, error));
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     *settled = !warm->plan.length && now >= warm->not_before && covered >= 1 && !drifts &&

@@ -64,3 +64,16 @@ void matrix_from_eigen(size_t n, const double *vectors, const double *values, do
             out[j * n + i] = out[i * n + j];
     }
 }
+
+void matrix_invert_lower(size_t n, const double *lower, double *inverse) {
+    for (size_t i = 0; i < n; i++) {
+        double *row = inverse + i * n;
+        for (size_t j = 0; j < n; j++)
+            row[j] = j == i ? 1 / lower[i * n + i] : 0;
+        for (size_t k = 0; k < i; k++) {
+            double weight = lower[i * n + k] * row[i];
+            for (size_t j = 0; j <= k; j++)
+                row[j] -= weight * inverse[k * n + j];
+        }
+    }
+}

@@ -11,6 +11,9 @@ enum { EIGEN_WORK = 3 }; /* Doubles of work space for each row. */
  * unless it is finite and positive definite. */
 bool matrix_cholesky(size_t n, double *matrix);
 
+/* For a lower triangular matrix. Its inverse is so too. */
+void matrix_invert_lower(size_t n, const double *lower, double *inverse);
+
 /* Replaces `matrix` by its eigenvectors, one in each row, with `values` in rising order. False,
  * leaving rubbish, unless it is finite. */
 bool matrix_eigen(size_t n, double *matrix, double *values, double *work);

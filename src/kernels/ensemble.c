@@ -82,6 +82,7 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
         all->preconditioned |= self->kernel->preconditioned;
         all->unadjusted |= self->kernel->unadjusted;
         all->can_diverge |= self->kernel->can_diverge;
+        all->uses_archive |= self->kernel->uses_archive;
         only_mh &= self->kernel == &mh_kernel;
     }
     if (only_mh && target->extras)
@@ -138,9 +139,17 @@ static void set_first_steps(const ensemble *all, group *chains) {
     }
 }
 
+static metro_status open_archive(ensemble *all, metro_error *error) {
+    bool blends = false;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++)
+        blends |= self->kernel == &blend_kernel;
+    return all->uses_archive ? archive_open(&all->learnt, all->ops, all->dim, blends, error) : METRO_OK;
+}
+
 metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
                            metro_error *error) {
     TRY(preconditioner_open(&all->shape, all->ops, form, all->dim, error));
+    TRY(open_archive(all, error));
     size_t group_count = (chains + LANES - 1) / LANES;
     all->chains = chains;
     all->seed = seed;
@@ -154,6 +163,7 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
         each->target = all->target;
         each->ops = all->ops;
         each->shape = &all->shape;
+        each->learnt = &all->learnt;
         each->dim = all->dim;
         each->first_chain = g * LANES;
         each->live = (1U << size) - 1;
@@ -171,6 +181,7 @@ void ensemble_close(ensemble *all) {
     free(all->groups);
     free(all->moves);
     preconditioner_close(&all->shape);
+    archive_close(&all->learnt);
 }
 
 static double total_weight(const ensemble *all) {

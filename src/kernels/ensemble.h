@@ -11,6 +11,7 @@ typedef struct ensemble {
     size_t dim, chains, group_count;
     group *groups;
     preconditioner shape;
+    archive learnt;
 
     move *moves;
     size_t move_count, slot_count;
@@ -18,7 +19,7 @@ typedef struct ensemble {
     uint64_t measured_passes;
 
     /* Whether some move's kernel is so. */
-    bool needs_gradient, preconditioned, unadjusted, can_diverge;
+    bool needs_gradient, preconditioned, unadjusted, can_diverge, uses_archive;
 } ensemble;
 
 /* Some moves that follow one another. */

@@ -3,6 +3,7 @@
 #define METRO_KERNELS_GROUP_H
 
 #include "base/try.h"
+#include "kernels/archive.h"
 #include "kernels/preconditioner.h"
 #include "lanes/random.h"
 #include "target/extras.h"
@@ -51,6 +52,7 @@ typedef struct group {
     const metro_target *target;
     const lane_ops *ops;
     const preconditioner *shape;
+    const archive *learnt;
     size_t dim, first_chain, opaque_stride;
     lane_set live;
     worker *worker;
@@ -58,7 +60,7 @@ typedef struct group {
     point now, next;
     point_extent known;            /* Of `now`. */
     const struct move *last_mover; /* Its memory may describe `now`. NULL after any other change. */
-    lanes *noise, *shift;          /* Scratch: dim each. */
+    lanes *noise, *shift;          /* Scratch: dim each, end to end. */
     lanes *steps, *log_ratios;     /* For each slot: its step, and its latest test's ratio. */
     lanes *memory;                 /* Each move has a part. */
     tally count;

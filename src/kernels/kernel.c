@@ -11,6 +11,8 @@ static const kernel *const kernels[] = {
     [METRO_SAMPLER_HMC] = &hmc_kernel,
     [METRO_SAMPLER_NUTS] = &nuts_kernel,
     [METRO_SAMPLER_MAMS] = &mams_kernel,
+    [METRO_SAMPLER_DE] = &de_kernel,
+    [METRO_SAMPLER_BLEND] = &blend_kernel,
 };
 
 const kernel *kernel_of(metro_sampler sampler) {

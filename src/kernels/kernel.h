@@ -33,6 +33,7 @@ typedef struct kernel {
     bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge; /* It counts divergences. */
     bool can_probe;   /* Its `length` varies and can be tuned, and it can refine its steps. */
+    bool uses_archive; /* See archive.h. */
     double accept;    /* The default aim of tuning. */
     size_t leapfrog;  /* The default, or 0 if it takes no leapfrog steps. */
 
@@ -58,13 +59,19 @@ static inline bool move_is_tuned(const move *self) {
 }
 
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, fixed_kernel;
+    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, de_kernel, blend_kernel, fixed_kernel;
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);
 
 /* Noise of the given shape: N(0, 1), or uniform on (-1, 1). */
 void walk_noise(group *chains, metro_walk walk, size_t count, lanes *noise);
+
+/* Sets `next.x` to x + delta R z, for such noise z. */
+void walk_propose(group *chains, metro_walk walk, const lanes *delta);
+
+/* Roberts, Gelman and Gilks (1997): delta = 2.38 / sqrt(d). */
+double walk_usual_step(size_t dim);
 
 /* spread = sqrt(2 tau). */
 void langevin_spread(const group *chains, const lanes *tau, lanes *spread);

@@ -15,25 +15,27 @@ void walk_noise(group *chains, metro_walk walk, size_t count, lanes *noise) {
     }
 }
 
-static metro_status advance(group *chains, const move *self) {
-    walk_noise(chains, self->settings.walk, chains->dim, chains->noise);
-    chains->ops->combine(chains->dim, &chains->steps[self->first_slot], chains->noise, &ZEROS,
-                         chains->noise, chains->shift);
+void walk_propose(group *chains, metro_walk walk, const lanes *delta) {
+    walk_noise(chains, walk, chains->dim, chains->noise);
+    chains->ops->combine(chains->dim, delta, chains->noise, &ZEROS, chains->noise, chains->shift);
     preconditioner_move(chains->shape, chains->now.x, chains->shift, chains->next.x);
+}
+
+static metro_status advance(group *chains, const move *self) {
+    walk_propose(chains, self->settings.walk, &chains->steps[self->first_slot]);
     TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));
     group_accept(chains, metropolis_test(chains, self->first_slot, NULL, chains->live),
                  WITH_DENSITY);
     return METRO_OK;
 }
 
-/* Roberts, Gelman and Gilks (1997). */
-static double usual_step(size_t dim) {
+double walk_usual_step(size_t dim) {
     return 2.38 / sqrt((double)dim);
 }
 
 const kernel metropolis_kernel = {.name = "metropolis",
                                   .preconditioned = true,
                                   .accept = 1.0 / 3,
-                                  .usual_step = usual_step,
+                                  .usual_step = walk_usual_step,
                                   .step_power = 1,
                                   .advance = advance};

@@ -81,9 +81,17 @@ static metro_sampler choose_sampler(metro_sampler wanted, const metro_target *ta
     return target_callbacks(target)->proposal_count ? METRO_SAMPLER_MH : METRO_SAMPLER_METROPOLIS;
 }
 
+/* Whoever sets a random walk's step, aim or shape means that walk alone. */
+static bool wants_blend(const metro_options *o, const metro_target *target) {
+    return !o->sampler && choose_sampler(o->sampler, target) == METRO_SAMPLER_METROPOLIS &&
+           o->step == 0 && o->accept == 0 && !o->walk && o->warmup != METRO_NO_WARMUP;
+}
+
 /* A step that the user fixes is MALA's, and trajectories need a warm-up. In one dimension MAMS has
  * no room to turn, and MALA is slow to reach heavy tails. */
 static metro_sampler choose_only_sampler(const metro_options *o, const metro_target *target) {
+    if (wants_blend(o, target))
+        return METRO_SAMPLER_BLEND;
     if (o->sampler || !target->has_gradient || o->step != 0 || o->warmup == METRO_NO_WARMUP)
         return choose_sampler(o->sampler, target);
     return target->dim > 1 ? METRO_SAMPLER_MAMS : METRO_SAMPLER_NUTS;
@@ -138,6 +146,9 @@ static metro_status open_chains(metro_run *run, uint64_t seed, metro_error *erro
     if (to_fit && o->warmup == METRO_NO_WARMUP)
         return fail(error, METRO_ERROR_USAGE,
                     "a preconditioner is fitted in warm-up, and there is none; give its matrix");
+    if (o->warmup == METRO_NO_WARMUP && run->all.uses_archive)
+        return fail(error, METRO_ERROR_USAGE,
+                    "de and blend learn their proposals in warm-up, and there is none");
     run->shape_given = o->matrix != NULL;
     metro_precondition form = o->matrix         ? METRO_PRECONDITION_DENSE
                               : o->precondition ? o->precondition

@@ -1,0 +1,72 @@
+#include "adapt/learn.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LEAST_ITERATIONS = 40 };
+static const double GROWTH = 1.15; /* In iterations, from one fit to the next. */
+
+/* A jump is a poor measure in the tails, where only local moves work. So each kind keeps a share. */
+static const double LEAST_SHARE = 0.08;
+
+/* Takes points evenly from the window, and returns how many differ from their chain's last. */
+static size_t take_points(const archive *learnt, const history *past) {
+    archive_state *state = learnt->state;
+    size_t dim = past->all->dim, offered = past->length * past->all->chains, distinct = 0;
+    state->blocks = offered / LANES < learnt->most_blocks ? offered / LANES : learnt->most_blocks;
+    size_t count = state->blocks * LANES;
+    double last = NAN;
+    for (size_t j = 0; j < count; j++) {
+        size_t taken = j * offered / count, chain = taken / past->length;
+        const lanes *x = history_at(past, chain / LANES, taken % past->length) + SNAPSHOT_X;
+        for (size_t i = 0; i < dim; i++)
+            state->points[j / LANES * dim + i].at[j % LANES] = x[i].at[chain % LANES];
+        distinct += x->at[chain % LANES] != last;
+        last = x->at[chain % LANES];
+    }
+    return distinct;
+}
+
+/* A kind's mean squared jump, or 0 if it has not been tried. Older tries then count for less. */
+static double measure_worth(const ensemble *all, blend_kind kind) {
+    double tries = 0, jumps = 0;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+        for (size_t c = 0; self->kernel->uses_archive && c < all->chains; c++) {
+            blend_tally *seen = (blend_tally *)(all->groups[c / LANES].memory + self->first_memory);
+            tries += seen->tries[kind].at[c % LANES];
+            jumps += seen->jumps[kind].at[c % LANES];
+            seen->tries[kind].at[c % LANES] *= 0.3;
+            seen->jumps[kind].at[c % LANES] *= 0.3;
+        }
+    }
+    return tries > 0 ? jumps / tries : 0;
+}
+
+static void share_by_worth(const ensemble *all) {
+    archive_state *state = all->learnt.state;
+    int kinds = !state->blocks ? 1 : !state->components ? 2 : BLEND_KINDS;
+    double weights[BLEND_KINDS] = {0}, total = 0;
+    for (int kind = 0; kind < kinds; kind++)
+        total += weights[kind] = pow(measure_worth(all, (blend_kind)kind), 2) + 1e-100;
+    for (int kind = 0; kind < BLEND_KINDS; kind++)
+        state->shares[kind] =
+            kind < kinds ? LEAST_SHARE + (1 - kinds * LEAST_SHARE) * weights[kind] / total : 0;
+}
+
+/* While some chain climbs it may be bound for a mode of its own, and must not be drawn away to the
+ * others. */
+metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
+                           bool climbing, metro_error *error) {
+    archive_state *state = all->learnt.state;
+    if (!state || climbing || now < LEAST_ITERATIONS ||
+        (double)now < GROWTH * (double)state->learnt_at)
+        return METRO_OK;
+    state->learnt_at = now;
+    double distinct = (double)take_points(&all->learnt, past);
+    /* Chains in separate modes never mix, but each learns its own in about 2 dim moves. */
+    effective_size = fmin(fmax(effective_size, distinct / (2 * (double)all->dim)), distinct);
+    if (all->learnt.fitted.storage)
+        TRY(fit_mixture(&all->learnt, effective_size, error));
+    share_by_worth(all);
+    return METRO_OK;
+}

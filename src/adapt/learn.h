@@ -1,0 +1,15 @@
+/* Fills the archive of the kernels de and blend from warm-up's history. */
+#ifndef METRO_ADAPT_LEARN_H
+#define METRO_ADAPT_LEARN_H
+
+#include "adapt/history.h"
+
+/* Call this with each surveyed window, which is worth `effective_size` independent points. It does
+ * nothing if no move uses the archive. */
+metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
+                           bool climbing, metro_error *error);
+
+/* Fits the archive's mixture to its points. It gets no components if they have no covariance. */
+metro_status fit_mixture(const archive *learnt, double effective_size, metro_error *error);
+
+#endif

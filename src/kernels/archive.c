@@ -1,0 +1,32 @@
+#include "kernels/archive.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+static const double MOST_BYTES = 32e6;
+
+metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool with_mixture,
+                          metro_error *error) {
+    double affordable = MOST_BYTES / (double)(dim * sizeof(lanes));
+    size_t blocks = (size_t)fmax(2, fmin((double)ARCHIVE_POINTS / LANES, affordable));
+    bool fits = with_mixture && dim <= MOST_MIXTURE_DIM;
+    size_t fitted = fits ? MOST_COMPONENTS * component_doubles(dim) / LANES + 1 : 0;
+    size_t size = sizeof(archive_state) / sizeof(lanes) + blocks * dim + fitted;
+    archive_state *state = (archive_state *)lanes_alloc(size);
+    if (!state)
+        return fail_memory(error);
+    state->shares[BLEND_WALK] = 1;
+    *learnt = (archive){.state = state,
+                        .bytes = size * sizeof(lanes),
+                        .most_blocks = blocks,
+                        .fitted = {.ops = ops, .dim = dim}};
+    if (fits)
+        learnt->fitted.storage = (double *)(state->points + blocks * dim);
+    return METRO_OK;
+}
+
+void archive_close(archive *learnt) {
+    free(learnt->state);
+}

@@ -1,0 +1,42 @@
+/* What the kernels de and blend learn in warm-up: past points, a mixture fitted to them, and how
+ * often to make each kind of proposal. None of it changes once a draw has been kept. */
+#ifndef METRO_KERNELS_ARCHIVE_H
+#define METRO_KERNELS_ARCHIVE_H
+
+#include "kernels/mixture.h"
+
+enum { ARCHIVE_POINTS = 2048, MOST_MIXTURE_DIM = 100 };
+
+typedef enum blend_kind { BLEND_WALK, BLEND_DIFFERENCE, BLEND_INDEPENDENT, BLEND_KINDS } blend_kind;
+
+/* In each group's memory. It counts each kind's proposals and sums their squared jumps. */
+typedef struct blend_tally {
+    lanes tries[BLEND_KINDS], jumps[BLEND_KINDS];
+} blend_tally;
+
+/* It holds no pointer, so a checkpoint is its bytes. */
+typedef struct archive_state {
+    double shares[BLEND_KINDS]; /* They add up to 1. */
+    uint64_t learnt_at;         /* An iteration. */
+    size_t blocks, components;  /* In use. A block is LANES points. */
+    lanes points[];             /* The mixture's components follow them. */
+} archive_state;
+
+typedef struct archive {
+    archive_state *state; /* NULL if no move uses it. */
+    size_t bytes, most_blocks;
+    mixture fitted; /* With no storage if no move uses it. See archive_mixture for its count. */
+} archive;
+
+/* Until it has learnt something, every proposal is a random walk's. */
+metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool with_mixture,
+                          metro_error *error);
+void archive_close(archive *learnt);
+
+static inline mixture archive_mixture(const archive *learnt) {
+    mixture parts = learnt->fitted;
+    parts.count = learnt->state->components;
+    return parts;
+}
+
+#endif

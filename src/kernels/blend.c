@@ -1,0 +1,115 @@
+/* Two kernels that need no gradient. Each iteration makes one of these proposals, by the shares
+ * that warm-up chose:
+ *   a walk        y = x + delta R z
+ *   a difference  y = x + delta (a - b) / sqrt(2), for points a and b of the archive (ter Braak and
+ *                 Vrugt 2008); one in ten is y = x + a - b, which can cross between modes
+ *   independent   y ~ q, the mixture fitted to the archive, with log q(x) - log q(y) in the test
+ * `de` makes only the first two. Its walks reach whatever the archive does not span. */
+#include <math.h>
+
+#include "kernels/kernel.h"
+
+static const double FULL_DIFFERENCES = 0.1;
+static const double LONGEST_JUMP = 4; /* Squared. One far into a heavy tail is worth no more. */
+
+static metro_status plan(move *self, const metro_target *target, metro_error *error) {
+    (void)error;
+    size_t dim = target->dim;
+    self->needs.memory = sizeof(blend_tally) / sizeof(lanes) + dim + mixture_freedom(dim);
+    if (self->kernel == &blend_kernel && dim <= MOST_MIXTURE_DIM)
+        self->needs.operations += 300 + 3 * (double)(dim * dim);
+    return METRO_OK;
+}
+
+static void propose_difference(group *chains, const lanes *multiple) {
+    const archive_state *state = chains->learnt->state;
+    size_t dim = chains->dim, count = state->blocks * LANES;
+    lanes picks[2];
+    lane_stream_draw(&chains->uniforms, picks, 2);
+    FOR_LANES (k) {
+        size_t a = (size_t)(picks[0].at[k] * (double)count) % count;
+        size_t b = (a + 1 + (size_t)(picks[1].at[k] * (double)(count - 1))) % count;
+        for (size_t i = 0; i < dim; i++)
+            chains->shift[i].at[k] = state->points[a / LANES * dim + i].at[a % LANES] -
+                                     state->points[b / LANES * dim + i].at[b % LANES];
+    }
+    chains->ops->combine(dim, &ONES, chains->now.x, multiple, chains->shift, chains->next.x);
+}
+
+/* `noise` and `shift` follow one another, and serve as one work space. */
+static lanes propose_independent(group *chains, lanes *normals) {
+    mixture parts = archive_mixture(chains->learnt);
+    lanes choice, terms[MOST_COMPONENTS];
+    lane_stream_draw(&chains->uniforms, &choice, 1);
+    lane_stream_draw(&chains->normals, normals, chains->dim + mixture_freedom(chains->dim));
+    mixture_draw(&parts, &choice, normals, chains->next.x, chains->noise);
+    lanes hastings = mixture_log_density(&parts, chains->now.x, terms, chains->noise);
+    lanes forward = mixture_log_density(&parts, chains->next.x, terms, chains->noise);
+    FOR_LANES (k)
+        hastings.at[k] -= forward.at[k];
+    return hastings;
+}
+
+static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_set accepted) {
+    lanes squared = ZEROS;
+    for (size_t i = 0; accepted && i < chains->dim; i++) {
+        double whitener = 1 / chains->shape->scales[i];
+        FOR_LANES (k) {
+            double jump = (chains->next.x[i].at[k] - chains->now.x[i].at[k]) * whitener;
+            squared.at[k] += jump * jump;
+        }
+    }
+    FOR_LANES (k) {
+        double mean = squared.at[k] / (double)chains->dim;
+        seen->tries[kind].at[k]++;
+        seen->jumps[kind].at[k] += !lane_in(accepted, k) ? 0 : mean < LONGEST_JUMP ? mean : LONGEST_JUMP;
+    }
+}
+
+/* Every chain makes the same kind of proposal, which depends on none of their states. */
+static metro_status advance(group *chains, const move *self) {
+    const double *shares = chains->learnt->state->shares;
+    blend_tally *seen = (blend_tally *)(chains->memory + self->first_memory);
+    const lanes *step = &chains->steps[self->first_slot];
+    double pick = stream_uniform(&chains->shared), others = shares[BLEND_INDEPENDENT];
+    if (self->kernel == &de_kernel)
+        pick = others + pick * (1 - others);
+    blend_kind kind = pick < others                              ? BLEND_INDEPENDENT
+                      : pick < others + shares[BLEND_DIFFERENCE] ? BLEND_DIFFERENCE
+                                                                 : BLEND_WALK;
+    bool uses_step = pick >= others + FULL_DIFFERENCES * shares[BLEND_DIFFERENCE];
+    lanes hastings = ZEROS, multiple;
+    FOR_LANES (k)
+        multiple.at[k] = uses_step ? step->at[k] * M_SQRT1_2 : 1;
+    if (kind == BLEND_INDEPENDENT)
+        hastings = propose_independent(chains, (lanes *)(seen + 1));
+    else if (kind == BLEND_DIFFERENCE)
+        propose_difference(chains, &multiple);
+    else
+        walk_propose(chains, METRO_WALK_NORMAL, step);
+    TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));
+    lane_set accepted = metropolis_test(chains, self->first_slot, &hastings, chains->live);
+    count_jumps(chains, seen, kind, accepted);
+    group_accept(chains, accepted, WITH_DENSITY);
+    if (!uses_step) /* The test says nothing of the step, so the tuner is shown what it aims for. */
+        chains->log_ratios[self->first_slot] = lanes_of(log(self->settings.accept));
+    return METRO_OK;
+}
+
+const kernel de_kernel = {.name = "de",
+                          .preconditioned = true,
+                          .uses_archive = true,
+                          .accept = 0.28,
+                          .usual_step = walk_usual_step,
+                          .step_power = 1,
+                          .plan = plan,
+                          .advance = advance};
+
+const kernel blend_kernel = {.name = "blend",
+                             .preconditioned = true,
+                             .uses_archive = true,
+                             .accept = 0.28,
+                             .usual_step = walk_usual_step,
+                             .step_power = 1,
+                             .plan = plan,
+                             .advance = advance};
