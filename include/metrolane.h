@@ -256,6 +256,11 @@ metro_target *metro_target_from_model(const metro_model *model, const metro_data
 /* Copies the struct and the arrays that it points to, but not what `user` points to. */
 metro_target *metro_target_from_callbacks(const metro_callbacks *callbacks, metro_error *error);
 
+/* Gives `batch` the points of up to 1024 chains in each call, where it would get up to 8, and
+ * always on the calling thread. No draw changes. It has no effect with proposals, `change` or
+ * `metric`. */
+void metro_target_batch_all_chains(metro_target *target);
+
 void metro_target_free(metro_target *target);
 
 /* The number of unconstrained coordinates. */
@@ -302,7 +307,8 @@ bool metro_levels_label(const metro_levels *levels, const char *column, char *la
 typedef enum metro_sampler {
     METRO_SAMPLER_AUTO, /* MAMS, or NUTS in one dimension; but MALA in `moves`, or with a `step` or
                            no warm-up. Without a gradient, `mh` if there are proposals, or else
-                           `blend`; but Metropolis in those same cases, or with `accept` or `walk`. */
+                           `blend`; but Metropolis in those same cases, or with `accept` or `walk`.
+                         */
     METRO_SAMPLER_METROPOLIS,    /* A random walk in all coordinates at once. */
     METRO_SAMPLER_COMPONENTWISE, /* A random walk in each coordinate or block in turn. */
     METRO_SAMPLER_MH,            /* The target's own proposals. */

@@ -1,6 +1,6 @@
-/* Fits t components by EM (Peel and McLachlan 2000). It starts from one, and splits the least normal
- * for as long as that gains more than Akaike's penalty. A last, Cauchy component covers the whole
- * sample, so that far from it the target is seldom much heavier than the mixture. */
+/* Fits t components by EM (Peel and McLachlan 2000). It starts from one, and splits the least
+ * normal for as long as that gains more than Akaike's penalty. A last, Cauchy component covers the
+ * whole sample, so that far from it the target is seldom much heavier than the mixture. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -83,8 +83,8 @@ static bool refit_component(const fitting *fit, size_t c, bool robust) {
     part->weight = mass / (double)(fit->blocks * LANES);
     double total = take_moments(fit, weights), own = part->weight * fit->effective_size;
     for (size_t i = 0; i < fit->dim * fit->dim; i++)
-        fit->scale[i] =
-            (own * fit->scale[i] / total + PRIOR_POINTS * fit->whole_scale[i]) / (own + PRIOR_POINTS);
+        fit->scale[i] = (own * fit->scale[i] / total + PRIOR_POINTS * fit->whole_scale[i]) /
+                        (own + PRIOR_POINTS);
     return component_set(part, fit->dim, freedom, fit->centre, fit->scale);
 }
 
@@ -93,7 +93,8 @@ static double share_points(const fitting *fit) {
     double sum = 0;
     for (size_t b = 0; b < fit->blocks; b++) {
         lanes terms[MOST_COMPONENTS];
-        lanes whole = mixture_log_density(&fit->parts, fit->points + b * fit->dim, terms, fit->work);
+        lanes whole =
+            mixture_log_density(&fit->parts, fit->points + b * fit->dim, terms, fit->work);
         sum += lane_sum(&whole);
         for (size_t c = 0; c < fit->parts.count; c++) {
             FOR_LANES (k)
@@ -126,7 +127,8 @@ static void consider_splits(const fitting *fit, size_t c, split *best) {
         (void)mixture_whiten(&fit->parts, c, fit->points + b * fit->dim, fit->work);
         for (size_t i = 0; i < fit->dim; i++) {
             FOR_LANES (k) {
-                double z = fit->work[i].at[k], square = fit->shares[c * fit->blocks + b].at[k] * z * z;
+                double z = fit->work[i].at[k],
+                       square = fit->shares[c * fit->blocks + b].at[k] * z * z;
                 fit->sums[POWERS * i].at[k] += square;
                 fit->sums[POWERS * i + 1].at[k] += square * z;
                 fit->sums[POWERS * i + 2].at[k] += square * z * z;

@@ -6,7 +6,8 @@
 enum { LEAST_ITERATIONS = 40 };
 static const double GROWTH = 1.15; /* In iterations, from one fit to the next. */
 
-/* A jump is a poor measure in the tails, where only local moves work. So each kind keeps a share. */
+/* A jump is a poor measure in the tails, where only local moves work. So each kind keeps a share.
+ */
 static const double LEAST_SHARE = 0.08;
 
 /* Takes points evenly from the window, and returns how many differ from their chain's last. */

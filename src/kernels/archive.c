@@ -18,10 +18,7 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
     if (!state)
         return fail_memory(error);
     state->shares[BLEND_WALK] = 1;
-    *learnt = (archive){.state = state,
-                        .bytes = size * sizeof(lanes),
-                        .most_blocks = blocks,
-                        .fitted = {.ops = ops, .dim = dim}};
+    *learnt = (archive){.state = state, .most_blocks = blocks, .fitted = {.ops = ops, .dim = dim}};
     if (fits)
         learnt->fitted.storage = (double *)(state->points + blocks * dim);
     return METRO_OK;
@@ -29,4 +26,19 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
 
 void archive_close(archive *learnt) {
     free(learnt->state);
+}
+
+void archive_carry(carrier *c, archive *learnt) {
+    archive_state *state = learnt->state;
+    carry_same(c, learnt->most_blocks);
+    if (!state)
+        return;
+    size_t dim = learnt->fitted.dim;
+    CARRY(c, state->shares);
+    CARRY(c, state->learnt_at);
+    state->blocks = carry_number(c, state->blocks, learnt->most_blocks);
+    state->components =
+        carry_number(c, state->components, learnt->fitted.storage ? MOST_COMPONENTS : 0);
+    carry(c, state->points, state->blocks * dim * sizeof(lanes));
+    CARRY_ARRAY(c, learnt->fitted.storage, state->components * component_doubles(dim));
 }

@@ -3,6 +3,7 @@
 #ifndef METRO_KERNELS_ARCHIVE_H
 #define METRO_KERNELS_ARCHIVE_H
 
+#include "base/carrier.h"
 #include "kernels/mixture.h"
 
 enum { ARCHIVE_POINTS = 2048, MOST_MIXTURE_DIM = 100 };
@@ -14,7 +15,6 @@ typedef struct blend_tally {
     lanes tries[BLEND_KINDS], jumps[BLEND_KINDS];
 } blend_tally;
 
-/* It holds no pointer, so a checkpoint is its bytes. */
 typedef struct archive_state {
     double shares[BLEND_KINDS]; /* They add up to 1. */
     uint64_t learnt_at;         /* An iteration. */
@@ -24,7 +24,7 @@ typedef struct archive_state {
 
 typedef struct archive {
     archive_state *state; /* NULL if no move uses it. */
-    size_t bytes, most_blocks;
+    size_t most_blocks;
     mixture fitted; /* With no storage if no move uses it. See archive_mixture for its count. */
 } archive;
 
@@ -32,6 +32,7 @@ typedef struct archive {
 metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool with_mixture,
                           metro_error *error);
 void archive_close(archive *learnt);
+void archive_carry(carrier *c, archive *learnt);
 
 static inline mixture archive_mixture(const archive *learnt) {
     mixture parts = learnt->fitted;

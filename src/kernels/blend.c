@@ -62,7 +62,9 @@ static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_
     FOR_LANES (k) {
         double mean = squared.at[k] / (double)chains->dim;
         seen->tries[kind].at[k]++;
-        seen->jumps[kind].at[k] += !lane_in(accepted, k) ? 0 : mean < LONGEST_JUMP ? mean : LONGEST_JUMP;
+        seen->jumps[kind].at[k] += !lane_in(accepted, k) ? 0
+                                   : mean < LONGEST_JUMP ? mean
+                                                         : LONGEST_JUMP;
     }
 }
 

@@ -143,7 +143,8 @@ static metro_status open_archive(ensemble *all, metro_error *error) {
     bool blends = false;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++)
         blends |= self->kernel == &blend_kernel;
-    return all->uses_archive ? archive_open(&all->learnt, all->ops, all->dim, blends, error) : METRO_OK;
+    return all->uses_archive ? archive_open(&all->learnt, all->ops, all->dim, blends, error)
+                             : METRO_OK;
 }
 
 metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,

@@ -33,7 +33,7 @@ static void carry_group(carrier *c, const ensemble *all, group *chains) {
                  APART(chains->shape), APART(chains->worker), APART(chains->now),
                  APART(chains->next), APART(chains->last_mover), APART(chains->noise),
                  APART(chains->shift), APART(chains->steps), APART(chains->log_ratios),
-                 APART(chains->memory));
+                 APART(chains->memory), APART(chains->learnt));
     lane_stream_carry(c, &chains->normals);
     lane_stream_carry(c, &chains->uniforms);
     lane_stream_carry(c, &chains->log_uniforms);
@@ -60,10 +60,11 @@ void ensemble_carry(carrier *c, ensemble *all) {
     carry_same(c, all->slot_count);
     carry_same(c, all->needs_gradient);
     CARRY_STRUCT(c, all, APART(all->target), APART(all->ops), APART(all->groups), APART(all->shape),
-                 APART(all->moves));
+                 APART(all->moves), APART(all->learnt));
     for (size_t m = 0; m < all->move_count; m++)
         carry_move(c, &all->moves[m]);
     carry_shape(c, &all->shape);
+    archive_carry(c, &all->learnt);
     for (size_t g = 0; g < all->group_count; g++)
         carry_group(c, all, &all->groups[g]);
 }

@@ -30,12 +30,12 @@ typedef struct move {
 typedef struct kernel {
     const char *name;
     bool needs_gradient, preconditioned;
-    bool unadjusted;  /* It has no accept test, so its step cannot be tuned. */
-    bool can_diverge; /* It counts divergences. */
-    bool can_probe;   /* Its `length` varies and can be tuned, and it can refine its steps. */
+    bool unadjusted;   /* It has no accept test, so its step cannot be tuned. */
+    bool can_diverge;  /* It counts divergences. */
+    bool can_probe;    /* Its `length` varies and can be tuned, and it can refine its steps. */
     bool uses_archive; /* See archive.h. */
-    double accept;    /* The default aim of tuning. */
-    size_t leapfrog;  /* The default, or 0 if it takes no leapfrog steps. */
+    double accept;     /* The default aim of tuning. */
+    size_t leapfrog;   /* The default, or 0 if it takes no leapfrog steps. */
 
     /* Where tuning starts: a good step for a standard normal. NULL if the kernel has no step. */
     double (*usual_step)(size_t dim);
@@ -59,7 +59,8 @@ static inline bool move_is_tuned(const move *self) {
 }
 
 extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, de_kernel, blend_kernel, fixed_kernel;
+    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, de_kernel, blend_kernel,
+    fixed_kernel;
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);

@@ -90,7 +90,8 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
     slice work = {run, run->iterations + length};
     TRY(store_reserve(&run->store, draws_after(run, work.end), run->most_draws, error));
     double before = seconds_now();
-    pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
+    if (!run_groups_together(run->all.target, group_task, &work, groups))
+        pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
     double seconds = seconds_now() - before;
     clock->group_seconds = seconds * (double)(shared ? run->worker_count : 1) / group_iterations;
     double most = 8 * (double)(length > clock->slice ? length : clock->slice);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fibers.h"
 #include "base/try.h"
 #include "lanes/ops.h"
 #include "target/data.h"
@@ -17,10 +18,18 @@ typedef struct callback_target {
 /* The points of one evaluation that lie within their bounds, end to end. */
 typedef struct workspace {
     const metro_target *target;
-    double *points, *gradients, *slopes, *bends;
-    double log_densities[LANES], log_jacobians[LANES];
+    double *points, *gradients, *slopes, *bends, *log_densities, *log_jacobians;
     double storage[];
 } workspace;
+
+/* One group's part in an evaluation. */
+typedef struct request {
+    const lanes *x;
+    lane_set wanted;
+    lanes *log_density, *gradient;
+    metro_error *error;
+    metro_status status;
+} request;
 
 static void destroy(metro_target *target) {
     callback_target *whole = (callback_target *)target;
@@ -30,18 +39,25 @@ static void destroy(metro_target *target) {
     free(whole);
 }
 
-static void *open_workspace(const metro_target *target, metro_error *error) {
-    size_t size = LANES * target->dim;
-    workspace *work = calloc(1, sizeof *work + 4 * size * sizeof(double));
-    if (!work) {
-        fail_memory(error);
+static workspace *workspace_for(const metro_target *target, size_t groups) {
+    size_t count = groups * LANES, size = count * target->dim;
+    workspace *work = calloc(1, sizeof *work + (4 * size + 2 * count) * sizeof(double));
+    if (!work)
         return NULL;
-    }
     work->target = target;
     work->points = work->storage;
     work->gradients = work->points + size;
     work->slopes = work->gradients + size;
     work->bends = work->slopes + size;
+    work->log_densities = work->bends + size;
+    work->log_jacobians = work->log_densities + count;
+    return work;
+}
+
+static void *open_workspace(const metro_target *target, metro_error *error) {
+    workspace *work = workspace_for(target, 1);
+    if (!work)
+        fail_memory(error);
     return work;
 }
 
@@ -88,25 +104,63 @@ static void give_gradient(workspace *work, size_t n, int lane, lanes *gradient) 
     lane_put(gradient, lane, dim, work->gradients + first);
 }
 
+static void serve(void *space, void *const *requests, size_t request_count) {
+    workspace *work = space;
+    size_t count = 0;
+    bool with_gradient = false;
+    for (size_t r = 0; r < request_count; r++) {
+        request *asked = requests[r];
+        with_gradient |= asked->gradient != NULL;
+        FOR_LANES_IN (k, asked->wanted) {
+            if (take_point(work, asked->x, k, count))
+                count++;
+            else
+                asked->wanted &= ~(1U << k);
+        }
+    }
+    call_user(work, count, with_gradient);
+    for (size_t r = 0, n = 0; r < request_count; r++) {
+        request *asked = requests[r];
+        *asked->log_density = lanes_of(-INFINITY);
+        FOR_LANES_IN (k, asked->wanted) {
+            asked->log_density->at[k] = work->log_densities[n] + work->log_jacobians[n];
+            if (asked->gradient)
+                give_gradient(work, n, k, asked->gradient);
+            n++;
+        }
+        const request *first = requests[0];
+        asked->status = r ? first->status : extras_fault(work->target->extras, asked->error);
+    }
+}
+
 static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes *log_density,
                              lanes *gradient, metro_error *error) {
     workspace *work = space;
     if (target_is_opaque(work->target))
         return fail(error, METRO_ERROR_USAGE, "an opaque state has no coordinates to evaluate at");
-    int lane_of[LANES];
-    size_t count = 0;
-    FOR_LANES_IN (k, wanted) {
-        if (take_point(work, x, k, count))
-            lane_of[count++] = k;
-    }
-    call_user(work, count, gradient != NULL);
-    *log_density = lanes_of(-INFINITY);
-    for (size_t n = 0; n < count; n++) {
-        log_density->at[lane_of[n]] = work->log_densities[n] + work->log_jacobians[n];
-        if (gradient)
-            give_gradient(work, n, lane_of[n], gradient);
-    }
-    return extras_fault(work->target->extras, error);
+    request asked = {x, wanted, log_density, gradient, error, METRO_OK};
+    if (!fiber_request(&asked))
+        serve(work, (void *[]){&asked}, 1);
+    return asked.status;
+}
+
+/* Other callbacks would run on a fiber's stack, which an interpreter's might not survive. */
+bool run_groups_together(const metro_target *target, pool_task *task, void *context, size_t count) {
+    const metro_callbacks *c = target_callbacks(target);
+    if (count < 2 || !target->extras || !target->extras->batches_all || c->proposal_count ||
+        c->change || c->metric)
+        return false;
+    workspace *work = workspace_for(target, count < MOST_FIBERS ? count : MOST_FIBERS);
+    bool done = work && fibers_run(task, context, count, serve, work);
+    free(work);
+    return done;
+}
+
+void metro_target_batch_all_chains(metro_target *target) {
+    if (!target_callbacks(target)->batch)
+        return;
+    ((callback_target *)target)->extras.batches_all = true;
+    target->thread_safe = false;
 }
 
 static metro_status write_columns(void *space, const double *x, stream *random, double *columns,

@@ -3,6 +3,7 @@
 #define METRO_TARGET_EXTRAS_H
 
 #include "base/arena.h"
+#include "base/pool.h"
 #include "target/bounds.h"
 #include "target/target.h"
 
@@ -14,6 +15,7 @@ typedef struct target_extras {
     metro_callbacks callbacks; /* Owns its arrays. Bounds are in `support`, not here. */
     const interval *support;   /* One for each coordinate. */
     bool transformed;          /* Whether some coordinate is not the user's own. */
+    bool batches_all;          /* See metro_target_batch_all_chains. */
 
     /* The same density in the user's own coordinates, in which bounds merely reject. A run that
      * uses only the user's proposals moves there, so that no rounding touches what they draw. */
@@ -43,6 +45,10 @@ metro_status extras_place(const metro_target *target, size_t i, double value, do
 
 /* Asks the user whether a callback has failed. */
 metro_status extras_fault(const target_extras *extras, metro_error *error);
+
+/* If the target wants all chains in one batch, runs a task for each group, as worker 0, and joins
+ * their evaluations. Otherwise it runs none, and returns false. */
+bool run_groups_together(const metro_target *target, pool_task *task, void *context, size_t count);
 
 /* Checks the user's struct, and makes a deep copy of it in `pool`. */
 metro_status extras_from_callbacks(target_extras *extras, const metro_callbacks *callbacks,
