@@ -104,6 +104,10 @@ metro_status metro_data_use_as_factor(metro_data *data, const char *column, metr
 metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
                                metro_error *error);
 
+/* Stands for a value that is no array of numbers. `why` is the error if a model uses it. */
+metro_status metro_data_set_unusable(metro_data *data, const char *name, const char *why,
+                                     metro_error *error);
+
 /* Adds the variables of a Stan JSON file, or the columns of a CSV or TSV file. */
 metro_status metro_data_read(metro_data *data, const char *path, metro_error *error);
 

@@ -12,7 +12,7 @@ static const double CAUCHY_WEIGHT = 0.1;
 static const double PRIOR_POINTS = 1; /* Each component has so many with the whole covariance. */
 
 typedef struct fitting {
-    mixture parts;
+    t_mixture parts;
     const lanes *points;
     size_t dim, blocks;
     double effective_size;

@@ -1,4 +1,4 @@
-/* What the kernels de and blend learn in warm-up: past points, a mixture fitted to them, and how
+/* What the kernels de and blend learn in warm-up: past points, a t_mixture fitted to them, and how
  * often to make each kind of proposal. None of it changes once a draw has been kept. */
 #ifndef METRO_KERNELS_ARCHIVE_H
 #define METRO_KERNELS_ARCHIVE_H
@@ -25,7 +25,7 @@ typedef struct archive_state {
 typedef struct archive {
     archive_state *state; /* NULL if no move uses it. */
     size_t most_blocks;
-    mixture fitted; /* With no storage if no move uses it. See archive_mixture for its count. */
+    t_mixture fitted; /* With no storage if no move uses it. See archive_mixture for its count. */
 } archive;
 
 /* Until it has learnt something, every proposal is a random walk's. */
@@ -34,8 +34,8 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
 void archive_close(archive *learnt);
 void archive_carry(carrier *c, archive *learnt);
 
-static inline mixture archive_mixture(const archive *learnt) {
-    mixture parts = learnt->fitted;
+static inline t_mixture archive_mixture(const archive *learnt) {
+    t_mixture parts = learnt->fitted;
     parts.count = learnt->state->components;
     return parts;
 }

@@ -3,7 +3,7 @@
  *   a walk        y = x + delta R z
  *   a difference  y = x + delta (a - b) / sqrt(2), for points a and b of the archive (ter Braak and
  *                 Vrugt 2008); one in ten is y = x + a - b, which can cross between modes
- *   independent   y ~ q, the mixture fitted to the archive, with log q(x) - log q(y) in the test
+ *   independent   y ~ q, the t_mixture fitted to the archive, with log q(x) - log q(y) in the test
  * `de` makes only the first two. Its walks reach whatever the archive does not span. */
 #include <math.h>
 
@@ -38,7 +38,7 @@ static void propose_difference(group *chains, const lanes *multiple) {
 
 /* `noise` and `shift` follow one another, and serve as one work space. */
 static lanes propose_independent(group *chains, lanes *normals) {
-    mixture parts = archive_mixture(chains->learnt);
+    t_mixture parts = archive_mixture(chains->learnt);
     lanes choice, terms[MOST_COMPONENTS];
     lane_stream_draw(&chains->uniforms, &choice, 1);
     lane_stream_draw(&chains->normals, normals, chains->dim + mixture_freedom(chains->dim));

@@ -27,7 +27,7 @@ bool component_set(component *part, size_t dim, double freedom, const double *ce
     return true;
 }
 
-lanes mixture_whiten(const mixture *parts, size_t index, const lanes *x, lanes *work) {
+lanes mixture_whiten(const t_mixture *parts, size_t index, const lanes *x, lanes *work) {
     size_t dim = parts->dim;
     const double *centre = mixture_component(parts, index)->values;
     lanes squared, *offset = work + dim;
@@ -42,7 +42,7 @@ lanes mixture_whiten(const mixture *parts, size_t index, const lanes *x, lanes *
 }
 
 /* log t(x) = log t(centre) - (freedom + dim) / 2 log(1 + r^2 / freedom). */
-static lanes log_term(const mixture *parts, size_t index, const lanes *x, lanes *work) {
+static lanes log_term(const t_mixture *parts, size_t index, const lanes *x, lanes *work) {
     const component *part = mixture_component(parts, index);
     lanes term = mixture_whiten(parts, index, x, work);
     FOR_LANES (k)
@@ -54,7 +54,7 @@ static lanes log_term(const mixture *parts, size_t index, const lanes *x, lanes 
     return term;
 }
 
-lanes mixture_log_density(const mixture *parts, const lanes *x, lanes *log_terms, lanes *work) {
+lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *log_terms, lanes *work) {
     lanes greatest = lanes_of(-INFINITY), sum = ZEROS;
     for (size_t c = 0; c < parts->count; c++) {
         log_terms[c] = log_term(parts, c, x, work);
@@ -76,7 +76,7 @@ lanes mixture_log_density(const mixture *parts, const lanes *x, lanes *log_terms
 }
 
 /* x = centre + L z sqrt(freedom / chi^2). */
-static void draw_component(const mixture *parts, const component *part, const lanes *normals,
+static void draw_component(const t_mixture *parts, const component *part, const lanes *normals,
                            lanes *x) {
     size_t dim = parts->dim;
     lanes stretch;
@@ -91,7 +91,7 @@ static void draw_component(const mixture *parts, const component *part, const la
     }
 }
 
-void mixture_draw(const mixture *parts, const lanes *choice, const lanes *normals, lanes *x,
+void mixture_draw(const t_mixture *parts, const lanes *choice, const lanes *normals, lanes *x,
                   lanes *work) {
     lane_set left = ALL_LANES;
     double covered = 0;

@@ -142,3 +142,12 @@ metro_status metro_data_set(metro_data *data, const char *name, const double *va
     metro_view view = {.start = values, .type = "=f8", .rank = rank, .shape = shape};
     return metro_data_set_view(data, name, &view, error);
 }
+
+metro_status metro_data_set_unusable(metro_data *data, const char *name, const char *why,
+                                     metro_error *error) {
+    data_variable variable;
+    TRY(data_variable_start(&variable, name, NULL, 1, &(size_t){0}, error));
+    variable.fault = strdup(why);
+    variable.values = variable.fault ? new_doubles(0) : NULL;
+    return data_adopt(data, variable, error);
+}
