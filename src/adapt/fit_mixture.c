@@ -1,5 +1,5 @@
 /* Fits t components by EM (Peel and McLachlan 2000). It starts from one, and splits the least
- * normal for as long as that gains more than Akaike's penalty. A last, Cauchy component covers the
+ * normal for as long as that gains more than a penalty. A last, Cauchy component covers the
  * whole sample, so that far from it the target is seldom much heavier than the mixture. */
 #include <math.h>
 #include <stdlib.h>
@@ -7,9 +7,13 @@
 
 #include "adapt/learn.h"
 
-enum { ROUNDS = 6 };
+enum { ROUNDS = 8 };
 static const double CAUCHY_WEIGHT = 0.1;
-static const double PRIOR_POINTS = 1; /* Each component has so many with the whole covariance. */
+static const double PRIOR_POINTS = 0.5; /* Each component has so many with the whole covariance. */
+
+/* Of Akaike's, once the sample is known not to be normal. A tail that has no component of its own
+ * costs far more than its share of the likelihood shows. */
+static const double LATER_PENALTY = 0.1;
 
 typedef struct fitting {
     t_mixture parts;
@@ -96,11 +100,8 @@ static double share_points(const fitting *fit) {
         lanes whole =
             mixture_log_density(&fit->parts, fit->points + b * fit->dim, terms, fit->work);
         sum += lane_sum(&whole);
-        for (size_t c = 0; c < fit->parts.count; c++) {
-            FOR_LANES (k)
-                terms[c].at[k] -= whole.at[k];
-            fit->parts.ops->exp(1, &terms[c], &fit->shares[c * fit->blocks + b]);
-        }
+        for (size_t c = 0; c < fit->parts.count; c++)
+            fit->shares[c * fit->blocks + b] = terms[c];
     }
     return sum / (double)(fit->blocks * LANES);
 }
@@ -163,20 +164,26 @@ static void make_split(fitting *fit) {
     fit->parts.count++;
 }
 
+/* A split that gains little may prepare one that gains much, so a second is always tried. */
 static void grow(fitting *fit, double score) {
     double dim = (double)fit->dim, penalty = (dim + 1) * (dim + 2) / 2 / fit->effective_size;
-    while (fit->parts.count + 1 < MOST_COMPONENTS && penalty * (double)fit->parts.count < 1) {
-        size_t bytes = fit->parts.count * component_doubles(fit->dim) * sizeof(double);
-        memcpy(fit->saved, fit->parts.storage, bytes);
+    size_t best = 1, bytes = component_doubles(fit->dim) * sizeof(double);
+    memcpy(fit->saved, fit->parts.storage, bytes);
+    while (fit->parts.count + 1 < MOST_COMPONENTS && fit->parts.count < best + 2 &&
+           penalty * (double)fit->parts.count < 1) {
         make_split(fit);
-        double better = iterate(fit, ROUNDS);
-        if (!(better > score + penalty)) {
-            memcpy(fit->parts.storage, fit->saved, bytes);
-            fit->parts.count--;
-            return;
+        double reached = iterate(fit, ROUNDS);
+        if (isnan(reached))
+            break;
+        double charges = (best == 1) + LATER_PENALTY * (double)(fit->parts.count - best);
+        if (reached > score + penalty * charges) {
+            score = reached;
+            best = fit->parts.count;
+            memcpy(fit->saved, fit->parts.storage, best * bytes);
         }
-        score = better;
     }
+    memcpy(fit->parts.storage, fit->saved, best * bytes);
+    fit->parts.count = best;
 }
 
 /* Returns the number of components. */

@@ -4,11 +4,11 @@
 #include <string.h>
 
 enum { LEAST_ITERATIONS = 40 };
-static const double GROWTH = 1.15; /* In iterations, from one fit to the next. */
+static const double GROWTH = 1.2; /* In iterations, from one fit to the next. */
 
 /* A jump is a poor measure in the tails, where only local moves work. So each kind keeps a share.
  */
-static const double LEAST_SHARE = 0.08;
+static const double LEAST_SHARE = 0.04;
 
 /* Takes points evenly from the window, and returns how many differ from their chain's last. */
 static size_t take_points(const archive *learnt, const history *past) {
@@ -43,12 +43,14 @@ static double measure_worth(const ensemble *all, blend_kind kind) {
     return tries > 0 ? jumps / tries : 0;
 }
 
+/* A target that is far from normal has tails that the mixture misses, so its shares are more even.
+ */
 static void share_by_worth(const ensemble *all) {
     archive_state *state = all->learnt.state;
     int kinds = !state->blocks ? 1 : !state->components ? 2 : BLEND_KINDS;
-    double weights[BLEND_KINDS] = {0}, total = 0;
+    double weights[BLEND_KINDS] = {0}, total = 0, power = archive_is_curved(&all->learnt) ? 0.5 : 1;
     for (int kind = 0; kind < kinds; kind++)
-        total += weights[kind] = pow(measure_worth(all, (blend_kind)kind), 2) + 1e-100;
+        total += weights[kind] = pow(measure_worth(all, (blend_kind)kind), power) + 1e-100;
     for (int kind = 0; kind < BLEND_KINDS; kind++)
         state->shares[kind] =
             kind < kinds ? LEAST_SHARE + (1 - kinds * LEAST_SHARE) * weights[kind] / total : 0;
@@ -70,4 +72,10 @@ metro_status learn_archive(ensemble *all, const history *past, uint64_t now, dou
         TRY(fit_mixture(&all->learnt, effective_size, error));
     share_by_worth(all);
     return METRO_OK;
+}
+
+double learn_points_needed(const ensemble *all, double ess) {
+    if (!all->learnt.fitted.storage)
+        return 0;
+    return fmin(archive_is_curved(&all->learnt) ? ess : ess / 4, ARCHIVE_POINTS);
 }

@@ -9,6 +9,9 @@
 metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
                            bool climbing, metro_error *error);
 
+/* The independent points that the mixture deserves, if sampling is to aim for `ess`; or 0. */
+double learn_points_needed(const ensemble *all, double ess);
+
 /* Fits the archive's mixture to its points. It gets no components if they have no covariance. */
 metro_status fit_mixture(const archive *learnt, double effective_size, metro_error *error);
 

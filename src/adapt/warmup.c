@@ -178,7 +178,7 @@ static bool fit_is_due(const warmup *warm, uint64_t now) {
  * more if the chains are too few to give the fit the points that it needs. */
 static double spans_needed(const warmup *warm) {
     const ensemble *all = warm->all;
-    double points = 40;
+    double points = fmax(40, learn_points_needed(all, warm->plan.ess));
     if (warm->plan.fits_shape) {
         points = fmax(points, fmin(warm->plan.ess / 40, 1000));
         if (all->shape.factor)

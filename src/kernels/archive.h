@@ -8,7 +8,13 @@
 
 enum { ARCHIVE_POINTS = 2048, MOST_MIXTURE_DIM = 100 };
 
-typedef enum blend_kind { BLEND_WALK, BLEND_DIFFERENCE, BLEND_INDEPENDENT, BLEND_KINDS } blend_kind;
+typedef enum blend_kind {
+    BLEND_WALK,
+    BLEND_DIFFERENCE,
+    BLEND_NEARBY,
+    BLEND_INDEPENDENT,
+    BLEND_KINDS
+} blend_kind;
 
 /* In each group's memory. It counts each kind's proposals and sums their squared jumps. */
 typedef struct blend_tally {
@@ -33,6 +39,11 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
                           metro_error *error);
 void archive_close(archive *learnt);
 void archive_carry(carrier *c, archive *learnt);
+
+/* Whether one t, beside the Cauchy, was not enough. */
+static inline bool archive_is_curved(const archive *learnt) {
+    return learnt->state->components > 2;
+}
 
 static inline t_mixture archive_mixture(const archive *learnt) {
     t_mixture parts = learnt->fitted;

@@ -10,12 +10,13 @@
 #include "kernels/kernel.h"
 
 static const double FULL_DIFFERENCES = 0.1;
-static const double LONGEST_JUMP = 4; /* Squared. One far into a heavy tail is worth no more. */
+static const double LEAST_FRESH = 0.02; /* Of the variance. It is log-uniform from there to 1. */
+static const double LONGEST_JUMP = 4;   /* Squared. One far into a heavy tail is worth no more. */
 
 static metro_status plan(move *self, const metro_target *target, metro_error *error) {
     (void)error;
     size_t dim = target->dim;
-    self->needs.memory = sizeof(blend_tally) / sizeof(lanes) + dim + mixture_freedom(dim);
+    self->needs.memory = sizeof(blend_tally) / sizeof(lanes) + mixture_normals(dim, false);
     if (self->kernel == &blend_kernel && dim <= MOST_MIXTURE_DIM)
         self->needs.operations += 300 + 3 * (double)(dim * dim);
     return METRO_OK;
@@ -37,14 +38,18 @@ static void propose_difference(group *chains, const lanes *multiple) {
 }
 
 /* `noise` and `shift` follow one another, and serve as one work space. */
-static lanes propose_independent(group *chains, lanes *normals) {
+static lanes propose_by_mixture(group *chains, bool independent, double luck, lanes *normals) {
     t_mixture parts = archive_mixture(chains->learnt);
-    lanes choice, terms[MOST_COMPONENTS];
-    lane_stream_draw(&chains->uniforms, &choice, 1);
-    lane_stream_draw(&chains->normals, normals, chains->dim + mixture_freedom(chains->dim));
-    mixture_draw(&parts, &choice, normals, chains->next.x, chains->noise);
-    lanes hastings = mixture_log_density(&parts, chains->now.x, terms, chains->noise);
-    lanes forward = mixture_log_density(&parts, chains->next.x, terms, chains->noise);
+    lanes shares[MOST_COMPONENTS];
+    lanes hastings = mixture_log_density(&parts, chains->now.x, shares, chains->noise);
+    mixture_move how = {.from = independent ? NULL : chains->now.x,
+                        .shares = shares,
+                        .kept = independent ? 0 : sqrt(1 - pow(LEAST_FRESH, luck)),
+                        .choice = *lane_stream_next(&chains->uniforms),
+                        .normals = normals};
+    lane_stream_draw(&chains->normals, normals, mixture_normals(chains->dim, independent));
+    mixture_draw(&parts, &how, chains->next.x, chains->noise);
+    lanes forward = mixture_log_density(&parts, chains->next.x, shares, chains->noise);
     FOR_LANES (k)
         hastings.at[k] -= forward.at[k];
     return hastings;
@@ -69,22 +74,28 @@ static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_
 }
 
 /* Every chain makes the same kind of proposal, which depends on none of their states. */
-static metro_status advance(group *chains, const move *self) {
+static blend_kind pick_kind(group *chains, const move *self) {
     const double *shares = chains->learnt->state->shares;
+    double rest = stream_uniform(&chains->shared);
+    if (self->kernel == &de_kernel)
+        rest *= shares[BLEND_WALK] + shares[BLEND_DIFFERENCE];
+    int kind = BLEND_WALK;
+    for (; kind + 1 < BLEND_KINDS && shares[kind + 1] > 0 && rest >= shares[kind]; kind++)
+        rest -= shares[kind];
+    return (blend_kind)kind;
+}
+
+static metro_status advance(group *chains, const move *self) {
     blend_tally *seen = (blend_tally *)(chains->memory + self->first_memory);
     const lanes *step = &chains->steps[self->first_slot];
-    double pick = stream_uniform(&chains->shared), others = shares[BLEND_INDEPENDENT];
-    if (self->kernel == &de_kernel)
-        pick = others + pick * (1 - others);
-    blend_kind kind = pick < others                              ? BLEND_INDEPENDENT
-                      : pick < others + shares[BLEND_DIFFERENCE] ? BLEND_DIFFERENCE
-                                                                 : BLEND_WALK;
-    bool uses_step = pick >= others + FULL_DIFFERENCES * shares[BLEND_DIFFERENCE];
+    blend_kind kind = pick_kind(chains, self);
+    double luck = stream_uniform(&chains->shared);
+    bool uses_step = kind == BLEND_WALK || (kind == BLEND_DIFFERENCE && luck > FULL_DIFFERENCES);
     lanes hastings = ZEROS, multiple;
     FOR_LANES (k)
         multiple.at[k] = uses_step ? step->at[k] * M_SQRT1_2 : 1;
-    if (kind == BLEND_INDEPENDENT)
-        hastings = propose_independent(chains, (lanes *)(seen + 1));
+    if (kind >= BLEND_NEARBY)
+        hastings = propose_by_mixture(chains, kind == BLEND_INDEPENDENT, luck, (lanes *)(seen + 1));
     else if (kind == BLEND_DIFFERENCE)
         propose_difference(chains, &multiple);
     else

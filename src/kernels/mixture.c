@@ -54,56 +54,61 @@ static lanes log_term(const t_mixture *parts, size_t index, const lanes *x, lane
     return term;
 }
 
-lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *log_terms, lanes *work) {
-    lanes greatest = lanes_of(-INFINITY), sum = ZEROS;
+lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work) {
+    const lane_ops *ops = parts->ops;
+    lanes greatest = lanes_of(-INFINITY), sum = ZEROS, inverse;
     for (size_t c = 0; c < parts->count; c++) {
-        log_terms[c] = log_term(parts, c, x, work);
-        parts->ops->copy_where(1, parts->ops->less(&greatest, &log_terms[c]), &log_terms[c],
-                               &greatest);
+        shares[c] = log_term(parts, c, x, work);
+        ops->copy_where(1, ops->less(&greatest, &shares[c]), &shares[c], &greatest);
     }
     for (size_t c = 0; c < parts->count; c++) {
-        lanes share;
         FOR_LANES (k)
-            share.at[k] = log_terms[c].at[k] - greatest.at[k];
-        parts->ops->exp(1, &share, &share);
-        FOR_LANES (k)
-            sum.at[k] += share.at[k];
+            shares[c].at[k] -= greatest.at[k];
     }
-    parts->ops->log(1, &sum, &sum);
+    ops->exp(parts->count, shares, shares);
+    for (size_t c = 0; c < parts->count; c++)
+        ops->combine(1, &ONES, &sum, &ONES, &shares[c], &sum);
     FOR_LANES (k)
-        sum.at[k] += greatest.at[k];
+        inverse.at[k] = 1 / sum.at[k];
+    ops->combine(parts->count, &inverse, shares, &ZEROS, shares, shares);
+    ops->log(1, &sum, &sum);
+    ops->combine(1, &ONES, &sum, &ONES, &greatest, &sum);
     return sum;
 }
 
-/* x = centre + L z sqrt(freedom / chi^2). */
-static void draw_component(const t_mixture *parts, const component *part, const lanes *normals,
-                           lanes *x) {
+/* Sets `work` to centre + kept (from - centre) + sqrt(1 - kept^2) s L z. The hidden scale s has
+ * s^2 = freedom / chi^2(freedom) or, given the point, (freedom + r^2) / chi^2(freedom + dim). */
+static void draw_component(const t_mixture *parts, size_t index, const mixture_move *how,
+                           lanes *work) {
+    const component *part = mixture_component(parts, index);
     size_t dim = parts->dim;
-    lanes stretch;
-    parts->ops->dot((size_t)part->freedom, normals + dim, normals + dim, &stretch);
+    const lanes *rest = how->normals + dim;
+    lanes stretch, squared = how->from ? mixture_whiten(parts, index, how->from, work) : ZEROS;
+    parts->ops->dot((size_t)part->freedom + (how->from ? dim : 0), rest, rest, &stretch);
+    double fresh = 1 - how->kept * how->kept;
     FOR_LANES (k)
-        stretch.at[k] = sqrt(part->freedom / stretch.at[k]);
+        stretch.at[k] = sqrt(fresh * (part->freedom + squared.at[k]) / stretch.at[k]);
     matrix_view factor = lower_view(part->values + dim, dim);
-    parts->ops->multiply(&factor, normals, NULL, x);
+    parts->ops->multiply(&factor, how->normals, NULL, work);
     for (size_t i = 0; i < dim; i++) {
-        FOR_LANES (k)
-            x[i].at[k] = part->values[i] + stretch.at[k] * x[i].at[k];
+        FOR_LANES (k) {
+            double offset = how->from ? how->kept * (how->from[i].at[k] - part->values[i]) : 0;
+            work[i].at[k] = part->values[i] + offset + stretch.at[k] * work[i].at[k];
+        }
     }
 }
 
-void mixture_draw(const t_mixture *parts, const lanes *choice, const lanes *normals, lanes *x,
-                  lanes *work) {
+void mixture_draw(const t_mixture *parts, const mixture_move *how, lanes *x, lanes *work) {
     lane_set left = ALL_LANES;
-    double covered = 0;
+    lanes covered = ZEROS;
     for (size_t c = 0; left; c++) {
-        const component *part = mixture_component(parts, c);
-        covered += part->weight;
-        lanes limit = lanes_of(c + 1 < parts->count ? covered : INFINITY);
-        lane_set chosen = left & parts->ops->less(choice, &limit);
-        if (!chosen)
-            continue;
-        draw_component(parts, part, normals, work);
-        parts->ops->copy_where(parts->dim, chosen, work, x);
+        lanes chance = how->from ? how->shares[c] : lanes_of(mixture_component(parts, c)->weight);
+        parts->ops->combine(1, &ONES, &covered, &ONES, &chance, &covered);
+        lane_set chosen = c + 1 < parts->count ? parts->ops->less(&how->choice, &covered) : left;
+        if (chosen & left) {
+            draw_component(parts, c, how, work);
+            parts->ops->copy_where(parts->dim, chosen & left, work, x);
+        }
         left &= ~chosen;
     }
 }

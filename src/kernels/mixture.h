@@ -38,17 +38,28 @@ static inline component *mixture_component(const t_mixture *parts, size_t index)
 bool component_set(component *part, size_t dim, double freedom, const double *centre,
                    double *scale);
 
-/* Gives each component's weighted log density at x, in `log_terms`, and the log of their sum.
- * `work` is 2 dim lanes. */
-lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *log_terms, lanes *work);
+/* Also gives each component's share of the density at x. `work` is 2 dim lanes. */
+lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work);
 
 /* Sets the first dim lanes of `work`, which has twice that, to L^-1 (x - centre). Returns their sum
  * of squares. */
 lanes mixture_whiten(const t_mixture *parts, size_t index, const lanes *x, lanes *work);
 
-/* `choice` is uniform on (0, 1), and `normals` is dim + mixture_freedom(dim) standard normals.
- * `work` is dim lanes. */
-void mixture_draw(const t_mixture *parts, const lanes *choice, const lanes *normals, lanes *x,
-                  lanes *work);
+/* A draw is independent unless `from` is given. Then it takes the component and the t's hidden
+ * scale from their distribution at that point, and keeps the part `kept` of the point's offset from
+ * the centre. Both kinds are reversible with respect to the mixture (Tran, Pitt and Kohn 2016). */
+typedef struct mixture_move {
+    const lanes *from, *shares; /* The shares at `from`. */
+    double kept;
+    lanes choice;         /* Uniform on (0, 1). */
+    const lanes *normals; /* As many as mixture_normals says. */
+} mixture_move;
+
+static inline size_t mixture_normals(size_t dim, bool independent) {
+    return (independent ? 1 : 2) * dim + mixture_freedom(dim);
+}
+
+/* `work` is 2 dim lanes. */
+void mixture_draw(const t_mixture *parts, const mixture_move *how, lanes *x, lanes *work);
 
 #endif

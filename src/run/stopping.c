@@ -30,12 +30,17 @@ static double worth_of_draw(double tau, double n) {
     return tau > 1 ? tanh(n * atanh(1 / tau)) : 1;
 }
 
+/* A kernel that was learning until the end may be this much quicker than warm-up's tau says. */
+static double trust_in_tau(const metro_run *run) {
+    return run->all.uses_archive ? 1.0 / 3 : 1;
+}
+
 /* The n that gives the most ESS for the work. An unknown cost may be
  * huge, so then the loss is held to a few percent. */
 static double economical_thin(metro_run *run) {
     double tau = fmin(run->warm.tau, (double)run->budget), iteration = ensemble_cost(&run->all),
            best = 1, best_yield = 0;
-    double most = tau * (run->all.target->cost > 0 ? 1.5 : 0.4);
+    double most = tau * (run->all.target->cost > 0 ? 1.5 : 0.4 * trust_in_tau(run));
     double draw = most >= 2 ? draw_cost(run) : 0;
     for (size_t n = 1; (double)n <= most; n += 1 + n / 8) {
         double yield = worth_of_draw(tau, (double)n) / ((double)n * iteration + draw);
@@ -77,8 +82,8 @@ void stopping_plan(metro_run *run) {
     double room = MOST_VALUES / (chains * (double)run->store.full_width);
     run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
     run->draws_needed = fmin(ideal / worth_of_draw(run->warm.tau, thin), (double)run->most_draws);
-    schedule_check(run, fmax(ideal, fmin(0.7 * fmin(run->draws_needed, 20 * ideal),
-                                         (double)run->most_draws / 8)));
+    double likely = fmin(trust_in_tau(run) * run->draws_needed, 20 * ideal);
+    schedule_check(run, fmax(ideal, fmin(0.7 * likely, (double)run->most_draws / 8)));
 }
 
 summary_goal stopping_goal(const metro_run *run) {
