@@ -94,7 +94,8 @@ endif()
 
 add_library(metrolane_static STATIC ${objects})
 add_library(metrolane_shared SHARED ${objects})
-set_target_properties(metrolane_static metrolane_shared PROPERTIES OUTPUT_NAME metrolane)
+set_target_properties(metrolane_static PROPERTIES OUTPUT_NAME metrolane_internal) # For the tests.
+set_target_properties(metrolane_shared PROPERTIES OUTPUT_NAME metrolane)
 target_link_libraries(metrolane_static PUBLIC ${METRO_LIBRARIES})
 target_link_libraries(metrolane_shared PRIVATE ${METRO_LIBRARIES})
 
@@ -108,6 +109,13 @@ foreach(program time_gradient time_folder jump_distance)
   target_include_directories(${program} PRIVATE src)
   target_link_libraries(${program} PRIVATE metrolane_static)
 endforeach()
+
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
+if(SKBUILD OR METRO_TESTS)
+  include(cmake/python.cmake)
+endif()
 
 if(METRO_TESTS)
   enable_testing()

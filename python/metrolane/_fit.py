@@ -1,0 +1,267 @@
+"""A run's draws, and the verdict on them."""
+
+from __future__ import annotations
+
+import functools
+import html
+import os
+import pathlib
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from metrolane import _convert, _core
+from metrolane._data import Floats, Path
+from metrolane._errors import ConvergenceWarning, FileError, UsageError, warn
+from metrolane._options import Goal, check_names, settings
+from metrolane._summary import Statistics, Summary
+from metrolane._watch import Watch
+
+if TYPE_CHECKING:
+    import pandas
+
+    from metrolane._target import Target
+
+# An interrupt that comes sooner is raised, so that Ctrl-C can stop a loop of quick fits.
+_WORTH_KEEPING_SECONDS = 0.1
+
+
+class Fit:
+    """What `sample` and `load` return. Arrays have the shape (chain, draw, ...)."""
+
+    status: Literal["converged", "not_converged", "approximate", "interrupted", "running"]
+    verdict: str
+    """In plain words, whether the draws can be trusted and, if not, what to try."""
+    notes: str
+    sampler: str
+    precondition: str
+    seed: int
+    chains: int
+    draws_per_chain: int
+    thin: int
+    warmup: int
+    iterations: int
+    step_size: float
+    acceptance: float
+    thermalisation: float
+    density_evaluations: int
+    gradient_evaluations: int
+    nan_rejections: int
+    divergences: int
+
+    def __init__(self, run: _core.Handle, target: Target | None, origin: Path | None = None) -> None:
+        self._run, self._target = run, target
+        self._origin = None if origin is None else pathlib.Path(origin).absolute()
+        self._lock = threading.RLock()
+        if target:
+            self._levels = _core.levels_of_target(target._handle)
+        else:
+            self._levels = _core.levels_of_folder(os.fsencode(origin or ""))
+        self._refresh()
+
+    def _refresh(self) -> None:
+        vars(self).update(_core.run_result(self._run))
+        for cached in "draws", "stats":
+            vars(self).pop(cached, None)
+
+    @classmethod
+    def _sampled(
+        cls, target: Target, begin: Callable[[Watch], _core.Handle], options: Mapping[str, Any]
+    ) -> Self:
+        with Watch(options) as watch:
+            fit = cls(begin(watch), target)
+            stopped = fit._finish()
+        return fit._judge(watch, stopped)
+
+    def _finish(self) -> BaseException | None:
+        assert self._target
+        try:
+            _core.run_finish(self._run, self._target._in_python)
+        except BaseException as error:
+            return error
+        finally:
+            self._refresh()
+        return None
+
+    def _judge(self, watch: Watch, error: BaseException | None) -> Self:
+        assert self._target
+        if isinstance(error, KeyboardInterrupt) and self.draws_per_chain:
+            self.status, error = "interrupted", None
+            self.verdict = f"Interrupted after {self.draws_per_chain} draws in each chain."
+        elif not error and (seconds := watch.interrupted_after) is not None:
+            is_partial = self.status == "interrupted" and self.draws_per_chain
+            error = None if is_partial and seconds > _WORTH_KEEPING_SECONDS else KeyboardInterrupt()
+        if error:
+            vars(error)["fit"] = self
+            if self.draws_per_chain:
+                error.add_note(f"The {self.draws_per_chain} draws so far are in this error's .fit")
+            raise error
+        self._target._warn_of_nan(self.nan_rejections)
+        if not self.converged:
+            warn(self.verdict, ConvergenceWarning)
+        return self
+
+    @property
+    def converged(self) -> bool:
+        return self.status == "converged"
+
+    @functools.cached_property
+    def columns(self) -> list[str]:
+        """lp__, the sampler's own, then the model's, named as in CmdStan's CSV: "beta.1"."""
+        return _core.run_columns(self._run)
+
+    @functools.cached_property
+    def _variables(self) -> dict[str, NDArray[np.intp]]:
+        return _convert.arrange(self.columns)
+
+    def _take(self, numbers: NDArray[np.intp] | slice) -> Floats:
+        with self._lock:
+            values = np.frombuffer(_core.run_draws(self._run))
+            values = values.reshape(-1, self.chains, len(self.columns))
+            return values[:, :, numbers].swapaxes(0, 1).copy()
+
+    @functools.cached_property
+    def draws(self) -> dict[str, Floats]:
+        """The model's variables by name."""
+        return {name: self._take(n) for name, n in self._variables.items() if name[-2:] != "__"}
+
+    @functools.cached_property
+    def stats(self) -> dict[str, Floats]:
+        """The sampler's own columns: lp__, accept_stat__ and perhaps divergent__."""
+        return {name: self._take(n) for name, n in self._variables.items() if name[-2:] == "__"}
+
+    def __getitem__(self, name: str) -> Floats:
+        """A copy of one variable, or of one column such as "beta.1"."""
+        if name in self._variables:
+            return self._take(self._variables[name])
+        if name in self.columns:
+            return self._take(np.array(self.columns.index(name)))
+        raise KeyError(f"{name!r} is none of {', '.join(self._variables)}")
+
+    def _labels(self, name: str, axis: int) -> tuple[str, list[str]] | None:
+        return _core.levels_find(self._levels, name, axis)
+
+    def levels(self, name: str, axis: int = 0) -> list[str] | None:
+        """The labels along an axis of a variable, or the levels of a text column of the data."""
+        found = self._labels(name, axis) if name in self._variables else self._labels(name, -1)
+        return found[1] if found else None
+
+    def summary(self, *, all_rows: bool = False) -> Summary:
+        """Every row is there by name. Long arrays are folded in print, unless `all_rows`."""
+        with self._lock:
+            rows: list[tuple[Any, ...]] = []
+            table = ""
+            if self.draws_per_chain:
+                rows, table = _core.run_summary(self._run, self._levels, all_rows)
+            words = f"{self.verdict}\n{self.notes}".strip()
+        return Summary([Statistics(*row) for row in rows], table, words)
+
+    def _heading(self) -> str:
+        return (
+            f"{self.sampler}: {self.chains} chains x {self.draws_per_chain} draws, after"
+            f" {self.warmup} iterations of warm-up; seed {self.seed}"
+        )
+
+    def __repr__(self) -> str:
+        return f"{self._heading()}\n\n{self.summary()}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(self._heading())}</p>{self.summary()._repr_html_()}"
+
+    def extend(self, **goal: Unpack[Goal]) -> Self:
+        """Goes on sampling, in place, to a larger `ess` or to `draws` in all for each chain.
+
+        With neither, an interrupted run goes on to its goal. A loaded run's folder is not changed.
+        """
+        check_names(goal, Goal.__optional_keys__)
+        with self._lock, Watch(goal) as watch:
+            if not self._target:
+                self._revive()
+            _core.run_extend(self._run, settings(goal), watch.attention)
+            self._origin = None
+            stopped = self._finish()
+        return self._judge(watch, stopped)
+
+    def _revive(self) -> None:
+        from metrolane._model import offer_zig
+        from metrolane._target import Target
+
+        offer_zig()
+        path = os.fsencode(self._origin or "")
+        target = Target(_core.target_from_folder(path))
+        self._run, self._target = _core.run_load(path, target._handle, False), target
+
+    def save(self, path: Path) -> None:
+        """Writes a run folder, which `load` and the command line read. It must be new or empty."""
+        with self._lock:
+            if self._target or not self._origin:
+                _core.run_save(self._run, os.fsencode(path))
+                return
+            folder = pathlib.Path(path)
+            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+                raise FileError(f"'{path}' already holds something; choose a new name")
+            shutil.copytree(self._origin, folder, dirs_exist_ok=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as scratch:
+            self.save(scratch)
+            files = [file for file in pathlib.Path(scratch).rglob("*") if file.is_file()]
+            return _from_files, ({file.relative_to(scratch): file.read_bytes() for file in files},)
+
+    def report(self, path: Path = "report.html") -> pathlib.Path:
+        """Writes one self-contained HTML page, and returns its path."""
+        with self._lock:
+            _core.run_report(self._run, os.fsencode(path))
+        return pathlib.Path(path)
+
+    def export(self, path: Path, format: Literal["csv", "stan-csv"] = "csv") -> None:  # noqa: A002
+        """Writes one CSV file, or a folder with one of CmdStan's kind for each chain."""
+        if format not in ("csv", "stan-csv"):
+            raise UsageError(f"format must be 'csv' or 'stan-csv', not {format!r}")
+        with self._lock:
+            _core.run_export(self._run, os.fsencode(path), format == "stan-csv")
+
+    def to_arviz(
+        self,
+        *,
+        predictive: Mapping[str, str] | None = None,
+        observed: Mapping[str, ArrayLike] | None = None,
+        dims: Mapping[str, Sequence[str]] | None = None,
+        coords: Mapping[str, Any] | None = None,
+    ) -> Any:
+        """ArviZ's form. Elements are labelled from 1 or by level, and `log_lik` has its own group.
+
+        For predictive checks, give predictive={"y": "y_rep"} and observed={"y": y}.
+        """
+        return _convert.to_arviz(self, predictive or {}, observed or {}, dims or {}, coords or {})
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """Every column, with a row for each chain and draw. Both are numbered from 1."""
+        return _convert.to_pandas(self._take(slice(None)), self.columns)
+
+    def plot(self, *names: str) -> Any:
+        """A matplotlib figure of distributions and traces. Default: the first 12 columns."""
+        return _convert.plot(self, names or None)
+
+
+def _from_files(files: Mapping[pathlib.Path, bytes]) -> Fit:
+    """The folder lasts as long as the fit, which may yet be extended or saved."""
+    folder, owner = pathlib.Path(tempfile.mkdtemp(prefix="metrolane-fit-")), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == owner:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    fit = Fit.__new__(Fit)
+    weakref.finalize(fit, remove)
+    for name, contents in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(contents)
+    Fit.__init__(fit, _core.run_load(os.fsencode(folder), None, False), None, folder)
+    return fit

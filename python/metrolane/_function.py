@@ -1,0 +1,228 @@
+"""A log density written in Python."""
+
+from __future__ import annotations
+
+import dataclasses
+import numbers
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metrolane import _core
+from metrolane._data import Floats
+from metrolane._errors import ModelError, NaNWarning, UsageError, warn
+from metrolane._target import Target
+
+Bounds: TypeAlias = tuple[ArrayLike | None, ArrayLike | None] | None
+Params: TypeAlias = Mapping[str, Bounds] | Sequence[str] | int
+
+_MOST_SHOWN = 12
+_PCG_INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # Any odd number would do.
+
+
+class Pool(Protocol):
+    def map(self, function: Any, points: Any, /) -> Iterable[Any]: ...
+
+
+@dataclasses.dataclass(frozen=True)
+class Proposal:
+    """A Metropolis-Hastings proposal J, on your own scale.
+
+    `draw(x, rng)` returns y from J(.|x), using the NumPy generator `rng`. `log_density(y, x)` is
+    log J(y|x), or `log_density(y)` if `independent`. Only a `symmetric` proposal needs none.
+    """
+
+    draw: Callable[[Floats, np.random.Generator], ArrayLike]
+    log_density: Callable[..., Any] | None = None
+    symmetric: bool = False
+    independent: bool = False
+
+    def __post_init__(self) -> None:
+        if self.symmetric == (self.log_density is not None) or (self.symmetric and self.independent):
+            raise UsageError(
+                "a proposal needs either its log_density or, if J(y|x) = J(x|y), symmetric=True"
+            )
+
+
+class FunctionOptions(TypedDict, total=False):
+    params: Params
+    vectorized: bool
+    gradient: Callable[..., Any] | bool | None
+    metric: Callable[..., Any] | None
+    args: Sequence[Any]
+    kwargs: Mapping[str, Any] | None
+    pool: Pool | None
+
+
+def limits(name: str, bounds: Bounds) -> Sequence[Floats]:
+    try:
+        lower, upper = (None, None) if bounds is None else bounds
+        lower, upper = -np.inf if lower is None else lower, np.inf if upper is None else upper
+        return np.broadcast_arrays(np.asarray(lower, float), np.asarray(upper, float))
+    except (TypeError, ValueError):
+        raise UsageError(
+            f"the bounds of '{name}' must be (lower, upper), with None for none, not {bounds!r}"
+        ) from None
+
+
+def _coordinates(params: Params) -> tuple[list[str], Floats, Floats]:
+    if isinstance(params, numbers.Integral):
+        params = {"x": (np.full(max(int(params), 0), -np.inf), None)}
+    if isinstance(params, str) or not isinstance(params, Iterable):
+        raise UsageError(f"params must be a dict of bounds, a list of names or a count: {params!r}")
+    pairs = params.items() if isinstance(params, Mapping) else ((name, None) for name in params)
+    names, ranges = [], []
+    for name, bounds in pairs:
+        lower, upper = limits(name, bounds)
+        for index in np.ndindex(lower.shape):
+            names.append(".".join([name, *(str(i + 1) for i in index)]))
+            ranges.append((lower[index], upper[index]))
+    if not names:
+        raise UsageError("params names no parameter")
+    return names, *np.array(ranges).T.copy()
+
+
+def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
+    """Axes of length 1 may come and go."""
+    if type(result) is np.ndarray and result.shape == shape and result.dtype == np.float64:
+        return result
+    try:
+        array = np.asarray(result.detach() if hasattr(result, "detach") else result)
+    except ValueError:
+        array = np.array(None)
+    if array.dtype.kind not in "iuf":
+        raise ModelError(f"{what} must be made of real numbers, but is {result!r:.200}")
+    if [n for n in array.shape if n != 1] != [n for n in shape if n != 1]:
+        raise ModelError(f"{what} must have the shape {shape}, but has {array.shape}")
+    return array.astype(float).reshape(shape)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    """The user's functions and arguments, in a form that a pool can pickle."""
+
+    log_density: Callable[..., Any]
+    gradient: Callable[..., Any] | bool | None
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    def value(self, x: Floats) -> Any:
+        if self.gradient is True:
+            return self.both(x)[0]
+        return self.log_density(x, *self.args, **self.kwargs)
+
+    def both(self, x: Floats) -> tuple[Any, Any]:
+        if not callable(self.gradient):
+            pair = self.log_density(x, *self.args, **self.kwargs)
+            if not (isinstance(pair, tuple | list) and len(pair) == 2):
+                raise ModelError("with gradient=True, the function must return (value, gradient)")
+            return pair[0], pair[1]
+        value = self.value(x.copy())
+        if x.ndim == 1 and not _checked(value, (), "the log density") > -np.inf:
+            return value, np.zeros_like(x)
+        return value, self.gradient(x, *self.args, **self.kwargs)
+
+
+class Function(Target):
+    """A log density written in Python, up to a constant. Minus infinity or NaN rejects a point.
+
+    `log_density(x, *args, **kwargs)` takes one array, ordered as `params` is: of shape (dim,) or, if
+    `vectorized`, (chains, dim). `params` is a dict of open bounds, such as {"a": (0, None), "b":
+    None}, a list of names, or a count. Bounds that are arrays make a parameter of their shape.
+    `gradient` is a function like `log_density`, or True if that returns (value, gradient). `pool` is
+    anything with a `map`, and shares out the chains' points. `metric(x, ...)` is for `mmala`.
+    """
+
+    _in_python = True
+
+    def __init__(
+        self,
+        log_density: Callable[..., Any],
+        params: Params,
+        *,
+        vectorized: bool = False,
+        gradient: Callable[..., Any] | bool | None = None,
+        metric: Callable[..., Any] | None = None,
+        proposal: Proposal | None = None,
+        args: Sequence[Any] = (),
+        kwargs: Mapping[str, Any] | None = None,
+        pool: Pool | None = None,
+    ) -> None:
+        if vectorized and pool is not None:
+            raise UsageError("give vectorized or pool, not both: a pool calls for one point at a time")
+        if not (callable(gradient) or isinstance(gradient, bool | None)):
+            raise UsageError("gradient must be a function, or True")
+        if isinstance(args, np.ndarray):
+            raise UsageError("args must be a tuple: for one array, write args=(array,)")
+        self._call = _Call(log_density, gradient, tuple(args), dict(kwargs or {}))
+        self._vectorized, self._metric, self._proposal = vectorized, metric, proposal
+        self._map: Callable[..., Iterable[Any]] = map if pool is None else pool.map
+        self._per_thread = threading.local()
+        self._first_nan: Floats | None = None
+        self._names, lower, upper = _coordinates(params)
+        kind = -1 if not proposal else 1 if proposal.symmetric else 2 if proposal.independent else 0
+        super().__init__(
+            _core.target_from_function(
+                self, self._names, lower, upper, bool(gradient), metric is not None, kind
+            )
+        )
+
+    def __reduce__(self) -> str:
+        """A copy would share the target, whose callbacks are this object's."""
+        raise TypeError("a Function cannot be copied or pickled; make another from its arguments")
+
+    def _warn_of_nan(self, count: int) -> None:
+        point, self._first_nan = self._first_nan, None
+        if count and point is not None:
+            pairs = zip(self._names[:_MOST_SHOWN], point, strict=False)
+            place = ", ".join(f"{name} = {value:.6g}" for name, value in pairs)
+            place += ", ..." if self.dim > _MOST_SHOWN else ""
+            warn(f"NaN rejected {count} points. The first NaN was at {place}.", NaNWarning)
+
+    # The rest is called from python/core/callbacks.c.
+
+    def _evaluate(self, points: bytearray, with_gradient: bool) -> tuple[Floats, Floats | None]:
+        x = np.frombuffer(points).reshape(-1, self.dim)
+        call = self._call.both if with_gradient else self._call.value
+        if self._vectorized:
+            values, gradients = call(x) if with_gradient else (call(x), None)
+            what = "the vectorized log density, with a value for each row of x,"
+            values = _checked(values, x.shape[:1], what)
+        else:
+            values = list(self._map(call, list(x)))
+            if with_gradient:
+                values, gradients = zip(*values, strict=True)
+                gradients = [_checked(g, (self.dim,), "the gradient") for g in gradients]
+            what = "the log density"
+            values = np.array([v if isinstance(v, float) else _checked(v, (), what) for v in values])
+        return values, _checked(gradients, x.shape, "the gradient") if with_gradient else None
+
+    def _note_nan(self, point: bytearray) -> None:
+        if self._first_nan is None:
+            self._first_nan = np.frombuffer(point)
+
+    def _metric_at(self, x: bytearray) -> Floats:
+        assert self._metric
+        matrix = self._metric(np.frombuffer(x), *self._call.args, **self._call.kwargs)
+        return _checked(matrix, (self.dim, self.dim), "the metric")
+
+    def _propose(self, x: bytearray, high: int, low: int) -> Floats:
+        assert self._proposal
+        own = vars(self._per_thread)
+        rng = own.get("rng") or own.setdefault("rng", np.random.Generator(np.random.PCG64(0)))
+        rng.bit_generator.state = {  # Ten times quicker than a new generator.
+            "bit_generator": "PCG64",
+            "state": {"state": high << 64 | low, "inc": _PCG_INCREMENT},
+            "has_uint32": 0,
+            "uinteger": 0,
+        }
+        return _checked(self._proposal.draw(np.frombuffer(x), rng), (self.dim,), "the proposal")
+
+    def _proposal_log_density(self, to: bytearray, origin: bytearray | None) -> Floats:
+        assert self._proposal
+        assert self._proposal.log_density
+        points = (np.frombuffer(point) for point in (to, origin) if point is not None)
+        return _checked(self._proposal.log_density(*points), (), "the proposal's log density")

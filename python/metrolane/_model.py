@@ -1,0 +1,125 @@
+"""Compiled models."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import os
+import pathlib
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
+
+from numpy.typing import ArrayLike
+
+from metrolane import _core
+from metrolane._data import Data, Floats, Path, convert
+from metrolane._errors import UsageError
+from metrolane._fit import Fit
+from metrolane._function import Bounds, limits
+from metrolane._options import Options
+from metrolane._target import Target
+
+
+@functools.cache
+def offer_zig() -> None:
+    """Tells the library of the extra `compiler`, which it uses if the system has none."""
+    spec = importlib.util.find_spec("ziglang")
+    if spec and spec.origin:
+        os.environ.setdefault("METROLANE_ZIG", str(pathlib.Path(spec.origin).with_name("zig")))
+
+
+def _from_program(program: Path, log_lik: bool) -> _core.Handle:
+    path = os.fspath(program)
+    is_file = not isinstance(program, str) or path.lower().endswith((".stan", ".c"))
+    is_file = "\n" not in path and (is_file or os.access(path, os.F_OK))
+    if not is_file and "{" not in path:
+        raise UsageError(
+            f"{path!r} is neither a file nor a Stan program. Give a formula as density=... or"
+            " log_density=..."
+        )
+    if not is_file:
+        return _core.model_from_stan(path, b"<string>", log_lik)
+    if not path.lower().endswith(".c"):
+        return _core.model_from_stan(None, os.fsencode(path), log_lik)
+    if log_lik:
+        raise UsageError("log_lik can be derived only from a Stan program")
+    return _core.model_from_c_file(os.fsencode(path))
+
+
+class Model:
+    """A model that is compiled once, and fitted to any number of data sets.
+
+    Give one of `program` (a .stan or .c file, or Stan source), `density` and `log_density` (formulas
+    whose free names are the variables, with `bounds` such as {"x": (0, None)}). With `log_lik`, the
+    draws gain the pointwise log likelihood, derived from the model's statements about data.
+    """
+
+    def __init__(
+        self,
+        program: Path | None = None,
+        *,
+        density: str | None = None,
+        log_density: str | None = None,
+        bounds: Mapping[str, Bounds] | None = None,
+        log_lik: bool = False,
+    ) -> None:
+        formula = density if log_density is None else log_density
+        if [program, density, log_density].count(None) != 2:
+            raise UsageError("give exactly one of a model, density and log_density")
+        if bounds and formula is None:
+            raise UsageError("bounds is for a formula; a model declares its own bounds")
+        if log_lik and formula is not None:
+            raise UsageError("log_lik can be derived only from a Stan program")
+        offer_zig()
+        self._recipe = functools.partial(
+            Model, program, density=density, log_density=log_density, bounds=bounds, log_lik=log_lik
+        )
+        if program is not None:
+            self._handle = _from_program(program, log_lik)
+        elif formula is not None:
+            ranges = [(name, *map(float, limits(name, b))) for name, b in (bounds or {}).items()]
+            self._handle = _core.model_from_formula(formula, density is None, ranges)  # type: ignore[arg-type]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process builds it again, from the cache."""
+        return self._recipe, ()
+
+    def bind(
+        self,
+        data: Data = None,
+        *,
+        columns: Mapping[str, str | Sequence[str]] | None = None,
+        factors: str | Sequence[str] = (),
+        seed: int = 0,
+    ) -> Target:
+        """Checks the data and joins a copy of them to the model.
+
+        `data` is a dict, a DataFrame, a path, or a list of those. `columns` fills a variable from a
+        table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J. `seed`
+        drives the random numbers of transformed data.
+        """
+        return Target(_core.target_from_model(self._handle, convert(data, columns, factors), seed))
+
+    def sample(
+        self,
+        data: Data = None,
+        *,
+        columns: Mapping[str, str | Sequence[str]] | None = None,
+        factors: str | Sequence[str] = (),
+        **options: Unpack[Options],
+    ) -> Fit:
+        """`bind`, then `Target.sample`, with one seed."""
+        seed = options.get("seed")
+        try:
+            options["seed"] = seed = _core.fresh_seed() if seed is None else seed.__index__()
+        except AttributeError:
+            raise UsageError(f"seed must be a whole number, not {seed!r}") from None
+        return self.bind(data, columns=columns, factors=factors, seed=seed).sample(**options)
+
+    def log_density(self, x: ArrayLike, data: Data = None) -> Any:
+        """See `Target.log_density`. For many calls with the same data, `bind` them once."""
+        return self.bind(data).log_density(x)
+
+    def log_density_gradient(self, x: ArrayLike, data: Data = None) -> tuple[Any, Floats]:
+        """See `Target.log_density_gradient`."""
+        return self.bind(data).log_density_gradient(x)

@@ -1,0 +1,83 @@
+"""The two ways in."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Unpack
+
+from metrolane import _core
+from metrolane._data import Data, Path
+from metrolane._errors import UsageError
+from metrolane._fit import Fit
+from metrolane._function import Bounds, Function, FunctionOptions, Proposal
+from metrolane._model import Model
+from metrolane._options import Options, check_names
+from metrolane._target import Target
+
+
+class Arguments(Options, FunctionOptions, total=False):
+    density: str
+    log_density: str
+    bounds: Mapping[str, Bounds]
+    log_lik: bool
+    columns: Mapping[str, str | Sequence[str]]
+    factors: str | Sequence[str]
+
+
+def _take(arguments: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: arguments.pop(name) for name in names if name in arguments}
+
+
+def _function(log_density: Callable[..., Any], arguments: dict[str, Any]) -> Function:
+    own = _take(arguments, *FunctionOptions.__optional_keys__)
+    if own.get("params") is None:
+        raise UsageError("a function needs params, such as {'a': (0, None), 'b': None}, or a count")
+    if isinstance(arguments.get("proposal"), Proposal):
+        own["proposal"] = arguments.pop("proposal")
+    return Function(log_density, **own)
+
+
+def sample(
+    model: Path | Model | Target | Callable[..., Any] | None = None,
+    data: Data = None,
+    **arguments: Unpack[Arguments],
+) -> Fit:
+    """Samples until the draws can be trusted, or warns that they cannot.
+
+    `model` is a Stan file, Stan source, a C file or a `Model`, with its `data`; or a Python
+    function, with `params`; or is left out for a formula, given as `density` or `log_density`. The
+    other arguments are those of `Model`, `Model.bind` or `Function`, and the command line's options:
+    seed, ess, draws, warmup, thin, chains, threads, sampler, step, accept, leapfrog, proposal,
+    precondition, init, max_time, output, keep and quiet.
+    """
+    rest: dict[str, Any] = dict(arguments)
+    check_names(rest, Arguments.__optional_keys__)
+    if callable(model) or isinstance(model, Target):
+        if data is not None:
+            raise UsageError("data is for a model; a function takes args=(...) or kwargs={...}")
+        if rest.get("log_lik"):
+            raise UsageError("log_lik can be derived only from a Stan program")
+        return (model if isinstance(model, Target) else _function(model, rest)).sample(**rest)
+    if not isinstance(model, Model):
+        model = Model(model, **_take(rest, "density", "log_density", "bounds", "log_lik"))
+    return model.sample(data, **rest)
+
+
+def load(
+    path: Path,
+    function: Target | Callable[..., Any] | None = None,
+    *,
+    proposal: Proposal | None = None,
+    **arguments: Unpack[FunctionOptions],
+) -> Fit:
+    """Reads a run folder, from `Fit.save` or the command line. It runs none of the folder's code.
+
+    A folder cannot hold a Python function: to extend its run, give it again as to `sample`.
+    """
+    check_names(arguments, FunctionOptions.__optional_keys__ if callable(function) else ())
+    if function is None:
+        return Fit(_core.run_load(os.fsencode(path), None, False), None, path)
+    if not isinstance(function, Target):
+        function = _function(function, {**arguments, "proposal": proposal})
+    return Fit(_core.run_load(os.fsencode(path), function._handle, function._in_python), function)
