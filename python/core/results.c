@@ -79,6 +79,19 @@ FUNCTION(run_summary) {
     return both;
 }
 
+FUNCTION(run_log_likelihood) {
+    metro_run *run;
+    metro_target *target;
+    double *values;
+    size_t observations;
+    metro_status status;
+    metro_error error;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_run, &run, to_target, &target, to_doubles, &values))
+        return NULL;
+    WITHOUT_GIL(status = metro_run_log_likelihood(run, target, &observations, values, &error));
+    return status ? raise_error(&error) : PyLong_FromSize_t(observations);
+}
+
 FUNCTION(run_report) {
     metro_run *run;
     const char *path;
@@ -103,10 +116,6 @@ FUNCTION(run_export) {
     return none_or_error(status, &error);
 }
 
-PyMethodDef result_functions[] = {LISTED(run_result),
-                                  LISTED(run_columns),
-                                  LISTED(run_draws),
-                                  LISTED(run_summary),
-                                  LISTED(run_report),
-                                  LISTED(run_export),
-                                  {0}};
+PyMethodDef result_functions[] = {
+    LISTED(run_result),         LISTED(run_columns), LISTED(run_draws),  LISTED(run_summary),
+    LISTED(run_log_likelihood), LISTED(run_report),  LISTED(run_export), {0}};

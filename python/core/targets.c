@@ -9,10 +9,9 @@ static PyObject *wrap_model(metro_model *model, const metro_error *error) {
 
 FUNCTION(model_from_stan) {
     const char *source, *path;
-    int log_lik;
     metro_model *model;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "zyp", &source, &path, &log_lik))
+    if (!PyArg_ParseTuple(args, "zy", &source, &path))
         return NULL;
     WITHOUT_GIL(model = source ? metro_model_from_stan(source, path, &error)
                                : metro_model_from_stan_file(path, &error));

@@ -60,6 +60,7 @@ def _axes(fit: Fit, name: str, shape: Sequence[int], coords: dict[str, Any]) -> 
 
 def to_arviz(
     fit: Fit,
+    log_likelihood: NDArray[np.float64] | None,
     predictive: Mapping[str, str],
     observed: Mapping[str, ArrayLike],
     dims: Mapping[str, Sequence[str]],
@@ -73,11 +74,11 @@ def to_arviz(
     groups: dict[str, dict[str, Any]] = {
         "posterior": posterior,
         "sample_stats": stats,
-        "log_likelihood": {"log_lik": posterior.pop("log_lik")} if "log_lik" in posterior else {},
+        "log_likelihood": {} if log_likelihood is None else {"log_lik": log_likelihood},
         "posterior_predictive": {name: fit[source] for name, source in predictive.items()},
         "observed_data": {name: np.asarray(values) for name, values in observed.items()},
     }
-    for source in predictive.values():
+    for source in "log_lik", *predictive.values():
         posterior.pop(source, None)
     shapes = {name: np.shape(values) for name, values in observed.items()}
     for group in "posterior", "log_likelihood", "posterior_predictive":

@@ -182,20 +182,34 @@ class Fit:
         check_names(goal, Goal.__optional_keys__)
         with self._lock, Watch(goal) as watch:
             if not self._target:
-                self._revive()
+                target, path = self._saved_target(), os.fsencode(self._origin or "")
+                self._run, self._target = _core.run_load(path, target._handle, False), target
             _core.run_extend(self._run, settings(goal), watch.attention)
             self._origin = None
             stopped = self._finish()
         return self._judge(watch, stopped)
 
-    def _revive(self) -> None:
+    def _saved_target(self) -> Target:
         from metrolane._model import offer_zig
         from metrolane._target import Target
 
         offer_zig()
-        path = os.fsencode(self._origin or "")
-        target = Target(_core.target_from_folder(path))
-        self._run, self._target = _core.run_load(path, target._handle, False), target
+        return Target(_core.target_from_folder(os.fsencode(self._origin or "")))
+
+    def log_likelihood(self) -> Floats:
+        """Of each observation: (chain, draw, observation).
+
+        It is the model's own `log_lik` if there is one. Otherwise it is derived from the statements
+        about data, constants included; ModelError names one from which that cannot safely be done.
+        """
+        if "log_lik" in self._variables:
+            return self["log_lik"]
+        with self._lock:
+            target = (self._target or self._saved_target())._handle
+            count = _core.run_log_likelihood(self._run, target, None)
+            values = np.empty((self.draws_per_chain, self.chains, count))
+            _core.run_log_likelihood(self._run, target, values)
+        return values.swapaxes(0, 1)
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
@@ -230,16 +244,19 @@ class Fit:
     def to_arviz(
         self,
         *,
+        log_likelihood: bool = False,
         predictive: Mapping[str, str] | None = None,
         observed: Mapping[str, ArrayLike] | None = None,
         dims: Mapping[str, Sequence[str]] | None = None,
         coords: Mapping[str, Any] | None = None,
     ) -> Any:
-        """ArviZ's form. Elements are labelled from 1 or by level, and `log_lik` has its own group.
+        """ArviZ's form. Elements are labelled from 1 or by level.
 
-        For predictive checks, give predictive={"y": "y_rep"} and observed={"y": y}.
+        For `arviz.loo`, give log_likelihood=True, unless the model has a `log_lik` of its own. For
+        predictive checks, give predictive={"y": "y_rep"} and observed={"y": y}.
         """
-        return _convert.to_arviz(self, predictive or {}, observed or {}, dims or {}, coords or {})
+        pointwise = self.log_likelihood() if log_likelihood else self.draws.get("log_lik")
+        return _convert.to_arviz(self, pointwise, predictive or {}, observed or {}, dims or {}, coords or {})
 
     def to_pandas(self) -> pandas.DataFrame:
         """Every column, with a row for each chain and draw. Both are numbered from 1."""

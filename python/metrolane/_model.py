@@ -28,7 +28,7 @@ def offer_zig() -> None:
         os.environ.setdefault("METROLANE_ZIG", str(pathlib.Path(spec.origin).with_name("zig")))
 
 
-def _from_program(program: Path, log_lik: bool) -> _core.Handle:
+def _from_program(program: Path) -> _core.Handle:
     path = os.fspath(program)
     is_file = not isinstance(program, str) or path.lower().endswith((".stan", ".c"))
     is_file = "\n" not in path and (is_file or os.access(path, os.F_OK))
@@ -38,11 +38,9 @@ def _from_program(program: Path, log_lik: bool) -> _core.Handle:
             " log_density=..."
         )
     if not is_file:
-        return _core.model_from_stan(path, b"<string>", log_lik)
+        return _core.model_from_stan(path, b"<string>")
     if not path.lower().endswith(".c"):
-        return _core.model_from_stan(None, os.fsencode(path), log_lik)
-    if log_lik:
-        raise UsageError("log_lik can be derived only from a Stan program")
+        return _core.model_from_stan(None, os.fsencode(path))
     return _core.model_from_c_file(os.fsencode(path))
 
 
@@ -50,8 +48,7 @@ class Model:
     """A model that is compiled once, and fitted to any number of data sets.
 
     Give one of `program` (a .stan or .c file, or Stan source), `density` and `log_density` (formulas
-    whose free names are the variables, with `bounds` such as {"x": (0, None)}). With `log_lik`, the
-    draws gain the pointwise log likelihood, derived from the model's statements about data.
+    whose free names are the variables, with `bounds` such as {"x": (0, None)}).
     """
 
     def __init__(
@@ -61,21 +58,18 @@ class Model:
         density: str | None = None,
         log_density: str | None = None,
         bounds: Mapping[str, Bounds] | None = None,
-        log_lik: bool = False,
     ) -> None:
         formula = density if log_density is None else log_density
         if [program, density, log_density].count(None) != 2:
             raise UsageError("give exactly one of a model, density and log_density")
         if bounds and formula is None:
             raise UsageError("bounds is for a formula; a model declares its own bounds")
-        if log_lik and formula is not None:
-            raise UsageError("log_lik can be derived only from a Stan program")
         offer_zig()
         self._recipe = functools.partial(
-            Model, program, density=density, log_density=log_density, bounds=bounds, log_lik=log_lik
+            Model, program, density=density, log_density=log_density, bounds=bounds
         )
         if program is not None:
-            self._handle = _from_program(program, log_lik)
+            self._handle = _from_program(program)
         elif formula is not None:
             ranges = [(name, *map(float, limits(name, b))) for name, b in (bounds or {}).items()]
             self._handle = _core.model_from_formula(formula, density is None, ranges)  # type: ignore[arg-type]

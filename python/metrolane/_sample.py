@@ -20,7 +20,6 @@ class Arguments(Options, FunctionOptions, total=False):
     density: str
     log_density: str
     bounds: Mapping[str, Bounds]
-    log_lik: bool
     columns: Mapping[str, str | Sequence[str]]
     factors: str | Sequence[str]
 
@@ -56,11 +55,9 @@ def sample(
     if callable(model) or isinstance(model, Target):
         if data is not None:
             raise UsageError("data is for a model; a function takes args=(...) or kwargs={...}")
-        if rest.get("log_lik"):
-            raise UsageError("log_lik can be derived only from a Stan program")
         return (model if isinstance(model, Target) else _function(model, rest)).sample(**rest)
     if not isinstance(model, Model):
-        model = Model(model, **_take(rest, "density", "log_density", "bounds", "log_lik"))
+        model = Model(model, **_take(rest, "density", "log_density", "bounds"))
     return model.sample(data, **rest)
 
 
