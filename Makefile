@@ -3,6 +3,8 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 VENV := .venv
+PYTEST = METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
+    $(VENV)/bin/pytest -n $(JOBS)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: all deps demo test sanitize lint format clean
@@ -12,9 +14,10 @@ all:
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 deps:
-	@scripts/install-packages build
+	@scripts/install-packages build python
 
-demo: deps
+demo:
+	@scripts/install-packages build
 	@$(MAKE) all
 	rm -rf $(BUILD)/demo-run
 	$(BUILD)/metrolane sample examples/demo/challenger.stan examples/demo/challenger.json \
@@ -22,20 +25,23 @@ demo: deps
 	$(BUILD)/metrolane report $(BUILD)/demo-run
 
 test: $(VENV)/ready
-	@scripts/install-packages build test
+	@scripts/install-packages build python test
 	@$(MAKE) all WITH_TESTS=1
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-	METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
-	    $(VENV)/bin/pytest -n $(JOBS)
+	$(PYTEST) $(PYTEST_FLAGS)
 
+# Python can load a sanitized module only if the runtime comes first, and does not free all it owns.
+sanitize: override BUILD = build-sanitize
 sanitize:
-	@$(MAKE) test BUILD=build-sanitize \
+	@$(MAKE) test BUILD=$(BUILD) PYTEST_FLAGS="--ignore tests/python" \
 	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETRO_SANITIZE=address,undefined"
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)" \
+	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized"
 
-C_FILES = $(shell find include src tests bench examples -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 lint: $(VENV)/ready
-	@scripts/install-packages build test lint
+	@scripts/install-packages build python test lint
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check

@@ -106,13 +106,17 @@ def plot(fit: Fit, names: Sequence[str] | None) -> Any:
         numbers = [n for n, name in enumerate(fit.columns) if not name.endswith("__")]
         columns = [fit.columns[n] for n in numbers[:_MOST_PLOTTED]]
     else:
-        groups = ([fit.columns[n] for n in variables[v].flat] if v in variables else [v] for v in names)
+        groups = (
+            [fit.columns[n] for n in variables[v].flat] if v in variables else [v] for v in names
+        )
         columns = [column for group in groups for column in group]
     if not columns or not fit.draws_per_chain:
         raise UsageError("there are no draws to plot")
     draws = [fit[column] for column in columns]
     size = 9, 0.5 + 1.4 * len(columns)
-    figure, rows = pyplot.subplots(len(columns), 2, figsize=size, squeeze=False, layout="constrained")
+    figure, rows = pyplot.subplots(
+        len(columns), 2, figsize=size, squeeze=False, layout="constrained"
+    )
     every = -(-fit.draws_per_chain // _MOST_TRACED)
     for (left, right), column, values in zip(rows, columns, draws, strict=True):
         finite = values[np.isfinite(values)]

@@ -55,7 +55,9 @@ class Fit:
     nan_rejections: int
     divergences: int
 
-    def __init__(self, run: _core.Handle, target: Target | None, origin: Path | None = None) -> None:
+    def __init__(
+        self, run: _core.Handle, target: Target | None, origin: Path | None = None
+    ) -> None:
         self._run, self._target = run, target
         self._origin = None if origin is None else pathlib.Path(origin).absolute()
         self._lock = threading.RLock()
@@ -256,7 +258,9 @@ class Fit:
         predictive checks, give predictive={"y": "y_rep"} and observed={"y": y}.
         """
         pointwise = self.log_likelihood() if log_likelihood else self.draws.get("log_lik")
-        return _convert.to_arviz(self, pointwise, predictive or {}, observed or {}, dims or {}, coords or {})
+        return _convert.to_arviz(
+            self, pointwise, predictive or {}, observed or {}, dims or {}, coords or {}
+        )
 
     def to_pandas(self) -> pandas.DataFrame:
         """Every column, with a row for each chain and draw. Both are numbered from 1."""

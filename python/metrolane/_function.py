@@ -41,7 +41,9 @@ class Proposal:
     independent: bool = False
 
     def __post_init__(self) -> None:
-        if self.symmetric == (self.log_density is not None) or (self.symmetric and self.independent):
+        if self.symmetric == (self.log_density is not None) or (
+            self.symmetric and self.independent
+        ):
             raise UsageError(
                 "a proposal needs either its log_density or, if J(y|x) = J(x|y), symmetric=True"
             )
@@ -152,7 +154,9 @@ class Function(Target):
         pool: Pool | None = None,
     ) -> None:
         if vectorized and pool is not None:
-            raise UsageError("give vectorized or pool, not both: a pool calls for one point at a time")
+            raise UsageError(
+                "give vectorized or pool, not both: a pool calls for one point at a time"
+            )
         if not (callable(gradient) or isinstance(gradient, bool | None)):
             raise UsageError("gradient must be a function, or True")
         if isinstance(args, np.ndarray):
@@ -197,7 +201,9 @@ class Function(Target):
                 values, gradients = zip(*values, strict=True)
                 gradients = [_checked(g, (self.dim,), "the gradient") for g in gradients]
             what = "the log density"
-            values = np.array([v if isinstance(v, float) else _checked(v, (), what) for v in values])
+            values = np.array(
+                [v if isinstance(v, float) else _checked(v, (), what) for v in values]
+            )
         return values, _checked(gradients, x.shape, "the gradient") if with_gradient else None
 
     def _note_nan(self, point: bytearray) -> None:

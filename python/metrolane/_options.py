@@ -83,7 +83,10 @@ def check_names(given: Collection[str], known: Collection[str]) -> None:
 
 def settings(options: Mapping[str, Any]) -> list[tuple[str, bytes]]:
     return [
-        (name.replace("_", "-"), os.fsencode(value if isinstance(value, os.PathLike) else str(value)))
+        (
+            name.replace("_", "-"),
+            os.fsencode(value if isinstance(value, os.PathLike) else str(value)),
+        )
         for name, value in options.items()
         if value is not None and name not in ("quiet", "progress")
     ]

@@ -100,7 +100,9 @@ class Watch:
             self._second_signal = threading.Timer(_PATIENCE_SECONDS, signal.pthread_kill, arguments)
             self._second_signal.start()
 
-    def _report(self, warming_up: bool, iterations: int, draws: int, ess: float, done: float) -> bool:
+    def _report(
+        self, warming_up: bool, iterations: int, draws: int, ess: float, done: float
+    ) -> bool:
         progress = Progress(bool(warming_up), iterations, draws, ess, done)
         seconds = time.monotonic() - self._started
         if self._callback:

@@ -55,7 +55,7 @@ const char sample_help[] =
     "\n"
     "The algorithm:\n"
     "  --sampler NAME         auto, metropolis, componentwise, mh, ula, mala, mmala,\n"
-    "                         smmala, hmc, mams or nuts\n"
+    "                         smmala, hmc, mams, nuts, de or blend\n"
     "  --step X               fix the step: delta (Metropolis), tau (Langevin) or\n"
     "                         epsilon (the rest); implies --precondition none\n"
     "  --accept X             the acceptance rate that tuning aims for\n"

@@ -1,12 +1,12 @@
 #include "support/sampling.h"
 
-typedef struct record {
+typedef struct call_log {
     size_t calls, widest, fails_at;
-} record;
+} call_log;
 
 static void batch(size_t count, const double *points, double *log_densities, double *gradients,
                   void *user) {
-    record *seen = user;
+    call_log *seen = user;
     seen->calls++;
     seen->widest = count > seen->widest ? count : seen->widest;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -17,11 +17,11 @@ static void batch(size_t count, const double *points, double *log_densities, dou
 }
 
 static metro_status fault(void *user, metro_error *error) {
-    const record *seen = user;
+    const call_log *seen = user;
     return seen->calls == seen->fails_at ? fail(error, METRO_ERROR_MODEL, "enough") : METRO_OK;
 }
 
-static trial begin(record *seen, bool wide, metro_options options) {
+static trial begin(call_log *seen, bool wide, metro_options options) {
     static const double lower[] = {0, -INFINITY};
     trial t = trial_start((metro_callbacks){.dim = 2,
                                             .lower = lower,
@@ -40,7 +40,7 @@ static void test_one_call_serves_all_chains_and_changes_no_draw(UNUSED_STATE) {
     const metro_sampler samplers[] = {METRO_SAMPLER_BLEND, METRO_SAMPLER_AUTO, METRO_SAMPLER_NUTS};
     for (size_t i = 0; i < COUNT_OF(samplers); i++) {
         metro_options options = {samplers[i], .chains = 21, .warmup = 100, .draws = 50};
-        record narrow = {.fails_at = SIZE_MAX}, wide = narrow;
+        call_log narrow = {.fails_at = SIZE_MAX}, wide = narrow;
         trial a = begin(&narrow, false, options), b = begin(&wide, true, options);
         trial_finish(a);
         trial_finish(b);
@@ -54,7 +54,7 @@ static void test_one_call_serves_all_chains_and_changes_no_draw(UNUSED_STATE) {
 }
 
 static void test_more_chains_than_fit_in_a_call(UNUSED_STATE) {
-    record seen = {.fails_at = SIZE_MAX};
+    call_log seen = {.fails_at = SIZE_MAX};
     trial t = begin(
         &seen, true,
         (metro_options){METRO_SAMPLER_MALA, .chains = 1030, .draws = 4, .warmup = METRO_NO_WARMUP});
@@ -65,7 +65,7 @@ static void test_more_chains_than_fit_in_a_call(UNUSED_STATE) {
 }
 
 static void test_a_fault_stops_every_group_at_once(UNUSED_STATE) {
-    record seen = {.fails_at = 120};
+    call_log seen = {.fails_at = 120};
     trial t = begin(&seen, true,
                     (metro_options){METRO_SAMPLER_DE, .chains = 21, .warmup = 100, .draws = 50});
     metro_error error;

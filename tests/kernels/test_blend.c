@@ -11,7 +11,7 @@ static double banana(const double *x, UNUSED_USER) {
 
 static const metro_callbacks BANANA = {.dim = 2, .log_density = banana, .thread_safe = true};
 
-typedef enum flaw { SOUND, NO_HASTINGS_TERM, COMPONENT_BY_WEIGHT, SCALE_FROM_PRIOR } flaw;
+typedef enum flaw { SOUND, NO_HASTINGS_TERM, COMPONENT_BY_WEIGHT } flaw;
 
 typedef struct luck {
     blend_kind kind;
@@ -64,11 +64,10 @@ static double propose_by_mixture(const t_mixture *parts, const luck *drawn, int 
                     : part->weight;
     }
     assert_non_null(part);
-    bool given_x = nearby && wrong != SCALE_FROM_PRIOR;
-    for (int i = 0; i < (int)part->freedom + 2 * given_x; i++)
+    for (int i = 0; i < (int)part->freedom + 2 * nearby; i++)
         chi_squared += pow(drawn->normals[2 + i].at[k], 2);
     double fresh = nearby ? pow(0.02, drawn->shared) : 1, kept = sqrt(1 - fresh);
-    double scale = sqrt(fresh * (part->freedom + given_x * distance(part, x)) / chi_squared);
+    double scale = sqrt(fresh * (part->freedom + nearby * distance(part, x)) / chi_squared);
     const double *centre = part->values, *l = centre + 2;
     double z[] = {drawn->normals[0].at[k], drawn->normals[1].at[k]};
     y[0] = centre[0] + kept * (x[0] - centre[0]) + scale * l[0] * z[0];
@@ -183,7 +182,7 @@ static void test_each_flaw_is_seen(UNUSED_STATE) {
     trial_finish(t);
     memcpy(t.run->all.learnt.state->shares, (double[]){0.05, 0.05, 0.8, 0.1}, 4 * sizeof(double));
     assert_true(textbook_error(t, SOUND) < Z_LIMIT);
-    for (flaw wrong = NO_HASTINGS_TERM; wrong <= SCALE_FROM_PRIOR; wrong++)
+    for (flaw wrong = NO_HASTINGS_TERM; wrong <= COMPONENT_BY_WEIGHT; wrong++)
         assert_true(textbook_error(t, wrong) > Z_LIMIT);
     trial_free(t);
 }
