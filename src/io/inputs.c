@@ -132,8 +132,8 @@ const char *origin_difference(const model_origin *saved, const model_origin *giv
 }
 
 static metro_status set_datum(metro_data *data, const model_datum *datum, metro_error *error) {
-    metro_view view = {.start = datum->reals,
-                       .type = "<f8",
+    metro_view view = {.start = datum->integers ? (const void *)datum->integers : datum->reals,
+                       .type = datum->integers ? "<i8" : "<f8",
                        .rank = datum->rank,
                        .shape = datum->shape,
                        .lasts = true};
