@@ -1,7 +1,7 @@
 """Effective draws per evaluation and per second, against emcee, on the same vectorized functions.
 
-metrolane runs with its defaults, and pays for its warm-up. emcee starts from draws of the posterior,
-so it pays for no burn-in, and runs for the 50 correlation times that its documentation asks for.
+metrolane runs with its defaults, and pays for its warm-up. emcee starts from posterior draws, so it
+pays for no burn-in, and runs for the 50 correlation times that its documentation asks for.
 """
 
 import argparse

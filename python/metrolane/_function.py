@@ -131,11 +131,11 @@ class _Call:
 class Function(Target):
     """A log density written in Python, up to a constant. Minus infinity or NaN rejects a point.
 
-    `log_density(x, *args, **kwargs)` takes one array, ordered as `params` is: of shape (dim,) or, if
-    `vectorized`, (chains, dim). `params` is a dict of open bounds, such as {"a": (0, None), "b":
+    `log_density(x, *args, **kwargs)` takes one array, ordered as `params` is: of shape (dim,) or,
+    if `vectorized`, (chains, dim). `params` is a dict of open bounds, such as {"a": (0, None), "b":
     None}, a list of names, or a count. Bounds that are arrays make a parameter of their shape.
-    `gradient` is a function like `log_density`, or True if that returns (value, gradient). `pool` is
-    anything with a `map`, and shares out the chains' points. `metric(x, ...)` is for `mmala`.
+    `gradient` is a function like `log_density`, or True if that returns (value, gradient). `pool`
+    is anything with a `map`, and shares out the chains' points. `metric(x, ...)` is for `mmala`.
     """
 
     _in_python = True

@@ -47,8 +47,8 @@ def _from_program(program: Path) -> _core.Handle:
 class Model:
     """A model that is compiled once, and fitted to any number of data sets.
 
-    Give one of `program` (a .stan or .c file, or Stan source), `density` and `log_density` (formulas
-    whose free names are the variables, with `bounds` such as {"x": (0, None)}).
+    Give one of `program` (a .stan or .c file, or Stan source), `density` and `log_density`
+    (formulas whose free names are the variables, with `bounds` such as {"x": (0, None)}).
     """
 
     def __init__(
@@ -71,8 +71,9 @@ class Model:
         if program is not None:
             self._handle = _from_program(program)
         elif formula is not None:
-            ranges = [(name, *map(float, limits(name, b))) for name, b in (bounds or {}).items()]
-            self._handle = _core.model_from_formula(formula, density is None, ranges)  # type: ignore[arg-type]
+            ends = {name: limits(name, pair) for name, pair in (bounds or {}).items()}
+            ranges = [(name, float(lower), float(upper)) for name, (lower, upper) in ends.items()]
+            self._handle = _core.model_from_formula(formula, density is None, ranges)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process builds it again, from the cache."""
@@ -89,8 +90,8 @@ class Model:
         """Checks the data and joins a copy of them to the model.
 
         `data` is a dict, a DataFrame, a path, or a list of those. `columns` fills a variable from a
-        table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J. `seed`
-        drives the random numbers of transformed data.
+        table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J.
+        `seed` drives the random numbers of transformed data.
         """
         return Target(_core.target_from_model(self._handle, convert(data, columns, factors), seed))
 

@@ -46,9 +46,9 @@ def sample(
 
     `model` is a Stan file, Stan source, a C file or a `Model`, with its `data`; or a Python
     function, with `params`; or is left out for a formula, given as `density` or `log_density`. The
-    other arguments are those of `Model`, `Model.bind` or `Function`, and the command line's options:
-    seed, ess, draws, warmup, thin, chains, threads, sampler, step, accept, leapfrog, proposal,
-    precondition, init, max_time, output, keep and quiet.
+    other arguments are those of `Model`, `Model.bind` or `Function`, and the command line's
+    options: seed, ess, draws, warmup, thin, chains, threads, sampler, step, accept, leapfrog,
+    proposal, precondition, init, max_time, output, keep and quiet.
     """
     rest: dict[str, Any] = dict(arguments)
     check_names(rest, Arguments.__optional_keys__)

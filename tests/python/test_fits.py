@@ -63,7 +63,7 @@ def test_a_functions_run_goes_on_when_it_is_given_again():
 
     fit = ml.sample(logp, params=["a", "b"], seed=1)
     fit.save("run")
-    with pytest.raises(ml.MetrolaneError, match="callback|function"):
+    with pytest.raises(ml.MetrolaneError, match=r"callback|function"):
         ml.load("run").extend(ess=2000)
     again = ml.load("run", logp, params=["a", "b"]).extend(ess=2000)
     assert np.array_equal(again["a"], fit.extend(ess=2000)["a"])

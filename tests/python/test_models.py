@@ -100,7 +100,8 @@ def test_formulas_and_c_files(assert_mean):
     Path("shifted.c").write_text(
         "#include <metrolane.h>\nstatic double m;\n"
         "static double f(const double *x, void *u) { return -(*x - m) * (*x - m) / 2; }\n"
-        "metro_status metro_define_target(const metro_data *d, metro_callbacks *c, metro_error *e) {"
+        "metro_status metro_define_target(const metro_data *d, metro_callbacks *c,"
+        "  metro_error *e) {"
         '  metro_array a; if (metro_data_get(d, "m", &a, e)) return e->status; m = *a.values;'
         "  c->dim = 1; c->log_density = f; return METRO_OK; }"
     )
