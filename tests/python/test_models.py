@@ -133,7 +133,7 @@ def test_options_reach_the_run(groups, cities):
 @pytest.mark.parametrize(
     ("model", "arguments", "kind", "message"),
     [
-        ("missing.stan", {}, ml.FileError, "missing.stan"),
+        ("missing.stan", {}, ml.ModelError, "missing.stan"),
         ("exp(-x^2)", {}, ml.UsageError, "density="),
         ("parameters { real x }", {}, ml.ModelError, "<string>:1"),
         (None, {}, ml.UsageError, "exactly one"),
