@@ -48,6 +48,13 @@ static uint64_t sampling_iterations(const saved_run *run) {
     return (uint64_t)run->draws.draws * run->result.thin;
 }
 
+/* cmdstanpy 1 refuses a warm-up of 0. */
+static const char *remark_on_warmup(const saved_run *run) {
+    if (!saved_run_knows_tuning(run))
+        return "# The run did not finish: its warm-up and thinning are unknown and given as 1.\n";
+    return run->result.warmup ? "" : "# That 1 is the starting point: no warm-up was run.\n";
+}
+
 static void put_settings(exporter *e, size_t chain) {
     const metro_result *result = &e->run->result;
     text_format(&e->line,
@@ -56,9 +63,8 @@ static void put_settings(exporter *e, size_t chain) {
                 "# save_warmup = 0\n# thin = %zu\n# algorithm = %s\n# engine = metrolane\n"
                 "# id = %zu\n# seed = %" PRIu64 "\n",
                 e->version, e->model, sampling_iterations(e->run),
-                result->warmup ? result->warmup : 1,
-                result->warmup ? "" : "# That 1 is the starting point: no warm-up was run.\n",
-                result->thin, e->sampler, chain + 1, result->seed);
+                result->warmup ? result->warmup : 1, remark_on_warmup(e->run), result->thin,
+                e->sampler, chain + 1, result->seed);
 }
 
 static void put_header(exporter *e) {
@@ -156,7 +162,8 @@ static metro_status write_parts(exporter *e, metro_error *error) {
 
 /* CmdStan has it after accept_stat__. */
 static size_t place_of_step(const saved_run *run) {
-    return isfinite(run->result.step_size) && run->draws.columns > 2 ? 2 : 0;
+    bool is_known = saved_run_knows_tuning(run) && isfinite(run->result.step_size);
+    return is_known && run->draws.columns > 2 ? 2 : 0;
 }
 
 metro_status export_stan(const saved_run *run, const char *path, metro_error *error) {

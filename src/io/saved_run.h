@@ -27,6 +27,11 @@ typedef struct saved_run {
     mapped_file draws_file, inputs_file, checkpoint_file;
 } saved_run;
 
+/* An unfinished run's record may date from its start, before its warm-up, step and thinning. */
+static inline bool saved_run_knows_tuning(const saved_run *run) {
+    return run->finished || run->result.warmup > 0;
+}
+
 /* Release `run` even on failure. */
 metro_status saved_run_read(saved_run *run, const char *path, metro_error *error);
 void saved_run_free(saved_run *run);

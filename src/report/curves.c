@@ -14,6 +14,7 @@ static double trail_at(draws_view trail, size_t row, size_t chain, size_t column
 static size_t records_to_show(const saved_run *run) {
     double end =
         2 * fmax(fmax((double)run->result.warmup, run->result.thermalisation), LEAST_SHOWN);
+    end = saved_run_knows_tuning(run) ? end : INFINITY;
     size_t count = 0;
     while (count < run->trail.draws && trail_at(run->trail, count, 0, TRAIL_ITERATION) <= end)
         count++;
@@ -41,7 +42,7 @@ void pack_warmup(report *r) {
     json_text(out, "warmup");
     json_bracket(out, '{');
     json_text(out, "length");
-    json_integer(out, r->run->result.warmup);
+    json_real(out, saved_run_knows_tuning(r->run) ? (double)r->run->result.warmup : NAN);
     json_text(out, "thermalisation");
     json_real(out, r->run->result.thermalisation);
     pack_trails(r, "iterations", TRAIL_ITERATION, 1, 15);

@@ -74,7 +74,7 @@ void put_verdict(report *r) {
                        : result->outcome == METRO_NOT_CONVERGED ? "bad"
                                                                 : "warn";
     text_format(r->page, "<div class=\"verdict %s\">", tone);
-    put_paragraphs(r->page, result->verdict);
+    put_paragraphs(r->page, *result->verdict ? result->verdict : "The run recorded no verdict.");
     put_paragraphs(r->page, result->notes);
     text_format(r->page, "</div>");
 }
@@ -97,7 +97,7 @@ void put_facts(report *r) {
              r->run->draws.draws);
     if (result->thin > 1)
         put_fact(r, "Thinned by", "%zu", result->thin);
-    if (r->run->finished) {
+    if (saved_run_knows_tuning(r->run)) {
         put_fact(r, "Warm-up", "%" PRIu64, result->warmup);
         if (isfinite(result->thermalisation))
             put_fact(r, "Thermalised at", "%.0f", result->thermalisation);

@@ -97,6 +97,15 @@ def test_odd_names_stay_text(metrolane, odd_run, form, path):
     assert figures(metrolane, *exported_files()) == figures(metrolane, "run")
 
 
+def test_a_killed_run_claims_no_tuning_that_it_did_not_record(metrolane, save_draws):
+    x = np.arange(20.0).reshape(10, 2)
+    save_draws({"lp__": -x, "accept_stat__": 0 * x, "x": x}, status="running", step_size=1)
+    assert "should not be trusted" in metrolane("export", "run", "-o", "out").stderr
+    text = Path("out/chain_1.csv").read_text()
+    assert "stepsize__" not in text
+    assert "warm-up and thinning are unknown" in text
+
+
 def test_nothing_is_overwritten(metrolane, matrix_run):
     Path("out").mkdir()
     for name in ("out/notes.txt", "mine.csv", "mine_07.csv"):

@@ -1,7 +1,7 @@
 // The start of the run, against the log of the iteration.
 
 const WARMUP_HEIGHT = 200;
-const LEAST_TRIALS = 8; // Acceptance is pooled over chains and at least this many iterations.
+const LEAST_TRIALS = 8; // Acceptance is pooled over chains, and soon over this many iterations.
 
 const placeOf = (iteration) => Math.log(Math.max(iteration, 0.6));
 
@@ -9,10 +9,13 @@ function warmupFigure(warmup, title, upright, draw) {
   const times = warmup.iterations[0].map(placeOf);
   const across = { range: padded(extent(times), 0.01), log: true };
   return figure(title, (width) => {
-    const ticks = chooseTicks(across, width - 50, false);
-    const frame = plot(width, WARMUP_HEIGHT, title, { ...across, ticks }, upright);
-    const kept = `M${frame.x(placeOf(warmup.length))} ${frame.top}H${frame.right}V${frame.bottom}H${frame.x(placeOf(warmup.length))}Z`;
-    frame.marks.prepend(stroke(kept, "shade"));
+    const frame = plot(width, WARMUP_HEIGHT, title, across, upright);
+    if (warmup.length !== null) {
+      const x = frame.x(placeOf(warmup.length));
+      frame.marks.prepend(
+        stroke(`M${x} ${frame.top}H${frame.right}V${frame.bottom}H${x}Z`, "shade"),
+      );
+    }
     draw(frame, times);
     return frame.root;
   });
@@ -93,16 +96,20 @@ function pooledAcceptance({ iterations: [iterations], acceptance }) {
   return [times, rates];
 }
 
+function describeWarmup({ length, thermalisation }) {
+  if (length === null) return "This is the run up to its last checkpoint.";
+  const took = length ? `Warm-up took ${counted(length, "iteration")}` : "There was no warm-up";
+  const arrival =
+    thermalisation === null
+      ? "The chains were not seen to thermalise."
+      : "By the dashed line, every chain had reached the range of the later draws.";
+  return `${took}; the shaded part is the start of sampling. ${arrival}`;
+}
+
 function showWarmup(section, warmup) {
   const note = section.querySelector(".caption");
   if (!warmup) return note.append("The run holds no record of its warm-up.");
-  note.append(
-    `${warmup.length ? `Warm-up took ${counted(warmup.length, "iteration")}` : "There was no warm-up"}; `,
-    "the shaded part is the start of sampling. Iterations are on a log scale. ",
-    warmup.thermalisation === null
-      ? "The chains were not seen to thermalise."
-      : "By the dashed line, every chain had reached the range of the later draws.",
-  );
+  note.append(`${describeWarmup(warmup)} Iterations are on a log scale.`);
   const acceptance = warmupFigure(
     warmup,
     "Acceptance, over all chains",
