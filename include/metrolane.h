@@ -100,6 +100,10 @@ metro_status metro_data_use_columns(metro_data *data, const char *variable,
 /* Has a column coded 1..J, with each distinct value a level, even if it holds numbers. */
 metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error);
 
+/* As that, with these levels in this order. Any other value is a fault. */
+metro_status metro_data_use_levels(metro_data *data, const char *column, const char *const *levels,
+                                   size_t count, metro_error *error);
+
 /* Sets a variable to a number or an array written in JSON, in place of any value that it has. */
 metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
                                metro_error *error);

@@ -44,18 +44,14 @@ static char *trimmed(char *word) {
 /* `words` has room for each word of `value`, which is cut up. */
 static metro_status apply(metro_data *data, const char *option, char *value, const char **words,
                           metro_error *error) {
-    const char *variable = strcmp(option, "factor") == 0 ? NULL : trimmed(strsep(&value, "="));
+    const char *name = trimmed(strsep(&value, "="));
     if (strcmp(option, "set") == 0)
-        return metro_data_assign(data, variable, value, error);
+        return metro_data_assign(data, name, value, error);
     size_t count = 0;
     while (value)
         words[count++] = trimmed(strsep(&value, ","));
-    if (variable)
-        return metro_data_use_columns(data, variable, words, count, error);
-    metro_status status = METRO_OK;
-    for (size_t i = 0; i < count && !status; i++)
-        status = metro_data_use_as_factor(data, words[i], error);
-    return status;
+    return strcmp(option, "factor") == 0 ? metro_data_use_levels(data, name, words, count, error)
+                                         : metro_data_use_columns(data, name, words, count, error);
 }
 
 static metro_status apply_option(metro_data *data, given_option given, metro_error *error) {

@@ -8,7 +8,8 @@
     "  --set NAME=VALUE       a number or a JSON array, in place of any in the files\n"            \
     "  --columns NAME=A,B     fill a matrix from columns, or a vector from one; 1 is\n"            \
     "                         a column of ones, and x* all that start with x\n"                    \
-    "  --factor COLUMN        code a column 1..J even if it holds numbers\n"
+    "  --factor COLUMN        code a column 1..J even if it holds numbers;\n"                      \
+    "                         COLUMN=low,high gives the levels in their order\n"
 
 #define FORMULA_HELP                                                                               \
     "Formulas, whose free names are the variables:\n"                                              \

@@ -123,6 +123,8 @@ static const record_shape *choose_header(const sample *s, bool is_spaced) {
     const record_shape *full = NULL, *wordy = NULL;
     size_t with_numbers = 0;
     for (const record_shape *at = s->at; at < s->at + s->count && with_numbers < 2; at++) {
+        if (!full && at->numbers && !at->words)
+            full = at;
         if (!is_wide_enough(s, at))
             continue;
         if (!full && !at->hashes && (at->cells >= s->width || is_spaced))
@@ -137,6 +139,12 @@ static const record_shape *choose_header(const sample *s, bool is_spaced) {
     return full ? full : s->at;
 }
 
+/* ",0,1,2", above its row numbers and columns. */
+static bool is_numbered_by_pandas(const record_shape *shape, char delimiter) {
+    const char start[] = {delimiter, '0', delimiter, '1'};
+    return strncmp(shape->place.at, start, shape->cells > 2 ? 4 : 2) == 0;
+}
+
 metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *error) {
     sample s = {0};
     take_sample(file, &s);
@@ -145,14 +153,18 @@ metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *er
     const record_shape *header = choose_header(&s, file->delimiter == ' ');
     const record_shape *row = header + (header + 1 < s.at + s.count);
     *layout = (csv_layout){.start = header->place,
-                           .has_header = header->words > 0 || header->cells > header->numbers,
+                           .width = s.width > header->cells ? s.width : header->cells,
+                           .has_header =
+                               header->words > 0 || is_numbered_by_pandas(header, file->delimiter),
+                           .has_numbers = header->words > 0 && header->numbers > 0,
                            .has_row_names = row->width == header->width + 1 && row->has_name &&
                                             row->cells > header->cells,
                            .title_lines = header > s.at ? header->place.line - 1 : 0};
     if (header->hashes && header->place.at[header->hashes] != file->delimiter)
         layout->hashes = header->hashes;
     layout->has_row_names &= header->width > 1 || *row->place.at == '"';
-    bool is_single = header->width == 1 && !layout->has_row_names;
+    bool is_single =
+        header->width == 1 && (layout->has_header || layout->width == 1) && !layout->has_row_names;
     csv_restart(file, layout->start, is_single ? NO_DELIMITER : file->delimiter);
     return METRO_OK;
 }

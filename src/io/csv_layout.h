@@ -18,7 +18,9 @@ char *tidy_cell(char *cell);
 typedef struct csv_layout {
     csv_place start; /* Of the header, or of the first row if there is none. */
     size_t hashes;   /* The characters of a comment mark before the header. */
+    size_t width;    /* Of most rows. */
     bool has_header;
+    bool has_numbers;   /* In the header. */
     bool has_row_names; /* That the header has no cell for. */
     size_t title_lines;
 } csv_layout;
@@ -27,7 +29,7 @@ typedef struct csv_layout {
 metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *error);
 
 /* csv_table.c. If `variable` is set the table fills that alone, and needs no header. */
-metro_status csv_read_table(metro_data *data, const char *path, const char *variable,
+metro_status csv_read_table(metro_data *data, const char *variable, const source *file,
                             metro_error *error);
 
 #endif

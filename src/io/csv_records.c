@@ -68,15 +68,18 @@ void csv_restart(csv_file *file, csv_place place, char delimiter) {
     file->next = place;
 }
 
-metro_status csv_file_open(csv_file *file, const char *path, metro_error *error) {
-    *file = (csv_file){0};
-    metro_status status = source_read(&file->text, path, error);
-    if (status)
-        return status;
+void csv_file_start(csv_file *file) {
     file->next = (csv_place){file->text.start, 1};
     char delimiter = find_delimiter(file);
     csv_restart(file, file->next, delimiter);
-    return METRO_OK;
+}
+
+metro_status csv_file_open(csv_file *file, const char *path, metro_error *error) {
+    *file = (csv_file){0};
+    metro_status status = source_read(&file->text, path, error);
+    if (!status)
+        csv_file_start(file);
+    return status;
 }
 
 void csv_file_close(csv_file *file) {

@@ -27,6 +27,7 @@ typedef struct csv_file {
 
 /* Close the file even on failure. */
 metro_status csv_file_open(csv_file *file, const char *path, metro_error *error);
+void csv_file_start(csv_file *file); /* Instead, if `text` is set and the rest is zero. */
 void csv_file_close(csv_file *file);
 
 static inline bool csv_at_end(const csv_file *file) {

@@ -138,7 +138,7 @@ static void count_row(table_reader *r) {
     data_table *table = r->table;
     const line_mark *last = table->mark_count ? &table->marks[table->mark_count - 1] : NULL;
     if (!last || last->line + table->rows - last->row != r->file.line) {
-        if (table->mark_count == r->mark_capacity) {
+        if (!table->marks || table->mark_count == r->mark_capacity) {
             line_mark *marks = realloc(table->marks, (2 * r->mark_capacity + 4) * sizeof *marks);
             r->faults.failed |= !marks;
             if (!marks)
@@ -246,11 +246,11 @@ static metro_status start_table(table_reader *r, metro_data *data, metro_error *
     const csv_layout *layout = &r->layout;
     file->next.at += layout->hashes;
     TRY(csv_read_record(file, error));
-    size_t count = file->cell_count + layout->has_row_names;
+    size_t count = layout->has_header ? file->cell_count + layout->has_row_names : layout->width;
     if (count == 0 || count > MOST_COLUMNS)
         return csv_fail(file, error, "a table has from 1 to %d columns, not %zu", MOST_COLUMNS,
                         count);
-    r->header_width = file->width + layout->has_row_names;
+    r->header_width = layout->has_header ? file->width + layout->has_row_names : count;
     r->table = table_new(data, file->text.path, count);
     r->states = calloc(count, sizeof *r->states);
     if (!r->table || !r->states)
@@ -261,7 +261,7 @@ static metro_status start_table(table_reader *r, metro_data *data, metro_error *
     char *cell = file->cells.chars, number[32];
     for (size_t c = 0; c < count; c++) {
         const char *name = "";
-        if (c > 0 || !layout->has_row_names) {
+        if (layout->has_header && (c > 0 || !layout->has_row_names)) {
             char *next = cell + strlen(cell) + 1;
             name = tidy_cell(cell);
             cell = next;
@@ -312,7 +312,7 @@ static bool settle_marks(table_reader *r) {
     return true;
 }
 
-/* Whether the whole parts of the first `count` values, a `step` apart, count up from 0 or 1. */
+/* Whether the first row counts up from 0, or the whole parts of the first column from 0 or 1. */
 static bool counts_up(const data_table *table, bool along_row) {
     size_t count = along_row ? table->column_count : table->rows;
     double first = table->rows ? floor(table->columns[0].values[0]) : -1;
@@ -357,9 +357,9 @@ static metro_status refuse_doubts(const table_reader *r, metro_error *error) {
                     "%s:%zu: in '%s' the ',' may be a decimal mark or follow a row's number; use "
                     "decimal points, or give each column a heading",
                     table->name, r->states[0].seen.line, r->states[0].seen.example);
-    if (!table->has_header && counts_up(table, true))
+    if (table->variable && (table->has_header ? r->layout.has_numbers : counts_up(table, true)))
         return fail(error, METRO_ERROR_DATA,
-                    "%s:%zu: this row may be data or number the columns; put names above the data",
+                    "%s:%zu: this row may be data or a header; put names above the data",
                     table->name, r->layout.start.line);
     return METRO_OK;
 }
@@ -373,6 +373,9 @@ static void note_count(text *note, size_t count, const char *thing, const char *
 static bool write_note(table_reader *r) {
     text note = {0};
     note_count(&note, r->layout.title_lines, "line", " above the table");
+    if (r->table->variable && r->table->has_header)
+        text_format(&note, "%s the header on line %zu", note.length ? "," : "",
+                    r->layout.start.line);
     note_count(&note, r->empty_rows, "empty row", "");
     note_count(&note, r->comments, "comment", "");
     note_count(&note, r->layout.has_row_names, "column", " of row names");
@@ -405,12 +408,11 @@ static metro_status read_table(table_reader *r, metro_data *data, const char *va
     return settle_marks(r) && write_note(r) ? refuse_doubts(r, error) : fail_memory(error);
 }
 
-metro_status csv_read_table(metro_data *data, const char *path, const char *variable,
+metro_status csv_read_table(metro_data *data, const char *variable, const source *file,
                             metro_error *error) {
-    table_reader r = {0};
-    metro_status status = csv_file_open(&r.file, path, error);
-    if (!status)
-        status = read_table(&r, data, variable, error);
+    table_reader r = {.file.text = {.path = file->path, .start = file->start, .end = file->end}};
+    csv_file_start(&r.file);
+    metro_status status = read_table(&r, data, variable, error);
     if (status && r.table)
         table_withdraw(data);
     csv_file_close(&r.file);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/try.h"
 #include "io/csv_layout.h"
 #include "io/npy.h"
 #include "io/stan_json.h"
@@ -14,10 +15,6 @@ static bool has_ending(const char *path, const char *endings) {
         ending[i] = (char)lower_case(point[i]);
     ending[strlen(ending)] = '.';
     return point && strstr(endings, ending);
-}
-
-static bool is_table(const char *path) {
-    return has_ending(path, ".csv.tsv.tab.txt.");
 }
 
 static metro_status refuse_foreign(const char *path, metro_error *error) {
@@ -39,22 +36,30 @@ static metro_status refuse_foreign(const char *path, metro_error *error) {
     return METRO_OK;
 }
 
+/* A pipe has no ending, and then JSON shows by its bracket. */
+static metro_status read_text(metro_data *data, const char *name, const char *path,
+                              metro_error *error) {
+    TRY(refuse_foreign(path, error));
+    source file;
+    metro_status status = source_read(&file, path, error);
+    if (!status) {
+        char first = file.start[strspn(file.start, " \t\r\n")];
+        bool is_json = has_ending(path, ".json.") ||
+                       (!has_ending(path, ".csv.tsv.") && (first == '{' || first == '['));
+        status = (is_json ? json_read_data : csv_read_table)(data, name, &file, error);
+    }
+    text_free(&file.bytes);
+    return status;
+}
+
 metro_status metro_data_read(metro_data *data, const char *path, metro_error *error) {
-    if (refuse_foreign(path, error))
-        return METRO_ERROR_DATA;
     if (has_ending(path, ".npy."))
         return fail(error, METRO_ERROR_USAGE, "say which variable '%s' holds, as in X=%s", path,
                     path);
-    return is_table(path) ? csv_read_table(data, path, NULL, error)
-                          : json_read_variables(data, path, error);
+    return read_text(data, NULL, path, error);
 }
 
 metro_status metro_data_read_array(metro_data *data, const char *name, const char *path,
                                    metro_error *error) {
-    if (refuse_foreign(path, error))
-        return METRO_ERROR_DATA;
-    if (has_ending(path, ".json."))
-        return json_read_variable(data, name, path, error);
-    return is_table(path) ? csv_read_table(data, path, name, error)
-                          : npy_read_array(data, name, path, error);
+    return (has_ending(path, ".npy.") ? npy_read_array : read_text)(data, name, path, error);
 }

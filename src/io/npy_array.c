@@ -9,7 +9,7 @@
 #include "io/npy.h"
 #include "target/view.h"
 
-enum { PIECE_BYTES = 1 << 18 };
+enum { PIECE_NUMBERS = 1 << 15, TILE_COLUMNS = 17 };
 
 typedef struct npy_file {
     FILE *stream;
@@ -50,7 +50,7 @@ static metro_status read_header(npy_file *file, metro_error *error) {
 }
 
 static bool read_in_order(const npy_file *file, char *piece, double *values) {
-    size_t size = file->type.size, most = PIECE_BYTES / size;
+    size_t size = file->type.size, most = PIECE_NUMBERS;
     if (is_native_double(&file->type))
         return fread(values, size, file->count, file->stream) == file->count;
     for (size_t done = 0; done < file->count; done += most) {
@@ -62,8 +62,8 @@ static bool read_in_order(const npy_file *file, char *piece, double *values) {
     return true;
 }
 
-/* The file has a run along the first index for each value of the others. This is where the run
- * starts, in units of runs, whose elements are `column`-th in their rows of the result. */
+/* In Fortran's order the file holds the columns one after another, where a column is what the
+ * first index runs along. Returns where in that order a column of the result comes. */
 static size_t run_of(const npy_header *header, size_t column) {
     size_t run = 0;
     for (int d = header->rank - 1; d > 0; column /= header->shape[d--])
@@ -95,8 +95,8 @@ static size_t least(size_t a, size_t b) {
 
 static bool read_transposed(const npy_file *file, char *piece, double *values) {
     size_t rows = file->header.shape[0], columns = file->count / rows;
-    size_t most = PIECE_BYTES / file->type.size, height = least(rows, most / least(columns, 17));
-    size_t width = most / height;
+    size_t height = least(rows, PIECE_NUMBERS / least(columns, TILE_COLUMNS));
+    size_t width = PIECE_NUMBERS / height;
     for (size_t r = 0; r < rows; r += height) {
         for (size_t c = 0; c < columns; c += width) {
             if (!read_tile(file, (size_t[]){r, c}, least(height, rows - r),
@@ -108,7 +108,7 @@ static bool read_transposed(const npy_file *file, char *piece, double *values) {
 }
 
 static metro_status read_values(const npy_file *file, double *values, metro_error *error) {
-    char *piece = values ? malloc(PIECE_BYTES) : NULL;
+    char *piece = values ? malloc(PIECE_NUMBERS * sizeof(long double)) : NULL;
     if (!piece)
         return fail_memory(error);
     bool done = file->header.first_index_fastest && file->header.rank > 1 && file->count

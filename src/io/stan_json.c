@@ -123,16 +123,12 @@ static metro_status take_lone_value(void *context, const json_event *event, metr
     return take_value(context, event, event->depth, error);
 }
 
-/* Reads the file that the reader names, or else `json`. */
-static metro_status read_all(data_reader reader, const char *name, const char *json,
+static metro_status read_all(data_reader reader, const char *name, const source *file,
                              metro_error *error) {
-    source file = {.path = reader.path, .start = json, .end = json ? json + strlen(json) : NULL};
-    metro_status status = json ? METRO_OK : source_read(&file, reader.path, error);
-    if (!status && name)
-        status = start_variable(&reader, name, strlen(name), error);
+    reader.path = file->path;
+    metro_status status = name ? start_variable(&reader, name, strlen(name), error) : METRO_OK;
     if (!status)
-        status = json_parse(&file, true, name ? take_lone_value : take_member, &reader, error);
-    text_free(&file.bytes);
+        status = json_parse(file, true, name ? take_lone_value : take_member, &reader, error);
     free(reader.name);
     json_array_free(&reader.array);
     text_free(&reader.words.words);
@@ -140,13 +136,9 @@ static metro_status read_all(data_reader reader, const char *name, const char *j
     return status;
 }
 
-metro_status json_read_variables(metro_data *data, const char *path, metro_error *error) {
-    return read_all((data_reader){.data = data, .path = path}, NULL, NULL, error);
-}
-
-metro_status json_read_variable(metro_data *data, const char *name, const char *path,
-                                metro_error *error) {
-    return read_all((data_reader){.data = data, .path = path}, name, NULL, error);
+metro_status json_read_data(metro_data *data, const char *name, const source *file,
+                            metro_error *error) {
+    return read_all((data_reader){.data = data}, name, file, error);
 }
 
 /* People also type numbers that JSON forbids, such as .5 and +1. */
@@ -157,8 +149,10 @@ metro_status metro_data_assign(metro_data *data, const char *name, const char *j
     const char *end = scan_decimal(json, '.', &value);
     if (end && !*end)
         spell_real(value, number);
-    data_reader reader = {.data = data, .path = "the value that was set", .overrides = true};
-    metro_status status = read_all(reader, name, end && !*end ? number : json, error);
+    source file = {.path = "the value that was set", .start = end && !*end ? number : json};
+    file.end = file.start + strlen(file.start);
+    metro_status status =
+        read_all((data_reader){.data = data, .overrides = true}, name, &file, error);
     if (status == METRO_ERROR_DATA)
         return fail(error, METRO_ERROR_USAGE,
                     "'%s' takes a number such as 2.5 or an array such as [1, 2], not '%.60s'", name,

@@ -2,12 +2,10 @@
 #ifndef METRO_IO_STAN_JSON_H
 #define METRO_IO_STAN_JSON_H
 
-#include "metrolane.h"
+#include "io/source.h"
 
-metro_status json_read_variables(metro_data *data, const char *path, metro_error *error);
-
-/* Of a file that holds the value alone. */
-metro_status json_read_variable(metro_data *data, const char *name, const char *path,
-                                metro_error *error);
+/* With a `name`, the file holds that variable's value alone. */
+metro_status json_read_data(metro_data *data, const char *name, const source *file,
+                            metro_error *error);
 
 #endif

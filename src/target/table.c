@@ -50,9 +50,11 @@ bool table_start_column(data_table *table, size_t index, const char *name, size_
 
 void table_withdraw(metro_data *data) {
     data_table **last = &data->tables;
-    while ((*last)->next)
+    while (*last && (*last)->next)
         last = &(*last)->next;
     data_table *table = *last;
+    if (!table)
+        return;
     for (size_t c = 0; c < table->column_count; c++) {
         free(table->columns[c].values);
         text_free(&table->columns[c].words);
@@ -157,30 +159,36 @@ metro_status metro_data_add_table(metro_data *data, const char *name, const metr
     return status;
 }
 
-static metro_status add_rule(metro_data *data, const char *variable, const char *const *columns,
-                             size_t count, metro_error *error) {
-    column_rule *rule = ARENA_NEW(&data->pool, column_rule);
-    const char **names = ARENA_ARRAY(&data->pool, const char *, count);
-    bool kept = rule && names && (!variable || (variable = keep(&data->pool, variable)));
-    for (size_t c = 0; kept && c < count; c++)
-        kept = (names[c] = keep(&data->pool, columns[c]));
+static metro_status add_rule(arena *pool, column_rule **rules, const char *name,
+                             const char *const *words, size_t count, metro_error *error) {
+    for (const column_rule *rule = *rules; rule; rule = rule->next) {
+        if (strcmp(rule->name, name) == 0)
+            return fail(error, METRO_ERROR_USAGE, "columns or levels are given twice for '%s'",
+                        name);
+    }
+    column_rule *rule = ARENA_NEW(pool, column_rule);
+    const char **copies = ARENA_ARRAY(pool, const char *, count);
+    bool kept = rule && copies && (name = keep(pool, name));
+    for (size_t i = 0; kept && i < count; i++)
+        kept = (copies[i] = keep(pool, words[i]));
     if (!kept)
         return fail_memory(error);
-    *rule = (column_rule){data->rules, variable, names, count};
-    data->rules = rule;
+    *rule = (column_rule){*rules, name, copies, count};
+    *rules = rule;
     return METRO_OK;
 }
 
 metro_status metro_data_use_columns(metro_data *data, const char *variable,
                                     const char *const *columns, size_t count, metro_error *error) {
-    for (const column_rule *rule = data->rules; rule; rule = rule->next) {
-        if (rule->variable && strcmp(rule->variable, variable) == 0)
-            return fail(error, METRO_ERROR_USAGE, "columns are named twice for '%s'", variable);
-    }
-    return count ? add_rule(data, variable, columns, count, error)
+    return count ? add_rule(&data->pool, &data->rules, variable, columns, count, error)
                  : fail(error, METRO_ERROR_USAGE, "no columns are named for '%s'", variable);
 }
 
+metro_status metro_data_use_levels(metro_data *data, const char *column, const char *const *levels,
+                                   size_t count, metro_error *error) {
+    return add_rule(&data->pool, &data->factors, column, levels, count, error);
+}
+
 metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error) {
-    return add_rule(data, NULL, &column, 1, error);
+    return metro_data_use_levels(data, column, NULL, 0, error);
 }

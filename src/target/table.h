@@ -36,10 +36,11 @@ typedef struct data_table {
     size_t mark_count;
 } data_table;
 
-/* What the user said of columns: that they fill `variable`, or with none that they are factors. */
+/* What the user said of columns: the `words` fill the variable `name`, or else the column `name` is
+ * a factor, with any `words` as its levels. */
 typedef struct column_rule {
     struct column_rule *next;
-    const char *variable, **columns;
+    const char *name, **words;
     size_t count;
 } column_rule;
 
@@ -47,7 +48,7 @@ struct metro_data {
     data_variable **variables; /* In the order of `names`. */
     name_set names;
     data_table *tables;
-    column_rule *rules;
+    column_rule *rules, *factors;
     arena pool;
     struct data_demand *demand; /* Set if variables are fetched as they are asked for. */
 };

@@ -66,6 +66,7 @@ REFUSED = [
     (CLEAN.replace("New York", "oslo"), "'Oslo' and 'oslo' of column 'city' differ only in case"),
     (CLEAN.replace("New York", "Oslo."), "'Oslo' and 'Oslo.' of column 'city' differ only"),
     (CLEAN.replace("New York", "\uff2fslo"), "differ only in case, spacing or form"),
+    (CLEAN.replace("New York", "city"), "may repeat the header"),
     (CLEAN.replace("New York", "7"), "if the column holds labels, say --factor city"),
     (CLEAN.replace("12\n", "l2\n"), "a.csv:4: row 3 of column 'n' is 'l2', not a number"),
     (each_line("{0} kg", "{0}"), "row 1 of column 'n' is '3 kg'"),

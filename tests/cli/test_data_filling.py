@@ -17,7 +17,7 @@ def test_sizes_are_inferred_from_any_kind_of_file(echo):
     assert echo("X=x.npy", a_csv="y\n1\n2\n") == expected
     assert echo("X=x.json", a_json='{"y": [1, 2]}', x_json=str(expected["X"])) == expected
     assert echo("X=x.csv", "y=y.csv", x_csv="a,b,c\n0,1,2\n3,4,5\n", y_csv="1\n2\n") == expected
-    assert "may be data or number the columns" in echo.refusal("X=x.csv", x_csv="0,1,2\n3,4,5\n")
+    assert "may be data or a header" in echo.refusal("X=x.csv", x_csv="0,1,2\n3,4,5\n")
     message = echo.refusal("X=x.npy", a_csv="y\n1\n2\n3\n")
     assert "'y' must have the size [2]" in message
     assert "inferred N = 2 (size of X), K = 3" in message
@@ -69,6 +69,24 @@ def test_an_index_shows_its_size_without_a_bound(echo):
     assert "too many digits" in echo.refusal("--factor", "g", a_csv="g\n12345678901234567890\n")
     assert "but 'g' has 2 levels" in echo.refusal("--set", "J=3", a_csv="g\nb\na\n")
     assert "the factor 'h' is missing" in echo.refusal("--factor", "h", a_csv="g\n1\n")
+
+
+def test_levels_in_a_given_order(echo):
+    echo.declare("int N; int J; array[N] int<lower=1, upper=J> y;")
+    order = "--factor", "y=low,medium,high"
+    assert echo(*order, a_csv="y\nhigh\nlow\n") == {"N": 2, "J": 3, "y": [3, 1]}
+    assert "'hi', which is not among its levels" in echo.refusal(*order, a_csv="y\nlow\nhi\n")
+
+
+def test_the_first_row_of_a_bare_matrix_is_never_lost(echo):
+    echo.declare("int N; int K; matrix[N, K] X;")
+    rest = "4,5,6\n7,8,9\n"
+    for first in ("1,NA,3\n", "1,2,\n", ",2,3\n"):
+        assert "is missing" in echo.refusal("X=x.csv", x_csv=first + rest)
+    assert "x.csv:1: this row has 1 cell" in echo.refusal("X=x.csv", x_csv="1\n" + rest)
+    assert "may be data or a header" in echo.refusal("X=x.csv", x_csv="1,z,3\n" + rest)
+    assert echo("X=x.csv", x_csv=",0,1\n0,5,6\n1,8,9\n")["X"] == [[5, 6], [8, 9]]
+    assert echo(x_txt='{"X": [[1]]}')["X"] == [[1]]
 
 
 def test_yes_and_no_fill_a_binary_outcome(echo):

@@ -115,7 +115,7 @@ static bool can_be_coded(data_plan *plan, int k, const data_column *column) {
     const data_need *need = &plan->needs[k];
     const data_source *supply = &plan->sources[k];
     bool could = need->is_integer && !need->is_binary && supply->rank == 1 && supply->width == 1;
-    if (could && (column->level_count || is_factor(plan, supply->table, column)))
+    if (could && (column->level_count || factor_rule(plan, supply->table, column)))
         return true;
     word_census census = count_words(column, supply->table->rows);
     const char *advice =
@@ -138,7 +138,7 @@ static void check_column(data_plan *plan, int k, const data_column *column) {
     const data_need *need = &plan->needs[k];
     data_source *supply = &plan->sources[k];
     bool is_label = need->is_integer && !need->is_binary && supply->rank == 1 && supply->width == 1;
-    bool is_coded = is_factor(plan, supply->table, column);
+    bool is_coded = factor_rule(plan, supply->table, column);
     if (is_coded && !is_label) {
         add_fault(plan, k, "the factor '%s' is coded from 1, so it cannot fill '%s'", column->name,
                   need->name);

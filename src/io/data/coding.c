@@ -80,15 +80,19 @@ static const char *doubt_word(data_plan *plan, const data_table *table, const da
                               size_t row, const char *word) {
     if (!is_utf8(word))
         return "is not UTF-8 text; save the file as UTF-8";
+    const column_rule *rule = factor_rule(plan, table, column);
+    if (rule && rule->count)
+        return arena_format(&plan->pool, "is '%.*s', which is not among its levels",
+                            quoted_length(word, strlen(word)), word);
     if (!column->is_text)
         return fabs(column->values[row]) < LEAST_INEXACT ? NULL
                                                          : "has too many digits to be told apart";
-    if (word[strspn(word, "-.?* ")] || column->level_count || is_factor(plan, table, column))
+    bool is_heading = row > 0 && strcmp(word, column->name) == 0 && strlen(word) > 1;
+    if (rule || column->level_count || (word[strspn(word, "-.?* ")] && !is_heading))
         return NULL;
-    return arena_format(&plan->pool,
-                        "is '%.8s', which may mark a missing value; if it is a level, say "
-                        "--factor %s",
-                        word, column->name);
+    return arena_format(&plan->pool, "is '%.40s', which may %s; if it is a level, say --factor %s",
+                        word, is_heading ? "repeat the header" : "mark a missing value",
+                        column->name);
 }
 
 /* Holds the column's new words, those from number `first`, against all the others. */
@@ -113,14 +117,26 @@ static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
     }
 }
 
-void gather_words(data_plan *plan, int k, level_group *group, const data_column *column) {
-    const data_table *table = plan->sources[k].table;
+void fix_levels(data_plan *plan, int k) {
+    level_group *group = plan->sources[k].levels;
+    const data_column *column = plan->sources[k].columns[0];
+    const column_rule *rule = factor_rule(plan, plan->sources[k].table, column);
+    size_t named = rule ? rule->count : 0;
+    for (size_t i = 0; i < named; i++) {
+        if (is_utf8(rule->words[i]))
+            add_name(plan, &group->words, rule->words[i]);
+    }
     const char *word = column->words.chars;
-    for (size_t i = 0; i < column->level_count; i++, word += strlen(word) + 1) {
+    for (size_t i = 0; !named && i < column->level_count; i++, word += strlen(word) + 1) {
         if (is_utf8(word))
             add_name(plan, &group->words, word);
-        group->fixed_count = group->words.count;
     }
+    group->fixed_count = group->words.count;
+}
+
+void gather_words(data_plan *plan, int k, level_group *group, const data_column *column) {
+    const data_table *table = plan->sources[k].table;
+    const char *word;
     size_t first = group->words.count;
     cell_memo memo = {0};
     for (size_t r = 0; r < table->rows; r++) {
@@ -136,7 +152,7 @@ void gather_words(data_plan *plan, int k, level_group *group, const data_column 
         add_name(plan, &group->words,
                  column->is_text ? word : arena_string(&plan->pool, word, strlen(word)));
     }
-    if (group->words.count > first && !is_factor(plan, table, column))
+    if (group->words.count > first && !factor_rule(plan, table, column))
         refuse_lookalikes(plan, k, group, column, first);
 }
 

@@ -149,13 +149,12 @@ match_kind match_need(data_plan *plan, const data_table *table, int k, column_li
     return MATCH_NUMBERED;
 }
 
-bool is_factor(const data_plan *plan, const data_table *table, const data_column *column) {
-    for (const column_rule *rule = plan->data->rules; column && rule; rule = rule->next) {
-        if (!rule->variable &&
-            names_are_alike(column->name, without_table(table, rule->columns[0])))
-            return true;
-    }
-    return false;
+const column_rule *factor_rule(const data_plan *plan, const data_table *table,
+                               const data_column *column) {
+    const column_rule *rule = plan->data->factors;
+    while (rule && !names_are_alike(column->name, without_table(table, rule->name)))
+        rule = rule->next;
+    return rule;
 }
 
 static const char *list_columns(data_plan *plan, const data_table *table) {

@@ -85,14 +85,14 @@ static void fit_sources(data_plan *plan) {
         if (has_columns(plan, k))
             check_cells(plan, k);
     }
-    /* Levels that come in an order go first. */
-    for (int is_ordered = 1; is_ordered >= 0; is_ordered--) {
-        EACH_NEED(k, plan) {
-            const data_source *supply = &plan->sources[k];
-            if (supply->levels && supply->table &&
-                (supply->columns[0]->level_count > 0) == is_ordered)
-                gather_words(plan, k, supply->levels, supply->columns[0]);
-        }
+    EACH_NEED(k, plan) {
+        if (plan->sources[k].levels && plan->sources[k].table)
+            fix_levels(plan, k);
+    }
+    EACH_NEED(k, plan) {
+        const data_source *supply = &plan->sources[k];
+        if (supply->levels && supply->table)
+            gather_words(plan, k, supply->levels, supply->columns[0]);
     }
     EACH_NEED(k, plan) {
         find_key(plan, k);

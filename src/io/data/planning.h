@@ -49,7 +49,9 @@ match_kind match_rule_name(data_plan *plan, const data_table *table, const char 
                            column_list *found);
 match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found);
 
-bool is_factor(const data_plan *plan, const data_table *table, const data_column *column);
+/* NULL unless the user has called the column a factor. */
+const column_rule *factor_rule(const data_plan *plan, const data_table *table,
+                               const data_column *column);
 
 /* Such as "; the columns are a, b, c", to end a message on a name that was not found; or "". */
 const char *suggest_name(data_plan *plan, const char *name);
@@ -73,6 +75,7 @@ const char *cell_word(const data_column *column, size_t row, char spare[WORD_CHA
 double cell_value(const level_group *levels, const data_column *column, size_t row);
 
 level_group *group_of(data_plan *plan, int k);
+void fix_levels(data_plan *plan, int k); /* Those that come in an order, before any others. */
 void gather_words(data_plan *plan, int k, level_group *group, const data_column *column);
 void number_levels(data_plan *plan, level_group *group);
 

@@ -6,7 +6,7 @@
 
 static const column_rule *rule_for(const data_plan *plan, const char *name) {
     const column_rule *rule = plan->data->rules;
-    while (rule && !(rule->variable && strcmp(rule->variable, name) == 0))
+    while (rule && strcmp(rule->name, name) != 0)
         rule = rule->next;
     return rule;
 }
@@ -16,7 +16,7 @@ static match_kind match_table(data_plan *plan, const data_table *table, int k, c
     if (!rule || table->variable)
         return match_need(plan, table, k, found);
     for (size_t c = 0; c < rule->count; c++) {
-        if (!match_rule_name(plan, table, rule->columns[c], found))
+        if (!match_rule_name(plan, table, rule->words[c], found))
             return MATCH_NONE;
     }
     return MATCH_EXACT;
@@ -108,12 +108,12 @@ static bool is_in_a_table(data_plan *plan, const char *name) {
 static void explain_rule(data_plan *plan, int k, const column_rule *rule) {
     plan->sources[k].is_given = true;
     for (size_t c = 0; c < rule->count; c++) {
-        if (!is_in_a_table(plan, rule->columns[c]))
-            add_fault(plan, k, "the column '%s' is missing from the data%s", rule->columns[c],
-                      suggest_name(plan, rule->columns[c]));
+        if (!is_in_a_table(plan, rule->words[c]))
+            add_fault(plan, k, "the column '%s' is missing from the data%s", rule->words[c],
+                      suggest_name(plan, rule->words[c]));
     }
     if (!plan->sources[k].fault)
-        add_fault(plan, k, "the columns for '%s' must all be in one table", rule->variable);
+        add_fault(plan, k, "the columns for '%s' must all be in one table", rule->name);
 }
 
 /* A value that was given by name, and would have no effect, is most likely misspelt. */
@@ -135,12 +135,12 @@ static void check_requests(data_plan *plan) {
         if (data_at(plan->data, i)->overrides)
             check_is_wanted(plan, data_at(plan->data, i)->name);
     }
-    for (const column_rule *rule = plan->data->rules; rule; rule = rule->next) {
-        if (rule->variable)
-            check_is_wanted(plan, rule->variable);
-        else if (!is_in_a_table(plan, rule->columns[0]))
-            add_fault(plan, NO_NEED, "the factor '%s' is missing from the data%s", rule->columns[0],
-                      suggest_name(plan, rule->columns[0]));
+    for (const column_rule *rule = plan->data->rules; rule; rule = rule->next)
+        check_is_wanted(plan, rule->name);
+    for (const column_rule *rule = plan->data->factors; rule; rule = rule->next) {
+        if (!is_in_a_table(plan, rule->name))
+            add_fault(plan, NO_NEED, "the factor '%s' is missing from the data%s", rule->name,
+                      suggest_name(plan, rule->name));
     }
 }
 
