@@ -32,8 +32,10 @@ void spell_row(const metro_statistics *row, char cells[CELLS][CELL_CHARS]) {
     const double locations[] = {row->mean, row->q5, row->q50, row->q95};
     for (int i = 0; i < 4; i++) {
         char *cell = cells[i ? i + 2 : 0];
+        int own = last_place(locations[i], 2); /* A skewed scale must not round to zero. */
         if (scale > 0 || isnan(locations[i]))
-            spell_to_place(cell, locations[i], place);
+            spell_to_place(cell, locations[i],
+                           (row->q5 > 0 || row->q95 < 0) && own < place ? own : place);
         else
             format_into(cell, CELL_CHARS, "%g", locations[i]);
     }

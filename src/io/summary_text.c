@@ -10,7 +10,7 @@ enum {
     MOST_UNFOLDED_ROWS = 40,
     LONGEST_UNFOLDED = 10,
     SHOWN_OF_FOLD = 4,
-    WIDEST_NAME = 40,
+    WIDEST_NAME = 24,
     NARROWEST_NAME = 14
 };
 

@@ -15,9 +15,10 @@ typedef struct data_need {
     bool is_size;        /* Some size is computed from it. */
 
     /* For integers: */
-    int counter;    /* The J of 1..J, from its upper bound or what it indexes; or NO_NEED. */
-    bool is_code;   /* It is an index, or is bounded as one, rather than a count. */
-    bool is_binary; /* Its upper bound is 1. */
+    int counter;      /* The J of 1..J, from its upper bound or what it indexes; or NO_NEED. */
+    bool is_code;     /* It is an index, or is bounded as one, rather than a count. */
+    bool is_from_one; /* Its lower bound is 1. */
+    bool is_binary;   /* Its upper bound is 1. */
 } data_need;
 
 #endif

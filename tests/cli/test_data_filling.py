@@ -35,6 +35,8 @@ def test_a_matrix_from_columns(echo):
     assert echo("--columns", "y=age", a_csv=WIDE)["y"] == [30, 40]
     assert "which do have 'age'" in echo.refusal("--columns", "X=agee", a_csv=WIDE)
     assert "--columns X=" in echo.refusal(a_csv=WIDE.replace("x1", "x3"))
+    assert echo(a_csv="X,y,x1\n1,0,7\n2,0,8\n")["X"] == [[7], [8]]
+    assert "may be R's row numbers" in echo.refusal(a_csv="X,y\n1,0\n2,0\n")
     assert "'Z' is given, but is not in" in echo.refusal("--columns", "Z=age", a_csv=WIDE)
     assert "is 'a', not a number" in echo.refusal("--columns", "X=t", a_csv="y,t\n1,a\n")
     echo.declare("int N; int K; array[K] vector[N] X; vector[N] y;")
@@ -62,7 +64,8 @@ def test_an_index_shows_its_size_without_a_bound(echo):
     echo.declare("int N; int J; array[N] int g;", model)
     assert echo(a_csv="g\nb\na\nb\n") == echo(a_json='{"g": ["b", "a", "b"]}')
     assert echo(a_csv="g\nb\na\nb\n") == {"N": 3, "J": 2, "g": [2, 1, 2]}
-    assert echo(a_csv="g\n100\n20\n")["J"] == 100
+    assert echo(a_csv="g\n5\n2\n")["J"] == 5
+    assert "would be unused; code it with --factor g" in echo.refusal(a_csv="g\n100\n20\n")
     assert echo("--factor", "g", a_csv="g\n100\n20\n") == {"N": 2, "J": 2, "g": [2, 1]}
     assert echo("--factor", "g", a_csv="g\naa\nAa\n7\n")["g"] == [3, 2, 1]
     assert echo(a_csv="g\nTRUE\nFALSE\n")["g"] == [2, 1]
@@ -107,6 +110,7 @@ def test_values_for_groups_line_up_with_their_codes(echo):
     assert echo(a_csv="g,u\n2,20\n1,10\n2,20\n") == expected
     assert echo(a_csv="g\nb\na\nb\n", b_csv="name,u\nb,20\na,10\n") == expected
     assert echo(a_csv="g\n2\n1\n2\n", b_csv="u\n10\n20\n") == expected
+    assert "a.csv:3: row 2 of column 'g' is 0" in echo.refusal(a_csv="g,u\n1,20\n0,10\n")
     assert "rows 1 and 3 give 'b' two" in echo.refusal(a_csv="g,u\nb,20\na,10\nb,21\n")
     assert "no row whose 'name' is 'a'" in echo.refusal(
         a_csv="g\nb\na\n", b_csv="name,u\nb,2\nc,1\n"
@@ -197,6 +201,11 @@ def test_a_matrix_keeps_its_cells_from_file_to_draws(metrolane):
     names = [name for name in run.record["columns"] if name.startswith("M.")]
     assert names[:3] == ["M.1.1", "M.2.1", "M.1.2"]
     assert [run[name][0, 0] for name in names] == [int(name[2::2]) for name in names]
+
+
+def test_an_infinite_cell_is_named_if_sampling_cannot_start(metrolane, mean_model):
+    Path("a.csv").write_text("y\n1\nInf\n")
+    assert "y[2] is infinite" in metrolane("sample", mean_model[0], "a.csv", status=1).stderr
 
 
 def test_starting_values_in_a_table_are_refused(metrolane):

@@ -62,6 +62,12 @@ def test_digits_follow_the_spread(metrolane):
     assert [rows[name][2] for name in columns] == ["0.200", "0.00200", "2.00e-13", "50"]
 
 
+def test_a_skewed_scale_keeps_the_digits_of_its_small_quantiles(metrolane):
+    values = np.exp(3 * normals(4, 4000))
+    row = rows_of(metrolane("summary", save("draws.csv", {"s": values})).stdout)["s"]
+    assert list(map(float, row[3:6])) == pytest.approx(np.quantile(values, [0.05, 0.5, 0.95]), 0.05)
+
+
 def test_long_arrays_are_folded_unless_all_are_asked_for(metrolane):
     columns = {f"beta.{i}": normals(i, 2000) for i in range(1, 61)} | {"sigma": normals(0, 2000)}
     folded = metrolane("summary", save("draws.csv", columns)).stdout

@@ -197,12 +197,19 @@ static void runs_of_numbers_are_read_as_yajl_reads_them(UNUSED_STATE) {
 
 /* Returns whether the data suited the needs. */
 static bool check_plan(const metro_data *data) {
-    enum { N, J, G, U, X, COUNT, NO = NO_NEED };
-    static const data_need needs[COUNT] = {{"N", true, true, 0, {NO, NO}, true, NO, false, false},
-                                           {"J", true, true, 0, {NO, NO}, true, NO, false, false},
-                                           {"g", true, true, 1, {N, NO}, false, J, true, false},
-                                           {"u", true, false, 1, {J, NO}, false, NO, false, false},
-                                           {"x", true, false, 2, {N, NO}, false, NO, false, false}};
+    enum { N, J, G, U, X, COUNT };
+    data_need needs[COUNT] = {{"N", .is_size = true},
+                              {"J", .is_size = true},
+                              {"g", .rank = 1, .sizes = {N}, .is_code = true},
+                              {"u", .rank = 1, .sizes = {J}},
+                              {"x", .rank = 2, .sizes = {N, NO_NEED}}};
+    for (int k = 0; k < COUNT; k++) {
+        needs[k].is_data = true;
+        needs[k].is_integer = k <= G;
+        needs[k].counter = k == G ? J : NO_NEED;
+        for (int d = needs[k].rank; d < MAX_RANK; d++)
+            needs[k].sizes[d] = NO_NEED;
+    }
     metro_levels *levels = NULL;
     data_plan plan = {.data = data, .needs = needs, .count = COUNT, .levels = &levels};
     assert_int_equal(plan_make(&plan, NULL), METRO_OK);

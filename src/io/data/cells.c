@@ -134,6 +134,19 @@ static bool can_be_coded(data_plan *plan, int k, const data_column *column) {
     return false;
 }
 
+static void refuse_zeros(data_plan *plan, int k, const data_column *column) {
+    row_list rows = {0};
+    for (size_t r = 0, count = plan->sources[k].table->rows; r < count; r++) {
+        if (column->values[r] == 0)
+            add_row(&rows, r);
+    }
+    if (rows.count)
+        refuse_rows(plan, k, column, &rows, "is 0",
+                    arena_format(&plan->pool,
+                                 ", but codes count from 1; recode it with --factor %s",
+                                 column->name));
+}
+
 static void check_column(data_plan *plan, int k, const data_column *column) {
     const data_need *need = &plan->needs[k];
     data_source *supply = &plan->sources[k];
@@ -149,6 +162,8 @@ static void check_column(data_plan *plan, int k, const data_column *column) {
         is_coded = can_be_coded(plan, k, column);
     if (is_coded)
         supply->levels = group_of(plan, k);
+    else if (is_label && need->is_code && need->is_from_one && !column->is_text)
+        refuse_zeros(plan, k, column);
 }
 
 /* A column gives a single number if it has no other, in every row or in just one. */

@@ -46,6 +46,13 @@ static bool names_a_need(const data_plan *plan, const char *name) {
     return false;
 }
 
+static const data_column *with_fault(data_plan *plan, const data_column *column,
+                                     const char *fault) {
+    data_column *copy = arena_copy(&plan->pool, column, sizeof *column);
+    copy->fault = fault;
+    return copy;
+}
+
 /* Two columns that are alike give one whose fault says so. */
 static match_kind match_one(data_plan *plan, const data_table *table, const char *name,
                             column_list *found) {
@@ -55,10 +62,9 @@ static match_kind match_one(data_plan *plan, const data_table *table, const char
         if (!names_are_alike(column->name, name) || names_a_need(plan, column->name))
             continue;
         if (best) {
-            data_column *both = arena_copy(&plan->pool, best, sizeof *best);
-            both->fault = arena_format(&plan->pool, "%s: '%s' could be the column '%s' or '%s'",
-                                       table->name, name, best->name, column->name);
-            best = both;
+            best = with_fault(plan, best,
+                              arena_format(&plan->pool, "%s: '%s' could be the column '%s' or '%s'",
+                                           table->name, name, best->name, column->name));
             break;
         }
         best = column;
@@ -132,6 +138,18 @@ static match_kind match_numbered(data_plan *plan, const data_table *table, const
     return count ? MATCH_NUMBERED : MATCH_NONE;
 }
 
+/* R reads its own row numbers back as a column X, unlike a header that is all in capitals. */
+static bool may_be_row_numbers(const data_table *table, const data_column *column) {
+    bool may_be = column == table->columns && strcmp(column->name, "X") == 0 && !column->is_text;
+    for (size_t r = 0; may_be && r < table->rows; r++)
+        may_be = column->values[r] == (double)r + 1;
+    for (size_t c = 1; may_be && c < table->column_count; c++) {
+        if (strpbrk(table->columns[c].name, "abcdefghijklmnopqrstuvwxyz"))
+            return true;
+    }
+    return false;
+}
+
 match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found) {
     const data_need *need = &plan->needs[k];
     if (table->variable)
@@ -140,6 +158,16 @@ match_kind match_need(data_plan *plan, const data_table *table, int k, column_li
     if (need->rank == 0 && need->is_size && !find_exact(table, need->name))
         return MATCH_NONE;
     match_kind kind = match_one(plan, table, need->name, found);
+    if (kind && (kind == MATCH_ALIKE || need->rank == 2) &&
+        may_be_row_numbers(table, found->at[0])) {
+        found->at[0] = with_fault(
+            plan, found->at[0],
+            arena_format(
+                &plan->pool,
+                "%s: the column 'X' may be R's row numbers; if it is '%s', say --columns %s=X",
+                table->name, need->name, need->name));
+        kind = MATCH_ALIKE;
+    }
     if (kind == MATCH_EXACT || (need->rank != 2 && (kind || need->rank != ANY_RANK)))
         return kind;
     column_list numbered = {0};

@@ -51,6 +51,10 @@ static void note_source(data_plan *plan, int k) {
         for (size_t c = 0; c < supply->width; c++)
             note_item(&plan->notes, c, supply->width, column_label(supply->columns[c]));
     }
+    if (has_columns(plan, k) && !supply->table->variable && supply->rank == 1 &&
+        strcmp(column_label(supply->columns[0]), need->name) != 0)
+        text_format(&plan->notes, "%s is the column '%s'\n", need->name,
+                    column_label(supply->columns[0]));
     for (int d = supply->key != NULL; supply->is_given && d < need->rank; d++) {
         const level_group *group =
             need->sizes[d] == NO_NEED ? NULL : plan->sources[need->sizes[d]].levels;

@@ -48,40 +48,58 @@ static void measure(data_plan *plan, int k) {
     }
 }
 
-static double largest_of(const double *values, size_t count, double largest) {
-    for (size_t i = 0; i < count; i++)
-        largest = values[i] > largest ? values[i] : largest;
-    return largest;
+typedef struct code_range {
+    double least, most, count;
+} code_range;
+
+static void take_codes(code_range *range, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        range->least = values[i] < range->least ? values[i] : range->least;
+        range->most = values[i] > range->most ? values[i] : range->most;
+    }
+    range->count += (double)count;
 }
 
-static double largest_code(const data_source *supply) {
-    double largest = largest_of(supply->values, supply->values ? supply->count : 0, 0);
+static void take_codes_of(code_range *range, const data_source *supply) {
+    take_codes(range, supply->values, supply->values ? supply->count : 0);
     for (size_t c = 0; c < supply->width; c++) {
         const data_column *column = supply->columns[c];
         if (column && !column->is_text)
-            largest = largest_of(column->values, supply->table->rows, largest);
+            take_codes(range, column->values, supply->table->rows);
     }
-    return largest;
+}
+
+/* Such as years or postcodes, which would make thousands of empty groups. */
+static bool are_labels(code_range range) {
+    return range.most > 20 && (range.least > range.most / 2 || range.most > 4 * range.count);
 }
 
 /* A bound on counts, such as the number of trials, is not to be guessed from them. */
 static void take_largest_code(data_plan *plan, int size) {
-    double largest = 0;
+    code_range range = {.least = INFINITY};
     int from = NO_NEED;
     EACH_NEED(k, plan) {
         const data_need *need = &plan->needs[k];
         const data_source *supply = &plan->sources[k];
         if (supply->key && need->sizes[0] == size)
-            largest = largest_of(supply->key->values, supply->table->rows, largest);
+            take_codes(&range, supply->key->values, supply->table->rows);
         if (need->counter == size && need->is_code && need->rank > 0 && supply->is_given) {
-            largest = fmax(largest, largest_code(supply));
+            take_codes_of(&range, supply);
             from = from == NO_NEED ? k : from;
         }
     }
-    if (from != NO_NEED) {
-        infer(plan, size, ceil(largest));
-        note_inferred(plan, size, "largest", from);
-    }
+    if (from == NO_NEED)
+        return;
+    infer(plan, size, ceil(range.most));
+    note_inferred(plan, size, "largest", from);
+    const data_source *codes = &plan->sources[from];
+    if (are_labels(range))
+        add_fault(
+            plan, size,
+            "'%s' runs from %.15g to %.15g, so most of 1..%s would be unused; %s%s, or give %s",
+            plan->needs[from].name, range.least, range.most, plan->needs[size].name,
+            codes->table ? "code it with --factor " : "number the groups from 1",
+            codes->table ? column_label(codes->columns[0]) : "", plan->needs[size].name);
 }
 
 void infer_sizes(data_plan *plan) {

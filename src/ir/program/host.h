@@ -19,7 +19,7 @@ typedef struct bound_model {
     size_t constant_count, constant_capacity;
     row_table tables[MAX_TABLES];
     double constant_term;  /* Of the log density. */
-    const char *nan_datum; /* Such as "y[3]": the first NaN in the data, or NULL. */
+    const char *nan_datum; /* Such as "y[3] is NaN", of the first such datum; or NULL. */
     atomic_flag *has_told; /* Of a domain error in generated quantities. */
 } bound_model;
 

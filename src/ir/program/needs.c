@@ -61,8 +61,10 @@ static void take_bound(survey *s, const array_expr *check) {
         return;
     const array_expr *low = resolved(s, check->args.at[0]), *high = resolved(s, check->args.at[1]);
     int below = data_under(s, low), above = data_under(s, high);
-    if (above != NO_NEED && low->kind == EXPR_CONSTANT && low->number < 1)
-        s->starts_below_one[above] = true;
+    if (above != NO_NEED && low->kind == EXPR_CONSTANT) {
+        s->starts_below_one[above] = low->number < 1;
+        s->needs[above].is_from_one = low->number == 1;
+    }
     if (below == NO_NEED || s->needs[below].rank == 0 || above > below)
         return;
     data_need *need = &s->needs[below];

@@ -79,17 +79,18 @@ static bool copy_integers(workspace *w, const declaration *wanted, const data_so
     return true;
 }
 
-/* Columns have been checked for NaN already. */
+/* An infinity in JSON is most likely a bound, and one in a column a slip. */
 static void copy_reals(workspace *w, const declaration *wanted, const data_source *given,
                        double *values) {
     source_copy(given, values);
-    if (!w->being_built || w->being_built->nan_datum || !given->values)
+    if (!w->being_built || w->being_built->nan_datum)
         return;
     for (size_t k = 0; k < given->count; k++) {
-        if (isnan(values[k])) {
+        if (isnan(values[k]) || (given->table && isinf(values[k]))) {
             char element[ELEMENT_TEXT];
             spell_element(element, wanted, given, k);
-            w->being_built->nan_datum = arena_format(&w->being_built->kept, "%s", element);
+            w->being_built->nan_datum = arena_format(&w->being_built->kept, "%s is %s", element,
+                                                     isnan(values[k]) ? "NaN" : "infinite");
             return;
         }
     }

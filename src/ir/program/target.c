@@ -121,7 +121,7 @@ static bool explain(void *space, int lane, metro_error *reason) {
     if (w->faulted >> lane & 1)
         explain_fault(w, lane, METRO_ERROR_MODEL, reason);
     else if (w->model->nan_datum)
-        fail(reason, METRO_ERROR_DATA, "%s is NaN in the data", w->model->nan_datum);
+        fail(reason, METRO_ERROR_DATA, "%s in the data", w->model->nan_datum);
     return (w->faulted >> lane & 1) || w->model->nan_datum;
 }
 

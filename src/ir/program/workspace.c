@@ -120,7 +120,7 @@ metro_status explain_fault(const workspace *w, int lane, metro_status status, me
     text placed = {0};
     describe_fault(&placed, w->faults[lane].site, w->faults[lane].values);
     if (w->model->nan_datum)
-        text_format(&placed, "\nnote: %s is NaN in the data", w->model->nan_datum);
+        text_format(&placed, "\nnote: %s in the data", w->model->nan_datum);
     status = placed.failed ? fail_memory(error) : fail(error, status, "%s", placed.chars);
     text_free(&placed);
     return status;
