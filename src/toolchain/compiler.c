@@ -25,6 +25,9 @@ extern char **environ;
 static const char fixed_flags[] = "-pipe -fPIC -shared -fno-math-errno -ffp-contract=fast -fwrapv "
                                   "-Wl,-Bsymbolic" SANITIZER_FLAGS;
 
+/* Zig would otherwise build for this very processor, with debugging information and traps. */
+static const char zig_flags[] = "cc -mcpu=baseline -g0 -fno-sanitize=undefined";
+
 /* The settings through which GCC and Clang find headers, libraries and their own parts. */
 static const char *const settings[] = {"CPATH",         "C_INCLUDE_PATH",  "LIBRARY_PATH",
                                        "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"};
@@ -55,6 +58,34 @@ static bool locate(const char *name, file_path *program, struct stat *about) {
     return false;
 }
 
+/* Where pip puts Zig, as seen from the command that a wheel installs, or from a repaired one. */
+static bool locate_beside_program(file_path *program, struct stat *about) {
+    static const char *const places[] = {"python-zig", "../ziglang/zig"};
+    char own[PATH_MAX] = "";
+    char *slash = readlink("/proc/self/exe", own, sizeof own - 1) > 0 ? strrchr(own, '/') : NULL;
+    for (size_t i = 0; slash && i < COUNT_OF(places); i++) {
+        int length = (int)(slash - own);
+        if (format_into(program->path, PATH_MAX, "%.*s/%s", length, own, places[i]) < PATH_MAX &&
+            is_program(program->path, about))
+            return true;
+    }
+    return false;
+}
+
+static bool locate_any(file_path *program, struct stat *about) {
+    const char *names[] = {"cc", "gcc", "clang", setting_or("METROLANE_ZIG", "zig"), "python-zig"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (locate(names[i], program, about))
+            return true;
+    }
+    return locate_beside_program(program, about);
+}
+
+static bool is_zig(const compiler *cc) {
+    const char *name = strrchr(cc->program.path, '/') + 1;
+    return strcmp(name, "zig") == 0 || strcmp(name, "python-zig") == 0;
+}
+
 static cache_key identify(const compiler *cc, const struct stat *about) {
     cache_key key = {0};
     int64_t version[] = {about->st_size, about->st_mtim.tv_sec, about->st_mtim.tv_nsec};
@@ -73,15 +104,14 @@ metro_status compiler_find(compiler *cc, simd_level level, metro_error *error) {
     struct stat about;
     if (chosen && !locate(chosen, &cc->program, &about))
         return fail(error, METRO_ERROR_COMPILER,
-                    "METROLANE_CC is '%s', but there is no such program. It must name GCC or "
-                    "Clang, with no arguments",
+                    "METROLANE_CC is '%s', but there is no such program. It must name GCC, "
+                    "Clang or Zig, with no arguments",
                     chosen);
-    if (!chosen && !locate("cc", &cc->program, &about) && !locate("gcc", &cc->program, &about) &&
-        !locate("clang", &cc->program, &about))
+    if (!chosen && !locate_any(&cc->program, &about))
         return fail(error, METRO_ERROR_COMPILER,
                     "models need a C compiler, and there is no cc, gcc or clang on PATH.\n"
                     "Install one (Debian, Ubuntu: sudo apt install gcc libc6-dev; Fedora: sudo dnf "
-                    "install gcc), or name one in METROLANE_CC");
+                    "install gcc; with Python: pip install ziglang), or name one in METROLANE_CC");
     cc->level = level;
     cc->identity = identify(cc, &about);
     return METRO_OK;
@@ -160,6 +190,7 @@ metro_status compiler_start(const compiler *cc, const text *arguments, const fol
                             pid_t *process, metro_error *error) {
     text command = {.failed = arguments->failed}, environment = {0};
     add_argument(&command, cc->program.path);
+    add_flags(&command, is_zig(cc) ? zig_flags : "");
     add_flags(&command, fixed_flags);
     add_flags(&command, simd_levels[cc->level].flags);
     text_append(&command, arguments->chars, arguments->length);

@@ -95,6 +95,14 @@ static void a_missing_compiler_is_explained(UNUSED_STATE) {
     assert_int_equal(build_seven(), 7);
 }
 
+static void zig_is_run_as_zig_cc(UNUSED_STATE) {
+    use_compiler("[ \"$1 $2\" = 'cc -mcpu=baseline' ] || exit 1\nshift 2");
+    assert_int_equal(rename("cc", "zig"), 0);
+    setenv("METROLANE_CC", folder_file(&sandbox, "zig").path, 1);
+    assert_int_equal(build_seven(), 7);
+    assert_int_equal(compiler_runs(), 1);
+}
+
 static void a_host_may_ignore_its_children(UNUSED_STATE) {
     (void)signal(SIGCHLD, SIG_IGN);
     int good = build_seven(), bad = answer_of("nonsense", "", SIMD_scalar, &problem);
@@ -216,6 +224,7 @@ int main(void) {
         SANDBOXED(units_are_compiled_side_by_side),
         SANDBOXED(a_failure_gives_the_diagnostics_and_leaves_nothing),
         SANDBOXED(a_missing_compiler_is_explained),
+        SANDBOXED(zig_is_run_as_zig_cc),
         SANDBOXED(a_host_may_ignore_its_children),
         SANDBOXED(a_damaged_entry_is_built_again),
         SANDBOXED(threads_and_processes_share_one_cache),
