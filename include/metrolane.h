@@ -385,6 +385,10 @@ typedef struct metro_options {
     size_t move_count;
     bool mixture;
 
+    /* Parallel tempering, for a target with several modes. Each chain is the cold end of a ladder
+     * of its own, whose rungs move as the fields above say. */
+    bool temper;
+
     metro_precondition precondition;
     const double *matrix;    /* A itself: dim x dim, symmetric and positive definite. */
     const char *matrix_file; /* The same, as a JSON array of rows. */
@@ -444,6 +448,8 @@ typedef enum metro_outcome {
     METRO_INTERRUPTED
 } metro_outcome;
 
+enum { METRO_MOST_TEMPERATURES = 65 };
+
 typedef struct metro_result {
     metro_outcome outcome;
     const char *verdict; /* In plain words: one or more lines, with no final newline. */
@@ -469,6 +475,15 @@ typedef struct metro_result {
     uint64_t gradient_evaluations; /* Those of them with a gradient. */
     uint64_t nan_rejections;       /* Proposals rejected because the target gave NaN. */
     uint64_t divergences;          /* HMC trajectories that blew up, after warm-up. */
+
+    /* With `temper`; else 0, and NaN for the last two. Temperature t samples
+     * reference^(1 - betas[t]) target^betas[t], and swaps with the next at swap_rates[t]. */
+    size_t temperatures;
+    double betas[METRO_MOST_TEMPERATURES], swap_rates[METRO_MOST_TEMPERATURES - 1];
+    uint64_t round_trips; /* From the reference to the target and back, over all chains. */
+    /* The log of the density's integral, with every constant of the model, and its standard error.
+     * NaN until the run has ended. */
+    double log_normaliser, log_normaliser_error;
 } metro_result;
 
 /* Checks the options, which may be NULL, and finds the starting points. The target must outlive the

@@ -13,6 +13,7 @@ LAYERS = [
     "stats",
     "kernels",
     "adapt",
+    "temper",
     "io",
     "run",
     "toolchain",

@@ -55,6 +55,12 @@ void tuner_close(step_tuner *tuner) {
     *tuner = (step_tuner){0};
 }
 
+void tuner_carry(carrier *c, step_tuner *tuner, const ensemble *all) {
+    CARRY_STRUCT(c, tuner, APART(tuner->all), APART(tuner->records), APART(tuner->searches));
+    CARRY_ARRAY(c, tuner->records, all->group_count * all->slot_count);
+    CARRY_ARRAY(c, tuner->searches, all->slot_count);
+}
+
 static lanes acceptance_probability(const group *chains, size_t slot) {
     lanes probability;
     FOR_LANES (k) {

@@ -11,12 +11,6 @@ static void carry_history(carrier *c, history *past, size_t groups) {
     CARRY_ARRAY(c, past->variances, groups * past->width);
 }
 
-static void carry_steps(carrier *c, step_tuner *tuner, const ensemble *all) {
-    CARRY_STRUCT(c, tuner, APART(tuner->all), APART(tuner->records), APART(tuner->searches));
-    CARRY_ARRAY(c, tuner->records, all->group_count * all->slot_count);
-    CARRY_ARRAY(c, tuner->searches, all->slot_count);
-}
-
 static void carry_lengths(carrier *c, length_tuner *tuner, const ensemble *all) {
     CARRY_STRUCT(c, tuner, APART(tuner->all), APART(tuner->tuned), APART(tuner->centre));
     CARRY_ARRAY(c, tuner->centre, 2 * all->dim);
@@ -29,6 +23,6 @@ void warmup_carry(carrier *c, warmup *warm, const ensemble *all) {
                  APART(warm->tuner), APART(warm->lengths), APART(warm->steady_scales));
     CARRY_ARRAY(c, warm->steady_scales, all->dim);
     carry_history(c, &warm->past, all->group_count);
-    carry_steps(c, &warm->tuner, all);
+    tuner_carry(c, &warm->tuner, all);
     carry_lengths(c, &warm->lengths, all);
 }

@@ -40,22 +40,22 @@ static metro_status add_source(model_origin *origin, const char *path, const cha
 
 metro_status remember_c_sources(model_origin *origin, const char *path, const text *inputs,
                                 metro_error *error) {
-    const char *source = inputs->chars, *end = source + inputs->length, *place = "model/";
+    const char *source = inputs->chars, *end = source + inputs->length, *folder = "model/";
     int own = 0, climb = 0;
     for (const char *at = source; at < end; at += strlen(at) + 1) {
         const char *rest = beside(source, at);
         own += rest != NULL;
-        for (; rest && place && climb < climb_of(rest); climb++)
-            place = arena_format(&origin->memory, "%ssource/", place);
+        for (; rest && folder && climb < climb_of(rest); climb++)
+            folder = arena_format(&origin->memory, "%ssource/", folder);
     }
-    if (!place || !origin_set_title(origin, ORIGIN_C, path))
+    if (!folder || !origin_set_title(origin, ORIGIN_C, path))
         return fail_memory(error);
     if (own <= 1)
         return add_source(origin, path, "model.c", error);
     for (const char *at = source; at < end; at += strlen(at) + 1) {
         const char *rest = beside(source, at);
         if (rest)
-            TRY(add_source(origin, at, arena_format(&origin->memory, "%s%s", place, rest), error));
+            TRY(add_source(origin, at, arena_format(&origin->memory, "%s%s", folder, rest), error));
     }
     return METRO_OK;
 }

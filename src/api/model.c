@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formula/formula.h"
-#include "ir/program/program.h"
+#include "io/inputs.h"
 #include "stan/lexer.h"
 #include "stan/stan.h"
 #include "target/target.h"
@@ -19,9 +19,33 @@ static void destroy_compiled(metro_model *model) {
     free(model);
 }
 
+metro_target *rebuild_stan_target(const model_origin *origin, front_end *translate,
+                                  metro_error *error) {
+    program *compiled =
+        program_compile_source(translate, origin->title, origin->files->chars, error);
+    metro_data *data = compiled ? origin_data(origin, error) : NULL;
+    metro_target *target = data ? program_target(compiled, data, origin->seed, error) : NULL;
+    metro_data_free(data);
+    if (compiled)
+        program_release(compiled);
+    return target;
+}
+
+static void constants_front_end(array_builder *b, const void *source) {
+    compile_stan_with_constants(b, source);
+}
+
+static metro_target *with_constants(const metro_target *target, metro_error *error) {
+    return rebuild_stan_target(&target->origin, constants_front_end, error);
+}
+
 static metro_target *bind_compiled(const metro_model *model, const metro_data *data, uint64_t seed,
                                    metro_error *error) {
-    return program_target(((const compiled_model *)model)->program, data, seed, error);
+    metro_target *target =
+        program_target(((const compiled_model *)model)->program, data, seed, error);
+    if (target && model->origin.kind == ORIGIN_STAN)
+        target->with_constants = with_constants;
+    return target;
 }
 
 static metro_model *model_of(program *compiled, metro_error *error) {

@@ -1,9 +1,7 @@
 /* The pointwise log likelihood, worked out from a run's draws by a second build of its model. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "io/inputs.h"
-#include "ir/program/program.h"
+#include "api/model.h"
 #include "stan/stan.h"
 #include "target/target.h"
 
@@ -17,14 +15,7 @@ static metro_target *pointwise_target(const model_origin *origin, metro_error *e
              "a pointwise log likelihood can be derived only from a Stan model");
         return NULL;
     }
-    program *compiled =
-        program_compile_source(pointwise_front_end, origin->title, origin->files->chars, error);
-    metro_data *data = compiled ? origin_data(origin, error) : NULL;
-    metro_target *target = data ? program_target(compiled, data, origin->seed, error) : NULL;
-    metro_data_free(data);
-    if (compiled)
-        program_release(compiled);
-    return target;
+    return rebuild_stan_target(origin, pointwise_front_end, error);
 }
 
 /* The parameters come in one stretch, and in the target's order. */

@@ -132,6 +132,7 @@ static const option_entry entries[] = {
     {"proposal", SAMPLE, set_option, 0},
     {"move", SAMPLE, add_move, 0},
     {"mixture", SAMPLE, FLAG(options.mixture)},
+    {"temper", SAMPLE, FLAG(options.temper)},
     {"precondition", SAMPLE, set_option, 0},
     {"init", SAMPLE, set_option, 0},
     {"ess", SAMPLE | RESUME, set_option, 0},
@@ -147,7 +148,6 @@ static const option_entry entries[] = {
     {"at", LOGP, set_points, 0},
     {"json", SUMMARY, FLAG(json)},
     {"all", SAMPLE | RESUME | SUMMARY, FLAG(all)},
-    {.name = "temper"},
 };
 
 enum { FIRST_CODE = 256 };
@@ -178,8 +178,6 @@ static exit_status refuse_option(const request *r, const char *command, char *wo
 }
 
 static exit_status apply(request *r, const char *command, const option_entry *entry) {
-    if (!entry->commands)
-        return complain(EXIT_USAGE, "--%s is not available yet", entry->name);
     if (!(entry->commands & r->command))
         return complain(EXIT_USAGE, "--%s is not an option of '%s'", entry->name, command);
     if (note_option(r, entry->name, entry->action ? optarg : NULL))

@@ -67,6 +67,7 @@ const char sample_help[] =
     "  --move SAMPLER[,K=V]   one kernel of a cycle; repeat it. K is step, accept,\n"
     "                         leapfrog, proposal, weight, or index (of mh's proposal)\n"
     "  --mixture              pick one of the moves at random, not each in turn\n"
+    "  --temper               parallel tempering: for several modes, and the evidence\n"
     "\n"
     "Running and output:\n"
     "  --seed N               the same seed gives the same draws on one machine\n"

@@ -13,7 +13,7 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts are saved as words");
 
 typedef struct member {
     const char *key;
-    enum { TEXT, INTEGER, REAL, FORMAT, STATUS, COLUMNS } kind;
+    enum { TEXT, INTEGER, REAL, FORMAT, STATUS, COLUMNS, BY_RUNG, BY_GAP } kind;
     size_t offset;
 } member;
 
@@ -47,7 +47,18 @@ static const member members[] = {
     RESULT(nan_rejections, INTEGER),
     RESULT(divergences, INTEGER),
     {"columns", COLUMNS, 0},
+    RESULT(temperatures, INTEGER),
+    RESULT(betas, BY_RUNG),
+    RESULT(swap_rates, BY_GAP),
+    RESULT(round_trips, INTEGER),
+    RESULT(log_normaliser, REAL),
+    RESULT(log_normaliser_error, REAL),
 };
+
+static bool is_of_tempering(const member *m) {
+    return m->offset >= offsetof(saved_run, result.temperatures) &&
+           m->offset <= offsetof(saved_run, result.log_normaliser_error);
+}
 
 static const char *const statuses[] = {[METRO_RUNNING] = "running",
                                        [METRO_CONVERGED] = "converged",
@@ -57,7 +68,8 @@ static const char *const statuses[] = {[METRO_RUNNING] = "running",
 
 static void write_member(json_out *out, const saved_run *run, const member *m) {
     const void *field = (const char *)run + m->offset;
-    if (m->kind == TEXT && !*(const char *const *)field)
+    if ((m->kind == TEXT && !*(const char *const *)field) ||
+        (is_of_tempering(m) && !run->result.temperatures))
         return;
     json_text(out, m->key);
     switch (m->kind) {
@@ -66,6 +78,13 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     case REAL: json_real(out, *(const double *)field); break;
     case FORMAT: json_integer(out, RUN_FORMAT); break;
     case STATUS: json_text(out, statuses[run->result.outcome]); break;
+    case BY_RUNG:
+    case BY_GAP:
+        json_bracket(out, '[');
+        for (size_t t = 0; t + (m->kind == BY_GAP) < run->result.temperatures; t++)
+            json_real(out, ((const double *)field)[t]);
+        json_bracket(out, ']');
+        break;
     case COLUMNS:
         json_bracket(out, '[');
         for (size_t j = 0; j < run->result.column_count; j++)
@@ -87,6 +106,7 @@ char *run_record_text(const saved_run *run, metro_error *error) {
 typedef struct reading {
     saved_run *run;
     const member *current;
+    size_t filled; /* Of its array. */
     double format;
     const char *status;
     LIST(const char *) names;
@@ -131,10 +151,14 @@ static metro_status take_event(void *context, const json_event *event, metro_err
     reading *r = context;
     if (event->depth == 1 && event->kind == JSON_KEY) {
         r->current = NULL;
+        r->filled = 0;
         for (size_t i = 0; i < COUNT_OF(members); i++)
             r->current = json_is_key(event, members[i].key) ? &members[i] : r->current;
     } else if (r->current && event->depth > 1 && r->current->kind == COLUMNS) {
         return take_name(r, event, error);
+    } else if (r->current && event->depth > 1 && r->current->kind >= BY_RUNG) {
+        if (r->filled + (r->current->kind == BY_GAP) < METRO_MOST_TEMPERATURES)
+            ((double *)((char *)r->run + r->current->offset))[r->filled++] = event->number;
     } else if (r->current && event->depth == 1) {
         return take_value(r, event, error);
     }
@@ -146,6 +170,7 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
     metro_result *result = &run->result;
     result->notes = result->sampler = result->precondition = result->simd = run->version = "";
     result->step_size = result->acceptance = result->thermalisation = NAN;
+    result->log_normaliser = result->log_normaliser_error = NAN;
     result->draws = SIZE_MAX;
     TRY(json_read(path, take_event, &r, error));
     if (isnan(r.format))
@@ -154,6 +179,9 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
         return fail(error, METRO_ERROR_DATA,
                     "%s: this is format %g, and this version reads format %d", path, r.format,
                     RUN_FORMAT);
+    if (result->temperatures > METRO_MOST_TEMPERATURES)
+        return fail(error, METRO_ERROR_DATA, "%s: \"temperatures\" is over %d", path,
+                    METRO_MOST_TEMPERATURES);
     if (r.names.count == 0)
         return fail(error, METRO_ERROR_DATA, "%s: \"columns\" is missing or empty", path);
     result->columns = r.names.at;

@@ -185,6 +185,22 @@ void ensemble_close(ensemble *all) {
     archive_close(&all->learnt);
 }
 
+const char *ensemble_name(const ensemble *all) {
+    for (size_t m = 1; m < all->move_count; m++) {
+        if (all->moves[m].kernel != &mh_kernel || all->moves[0].kernel != &mh_kernel)
+            return all->mixture ? "mixture" : "cycle";
+    }
+    return all->moves->kernel->name;
+}
+
+bool ensemble_can_be_shaped(const ensemble *all) {
+    for (size_t m = 0; m < all->move_count; m++) {
+        if (all->moves[m].kernel->preconditioned && all->moves[m].settings.step > 0)
+            return false;
+    }
+    return all->preconditioned;
+}
+
 static double total_weight(const ensemble *all) {
     double total = 0;
     for (size_t m = 0; m < all->move_count; m++)

@@ -38,6 +38,12 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
 /* For an ensemble that started as {0}, however far it got. */
 void ensemble_close(ensemble *all);
 
+/* Its kernel's; for several moves, "cycle" or "mixture". */
+const char *ensemble_name(const ensemble *all);
+
+/* Whether some move takes a preconditioner, and none of those has a fixed step. */
+bool ensemble_can_be_shaped(const ensemble *all);
+
 /* One iteration of one group: every move or, in a mixture, one of them. */
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
 

@@ -11,6 +11,11 @@ const metro_statistics *parameter_row(const metro_run *run, size_t parameter) {
     return metro_summary_row(run->summary, 1 + parameter); /* Row 0 is lp__. */
 }
 
+static const char *advice_on_modes(const metro_run *run) {
+    return run->temper ? "Sample each mode by itself, with bounds or --init."
+                       : "Try --temper, which moves chains between modes.";
+}
+
 bool explain_lost_mode(const metro_run *run, text *out) {
     for (size_t n = 0; n < run->divides.count; n++) {
         double below = 0;
@@ -24,7 +29,7 @@ bool explain_lost_mode(const metro_run *run, text *out) {
         if (run->store.parameters == run->all.dim)
             text_format(out, ", in which %s is far from its value here",
                         parameter_row(run, coordinate)->name);
-        text_format(out, ". Sample each mode by itself, with bounds or --init.\n");
+        text_format(out, ". %s\n", advice_on_modes(run));
         return true;
     }
     return false;
@@ -112,11 +117,12 @@ bool explain_modes(const metro_run *run, size_t column, text *out) {
     }
     bool separate = highest.mean - lowest.mean > 2 * (lowest.sd + highest.sd);
     if (separate)
-        text_format(out,
-                    "The chains are in separate modes: %s is near %.3g in some and near %.3g in "
-                    "others. Their numbers say nothing of the modes' weights. If the modes mirror "
-                    "one another, order or bound the parameters.\n",
-                    run->store.names[column], lowest.mean, highest.mean);
+        text_format(
+            out,
+            "The chains are in separate modes: %s is near %.3g in some and near %.3g in "
+            "others. Their numbers say nothing of the modes' weights. %s If the modes mirror "
+            "one another, order or bound the parameters.\n",
+            run->store.names[column], lowest.mean, highest.mean, advice_on_modes(run));
     return separate;
 }
 

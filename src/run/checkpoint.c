@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "run/run.h"
+#include "run/tempering.h"
 
 #define TOTAL(member) WORD_FIELD(#member, run_totals, member)
 static const word_field total_fields[] = {TOTAL(draws),       TOTAL(iterations), TOTAL(warmup),
@@ -35,6 +36,8 @@ static void carry_run(carrier *c, metro_run *run) {
     if (c->from && run->thin)
         warmup_close(&run->warm);
     ensemble_carry(c, &run->all);
+    if (run->temper)
+        ladders_carry(c, &run->temper->ladders);
     warmup_carry(c, &run->warm, &run->all);
     trail_carry(c, &run->path);
     CARRY_ARRAY(c, run->store.keepers, run->all.group_count);
@@ -222,7 +225,7 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
                     "Resumed on another instruction set (%s), so the bytes will differ from those "
                     "of an unbroken run.\n",
                     level);
-    else if (found != SAME_BITS && run->all.move_count == 1)
+    else if (found != SAME_BITS && run->all.move_count == 1 && !run->temper)
         text_format(&run->resumed, "The target does not repeat its results bit for bit, so the "
                                    "bytes will differ from those of an unbroken run.\n");
     return METRO_OK;

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "run/run.h"
+#include "run/tempering.h"
 
 static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
 static const double LASTING_SECONDS = 5;   /* A power cut may lose a shorter run. */
@@ -37,8 +38,9 @@ static metro_status iterate_group(metro_run *run, group *chains, keeper *own, ui
     bool warming = run->phase == METRO_PHASE_WARMUP;
     size_t draw = run->store.count;
     for (uint64_t t = run->iterations + 1; t <= end; own->reached = t++) {
-        move_range made;
-        TRY(ensemble_iterate(&run->all, chains, &made));
+        move_range made = {0};
+        TRY(run->temper ? ladders_scan(&run->temper->ladders, chains)
+                        : ensemble_iterate(&run->all, chains, &made));
         TRY(trail_record(&run->path, chains, t));
         if (warming) {
             TRY(warmup_observe(&run->warm, chains, made, t));
@@ -156,7 +158,8 @@ static metro_status meet(metro_run *run, metro_error *error) {
     TRY(deliver_draws(run, error));
     /* Two reviews can fall on one iteration, if warm-up is very short. */
     while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review) {
-        TRY(warmup_review(&run->warm, &run->notes, error));
+        TRY(run->temper ? tempering_review(run, error)
+                        : warmup_review(&run->warm, &run->notes, error));
         if (run->warm.stage == WARMUP_OVER)
             run_begin_sampling(run);
     }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "run/run.h"
+#include "run/tempering.h"
 
 static double step_size(const ensemble *all) {
     const move *first = all->moves;
@@ -20,14 +21,6 @@ static const char *form_name(const metro_run *run) {
     return run->shape_given
                ? "given"
                : precondition_names[found_diagonal ? METRO_PRECONDITION_DIAG : shape->form];
-}
-
-static const char *sampler_name(const ensemble *all) {
-    for (size_t m = 1; m < all->move_count; m++) {
-        if (all->moves[m].kernel != &mh_kernel || all->moves[0].kernel != &mh_kernel)
-            return all->mixture ? "mixture" : "cycle";
-    }
-    return all->moves->kernel->name;
 }
 
 run_totals totals_so_far(const metro_run *run) {
@@ -81,7 +74,7 @@ void result_update(metro_run *run) {
         .outcome = result->outcome,
         .verdict = judged ? without_final_newline(&run->verdict) : "Still running.",
         .notes = judged ? without_final_newline(&run->shown_notes) : "",
-        .sampler = sampler_name(all),
+        .sampler = ensemble_name(all),
         .precondition = form_name(run),
         .simd = simd_levels[all->target->level].name,
         .folder = run->output.folder ? run_folder_path(run->output.folder) : NULL,
@@ -103,6 +96,7 @@ void result_update(metro_run *run) {
         .nan_rejections = sum.nans,
         .divergences = sum.divergences,
     };
+    tempering_describe(run, result);
 }
 
 saved_run run_as_saved(const metro_run *run) {

@@ -69,6 +69,7 @@ struct metro_run {
     double first_ess; /* The goal that `command` asks for. */
     size_t first_draws;
     ensemble all;
+    struct tempering *temper; /* NULL without it. */
     warmup warm;
     trail path;
     draw_store store, chosen; /* See columns.c. */

@@ -6,6 +6,7 @@
 #include "adapt/start.h"
 #include "io/inputs.h"
 #include "run/run.h"
+#include "run/tempering.h"
 
 enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024 };
 static const double MOST_ITERATIONS = 1e15;
@@ -116,7 +117,9 @@ static metro_status plan_moves(metro_run *run, const metro_target *target, metro
         moves[m] = o->moves ? o->moves[m] : only;
         moves[m].sampler = choose_sampler(moves[m].sampler, target);
     }
-    metro_status status = ensemble_plan(&run->all, target, moves, count, o->mixture, error);
+    metro_status status = o->temper
+                              ? tempering_plan(run, target, moves, count, error)
+                              : ensemble_plan(&run->all, target, moves, count, o->mixture, error);
     free(moves);
     return status;
 }
@@ -124,11 +127,7 @@ static metro_status plan_moves(metro_run *run, const metro_target *target, metro
 /* With gradients, warm-up chooses. Without, a dense matrix needs many points for each dimension. */
 static metro_precondition automatic_form(const metro_run *run) {
     const ensemble *all = &run->all;
-    for (size_t m = 0; m < all->move_count; m++) {
-        if (all->moves[m].kernel->preconditioned && all->moves[m].settings.step > 0)
-            return METRO_PRECONDITION_NONE;
-    }
-    if (!all->preconditioned || run->options.warmup == METRO_NO_WARMUP)
+    if (!ensemble_can_be_shaped(all) || run->options.warmup == METRO_NO_WARMUP)
         return METRO_PRECONDITION_NONE;
     if (all->dim == 1)
         return METRO_PRECONDITION_DIAG;
@@ -149,6 +148,8 @@ static metro_status open_chains(metro_run *run, uint64_t seed, metro_error *erro
     if (o->warmup == METRO_NO_WARMUP && run->all.uses_archive)
         return fail(error, METRO_ERROR_USAGE,
                     "de and blend learn their proposals in warm-up, and there is none");
+    if (run->temper)
+        return tempering_open(run, seed, error);
     run->shape_given = o->matrix != NULL;
     metro_precondition form = o->matrix         ? METRO_PRECONDITION_DENSE
                               : o->precondition ? o->precondition
@@ -232,6 +233,8 @@ metro_status run_set_out(metro_run *run, metro_error *error) {
         if (trail_record(&run->path, &run->all.groups[g], 0))
             return fail(error, work->error.status, "%s", work->error.message);
     }
+    if (run->temper)
+        ladders_start(&run->temper->ladders);
     return run_open_warmup(run, error);
 }
 
@@ -300,6 +303,7 @@ void run_close(metro_run *run) {
     store_close(&run->store);
     store_close(&run->chosen);
     free(run->store.keepers);
+    tempering_close(run);
     ensemble_close(&run->all);
     text *texts[] = {&run->recipe, &run->command,     &run->resumed,      &run->verdict,
                      &run->notes,  &run->shown_notes, &run->shown_command};

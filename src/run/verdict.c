@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "run/causes.h"
+#include "run/tempering.h"
 
 enum { LEAST_FROZEN = 30 }; /* Fewer rejections in a row are mere chance. */
 enum { LEAST_STALLS = 4, LONG_STALL = 15 };
@@ -129,6 +130,7 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
             explain_divergences(run, standing, faults) || explain_stalls(run, standing, faults);
         explained |= explain_transient(run, faults);
     }
+    explained |= explain_few_round_trips(run, faults);
     if (!explained && !standing->met && run->ending != ENDED_BY_INTERRUPT)
         advise(run, faults);
     return faults->failed ? fail_memory(error) : METRO_OK;
@@ -195,6 +197,8 @@ metro_status verdict_give(metro_run *run, metro_error *error) {
         text_append(&run->verdict, faults.chars, faults.length);
     text_free(&faults);
     add_notes(run);
+    if (!status)
+        status = tempering_conclude(run, error);
     result_update(run);
     if (status || run->verdict.failed || run->notes.failed)
         return status ? status : fail_memory(error);

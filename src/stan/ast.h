@@ -183,6 +183,7 @@ typedef struct stan_program {
     stan_stmts blocks[BLOCK_COUNT];
     int variable_count;
     const stan_expr *user_call; /* The latest to be translated in the user's text. */
+    bool keeps_constants;       /* Even under ~. */
     bool has_gaps;              /* From syntax errors. */
 } stan_program;
 

@@ -26,6 +26,13 @@ void compile_stan(array_builder *b, const source_file *source) {
     check_and_translate(b, program);
 }
 
+void compile_stan_with_constants(array_builder *b, const source_file *source) {
+    stan_program *program = new_stan_program(b->c);
+    parse_program(program, source);
+    program->keeps_constants = true;
+    check_and_translate(b, program);
+}
+
 void compile_stan_pointwise(array_builder *b, const source_file *source) {
     stan_program *program = new_stan_program(b->c);
     parse_program(program, source);

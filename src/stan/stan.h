@@ -7,6 +7,9 @@
 
 void compile_stan(array_builder *b, const source_file *source);
 
+/* The same, but `~` and _lupdf drop nothing. */
+void compile_stan_with_constants(array_builder *b, const source_file *source);
+
 /* A program whose point is the parameter columns of a draw, and whose own columns are the log
  * likelihoods of the observations. */
 void compile_stan_pointwise(array_builder *b, const source_file *source);

@@ -159,7 +159,8 @@ void translate_program(array_builder *b, stan_program *program) {
     t.b.into = &b->program->unconstrain;
     translate_unconstrain(&t);
     t.b.into = &b->program->density;
-    t.locals_on_parameter = t.drops_constants = true;
+    t.locals_on_parameter = true;
+    t.drops_constants = !program->keeps_constants;
     translate_parameters(&t);
     translate_statements(&t, program->blocks[BLOCK_MODEL]);
 }

@@ -51,6 +51,8 @@ struct metro_target {
     double cost; /* Roughly, one lane's operations in an evaluation with gradient; 0 if unknown. */
     const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
     model_origin origin;
+    /* Optional. Makes the same target with none of its constant terms dropped. */
+    metro_target *(*with_constants)(const metro_target *target, metro_error *error);
 };
 
 #endif

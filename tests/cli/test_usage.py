@@ -23,7 +23,7 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["sample", *NORMAL, "--density", "1"], "give one formula"),
         (["sample", *NORMAL, "--chians=4"], "did you mean '--chains'?"),
         (["sample", *NORMAL, "-x"], "there is no option '-x'"),
-        (["sample", *NORMAL, "--temper"], "--temper is not available yet"),
+        (["sample", *NORMAL, "--temper", "--warmup", "0"], "tempering needs a warm-up"),
         (["sample", *NORMAL, "--sampler", "de"], "'de' is not available yet"),
         (["sample", *NORMAL, "--sampler", "gibbs"], "'gibbs'"),
         (["sample", *NORMAL, "--sampler", "ula"], "step"),

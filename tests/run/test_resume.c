@@ -147,6 +147,8 @@ static void every_kind_of_run_restores_to_the_same_bytes(UNUSED_STATE) {
     blind.proposal_count = 0;
     assert_restores(blind, (metro_options){.start = (double[]){1, 2}}, "no gradient");
     assert_restores(spins(), (metro_options){0}, "opaque");
+    assert_restores(banana_of(2), (metro_options){.temper = true, .chains = 9, .draws = 40},
+                    "tempered");
     assert_restores(standard_normal(1), (metro_options){.chains = 3}, "one dimension");
     assert_restores(banana_of(70), (metro_options){0}, "many dimensions");
     assert_restores(banana_of(2), (metro_options){.moves = moves, .move_count = 3}, "cycle");

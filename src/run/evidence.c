@@ -1,0 +1,106 @@
+/* What a tempered run has found out: how well its ladders worked, and the normalising constant. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "run/tempering.h"
+
+/* Each brings an independent choice of mode, so fewer cannot vouch for the modes' weights. */
+enum { LEAST_ROUND_TRIPS = 100 };
+
+double round_trip_shortfall(const metro_run *run) {
+    return run->temper ? LEAST_ROUND_TRIPS / fmax(0.5, ladders_round_trips(&run->temper->ladders))
+                       : 0;
+}
+
+bool explain_few_round_trips(const metro_run *run, text *out) {
+    bool are_few = round_trip_shortfall(run) > 1;
+    if (are_few)
+        text_format(out,
+                    "The ladders made %.0f round trips between the reference and the target, and "
+                    "%d are needed to weigh modes. Give more --draws, or look for a sharp change "
+                    "in the target's shape, such as a spike.\n",
+                    ladders_round_trips(&run->temper->ladders), LEAST_ROUND_TRIPS);
+    return are_few;
+}
+
+/* Stan's `~` drops terms. They add up to one number, unless a parameter decides which are met. */
+static metro_status dropped_constant(const metro_run *run, double *constant, metro_error *error) {
+    const metro_target *target = run->target;
+    const group *chains = run->all.groups;
+    *constant = 0;
+    if (!target->with_constants)
+        return METRO_OK;
+    metro_target *whole = target->with_constants(target, error);
+    if (!whole)
+        return error->status;
+    lanes full, *gradient = lanes_alloc(target->dim);
+    void *workspace = gradient ? whole->methods->open(whole, error) : NULL;
+    metro_status status = !gradient ? fail_memory(error)
+                          : !workspace
+                              ? error->status
+                              : whole->methods->evaluate(workspace, chains->now.x, chains->live,
+                                                         &full, gradient, error);
+    FOR_LANES_IN (k, status ? 0 : chains->live) {
+        double own = full.at[k] - chains->now.log_density->at[k];
+        *constant = k == 0                                            ? own
+                    : fabs(own - *constant) < 1e-4 + 1e-9 * fabs(own) ? *constant
+                                                                      : NAN;
+    }
+    if (workspace)
+        whole->methods->close(workspace);
+    metro_target_free(whole);
+    free(gradient);
+    return status;
+}
+
+static void add_note(metro_run *run) {
+    const ladders *l = &run->temper->ladders;
+    estimate found = run->temper->log_normaliser;
+    double least = 1, most = 0;
+    for (size_t r = 0; r < l->state.rungs; r++) {
+        least = fmin(least, ladders_swap_rate(l, r));
+        most = fmax(most, ladders_swap_rate(l, r));
+    }
+    text_format(&run->notes,
+                "Tempered over %zu temperatures, with swap rates of %.2f to %.2f and %.0f round "
+                "trips.\n",
+                l->state.rungs + 1, least, most, ladders_round_trips(l));
+    if (isfinite(found.value))
+        text_format(&run->notes,
+                    "The log normalising constant is %.3f, with a standard error of %.2g.\n",
+                    found.value, found.error);
+    else
+        text_format(&run->notes, "There is no log normalising constant: %s.\n",
+                    isnan(found.value) ? "the terms that ~ drops depend on the parameters"
+                                       : "the target ruled out every draw from the reference");
+}
+
+metro_status tempering_conclude(metro_run *run, metro_error *error) {
+    if (!run->temper || !run->thin || !run->temper->ladders.stones->count)
+        return METRO_OK;
+    const ladders *l = &run->temper->ladders;
+    double constant;
+    TRY(dropped_constant(run, &constant, error));
+    run->temper->log_normaliser = stones_estimate(l->stones, run->all.chains, l->state.rungs);
+    run->temper->log_normaliser.value += constant;
+    add_note(run);
+    return METRO_OK;
+}
+
+void tempering_describe(const metro_run *run, metro_result *result) {
+    result->log_normaliser = result->log_normaliser_error = NAN;
+    if (!run->temper)
+        return;
+    const ladders *l = &run->temper->ladders;
+    const ensemble *coldest = &l->tiers[tier_count(l) - 1].all;
+    result->precondition = l->plan.matrix ? "given" : precondition_names[l->plan.form];
+    result->step_size = coldest->groups->steps->at[LANES - 1];
+    result->temperatures = l->state.rungs + 1;
+    for (size_t r = 0; r <= l->state.rungs; r++)
+        result->betas[r] = l->state.betas[r];
+    for (size_t r = 0; r < l->state.rungs; r++)
+        result->swap_rates[r] = ladders_swap_rate(l, r);
+    result->round_trips = (uint64_t)ladders_round_trips(l);
+    result->log_normaliser = run->temper->log_normaliser.value;
+    result->log_normaliser_error = run->temper->log_normaliser.error;
+}

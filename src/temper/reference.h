@@ -1,0 +1,35 @@
+/* The hot end of a ladder: a multivariate Student's t on the unconstrained scale. Its tails are
+ * heavier than those of most targets, which keeps the variance of the stepping stones finite. */
+#ifndef METRO_TEMPER_REFERENCE_H
+#define METRO_TEMPER_REFERENCE_H
+
+#include "adapt/history.h"
+#include "temper/ellipse.h"
+
+typedef struct reference {
+    ellipse shape;
+    lanes *centre; /* The same in every lane. */
+    double log_constant;
+} reference;
+
+/* How a reference covers the points that it is fitted to. */
+typedef enum reference_width {
+    REFERENCE_FAR, /* Several units beyond them, to find other modes. */
+    REFERENCE_NEAR
+} reference_width;
+
+/* Starts as REFERENCE_FAR around the origin. False if memory runs out. */
+bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense);
+void reference_close(reference *q);
+void reference_carry(carrier *c, reference *q);
+
+/* To the history's window. `scatter` is zeroed scratch, of ellipse_size lanes. */
+void reference_fit(reference *q, const history *past, reference_width width, lanes *scatter);
+
+/* The normalised log density. `gradient` may be NULL. `scratch` is 2 dim lanes. */
+lanes reference_density(const reference *q, const lanes *x, lanes *gradient, lanes *scratch);
+
+/* Sets `next.x` of the group, with its random numbers. */
+void reference_draw(const reference *q, group *chains);
+
+#endif

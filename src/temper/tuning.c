@@ -1,0 +1,199 @@
+/* Warm-up for the ladders, in rounds of growing length. Each round refits the reference, the betas
+ * and the preconditioners. The reference is at first far wider than the chains' points, until
+ * enough round trips have searched for other modes, and then near them. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapt/learn.h"
+#include "base/matrix.h"
+#include "temper/ladders.h"
+
+enum {
+    LEAST_ROUND = 16,
+    LEAST_FAR = 150,
+    MOST_FAR = 2000,
+    FAR_TRIPS = 200,
+    STEADY_ROUNDS = 3,
+    GENTLENESS = 50
+};
+
+/* Turning a rung's density into V divides its rounding errors by beta. */
+static const double LEAST_BETA = 1e-9;
+
+static bool fits_shapes(const ladders *l) {
+    return l->plan.form != METRO_PRECONDITION_NONE && !l->plan.matrix;
+}
+
+/* Only directions count (Tyler 1987), so rungs of any width can be pooled and no outlier matters.
+ * Neither gradients nor jumps see the distance between modes. */
+void tuning_observe(ladders *l, crew *own, size_t t, group *rungs, move_range made,
+                    const lanes *before) {
+    tier *each = &l->tiers[t];
+    const lane_ops *ops = rungs->ops;
+    tuner_observe(&each->tuner, rungs, made);
+    if (!fits_shapes(l))
+        return;
+    size_t dim = rungs->dim;
+    lanes *v = own->scratch, *other = v + dim, size, minus_one = lanes_of(-1);
+    if (each->all.needs_gradient)
+        memcpy(v, rungs->now.gradient, dim * sizeof *v);
+    else
+        ops->combine(dim, &ONES, rungs->now.x, &minus_one, before, v);
+    ellipse_whiten(&each->spread, v, other);
+    ops->dot(dim, other, other, &size);
+    FOR_LANES (k)
+        size.at[k] = 1 / sqrt(size.at[k]);
+    ops->combine(dim, &size, v, &ZEROS, v, v);
+    lane_set usable = ops->finite(dim, v);
+    ops->copy_where(dim, usable, v, memset(other, 0, dim * sizeof *other));
+    size_t first = (size_t)(own - l->crews) * ellipse_size(&each->spread);
+    ellipse_scatter(&each->spread, other, each->scatters + first);
+    own->tally.scattered[t] += __builtin_popcount(usable);
+}
+
+/* The preconditioner is the spread of jumps, or the inverse of that of gradients. */
+static void shape_from(tier *to, const ellipse *spread) {
+    preconditioner *shape = &to->all.shape;
+    size_t n = spread->dim;
+    const double *root = to->all.needs_gradient ? spread->inverse : spread->factor;
+    memcpy(spread->is_dense ? shape->factor : shape->scales, root,
+           ellipse_size(spread) * sizeof *root);
+    if (!spread->is_dense)
+        return;
+    for (size_t i = 0; to->all.needs_gradient && i < n * n; i++) {
+        shape->factor[i] = 0;
+        for (size_t k = 0; k < n; k++)
+            shape->factor[i] += root[k * n + i / n] * root[k * n + i % n];
+    }
+    if (to->all.needs_gradient && !matrix_cholesky(n, shape->factor)) {
+        for (size_t i = 0; i < n * n; i++)
+            shape->factor[i] = i % (n + 1) ? 0 : root[i];
+    }
+    preconditioner_measure_factor(shape);
+}
+
+/* A determinant of 1 leaves each rung's width to its step. */
+static void refit_tier(ladders *l, size_t t) {
+    tier *each = &l->tiers[t];
+    size_t size = ellipse_size(&each->spread);
+    double count = l->crews->tally.scattered[t];
+    for (size_t g = 1; g < l->cold->group_count; g++) {
+        lanes *other = each->scatters + g * size;
+        l->cold->ops->combine(size, &ONES, each->scatters, &ONES, other, each->scatters);
+        memset(other, 0, size * sizeof *other);
+        count += l->crews[g].tally.scattered[t];
+    }
+    if (ellipse_fit(&each->spread, each->scatters, count, 1 / count, 0))
+        ellipse_scale(&each->spread,
+                      exp(-ellipse_log_volume(&each->spread) / (double)l->cold->dim));
+    shape_from(each, &each->spread);
+}
+
+/* The rejection rates of the swaps, added up from the hot end. The last is the global barrier. */
+static void find_barriers(const ladders *l, double *barriers) {
+    barriers[0] = 0;
+    for (size_t r = 0; r < l->state.rungs; r++)
+        barriers[r + 1] = barriers[r] + fmax(1 - ladders_swap_rate(l, r), 1e-3);
+}
+
+/* Between two rungs the barrier is taken to grow with log beta. Below the first it grows with beta,
+ * but a rate near 1 shows only that the rung must be far hotter. */
+static double beta_at(const double *betas, const double *barriers, double barrier) {
+    size_t r = 0;
+    while (barriers[r + 1] < barrier)
+        r++;
+    double rate = barriers[r + 1] - barriers[r], share = (barrier - barriers[r]) / rate;
+    return r ? betas[r] * pow(betas[r + 1] / betas[r], share)
+             : betas[1] * pow(share, 1 / fmax(1 - rate, 1.0 / 8));
+}
+
+/* Round trips are most frequent for their cost with equal rates, and about twice as many rungs as
+ * the barrier is high (Syed et al. 2022, section 5). */
+static metro_status respace(ladders *l, bool *is_steady, metro_error *error) {
+    double barriers[MOST_RUNGS + 1], old[MOST_RUNGS + 1];
+    find_barriers(l, barriers);
+    memcpy(old, l->state.betas, sizeof old);
+    double barrier = barriers[l->state.rungs];
+    size_t tiers = tier_count(l), needed = (size_t)fmin(ceil(2 * barrier / LANES), MOST_TIERS);
+    *is_steady = needed <= tiers && 2.5 * barrier > (double)((tiers - 1) * LANES);
+    if (!*is_steady)
+        TRY(ladders_resize(l, needed > tiers ? needed : tiers - 1, error));
+    for (size_t t = tiers; fits_shapes(l) && t < tier_count(l); t++)
+        shape_from(&l->tiers[t], &l->tiers[tiers - 1].spread);
+    size_t top = l->state.rungs;
+    for (size_t r = 1; r < top; r++)
+        l->state.betas[r] =
+            fmax(beta_at(old, barriers, barrier * (double)r / (double)top), LEAST_BETA * (double)r);
+    l->state.betas[top] = 1;
+    return METRO_OK;
+}
+
+/* The reference, and any archives, follow the points of the cold chains. */
+static metro_status learn_from_cold(ladders *l, history *past, uint64_t now, metro_error *error) {
+    if (!history_survey(past, now / 2))
+        return METRO_OK;
+    lanes *scatter = lanes_alloc(ellipse_size(&l->hot.shape));
+    if (!scatter)
+        return fail_memory(error);
+    reference_fit(&l->hot, past, l->state.width, scatter);
+    free(scatter);
+    for (size_t t = 0; t < tier_count(l); t++)
+        TRY(learn_archive(&l->tiers[t].all, past, now, 0, false, error));
+    return METRO_OK;
+}
+
+static void count_round(struct ladder_state *s, uint64_t now, bool is_steady, far_search search,
+                        double trips) {
+    s->steady_rounds = is_steady ? s->steady_rounds + 1 : 0;
+    s->far_trips += trips;
+    bool is_enough = now >= MOST_FAR || (now >= LEAST_FAR && s->far_trips >= FAR_TRIPS);
+    if (s->width == REFERENCE_NEAR) {
+        s->ready_at = s->steady_rounds >= STEADY_ROUNDS && trips > 0 ? now : 0;
+    } else if (search == SEARCH_END || (search == SEARCH_AS_NEEDED && is_enough)) {
+        s->width = REFERENCE_NEAR;
+        s->steady_rounds = 0;
+        s->near_since = now;
+    }
+    uint64_t grown = (now - s->near_since) / 6 + s->near_since / 32;
+    s->next_round = now + (grown > LEAST_ROUND ? grown : LEAST_ROUND);
+}
+
+metro_status tuning_review(ladders *l, history *past, uint64_t now, far_search search,
+                           metro_error *error) {
+    if (l->state.ready_at || now < l->state.next_round || now < LEAST_ROUND)
+        return METRO_OK;
+    for (size_t t = 0; fits_shapes(l) && t < tier_count(l); t++)
+        refit_tier(l, t);
+    bool is_steady;
+    TRY(respace(l, &is_steady, error));
+    count_round(&l->state, now, is_steady, search, ladders_round_trips(l));
+    TRY(learn_from_cold(l, past, now, error));
+    tuning_pool_steps(l);
+    for (size_t t = 0; t < tier_count(l); t++)
+        tuner_part(&l->tiers[t].tuner, l->state.ready_at ? now : GENTLENESS);
+    for (size_t g = 0; g < l->cold->group_count; g++)
+        l->crews[g].state.is_fresh = false;
+    ladders_clear_tallies(l);
+    return METRO_OK;
+}
+
+static void pool_slot(const ensemble *all, size_t slot) {
+    lanes mean = ZEROS, each, share = lanes_of(1 / (double)all->group_count);
+    for (size_t g = 0; g < all->group_count; g++) {
+        all->ops->log(1, &all->groups[g].steps[slot], &each);
+        all->ops->combine(1, &ONES, &mean, &share, &each, &mean);
+    }
+    for (size_t g = 0; g < all->group_count; g++)
+        all->ops->exp(1, &mean, &all->groups[g].steps[slot]);
+}
+
+void tuning_pool_steps(ladders *l) {
+    for (size_t t = 0; t < tier_count(l); t++) {
+        const ensemble *all = &l->tiers[t].all;
+        for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+            for (size_t s = 0; move_is_tuned(self) && s < self->needs.slots; s++)
+                pool_slot(all, self->first_slot + s);
+        }
+    }
+}
