@@ -31,7 +31,8 @@ def damped_sine() -> BlackBox:
         amplitude, decay, frequency, phase, sigma = x.T[:, :, None]
         misfit = y - amplitude * np.exp(-decay * t) * np.sin(frequency * t + phase)
         squares: Array = ((misfit / sigma) ** 2).sum(axis=1)
-        return -squares / 2 - t.size * np.log(x[:, 4])
+        log_sigma: Array = np.log(x[:, 4])
+        return -squares / 2 - t.size * log_sigma
 
     return BlackBox(log_density, [(0, 10), (0, 2), (0, 5), (-np.pi, np.pi), (0, 5)])
 

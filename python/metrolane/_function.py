@@ -84,7 +84,8 @@ def _coordinates(params: Params) -> tuple[list[str], Floats, Floats]:
             ranges.append((lower[index], upper[index]))
     if not names:
         raise UsageError("params names no parameter")
-    return names, *np.array(ranges).T.copy()
+    lowers, uppers = np.array(ranges).T.copy()
+    return names, lowers, uppers
 
 
 def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:

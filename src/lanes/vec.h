@@ -98,7 +98,9 @@ VEC_CHOICE(vec_lesser, <, "vminpd")
 
 VEC_INLINE vec vec_sqrt(vec x) {
     vec root = x;
-#if defined(__AVX2__) && METRO_WIDTH == 4
+#if __has_builtin(__builtin_elementwise_sqrt) /* Newer Clangs have it in place of the others. */
+    root = __builtin_elementwise_sqrt(x);
+#elif defined(__AVX2__) && METRO_WIDTH == 4
     root = __builtin_ia32_sqrtpd256(x);
 #elif defined(__AVX2__) && METRO_WIDTH == 8
     __asm__("vsqrtpd %1, %0" : "=v"(root) : "v"(x));

@@ -68,7 +68,8 @@ static void units_are_compiled_side_by_side(UNUSED_STATE) {
 }
 
 static void a_failure_gives_the_diagnostics_and_leaves_nothing(UNUSED_STATE) {
-    build_unit units[] = {{seven, "", NULL}, {"\nint x = missing_name;", "", NULL}};
+    build_unit units[] = {{.source = seven, .flags = ""},
+                          {.source = "\nint x = missing_name;", .flags = ""}};
     assert_int_equal(build_units(units, 2, SIMD_scalar, &problem), METRO_ERROR_COMPILER);
     assert_contains(problem.message, "model.c:2:");
     assert_contains(problem.message, "missing_name");
