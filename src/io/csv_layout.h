@@ -28,8 +28,4 @@ typedef struct csv_layout {
 /* May change the file's delimiter. */
 metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *error);
 
-/* csv_table.c. If `variable` is set the table fills that alone, and needs no header. */
-metro_status csv_read_table(metro_data *data, const char *variable, const source *file,
-                            metro_error *error);
-
 #endif

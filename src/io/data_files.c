@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/try.h"
-#include "io/csv_layout.h"
+#include "io/csv_table.h"
 #include "io/npy.h"
 #include "io/stan_json.h"
 
