@@ -74,7 +74,8 @@ def cases() -> Iterator[tuple[str, Case]]:
 
 def write_text(path: Path, case: Case, size: int) -> None:
     with path.open("w", newline="") as file:
-        written = file.write(case.head)
+        file.write(case.head)
+        written = 0
         for number in itertools.takewhile(lambda _: written < size, itertools.count()):
             written += file.write(case.block(number))
         file.write(case.tail)

@@ -126,7 +126,7 @@ typedef struct metro_array {
     const size_t *shape;
 } metro_array;
 
-/* A view of one variable, which lasts until `data` is changed or freed. */
+/* A view of one variable or column of numbers, which lasts until `data` is changed or freed. */
 metro_status metro_data_get(const metro_data *data, const char *name, metro_array *array,
                             metro_error *error);
 
@@ -302,7 +302,8 @@ typedef struct metro_labels {
     size_t count;
 } metro_labels;
 
-/* The labels along a dimension of a variable, counted from 0; or NULL. */
+/* The labels along a dimension of a variable, counted from 0; or NULL. Dimension -1 gives the
+ * levels that a data variable was coded with. */
 const metro_labels *metro_levels_find(const metro_levels *levels, const char *variable,
                                       int dimension);
 

@@ -93,4 +93,3 @@ metro_status csv_refuse_doubts(const table_reader *r, metro_error *error) {
                     table->name, r->layout.start.line);
     return METRO_OK;
 }
-
