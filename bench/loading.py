@@ -1,6 +1,5 @@
 """loading.py [MEGABYTES [CASE ...]]: time and memory from a data file to a model that is ready."""
 
-import itertools
 import os
 import sys
 import tempfile
@@ -75,9 +74,10 @@ def cases() -> Iterator[tuple[str, Case]]:
 def write_text(path: Path, case: Case, size: int) -> None:
     with path.open("w", newline="") as file:
         file.write(case.head)
-        written = 0
-        for number in itertools.takewhile(lambda _: written < size, itertools.count()):
+        written = number = 0
+        while written < size:
             written += file.write(case.block(number))
+            number += 1
         file.write(case.tail)
 
 
