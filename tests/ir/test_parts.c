@@ -2,6 +2,7 @@
  * change nothing at all. */
 #include "support/check.h"
 
+#include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -115,9 +116,54 @@ static void parts_agree_with_the_whole_and_threads_with_no_threads(UNUSED_STATE)
     unsetenv("METROLANE_SIMD");
 }
 
+typedef struct witness {
+    double last_draw[LANES];
+    int threads;
+} witness;
+
+static int count_threads(void) {
+    DIR *tasks = opendir("/proc/self/task");
+    int count = 0;
+    if (!tasks)
+        skip();
+    for (const struct dirent *entry; tasks && (entry = readdir(tasks));)
+        count += entry->d_name[0] != '.';
+    if (tasks)
+        closedir(tasks);
+    return count;
+}
+
+static bool watch(const double *draw, size_t chains, size_t columns, void *user) {
+    witness *seen = user;
+    for (size_t k = 0; k < chains; k++)
+        seen->last_draw[k] = draw[k * columns];
+    seen->threads = count_threads();
+    return true;
+}
+
+static void eight_chains_use_spare_threads_and_get_the_same_draws(UNUSED_STATE) {
+    metro_target *target = target_of_stan(programs[0]);
+    witness seen[2] = {0};
+    for (size_t k = 0; k < 2; k++) {
+        metro_error error;
+        metro_options options = {.warmup = 10, .draws = 5, .seed = 1, .threads = 1 + 2 * k};
+        options.on_draw = watch;
+        options.user = &seen[k];
+        metro_run *run = metro_sample(target, &options, &error);
+        if (!run)
+            fail_test("%s", error.message);
+        metro_run_free(run);
+    }
+    assert_true(seen[1].threads >= 3 && seen[1].threads > seen[0].threads);
+    assert_true(seen[0].last_draw[0] != seen[0].last_draw[1]);
+    assert_memory_equal(seen[0].last_draw, seen[1].last_draw, sizeof seen[0].last_draw);
+    metro_target_free(target);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_agree_with_the_whole_and_threads_with_no_threads),
+        cmocka_unit_test(eight_chains_use_spare_threads_and_get_the_same_draws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
