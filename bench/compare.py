@@ -83,7 +83,7 @@ class Comparison:
         except TimeoutError:
             return Record(posterior.name, tool, job.seed, chains=job.chains)
         except CommandError as fault:
-            return Record(posterior.name, tool, job.seed, fault=str(fault))
+            return Record(posterior.name, tool, job.seed, chains=job.chains, fault=str(fault))
 
     def scout_one(self, posterior: Posterior, tool: str) -> Record:
         """A lone chain goes first, cut off once even independent draws could not make it the best.

@@ -43,7 +43,7 @@ def side_of(tool: str, saved: Iterable[Record], clock: str) -> Side:
         tool,
         middle(getattr(one, clock) for one in passed),
         middle(one.ess / getattr(one, clock) for one in passed),
-        middle((one.gradients or per_chain * one.chains) / one.ess for one in passed),
+        middle((one.gradients or per_chain * one.chains) / one.ess for one in passed if one.ess),
         any(one.chains == 1 for one in passed),
     )
 
@@ -109,24 +109,29 @@ SUMMARY: dict[str, Callable[[list[Standing]], str]] = {
     "ESS/s over CmdStan's default, geometric mean": lambda rows: over(
         rows, lambda s: s.over_default
     ),
-    "The least of those ratios": lambda rows: over(rows, lambda s: s.over_default, min),
+    "ESS/s over CmdStan's default, least": lambda rows: over(rows, lambda s: s.over_default, min),
     "ESS/s over the best peer, geometric mean": lambda rows: over(rows, lambda s: s.over_best),
-    "The least of these": lambda rows: over(rows, lambda s: s.over_best, min),
-    "With AVX2, over CmdStan's default": lambda rows: over(
+    "ESS/s over the best peer, least": lambda rows: over(rows, lambda s: s.over_best, min),
+    "With AVX2, over CmdStan's default, geometric mean": lambda rows: over(
         rows, lambda s: s.avx2.rate / s.default.rate
     ),
-    "Gain over CmdStan in time per gradient": lambda rows: over(
+    "Gain over CmdStan in time per gradient, geometric mean": lambda rows: over(
         rows, lambda s: s.over_default / s.fewer_gradients
     ),
-    "Gain in gradients per effective draw": lambda rows: over(rows, lambda s: s.fewer_gradients),
+    "Gain in gradients per effective draw, geometric mean": lambda rows: over(
+        rows, lambda s: s.fewer_gradients
+    ),
     "Source to answer, over CmdStan, median": lambda rows: over(
         rows, lambda s: s.cold_ratio, median
+    ),
+    "Runs of ours that failed": lambda rows: str(
+        sum(run.tool == OURS for one in rows for run in one.faults)
     ),
 }
 
 
 def print_summary(sets: dict[str, list[Standing]]) -> None:
-    print_header("Ratio", *(f"{name} ({len(rows)})" for name, rows in sets.items()))
+    print_header("Figure", *(f"{name} ({len(rows)})" for name, rows in sets.items()))
     for title, summarise in SUMMARY.items():
         print_row(title, *map(summarise, sets.values()))
 
