@@ -9,8 +9,6 @@ typedef exit_status option_action(request *r, given_option given);
 
 static exit_status set_in(metro_options *options, const char *name, const char *value) {
     metro_error error;
-    if (strcmp(name, "sampler") == 0 && strcmp(value, "de") == 0)
-        return complain(EXIT_USAGE, "the sampler '%s' is not available yet", value);
     return metro_options_set(options, name, value, &error) ? report_error(&error) : EXIT_DONE;
 }
 
@@ -106,7 +104,7 @@ static exit_status set_format(request *r, given_option given) {
 
 typedef struct option_entry {
     const char *name;
-    unsigned commands;     /* None, if it does not exist yet. */
+    unsigned commands;
     option_action *action; /* For an option with a value; */
     size_t flag;           /* or else the offset of its flag in a request. */
 } option_entry;

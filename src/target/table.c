@@ -55,7 +55,7 @@ void table_withdraw(metro_data *data) {
     data_table *table = *last;
     if (!table)
         return;
-    for (size_t c = 0; c < table->column_count; c++) {
+    for (size_t c = 0; table->columns && c < table->column_count; c++) {
         free(table->columns[c].values);
         text_free(&table->columns[c].words);
     }

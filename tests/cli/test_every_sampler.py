@@ -5,7 +5,8 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "sampler", ["auto", "metropolis", "componentwise", "mala", "mmala", "smmala", "hmc", "nuts"]
+    "sampler",
+    ["auto", "metropolis", "componentwise", "mala", "mmala", "smmala", "hmc", "nuts", "de"],
 )
 def test_a_far_normal_from_a_start_where_its_density_underflows(metrolane, sampler):
     far = ["--density", "exp(-(x-100)^2/2 - y^2/2)", "--sampler", sampler]

@@ -24,7 +24,6 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["sample", *NORMAL, "--chians=4"], "did you mean '--chains'?"),
         (["sample", *NORMAL, "-x"], "there is no option '-x'"),
         (["sample", *NORMAL, "--temper", "--warmup", "0"], "tempering needs a warm-up"),
-        (["sample", *NORMAL, "--sampler", "de"], "'de' is not available yet"),
         (["sample", *NORMAL, "--sampler", "gibbs"], "'gibbs'"),
         (["sample", *NORMAL, "--sampler", "ula"], "step"),
         (["sample", *NORMAL, "--draws"], "--draws needs a value"),
