@@ -28,7 +28,7 @@ static bool can_become_cell(const slot *s, const block *home) {
 
 /* The loop that is a statement of the block and that `access` is the element of, or NULL. */
 static instr *loop_of_element(const fusion *f, const instr *access) {
-    if (access->op != OP_LOAD && access->op != OP_STORE && access->op != OP_ADD_TO)
+    if (!ir_is_access(access))
         return NULL;
     instr *index = ir_subscript(access);
     return index && index->op == OP_FOR && ir_range_around(index)->block == f->home ? index : NULL;

@@ -82,7 +82,7 @@ static bool each_pass_has_own_elements(const instr *loop, const slot *s) {
     EACH_INSIDE(i, loop) {
         if (!lists(i->reads, s) && !lists(i->writes, s))
             continue;
-        if (!s->is_buffer || (i->op != OP_LOAD && i->op != OP_STORE && i->op != OP_ADD_TO))
+        if (!s->is_buffer || !ir_is_access(i))
             return false;
         first = first ? first : ir_subscript(i);
         if (!differs_between_passes(loop, first) || !are_alike(loop, first, ir_subscript(i)))

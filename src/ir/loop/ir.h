@@ -176,6 +176,10 @@ static inline bool ir_equals(const instr *value, double number) {
     return value->op == OP_CONSTANT && value->number == number;
 }
 
+static inline bool ir_is_access(const instr *i) {
+    return i->op == OP_LOAD || i->op == OP_STORE || i->op == OP_ADD_TO;
+}
+
 /* The one slot of a simple storage instruction. */
 static inline slot *ir_slot(const instr *i) {
     return i->writes.count ? i->writes.at[0] : i->reads.at[0];

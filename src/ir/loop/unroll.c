@@ -17,10 +17,6 @@ static bool is_small_array(const slot *s) {
            is_constant_within(s->allocation->args.at[0], 1, MOST_ELEMENTS);
 }
 
-static bool is_element_access(const instr *i) {
-    return i->op == OP_LOAD || i->op == OP_STORE || i->op == OP_ADD_TO;
-}
-
 /* An inner loop's index follows from its length. */
 static bool follows_from(const instr *loop, const instr *value, int depth) {
     bool follows = value == loop;
@@ -33,7 +29,7 @@ static bool follows_from(const instr *loop, const instr *value, int depth) {
 
 static bool indexes_small_array(const instr *loop) {
     EACH_INSIDE(i, loop) {
-        if (is_element_access(i) && is_small_array(ir_slot(i)) &&
+        if (ir_is_access(i) && is_small_array(ir_slot(i)) &&
             follows_from(loop, ir_subscript(i), MOST_INDEX_DEPTH))
             return true;
     }
@@ -92,7 +88,7 @@ static bool write_out_loops(module *m, int *budget) {
 static bool allows_cells(const instr *i, const slot *s) {
     if (i->op == OP_DECLARE || i == s->allocation)
         return true;
-    return is_element_access(i) &&
+    return ir_is_access(i) &&
            is_constant_within(ir_subscript(i), 0, s->allocation->args.at[0]->number - 1);
 }
 
@@ -120,7 +116,7 @@ static bool make_cells(module *m) {
     }
     for (int n = 0; n < all.count; n++) {
         instr *i = all.at[n];
-        if (!is_element_access(i) || stays[ir_slot(i)->id])
+        if (!ir_is_access(i) || stays[ir_slot(i)->id])
             continue;
         slot ***own = &cells[ir_slot(i)->id];
         *own = *own ? *own : declare_cells(m, ir_slot(i));
