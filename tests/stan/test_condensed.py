@@ -85,3 +85,48 @@ def test_checks_still_hold_for_merged_rows(stan):
     assert values.tolist() == [pytest.approx(-0.5 * data["y"] @ data["y"]), -np.inf]
     data["g"][20] = 3
     assert "the index 3 is outside 1 to 2" in stan.error(source, data, [1, 1])
+
+
+def test_a_row_under_a_branch_is_read_only_where_it_exists(stan):
+    source = """
+    data { int N; int K; matrix[K, 1] Z; } parameters { vector[K] b; }
+    model { for (n in 1:N) {
+      real m = b[1]; if (n <= cols(Z)) m += dot_product(Z[:, n], b); target += -square(m); } }"""
+    data = {"N": 5_000_000, "K": 2, "Z": [[1], [2]]}
+    assert stan.logp(source, [[1, 1]], data)[0][0] == -(5_000_000 - 1) - 4**2
+
+
+def test_a_sum_of_products_of_integers_is_no_row_product(stan):
+    source = """
+    data { int K; array[K, K] int c; } parameters { vector[K] b; }
+    model {
+      array[K] int z; for (k in 1:K) z[k] = b[k] > 0;
+      for (n in 1:K) { int s = 0; for (k in 1:K) s += z[k] * c[n, k]; target += s %/% 2 * b[n]; }
+    }"""
+    c = np.array([[1, 2, 3], [5, 1, 4], [0, 7, 2]])
+    points = [[1, -1, 2], [-1, 3, 0.5]]
+    stan.assert_density(source, lambda b: c @ (b > 0) // 2 @ b, points, {"K": 3, "c": c})
+
+
+def test_sums_that_are_used_after_their_loop(stan):
+    source = """
+    data { int N; vector[N] y; array[N] int g; } parameters { vector[2] b; }
+    model {
+      real squares = b[1], positive = 0, running = 0;
+      for (n in 1:N) {
+        squares += square(y[n] - b[g[n]]);
+        if (b[g[n]] > 0) positive += b[1];
+        running += b[g[n]];
+        target += running - 0.5 * g[n] * square(y[n] - b[1]) + -y[n] * square(b[2] - g[n]);
+      }
+      target += squares * positive;
+    }"""
+    rng = np.random.default_rng(4)
+    y, g = rng.uniform(size=40), rng.integers(1, 3, 40)
+
+    def reference(b):
+        own = b[g - 1]
+        terms = own.cumsum() - 0.5 * g * (y - b[0]) ** 2 - y * (b[1] - g) ** 2
+        return terms.sum() + (b[0] + ((y - own) ** 2).sum()) * b[0] * (own > 0).sum()
+
+    stan.assert_density(source, reference, [[0.5, -1], [1, 2]], {"N": 40, "y": y, "g": g})

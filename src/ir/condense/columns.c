@@ -87,11 +87,22 @@ static instr *as_it_is(const rewriter *r, instr *value) {
 
 static instr *rewrite(rewriter *r, instr *value, path at);
 
+/* The weight on a square must not be negative, so the sign of -w or -0.5 w stays outside. */
+static instr *rewrite_weighted(rewriter *r, instr *value, instr *factor, path at) {
+    const instr *scale = factor->op == OP_MUL ? factor->args.at[1] : NULL;
+    bool is_negated =
+        factor->op == OP_NEG || (scale && scale->op == OP_CONSTANT && scale->number < 0);
+    if (!is_negated || at.is_squared || !note_on(r->t->nest, value).squares)
+        return rewrite(r, value, weighted(r, at, factor));
+    instr *rest = rewrite(r, value, weighted(r, at, factor->args.at[0]));
+    return rest ? IR(r->b, MUL, rest, ir_real(r->b, scale ? scale->number : -1)) : NULL;
+}
+
 static instr *rewrite_product(rewriter *r, const instr *product, path at) {
     int side = open_side(r->t->nest, product);
     instr *open = product->args.at[side], *factor = product->args.at[1 - side];
     if (is_datum(r->t->nest, factor))
-        return rewrite(r, open, weighted(r, at, factor));
+        return rewrite_weighted(r, open, factor, at);
     instr *rest = rewrite(r, open, times(r, at, factor));
     return rest ? IR(r->b, MUL, rest, as_it_is(r, factor)) : NULL;
 }
@@ -144,14 +155,16 @@ static instr *rewrite(rewriter *r, instr *value, path at) {
 /* An effect below the site is copied whole, with the blocks around it. */
 static void express_effect(table *t, builder *b, instr *effect) {
     rewriter r = {.t = t, .b = b};
-    if (effect->op == OP_TARGET && effect->block == t->site) {
+    if (is_term(t->nest, effect) && effect->block == t->site) {
         instr *term = rewrite(&r, effect->args.at[0], (path){0});
-        if (term)
+        if (term && effect->op == OP_TARGET)
             ir_target(b, term, effect->number);
+        else if (term)
+            ir_write(b, OP_ADD_TO, ir_slot(effect), term, NULL);
         return;
     }
     instr *copy = as_it_is(&r, effect);
-    if (effect->op != OP_TARGET)
+    if (!is_term(t->nest, effect))
         return;
     builder before = t->row_start ? ir_before(b->m, copy) : *b;
     r.b = &before;

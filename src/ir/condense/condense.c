@@ -1,5 +1,5 @@
 /* A nest's work on the parameters falls into parts that share nothing. A part that only adds to the
- * log density leaves the nest, and becomes
+ * log density, or to other sums, leaves the nest, and becomes
  *
  *     if (its tables are short) { a loop over each } else { a copy of the nest with this part }
  *
@@ -49,8 +49,14 @@ static void join_inputs(const loop_nest *nest, instr *i) {
     }
 }
 
-static bool writes_outside(const loop_nest *nest, const instr *i) {
-    return i->writes.count && ir_slot(i)->declared_at < nest->loop->position;
+/* Whether it changes what outlives the nest other than by a term, or reads such a thing midway. */
+static bool depends_on_order(const loop_nest *nest, const instr *i) {
+    for (int k = 0; k < i->reads.count; k++) {
+        const slot *s = i->reads.at[k];
+        if (s->varying && s->declared_at < nest->loop->position && ir_writes_inside(nest->loop, s))
+            return true;
+    }
+    return writes_outside(nest, i) && !is_term(nest, i);
 }
 
 /* Cells of data that outlive the nest, such as a running position, can be copied. Buffers cannot.
@@ -94,7 +100,7 @@ static void file_effect(part *p, instr *effect, int most_loops) {
     sums = sums ? sums : new_table(p, site, 0);
     LIST_PUSH(nest->m->pool, sums->effects, effect);
     const instr *term = effect->args.at[0];
-    if (effect->op != OP_TARGET || site != effect->block || !ir_is_inside(nest->loop, term))
+    if (!is_term(nest, effect) || site != effect->block || !ir_is_inside(nest->loop, term))
         return;
     for (int square = 1; square <= nest->notes[place_in(nest, term)].squares; square++) {
         table *t = new_table(p, site, square);
@@ -110,11 +116,11 @@ static bool find_tables(part *p, const instr *leader) {
     for (int at = place_in(nest, leader); at < nest->all.count; at++) {
         instr *i = nest->all.at[at];
         p->has[at] = !data_decide(i) && leader_of(nest, i) == leader;
-        if (p->has[at] && writes_outside(nest, i))
+        if (p->has[at] && depends_on_order(nest, i))
             return false;
         if (p->has[at] && i->op == OP_DECLARE && ir_loop_depth(i->block) < most_loops)
             most_loops = ir_loop_depth(i->block);
-        if (p->has[at] && (i->op == OP_TARGET || i->op == OP_CHECK))
+        if (p->has[at] && (is_term(nest, i) || i->op == OP_CHECK))
             LIST_PUSH(nest->m->pool, effects, i);
     }
     for (int k = 0; k < effects.count; k++)
@@ -146,7 +152,7 @@ static void copy_nest(const part *p, builder *b) {
     for (int at = 0; at < nest->all.count; at++) {
         const instr *i = nest->all.at[at];
         is_marked[at] = p->has[at] || (data_decide(i) && i->op != OP_TARGET && i->op != OP_CHECK);
-        if (is_marked[at] && writes_outside(nest, i) && !ir_slot(i)->copy)
+        if (data_decide(i) && writes_outside(nest, i) && !ir_slot(i)->copy)
             ir_slot(i)->copy = ir_cell(&before, ir_load(&before, ir_slot(i), NULL));
     }
     copy_marked(nest, b, is_marked, NULL);

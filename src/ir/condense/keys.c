@@ -15,9 +15,10 @@ static bool can_be_key(const table *t, const instr *value) {
            surrounds_site(t, ir_scope(value));
 }
 
+/* Under a branch, the row may lie outside its matrix whenever the branch is not taken. */
 bool is_row_dot(const table *t, const instr *i) {
     const instr *loop = t->nest->loop;
-    return i->op == OP_DOT && can_be_key(t, i->args.at[DOT_ROW]) &&
+    return i->op == OP_DOT && surrounds_site(t, i->block) && can_be_key(t, i->args.at[DOT_ROW]) &&
            !ir_changes_in(loop, i->args.at[DOT_COLUMNS]) &&
            !ir_changes_in(loop, i->args.at[DOT_COLUMN_STRIDE]);
 }
@@ -66,7 +67,7 @@ static void mark_inputs(table *t, instr_list *pending, instr *i) {
     }
     for (int k = 0; k < i->args.count; k++)
         mark(t, pending, i->args.at[k]);
-    for (int k = 0; k < i->reads.count + i->writes.count; k++)
+    for (int k = 0; k < i->reads.count + i->writes.count && !is_term(t->nest, i); k++)
         mark_slot(t, pending, ir_slot_at(i, k));
 }
 

@@ -64,6 +64,18 @@ static inline bool is_datum(const loop_nest *nest, const instr *value) {
     return ir_changes_in(nest->loop, value) && data_decide(value);
 }
 
+static inline bool writes_outside(const loop_nest *nest, const instr *i) {
+    return i->writes.count && ir_slot(i)->declared_at < nest->loop->position;
+}
+
+/* It adds to the log density, or to a cell from outside whose roundings do not matter. */
+static inline bool is_term(const loop_nest *nest, const instr *i) {
+    if (i->op != OP_ADD_TO || !writes_outside(nest, i))
+        return i->op == OP_TARGET;
+    const slot *sum = ir_slot(i);
+    return !sum->is_buffer && sum->type == TYPE_REAL && sum->varying && !sum->exactness;
+}
+
 /* keys.c */
 
 /* Makes `value` a key, or has the loop over the table compute it from keys. */

@@ -59,7 +59,8 @@ static bool is_only_added_to(const slot *cell, const instr *range) {
 static bool replace_sum(module *m, instr *sum) {
     instr *loop = sum->block->owner, *product = sum->args.at[0];
     if (!loop || loop->op != OP_FOR || sum->block->mask_depth || ir_loop_depth(sum->block) < 2 ||
-        ir_slot(sum)->is_buffer || product->op != OP_MUL || !product->varying)
+        ir_slot(sum)->is_buffer || product->op != OP_MUL || product->type != TYPE_REAL ||
+        !product->varying)
         return false;
     instr *range = ir_range_around(loop);
     instr *x = product->args.at[!product->args.at[0]->varying];
