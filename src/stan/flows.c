@@ -4,9 +4,13 @@
 #include "stan/checker.h"
 #include "stan/observations.h"
 
+bool is_whole_density(const stan_expr *expr) {
+    return expr->kind == STAN_CALL && is_density_name(expr->function->name->text);
+}
+
 bool is_density_call(const stan_expr *expr) {
     const char *name = expr->kind == STAN_CALL ? expr->function->name->text : "";
-    return is_density_name(name) || has_suffix(name, "_lcdf") || has_suffix(name, "_lccdf");
+    return is_whole_density(expr) || has_suffix(name, "_lcdf") || has_suffix(name, "_lccdf");
 }
 
 static const stan_variable *root_of(const stan_expr *expr) {
@@ -30,10 +34,11 @@ static int flow_of_density(const flows *known, const stan_expr *call) {
     int rest = flow_of_all(known, call->args, 1);
     if (outcome & FLOW_PARAMETER) {
         rest &= in_library(call->function->where) ? ~FLOW_ROWS : ~0;
-        return outcome | rest | ((outcome | rest) & FLOW_ROWS ? FLOW_MIXED : 0);
+        return ((outcome | rest) & ~FLOW_DATA) | ((outcome | rest) & FLOW_ROWS ? FLOW_MIXED : 0) |
+               (is_whole_density(call) ? FLOW_PRIOR : 0);
     }
     if (!(rest & FLOW_PARAMETER) && !(outcome & FLOW_ROWS))
-        return outcome | rest;
+        return (outcome | rest) & ~FLOW_DATA;
     return outcome | rest | (outcome & FLOW_DATA ? FLOW_SCORE : FLOW_ROWS);
 }
 
@@ -47,7 +52,7 @@ int flow_of(const flows *known, const stan_expr *expr) {
     if (is_density_call(expr))
         return flow_of_density(known, expr);
     if (is_size_of_variable(expr))
-        return 0;
+        return flow_of(known, expr->args.at[0]) & FLOW_DATA;
     bool reads_target = expr->kind == STAN_CALL && strcmp(expr->name->text, "target") == 0;
     return reads_target ? FLOW_PARAMETER | FLOW_MIXED : flow_of_all(known, expr->args, 0);
 }

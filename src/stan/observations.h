@@ -7,10 +7,11 @@
 /* What a value may depend on. */
 enum {
     FLOW_PARAMETER = 1,
-    FLOW_DATA = 2,
-    FLOW_ROWS = 4,   /* Data that may be observations, other than as the settings of a prior. */
+    FLOW_DATA = 2,   /* Other than as the settings of a prior. */
+    FLOW_ROWS = 4,   /* Such data as may be observations. */
     FLOW_SCORE = 8,  /* A density of data. */
     FLOW_MIXED = 16, /* A density of something made of both rows and parameters. */
+    FLOW_PRIOR = 32, /* A density of parameters, but not a tail. */
 };
 
 typedef struct flows {
@@ -25,7 +26,8 @@ int flow_of(const flows *known, const stan_expr *expr);
 /* What decides whether the statement's body runs, and how often. */
 int flow_of_control(const flows *known, const stan_stmt *statement);
 
-/* A call of a log density or a log tail. */
+/* A call of a log density; and that or a call of a log tail. */
+bool is_whole_density(const stan_expr *expr);
 bool is_density_call(const stan_expr *expr);
 
 /* A term of the likelihood. One with a `pass` is part of the observation that a pass through that

@@ -84,6 +84,15 @@ static void test_a_pass_through_a_loop_is_one_observation(UNUSED_STATE) {
                    "+ (c[n] ? poisson_lpmf(c[n] | s) : log_inv_logit(m))");
 }
 
+static void test_tails_belong_to_the_density_beside_them(UNUSED_STATE) {
+    assert_derived("target += 2 * normal_lpdf(m | one, N) - normal_lccdf(0 | one, N);"
+                   "for (n in 1:N) target += normal_lpdf(y[n] | m, s) - normal_lccdf(b[1] | m, s);"
+                   "for (n in 1:2) target += y[n] * normal_lccdf(one | m, s);",
+                   6,
+                   "n <= 4 ? normal_lpdf(y[n] | m, s) - normal_lccdf(b[1] | m, s)"
+                   ": y[n - 4] * normal_lccdf(1 | m, s)");
+}
+
 static void pointwise_front_end(array_builder *b, const void *source) {
     compile_stan_pointwise(b, source);
 }
@@ -102,6 +111,18 @@ static void test_what_is_not_certain_is_refused(UNUSED_STATE) {
         {"y ~ normal(m, s); for (n in 1:N) if (c[n]) target += log(s);", "no density of one row"},
         {"for (n in 1:N) { y ~ normal(m, s); if (m > 9) break; }", "a parameter decides"},
         {"y ~ normal(m, s); fit_lp(y, m);", "this function may add terms"},
+        {"y ~ normal(m, s); fit_lp([one]', m);", "this function may add terms"},
+        {"y ~ normal(m, s); target += -rows(y) * log(Phi(m / s));", "the prior or of"},
+        {"y ~ normal(m, s); for (n in 1:N) target += -normal_lccdf(one | m, s);", "no density of"},
+        {"for (k in 1:2) target += normal_lpdf(b[k] | m, s) - normal_lccdf(one | m, s);",
+         "no density of one row"},
+        {"for (k in 1:2) { y[k] ~ normal(b[k], 1); b[k] ~ normal(m, s);"
+         "  target += -normal_lccdf(0 | m, s); }",
+         "the prior or of"},
+        {"for (k in 1:2) { y[k] ~ normal(b[k], 1); target += c[k] * normal_lpdf(b[k] | m, s); }",
+         "the prior or of"},
+        {"for (k in 1:2) target += normal_lpdf(y[k] | b[k], 1) + 2 * normal_lpdf(b[k] | m, s);",
+         "the prior or of"},
     };
     for (size_t k = 0; k < COUNT_OF(cases); k++) {
         arena pool = {0};
@@ -118,6 +139,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_vectorised_statement_gives_one_for_each_element),
         cmocka_unit_test(test_a_pass_through_a_loop_is_one_observation),
+        cmocka_unit_test(test_tails_belong_to_the_density_beside_them),
         cmocka_unit_test(test_what_is_not_certain_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
