@@ -81,11 +81,11 @@ FUNCTION(run_new) {
     metro_target *target;
     metro_options options = {0};
     metro_saving saving = {0};
-    int in_python, mixture;
-    if (!PyArg_ParseTuple(args, "OpO&O&O&O&O&O!pz", &handle, &in_python, to_options, &options,
+    int in_python, mixture, temper;
+    if (!PyArg_ParseTuple(args, "OpO&O&O&O&O&O!ppz", &handle, &in_python, to_options, &options,
                           to_attention, &options, to_doubles, &options.matrix, to_doubles,
                           &options.start, to_data, &options.init_values, &PyList_Type, &list,
-                          &mixture, &saving.keep) ||
+                          &mixture, &temper, &saving.keep) ||
         !to_target(handle, &target))
         return NULL;
     options.move_count = (size_t)PyList_Size(list);
@@ -94,6 +94,7 @@ FUNCTION(run_new) {
         return PyErr_NoMemory();
     options.moves = options.move_count ? moves : NULL;
     options.mixture = mixture;
+    options.temper = temper;
     metro_run *run = NULL;
     metro_error error;
     if (read_moves(list, moves, options.move_count))

@@ -64,6 +64,7 @@ def run_new(
     init_values: Handle | None,
     moves: list[tuple[_Settings, float]],
     mixture: bool,
+    temper: bool,
     keep: str | None,
     /,
 ) -> Handle: ...

@@ -54,6 +54,13 @@ class Fit:
     gradient_evaluations: int
     nan_rejections: int
     divergences: int
+    temperatures: int
+    """This and the rest are for `temper=True`."""
+    betas: list[float]
+    swap_rates: list[float]
+    round_trips: int
+    log_normaliser: float
+    log_normaliser_error: float
 
     def __init__(
         self, run: _core.Handle, target: Target | None, origin: Path | None = None
@@ -126,6 +133,9 @@ class Fit:
         with self._lock:
             values = np.frombuffer(_core.run_draws(self._run))
             values = values.reshape(-1, self.chains, len(self.columns))
+            if isinstance(numbers, np.ndarray) and numbers.ndim == 1:
+                is_run = (np.diff(numbers) == 1).all()  # A slice spares one of the two copies.
+                numbers = slice(numbers[0], numbers[-1] + 1) if is_run else numbers
             return values[:, :, numbers].swapaxes(0, 1).copy()
 
     @functools.cached_property

@@ -55,6 +55,7 @@ class Options(_Kernel, Goal, total=False):
     proposal: Any
     moves: Sequence[Move] | None
     mixture: bool
+    temper: bool
 
 
 # What users of cmdstanpy and emcee will try.
@@ -120,10 +121,10 @@ def start_run(
     start = _take_array(options, "init", (dim,))
     matrix = _take_array(options, "precondition", (dim, dim))
     moves = [_move(move) for move in options.pop("moves", None) or ()]
-    mixture = bool(options.pop("mixture", False))
+    mixture, temper = (bool(options.pop(name, False)) for name in ("mixture", "temper"))
     keep = options.pop("keep", None)
     keep = keep if isinstance(keep, str | None) else ",".join(keep)
     texts, attention = settings(options), watch.attention
     return _core.run_new(
-        target, in_python, texts, attention, matrix, start, values, moves, mixture, keep
+        target, in_python, texts, attention, matrix, start, values, moves, mixture, temper, keep
     )

@@ -48,7 +48,7 @@ def sample(
     function, with `params`; or is left out for a formula, given as `density` or `log_density`. The
     other arguments are those of `Model`, `Model.bind` or `Function`, and the command line's
     options: seed, ess, draws, warmup, thin, chains, threads, sampler, step, accept, leapfrog,
-    proposal, precondition, init, max_time, output, keep and quiet.
+    proposal, precondition, init, temper, max_time, output, keep and quiet.
     """
     rest: dict[str, Any] = dict(arguments)
     check_names(rest, Arguments.__optional_keys__)

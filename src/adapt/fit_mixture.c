@@ -9,7 +9,7 @@
 
 enum { ROUNDS = 8 };
 static const double CAUCHY_WEIGHT = 0.1;
-static const double PRIOR_POINTS = 0.5; /* Each component has so many with the whole covariance. */
+static const double LEAST_GAIN = 0.15; /* In mean log density. For less, one t does as well. */
 
 /* Of Akaike's, once the sample is known not to be normal. A tail that has no component of its own
  * costs far more than its share of the likelihood shows. */
@@ -71,7 +71,8 @@ static double take_moments(const fitting *fit, const lanes *weights) {
     return lane_sum(&total);
 }
 
-/* The M step, which spoils the shares. A `robust` one discounts far points, as a t does. */
+/* The M step, which spoils the shares. A `robust` one discounts far points, as a t does. That suits
+ * a lone component; among several, the outer ones must reach those points. */
 static bool refit_component(const fitting *fit, size_t c, bool robust) {
     component *part = mixture_component(&fit->parts, c);
     lanes *weights = fit->shares + c * fit->blocks;
@@ -86,9 +87,9 @@ static bool refit_component(const fitting *fit, size_t c, bool robust) {
     }
     part->weight = mass / (double)(fit->blocks * LANES);
     double total = take_moments(fit, weights), own = part->weight * fit->effective_size;
+    double prior = 0.6 * (double)fit->dim; /* Points with the whole sample's covariance. */
     for (size_t i = 0; i < fit->dim * fit->dim; i++)
-        fit->scale[i] = (own * fit->scale[i] / total + PRIOR_POINTS * fit->whole_scale[i]) /
-                        (own + PRIOR_POINTS);
+        fit->scale[i] = (own * fit->scale[i] / total + prior * fit->whole_scale[i]) / (own + prior);
     return component_set(part, fit->dim, freedom, fit->centre, fit->scale);
 }
 
@@ -111,7 +112,7 @@ static double iterate(const fitting *fit, int rounds) {
     double score = NAN;
     for (int round = 0; round < rounds; round++) {
         for (size_t c = 0; c < fit->parts.count; c++) {
-            if (!refit_component(fit, c, round > 0))
+            if (!refit_component(fit, c, round > 0 && fit->parts.count == 1))
                 return NAN;
         }
         score = share_points(fit);
@@ -119,7 +120,7 @@ static double iterate(const fitting *fit, int rounds) {
     return score;
 }
 
-/* The evidence is the statistic of Jarque and Bera. */
+/* The evidence is the statistic of Jarque and Bera, but kinder to the small components in tails. */
 static void consider_splits(const fitting *fit, size_t c, split *best) {
     enum { POWERS = 3 }; /* The second, third and fourth. */
     double mass = mixture_component(&fit->parts, c)->weight * (double)(fit->blocks * LANES);
@@ -141,7 +142,7 @@ static void consider_splits(const fitting *fit, size_t c, split *best) {
         double variance = lane_sum(sums) / mass;
         double skew = lane_sum(sums + 1) / mass / pow(variance, 1.5);
         double excess = lane_sum(sums + 2) / mass / (variance * variance) - 3;
-        double evidence = mass * (skew * skew + excess * excess / 4);
+        double evidence = sqrt(mass) * (skew * skew + excess * excess / 4);
         if (evidence > best->evidence)
             *best = (split){c, i, excess > 3 * skew * skew, evidence};
     }
@@ -176,7 +177,7 @@ static void grow(fitting *fit, double score) {
         if (isnan(reached))
             break;
         double charges = (best == 1) + LATER_PENALTY * (double)(fit->parts.count - best);
-        if (reached > score + penalty * charges) {
+        if (reached > score + penalty * charges + (best == 1 ? LEAST_GAIN : 0)) {
             score = reached;
             best = fit->parts.count;
             memcpy(fit->saved, fit->parts.storage, best * bytes);
@@ -184,6 +185,17 @@ static void grow(fitting *fit, double score) {
     }
     memcpy(fit->parts.storage, fit->saved, best * bytes);
     fit->parts.count = best;
+}
+
+/* Proposing too often in a tail costs little, and too seldom makes the chains stick there. */
+static void favour_light_components(const t_mixture *parts) {
+    double sum = 0;
+    for (size_t c = 0; c < parts->count; c++)
+        sum += sqrt(mixture_component(parts, c)->weight);
+    for (size_t c = 0; c < parts->count; c++) {
+        component *part = mixture_component(parts, c);
+        part->weight = (1 - CAUCHY_WEIGHT) * sqrt(part->weight) / sum;
+    }
 }
 
 /* Returns the number of components. */
@@ -199,8 +211,7 @@ static size_t fit_all(fitting *fit) {
     if (!isfinite(score))
         return 0;
     grow(fit, score);
-    for (size_t c = 0; c < fit->parts.count; c++)
-        mixture_component(&fit->parts, c)->weight *= 1 - CAUCHY_WEIGHT;
+    favour_light_components(&fit->parts);
     component *last = mixture_component(&fit->parts, fit->parts.count);
     last->weight = CAUCHY_WEIGHT;
     bool covered = component_set(last, fit->dim, 1, fit->whole_centre, fit->whole_scale);

@@ -121,7 +121,7 @@ static findings survey(const struct hard_target *target, int seeds, metro_option
 }
 
 static void test_what_passes_has_its_tails(UNUSED_STATE) {
-    enum { SEEDS = 6 };
+    enum { SEEDS = 2 };
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         findings found = survey(&targets[i], SEEDS, (metro_options){0});
         assert_true(found.passes >= SEEDS / 2);

@@ -104,6 +104,19 @@ def test_proposals_are_corrected_for_and_repeatable(assert_mean):
         ml.Proposal(lambda x, rng: x)
 
 
+@pytest.mark.parametrize("vectorized", [True, False])
+def test_tempering_weighs_two_modes(vectorized):
+    def logp(x):
+        return np.logaddexp(-((x[..., 0] + 8) ** 2) / 2, 1 - (x[..., 0] - 8) ** 2 / 2)
+
+    fit = ml.sample(logp, params=["x"], vectorized=vectorized, temper=True, seed=1, ess=400)
+    assert fit.round_trips >= 100
+    assert len(fit.betas) == fit.temperatures == len(fit.swap_rates) + 1
+    assert (fit["x"] < 0).mean() == pytest.approx(1 / (1 + np.e), abs=5 * np.sqrt(0.2 / 400))
+    exact = np.log((1 + np.e) * np.sqrt(2 * np.pi))
+    assert abs(fit.log_normaliser - exact) < 5 * fit.log_normaliser_error < 0.5
+
+
 def test_array_parameters_and_odd_names():
     lower = np.array([[0, 10, 20], [30, 40, 50]])
     params = {"m": (lower, lower + 1), "v1.5": (-2, -1), "σ²": (2, 3)}
