@@ -53,10 +53,12 @@ static void schedule_pooled(warmup *warm, uint64_t now) {
     warm->next_review = now + 2 * gap <= warm->stage_end ? now + gap : warm->stage_end;
 }
 
-static void begin_pooled(warmup *warm, uint64_t now) {
+/* A step that few iterations will use need be tuned only `briefly`. */
+static void begin_pooled(warmup *warm, uint64_t now, bool briefly) {
     warm->stage = WARMUP_POOLED;
     warm->seen = troubles_so_far(warm->all);
-    warm->stage_length = warm->plan.length ? warm->plan.length - now : pooled_length(warm, now);
+    warm->stage_length =
+        warm->plan.length ? warm->plan.length - now : pooled_length(warm, now) / (briefly ? 2 : 1);
     warm->stage_end = now + warm->stage_length;
     schedule_pooled(warm, now);
 }
@@ -262,11 +264,12 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         return METRO_OK;
     }
     /* Probes with the shared step, on a settled window, are the best guide to the length. */
-    if (!settled || leaps_suit(&warm->past))
+    bool leaping = settled && leaps_suit(&warm->past);
+    if (!settled || leaping)
         length_stop_probing(&warm->lengths, NULL, now);
     ensemble_allow_refining(warm->all);
     warm->gave_up = !settled && !warm->plan.length;
-    begin_pooled(warm, now);
+    begin_pooled(warm, now, leaping);
     return tuner_pool(&warm->tuner, error);
 }
 
@@ -292,7 +295,7 @@ static void consider_reopening(warmup *warm, uint64_t now) {
         warm->tightened = true;
         tuner_restart(&warm->tuner, factor);
         length_follow_step(&warm->lengths, factor);
-        begin_pooled(warm, now);
+        begin_pooled(warm, now, false);
     } else if (coverage(warm) < 0.5 || mixing_drifts(&warm->past)) {
         warm->stage = WARMUP_APART;
         tuner_part(&warm->tuner, now);

@@ -79,7 +79,7 @@ void group_count_divergences(group *chains, size_t slot, lane_set suspects) {
     if (!hopeless)
         return;
     FOR_LANES_IN (k, hopeless) {
-        chains->count.hopeless++;
+        group_count_hopeless(chains, k);
         chains->count.diverged[k] += ratio->at[k] < -DIVERGENT_ENERGY;
     }
 }

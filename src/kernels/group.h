@@ -34,7 +34,7 @@ typedef struct tally {
     uint64_t walls;       /* Trajectories that met a point of zero density. */
     uint64_t hopeless;    /* Those that had next to no chance, or were rough (refine.h)... */
     uint64_t deep;        /* ...and were so again with smaller steps. */
-    double rough_heights; /* The sum of the log densities from which rough ones set out. */
+    double rough_heights; /* The sum of the log densities from which the hopeless set out. */
 } tally;
 
 /* What the thread that runs a group lends it. */
@@ -90,6 +90,12 @@ static inline void group_count_test(group *chains, lane_set accepted) {
  * log u < log p(next) - log p(now) + log_hastings, where the last is log q(now|next) -
  * log q(next|now), or NULL for 0. A NaN rejects. Records the log ratio in the slot. */
 lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed);
+
+/* For a chain that still stands where the trajectory set out. */
+static inline void group_count_hopeless(group *chains, int lane) {
+    chains->count.hopeless++;
+    chains->count.rough_heights += chains->now.log_density->at[lane];
+}
 
 /* A trajectory whose energy rises by more has diverged. */
 #define DIVERGENT_ENERGY 1000

@@ -85,8 +85,7 @@ static metro_status advance_refining(group *chains, const move *self, flight *pa
     lane_set accepted =
         metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
     FOR_LANES_IN (k, rough) {
-        chains->count.hopeless++;
-        chains->count.rough_heights += chains->now.log_density->at[k];
+        group_count_hopeless(chains, k);
         chains->log_ratios[self->first_slot].at[k] = first_ratio.at[k];
     }
     group_accept(chains, accepted, WITH_GRADIENT);

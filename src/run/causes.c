@@ -35,21 +35,9 @@ bool explain_lost_mode(const metro_run *run, text *out) {
     return false;
 }
 
-static double log_density_at(const metro_run *run, size_t row) {
+double log_density_at(const metro_run *run, size_t row) {
     const double *draw = store_draw(run, row / run->all.chains);
     return draw[row % run->all.chains * run->store.columns + COLUMN_LOG_DENSITY];
-}
-
-double log_density_spread(const metro_run *run, double *mean) {
-    size_t rows = run->store.count * run->all.chains;
-    double origin = log_density_at(run, 0), sum = 0, squares = 0;
-    for (size_t row = 0; row < rows; row++) {
-        double offset = log_density_at(run, row) - origin;
-        sum += offset / (double)rows;
-        squares += offset * offset / (double)rows;
-    }
-    *mean = origin + sum;
-    return sqrt(squares - sum * sum);
 }
 
 /* Most of a normal peak's mass is within dim / 2 + 1 of its top. Its share is a rough guess, so

@@ -4,8 +4,9 @@
 
 #include "run/run.h"
 
-/* These three append a line if they find their fault, and say whether they did. */
+/* These four append a line if they find their fault, and say whether they did. */
 bool explain_lost_mode(const metro_run *run, text *out);
+bool explain_missed_peak(const metro_run *run, text *out);
 bool explain_runaway(const metro_run *run, text *out);
 bool explain_modes(const metro_run *run, size_t column, text *out);
 
@@ -13,11 +14,9 @@ bool explain_modes(const metro_run *run, size_t column, text *out);
  * `value` lie mostly on one side of some parameter's median. */
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out);
 
-bool explain_missed_peak(const metro_run *run, text *out);
-
 const metro_statistics *parameter_row(const metro_run *run, size_t parameter);
 
-/* The standard deviation of the draws' log densities, and their mean. */
-double log_density_spread(const metro_run *run, double *mean);
+/* Rows run through the chains, and then the draws. */
+double log_density_at(const metro_run *run, size_t row);
 
 #endif

@@ -4,24 +4,69 @@
 
 #include "run/causes.h"
 
-enum { LEAST_DEEP = 3, ENOUGH_DEEP = 200, MOST_SEARCHES = 1000 };
+enum { LEAST_DEEP = 3, ENOUGH_DEEP = 200, MOST_PROLONGATIONS = 2, MOST_SEARCHES = 1000 };
 
 static const double DEEP_SHARE = 0.01; /* Of the rough trajectories. */
+
+/* Near a peak the log density has a ceiling, so it is skewed downwards. In a neck it has none. */
+static const double MOST_SKEW = 0.3;
 
 /* The sd over the distance from q5 to q95 is 0.30 for a normal, and 0.37 for Student's t with three
  * degrees of freedom. */
 static const double HEAVY_TAILS = 0.42;
 
-/* Many targets are rough here and there. In a neck, they are so at unusually high densities, or
- * even to smaller steps. */
+typedef struct heights {
+    double mean, sd, skew;
+} heights;
+
+static heights heights_of_draws(const metro_run *run) {
+    size_t rows = run->store.count * run->all.chains;
+    double origin = log_density_at(run, 0), first = 0, second = 0, third = 0;
+    for (size_t row = 0; row < rows; row++) {
+        double offset = log_density_at(run, row) - origin, share = offset / (double)rows;
+        first += share;
+        second += share * offset;
+        third += share * offset * offset;
+    }
+    double variance = second - first * first;
+    return (heights){origin + first, sqrt(variance),
+                     (third - first * (3 * variance + first * first)) / pow(variance, 1.5)};
+}
+
+/* Many targets trouble a kernel here and there. A neck does so at unusually high densities. The
+ * `caution` is in standard errors of a mean of independent draws. */
+static bool is_high(heights usual, double count, double sum, double caution) {
+    return count > 0 && sum / count - usual.mean > usual.sd * (0.9 + caution / sqrt(count));
+}
+
+static bool troubled_at_heights(const metro_run *run, heights usual, double caution) {
+    troubles seen = troubles_since(&run->all, run->at_sampling);
+    stall_totals stuck = stalls_so_far(run);
+    return is_high(usual, (double)seen.hopeless, seen.rough_heights, caution) ||
+           is_high(usual, stuck.stalls, stuck.heights, caution);
+}
+
+/* A first prolongation follows from any sign of a neck, and a second from a few visits to one. A
+ * kernel that cannot enter a neck has only a few failures at its mouth to go by. */
 static bool suggests_neck(const metro_run *run) {
     troubles seen = troubles_since(&run->all, run->at_sampling);
     if (seen.deep >= LEAST_DEEP && (double)seen.deep > DEEP_SHARE * (double)seen.hopeless)
         return seen.deep < ENOUGH_DEEP;
-    if ((double)seen.hopeless < sqrt(run->options.ess) || !run->all.moves->finest)
+    if (run->prolongations)
         return false;
-    double mean, sd = log_density_spread(run, &mean), count = (double)seen.hopeless;
-    return seen.rough_heights / count - mean > sd * (0.9 + 1.5 / sqrt(count));
+    bool refines = run->all.moves->finest;
+    if (seen.diverged && !refines && run->all.dim > 1)
+        return true;
+    heights usual = heights_of_draws(run);
+    return usual.skew > MOST_SKEW || troubled_at_heights(run, usual, refines ? 3 : 0);
+}
+
+bool doubts_blocked_neck(const metro_run *run) {
+    const move *only = run->all.moves;
+    bool troubled =
+        troubles_since(&run->all, run->at_sampling).hopeless || stalls_so_far(run).stalls > 0;
+    return troubled && run->all.move_count == 1 && move_is_tuned(only) && !only->finest &&
+           troubled_at_heights(run, heights_of_draws(run), 2);
 }
 
 /* A bound can give heavy tails to a parameter whose coordinate has none. */
@@ -49,5 +94,6 @@ static bool has_heavy_tails(const metro_run *run) {
 }
 
 bool doubts_remain(const metro_run *run) {
-    return move_is_tuned(run->all.moves) && (suggests_neck(run) || has_heavy_tails(run));
+    return move_is_tuned(run->all.moves) && run->prolongations < MOST_PROLONGATIONS &&
+           (suggests_neck(run) || (!run->prolongations && has_heavy_tails(run)));
 }

@@ -9,4 +9,7 @@
 /* Whether the run should go well past its goal. The summary must have passed its check. */
 bool doubts_remain(const metro_run *run);
 
+/* Whether a kernel that cannot refine its steps has clearly met a neck, which it cannot enter. */
+bool doubts_blocked_neck(const metro_run *run);
+
 #endif

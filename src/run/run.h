@@ -100,7 +100,7 @@ struct metro_run {
     uint64_t budget; /* The most iterations of sampling. */
     size_t thin;     /* 0 until sampling begins. */
     size_t next_check, most_draws;
-    bool prolonged;                 /* It met its goal once, and went on because of doubts. */
+    int prolongations; /* The times that it met its goal, and went on because of doubts. */
     double least_ess, draws_needed; /* As the latest check saw and foresaw. */
     bool shape_given;
 };

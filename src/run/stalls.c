@@ -33,6 +33,7 @@ void stall_watch_update(stall_watch *watch, const group *chains) {
         watch->spells++;
         bool stalled = chains->count.accepted[k] == watch->accepted[k];
         watch->stalls += stalled;
+        watch->heights += stalled ? chains->now.log_density->at[k] : 0;
         watch->running[k] = stalled ? watch->running[k] + 1 : 0;
         watch->longest = watch->running[k] > watch->longest ? watch->running[k] : watch->longest;
         watch->accepted[k] = chains->count.accepted[k];

@@ -12,13 +12,14 @@ typedef struct stall_watch {
     uint64_t accepted[LANES];         /* The group's counts when this spell began. */
     uint64_t running[LANES], longest; /* Stalls in a row: now, and ever. */
     uint64_t spells, stalls;          /* Over its chains: spells so far, and those with no move. */
+    double heights;                   /* The sum of the log densities of those. */
 } stall_watch;
 
 /* Only a tuned kernel has a rate to judge by. For any other no spell ever ends. */
 stall_watch stall_watch_start(const ensemble *all, const group *chains);
 
 typedef struct stall_totals {
-    double spells, stalls, longest;
+    double spells, stalls, longest, heights;
 } stall_totals;
 
 /* The greatest share of stalled spells that healthy targets have shown at the tuned rate. */

@@ -68,6 +68,11 @@ static void schedule_check(metro_run *run, double draws) {
     run->next_check = (size_t)fmin(2 * ceil(draws / 2), (double)run->most_draws);
 }
 
+static double draws_within(const metro_run *run, double iterations) {
+    double room = MOST_VALUES / ((double)run->options.chains * (double)run->store.full_width);
+    return fmin(iterations / (double)run->thin, room);
+}
+
 void stopping_plan(metro_run *run) {
     const metro_options *o = &run->options;
     run->budget = ensemble_budget(&run->all, o->ess);
@@ -80,8 +85,7 @@ void stopping_plan(metro_run *run) {
     double chains = (double)o->chains, thin = (double)run->thin;
     /* Split R-hat is about 1 + 1 / (a chain's ESS), and the nested one 1 + 4 / (the whole ESS). */
     double ideal = fmax(o->ess / chains, fmax(20, 100 * fmin(1, MOST_UNNESTED / chains)));
-    double room = MOST_VALUES / (chains * (double)run->store.full_width);
-    run->most_draws = (size_t)fmax(fmin((double)run->budget / thin, room), 4 * ideal);
+    run->most_draws = (size_t)fmax(draws_within(run, (double)run->budget), 4 * ideal);
     run->draws_needed = fmin(ideal / worth_of_draw(run->warm.tau, thin), (double)run->most_draws);
     double likely = fmin(trust_in_tau(run) * run->draws_needed, 20 * ideal);
     schedule_check(run, fmax(ideal, fmin(0.7 * likely, (double)run->most_draws / 8)));
@@ -101,6 +105,7 @@ stall_totals stalls_so_far(const metro_run *run) {
         const stall_watch *watch = &run->store.keepers[g].watch;
         sum.spells += (double)watch->spells;
         sum.stalls += (double)watch->stalls;
+        sum.heights += watch->heights;
         sum.longest = fmax(sum.longest, (double)watch->longest);
     }
     return sum;
@@ -125,13 +130,16 @@ static bool stalls_undecided(const metro_run *run) {
            (failing && run->warm.tightened && tolerated < 8);
 }
 
-/* A kernel that chooses its own lengths may take far more evaluations than it did in warm-up. */
+/* A kernel that chooses its own lengths may take far more evaluations than it did in warm-up, or
+ * far fewer. */
 static void hold_to_budget(metro_run *run) {
     double spent = (double)troubles_since(&run->all, run->at_sampling).passes;
     double allowed =
         2 * (double)run->budget * ensemble_evaluations(&run->all) * (double)run->all.group_count;
     double draws = (double)run->store.count;
-    run->most_draws = (size_t)fmax(draws, fmin((double)run->most_draws, draws * allowed / spent));
+    double at_best = draws_within(run, (double)run->budget * run->all.moves->overrun);
+    double most = fmax((double)run->most_draws, at_best);
+    run->most_draws = (size_t)fmax(draws, fmin(most, draws * allowed / spent));
 }
 
 /* The next check comes where this one expects the goal to be met, but always a good share later, so
@@ -154,8 +162,8 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     double most = (double)run->most_draws;
     double fair_try = most / (run->divides.count ? 50 : 10);
     bool out_of_reach = draws >= most || (draws > fair_try && shortfall > 30);
-    if (standing.met && draws < most && !run->prolonged && doubts_remain(run)) {
-        run->prolonged = true;
+    if (standing.met && draws < most && doubts_remain(run)) {
+        run->prolongations++;
         run->draws_needed = fmin(DOUBTFUL_FACTOR * draws, most);
         schedule_check(run, run->draws_needed);
     } else if (standing.met && (draws >= most || !stalls_undecided(run))) {

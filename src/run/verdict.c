@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "run/causes.h"
+#include "run/doubts.h"
 #include "run/tempering.h"
 
 enum { LEAST_FROZEN = 30 }; /* Fewer rejections in a row are mere chance. */
@@ -45,11 +46,14 @@ static bool too_many(const metro_run *run, const summary_standing *standing, dou
 }
 
 static void advise_on_narrows(const metro_run *run, text *out) {
+    const move *self = run->all.moves;
     text_format(
         out,
         ", so the target probably has a narrow part that is being missed. Reparameterise it "
         "(non-centre a hierarchical model), or try %s.\n",
-        run->all.moves->settings.step > 0 ? "a smaller step" : "a higher --accept");
+        self->settings.step > 0                                             ? "a smaller step"
+        : self->finest || !self->kernel->needs_gradient || run->all.dim < 2 ? "a higher --accept"
+                                                                            : "--sampler mams");
 }
 
 /* Those of the last probation count too: nothing has been done about them. */
@@ -74,6 +78,17 @@ static bool explain_stalls(const metro_run *run, const summary_standing *standin
         return false;
     text_format(out, "The chains were stuck for %.3g%% of the time", 100 * share);
     locate_trouble(run, COLUMN_ACCEPTANCE, 0, out);
+    advise_on_narrows(run, out);
+    return true;
+}
+
+/* Failures that are too few to matter elsewhere are enough at the mouth of a neck. */
+static bool explain_neck(const metro_run *run, text *out) {
+    if (!doubts_blocked_neck(run))
+        return false;
+    text_format(out, "Proposals failed where the density is highest");
+    bool diverged = run->result.divergences > 0;
+    locate_trouble(run, diverged ? COLUMN_DIVERGENT : COLUMN_ACCEPTANCE, diverged, out);
     advise_on_narrows(run, out);
     return true;
 }
@@ -126,8 +141,8 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
         explained |=
             explain_lost_mode(run, faults) || (standing->met && explain_missed_peak(run, faults));
         explained |= explain_frozen(run, faults);
-        explained |=
-            explain_divergences(run, standing, faults) || explain_stalls(run, standing, faults);
+        explained |= explain_divergences(run, standing, faults) ||
+                     explain_stalls(run, standing, faults) || explain_neck(run, faults);
         explained |= explain_transient(run, faults);
     }
     explained |= explain_few_round_trips(run, faults);

@@ -85,8 +85,30 @@ def unequal_modes():
 
 
 def mild_hierarchy():
-    """The data are sharp enough that a short run can miss the neck without a stall."""
+    """The data are sharp enough that a short run can miss the neck."""
     return centred_hierarchy(sigma=ERRORS / 2)
+
+
+def mild_funnel():
+    model = """
+    parameters { real v; vector[9] x; }
+    model { v ~ normal(0, 1.5); x ~ normal(0, exp(v / 2)); }
+    """
+    return Case(model, {"v": quantiles(stats.norm(0, 1.5))})
+
+
+def spikes_and_slabs():
+    model = """
+    parameters { vector[3] x; }
+    model { for (u in x) target += log_mix(0.5, normal_lpdf(u | 0, 1), normal_lpdf(u | 0, 0.03)); }
+    """
+    each = normal_mixture([0.5, 0.5], 0, np.array([1, 0.03]))
+    return Case(model, {f"x.{i + 1}": each for i in range(3)})
+
+
+def undeclared_bounds():
+    model = "parameters { vector[2] x; } model { x ~ exponential(1); }"
+    return Case(model, {f"x.{i + 1}": quantiles(stats.expon) for i in range(2)})
 
 
 def cauchy():
@@ -139,5 +161,6 @@ def only_the_sum():
 
 
 MUST_PASS = [cauchy, scales, unscaled_regression]
+NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
 IMPROPER = [unused_parameter, separated_data, only_the_sum]

@@ -60,6 +60,17 @@ def test_funnels_and_modes_are_right_or_refused(metrolane, make):
         assert run.record["verdict"].startswith("Not converged")
 
 
+@pytest.mark.parametrize("make", known_answers.NARROW)
+def test_narrow_places_and_walls_pass_and_are_right(metrolane, make):
+    case = make()
+    assert_agrees(sample(metrolane, case), case.reference)
+
+
+def test_a_sampler_that_cannot_enter_a_mild_neck_is_refused(metrolane):
+    run = sample(metrolane, known_answers.mild_hierarchy(), "--sampler", "mala", status=3)
+    assert "narrow part" in run.record["verdict"]
+
+
 def test_warm_up_does_not_merge_modes_of_equal_mass(metrolane):
     run = sample(metrolane, known_answers.unequal_modes(), "--sampler", "mala", status=3)
     assert 0 < (run["x"] > 5).mean() < 1
