@@ -15,10 +15,16 @@ static const flight_ops *ops_of(const group *chains) {
 /* Uses `next.whitened` and `shift` as scratch. */
 static void find_pull(group *chains, const point *at, const lanes *velocity, pull *force) {
     const preconditioner *shape = chains->shape;
-    force->dim = chains->dim;
-    force->scales = shape->factor ? NULL : shape->scales;
+    force->shape = shape;
     force->gradient = at->gradient;
-    force->rest = preconditioner_couple(shape, at->gradient, chains->shift, chains->next.whitened);
+    force->whole = chains->next.whitened;
+    if (shape->factor) {
+        preconditioner_whiten(shape, at->gradient, chains->shift);
+        preconditioner_move(shape, NULL, chains->shift, chains->next.whitened);
+    } else if (shape->rank) {
+        matrix_view project = view_rows(shape->scaled, shape->rank, shape->dim);
+        chains->ops->multiply(&project, at->gradient, NULL, force->along);
+    }
     ops_of(chains)->measure(force, velocity);
 }
 

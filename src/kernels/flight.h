@@ -35,11 +35,12 @@ void flight_turn_back(group *chains, flight *path);
  */
 lanes flight_log_ratio(const flight *path);
 
-/* The pull is A times the gradient g: scales^2 g + rest, where either term may be absent. */
+/* The pull is A times the gradient. */
 typedef struct pull {
-    size_t dim;
-    const double *scales;
-    const lanes *gradient, *rest;
+    const preconditioner *shape;
+    const lanes *gradient;
+    const lanes *whole;           /* The pull itself, for the dense form. */
+    lanes along[MOST_DIRECTIONS]; /* Otherwise, U D gradient. */
     lanes size, cosine; /* Of the whitened gradient, and of its angle with the velocity. */
 } pull;
 

@@ -87,16 +87,12 @@ void preconditioner_measure_factor(preconditioner *shape) {
     }
 }
 
-static double excess(const preconditioner *shape, size_t r) {
-    return shape->stretches[r] * (shape->stretches[r] + 2); /* lambda - 1 */
-}
-
 /* Of A; for the dense form, only on the diagonal. */
 static double entry(const preconditioner *shape, size_t i, size_t j) {
     double sum = i == j ? shape->scales[i] * shape->scales[i] : 0;
     for (size_t r = 0; r < shape->rank; r++) {
         const double *row = shape->scaled + r * shape->dim;
-        sum += excess(shape, r) * row[i] * row[j];
+        sum += preconditioner_excess(shape, r) * row[i] * row[j];
     }
     return sum;
 }
@@ -124,17 +120,16 @@ matrix_view preconditioner_factor(const preconditioner *shape) {
     return view;
 }
 
-/* out = base + V' diag(weights) V x, where V has `rank` rows. */
-static void stretch(const preconditioner *shape, const double *rows, const double *weights,
-                    const lanes *x, const lanes *base, lanes *out) {
+/* x += U' diag(weights) U x */
+static void stretch(const preconditioner *shape, const double *weights, lanes *x) {
     if (!shape->rank)
         return;
     lanes along[MOST_DIRECTIONS];
-    matrix_view project = view_rows(rows, shape->rank, shape->dim);
+    matrix_view project = view_rows(shape->directions, shape->rank, shape->dim);
     matrix_view spread = view_transposed(project);
     shape->ops->multiply(&project, x, NULL, along);
     shape->ops->scale(shape->rank, weights, along, NULL, along);
-    shape->ops->multiply(&spread, along, base, out);
+    shape->ops->multiply(&spread, along, x, x);
 }
 
 void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to) {
@@ -142,7 +137,7 @@ void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *
         matrix_view factor = preconditioner_factor(shape);
         shape->ops->multiply(&factor, shift, from, to);
     } else {
-        stretch(shape, shape->directions, shape->stretches, shift, shift, shift);
+        stretch(shape, shape->stretches, shift);
         shape->ops->scale(shape->dim, shape->scales, shift, from, to);
     }
 }
@@ -160,7 +155,7 @@ void preconditioner_undo(const preconditioner *shape, lanes *x) {
     double weights[MOST_DIRECTIONS];
     for (size_t r = 0; r < shape->rank; r++)
         weights[r] = 1 / (1 + shape->stretches[r]) - 1;
-    stretch(shape, shape->directions, weights, x, x, x);
+    stretch(shape, weights, x);
 }
 
 void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened) {
@@ -169,20 +164,6 @@ void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, l
         shape->ops->multiply(&transposed, gradient, NULL, whitened);
     } else {
         shape->ops->scale(shape->dim, shape->scales, gradient, NULL, whitened);
-        stretch(shape, shape->directions, shape->stretches, whitened, whitened, whitened);
+        stretch(shape, shape->stretches, whitened);
     }
-}
-
-const lanes *preconditioner_couple(const preconditioner *shape, const lanes *gradient,
-                                   lanes *scratch, lanes *out) {
-    if (shape->factor) {
-        preconditioner_whiten(shape, gradient, scratch);
-        preconditioner_move(shape, NULL, scratch, out);
-        return out;
-    }
-    double weights[MOST_DIRECTIONS];
-    for (size_t r = 0; r < shape->rank; r++)
-        weights[r] = excess(shape, r);
-    stretch(shape, shape->scaled, weights, gradient, NULL, out);
-    return shape->rank ? out : NULL;
 }

@@ -37,6 +37,11 @@ void preconditioner_take_form(preconditioner *shape, metro_precondition form);
 /* Makes a new preconditioner, of the other form, as like `model` as it can be without a fit. */
 void preconditioner_imitate(preconditioner *shape, const preconditioner *model);
 
+/* lambda - 1, for a direction. */
+static inline double preconditioner_excess(const preconditioner *shape, size_t r) {
+    return shape->stretches[r] * (shape->stretches[r] + 2);
+}
+
 /* An entry of A's diagonal. */
 double preconditioner_variance(const preconditioner *shape, size_t i);
 
@@ -64,10 +69,5 @@ void preconditioner_undo(const preconditioner *shape, lanes *x);
 
 /* whitened = R' gradient. */
 void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened);
-
-/* What A gradient has besides D^2 gradient, which for the dense form is all of it. Returns `out`,
- * or NULL if there is nothing. */
-const lanes *preconditioner_couple(const preconditioner *shape, const lanes *gradient,
-                                   lanes *scratch, lanes *out);
 
 #endif

@@ -22,7 +22,7 @@ static void threads_change_no_bit_and_need_leave(UNUSED_STATE) {
     metro_callbacks model = standard_normal(2);
     model.log_density = watched_normal;
     caller = pthread_self();
-    metro_options options = {.chains = 27, .threads = 1, .ess = 5000};
+    metro_options options = {.chains = 27, .threads = 1, .ess = 30000};
     trial one = trial_run(model, options);
     options.threads = 4, model.thread_safe = false;
     trial unsafe = trial_run(model, options);
