@@ -49,7 +49,7 @@ set(METRO_LIBRARIES sleef yajl csv "${UTF8PROC_LIBRARY}" "${LAPACK_LIBRARY}" "${
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(FILTER sources EXCLUDE REGEX "_simd\\.c$|/src/cli/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "_simd\\.c$|/src/cli/(mpi/)?[^/]*$")
 include(cmake/embedded_text.cmake)
 embed_text(embedded_public_header include/metrolane.h)
 
@@ -102,6 +102,10 @@ target_link_libraries(metrolane_shared PRIVATE ${METRO_LIBRARIES})
 if(cli_sources)
   add_executable(metrolane ${cli_sources} ${objects})
   target_link_libraries(metrolane PRIVATE ${METRO_LIBRARIES})
+endif()
+
+if(NOT SKBUILD)
+  include(cmake/mpi.cmake)
 endif()
 
 foreach(program time_gradient time_folder jump_distance)

@@ -25,7 +25,7 @@ demo:
 	$(BUILD)/metrolane report $(BUILD)/demo-run
 
 test: $(VENV)/ready
-	@scripts/install-packages build python test
+	@scripts/install-packages build python test mpi
 	@$(MAKE) all WITH_TESTS=1
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	$(PYTEST) $(PYTEST_FLAGS)
@@ -41,7 +41,7 @@ sanitize:
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 lint: $(VENV)/ready
-	@scripts/install-packages build python test lint
+	@scripts/install-packages build python test mpi lint
 	@echo clang-format; clang-format --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check

@@ -2,7 +2,7 @@
 # can be taken up whole only by a build with the same one.
 set(hashes "${COMPILER}")
 file(GLOB_RECURSE inputs "${ROOT}/src/*.[ch]" "${ROOT}/src/*.stan" "${ROOT}/include/*.h")
-list(FILTER inputs EXCLUDE REGEX "/src/(cli|report)/[^/]*$")
+list(FILTER inputs EXCLUDE REGEX "/src/(cli|cli/mpi|report)/[^/]*$")
 foreach(input IN LISTS inputs)
   file(MD5 "${input}" hash)
   string(APPEND hashes "${hash}")

@@ -311,6 +311,28 @@ const metro_labels *metro_levels_find(const metro_levels *levels, const char *va
  * "Boston, age", cut to fit `size` at a whole character. False, with "", if it has no label. */
 bool metro_levels_label(const metro_levels *levels, const char *column, char *label, size_t size);
 
+/* ---- Several processes ----------------------------------------------------------------------- */
+
+/* Processes that can exchange bytes. <metrolane_mpi.h> fills this in for an MPI communicator. Each
+ * `send` meets one `receive` of the same size, in order, and may wait for it. */
+typedef struct metro_ranks {
+    int rank, count;
+    void (*send)(int to, const void *bytes, size_t size, void *user);
+    void (*receive)(int from, void *bytes, size_t size, void *user);
+    void *user;
+} metro_ranks;
+
+/* Every rank calls this with its own copy of one target; or, if it could not make that, with NULL
+ * and the reason in `error`. If one fails, all do, with one message. On rank 0 it returns at once,
+ * and from then on the target, which serves one thread at a time, shares its evaluations among all
+ * the ranks. That changes no draw. On the others it returns when rank 0 has freed its target. */
+metro_status metro_target_share(metro_target *target, const metro_ranks *ranks, metro_error *error);
+
+/* Every rank calls this, and gets the best instruction set that they all have. On unlike machines,
+ * set METROLANE_SIMD to that before making a model or a target. NULL if that variable is set to
+ * nonsense. */
+const char *metro_common_simd(const metro_ranks *ranks);
+
 /* ---- Options --------------------------------------------------------------------------------- */
 
 typedef enum metro_sampler {

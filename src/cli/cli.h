@@ -83,7 +83,8 @@ char *command_line(const request *r);
 /* load.c */
 bool ends_with(const char *path, const char *ending);
 exit_status check_files(const request *r);
-exit_status load_target(const request *r, metro_target **target);
+exit_status load_target(request *r, metro_target **target);
+metro_target *make_target(const request *r, metro_error *error); /* For `resume` too. */
 
 void name_after_model(const request *r, char *stem, size_t size);
 
@@ -91,6 +92,10 @@ void name_after_model(const request *r, char *stem, size_t size);
 exit_status add_data_option(request *r, given_option given);
 metro_data *load_data(const request *r, metro_error *error);
 void print_data_notes(const metro_target *target);
+
+/* alone.c, or mpi/together.c */
+exit_status run_program(exit_status (*program)(int argc, char **argv), int argc, char **argv);
+metro_target *make_shared_target(request *r, metro_error *error);
 
 /* heap.c */
 void prepare_heap(void);
@@ -106,6 +111,7 @@ extern const char general_help[], sample_help[], logp_help[], summary_help[], ch
 void print_safely(FILE *out, const char *chars);
 exit_status complain(exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+extern bool keeps_complaints; /* To itself, since another process tells of them. */
 exit_status report_error(const metro_error *error);
 
 /* terminal.c. The width is 0 for what is no terminal. `folder` has the levels, or is NULL. */

@@ -43,18 +43,26 @@ static metro_model *load_model(const request *r, metro_error *error) {
                                         : metro_model_from_stan_file(r->files[0], error);
 }
 
-exit_status load_target(const request *r, metro_target **target) {
+metro_target *make_target(const request *r, metro_error *error) {
+    if (r->command == RESUME)
+        return metro_target_from_folder(r->files[0], print_model_lines, NULL, error);
+    metro_model *model = load_model(r, error);
+    if (model)
+        metro_model_set_printer(model, print_model_lines, NULL);
+    metro_data *data = model ? load_data(r, error) : NULL;
+    metro_target *target =
+        data ? metro_target_from_model(model, data, r->options.seed, error) : NULL;
+    metro_data_free(data);
+    metro_model_free(model);
+    return target;
+}
+
+exit_status load_target(request *r, metro_target **target) {
     exit_status status = check_files(r);
     if (status)
         return status;
     metro_error error;
-    metro_model *model = load_model(r, &error);
-    if (model)
-        metro_model_set_printer(model, print_model_lines, NULL);
-    metro_data *data = model ? load_data(r, &error) : NULL;
-    *target = data ? metro_target_from_model(model, data, r->options.seed, &error) : NULL;
-    metro_data_free(data);
-    metro_model_free(model);
+    *target = make_shared_target(r, &error);
     return *target ? EXIT_DONE : report_error(&error);
 }
 

@@ -67,7 +67,7 @@ static exit_status dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     handle_signals();
-    exit_status status = dispatch(argc > 0 ? argc - 1 : 0, argv + 1);
+    exit_status status = run_program(dispatch, argc > 0 ? argc - 1 : 0, argv + 1);
     if (fflush(stdout) != 0 || ferror(stdout))
         status = complain(EXIT_FAULT, "cannot write to standard output: %s", strerror(errno));
     return (int)status;

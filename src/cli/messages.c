@@ -15,7 +15,11 @@ void print_safely(FILE *out, const char *chars) {
     }
 }
 
+bool keeps_complaints;
+
 exit_status complain(exit_status status, const char *format, ...) {
+    if (keeps_complaints)
+        return status;
     char message[sizeof(metro_error)];
     va_list arguments;
     va_start(arguments, format);

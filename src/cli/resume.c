@@ -27,7 +27,7 @@ exit_status run_resume(request *r) {
     prepare_heap();
     metro_error error;
     r->options.output = r->files[0];
-    metro_target *target = metro_target_from_folder(r->files[0], print_model_lines, NULL, &error);
+    metro_target *target = make_shared_target(r, &error);
     if (!target) {
         (void)report_error(&error);
         return EXIT_FAULT;

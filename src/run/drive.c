@@ -82,6 +82,15 @@ static metro_status first_failure(const metro_run *run, metro_error *error) {
     return fail(error, first->lent.error.status, "%s", first->lent.error.message);
 }
 
+/* False if the target has no use for the points of all groups at once. */
+static bool run_together(metro_run *run, slice *work) {
+    const metro_target *target = run->all.target;
+    size_t groups = run->all.group_count;
+    if (!target->methods->run_together)
+        return run_groups_together(target, group_task, work, groups);
+    return target->methods->run_together(run->workers->lent.workspace, group_task, work, groups);
+}
+
 static metro_status run_slice(metro_run *run, uint64_t length, metro_error *error) {
     pace *clock = &run->clock;
     size_t groups = run->all.group_count;
@@ -92,7 +101,7 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
     slice work = {run, run->iterations + length};
     TRY(store_reserve(&run->store, draws_after(run, work.end), run->most_draws, error));
     double before = seconds_now();
-    if (!run_groups_together(run->all.target, group_task, &work, groups))
+    if (!run_together(run, &work))
         pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
     double seconds = seconds_now() - before;
     clock->group_seconds = seconds * (double)(shared ? run->worker_count : 1) / group_iterations;

@@ -2,6 +2,7 @@
 #ifndef METRO_TARGET_TARGET_H
 #define METRO_TARGET_TARGET_H
 
+#include "base/pool.h"
 #include "lanes/lanes.h"
 #include "lanes/stream.h"
 #include "target/origin.h"
@@ -22,6 +23,10 @@ typedef struct target_methods {
     /* Optional. Ends any threads that the workspace has started, and lets later evaluations use
      * `most`, the caller's included. At first that is 1. No result depends on it. */
     void (*use_threads)(void *workspace, size_t most);
+
+    /* Optional. Runs a task for each group, all as worker 0, and joins their evaluations. If it
+     * gives false it has run none. */
+    bool (*run_together)(void *workspace, pool_task *task, void *context, size_t count);
 
     /* Optional. Says why the latest evaluation rejected a lane; false if it does not know. */
     bool (*explain)(void *workspace, int lane, metro_error *reason);

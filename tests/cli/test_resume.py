@@ -66,7 +66,15 @@ MIXTURE = ["--move", "mala,weight=3", "--move", "metropolis", "--mixture"]
 KINDS = {
     "stan": [*STAN, "--init", "my files/init.json", "--chains", 3],
     "c": ["my files/model/m.c", "my files/m.json", "--thin", 2],
-    "formula": ["--density", "x*exp(-x-y^2)", "--bound", "x=0:inf", *MIXTURE, "--precondition", "my files/matrix.json"],
+    "formula": [
+        "--density",
+        "x*exp(-x-y^2)",
+        "--bound",
+        "x=0:inf",
+        *MIXTURE,
+        "--precondition",
+        "my files/matrix.json",
+    ],
     "kept": [*STAN, "--keep", "B[2, 1],next"],
 }
 

@@ -1,0 +1,13 @@
+# metrolane-mpi, which is built wherever MPI is found. Nothing else links it.
+option(METRO_MPI "Build metrolane-mpi if MPI is there" ON)
+if(METRO_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(METRO_MPI AND MPI_C_FOUND)
+  set(mpi_sources ${cli_sources} src/cli/mpi/together.c)
+  list(FILTER mpi_sources EXCLUDE REGEX "/alone\\.c$")
+  add_executable(metrolane-mpi ${mpi_sources} ${objects})
+  target_link_libraries(metrolane-mpi PRIVATE ${METRO_LIBRARIES} MPI::MPI_C)
+  install(TARGETS metrolane-mpi OPTIONAL)
+endif()
+install(FILES include/metrolane_mpi.h TYPE INCLUDE)
