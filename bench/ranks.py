@@ -75,9 +75,7 @@ def main() -> None:
             points = json.loads(Path("run/run.json").read_text())["density_evaluations"]
             print(f"| {name} | {1e3 * one / points:.2f} | {one} | {two} | {one / two:.2f} |")
         (size, sent), (more, later) = traffic(program, 10), traffic(program, 20)
-        print(
-            f"\nAn iteration: {(more - size) / 10} bytes, {(more_messages - messages) / 10} messages"
-        )
+        print(f"\nAn iteration: {(more - size) / 10} bytes in {(later - sent) / 10} messages")
 
 
 if __name__ == "__main__":

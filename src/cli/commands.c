@@ -73,8 +73,12 @@ metro_options attended_options(const request *r) {
 
 exit_status finish_and_report(const request *r, metro_run *run, metro_error *error,
                               double started) {
+    uint64_t before = run ? metro_run_result(run)->iterations : 0;
     bool finished = run && metro_run_finish(run, error) == METRO_OK;
     erase_progress();
+    if (finished && before && metro_run_result(run)->iterations == before && !r->quiet &&
+        r->options.max_time == 0 && metro_run_result(run)->outcome != METRO_INTERRUPTED)
+        puts("The run had finished, so nothing was drawn. A larger --ess or --draws extends it.\n");
     exit_status status =
         finished ? report_run(r, run, clock_seconds() - started) : report_failed_run(run, error);
     metro_run_free(run);

@@ -90,6 +90,9 @@ metro_status saved_run_read(saved_run *run, const char *path, metro_error *error
     metro_result *result = &run->result;
     if (!(result->folder = arena_string(&run->memory, path, strlen(path))))
         return fail_memory(error);
+    struct stat facts;
+    if (stat(path, &facts) == 0 && !S_ISDIR(facts.st_mode))
+        return fail(error, METRO_ERROR_FILE, "'%s' is a file; name the run's folder", path);
     TRY(find_file(run, RECORD_FILE, &path, error));
     TRY(run_record_read(run, path, error));
     run->names = result->columns;

@@ -77,6 +77,12 @@ metro_status output_open(metro_run *run, metro_error *error) {
 }
 
 metro_status output_draws(metro_run *run, metro_error *error) {
+    run_output *out = &run->output;
+    if (out->folder && run->thin && !run->ending && !out->tells_of_sampling) {
+        result_update(run);
+        TRY(describe(run, out, error));
+        out->tells_of_sampling = true;
+    }
     if (run->chosen.columns)
         TRY(store_settle(&run->chosen, run->chosen.count, error));
     return store_settle(&run->store, draws_made(run), error);

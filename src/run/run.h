@@ -44,6 +44,7 @@ typedef struct run_output {
     run_folder *folder;
     draws_file draws, judged;
     uint64_t inputs_sum, checkpoint_sum;
+    bool tells_of_sampling;    /* Its run.json was written after warm-up. */
     double checkpoint_seconds; /* What the latest took, but for the draws. */
 } run_output;
 

@@ -70,6 +70,8 @@ def test_a_killed_run_can_be_read(metrolane, start):
     assert "not empty" in metrolane(*ENDLESS, status=1).stderr
     process.kill()
     process.wait()
+    record = metrolane.load("run").record
+    assert (record["status"], record["warmup"], record["thin"]) == ("running", 200, 1000)
     assert "has not finished" in metrolane("summary", "run", status=3).stderr
     assert_starts_the_unbroken_run(metrolane, metrolane.load("run"))
 

@@ -77,15 +77,24 @@ def contents(folder):
     return [Path(folder, name).read_bytes() for name in FILES]
 
 
-@pytest.mark.parametrize(("ranks", "chains"), [(1, 8), (2, 8), (4, 8), (2, 20)])
+@pytest.mark.parametrize(
+    ("ranks", "option"),
+    [
+        (1, "--chains=8"),
+        (2, "--chains=8"),
+        (4, "--chains=8"),
+        (2, "--chains=20"),
+        (3, "--temper --chains=11"),
+    ],
+)
 def test_any_number_of_ranks_gives_the_bytes_of_threads(
-    metrolane, mpirun, mean_model, ranks, chains
+    metrolane, mpirun, mean_model, ranks, option
 ):
-    words = [*mean_model, "--chains", chains, "--ess", 100]
-    metrolane.sample(*words, "--threads", 2, output="threads")
-    done = mpirun(ranks, "sample", *words, "--seed", 1, "-o", "run")
+    words = [*mean_model, *option.split(), "--warmup", 60, "--draws", 20]
+    metrolane.sample(*words, "--threads", 2, output="threads", status=[0, 3])
+    done = mpirun(ranks, "sample", *words, "--seed", 1, "-o", "run", status=[0, 3])
     assert contents("run") == contents("threads")
-    assert done.stdout.count("Converged") == 1
+    assert done.stdout.count("Saved in") == 1
 
 
 @pytest.mark.parametrize(("fate", "status", "ranks"), [("death", 137, 3), ("error", 1, 1)])

@@ -123,10 +123,11 @@ def test_the_folder_alone_extends_a_run_to_the_bytes_of_a_longer_one(metrolane, 
 def test_a_finished_run_stays_as_it_is_until_it_gets_a_larger_goal(metrolane, mean_model):
     first = metrolane.sample(*mean_model)
     before = contents("run", [*FILES, "run.json"])
-    assert "Converged" in metrolane("resume", "run").stdout
+    assert "nothing was drawn" in metrolane("resume", "run").stdout
+    assert "is a file" in metrolane("resume", "run/run.json", status=1).stderr
     assert "has" in metrolane("resume", "run", "--draws", 3, status=2).stderr
     assert contents("run", [*FILES, "run.json"]) == before
-    metrolane("resume", "run", "--ess", 9000)
+    assert "nothing was drawn" not in metrolane("resume", "run", "--ess", 9000).stdout
     assert np.array_equal(metrolane.load("run").draws[: len(first.draws)], first.draws)
     mu = np.genfromtxt("run/summary.csv", delimiter=",", names=True)[1]
     assert min(mu["ess_bulk"], mu["ess_tail"]) >= 9000
