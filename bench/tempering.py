@@ -60,9 +60,9 @@ def mirrored_mixture(folder: Path) -> tuple[Known, PeerModel]:
     return known, PeerModel(5, 1.5, log_density, lambda x: 1.0 + (x[..., 0] > x[..., 1]))
 
 
-def fit_of(known: Known, seed: int) -> Fit:
+def fit_of(known: Known, seed: int, *options: object) -> Fit:
     with tempfile.TemporaryDirectory() as folder:
-        return sample([*known.write(Path(folder)), "--temper", "--seed", seed])
+        return sample([*known.write(Path(folder)), "--temper", "--seed", seed, *options])
 
 
 def indicators(modes: Array, known: Known) -> list[Array]:
@@ -70,7 +70,13 @@ def indicators(modes: Array, known: Known) -> list[Array]:
 
 
 def least_ess(modes: Array, known: Known) -> float:
-    return min(ess(each, "mean") if each.std() else 0 for each in indicators(modes, known))
+    """An ensemble's walkers are not independent chains, so for both tools this goes by the series
+    of their mean: ESS = w (1 - w) / the variance of the estimated weight."""
+    shares = [each.mean(axis=0, keepdims=True) for each in indicators(modes, known)]
+    return min(
+        weight * (1 - weight) * ess(share, "mean") / share.var() if share.var() else 0
+        for share, weight in zip(shares, known.weights, strict=True)
+    )
 
 
 def worst_weight(fit: Fit, known: Known) -> float:
@@ -109,7 +115,7 @@ class WholeArrayPool:
 
 
 def peer_rate(known: Known, model: PeerModel, temperatures: int) -> float:
-    """Its walkers count as independent chains, and its burn-in is not timed."""
+    """Its burn-in, which also tunes its ladder, is not timed."""
     vars(np).setdefault("float", float)  # ptemcee uses this old name.
     import ptemcee
 
@@ -125,7 +131,7 @@ def peer_rate(known: Known, model: PeerModel, temperatures: int) -> float:
 
 
 def speed_row(name: str, known: Known, model: PeerModel) -> None:
-    fits = [fit_of(known, seed) for seed in (1, 1, 2, 3)][1:]
+    fits = [fit_of(known, seed, "--ess", 2000) for seed in (1, 1, 2, 3)][1:]
     ours = statistics.median(least_ess(f.column("mode"), known) / f.cost.processor for f in fits)
     theirs = max(peer_rate(known, model, temperatures) for temperatures in PEER_TEMPERATURES)
     print_row(name, figure(theirs), figure(ours), figure(ours / theirs))

@@ -13,7 +13,7 @@ static size_t choose_capacity(const history *past) {
     double points = all->shape.factor ? (past->with_gradient ? 30 : 50) * (double)all->dim : 0;
     if (all->shape.may_change)
         points = fmax(points, 3 * (double)all->dim);
-    points = all->learnt.state ? fmax(points, ARCHIVE_POINTS) : points;
+    points = all->uses_archive ? fmax(points, ARCHIVE_POINTS) : points;
     double wanted = fmax(USUAL_SNAPSHOTS, fmax(points, 256) / (double)all->chains);
     double affordable = MOST_BYTES / (double)(all->group_count * past->width * sizeof(lanes));
     return (size_t)fmax(LEAST_SNAPSHOTS, fmin(wanted, affordable));

@@ -58,6 +58,14 @@ static void share_by_worth(const ensemble *all) {
 
 /* While some chain climbs it may be bound for a mode of its own, and must not be drawn away to the
  * others. */
+metro_status fill_archive(const archive *learnt, const history *past, double effective_size,
+                          metro_error *error) {
+    double distinct = (double)take_points(learnt, past);
+    /* Chains in separate modes never mix, but each learns its own in about 2 dim moves. */
+    effective_size = fmin(fmax(effective_size, distinct / (2 * (double)past->all->dim)), distinct);
+    return learnt->fitted.storage ? fit_mixture(learnt, effective_size, error) : METRO_OK;
+}
+
 metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
                            bool climbing, metro_error *error) {
     archive_state *state = all->learnt.state;
@@ -65,11 +73,7 @@ metro_status learn_archive(ensemble *all, const history *past, uint64_t now, dou
         (double)now < GROWTH * (double)state->learnt_at)
         return METRO_OK;
     state->learnt_at = now;
-    double distinct = (double)take_points(&all->learnt, past);
-    /* Chains in separate modes never mix, but each learns its own in about 2 dim moves. */
-    effective_size = fmin(fmax(effective_size, distinct / (2 * (double)all->dim)), distinct);
-    if (all->learnt.fitted.storage)
-        TRY(fit_mixture(&all->learnt, effective_size, error));
+    TRY(fill_archive(&all->learnt, past, effective_size, error));
     share_by_worth(all);
     return METRO_OK;
 }

@@ -9,6 +9,10 @@
 metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
                            bool climbing, metro_error *error);
 
+/* Its main step: takes the window's points, and fits the mixture if the archive has one. */
+metro_status fill_archive(const archive *learnt, const history *past, double effective_size,
+                          metro_error *error);
+
 /* The independent points that the mixture deserves, if sampling is to aim for `ess`; or 0. */
 double learn_points_needed(const ensemble *all, double ess);
 

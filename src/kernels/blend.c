@@ -38,7 +38,7 @@ static void propose_difference(group *chains, const lanes *multiple) {
 }
 
 /* `noise` and `shift` follow one another, and serve as one work space. */
-static lanes propose_by_mixture(group *chains, bool independent, double luck, lanes *normals) {
+lanes propose_by_mixture(group *chains, bool independent, double luck, lanes *normals) {
     t_mixture parts = archive_mixture(chains->learnt);
     lanes shares[MOST_COMPONENTS];
     lanes hastings = mixture_log_density(&parts, chains->now.x, shares, chains->noise);

@@ -74,6 +74,10 @@ void walk_propose(group *chains, metro_walk walk, const lanes *delta);
 /* Roberts, Gelman and Gilks (1997): delta = 2.38 / sqrt(d). */
 double walk_usual_step(size_t dim);
 
+/* Sets `next.x` by the mixture of the group's archive, and returns the log Hastings ratio. `luck`
+ * is uniform, and unused if the draw is independent. `normals` has room for mixture_normals. */
+lanes propose_by_mixture(group *chains, bool independent, double luck, lanes *normals);
+
 /* spread = sqrt(2 tau). */
 void langevin_spread(const group *chains, const lanes *tau, lanes *spread);
 

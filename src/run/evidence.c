@@ -7,9 +7,24 @@
 /* Each brings an independent choice of mode, so fewer cannot vouch for the modes' weights. */
 enum { LEAST_ROUND_TRIPS = 100 };
 
-double round_trip_shortfall(const metro_run *run) {
+static const double WANTED_ERROR = 0.04; /* Of the log normalising constant. */
+
+static double round_trip_shortfall(const metro_run *run) {
     return run->temper ? LEAST_ROUND_TRIPS / fmax(0.5, ladders_round_trips(&run->temper->ladders))
                        : 0;
+}
+
+static estimate without_dropped_terms(const metro_run *run) {
+    const ladders *l = &run->temper->ladders;
+    return stones_estimate(l->stones, run->all.chains, l->state.rungs);
+}
+
+double tempering_shortfall(const metro_run *run) {
+    if (!run->temper)
+        return 0;
+    /* The error is sound only if each ladder's batches span several trips. */
+    double trips = round_trip_shortfall(run) * (double)run->all.chains;
+    return fmax(trips, pow(without_dropped_terms(run).error / WANTED_ERROR, 2));
 }
 
 bool explain_few_round_trips(const metro_run *run, text *out) {
@@ -78,10 +93,9 @@ static void add_note(metro_run *run) {
 metro_status tempering_conclude(metro_run *run, metro_error *error) {
     if (!run->temper || !run->thin || !run->temper->ladders.stones->count)
         return METRO_OK;
-    const ladders *l = &run->temper->ladders;
     double constant;
     TRY(dropped_constant(run, &constant, error));
-    run->temper->log_normaliser = stones_estimate(l->stones, run->all.chains, l->state.rungs);
+    run->temper->log_normaliser = without_dropped_terms(run);
     run->temper->log_normaliser.value += constant;
     add_note(run);
     return METRO_OK;

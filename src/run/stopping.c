@@ -154,8 +154,9 @@ metro_status stopping_check(metro_run *run, metro_error *error) {
     double draws = (double)run->store.count;
     hold_to_budget(run);
     double shortfall = fmax(run->options.ess / standing.ess, (standing.rhat - 1) / (MOST_RHAT - 1));
-    shortfall = fmax(shortfall, round_trip_shortfall(run));
-    standing.met &= round_trip_shortfall(run) <= 1;
+    double ladder_shortfall = tempering_shortfall(run);
+    shortfall = fmax(shortfall, ladder_shortfall);
+    standing.met &= ladder_shortfall <= 1;
     run->least_ess = standing.ess;
     run->draws_needed = fmin(draws * fmax(1.05 * shortfall, 1.15), (double)run->most_draws);
     schedule_check(run, fmin(run->draws_needed, 2 * draws));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DENSE_TIER = 64, LEAST_AFTER_READY = 30 };
+enum { MOST_DENSE_TIER = 64, LEAST_AFTER_READY = 30, HOPED_FOR_TAU = 3 };
 static const double MOST_SPENT_FAR = 0.1; /* Of the budget. */
 
 static const char *unsuitable(const metro_run *run) {
@@ -117,6 +117,9 @@ metro_status tempering_review(metro_run *run, metro_error *error) {
     }
     TRY(warmup_review(warm, &run->notes, error));
     l->state.is_tuning = warm->stage == WARMUP_APART;
+    /* The window saw mostly ladders that were yet to be tuned, and a first check can come early. */
+    if (warm->stage == WARMUP_OVER && l->modes.state->components)
+        warm->tau = fmin(warm->tau, HOPED_FOR_TAU);
     if (!l->state.is_tuning) {
         tuning_pool_steps(l);
         ladders_clear_tallies(l);

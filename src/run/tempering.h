@@ -23,8 +23,8 @@ metro_status tempering_review(metro_run *run, metro_error *error);
 
 /* evidence.c. These do nothing for a run without tempering. */
 
-/* How many times as many round trips are needed. */
-double round_trip_shortfall(const metro_run *run);
+/* How many times as long a run its round trips and its normalising constant need. */
+double tempering_shortfall(const metro_run *run);
 bool explain_few_round_trips(const metro_run *run, text *out);
 
 /* Works out the normalising constant, and adds a note. */

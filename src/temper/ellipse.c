@@ -68,16 +68,10 @@ void ellipse_scatter(const ellipse *e, const lanes *v, lanes *scatter) {
 }
 
 static void invert(ellipse *e) {
-    size_t n = e->dim;
-    for (size_t i = 0; i < n; i++) {
-        double pivot = e->inverse[diagonal_at(e, i)] = 1 / e->factor[diagonal_at(e, i)];
-        for (size_t j = 0; e->is_dense && j < i; j++) {
-            double sum = 0;
-            for (size_t k = j; k < i; k++)
-                sum += e->factor[i * n + k] * e->inverse[k * n + j];
-            e->inverse[i * n + j] = -sum * pivot;
-        }
-    }
+    if (e->is_dense)
+        matrix_invert_lower(e->dim, e->factor, e->inverse);
+    for (size_t i = 0; !e->is_dense && i < e->dim; i++)
+        e->inverse[i] = 1 / e->factor[i];
 }
 
 /* The diagonal is raised a little, which matters only if there were few vectors. */

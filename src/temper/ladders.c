@@ -49,10 +49,13 @@ metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error) {
     if (!l->crews || !l->stones ||
         !reference_open(&l->hot, cold->ops, cold->dim, cold->dim <= MOST_DENSE_REFERENCE))
         return fail_memory(error);
+    TRY(archive_open(&l->modes, cold->ops, cold->dim, true, error));
+    cold->uses_archive = true;
     for (crew *own = l->crews; own < l->crews + groups; own++) {
         own->lent.workspace = own;
         own->owner = l;
-        if (!(own->scratch = lanes_alloc(CREW_SCRATCH * cold->dim)))
+        cold->groups[own - l->crews].learnt = &l->modes;
+        if (!(own->scratch = lanes_alloc(CREW_SCRATCH * cold->dim + mixture_normals(0, true))))
             return fail_memory(error);
     }
     for (size_t r = 1, top = l->state.rungs; r <= top; r++)
@@ -74,6 +77,7 @@ void ladders_close(ladders *l) {
     free(l->plan.moves);
     free(l->plan.matrix);
     reference_close(&l->hot);
+    archive_close(&l->modes);
 }
 
 void ladders_carry(carrier *c, ladders *l) {
@@ -83,6 +87,7 @@ void ladders_carry(carrier *c, ladders *l) {
         return;
     CARRY(c, l->state);
     reference_carry(c, &l->hot);
+    archive_carry(c, &l->modes);
     for (tier *each = l->tiers; each < l->tiers + opened; each++) {
         ensemble_carry(c, &each->all);
         tuner_carry(c, &each->tuner, &each->all);

@@ -26,7 +26,7 @@ typedef struct crew {
     worker *outer; /* The one that has the target's own workspace. */
     const struct ladders *owner;
     lanes betas;    /* Of the group that is being evaluated. */
-    lanes *scratch; /* CREW_SCRATCH dim lanes. */
+    lanes *scratch; /* CREW_SCRATCH dim lanes, and room for mixture_normals. */
 
     struct crew_state {
         bool is_fresh; /* The rungs' densities are those of the present reference and betas. */
@@ -58,6 +58,7 @@ typedef struct ladders {
     ensemble *cold;
     ladder_plan plan;
     reference hot;
+    archive modes; /* Its mixture proposes jumps for the cold end, once it has components. */
     tier tiers[MOST_TIERS];
     size_t opened; /* Tiers. */
     crew *crews;

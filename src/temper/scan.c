@@ -1,5 +1,5 @@
-/* One iteration of a group's ladders: a fresh draw at the hot end, a move on every other rung, and
- * then swaps between the even pairs of rungs or the odd ones, in turn.
+/* One iteration of a group's ladders: a jump at the cold end, a fresh draw at the hot one, a move
+ * on every other rung, and then swaps between the even pairs of rungs or the odd ones, in turn.
  *
  * While the swaps are made, a rung's point holds V = log p - log q and its gradient in place of
  * its own log density and gradient. V is the same at every rung, so a swap costs no evaluation. */
@@ -10,6 +10,10 @@
 
 static point_extent extent_of(const ladders *l) {
     return l->tiers->all.needs_gradient ? WITH_GRADIENT : WITH_DENSITY;
+}
+
+static size_t point_size(const ladders *l) {
+    return 1 + (extent_of(l) == WITH_GRADIENT ? 2 : 1) * l->cold->dim;
 }
 
 static lanes betas_of(const ladders *l, size_t t) {
@@ -88,6 +92,24 @@ static metro_status move_rungs(ladders *l, crew *own, group *chains, lanes *rati
     return METRO_OK;
 }
 
+/* The ladders find the modes. Between those that are known, an independence proposal is faster. It
+ * is left out of the acceptance rate, which is for judging the step. */
+static metro_status jump_cold_end(const ladders *l, const crew *own, group *chains) {
+    if (!l->modes.state->components)
+        return METRO_OK;
+    lanes hastings = propose_by_mixture(chains, true, 0, own->scratch);
+    TRY(group_evaluate(chains, &chains->next, extent_of(l), chains->live));
+    tally before = chains->count;
+    lane_set accepted = metropolis_test(chains, 0, &hastings, chains->live);
+    chains->count = before;
+    size_t top = l->state.rungs;
+    FOR_LANES_IN (k, accepted)
+        copy_lane(chains->next.log_density, k,
+                  rung_group(l, chains->first_chain + (size_t)k, top)->now.log_density,
+                  rung_lane(top), point_size(l));
+    return METRO_OK;
+}
+
 /* Rung 0 of each ladder is a lane of the group's `next`. */
 static metro_status draw_hot_end(const ladders *l, const crew *own, group *chains, lanes *ratio) {
     reference_draw(&l->hot, chains);
@@ -104,7 +126,7 @@ static void swap_rungs(const ladders *l, crew *own, const group *chains, int lan
     lanes *hotter = rung ? rung_group(l, ladder, rung)->now.log_density : chains->next.log_density;
     lanes *colder = rung_group(l, ladder, rung + 1)->now.log_density;
     int a = rung ? rung_lane(rung) : lane, b = rung_lane(rung + 1);
-    for (size_t i = 0; i < 1 + (1 + (size_t)extent_of(l)) * chains->dim; i++) {
+    for (size_t i = 0; i < point_size(l); i++) {
         double kept = hotter[i].at[a];
         hotter[i].at[a] = colder[i].at[b];
         colder[i].at[b] = kept;
@@ -169,6 +191,7 @@ metro_status ladders_scan(ladders *l, group *chains) {
     memset(ratios, 0, (l->state.rungs + 1) * sizeof *ratios);
     own->outer = chains->worker;
     own->lent.x = chains->worker->x;
+    TRY(jump_cold_end(l, own, chains));
     TRY(draw_hot_end(l, own, chains, &ratios[0]));
     TRY(move_rungs(l, own, chains, ratios));
     offer_swaps(l, own, chains, ratios);

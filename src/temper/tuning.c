@@ -9,14 +9,7 @@
 #include "base/matrix.h"
 #include "temper/ladders.h"
 
-enum {
-    LEAST_ROUND = 16,
-    LEAST_FAR = 150,
-    MOST_FAR = 2000,
-    FAR_TRIPS = 200,
-    STEADY_ROUNDS = 3,
-    GENTLENESS = 50
-};
+enum { LEAST_ROUND = 16, MOST_FAR = 2000, FAR_TRIPS = 1000, STEADY_ROUNDS = 3, GENTLENESS = 50 };
 
 /* Turning a rung's density into V divides its rounding errors by beta. */
 static const double LEAST_BETA = 1e-9;
@@ -140,14 +133,16 @@ static metro_status learn_from_cold(ladders *l, history *past, uint64_t now, met
     free(scatter);
     for (size_t t = 0; t < tier_count(l); t++)
         TRY(learn_archive(&l->tiers[t].all, past, now, 0, false, error));
-    return METRO_OK;
+    /* Within a mode, the window's points are as good as independent. */
+    bool is_turning_point = l->state.near_since == now || l->state.ready_at;
+    return is_turning_point ? fill_archive(&l->modes, past, INFINITY, error) : METRO_OK;
 }
 
 static void count_round(struct ladder_state *s, uint64_t now, bool is_steady, far_search search,
                         double trips) {
     s->steady_rounds = is_steady ? s->steady_rounds + 1 : 0;
     s->far_trips += trips;
-    bool is_enough = now >= MOST_FAR || (now >= LEAST_FAR && s->far_trips >= FAR_TRIPS);
+    bool is_enough = now >= MOST_FAR || s->far_trips >= FAR_TRIPS;
     if (s->width == REFERENCE_NEAR) {
         s->ready_at = s->steady_rounds >= STEADY_ROUNDS && trips > 0 ? now : 0;
     } else if (search == SEARCH_END || (search == SEARCH_AS_NEEDED && is_enough)) {
