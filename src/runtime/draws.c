@@ -63,6 +63,13 @@ static double draw_poisson(stream *source, double mean) {
     return m + draw_poisson(source, mean - arrival);
 }
 
+/* log1p takes three times as long as log, whose rounding error the shape multiplies. */
+static double draw_neg_binomial(stream *source, double mean, double shape) {
+    double chance = mean / (mean + shape),
+           log_rest = shape < 1000 ? log(1 - chance) : log1p(-chance);
+    return invert_counts(source, exp(shape * log_rest), shape * chance, -chance);
+}
+
 double draw_variate(stream *source, draw_kind kind, double a, double b) {
     switch (kind) {
     case DRAW_UNIFORM: return stream_uniform(source);
@@ -70,6 +77,7 @@ double draw_variate(stream *source, draw_kind kind, double a, double b) {
     case DRAW_LOG_GAMMA: return draw_log_gamma(source, a);
     case DRAW_POISSON: return draw_poisson(source, a);
     case DRAW_BINOMIAL: return draw_binomial(source, a, b);
+    case DRAW_NEG_BINOMIAL: return draw_neg_binomial(source, a, b);
     }
     return NAN;
 }

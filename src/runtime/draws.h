@@ -10,7 +10,8 @@ typedef enum draw_kind {
     DRAW_LOG_GAMMA, /* The log of a gamma of shape a and rate 1, which a small shape cannot round to
                        0. */
     DRAW_POISSON,   /* Of mean a. */
-    DRAW_BINOMIAL   /* a trials of chance b. */
+    DRAW_BINOMIAL,  /* a trials of chance b. */
+    DRAW_NEG_BINOMIAL /* Of mean a and shape b, in a time that grows with a and with a / b. */
 } draw_kind;
 
 /* The arguments must be finite and in range. */

@@ -44,6 +44,8 @@ DRAWS = {
     "poisson_rng(31)": stats.poisson(31),
     "poisson_log_rng(12)": stats.poisson(np.exp(12)),
     "neg_binomial_2_log_rng(2, 1.5)": stats.nbinom(1.5, 1.5 / (np.exp(2) + 1.5)),
+    "neg_binomial_2_rng(80, 3)": stats.nbinom(3, 3 / 83),
+    "neg_binomial_2_rng(6, 1e18)": stats.poisson(6),
     "neg_binomial_2_rng(4, 0.5)": stats.nbinom(0.5, 1 / 9),
     "neg_binomial_rng(2.5, 0.25)": stats.nbinom(2.5, 0.2),
     "beta_binomial_rng(12, 0.5, 2)": stats.betabinom(12, 0.5, 2),

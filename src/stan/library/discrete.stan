@@ -185,7 +185,10 @@ real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
          - lgamma(n + 1.0);
 }
 int neg_binomial_2_log_rng(real eta, real phi) {
+  real mu = exp(eta);
   finite__(eta);
+  shape__(phi);
+  if (mu < 50 && mu < 100 * phi) return whole__(neg_binomial__(mu, phi));
   return poisson_log_rng(eta + log_gamma_rng__(phi) - log(phi));
 }
 real neg_binomial_2_lpmf(int n, real mu, real phi) {

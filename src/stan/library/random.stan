@@ -5,6 +5,7 @@ real normal__();
 real log_gamma__(real shape);
 real poisson__(real mean);
 real binomial__(real trials, real p);
+real neg_binomial__(real mean, real shape);
 
 real shifted__(real z, real mu, real sigma) {
   finite__(mu);
