@@ -67,7 +67,7 @@ ROW_FAMILIES = [
     "-square(y[n] - MEAN) * s - w[n] * square(x[n] - a) + y[n] * MEAN",
     "(MEAN > y[n] ? -MEAN : a * y[n])",
 ]
-WEIGHTS = ["", "", "w[n] * ", "(x[n] - 1) * ", "c[n] * ", "t[g[n]] * "]
+WEIGHTS = ["", "", "w[n] * ", "(x[n] - 1) * ", "-c[n] * ", "t[g[n]] * "]
 # Each is the text before and after a row's statements.
 LOOPS = [
     ("for (n in 1:N) { KEEP", "}"),
@@ -92,7 +92,9 @@ def row_by_row(pick):
     steps = " ".join(pick.sample(STEPS, pick.randint(0, 2)))
     term = fill(pick.choice(FAMILIES + ROW_FAMILIES), "[n]", "m", pick.choice(SCALES)[0])
     weight = pick.choice(WEIGHTS)
-    return f"{opening} real m = {mean_of(pick, 0)}; {steps} target += {weight}({term}); {closing}"
+    total = pick.choice(["target", "total"])
+    row = f"real m = {mean_of(pick, 0)}; {steps} {total} += {weight}({term});"
+    return f"real total = a; {opening} {row} {closing} target += s * total;"
 
 
 def vectorised(pick):
