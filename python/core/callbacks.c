@@ -39,7 +39,7 @@ static void batch(size_t count, const double *points, double *log_densities, dou
         take_result(PySequence_GetItem(both, 1), gradients, count * target->dim);
     Py_XDECREF(both);
     size_t n = 0;
-    while (n < count && !isnan(log_densities[n]))
+    while (n < count && log_densities[n] < INFINITY)
         n++;
     if (n < count && !PyErr_Occurred())
         Py_XDECREF(PyObject_CallMethod(target->function, "_note_nan", "N",

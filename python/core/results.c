@@ -73,12 +73,14 @@ static PyObject *rows_of(const metro_summary *summary) {
 /* A run that an error ended has draws, but no summary of its own. */
 FUNCTION(run_summary) {
     metro_run *run;
-    metro_table_style style = {.ascii = true};
-    int all_rows;
+    metro_table_style style = {0};
+    int all_rows, ascii;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&O&p", to_run, &run, to_levels, &style.levels, &all_rows))
+    if (!PyArg_ParseTuple(args, "O&O&pp", to_run, &run, to_levels, &style.levels, &all_rows,
+                          &ascii))
         return NULL;
     style.all_rows = all_rows;
+    style.ascii = ascii;
     const metro_result *r = metro_run_result(run);
     const metro_summary *summary = metro_run_summary(run);
     metro_summary *made = NULL;

@@ -38,7 +38,7 @@ class ConvergenceWarning(UserWarning):
 
 
 class NaNWarning(RuntimeWarning):
-    """A Python function gave NaN, which rejected the point."""
+    """A Python function gave NaN or plus infinity, which rejected the point."""
 
 
 def raise_status(status: int, message: str) -> NoReturn:

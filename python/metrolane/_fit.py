@@ -7,6 +7,7 @@ import html
 import os
 import pathlib
 import shutil
+import sys
 import tempfile
 import threading
 import weakref
@@ -166,11 +167,12 @@ class Fit:
 
     def summary(self, *, all_rows: bool = False) -> Summary:
         """Every row is there by name. Long arrays are folded in print, unless `all_rows`."""
+        plain = "utf" not in (getattr(sys.stdout, "encoding", None) or "utf").lower()
         with self._lock:
             rows: list[tuple[Any, ...]] = []
             table = ""
             if self.draws_per_chain:
-                rows, table = _core.run_summary(self._run, self._levels, all_rows)
+                rows, table = _core.run_summary(self._run, self._levels, all_rows, plain)
             words = f"{self.verdict}\n{self.notes}".strip()
         return Summary([Statistics(*row) for row in rows], table, words)
 

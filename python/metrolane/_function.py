@@ -185,7 +185,7 @@ class Function(Target):
             pairs = zip(self._names[:_MOST_SHOWN], point, strict=False)
             place = ", ".join(f"{name} = {value:.6g}" for name, value in pairs)
             place += ", ..." if self.dim > _MOST_SHOWN else ""
-            warn(f"NaN rejected {count} points. The first NaN was at {place}.", NaNWarning)
+            warn(f"NaN or +inf rejected {count} points. The first was at {place}.", NaNWarning)
 
     # The rest is called from python/core/callbacks.c.
 

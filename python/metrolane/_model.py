@@ -29,7 +29,7 @@ def offer_zig() -> None:
 
 
 def _from_program(program: Path) -> _core.Handle:
-    path = os.fspath(program)
+    path = os.fsdecode(program)
     is_file = not isinstance(program, str) or path.lower().endswith((".stan", ".c"))
     is_file = "\n" not in path and (is_file or os.access(path, os.F_OK))
     if not is_file and "{" not in path:

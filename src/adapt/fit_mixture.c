@@ -9,7 +9,7 @@
 
 enum { ROUNDS = 8 };
 static const double CAUCHY_WEIGHT = 0.1;
-static const double LEAST_GAIN = 0.15; /* In mean log density. For less, one t does as well. */
+static const double LEAST_GAIN = 0.01; /* In log density per dimension. Below it one t will do. */
 
 /* Of Akaike's, once the sample is known not to be normal. A tail that has no component of its own
  * costs far more than its share of the likelihood shows. */
@@ -165,19 +165,19 @@ static void make_split(fitting *fit) {
     fit->parts.count++;
 }
 
-/* A split that gains little may prepare one that gains much, so a second is always tried. */
+/* A split that gains little may prepare one that gains much, so two more are always tried. */
 static void grow(fitting *fit, double score) {
     double dim = (double)fit->dim, penalty = (dim + 1) * (dim + 2) / 2 / fit->effective_size;
     size_t best = 1, bytes = component_doubles(fit->dim) * sizeof(double);
     memcpy(fit->saved, fit->parts.storage, bytes);
-    while (fit->parts.count + 1 < MOST_COMPONENTS && fit->parts.count < best + 2 &&
+    while (fit->parts.count + 1 < MOST_COMPONENTS && fit->parts.count < best + 3 &&
            penalty * (double)fit->parts.count < 1) {
         make_split(fit);
         double reached = iterate(fit, ROUNDS);
         if (isnan(reached))
             break;
         double charges = (best == 1) + LATER_PENALTY * (double)(fit->parts.count - best);
-        if (reached > score + penalty * charges + (best == 1 ? LEAST_GAIN : 0)) {
+        if (reached > score + penalty * charges + (best == 1 ? LEAST_GAIN * dim : 0)) {
             score = reached;
             best = fit->parts.count;
             memcpy(fit->saved, fit->parts.storage, best * bytes);

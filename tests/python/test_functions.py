@@ -125,11 +125,12 @@ def test_array_parameters_and_odd_names():
     assert (np.floor(fit.draws["m"]) == lower).all()
 
 
-def test_nan_rejects_and_is_shown(assert_mean):
+@pytest.mark.parametrize("nonsense", [np.nan, np.inf])
+def test_nan_rejects_and_is_shown(assert_mean, nonsense):
     def unguarded(x):
-        return 2 * np.log(x[0]) - x[0] if x[0] > 0 else float("nan")
+        return 2 * np.log(x[0]) - x[0] if x[0] > 0 else nonsense
 
-    with pytest.warns(ml.NaNWarning, match="first NaN was at x = -") as caught:
+    with pytest.warns(ml.NaNWarning, match="first was at x = -") as caught:
         fit = ml.sample(unguarded, params=["x"], init=[1], seed=1)
     assert caught[0].filename == __file__
     assert fit.nan_rejections > 100
