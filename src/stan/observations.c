@@ -168,14 +168,14 @@ static void visit(finder *f, stan_stmts statements, scope around) {
         scope inner = is_loop ? (scope){s, around.control, &others} : around;
         inner.control |= flow_of_control(f->known, s);
         int first_term = f->terms.count;
+        if (s->kind == STAN_TARGET)
+            place_sum(f, (observed_term){s, around.pass, s->args.at[0], false}, around);
         for (int a = 0; a < s->args.count; a++)
             check_hidden_terms(f, s->args.at[a]);
         if (s->kind == STAN_DECLARE) {
             check_hidden_terms(f, s->variable->initial);
             f->pass_of[s->variable->index] = around.pass;
         }
-        if (s->kind == STAN_TARGET)
-            place_sum(f, (observed_term){s, around.pass, s->args.at[0], false}, around);
         visit(f, s->body, inner);
         visit(f, s->otherwise, inner);
         if (is_loop)
