@@ -49,6 +49,17 @@ static void move_to_table(tabulation *t, builder *copy, instr *i) {
     i->replacement = ir_load(&here, table, place_in_table(t, &here, i->block, false));
 }
 
+/* A table over two loops of any length could be huge, unless it mirrors an array that exists. */
+static bool is_worth_a_table(const tabulation *t, const instr *i) {
+    int loops = 0, open_ended = 0;
+    for (const block *within = i->block; within != t->outer->body; within = within->parent) {
+        loops += ir_is_loop(within);
+        open_ended += ir_is_loop(within) && within->owner->args.at[0]->op != OP_CONSTANT;
+    }
+    return op_cost(i->op) > 1 && i->varying && loops &&
+           (open_ended < 2 || (i->args.count == 1 && i->args.at[0]->op == OP_LOAD));
+}
+
 /* With no builder it only looks. Returns whether there is anything to put in a table. */
 static bool copy_steady(tabulation *t, builder *copy, const block *body) {
     bool has_any = false;
@@ -60,8 +71,7 @@ static bool copy_steady(tabulation *t, builder *copy, const block *body) {
             has_any |= copy_steady(t, copy, i->body);
             if (copy)
                 ir_close(copy);
-        } else if (op_cost(i->op) > 1 && i->varying &&
-                   ir_loop_depth(body) > ir_loop_depth(t->outer->body)) {
+        } else if (is_worth_a_table(t, i)) {
             has_any = true;
             if (copy)
                 move_to_table(t, copy, i);
