@@ -52,8 +52,8 @@ static double mixture_density(const t_mixture *parts, const double *x) {
     return sum;
 }
 
-static double propose_by_mixture(const t_mixture *parts, const luck *drawn, int k, flaw wrong,
-                                 const double *x, double *y) {
+static double replay_mixture(const t_mixture *parts, const luck *drawn, int k, flaw wrong,
+                             const double *x, double *y) {
     bool nearby = drawn->kind == BLEND_NEARBY;
     const component *part = NULL;
     double rest = drawn->uniforms[0].at[k], chi_squared = 0;
@@ -92,7 +92,7 @@ static bool textbook_step(const group *twin, const luck *drawn, int k, flaw wron
                                state->points[b / 8 * 2 + i].at[b % 8]);
     } else {
         t_mixture parts = archive_mixture(twin->learnt);
-        hastings = propose_by_mixture(&parts, drawn, k, wrong, x, y);
+        hastings = replay_mixture(&parts, drawn, k, wrong, x, y);
     }
     bool accepted = drawn->log_u.at[k] < banana(y, NULL) - banana(x, NULL) + hastings;
     if (accepted)
