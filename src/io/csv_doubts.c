@@ -55,11 +55,13 @@ static bool counts_up(const data_table *table, bool along_row) {
     return count > 1 && (first == 0 || (first == 1 && !along_row));
 }
 
-/* A label that stands in the first cell of the last row alone. */
+/* A label that stands in the first column of text, in the last row alone. */
 static const char *total_label(const data_table *table) {
     static const char *const labels[] = {"total", "totals", "grand total",
                                          "sum",   "mean",   "average"};
     const data_column *column = table->columns;
+    while (!column->is_text && column + 1 < table->columns + table->column_count)
+        column++;
     size_t last = table->rows - 1;
     if (table->rows < 3 || !column->is_text || isnan(column->values[last]))
         return NULL;

@@ -43,6 +43,24 @@ def test_a_matrix_from_columns(echo):
     assert echo("--columns", "X=x1,x2", a_csv=WIDE)["X"] == [[6, 8], [5, 7]]
 
 
+def test_row_numbers_that_r_read_back_fill_nothing(echo):
+    filtered, sorted_rows = "X,y\n2,0\n5,0\n", "X,y\n7,0\n2,0\n3,0\n"
+    twice, thrice = '"","X","y"\n"1",1,0\n"2",2,0\n', "X.1,X,y\n1,1,0\n2,2,0\n"
+    for data in ("int N; vector[N] x; vector[N] y;", MATRIX):
+        echo.declare(data)
+        for text in (filtered, sorted_rows, twice, thrice):
+            assert "may be R's row numbers" in echo.refusal(a_csv=text)
+    assert "may be R's row numbers" in echo.refusal("--columns", "X=*", a_csv=twice)
+    assert echo("--columns", "X=X", a_csv=filtered)["X"] == [[2], [5]]
+    assert echo("--columns", "X=*", a_csv="...1,y\n1,7\n2,8\n")["X"] == [[7], [8]]
+    assert echo(a_csv="X,y\n2,0\n1,0\n2,0\n")["X"] == [[2], [1], [2]]
+
+
+def test_a_total_behind_row_names_is_refused(echo):
+    echo.declare("int N; vector[N] y;")
+    assert "may sum up" in echo.refusal(a_csv=",g,y\n1,a,1\n2,b,2\n3,Total,3\n")
+
+
 def test_single_numbers(echo):
     echo.declare("int K; real s; vector[K] w;")
     assert echo("--set", "s=.5", "--set", "w=[1, 2]") == {"K": 2, "s": 0.5, "w": [1, 2]}
@@ -66,6 +84,8 @@ def test_an_index_shows_its_size_without_a_bound(echo):
     assert echo(a_csv="g\nb\na\nb\n") == {"N": 3, "J": 2, "g": [2, 1, 2]}
     assert echo(a_csv="g\n5\n2\n")["J"] == 5
     assert "would be unused; code it with --factor g" in echo.refusal(a_csv="g\n100\n20\n")
+    assert "would be unused" in echo.refusal(a_csv="g\n" + "101\n301\n" * 100)
+    assert "must be text, or a column" in echo.refusal("--factor", "g", a_json='{"g": [3, 1]}')
     assert echo("--factor", "g", a_csv="g\n100\n20\n") == {"N": 2, "J": 2, "g": [2, 1]}
     assert echo("--factor", "g", a_csv="g\naa\nAa\n7\n")["g"] == [3, 2, 1]
     assert echo(a_csv="g\nTRUE\nFALSE\n")["g"] == [2, 1]
@@ -120,6 +140,15 @@ def test_values_for_groups_line_up_with_their_codes(echo):
     assert echo(**files) == {"N": 2, "J": 3, "g": [3, 1], "u": [10, 20, 30], "y": [1, 2]}
     files = {"a_csv": "g,y\n2,1\n1,2\n", "b_csv": "g,u\n3,30\n2,20\n1,10\n"}
     assert echo(**files)["u"] == [10, 20, 30]
+
+
+def test_numbers_name_the_groups_under_another_heading(echo):
+    echo.declare(GROUPS)
+    files = {"a_csv": "g\n27031\n02134\n", "b_csv": "size,fips,u\n2134,27031,20\n9,02134,10\n"}
+    assert echo("--factor", "g", **files) == {"N": 2, "J": 2, "g": [2, 1], "u": [10, 20]}
+    message = echo.refusal(a_csv="g\n1\n2\n", b_csv="id,u\n2,20\n1,10\n")
+    assert "'id' may number the groups" in message
+    assert echo(a_csv="g\n1\n2\n", b_csv="id,u\n1,2\n2,1\n")["u"] == [2, 1]
 
 
 def test_tables_with_the_same_columns(echo):

@@ -40,6 +40,19 @@ static void assert_label(const metro_levels *levels, const char *column, size_t 
     assert_string_equal(label, expected);
 }
 
+static void categories_that_are_numbers_do_not_become_counts(UNUSED_STATE) {
+    const char *const labels[] = {"10", "20"};
+    const int8_t codes[] = {0, 1};
+    const size_t rows = 2;
+    metro_column column = {"k", {codes, "|i1", 1, &rows, NULL, false}, labels, 2, true};
+    metro_data *data = metro_data_new(NULL);
+    assert_int_equal(metro_data_add_table(data, "frame", &column, 1, NULL), METRO_OK);
+    write_file("counts.stan", "data { int N; array[N] int<lower=0> k; }");
+    assert_int_not_equal(metro_check_stan_file("counts.stan", data, &problem), METRO_OK);
+    assert_contains(problem.message, "row 1 of column 'k' is '10'");
+    metro_data_free(data);
+}
+
 static void a_table_in_memory_is_coded_and_labelled(UNUSED_STATE) {
     const char *const labels[] = {"low", "unused", "h\u00F6gh"};
     int8_t codes[] = {0, 2, 0};
@@ -248,6 +261,7 @@ static void a_spoilt_table_gives_numbers_or_a_message(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_table_in_memory_is_coded_and_labelled),
+        SANDBOXED(categories_that_are_numbers_do_not_become_counts),
         cmocka_unit_test(a_view_is_copied_unless_it_lasts_and_fits),
         SANDBOXED(the_hosts_decimal_comma_changes_no_draw),
         cmocka_unit_test(runs_of_numbers_are_read_as_yajl_reads_them),

@@ -71,6 +71,24 @@ bool is_numeral(const char *word, double *value) {
     return end && !*end;
 }
 
+bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double most) {
+    bool rises = true;
+    for (size_t r = 0; r < rows; r++) {
+        double value = column->values[r];
+        if (column->is_text || !(value >= 1 && value <= most) || value != floor(value))
+            return false;
+        rises &= r == 0 || value > column->values[r - 1];
+    }
+    name_set_free(&plan->scratch);
+    for (size_t r = 0; !rises && r < rows; r++) {
+        char spare[WORD_CHARS];
+        const char *word = cell_word(column, r, spare);
+        if (add_name(plan, &plan->scratch, arena_string(&plan->pool, word, strlen(word))) != r)
+            return false;
+    }
+    return true;
+}
+
 /* Such as 1,234,567 or $5 or 12 kg: a digit comes before any letter. */
 static bool is_like_a_number(const char *word) {
     while (*word && (lower_case(*word) < 'a' || lower_case(*word) > 'z') &&
@@ -115,15 +133,17 @@ static bool can_be_coded(data_plan *plan, int k, const data_column *column) {
     const data_need *need = &plan->needs[k];
     const data_source *supply = &plan->sources[k];
     bool could = need->is_integer && !need->is_binary && supply->rank == 1 && supply->width == 1;
-    if (could && (column->level_count || factor_rule(plan, supply->table, column)))
+    bool is_label = need->is_code || need->counter != NO_NEED;
+    if (could && ((column->level_count && is_label) || factor_rule(plan, supply->table, column)))
         return true;
     word_census census = count_words(column, supply->table->rows);
+    if (could && column->level_count && census.others.count)
+        return true;
     const char *advice =
         could ? arena_format(&plan->pool, "; if the column holds labels, say --factor %s",
                              column->name)
         : need->is_binary ? "; give 0 and 1, true and false, or yes and no"
                           : "";
-    bool is_label = need->is_code || need->counter != NO_NEED;
     if (census.others.count && (!could || census.numerals.count))
         refuse_words(plan, k, column, &census.others, "not a number", advice);
     else if (census.numberlike.count && (!could || !is_label))

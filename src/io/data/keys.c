@@ -16,6 +16,34 @@ static bool shares_a_word(const level_group *group, const data_table *table,
     return false;
 }
 
+/* Numbers that fill no variable, and so may be there to name the groups. */
+static bool is_spare(const data_plan *plan, const data_column *column) {
+    EACH_NEED(k, plan) {
+        for (size_t c = 0; c < plan->sources[k].width; c++) {
+            if (plan->sources[k].columns[c] == column)
+                return false;
+        }
+    }
+    return !column->is_text && !column->fault && !holds_row_names(column);
+}
+
+/* Numbers meet by chance more often than words, so one in common is not enough, nor is 1..J. */
+static bool has_every_level(data_plan *plan, const level_group *group, const data_table *table,
+                            const data_column *column) {
+    bool *seen = ARENA_ARRAY(&plan->pool, bool, group->words.count);
+    size_t count = 0;
+    for (size_t r = 0; r < table->rows && !isnan(column->values[r]); r++) {
+        char spare[WORD_CHARS];
+        size_t number = name_find(&group->words, cell_word(column, r, spare));
+        if (number != NO_NAME && !seen[number]) {
+            seen[number] = true;
+            count++;
+        }
+    }
+    return count == group->words.count &&
+           !numbers_rows(plan, column, table->rows, (double)table->rows);
+}
+
 /* Whether need m has the codes 1..size. An array of the size N whose numbers count to N, such as
  * each row's parent, names no groups. */
 static bool names_groups(const data_plan *plan, int m, int size) {
@@ -28,7 +56,7 @@ static bool names_groups(const data_plan *plan, int m, int size) {
     return need->is_code && need->sizes[0] != size;
 }
 
-static const data_column *key_among(const data_plan *plan, const data_table *table, int size) {
+static const data_column *key_among(data_plan *plan, const data_table *table, int size) {
     const level_group *group = plan->sources[size].levels;
     const double *given = plan->sources[size].values;
     const data_column *alike = NULL;
@@ -49,7 +77,40 @@ static const data_column *key_among(const data_plan *plan, const data_table *tab
         if (shares_a_word(group, table, &table->columns[c]))
             alike = &table->columns[c];
     }
+    for (size_t c = 0; group && !alike && c < table->column_count; c++) {
+        const data_column *column = &table->columns[c];
+        if (is_spare(plan, column) && has_every_level(plan, group, table, column))
+            alike = column;
+    }
     return alike;
+}
+
+static bool is_shuffled(data_plan *plan, const data_column *column, size_t rows) {
+    size_t r = 0;
+    while (r < rows && column->values[r] == (double)r + 1)
+        r++;
+    return r < rows && numbers_rows(plan, column, rows, (double)rows);
+}
+
+/* With no key the rows are taken in order. 1..J in another order may be codes, or else ranks. */
+static void refuse_hidden_key(data_plan *plan, int k, int size) {
+    const data_table *table = plan->sources[k].table;
+    EACH_NEED(m, plan) {
+        if (!names_groups(plan, m, size) || plan->sources[m].table == table)
+            continue;
+        const data_source *codes = &plan->sources[m];
+        for (size_t c = 0; c < table->column_count; c++) {
+            const data_column *column = &table->columns[c];
+            if (is_spare(plan, column) && is_shuffled(plan, column, table->rows)) {
+                add_fault(plan, k,
+                          "%s: the column '%s' may number the groups, in another order than the "
+                          "rows; if so name it '%s', and if not remove it",
+                          table->name, column->name,
+                          codes->table ? column_label(codes->columns[0]) : plan->needs[m].name);
+                return;
+            }
+        }
+    }
 }
 
 void find_key(data_plan *plan, int k) {
@@ -64,8 +125,10 @@ void find_key(data_plan *plan, int k) {
         is_checked |= other->table && other->columns[0] == supply->key;
         is_checked |= m < k && other->key == supply->key;
     }
-    if (!supply->key)
+    if (!supply->key) {
+        refuse_hidden_key(plan, k, size);
         return;
+    }
     if (supply->key->fault)
         add_fault(plan, k, "%s", supply->key->fault);
     else if (!is_checked)

@@ -1,5 +1,6 @@
 /* Which columns a name stands for. */
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,9 +75,44 @@ static match_kind match_one(data_plan *plan, const data_table *table, const char
     return exact ? MATCH_EXACT : best ? MATCH_ALIKE : MATCH_NONE;
 }
 
-/* R and pandas give their row names no heading, or pandas this one when it reads them back. */
-static bool holds_row_names(const data_column *column) {
-    return !*column->name || strcmp(column->name, "Unnamed: 0") == 0;
+/* The 2 of x2, x_2, x.2 or x[2], or SIZE_MAX. */
+static size_t number_after(const char *name, const char *stem) {
+    const char *rest = after_alike(name, stem);
+    if (!rest)
+        return SIZE_MAX;
+    rest += is_parting(*rest);
+    char *end;
+    size_t number = strtoull(rest, &end, 10);
+    return *rest >= '0' && *rest <= '9' && !end[*end == ']'] ? number : SIZE_MAX;
+}
+
+/* R and pandas give row names no heading; pandas and readr make one up when they read them back. */
+bool holds_row_names(const data_column *column) {
+    return !*column->name || strcmp(column->name, "...1") == 0 ||
+           strncmp(column->name, "Unnamed: 0", strlen("Unnamed: 0")) == 0;
+}
+
+/* R reads its own row numbers back as X, and on later trips as X.1, X.2, ... in front of that. The
+ * rows may since have been filtered or sorted. A header that is all in capitals is the user's. */
+static bool may_be_row_numbers(data_plan *plan, const data_table *table,
+                               const data_column *column) {
+    const data_column *x = find_exact(table, "X");
+    if (!x || column->fault || column > x)
+        return false;
+    bool has_small_letters = false;
+    for (const data_column *at = table->columns; at < table->columns + table->column_count; at++) {
+        if (at < x && !holds_row_names(at) && number_after(at->name, "X") == SIZE_MAX)
+            return false;
+        has_small_letters |= at > x && strpbrk(at->name, "abcdefghijklmnopqrstuvwxyz");
+    }
+    return has_small_letters && numbers_rows(plan, column, table->rows, INFINITY);
+}
+
+static const data_column *as_row_numbers(data_plan *plan, const data_table *table,
+                                         const data_column *column, const char *advice) {
+    return with_fault(plan, column,
+                      arena_format(&plan->pool, "%s: the column '%s' may be R's row numbers; %s",
+                                   table->name, column->name, advice));
 }
 
 static match_kind match_pattern(data_plan *plan, const data_table *table, const char *pattern,
@@ -84,8 +120,11 @@ static match_kind match_pattern(data_plan *plan, const data_table *table, const 
     int before = found->count;
     for (size_t c = 0; c < table->column_count; c++) {
         const data_column *column = &table->columns[c];
-        if (!holds_row_names(column) && fnmatch(pattern, column->name, 0) == 0)
-            LIST_PUSH(&plan->pool, *found, column);
+        if (holds_row_names(column) || fnmatch(pattern, column->name, 0) != 0)
+            continue;
+        if (strcmp(column->name, "X") == 0 && may_be_row_numbers(plan, table, column))
+            column = as_row_numbers(plan, table, column, "remove it, or rename it if it is data");
+        LIST_PUSH(&plan->pool, *found, column);
     }
     return found->count > before ? MATCH_EXACT : MATCH_NONE;
 }
@@ -105,17 +144,6 @@ match_kind match_rule_name(data_plan *plan, const data_table *table, const char 
         return kind ? kind : match_pattern(plan, table, name, found);
     LIST_PUSH(&plan->pool, *found, NULL);
     return MATCH_EXACT;
-}
-
-/* The 2 of x2, x_2, x.2 or x[2], or SIZE_MAX. */
-static size_t number_after(const char *name, const char *stem) {
-    const char *rest = after_alike(name, stem);
-    if (!rest)
-        return SIZE_MAX;
-    rest += is_parting(*rest);
-    char *end;
-    size_t number = strtoull(rest, &end, 10);
-    return *rest >= '0' && *rest <= '9' && !end[*end == ']'] ? number : SIZE_MAX;
 }
 
 /* The numbers must run from 0 or 1 with no gap, each once. */
@@ -138,18 +166,6 @@ static match_kind match_numbered(data_plan *plan, const data_table *table, const
     return count ? MATCH_NUMBERED : MATCH_NONE;
 }
 
-/* R reads its own row numbers back as a column X, unlike a header that is all in capitals. */
-static bool may_be_row_numbers(const data_table *table, const data_column *column) {
-    bool may_be = column == table->columns && strcmp(column->name, "X") == 0 && !column->is_text;
-    for (size_t r = 0; may_be && r < table->rows; r++)
-        may_be = column->values[r] == (double)r + 1;
-    for (size_t c = 1; may_be && c < table->column_count; c++) {
-        if (strpbrk(table->columns[c].name, "abcdefghijklmnopqrstuvwxyz"))
-            return true;
-    }
-    return false;
-}
-
 match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found) {
     const data_need *need = &plan->needs[k];
     if (table->variable)
@@ -159,19 +175,17 @@ match_kind match_need(data_plan *plan, const data_table *table, int k, column_li
         return MATCH_NONE;
     match_kind kind = match_one(plan, table, need->name, found);
     if (kind && (kind == MATCH_ALIKE || need->rank == 2) &&
-        may_be_row_numbers(table, found->at[0])) {
-        found->at[0] = with_fault(
-            plan, found->at[0],
-            arena_format(
-                &plan->pool,
-                "%s: the column 'X' may be R's row numbers; if it is '%s', say --columns %s=X",
-                table->name, need->name, need->name));
+        may_be_row_numbers(plan, table, found->at[0])) {
+        found->at[0] = as_row_numbers(
+            plan, table, found->at[0],
+            arena_format(&plan->pool, "if it is '%s', say --columns %s=X", need->name, need->name));
         kind = MATCH_ALIKE;
     }
     if (kind == MATCH_EXACT || (need->rank != 2 && (kind || need->rank != ANY_RANK)))
         return kind;
     column_list numbered = {0};
-    if (!match_numbered(plan, table, need->name, &numbered))
+    if (!match_numbered(plan, table, need->name, &numbered) ||
+        may_be_row_numbers(plan, table, numbered.at[0]))
         return kind;
     *found = numbered;
     return MATCH_NUMBERED;

@@ -55,6 +55,9 @@ static void note_source(data_plan *plan, int k) {
         strcmp(column_label(supply->columns[0]), need->name) != 0)
         text_format(&plan->notes, "%s is the column '%s'\n", need->name,
                     column_label(supply->columns[0]));
+    if (supply->key && plan->sources[need->sizes[0]].levels)
+        text_format(&plan->notes, "%s is lined up with the levels by the column '%s'\n", need->name,
+                    supply->key->name);
     for (int d = supply->key != NULL; supply->is_given && d < need->rank; d++) {
         const level_group *group =
             need->sizes[d] == NO_NEED ? NULL : plan->sources[need->sizes[d]].levels;

@@ -41,6 +41,8 @@ static inline bool has_columns(const data_plan *plan, int k) {
 /* Whether two names differ only in letter case and in how words are parted. */
 bool names_are_alike(const char *a, const char *b);
 
+bool holds_row_names(const data_column *column);
+
 typedef LIST(const data_column *) column_list;
 typedef enum match_kind { MATCH_NONE, MATCH_NUMBERED, MATCH_ALIKE, MATCH_EXACT } match_kind;
 
@@ -64,6 +66,9 @@ const char *explain_absence(data_plan *plan, int k);
 void check_cells(data_plan *plan, int k);
 bool refuse_missing(data_plan *plan, int k, const data_column *column);
 bool is_numeral(const char *word, double *value);
+
+/* Whether each row has a whole number of its own, from 1 to `most`. */
+bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double most);
 
 /* coding.c */
 enum { WORD_CHARS = 32 };

@@ -50,14 +50,18 @@ static void measure(data_plan *plan, int k) {
 
 typedef struct code_range {
     double least, most, count;
+    bool *seen; /* If set, by code; `count` then takes each code once. */
 } code_range;
 
 static void take_codes(code_range *range, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         range->least = values[i] < range->least ? values[i] : range->least;
         range->most = values[i] > range->most ? values[i] : range->most;
+        bool *seen = range->seen && values[i] >= 0 ? &range->seen[(size_t)values[i]] : NULL;
+        range->count += !seen || !*seen;
+        if (seen)
+            *seen = true;
     }
-    range->count += (double)count;
 }
 
 static void take_codes_of(code_range *range, const data_source *supply) {
@@ -69,31 +73,43 @@ static void take_codes_of(code_range *range, const data_source *supply) {
     }
 }
 
-/* Such as years or postcodes, which would make thousands of empty groups. */
-static bool are_labels(code_range range) {
-    return range.most > 20 && (range.least > range.most / 2 || range.most > 4 * range.count);
-}
-
-/* A bound on counts, such as the number of trials, is not to be guessed from them. */
-static void take_largest_code(data_plan *plan, int size) {
-    code_range range = {.least = INFINITY};
+/* Returns the first need whose codes the size bounds, or NO_NEED. */
+static int survey_codes(const data_plan *plan, int size, code_range *range) {
     int from = NO_NEED;
     EACH_NEED(k, plan) {
         const data_need *need = &plan->needs[k];
         const data_source *supply = &plan->sources[k];
         if (supply->key && need->sizes[0] == size)
-            take_codes(&range, supply->key->values, supply->table->rows);
+            take_codes(range, supply->key->values, supply->table->rows);
         if (need->counter == size && need->is_code && need->rank > 0 && supply->is_given) {
-            take_codes_of(&range, supply);
+            take_codes_of(range, supply);
             from = from == NO_NEED ? k : from;
         }
     }
+    return from;
+}
+
+/* Such as years or postcodes, which would make thousands of empty groups. */
+static bool are_labels(data_plan *plan, int size, code_range range) {
+    if (range.most <= 20)
+        return false;
+    if (range.least > range.most / 2 || range.most > 4 * range.count)
+        return true;
+    code_range used = {.seen = ARENA_ARRAY(&plan->pool, bool, (size_t)range.most + 1)};
+    survey_codes(plan, size, &used);
+    return range.most > 4 * used.count;
+}
+
+/* A bound on counts, such as the number of trials, is not to be guessed from them. */
+static void take_largest_code(data_plan *plan, int size) {
+    code_range range = {.least = INFINITY};
+    int from = survey_codes(plan, size, &range);
     if (from == NO_NEED)
         return;
     infer(plan, size, ceil(range.most));
     note_inferred(plan, size, "largest", from);
     const data_source *codes = &plan->sources[from];
-    if (are_labels(range))
+    if (are_labels(plan, size, range))
         add_fault(
             plan, size,
             "'%s' runs from %.15g to %.15g, so most of 1..%s would be unused; %s%s, or give %s",

@@ -138,7 +138,12 @@ static void check_requests(data_plan *plan) {
     for (const column_rule *rule = plan->data->rules; rule; rule = rule->next)
         check_is_wanted(plan, rule->name);
     for (const column_rule *rule = plan->data->factors; rule; rule = rule->next) {
-        if (!is_in_a_table(plan, rule->name))
+        if (is_in_a_table(plan, rule->name))
+            continue;
+        if (data_find(plan->data, rule->name))
+            add_fault(plan, NO_NEED, "the factor '%s' must be text, or a column of a table",
+                      rule->name);
+        else
             add_fault(plan, NO_NEED, "the factor '%s' is missing from the data%s", rule->name,
                       suggest_name(plan, rule->name));
     }
