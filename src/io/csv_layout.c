@@ -1,6 +1,7 @@
 #include "io/csv_layout.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -145,6 +146,26 @@ static bool is_numbered_by_pandas(const record_shape *shape, char delimiter) {
     return strncmp(shape->place.at, start, shape->cells > 2 ? 4 : 2) == 0;
 }
 
+static bool are_numbered(const record_shape *row, const record_shape *end, char delimiter) {
+    for (unsigned long long before = 0; row < end; row++) {
+        char *rest;
+        unsigned long long number = strtoull(row->place.at, &rest, 10);
+        if (number <= before || *rest != delimiter)
+            return false;
+        before = number;
+    }
+    return true;
+}
+
+/* R's write.table gives row names no cell in the header. Without its quotes, a cell too many among
+ * commas may instead come of a decimal comma, unless the row shows a point. */
+static bool starts_with_name(const sample *s, const record_shape *row, char delimiter) {
+    const char *line = row->place.at;
+    if (delimiter == ',')
+        return *line == '"' || (row->has_name && line[strcspn(line, ".\r\n")] == '.');
+    return row->has_name || are_numbered(row, s->at + s->count, delimiter);
+}
+
 metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *error) {
     sample s = {0};
     take_sample(file, &s);
@@ -152,14 +173,14 @@ metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *er
         return fail(error, METRO_ERROR_DATA, "%s: the file holds no table", file->text.path);
     const record_shape *header = choose_header(&s, file->delimiter == ' ');
     const record_shape *row = header + (header + 1 < s.at + s.count);
-    *layout = (csv_layout){.start = header->place,
-                           .width = s.width > header->cells ? s.width : header->cells,
-                           .has_header =
-                               header->words > 0 || is_numbered_by_pandas(header, file->delimiter),
-                           .has_numbers = header->words > 0 && header->numbers > 0,
-                           .has_row_names = row->width == header->width + 1 && row->has_name &&
-                                            row->cells > header->cells,
-                           .title_lines = header > s.at ? header->place.line - 1 : 0};
+    *layout = (csv_layout){
+        .start = header->place,
+        .width = s.width > header->cells ? s.width : header->cells,
+        .has_header = header->words > 0 || is_numbered_by_pandas(header, file->delimiter),
+        .has_numbers = header->words > 0 && header->numbers > 0,
+        .has_row_names = row->width == header->width + 1 &&
+                         starts_with_name(&s, row, file->delimiter) && row->cells > header->cells,
+        .title_lines = header > s.at ? header->place.line - 1 : 0};
     if (header->hashes && header->place.at[header->hashes] != file->delimiter)
         layout->hashes = header->hashes;
     layout->has_row_names &= header->width > 1 || *row->place.at == '"';

@@ -138,11 +138,14 @@ static void refuse_width(table_reader *r) {
     const csv_file *file = &r->file;
     size_t named = r->table->column_count,
            cells = file->width < named ? file->width : file->cell_count;
-    csv_fail(file, &r->refusal, "this row has %zu cell%s, but the table has %zu columns%s", cells,
+    csv_fail(file, &r->refusal, "this row has %zu cell%s, but the table has %zu columns%s%s", cells,
              cells == 1 ? "" : "s", named,
              cells < named            ? "; fill it in, or remove it if it is a note"
              : file->delimiter == ',' ? "; a cell with a comma in it needs quotes"
-                                      : "");
+                                      : "",
+             cells == named + 1 && !r->fault_count && !r->table->rows && r->layout.has_header
+                 ? "; if the first cells are row names, give them a heading"
+                 : "");
     add_refusal(r);
 }
 

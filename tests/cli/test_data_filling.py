@@ -56,6 +56,14 @@ def test_row_numbers_that_r_read_back_fill_nothing(echo):
     assert echo(a_csv="X,y\n2,0\n1,0\n2,0\n")["X"] == [[2], [1], [2]]
 
 
+def test_row_names_without_quotes_or_a_heading(echo):
+    echo.declare("int N; vector[N] y;")
+    assert echo(a_tsv="g\ty\n1\ta\t7\n3\tb\t8\n")["y"] == [7, 8]
+    assert echo(a_csv="y,z\na,7.5,0\nb,8,0\n")["y"] == [7.5, 8]
+    assert "give them a heading" in echo.refusal(a_tsv="g\ty\n2\ta\t7\n2\tb\t8\n")
+    assert "a comma in it needs quotes" in echo.refusal(a_csv="g,y\na,1,5\nb,2,5\n")
+
+
 def test_a_total_behind_row_names_is_refused(echo):
     echo.declare("int N; vector[N] y;")
     assert "may sum up" in echo.refusal(a_csv=",g,y\n1,a,1\n2,b,2\n3,Total,3\n")
