@@ -17,6 +17,11 @@ bool csv_at_comment(const csv_file *file) {
     return *at == '#' && strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/") < 2;
 }
 
+bool csv_heads_row_names(const char *name) {
+    static const char PANDAS[] = "Unnamed: 0";
+    return !*name || strcmp(name, "...1") == 0 || strncmp(name, PANDAS, strlen(PANDAS)) == 0;
+}
+
 void csv_leave_line(csv_file *file, const char *from) {
     const char *end = *from == '\n' ? from : line_end(from);
     file->next.at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/csv_records.h"
 #include "io/data/planning.h"
 
 static bool shares_a_word(const level_group *group, const data_table *table,
@@ -16,7 +17,7 @@ static bool shares_a_word(const level_group *group, const data_table *table,
     return false;
 }
 
-/* Numbers that fill no variable, and so may be there to name the groups. */
+/* A column that fills no variable may be there to name the groups. */
 static bool is_spare(const data_plan *plan, const data_column *column) {
     EACH_NEED(k, plan) {
         for (size_t c = 0; c < plan->sources[k].width; c++) {
@@ -24,12 +25,14 @@ static bool is_spare(const data_plan *plan, const data_column *column) {
                 return false;
         }
     }
-    return !column->is_text && !column->fault && !holds_row_names(column);
+    return !column->fault && !csv_heads_row_names(column->name);
 }
 
 /* Numbers meet by chance more often than words, so one in common is not enough, nor is 1..J. */
 static bool has_every_level(data_plan *plan, const level_group *group, const data_table *table,
                             const data_column *column) {
+    if (column->is_text || table->rows < group->words.count)
+        return false;
     bool *seen = ARENA_ARRAY(&plan->pool, bool, group->words.count);
     size_t count = 0;
     for (size_t r = 0; r < table->rows && !isnan(column->values[r]); r++) {
@@ -79,7 +82,7 @@ static const data_column *key_among(data_plan *plan, const data_table *table, in
     }
     for (size_t c = 0; group && !alike && c < table->column_count; c++) {
         const data_column *column = &table->columns[c];
-        if (is_spare(plan, column) && has_every_level(plan, group, table, column))
+        if (has_every_level(plan, group, table, column) && is_spare(plan, column))
             alike = column;
     }
     return alike;
@@ -101,7 +104,7 @@ static void refuse_hidden_key(data_plan *plan, int k, int size) {
         const data_source *codes = &plan->sources[m];
         for (size_t c = 0; c < table->column_count; c++) {
             const data_column *column = &table->columns[c];
-            if (is_spare(plan, column) && is_shuffled(plan, column, table->rows)) {
+            if (is_shuffled(plan, column, table->rows) && is_spare(plan, column)) {
                 add_fault(plan, k,
                           "%s: the column '%s' may number the groups, in another order than the "
                           "rows; if so name it '%s', and if not remove it",

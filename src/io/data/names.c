@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "io/csv_records.h"
 #include "io/data/planning.h"
 #include "io/source.h"
 
@@ -86,12 +87,6 @@ static size_t number_after(const char *name, const char *stem) {
     return *rest >= '0' && *rest <= '9' && !end[*end == ']'] ? number : SIZE_MAX;
 }
 
-/* R and pandas give row names no heading; pandas and readr make one up when they read them back. */
-bool holds_row_names(const data_column *column) {
-    return !*column->name || strcmp(column->name, "...1") == 0 ||
-           strncmp(column->name, "Unnamed: 0", strlen("Unnamed: 0")) == 0;
-}
-
 /* R reads its own row numbers back as X, and on later trips as X.1, X.2, ... in front of that. The
  * rows may since have been filtered or sorted. A header that is all in capitals is the user's. */
 static bool may_be_row_numbers(data_plan *plan, const data_table *table,
@@ -101,7 +96,7 @@ static bool may_be_row_numbers(data_plan *plan, const data_table *table,
         return false;
     bool has_small_letters = false;
     for (const data_column *at = table->columns; at < table->columns + table->column_count; at++) {
-        if (at < x && !holds_row_names(at) && number_after(at->name, "X") == SIZE_MAX)
+        if (at < x && !csv_heads_row_names(at->name) && number_after(at->name, "X") == SIZE_MAX)
             return false;
         has_small_letters |= at > x && strpbrk(at->name, "abcdefghijklmnopqrstuvwxyz");
     }
@@ -120,7 +115,7 @@ static match_kind match_pattern(data_plan *plan, const data_table *table, const 
     int before = found->count;
     for (size_t c = 0; c < table->column_count; c++) {
         const data_column *column = &table->columns[c];
-        if (holds_row_names(column) || fnmatch(pattern, column->name, 0) != 0)
+        if (csv_heads_row_names(column->name) || fnmatch(pattern, column->name, 0) != 0)
             continue;
         if (strcmp(column->name, "X") == 0 && may_be_row_numbers(plan, table, column))
             column = as_row_numbers(plan, table, column, "remove it, or rename it if it is data");

@@ -41,8 +41,6 @@ static inline bool has_columns(const data_plan *plan, int k) {
 /* Whether two names differ only in letter case and in how words are parted. */
 bool names_are_alike(const char *a, const char *b);
 
-bool holds_row_names(const data_column *column);
-
 typedef LIST(const data_column *) column_list;
 typedef enum match_kind { MATCH_NONE, MATCH_NUMBERED, MATCH_ALIKE, MATCH_EXACT } match_kind;
 
