@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -15,6 +16,7 @@ from metrolane._errors import DataError
 Path: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float64]
 Data: TypeAlias = Any  # A mapping, a DataFrame, a structured array, a path, or a list of those.
+Pairs: TypeAlias = list[tuple[str, Any]]
 
 _ARRAY_FILES = (".npy", ".json", ".csv", ".tsv")
 
@@ -47,9 +49,9 @@ def _label(value: Any) -> str:
 
 
 def _column(name: Any, values: Any) -> tuple[str, NDArray[Any], str, list[str] | None, bool]:
-    labels, coded = None, getattr(values, "array", values)
-    is_categorical = hasattr(coded, "categories")
+    labels, is_categorical = None, _is_categorical(values)
     if is_categorical:
+        coded = getattr(values, "array", values)
         array, labels = np.asarray(coded.codes), coded.categories
     elif (numbers := _numbers(values)) is not None:
         array = numbers
@@ -62,46 +64,87 @@ def _column(name: Any, values: Any) -> tuple[str, NDArray[Any], str, list[str] |
     return str(name), array, array.dtype.str, labels, is_categorical
 
 
-def _is_text_column(values: Any) -> bool:
+def _is_column(values: Any) -> bool:
     try:
-        return np.ndim(values) == 1 and any(isinstance(v, str | bytes) for v in values)
+        return np.ndim(values) == 1
     except ValueError:
         return False
 
 
-def _add_variable(data: _core.Handle, name: str, values: Any) -> None:
+def _is_text_column(values: Any) -> bool:
+    kind = getattr(getattr(values, "dtype", None), "kind", "O")
+    return kind in "OSTU" and _is_column(values) and any(isinstance(v, str | bytes) for v in values)
+
+
+def _is_categorical(values: Any) -> bool:
+    return hasattr(getattr(values, "array", values), "categories")
+
+
+def _is_table(source: Any) -> bool:
+    return hasattr(source, "columns") or bool(getattr(getattr(source, "dtype", None), "names", 0))
+
+
+def _pairs(source: Data) -> Pairs:
+    """The variables of a mapping, or the columns of a table with any named index."""
+    if not hasattr(source, "items"):
+        names = source.columns if hasattr(source, "columns") else source.dtype.names
+        return [(name, source[name]) for name in names]
+    pairs = [(str(name), values) for name, values in source.items()]
+    for name in getattr(getattr(source, "index", None), "names", ()):
+        if name is not None and name not in source:
+            pairs.append((str(name), source.index.get_level_values(name)))
+    return pairs
+
+
+def _key(values: Any, others: Pairs) -> Pairs:
+    """A pandas index as a column, if it names the groups of another, to be lined up with that."""
+    index = getattr(values, "index", None)
+    if index is None or not getattr(index, "is_unique", False) or index.nlevels > 1:
+        return []
+    is_text = index.dtype.kind == "O"
+    for name, other in others if is_text or index.name is not None else ():
+        if other is values or index.equals(getattr(other, "index", None)):
+            continue
+        if name == index.name or (is_text and _is_text_column(other) and index.isin(other).any()):
+            return [(name, index)]
+    return []
+
+
+def _add_table(data: _core.Handle, name: str, pairs: Pairs) -> None:
+    _core.data_add_table(data, name, [_column(*pair) for pair in pairs])
+
+
+def _add_variable(data: _core.Handle, name: str, values: Any, key: Pairs) -> None:
     is_file = isinstance(values, str) and values.lower().endswith(_ARRAY_FILES)
-    is_categorical = hasattr(getattr(values, "array", values), "categories")
     if is_file or isinstance(values, os.PathLike):
         _core.data_read(data, name, os.fsencode(values))
-    elif not is_categorical and (array := _numbers(values)) is not None:
+    elif key and np.ndim(values) > 1:
+        raise DataError(
+            f"the rows of '{name}' are labelled by {key[0][0]}: to line them up, give the DataFrame"
+            f" in a list of data, with columns={{'{name}': [...]}}; or else give .to_numpy()"
+        )
+    elif not key and not _is_categorical(values) and (array := _numbers(values)) is not None:
         _core.data_set(data, name, array, array.dtype.str)
-    elif is_categorical or _is_text_column(values):
-        _core.data_add_table(data, f"data[{name!r}]", [_column(name, values)])
+    elif key or _is_categorical(values) or _is_text_column(values):
+        _add_table(data, f"data[{name!r}]", [*key, (name, values)])
     else:
         what = f"'{name}' is no rectangular array of real numbers, but a {type(values).__name__}"
         _core.data_set_unusable(data, name, what)
 
 
-def _add(data: _core.Handle, source: Data) -> None:
-    fields = getattr(getattr(source, "dtype", None), "names", None)
-    if isinstance(source, str | os.PathLike):
-        _core.data_read(data, None, os.fsencode(source))
-    elif isinstance(source, Mapping):
-        for name, values in source.items():
-            _add_variable(data, str(name), values)
-    elif fields or hasattr(source, "columns"):
-        pairs = source.items() if hasattr(source, "items") else None
-        pairs = pairs or ((name, source[name]) for name in fields or source.columns)
-        _core.data_add_table(data, "the table", [_column(*pair) for pair in pairs])
-    elif isinstance(source, list | tuple):
-        for each in source:
-            _add(data, each)
-    else:
-        raise DataError(
-            "data must be a dict, a DataFrame, a path or a list of those, not"
-            f" {type(source).__name__}; name an array as in {{'y': y}}"
-        )
+def _add_mapping(data: _core.Handle, pairs: Pairs, everything: Pairs, patterns: list[str]) -> None:
+    """The library takes factors, the parts of a matrix and groups to line up only from tables."""
+    tables: dict[int, Pairs] = {}
+    keys = [_key(values, everything) for _, values in pairs]
+    patterns = ["*"] if any(keys) else patterns
+    for (name, values), key in zip(pairs, keys, strict=True):
+        is_named = any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
+        if is_named and not key and _is_column(values):
+            tables.setdefault(len(values), []).append((name, values))
+        else:
+            _add_variable(data, name, values, key)
+    for table in tables.values():
+        _add_table(data, "the dict", table)
 
 
 def _names(names: str | Sequence[str]) -> list[str]:
@@ -109,13 +152,28 @@ def _names(names: str | Sequence[str]) -> list[str]:
 
 
 def convert(
-    source: Data,
+    given: Data,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     factors: str | Sequence[str] = (),
 ) -> _core.Handle:
     data = _core.data_new()
-    if source is not None:
-        _add(data, source)
+    sources = given if isinstance(given, list | tuple) else [] if given is None else [given]
+    contents = [_pairs(s) if isinstance(s, Mapping) or _is_table(s) else [] for s in sources]
+    everything = [pair for pairs in contents for pair in pairs]
+    patterns = [name for names in (factors, *(columns or {}).values()) for name in _names(names)]
+    for source, pairs in zip(sources, contents, strict=True):
+        if isinstance(source, str | os.PathLike):
+            _core.data_read(data, None, os.fsencode(source))
+        elif isinstance(source, Mapping):
+            _add_mapping(data, pairs, everything, patterns)
+        elif _is_table(source):
+            key = [pair for pair in _key(source, everything) if pair[0] not in dict(pairs)]
+            _add_table(data, "the table", key + pairs)
+        else:
+            raise DataError(
+                "data must be a dict, a DataFrame, a path or a list of those, not"
+                f" {type(source).__name__}; name an array as in {{'y': y}}"
+            )
     for variable, names in (columns or {}).items():
         _core.data_use_columns(data, variable, _names(names))
     for name in _names(factors):

@@ -68,6 +68,7 @@ class Fit:
     ) -> None:
         self._run, self._target = run, target
         self._origin = None if origin is None else pathlib.Path(origin).absolute()
+        self._record = (self._origin / "run.json").read_bytes() if self._origin else b""
         self._lock = threading.RLock()
         if target:
             self._levels = _core.levels_of_target(target._handle)
@@ -178,15 +179,17 @@ class Fit:
 
     def _heading(self) -> str:
         return (
+            f"{self._target.notes if self._target else ''}\n"
             f"{self.sampler}: {self.chains} chains x {self.draws_per_chain} draws, after"
             f" {self.warmup} iterations of warm-up; seed {self.seed}"
-        )
+        ).lstrip()
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n\n{self.summary()}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self._heading())}</p>{self.summary()._repr_html_()}"
+        heading = html.escape(self._heading()).replace("\n", "<br>")
+        return f"<p>{heading}</p>{self.summary()._repr_html_()}"
 
     def extend(self, **goal: Unpack[Goal]) -> Self:
         """Goes on sampling, in place, to a larger `ess` or to `draws` in all for each chain.
@@ -196,19 +199,28 @@ class Fit:
         check_names(goal, Goal.__optional_keys__)
         with self._lock, Watch(goal) as watch:
             if not self._target:
-                target, path = self._saved_target(), os.fsencode(self._origin or "")
+                target, path = self._saved_target(), os.fsencode(self._folder())
                 self._run, self._target = _core.run_load(path, target._handle, False), target
             _core.run_extend(self._run, settings(goal), watch.attention)
-            self._origin = None
             stopped = self._finish()
         return self._judge(watch, stopped)
+
+    def _folder(self) -> pathlib.Path:
+        """That of a loaded fit, which has read only the draws from it."""
+        assert self._origin
+        record = self._origin / "run.json"
+        if not record.is_file() or record.read_bytes() != self._record:
+            raise FileError(
+                f"'{self._origin}' has changed or gone since this fit was loaded from it"
+            )
+        return self._origin
 
     def _saved_target(self) -> Target:
         from metrolane._model import offer_zig
         from metrolane._target import Target
 
         offer_zig()
-        return Target(_core.target_from_folder(os.fsencode(self._origin or "")))
+        return Target(_core.target_from_folder(os.fsencode(self._folder())))
 
     def log_likelihood(self) -> Floats:
         """Of each observation: (chain, draw, observation).
@@ -228,13 +240,13 @@ class Fit:
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
         with self._lock:
-            if self._target or not self._origin:
+            if self._target:
                 _core.run_save(self._run, os.fsencode(path))
                 return
             folder = pathlib.Path(path)
             if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
                 raise FileError(f"'{path}' already holds something; choose a new name")
-            shutil.copytree(self._origin, folder, dirs_exist_ok=True)
+            shutil.copytree(self._folder(), folder, dirs_exist_ok=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as scratch:

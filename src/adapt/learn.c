@@ -10,6 +10,19 @@ static const double GROWTH = 1.2; /* In iterations, from one fit to the next. */
  */
 static const double LEAST_SHARE = 0.04;
 
+static void measure_ranges(const archive *learnt) {
+    size_t dim = learnt->fitted.dim;
+    for (size_t i = 0; i < dim; i++) {
+        double least = INFINITY, greatest = -INFINITY;
+        for (size_t j = 0; j < learnt->state->blocks * LANES; j++) {
+            double value = learnt->state->points[j / LANES * dim + i].at[j % LANES];
+            least = value < least ? value : least;
+            greatest = value > greatest ? value : greatest;
+        }
+        learnt->ranges[i] = (lanes){{least, greatest}};
+    }
+}
+
 /* Takes points evenly from the window, and returns how many differ from their chain's last. */
 static size_t take_points(const archive *learnt, const history *past) {
     archive_state *state = learnt->state;
@@ -25,6 +38,7 @@ static size_t take_points(const archive *learnt, const history *past) {
         distinct += x->at[chain % LANES] != last;
         last = x->at[chain % LANES];
     }
+    measure_ranges(learnt);
     return distinct;
 }
 

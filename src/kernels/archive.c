@@ -13,14 +13,15 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
     size_t blocks = (size_t)fmax(2, fmin((double)ARCHIVE_POINTS / LANES, affordable));
     bool fits = with_mixture && dim <= MOST_MIXTURE_DIM;
     size_t fitted = fits ? MOST_COMPONENTS * component_doubles(dim) / LANES + 1 : 0;
-    size_t size = sizeof(archive_state) / sizeof(lanes) + blocks * dim + fitted;
+    size_t size = sizeof(archive_state) / sizeof(lanes) + (blocks + 1) * dim + fitted;
     archive_state *state = (archive_state *)lanes_alloc(size);
     if (!state)
         return fail_memory(error);
     state->shares[BLEND_WALK] = 1;
     *learnt = (archive){.state = state, .most_blocks = blocks, .fitted = {.ops = ops, .dim = dim}};
+    learnt->ranges = state->points + blocks * dim;
     if (fits)
-        learnt->fitted.storage = (double *)(state->points + blocks * dim);
+        learnt->fitted.storage = (double *)(learnt->ranges + dim);
     return METRO_OK;
 }
 
@@ -40,5 +41,6 @@ void archive_carry(carrier *c, archive *learnt) {
     state->components =
         carry_number(c, state->components, learnt->fitted.storage ? MOST_COMPONENTS : 0);
     carry(c, state->points, state->blocks * dim * sizeof(lanes));
+    CARRY_ARRAY(c, learnt->ranges, dim);
     CARRY_ARRAY(c, learnt->fitted.storage, state->components * component_doubles(dim));
 }

@@ -25,12 +25,14 @@ typedef struct archive_state {
     double shares[BLEND_KINDS]; /* They add up to 1. */
     uint64_t learnt_at;         /* An iteration. */
     size_t blocks, components;  /* In use. A block is LANES points. */
-    lanes points[];             /* The mixture's components follow them. */
+    lanes points[];             /* The ranges and the mixture's components follow them. */
 } archive_state;
 
 typedef struct archive {
     archive_state *state; /* NULL if no move uses it. */
     size_t most_blocks;
+    lanes *
+        ranges; /* For each coordinate, the points' least in lane 0 and their greatest in lane 1. */
     t_mixture fitted; /* With no storage if no move uses it. See archive_mixture for its count. */
 } archive;
 

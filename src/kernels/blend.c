@@ -55,6 +55,26 @@ lanes propose_by_mixture(group *chains, bool independent, double luck, lanes *no
     return hastings;
 }
 
+/* The lanes whose point lies beyond the archive's range by more than that range's length. */
+static lane_set remote_lanes(const group *chains, const lanes *x) {
+    lane_set remote = 0;
+    for (size_t i = 0; i < chains->dim; i++) {
+        const double *range = chains->learnt->ranges[i].at;
+        lanes least = lanes_of(2 * range[0] - range[1]), most = lanes_of(2 * range[1] - range[0]);
+        remote |= chains->ops->less(&x[i], &least) | chains->ops->less(&most, &x[i]);
+    }
+    return remote;
+}
+
+/* A Cauchy's draw can be absurd, above all on a log scale, and a user's function may fail there. So
+ * no leap is made to a remote point or, for the balance, from one. Batches keep their size. */
+static void refuse_remote(group *chains, lanes *hastings) {
+    const lanes never = lanes_of(-INFINITY);
+    lane_set refused = remote_lanes(chains, chains->now.x) | remote_lanes(chains, chains->next.x);
+    chains->ops->copy_where(chains->dim, refused, chains->now.x, chains->next.x);
+    chains->ops->copy_where(1, refused, &never, hastings);
+}
+
 static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_set accepted) {
     lanes squared = ZEROS;
     for (size_t i = 0; accepted && i < chains->dim; i++) {
@@ -100,6 +120,8 @@ static metro_status advance(group *chains, const move *self) {
         propose_difference(chains, &multiple);
     else
         walk_propose(chains, METRO_WALK_NORMAL, step);
+    if (kind == BLEND_INDEPENDENT)
+        refuse_remote(chains, &hastings);
     TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));
     lane_set accepted = metropolis_test(chains, self->first_slot, &hastings, chains->live);
     count_jumps(chains, seen, kind, accepted);

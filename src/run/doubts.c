@@ -93,7 +93,13 @@ static bool has_heavy_tails(const metro_run *run) {
     return false;
 }
 
+/* A fitted proposal gives the bulk its ESS long before the chains have been down a curved tail. */
+static bool fit_may_miss_tails(const metro_run *run) {
+    return run->all.learnt.state && archive_is_curved(&run->all.learnt);
+}
+
 bool doubts_remain(const metro_run *run) {
     return move_is_tuned(run->all.moves) && run->prolongations < MOST_PROLONGATIONS &&
-           (suggests_neck(run) || (!run->prolongations && has_heavy_tails(run)));
+           (suggests_neck(run) ||
+            (!run->prolongations && (fit_may_miss_tails(run) || has_heavy_tails(run))));
 }

@@ -76,6 +76,19 @@ static double replay_mixture(const t_mixture *parts, const luck *drawn, int k, f
                                      : log(mixture_density(parts, x) / mixture_density(parts, y));
 }
 
+static bool is_remote(const archive_state *state, const double *x) {
+    bool remote = false;
+    for (size_t i = 0; i < 2; i++) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t j = 0; j < 8 * state->blocks; j++) {
+            least = fmin(least, state->points[j / 8 * 2 + i].at[j % 8]);
+            most = fmax(most, state->points[j / 8 * 2 + i].at[j % 8]);
+        }
+        remote |= fabs(x[i] - (least + most) / 2) > 1.5 * (most - least);
+    }
+    return remote;
+}
+
 static bool textbook_step(const group *twin, const luck *drawn, int k, flaw wrong, double *x) {
     const archive_state *state = twin->learnt->state;
     const double *r = twin->shape->factor;
@@ -95,6 +108,8 @@ static bool textbook_step(const group *twin, const luck *drawn, int k, flaw wron
         hastings = replay_mixture(&parts, drawn, k, wrong, x, y);
     }
     bool accepted = drawn->log_u.at[k] < banana(y, NULL) - banana(x, NULL) + hastings;
+    if (accepted && drawn->kind == BLEND_INDEPENDENT && fabs(x[1]) + fabs(y[1]) > 6)
+        accepted = !is_remote(state, x) && !is_remote(state, y); /* Lower points never are. */
     if (accepted)
         memcpy(x, y, sizeof y);
     return accepted;

@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,7 @@ def test_the_summary(fit):
     assert summary.to_pandas().loc["mu.1", "sd"] == pytest.approx(fit["mu.1"].std(ddof=1))
     for text in str(fit), fit._repr_html_():
         assert all(part in text for part in ("ess_bulk", "Åre", "Converged", "seed 1"))
+    assert "city" in str(fit).split(fit.sampler)[0]  # What was made of the data comes first.
     assert "&lt;b&gt;Oslo" in fit._repr_html_()
     assert fit.levels("mu") == fit.levels("city") == ["<b>Oslo", "Åre"]
 
@@ -44,7 +46,7 @@ def test_saved_and_pickled_fits_go_on_as_the_original_does(fit, metrolane):
     ml.load("ré sult").save("again")
     copies = [ml.load("ré sult"), ml.load(Path("again")), pickle.loads(pickle.dumps(fit))]
     for copy in copies:
-        assert (copy.converged, copy.seed, str(copy)) == (True, 1, str(fit))
+        assert (copy.converged, copy.seed, str(copy.summary())) == (True, 1, str(fit.summary()))
         assert np.array_equal(copy.log_likelihood(), fit.log_likelihood())
     fit.extend(draws=900)
     for copy in copies:
@@ -55,6 +57,17 @@ def test_saved_and_pickled_fits_go_on_as_the_original_does(fit, metrolane):
     for each in fit, ml.load("again"):
         with pytest.raises(ml.FileError):
             each.save("ré sult")
+
+
+def test_a_loaded_fit_never_turns_into_another_run(fit, groups, cities):
+    fit.save("run")
+    loaded = ml.load("run")
+    shutil.rmtree("run")
+    groups.sample(cities | {"y": cities["y"] + 100}, output="run", seed=1)
+    for use in loaded.extend, loaded.log_likelihood, lambda: loaded.save("copy"):
+        with pytest.raises(ml.FileError, match="has changed"):
+            use()
+    assert np.array_equal(loaded["mu"], fit["mu"])
 
 
 def test_a_functions_run_goes_on_when_it_is_given_again():

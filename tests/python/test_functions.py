@@ -46,7 +46,8 @@ def test_one_call_serves_all_chains(gradient):
         return gamma(x)
 
     fit = ml.sample(logp, params=GAMMA, vectorized=True, gradient=gradient, chains=40, seed=1)
-    assert all(x.shape == (40, 2) for x, _ in kept[5 - fit.iterations :])
+    whole = sum(x.shape == (40, 2) for x, _ in kept)
+    assert whole >= fit.iterations if gradient else whole == fit.iterations
     assert all(np.array_equal(*pair) for pair in kept)
 
 
@@ -115,6 +116,15 @@ def test_tempering_weighs_two_modes(vectorized):
     assert (fit["x"] < 0).mean() == pytest.approx(1 / (1 + np.e), abs=5 * np.sqrt(0.2 / 400))
     exact = np.log((1 + np.e) * np.sqrt(2 * np.pi))
     assert abs(fit.log_normaliser - exact) < 5 * fit.log_normaliser_error < 0.5
+
+
+def test_no_absurd_value_is_proposed():
+    def half_normal(x):
+        assert x.max() < 1e30
+        return -((x[:, 0] - 1) ** 2) / 2
+
+    for seed in range(5):
+        ml.sample(half_normal, params={"b": (0, None)}, vectorized=True, seed=seed)
 
 
 def test_array_parameters_and_odd_names():

@@ -58,6 +58,29 @@ def test_every_form_of_data_gives_the_same_density(groups, cities):
         assert gradient == pytest.approx([-0.5, 2])
 
 
+def test_a_pandas_index_lines_groups_up():
+    model = ml.Model(
+        "data { int N; int J; array[N] int<lower=1, upper=J> g; vector[J] u; vector[N] y; }"
+        "parameters { vector[N] b; } model { target += (u[g] + y)' * b; }"
+    )
+    rows = pd.DataFrame({"g": list("cabc"), "y": [10, 20, 30, 40]}, index=list("wxyz"))
+    u = pd.Series({"c": 3.0, "a": 1.0, "b": 2.0}, name="u")
+    coded = {"g": np.array([70, 50, 60, 70]), "y": rows.y}
+    targets = [
+        model.bind({"g": rows.g, "y": rows.y, "u": u}),
+        model.bind([rows, u.to_frame()]),
+        model.bind([rows.set_index("g"), u.rename_axis("g").to_frame()]),
+        model.bind(
+            {**coded, "u": pd.Series([3, 1, 2], pd.Index([70, 50, 60], name="g"))}, factors="g"
+        ),
+        model.bind({**coded, "u": [1, 2, 3]}, factors=["g"]),
+    ]
+    for target in targets:
+        assert target.log_density_gradient(np.zeros(4))[1].tolist() == [13, 21, 32, 43]
+    with pytest.raises(ml.DataError, match="labelled by g"):
+        model.bind([rows, {"u": u.to_frame()}])
+
+
 def test_matrices_in_any_order_and_from_columns():
     model = ml.Model(
         "data { int N; int K; matrix[N, K] X; } parameters { vector[K] b; }"
@@ -67,6 +90,7 @@ def test_matrices_in_any_order_and_from_columns():
     frame = pd.DataFrame(x, columns=["one", "x1", "x2"])
     targets = [model.bind({"X": each}) for each in (x, np.asfortranarray(x), frame)]
     targets.append(model.bind(frame, columns={"X": ["1", "x*"]}))
+    targets.append(model.bind(frame.to_dict("list"), columns={"X": ["1", "x*"]}))
     x[:] = 0  # A target has its own copy.
     for target in targets:
         values, gradients = target.log_density_gradient(np.eye(3))
