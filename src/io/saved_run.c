@@ -120,17 +120,27 @@ static metro_status verify_records(saved_run *run, const char *name, mapped_file
                                    : saved_run_fail(run, name, "its checksum is wrong", error);
 }
 
-static metro_status verify_source(saved_run *run, const model_file *source, metro_error *error) {
+static metro_status verify_file(saved_run *run, const char *name, uint64_t sum,
+                                metro_error *error) {
     const char *path;
     mapped_file now = {0};
-    TRY(find_file(run, source->name, &path, error));
+    TRY(find_file(run, name, &path, error));
     TRY(map_file(&now, path, error));
-    bool same = now.size == source->length &&
-                (!now.size || memcmp(now.bytes, source->chars, now.size) == 0);
+    bool same = checksum_of(now.size ? now.bytes : "", now.size) == sum;
     unmap_file(&now);
-    return same ? METRO_OK
-                : saved_run_fail(run, source->name, "it is not the model that the run began with",
-                                 error);
+    return same ? METRO_OK : saved_run_fail(run, name, "it is not what the run began with", error);
+}
+
+static metro_status verify_files(saved_run *run, metro_error *error) {
+    const model_origin *model = &run->model;
+    for (size_t i = 0; i < model->file_count; i++) {
+        const model_file *file = &model->files[i];
+        TRY(verify_file(run, file->name, checksum_of(file->chars, file->length), error));
+    }
+    const char *name;
+    for (record at = {0}; (name = records_next(&run->inputs_file, "checksum/", &at));)
+        TRY(verify_file(run, name, record_word(&run->inputs_file, at.name), error));
+    return METRO_OK;
 }
 
 static bool has_file(saved_run *run, const char *name) {
@@ -147,8 +157,7 @@ metro_status saved_run_verify(saved_run *run, metro_error *error) {
     TRY(verify_records(run, INPUTS_FILE, &run->inputs_file, error));
     if (record_word(&run->inputs_file, "option/seed") != run->result.seed)
         return saved_run_fail(run, RECORD_FILE, "its seed is not that of " INPUTS_FILE, error);
-    for (size_t i = 0; i < run->model.file_count; i++)
-        TRY(verify_source(run, &run->model.files[i], error));
+    TRY(verify_files(run, error));
     if (!run->checkpoint && !has_file(run, CHECKPOINT_FILE))
         return METRO_OK;
     TRY(verify_records(run, CHECKPOINT_FILE, &run->checkpoint_file, error));

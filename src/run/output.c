@@ -8,11 +8,19 @@
 #include "run/density_grid.h"
 #include "run/run.h"
 
+typedef struct inputs_job {
+    const metro_run *run;
+    const char *levels; /* The text of that file, or NULL. */
+} inputs_job;
+
 static void write_inputs(record_writer *out, void *context) {
-    const metro_run *run = context;
-    records_append(out, &run->recipe);
-    write_build(out, run);
-    inputs_write_origin(out, &run->target->origin);
+    const inputs_job *job = context;
+    records_append(out, &job->run->recipe);
+    write_build(out, job->run);
+    if (job->levels)
+        record_write_word(out, "checksum/" LEVELS_FILE,
+                          checksum_of(job->levels, strlen(job->levels)));
+    inputs_write_origin(out, &job->run->target->origin);
 }
 
 static metro_status describe(const metro_run *run, run_output *out, metro_error *error) {
@@ -34,10 +42,15 @@ static metro_status start_draws(run_output *out, draws_file *file, const char *n
     return draws_file_begin(file, error);
 }
 
-static metro_status put_levels(run_output *out, const metro_levels *levels, metro_error *error) {
-    char *json = levels_to_json(levels, error);
-    metro_status status = json ? run_folder_put(out->folder, LEVELS_FILE, json, strlen(json), error)
-                               : METRO_ERROR_MEMORY;
+static metro_status put_inputs(const metro_run *run, run_output *out, metro_error *error) {
+    char *json = NULL;
+    if (run->target->levels && !(json = levels_to_json(run->target->levels, error)))
+        return METRO_ERROR_MEMORY;
+    metro_status status =
+        json ? run_folder_put(out->folder, LEVELS_FILE, json, strlen(json), error) : METRO_OK;
+    if (!status)
+        status = run_folder_put_records(out->folder, INPUTS_FILE, write_inputs,
+                                        &(inputs_job){run, json}, &out->inputs_sum, error);
     free(json);
     return status;
 }
@@ -51,12 +64,11 @@ static metro_status begin(const metro_run *run, run_output *out, const char *pat
     TRY(start_draws(out, &out->draws, DRAWS_FILE, shown_store(run), error));
     if (run->chosen.columns)
         TRY(start_draws(out, &out->judged, JUDGED_FILE, &run->store, error));
-    for (const model_file *file = origin->files; file < origin->files + origin->file_count; file++)
+    for (size_t i = 0; i < origin->file_count; i++) {
+        const model_file *file = &origin->files[i];
         TRY(run_folder_put(out->folder, file->name, file->chars, file->length, error));
-    if (run->target->levels)
-        TRY(put_levels(out, run->target->levels, error));
-    return run_folder_put_records(out->folder, INPUTS_FILE, write_inputs, (void *)run,
-                                  &out->inputs_sum, error);
+    }
+    return put_inputs(run, out, error);
 }
 
 void output_attach(metro_run *run) {

@@ -181,6 +181,21 @@ def test_a_changed_or_damaged_folder_is_refused_and_left_alone(metrolane, source
     assert "not a whole run folder" in metrolane("resume", "my files", status=1).stderr
 
 
+def test_changed_labels_are_refused(metrolane):
+    Path("m.stan").write_text(
+        "data { int N, J; array[N] int<lower=1, upper=J> town; vector[N] y; }"
+        "parameters { vector[J] a; } model { y ~ normal(a[town], 1); }"
+    )
+    Path("t.csv").write_text("town,y\nOslo,1\nRome,2\n")
+    metrolane.sample("m.stan", "t.csv", "--draws", 5, status=3)
+    assert "Oslo" in metrolane("resume", "run", "--draws", 6, status=3).stdout
+    levels = Path("run/levels.json")
+    levels.write_text(levels.read_text().replace("Oslo", "Bern"))
+    assert "levels.json has been changed" in metrolane("resume", "run", status=1).stderr
+    levels.unlink()
+    assert "levels.json" in metrolane("resume", "run", status=1).stderr
+
+
 def test_reading_a_folder_needs_no_compiler(metrolane, sources, monkeypatch):
     metrolane.sample(*KINDS["c"])
     monkeypatch.setenv("METROLANE_CC", "/no/such/compiler")
