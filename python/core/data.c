@@ -123,6 +123,20 @@ FUNCTION(data_use_as_factor) {
     return none_or_error(metro_data_use_as_factor(data, column, &error), &error);
 }
 
+FUNCTION(data_use_levels) {
+    metro_data *data;
+    const char *column, **levels;
+    PyObject *list;
+    metro_error error;
+    if (!PyArg_ParseTuple(args, "O&sO", to_data, &data, &column, &list) ||
+        !(levels = strings_of(list)))
+        return NULL;
+    metro_status status =
+        metro_data_use_levels(data, column, levels, (size_t)PyList_Size(list), &error);
+    PyMem_Free(levels);
+    return none_or_error(status, &error);
+}
+
 FUNCTION(levels_of_target) {
     PyObject *handle;
     metro_target *target;
@@ -152,14 +166,8 @@ FUNCTION(levels_find) {
     return Py_BuildValue("NN", text_of(labels->source), list_of_texts(labels->at, labels->count));
 }
 
-PyMethodDef data_functions[] = {LISTED(data_new),
-                                LISTED(data_set),
-                                LISTED(data_set_unusable),
-                                LISTED(data_add_table),
-                                LISTED(data_read),
-                                LISTED(data_use_columns),
-                                LISTED(data_use_as_factor),
-                                LISTED(levels_of_target),
-                                LISTED(levels_of_folder),
-                                LISTED(levels_find),
-                                {0}};
+PyMethodDef data_functions[] = {
+    LISTED(data_new),           LISTED(data_set),        LISTED(data_set_unusable),
+    LISTED(data_add_table),     LISTED(data_read),       LISTED(data_use_columns),
+    LISTED(data_use_as_factor), LISTED(data_use_levels), LISTED(levels_of_target),
+    LISTED(levels_of_folder),   LISTED(levels_find),     {0}};

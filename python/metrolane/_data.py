@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from metrolane._errors import DataError
 Path: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float64]
 Data: TypeAlias = Any  # A mapping, a DataFrame, a structured array, a path, or a list of those.
+Factors: TypeAlias = str | Sequence[str] | Mapping[str, Sequence[Any]]
 Pairs: TypeAlias = list[tuple[str, Any]]
 
 _ARRAY_FILES = (".npy", ".json", ".csv", ".tsv")
@@ -147,14 +148,14 @@ def _add_mapping(data: _core.Handle, pairs: Pairs, everything: Pairs, patterns: 
         _add_table(data, "the dict", table)
 
 
-def _names(names: str | Sequence[str]) -> list[str]:
+def _names(names: Iterable[Any]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
 
 def convert(
     given: Data,
     columns: Mapping[str, str | Sequence[str]] | None = None,
-    factors: str | Sequence[str] = (),
+    factors: Factors = (),
 ) -> _core.Handle:
     data = _core.data_new()
     sources = given if isinstance(given, list | tuple) else [] if given is None else [given]
@@ -177,5 +178,8 @@ def convert(
     for variable, names in (columns or {}).items():
         _core.data_use_columns(data, variable, _names(names))
     for name in _names(factors):
-        _core.data_use_as_factor(data, name)
+        if isinstance(factors, Mapping):
+            _core.data_use_levels(data, name, _names(factors[name]))
+        else:
+            _core.data_use_as_factor(data, name)
     return data

@@ -70,6 +70,7 @@ class Fit:
         self._origin = None if origin is None else pathlib.Path(origin).absolute()
         self._record = (self._origin / "run.json").read_bytes() if self._origin else b""
         self._lock = threading.RLock()
+        self._cut_short = False
         if target:
             self._levels = _core.levels_of_target(target._handle)
         else:
@@ -95,6 +96,7 @@ class Fit:
         try:
             _core.run_finish(self._run, self._target._in_python)
         except BaseException as error:
+            self._cut_short = _core.run_result(self._run)["status"] == "not_converged"
             return error
         finally:
             self._refresh()
@@ -197,6 +199,11 @@ class Fit:
         With neither, an interrupted run goes on to its goal. A loaded run's folder is not changed.
         """
         check_names(goal, Goal.__optional_keys__)
+        if self._cut_short:
+            raise UsageError(
+                "this run was cut short within an iteration. To go on from its draws, save it, load"
+                " it (with the function, if it has one) and extend that"
+            )
         with self._lock, Watch(goal) as watch:
             if not self._target:
                 target, path = self._saved_target(), os.fsencode(self._folder())

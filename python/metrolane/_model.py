@@ -12,8 +12,8 @@ from typing import Any, Unpack
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Data, Floats, Path, convert
-from metrolane._errors import UsageError
+from metrolane._data import Data, Factors, Floats, Path, convert
+from metrolane._errors import FileError, UsageError
 from metrolane._fit import Fit
 from metrolane._function import Bounds, limits
 from metrolane._options import Options
@@ -28,20 +28,24 @@ def offer_zig() -> None:
         os.environ.setdefault("METROLANE_ZIG", str(pathlib.Path(spec.origin).with_name("zig")))
 
 
-def _from_program(program: Path) -> _core.Handle:
-    path = os.fsdecode(program)
-    is_file = not isinstance(program, str) or path.lower().endswith((".stan", ".c"))
-    is_file = "\n" not in path and (is_file or os.access(path, os.F_OK))
-    if not is_file and "{" not in path:
+def _file_of(program: Path) -> pathlib.Path | None:
+    """None for Stan source."""
+    text = os.fsdecode(program)
+    is_file = not isinstance(program, str) or text.lower().endswith((".stan", ".c"))
+    if "\n" not in text and (is_file or os.access(text, os.F_OK)):
+        return pathlib.Path(text)
+    if "{" not in text:
         raise UsageError(
-            f"{path!r} is neither a file nor a Stan program. Give a formula as density=... or"
+            f"{text!r} is neither a file nor a Stan program. Give a formula as density=... or"
             " log_density=..."
         )
-    if not is_file:
-        return _core.model_from_stan(path, b"<string>")
-    if not path.lower().endswith(".c"):
-        return _core.model_from_stan(None, os.fsencode(path))
-    return _core.model_from_c_file(os.fsencode(path))
+    return None
+
+
+def _from_same_file(file: pathlib.Path, contents: bytes) -> Model:
+    if not file.is_file() or file.read_bytes() != contents:
+        raise FileError(f"'{file}' has changed or gone since this model was made from it")
+    return Model(file)
 
 
 class Model:
@@ -68,8 +72,15 @@ class Model:
         self._recipe = functools.partial(
             Model, program, density=density, log_density=log_density, bounds=bounds
         )
-        if program is not None:
-            self._handle = _from_program(program)
+        if program is not None and (file := _file_of(program)):
+            if file.suffix.lower() == ".c":
+                self._handle = _core.model_from_c_file(bytes(file))
+            else:
+                self._handle = _core.model_from_stan(None, bytes(file))
+            contents = file.read_bytes() if file.is_file() else b""
+            self._recipe = functools.partial(_from_same_file, file.absolute(), contents)
+        elif program is not None:
+            self._handle = _core.model_from_stan(os.fsdecode(program), b"<string>")
         elif formula is not None:
             ends = {name: limits(name, pair) for name, pair in (bounds or {}).items()}
             ranges = [(name, float(lower), float(upper)) for name, (lower, upper) in ends.items()]
@@ -84,14 +95,14 @@ class Model:
         data: Data = None,
         *,
         columns: Mapping[str, str | Sequence[str]] | None = None,
-        factors: str | Sequence[str] = (),
+        factors: Factors = (),
         seed: int = 0,
     ) -> Target:
         """Checks the data and joins a copy of them to the model.
 
         `data` is a dict, a DataFrame, a path, or a list of those. `columns` fills a variable from a
-        table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J.
-        `seed` drives the random numbers of transformed data.
+        table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J, or
+        a dict of levels in order. `seed` drives the random numbers of transformed data.
         """
         return Target(_core.target_from_model(self._handle, convert(data, columns, factors), seed))
 
@@ -100,7 +111,7 @@ class Model:
         data: Data = None,
         *,
         columns: Mapping[str, str | Sequence[str]] | None = None,
-        factors: str | Sequence[str] = (),
+        factors: Factors = (),
         **options: Unpack[Options],
     ) -> Fit:
         """`bind`, then `Target.sample`, with one seed."""

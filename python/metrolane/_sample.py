@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 from metrolane import _core
-from metrolane._data import Data, Path
+from metrolane._data import Data, Factors, Path
 from metrolane._errors import UsageError
 from metrolane._fit import Fit
 from metrolane._function import Bounds, Function, FunctionOptions, Proposal
@@ -21,7 +21,7 @@ class Arguments(Options, FunctionOptions, total=False):
     log_density: str
     bounds: Mapping[str, Bounds]
     columns: Mapping[str, str | Sequence[str]]
-    factors: str | Sequence[str]
+    factors: Factors
 
 
 def _take(arguments: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -120,7 +120,7 @@ static metro_status advance(group *chains, const move *self) {
         propose_difference(chains, &multiple);
     else
         walk_propose(chains, METRO_WALK_NORMAL, step);
-    if (kind == BLEND_INDEPENDENT)
+    if (kind >= BLEND_NEARBY)
         refuse_remote(chains, &hastings);
     TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));
     lane_set accepted = metropolis_test(chains, self->first_slot, &hastings, chains->live);

@@ -108,7 +108,7 @@ static bool textbook_step(const group *twin, const luck *drawn, int k, flaw wron
         hastings = replay_mixture(&parts, drawn, k, wrong, x, y);
     }
     bool accepted = drawn->log_u.at[k] < banana(y, NULL) - banana(x, NULL) + hastings;
-    if (accepted && drawn->kind == BLEND_INDEPENDENT && fabs(x[1]) + fabs(y[1]) > 6)
+    if (accepted && drawn->kind >= BLEND_NEARBY && fabs(x[1]) + fabs(y[1]) > 6)
         accepted = !is_remote(state, x) && !is_remote(state, y); /* Lower points never are. */
     if (accepted)
         memcpy(x, y, sizeof y);

@@ -173,6 +173,11 @@ def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
         assert 490 < partial.draws_per_chain < 500
         assert np.array_equal(partial["a"], whole["a"][:, : partial.draws_per_chain])
         assert partial.summary()["a"].mean == pytest.approx(partial["a"].mean())
+    with pytest.raises(ml.UsageError, match="save it"):
+        stopped.extend()
+    stopped.save("stopped")
+    resumed = ml.load("stopped", gamma, params=GAMMA, vectorized=True).extend()
+    assert resumed.draws_per_chain == 1000
     with pytest.raises(KeyboardInterrupt):
         ml.sample(failing_after(50, KeyboardInterrupt), **common)
     with pytest.raises(KeyError):

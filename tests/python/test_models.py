@@ -75,6 +75,7 @@ def test_a_pandas_index_lines_groups_up():
         ),
         model.bind({**coded, "u": [1, 2, 3]}, factors=["g"]),
     ]
+    targets.append(model.bind([rows, {"u": [3, 2, 1]}], factors={"g": ["c", "b", "a"]}))
     for target in targets:
         assert target.log_density_gradient(np.zeros(4))[1].tolist() == [13, 21, 32, 43]
     with pytest.raises(ml.DataError, match="labelled by g"):
@@ -140,6 +141,14 @@ def test_a_model_prints_to_pythons_stdout(capsys):
 def test_a_model_can_be_pickled(groups, cities):
     copy = pickle.loads(pickle.dumps(groups))
     assert copy.log_density([1, 3], cities) == groups.log_density([1, 3], cities)
+
+
+def test_a_pickled_model_is_never_another(mean_model):
+    saved = pickle.dumps(ml.Model(mean_model[0]))
+    assert pickle.loads(saved).bind(mean_model[1]).dim == 1
+    mean_model[0].write_text("parameters { vector[2] x; }")
+    with pytest.raises(ml.FileError, match="has changed"):
+        pickle.loads(saved)
 
 
 def test_options_reach_the_run(groups, cities):
