@@ -35,7 +35,7 @@ sanitize: override BUILD = build-sanitize
 sanitize:
 	@$(MAKE) test BUILD=$(BUILD) PYTEST_FLAGS="--ignore tests/python" \
 	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETRO_SANITIZE=address,undefined"
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so.6)" \
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libubsan.so)" \
 	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized"
 
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
