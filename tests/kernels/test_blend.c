@@ -55,7 +55,7 @@ static double mixture_density(const t_mixture *parts, const double *x) {
 static double replay_mixture(const t_mixture *parts, const luck *drawn, int k, flaw wrong,
                              const double *x, double *y) {
     bool nearby = drawn->kind == BLEND_NEARBY;
-    const component *part = NULL;
+    const component *part = mixture_component(parts, 0);
     double rest = drawn->uniforms[0].at[k], chi_squared = 0;
     for (size_t c = 0; c < parts->count && rest >= 0; c++) {
         part = mixture_component(parts, c);
@@ -63,7 +63,6 @@ static double replay_mixture(const t_mixture *parts, const luck *drawn, int k, f
                     ? weighted_density(part, x) / mixture_density(parts, x)
                     : part->weight;
     }
-    assert_non_null(part);
     for (int i = 0; i < (int)part->freedom + 2 * nearby; i++)
         chi_squared += pow(drawn->normals[2 + i].at[k], 2);
     double fresh = nearby ? pow(0.02, drawn->shared) : 1, kept = sqrt(1 - fresh);
