@@ -33,7 +33,7 @@ test: $(VENV)/ready
 # Python can load a sanitized module only if the runtime comes first, and does not free all it owns.
 sanitize: override BUILD = build-sanitize
 sanitize:
-	@$(MAKE) test BUILD=$(BUILD) PYTEST_FLAGS="--ignore tests/python" \
+	@$(MAKE) test BUILD=$(BUILD) PYTEST_FLAGS="--ignore tests/python -m 'not unsanitized'" \
 	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETRO_SANITIZE=address,undefined"
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libubsan.so)" \
 	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized"

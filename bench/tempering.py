@@ -57,7 +57,7 @@ def mirrored_mixture(folder: Path) -> tuple[Known, PeerModel]:
     known = Known(
         re.sub(r"generated quantities.*", mode, source, flags=re.S), (0.5, 0.5), None, data
     )
-    return known, PeerModel(5, 1.5, log_density, lambda x: 1.0 + (x[..., 0] > x[..., 1]))
+    return known, PeerModel(5, 1.5, log_density, lambda x: np.where(x[..., 0] > x[..., 1], 2.0, 1.0))
 
 
 def fit_of(known: Known, seed: int, *options: object) -> Fit:
@@ -74,7 +74,7 @@ def least_ess(modes: Array, known: Known) -> float:
     of their mean: ESS = w (1 - w) / the variance of the estimated weight."""
     shares = [each.mean(axis=0, keepdims=True) for each in indicators(modes, known)]
     return min(
-        weight * (1 - weight) * ess(share, "mean") / share.var() if share.var() else 0
+        weight * (1 - weight) * ess(share, "mean") / float(share.var()) if share.var() else 0.0
         for share, weight in zip(shares, known.weights, strict=True)
     )
 

@@ -48,7 +48,7 @@ static metro_status dropped_constant(const metro_run *run, double *constant, met
     metro_target *whole = target->with_constants(target, error);
     if (!whole)
         return error->status;
-    lanes full, *gradient = lanes_alloc(target->dim);
+    lanes full = ZEROS, *gradient = lanes_alloc(target->dim);
     void *workspace = gradient ? whole->methods->open(whole, error) : NULL;
     metro_status status = !gradient ? fail_memory(error)
                           : !workspace

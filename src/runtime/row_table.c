@@ -33,8 +33,8 @@ static double *values_at(const row_table *table, size_t row) {
 }
 
 static void give_up(row_table *table) {
-    free(table->rows);
-    *table = (row_table){.gave_up = true};
+    row_table_free(table);
+    table->gave_up = true;
 }
 
 static bool find_groups(const row_table *table, const grouping *groups) {
@@ -196,6 +196,7 @@ void row_table_finish(row_table *table) {
 }
 
 void row_table_free(row_table *table) {
-    free(table->rows);
-    *table = (row_table){0};
+    double *rows = table->rows;
+    memset(table, 0, sizeof *table);
+    free(rows);
 }

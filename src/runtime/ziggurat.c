@@ -1,5 +1,5 @@
-/* Marsaglia and Tsang (2000). Layers of equal area cover the half bell f(x) = exp(-x^2 / 2). Layer i
- * is edges[i] wide, and reaches from f(edges[i]) up to f(edges[i + 1]). The lowest stands on the
+/* Marsaglia and Tsang (2000). Layers of equal area cover the half bell f(x) = exp(-x^2 / 2). Layer
+ * i is edges[i] wide, and reaches from f(edges[i]) up to f(edges[i + 1]). The lowest stands on the
  * axis, and its part beyond TAIL stands for the tail. */
 #include "runtime/ziggurat.h"
 

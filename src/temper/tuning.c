@@ -83,9 +83,9 @@ static void refit_tier(ladders *l, size_t t) {
     shape_from(each, &each->spread);
 }
 
-/* The rejection rates of the swaps, added up from the hot end. The last is the global barrier. */
+/* The rejection rates of the swaps, added up from 0 at the hot end. The last is the global barrier.
+ */
 static void find_barriers(const ladders *l, double *barriers) {
-    barriers[0] = 0;
     for (size_t r = 0; r < l->state.rungs; r++)
         barriers[r + 1] = barriers[r] + fmax(1 - ladders_swap_rate(l, r), 1e-3);
 }
@@ -104,7 +104,7 @@ static double beta_at(const double *betas, const double *barriers, double barrie
 /* Round trips are most frequent for their cost with equal rates, and about twice as many rungs as
  * the barrier is high (Syed et al. 2022, section 5). */
 static metro_status respace(ladders *l, bool *is_steady, metro_error *error) {
-    double barriers[MOST_RUNGS + 1], old[MOST_RUNGS + 1];
+    double barriers[MOST_RUNGS + 1] = {0}, old[MOST_RUNGS + 1];
     find_barriers(l, barriers);
     memcpy(old, l->state.betas, sizeof old);
     double barrier = barriers[l->state.rungs];

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.unsanitized
+
 FILES = ["draws.npy", "run.json", "summary.csv"]
 LOCAL = ["--timeout", "100", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"]
 MPIRUN = [

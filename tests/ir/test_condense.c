@@ -24,9 +24,9 @@ static double cost_of(const char *likelihood, int rows) {
 static void test_the_work_is_the_same_for_more_rows(UNUSED_STATE) {
     static const char *const likelihoods[] = {
         "vector[N] mu = a + X * b; for (n in 1:N) mu[n] += u[g[n]]; y ~ normal(mu, s * exp(u[g]));",
-        "for (n in 4:N) { real m = a; for (k in 1:3) m += b[k] * y[n - k]; y[n] ~ normal(m, s); }"
-        "exp(y) ~ lognormal(a, s); exp(y) ~ exponential(s);",
-        "c ~ neg_binomial_2_log(F * b, s); for (j in 1:5) c ~ poisson_log(u[j] + F * b);",
+        "for (n in 4:N) { real m = a; for (k in 1:3) m += b[k] * y[n - k]; y[n] ~ normal(m, s); }",
+        "exp(y) ~ lognormal(a, s); c ~ neg_binomial_2_log(F * b, s);",
+        "exp(y) ~ exponential(s); for (j in 1:5) c ~ poisson_log(u[j] + F * b);",
         "target += -dot_self(y - X * b) / s; for (n in 1:N) target += -0.5 * c[n] * (y[n] - a)^2;",
     };
     for (size_t k = 0; k < COUNT_OF(likelihoods); k++)

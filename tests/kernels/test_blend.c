@@ -55,6 +55,8 @@ static double mixture_density(const t_mixture *parts, const double *x) {
 static double replay_mixture(const t_mixture *parts, const luck *drawn, int k, flaw wrong,
                              const double *x, double *y) {
     bool nearby = drawn->kind == BLEND_NEARBY;
+    if (!parts->storage)
+        fail_test("there is no mixture");
     const component *part = mixture_component(parts, 0);
     double rest = drawn->uniforms[0].at[k], chi_squared = 0;
     for (size_t c = 0; c < parts->count && rest >= 0; c++) {

@@ -5,6 +5,8 @@ import pytest
 
 import calibration
 
+pytestmark = pytest.mark.unsanitized
+
 SETS = 120
 
 

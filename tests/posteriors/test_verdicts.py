@@ -9,6 +9,8 @@ import pytest
 
 from agreement import LEVELS, Z_LIMIT, compare, correlation_times
 
+pytestmark = pytest.mark.unsanitized
+
 
 def assert_agrees(run, reference):
     z, place = compare(run.draws.swapaxes(0, 1), run.record["columns"], reference).worst()

@@ -17,6 +17,8 @@ from exact import (
 )
 from mpmath import besseli, beta, binomial, cos, exp, expm1, gamma, mp, npdf, pi, rf, sqrt
 
+pytestmark = pytest.mark.unsanitized
+
 
 class Family(NamedTuple):
     """`tails` gives the chances of at most and of more than the outcome."""
