@@ -40,6 +40,7 @@ from records import (
 from standings import report
 
 SEEDS = (1, 2, 3)
+LONGEST_RUN = 300  # Seconds. A peer whose chain is stuck may never end.
 LONG = 120  # Seconds. A peer that needs more runs one chain.
 REPEATS, REPEAT_SECONDS = 9, 0.5
 
@@ -132,7 +133,7 @@ class Comparison:
             best = [one.tool for one in self.records.scouted(posterior)[:1]]
             for tool, seed in product({DEFAULT, *best}, SEEDS):
                 scouted = saved[tool, SCOUTING]
-                job = Job(seed, chains_after(scouted))
+                job = Job(seed, chains_after(scouted), LONGEST_RUN)
                 if (tool, seed) not in saved:
                     seconds = scouted.processor * job.chains / scouted.chains
                     runs.append((seconds, partial(self.race_peer, posterior, tool, job)))

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("METROLANE", ROOT / "build" / "metrolane")).resolve()
+
+# A shell starts background jobs with Ctrl-C ignored, and some tests wait for one.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # With a flat prior and a known sd of 2, mu is N(mean(y), 4 / N) = N(2.5, 1).
 MEAN_MODEL = """
