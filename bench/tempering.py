@@ -57,7 +57,9 @@ def mirrored_mixture(folder: Path) -> tuple[Known, PeerModel]:
     known = Known(
         re.sub(r"generated quantities.*", mode, source, flags=re.S), (0.5, 0.5), None, data
     )
-    return known, PeerModel(5, 1.5, log_density, lambda x: np.where(x[..., 0] > x[..., 1], 2.0, 1.0))
+    return known, PeerModel(
+        5, 1.5, log_density, lambda x: np.where(x[..., 0] > x[..., 1], 2.0, 1.0)
+    )
 
 
 def fit_of(known: Known, seed: int, *options: object) -> Fit:
