@@ -120,9 +120,8 @@ static void advise(const metro_run *run, text *out) {
                     result->step_size);
     else if (run->warm.gave_up || run->ending == ENDED_BY_BUDGET)
         text_format(out,
-                    "The target may be improper, have "
-                    "separate modes, or be too hard for %s.\n",
-                    result->sampler);
+                    "The target may be improper, have separate modes%s, or be too hard for %s.\n",
+                    run->temper ? "" : " (try --temper)", result->sampler);
 }
 
 /* Appends what is wrong with the draws, if anything. */
