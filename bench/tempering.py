@@ -75,10 +75,11 @@ def least_ess(modes: Array, known: Known) -> float:
     """An ensemble's walkers are not independent chains, so for both tools this goes by the series
     of their mean: ESS = w (1 - w) / the variance of the estimated weight."""
     shares = [each.mean(axis=0, keepdims=True) for each in indicators(modes, known)]
-    return min(
+    sizes = [
         weight * (1 - weight) * ess(share, "mean") / float(share.var()) if share.var() else 0.0
         for share, weight in zip(shares, known.weights, strict=True)
-    )
+    ]
+    return float(min(sizes))
 
 
 def worst_weight(fit: Fit, known: Known) -> float:
