@@ -85,10 +85,11 @@ def least_ess(modes: Array, known: Known) -> float:
 def worst_weight(fit: Fit, known: Known) -> float:
     """In standard errors."""
     found = indicators(fit.column("mode"), known)
-    return max(
+    errors = [
         abs(each.mean() - weight) / (weight * (1 - weight) / ess(each, "mean")) ** 0.5
         for each, weight in zip(found, known.weights, strict=True)
-    )
+    ]
+    return float(max(errors))
 
 
 def accuracy_row(name: str, known: Known, seeds: int) -> None:
