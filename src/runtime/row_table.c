@@ -113,7 +113,7 @@ static void triangulate(const row_table *table, const grouping *groups, size_t f
 static void condense(row_table *table) {
     size_t count = table->count, values = (size_t)table->shape.values;
     size_t work = table->shape.is_squared ? (count + 3) * values : 0;
-    row_table out = {.shape = table->shape, .capacity = count, .seen = table->seen};
+    row_table out = {.shape = table->shape};
     grouping groups = {.next = calloc(2 * count + 1, sizeof(uint32_t)),
                        .work = malloc((work + 1) * sizeof(double))};
     out.rows = malloc((count * width_of(table) + 1) * sizeof(double));
@@ -125,8 +125,11 @@ static void condense(row_table *table) {
     }
     free(groups.next);
     free(groups.work);
-    free(table->rows);
-    *table = out;
+    double *spent = table->rows;
+    table->rows = out.rows;
+    table->count = out.count;
+    table->capacity = count;
+    free(spent);
     if (!has_room)
         give_up(table);
 }
