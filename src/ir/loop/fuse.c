@@ -13,14 +13,6 @@ typedef struct fusion {
     instr_list loops; /* In the order of the text. */
 } fusion;
 
-static bool has_buffer(const fusion *f, const slot *s) {
-    for (int k = 0; k < f->buffers.count; k++) {
-        if (f->buffers.at[k] == s)
-            return true;
-    }
-    return false;
-}
-
 static bool can_become_cell(const slot *s, const block *home) {
     return s->is_buffer && s->storage == STORAGE_LOCAL && s->home == home && s->allocation &&
            s->allocation->op == OP_ALLOCATE;
@@ -42,7 +34,7 @@ static bool find_loops(fusion *f) {
     EACH_IN_HOME(i, f) {
         for (int k = 0; k < i->reads.count + i->writes.count; k++) {
             const slot *s = ir_slot_at(i, k);
-            if (i == s->declaration || i == s->allocation || !has_buffer(f, s))
+            if (i == s->declaration || i == s->allocation || !ir_lists(f->buffers, s))
                 continue;
             instr *loop = loop_of_element(f, i);
             if (!loop)
@@ -59,7 +51,7 @@ static bool take_in_writes(fusion *f, const instr *range) {
     EACH_INSIDE(i, range) {
         for (int k = 0; k < i->writes.count; k++) {
             slot *s = i->writes.at[k];
-            if (s->declared_at > range->position || has_buffer(f, s))
+            if (s->declared_at > range->position || ir_lists(f->buffers, s))
                 continue;
             if (!can_become_cell(s, f->home))
                 return false;
@@ -121,7 +113,7 @@ static bool is_written_between(const slot *s, int after, int last) {
 static bool can_move(const fusion *f, const instr *range, const instr *to) {
     EACH_INSIDE(i, range) {
         for (int k = 0; k < i->reads.count; k++) {
-            if (!has_buffer(f, i->reads.at[k]) &&
+            if (!ir_lists(f->buffers, i->reads.at[k]) &&
                 is_written_between(i->reads.at[k], range->end, to->end))
                 return false;
         }
@@ -179,7 +171,7 @@ static void make_cell(module *m, slot *s, instr *loop) {
 static void fuse(const fusion *f) {
     instr *last = f->loops.at[f->loops.count - 1], *own_first = last->body->first;
     EACH_IN_HOME(i, f) {
-        if (loop_of_element(f, i) && has_buffer(f, ir_slot(i)))
+        if (loop_of_element(f, i) && ir_lists(f->buffers, ir_slot(i)))
             i->args.count--;
     }
     for (int k = 0; k < f->loops.count - 1; k++)

@@ -69,18 +69,10 @@ static bool are_alike(const instr *loop, const instr *a, const instr *b) {
            are_alike(loop, a->args.at[1], b->args.at[1]);
 }
 
-static bool lists(slot_list slots, const slot *s) {
-    for (int k = 0; k < slots.count; k++) {
-        if (slots.at[k] == s)
-            return true;
-    }
-    return false;
-}
-
 static bool each_pass_has_own_elements(const instr *loop, const slot *s) {
     const instr *first = NULL;
     EACH_INSIDE(i, loop) {
-        if (!lists(i->reads, s) && !lists(i->writes, s))
+        if (!ir_lists(i->reads, s) && !ir_lists(i->writes, s))
             continue;
         if (!s->is_buffer || !ir_is_access(i))
             return false;
@@ -99,7 +91,7 @@ static bool adds(const instr *i) {
 
 static bool is_only_added_to(const instr *loop, const slot *s) {
     EACH_INSIDE(i, loop) {
-        if (lists(i->reads, s) || (lists(i->writes, s) && !adds(i)))
+        if (ir_lists(i->reads, s) || (ir_lists(i->writes, s) && !adds(i)))
             return false;
     }
     bool has_known_size = s->storage == STORAGE_GRADIENT || s->allocation;
@@ -110,7 +102,7 @@ static bool sort_slots(module *m, const instr *loop, slot_list slots, loop_outli
     for (int k = 0; k < slots.count; k++) {
         slot *s = slots.at[k];
         if (is_declared_inside(loop, s) || (s->storage == STORAGE_GLOBAL && !s->is_buffer) ||
-            lists(outline->shared, s) || lists(outline->sums, s))
+            ir_lists(outline->shared, s) || ir_lists(outline->sums, s))
             continue;
         if (!ir_writes_inside(loop, s) || each_pass_has_own_elements(loop, s))
             LIST_PUSH(m->pool, outline->shared, s);

@@ -185,6 +185,14 @@ static inline slot *ir_slot(const instr *i) {
     return i->writes.count ? i->writes.at[0] : i->reads.at[0];
 }
 
+static inline bool ir_lists(slot_list slots, const slot *s) {
+    for (int k = 0; k < slots.count; k++) {
+        if (slots.at[k] == s)
+            return true;
+    }
+    return false;
+}
+
 /* Counts through the slots that it reads, and then those that it writes. */
 static inline slot *ir_slot_at(const instr *i, int k) {
     return k < i->reads.count ? i->reads.at[k] : i->writes.at[k - i->reads.count];
