@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(metrolane VERSION 0.0.1 LANGUAGES C)
+project(metrolane VERSION 0.1.0 LANGUAGES C)
 
 option(METRO_TESTS "Build the tests" ON)
 option(METRO_WERROR "Treat warnings as errors" OFF)
