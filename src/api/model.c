@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "formula/formula.h"
-#include "io/inputs.h"
+#include "io/folder/inputs.h"
 #include "stan/lexer.h"
 #include "stan/stan.h"
 #include "target/target.h"

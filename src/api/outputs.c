@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "io/export.h"
+#include "io/export/export.h"
 #include "io/whole_file.h"
 #include "report/report.h"
 #include "run/density_grid.h"

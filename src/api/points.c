@@ -1,4 +1,4 @@
-#include "io/points.h"
+#include "io/json/points.h"
 
 #include "base/error.h"
 #include "metrolane.h"

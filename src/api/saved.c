@@ -1,6 +1,6 @@
 /* Makes a target again from what a run folder holds. */
-#include "io/inputs.h"
-#include "io/saved_run.h"
+#include "io/folder/inputs.h"
+#include "io/folder/saved_run.h"
 #include "target/target.h"
 
 static metro_model *rebuild_model(saved_run *saved, metro_error *error) {

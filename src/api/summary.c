@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/pool.h"
-#include "io/csv_draws.h"
-#include "io/saved_run.h"
+#include "io/csv/draws.h"
+#include "io/folder/saved_run.h"
 
 static metro_summary *summarise(draws_view draws, const char *const *names, metro_error *error) {
     metro_summary *summary = summary_new(names, draws.columns, (int)processor_count(), error);

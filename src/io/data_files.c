@@ -3,9 +3,9 @@
 
 #include "base/arena.h"
 #include "base/try.h"
-#include "io/csv_table.h"
+#include "io/csv/table.h"
+#include "io/json/stan_data.h"
 #include "io/npy.h"
-#include "io/stan_json.h"
 
 /* `endings` are in lower case, each after its point. */
 static bool has_ending(const char *path, const char *endings) {

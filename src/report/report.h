@@ -3,9 +3,9 @@
 #ifndef METRO_REPORT_REPORT_H
 #define METRO_REPORT_REPORT_H
 
-#include "io/json_out.h"
-#include "io/saved_run.h"
-#include "io/summary_cells.h"
+#include "io/folder/saved_run.h"
+#include "io/json/out.h"
+#include "io/summary/cells.h"
 
 /* The first bytes of every report. */
 #define REPORT_OPENING "<!doctype html>\n<!-- A metrolane report. -->\n"

@@ -2,8 +2,8 @@
 #ifndef METRO_RUN_DENSITY_GRID_H
 #define METRO_RUN_DENSITY_GRID_H
 
+#include "io/folder/run_folder.h"
 #include "io/npy.h"
-#include "io/run_folder.h"
 
 #define DENSITY_FILE "density.npy"
 

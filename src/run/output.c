@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/inputs.h"
-#include "io/levels_json.h"
-#include "io/summary_out.h"
+#include "io/folder/inputs.h"
+#include "io/folder/levels_json.h"
+#include "io/summary/out.h"
 #include "run/density_grid.h"
 #include "run/run.h"
 

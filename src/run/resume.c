@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/inputs.h"
+#include "io/folder/inputs.h"
 #include "run/run.h"
 
 static metro_status check_target(saved_run *saved, const metro_target *target, metro_error *error) {

@@ -4,7 +4,7 @@
 
 #include "adapt/warmup.h"
 #include "base/pool.h"
-#include "io/saved_run.h"
+#include "io/folder/saved_run.h"
 #include "run/stalls.h"
 #include "run/store.h"
 #include "run/trail.h"

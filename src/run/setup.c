@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "adapt/start.h"
-#include "io/inputs.h"
+#include "io/folder/inputs.h"
 #include "run/run.h"
 #include "run/tempering.h"
 

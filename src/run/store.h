@@ -2,7 +2,7 @@
 #ifndef METRO_RUN_STORE_H
 #define METRO_RUN_STORE_H
 
-#include "io/draws_file.h"
+#include "io/folder/draws_file.h"
 
 typedef struct draw_store {
     const double *values; /* All the draws, while the store is settled. */

@@ -3,7 +3,7 @@
 #ifndef METRO_RUN_TRAIL_H
 #define METRO_RUN_TRAIL_H
 
-#include "io/saved_run.h"
+#include "io/folder/saved_run.h"
 #include "kernels/ensemble.h"
 
 enum { TRAIL_GROUPS = 8 };

@@ -1,6 +1,6 @@
 #include "toolchain/sandbox.h"
 
-#include "io/csv_draws.h"
+#include "io/csv/draws.h"
 
 static metro_status read_texts(csv_draws *read, const char *first, const char *second) {
     const char *const paths[] = {"1.csv", "2.csv"};

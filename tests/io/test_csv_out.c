@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "io/csv_out.h"
+#include "io/csv/out.h"
 #include "io/number.h"
 #include "support/check.h"
 

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/arena.h"
-#include "io/points.h"
+#include "io/json/points.h"
 #include "metrolane.h"
 #include "target/data.h"
 

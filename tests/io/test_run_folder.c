@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "io/draws_file.h"
+#include "io/folder/draws_file.h"
+#include "io/folder/saved_run.h"
 #include "io/npy.h"
-#include "io/saved_run.h"
-#include "io/summary_out.h"
+#include "io/summary/out.h"
 
 enum { DRAWS = 100, CHAINS = 2, COLUMNS = 3, DRAW_BYTES = CHAINS * COLUMNS * sizeof(double) };
 

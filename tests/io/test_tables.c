@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 
 #include "io/data/plan.h"
-#include "io/json_in.h"
-#include "io/levels_json.h"
+#include "io/folder/levels_json.h"
+#include "io/json/in.h"
 #include "io/reals.h"
 
 extern char **environ;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/csv_records.h"
+#include "io/csv/records.h"
 #include "io/data/planning.h"
 
 static bool shares_a_word(const level_group *group, const data_table *table,

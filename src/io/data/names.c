@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
-#include "io/csv_records.h"
+#include "io/csv/records.h"
 #include "io/data/planning.h"
 #include "io/source.h"
 

@@ -1,0 +1,13 @@
+/* A run's draws as CSV, for other tools. */
+#ifndef METRO_IO_EXPORT_EXPORT_H
+#define METRO_IO_EXPORT_EXPORT_H
+
+#include "io/folder/saved_run.h"
+
+/* export_tidy.c: one file, with a row for each draw of each chain. */
+metro_status export_tidy(const saved_run *run, const char *path, metro_error *error);
+
+/* export_stan.c: a file for each chain, laid out as CmdStan's are. */
+metro_status export_stan(const saved_run *run, const char *path, metro_error *error);
+
+#endif
