@@ -7,7 +7,7 @@ PYTEST = METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(
     $(VENV)/bin/pytest -n $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test sanitize lint format clean
+.PHONY: all deps demo test sanitize fuzz lint format clean
 
 all:
 	cmake -S . -B $(BUILD) -DMETRO_TESTS=$(if $(WITH_TESTS),ON,OFF) $(CMAKE_FLAGS)
@@ -38,6 +38,17 @@ sanitize:
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libubsan.so)" \
 	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized"
 
+# make fuzz SECONDS=600 TARGETS=data. The seconds are processor time, for each target.
+SECONDS ?= 60
+TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+fuzz: override BUILD = build-fuzz
+fuzz:
+	@scripts/install-packages build python fuzz
+	cmake -S . -B $(BUILD) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS="-O1 -g1" \
+	    -DMETRO_TESTS=OFF -DMETRO_FUZZ=ON -DMETRO_SANITIZE=address,undefined $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS) --target metrolane $(TARGETS:%=fuzz_%)
+	CC=clang python3 tests/fuzz/campaign.py $(BUILD) $(SECONDS) $(TARGETS)
+
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
 lint: $(VENV)/ready
@@ -57,7 +68,7 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format
 
 clean:
-	rm -rf build build-sanitize $(VENV)
+	rm -rf build build-sanitize build-fuzz $(VENV)
 
 $(VENV)/ready: scripts/requirements.txt
 	@scripts/install-packages python
