@@ -355,6 +355,9 @@ typedef enum metro_sampler {
     METRO_SAMPLER_BLEND /* That, a random walk and an independence proposal fitted in warm-up. */
 } metro_sampler;
 
+/* As the command line spells it, such as "mala"; NULL past the last sampler. */
+const char *metro_sampler_name(metro_sampler sampler);
+
 /* The shape of a random walk's proposal: N(x, delta^2), or uniform on (x - delta, x + delta). */
 typedef enum metro_walk { METRO_WALK_NORMAL, METRO_WALK_UNIFORM } metro_walk;
 

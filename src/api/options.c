@@ -54,10 +54,15 @@ static metro_status read_seed(request asked, metro_options *options) {
     return METRO_OK;
 }
 
+const char *metro_sampler_name(metro_sampler sampler) {
+    const kernel *method = kernel_of(sampler);
+    return method ? method->name : sampler == METRO_SAMPLER_AUTO ? "auto" : NULL;
+}
+
 static metro_status read_sampler(request asked, metro_options *options) {
     char names[256] = "one of auto";
-    for (metro_sampler sampler = METRO_SAMPLER_AUTO; !sampler || kernel_of(sampler); sampler++) {
-        const char *name = sampler ? kernel_of(sampler)->name : "auto";
+    const char *name;
+    for (metro_sampler sampler = 0; (name = metro_sampler_name(sampler)); sampler++) {
         if (strcmp(asked.value, name) == 0) {
             options->sampler = sampler;
             return METRO_OK;

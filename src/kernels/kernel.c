@@ -1,19 +1,11 @@
 #include "kernels/kernel.h"
 
-static const kernel *const kernels[] = {
-    [METRO_SAMPLER_METROPOLIS] = &metropolis_kernel,
-    [METRO_SAMPLER_COMPONENTWISE] = &componentwise_kernel,
-    [METRO_SAMPLER_MH] = &mh_kernel,
-    [METRO_SAMPLER_ULA] = &ula_kernel,
-    [METRO_SAMPLER_MALA] = &mala_kernel,
-    [METRO_SAMPLER_MMALA] = &mmala_kernel,
-    [METRO_SAMPLER_SMMALA] = &smmala_kernel,
-    [METRO_SAMPLER_HMC] = &hmc_kernel,
-    [METRO_SAMPLER_NUTS] = &nuts_kernel,
-    [METRO_SAMPLER_MAMS] = &mams_kernel,
-    [METRO_SAMPLER_DE] = &de_kernel,
-    [METRO_SAMPLER_BLEND] = &blend_kernel,
-};
+#define NUMBER(name) ROW_##name,
+enum { ROW_auto, KERNELS(NUMBER) };
+_Static_assert(ROW_blend == (int)METRO_SAMPLER_BLEND, "a new kernel's row goes last");
+
+#define ADDRESS(name) &name##_kernel,
+static const kernel *const kernels[] = {NULL, KERNELS(ADDRESS)};
 
 const kernel *kernel_of(metro_sampler sampler) {
     return (size_t)sampler < COUNT_OF(kernels) ? kernels[sampler] : NULL;

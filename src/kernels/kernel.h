@@ -1,5 +1,5 @@
 /* A kernel is an algorithm, and a move is a kernel with its settings. To add a kernel, write a file
- * that defines its table, and give it a row in kernel.c. */
+ * that defines NAME_kernel, and give it a row in KERNELS. CONTRIBUTING.md has an example. */
 #ifndef METRO_KERNELS_KERNEL_H
 #define METRO_KERNELS_KERNEL_H
 
@@ -58,9 +58,27 @@ static inline bool move_is_tuned(const move *self) {
     return self->kernel->usual_step && self->settings.step == 0;
 }
 
-extern const kernel metropolis_kernel, componentwise_kernel, mh_kernel, ula_kernel, mala_kernel,
-    mmala_kernel, smmala_kernel, hmc_kernel, nuts_kernel, mams_kernel, de_kernel, blend_kernel,
-    fixed_kernel;
+/* Row n is metro_sampler n, which run folders record, so a new row goes last. */
+/* clang-format off */
+#define KERNELS(X) \
+    X(metropolis) \
+    X(componentwise) \
+    X(mh) \
+    X(ula) \
+    X(mala) \
+    X(mmala) \
+    X(smmala) \
+    X(hmc) \
+    X(nuts) \
+    X(mams) \
+    X(de) \
+    X(blend) \
+    /* The end. */
+/* clang-format on */
+
+#define DECLARE_KERNEL(name) extern const kernel name##_kernel;
+KERNELS(DECLARE_KERNEL)
+DECLARE_KERNEL(fixed) /* For a model with no parameters. Nobody can ask for it. */
 
 /* NULL for METRO_SAMPLER_AUTO, and past the last sampler. */
 const kernel *kernel_of(metro_sampler sampler);
