@@ -47,7 +47,7 @@ fuzz:
 	cmake -S . -B $(BUILD) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS="-O1 -g1" \
 	    -DMETRO_TESTS=OFF -DMETRO_FUZZ=ON -DMETRO_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS) --target metrolane $(TARGETS:%=fuzz_%)
-	CC=clang python3 tests/fuzz/campaign.py $(BUILD) $(SECONDS) $(TARGETS)
+	METROLANE_CC=clang python3 tests/fuzz/campaign.py $(BUILD) $(SECONDS) $(TARGETS)
 
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 
