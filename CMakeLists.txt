@@ -109,11 +109,12 @@ if(NOT SKBUILD)
   include(cmake/mpi.cmake)
 endif()
 
-foreach(program time_gradient time_folder jump_distance)
+foreach(program time_gradient jump_distance growth_api)
   add_executable(${program} EXCLUDE_FROM_ALL bench/${program}.c)
   target_include_directories(${program} PRIVATE src)
   target_link_libraries(${program} PRIVATE metrolane_static)
 endforeach()
+target_sources(growth_api PRIVATE bench/growth_target.c)
 
 if(NOT SKBUILD)
   include(cmake/install.cmake)

@@ -128,7 +128,9 @@ def measure(work: Callable[[], T]) -> tuple[T, Cost]:
     return result, Cost(time.perf_counter() - wall, processor_seconds() - processor)
 
 
-def timed(command: Command, env: Mapping[str, str] | None, statuses: Iterable[int] = (0,)) -> Cost:
+def timed_output(
+    command: Command, env: Mapping[str, str] | None, statuses: Iterable[int]
+) -> tuple[Cost, str]:
     """The whole process. `run` would add half a millisecond of its own for pipes."""
     words, environment = [str(word) for word in command], {**os.environ, **(env or {})}
     with tempfile.TemporaryFile("w+") as log:
@@ -139,8 +141,31 @@ def timed(command: Command, env: Mapping[str, str] | None, statuses: Iterable[in
         )
         wall = time.perf_counter() - start
         log.seek(0)
-        check_status(words, os.waitstatus_to_exitcode(ending), statuses, log.read())
-    return Cost(wall, usage.ru_utime + usage.ru_stime)
+        check_status(words, os.waitstatus_to_exitcode(ending), statuses, output := log.read())
+    return Cost(wall, usage.ru_utime + usage.ru_stime), output
+
+
+def timed(
+    command: Command, env: Mapping[str, str] | None = None, statuses: Iterable[int] = (0,)
+) -> Cost:
+    return timed_output(command, env, statuses)[0]
+
+
+class Usage(NamedTuple):
+    wall: float
+    processor: float
+    peak_bytes: int
+    output: str
+
+
+def weighed(
+    command: Command, env: Mapping[str, str] | None = None, statuses: Iterable[int] = (0,)
+) -> Usage:
+    """Under GNU time: a child of this process would inherit its peak memory."""
+    with tempfile.NamedTemporaryFile("r") as kilobytes:
+        watched = ["time", "-q", "-f", "%M", "-o", kilobytes.name, *command]
+        cost, output = timed_output(watched, env, statuses)
+        return Usage(*cost, 1024 * int(kilobytes.read()), output)
 
 
 @dataclass(frozen=True)
