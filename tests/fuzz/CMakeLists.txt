@@ -15,3 +15,7 @@ foreach(harness IN LISTS harnesses)
     target_sources(${name} PRIVATE replay.c)
   endif()
 endforeach()
+
+foreach(name fuzz_stan fuzz_formula)
+  target_sources(${name} PRIVATE mutate.c translate.c)
+endforeach()
