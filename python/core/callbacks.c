@@ -85,17 +85,20 @@ static metro_status fault(void *Py_UNUSED(user), metro_error *error) {
 }
 
 FUNCTION(target_from_function) {
-    PyObject *function, *names;
+    PyObject *function, *names, *lower, *upper;
     int has_gradient, has_metric, kind;
     metro_callbacks callbacks = {.batch = batch, .fault = fault, .release = PyMem_Free};
-    if (!PyArg_ParseTuple(args, "OOO&O&ppi", &function, &names, to_doubles, &callbacks.lower,
-                          to_doubles, &callbacks.upper, &has_gradient, &has_metric, &kind) ||
+    if (!PyArg_ParseTuple(args, "OO!OOppi", &function, &PyList_Type, &names, &lower, &upper,
+                          &has_gradient, &has_metric, &kind))
+        return NULL;
+    callbacks.dim = (size_t)PyList_Size(names);
+    if (!borrow_doubles(lower, callbacks.dim, &callbacks.lower) ||
+        !borrow_doubles(upper, callbacks.dim, &callbacks.upper) ||
         !(callbacks.names = strings_of(names)))
         return NULL;
     const metro_proposal proposal = {(metro_proposal_kind)kind, propose, proposal_log_density};
     callbacks.proposals = kind < 0 ? NULL : &proposal;
     callbacks.proposal_count = kind >= 0;
-    callbacks.dim = (size_t)PyList_Size(names);
     callbacks.batch_has_gradient = has_gradient;
     callbacks.metric = has_metric ? metric : NULL;
     python_target *user = callbacks.user = PyMem_Malloc(sizeof *user);

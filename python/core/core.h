@@ -38,13 +38,16 @@ typedef enum handle_kind { DATA, MODEL, TARGET, LEVELS, RUN } handle_kind;
  * `object` is NULL this raises the error. */
 PyObject *wrap(handle_kind kind, void *object, PyObject *needed, const metro_error *error);
 
-/* Converters for the format "O&". Those of data, targets and levels turn None into NULL. */
+/* Converters for the format "O&". Those of data and levels turn None into NULL. */
 int to_data(PyObject *handle, void *pointer);
 int to_model(PyObject *handle, void *pointer);
 int to_target(PyObject *handle, void *pointer);
 int to_levels(PyObject *handle, void *pointer);
 int to_run(PyObject *handle, void *pointer);
-int to_doubles(PyObject *array, void *pointer); /* Contiguous, or None. Borrowed. */
+
+/* Borrows the memory of a contiguous array, or NULL for None. Raises unless it has `count` doubles,
+ * so that no mistake in Python can take the library past its end. */
+bool borrow_doubles(PyObject *array, size_t count, void *pointer);
 
 /* The UTF-8 of a list's strings, which last as long as it does. Release it with PyMem_Free. */
 const char **strings_of(PyObject *list);

@@ -100,41 +100,28 @@ FUNCTION(data_read) {
     return none_or_error(status, &error);
 }
 
-FUNCTION(data_use_columns) {
+typedef metro_status names_user(metro_data *data, const char *subject, const char *const *names,
+                                size_t count, metro_error *error);
+
+static PyObject *use_names(names_user *use, PyObject *args) {
     metro_data *data;
-    const char *variable, **columns;
+    const char *subject, **names;
     PyObject *list;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&sO", to_data, &data, &variable, &list) ||
-        !(columns = strings_of(list)))
+    if (!PyArg_ParseTuple(args, "O&sO", to_data, &data, &subject, &list) ||
+        !(names = strings_of(list)))
         return NULL;
-    metro_status status =
-        metro_data_use_columns(data, variable, columns, (size_t)PyList_Size(list), &error);
-    PyMem_Free(columns);
+    metro_status status = use(data, subject, names, (size_t)PyList_Size(list), &error);
+    PyMem_Free(names);
     return none_or_error(status, &error);
 }
 
-FUNCTION(data_use_as_factor) {
-    metro_data *data;
-    const char *column;
-    metro_error error;
-    if (!PyArg_ParseTuple(args, "O&s", to_data, &data, &column))
-        return NULL;
-    return none_or_error(metro_data_use_as_factor(data, column, &error), &error);
+FUNCTION(data_use_columns) {
+    return use_names(metro_data_use_columns, args);
 }
 
 FUNCTION(data_use_levels) {
-    metro_data *data;
-    const char *column, **levels;
-    PyObject *list;
-    metro_error error;
-    if (!PyArg_ParseTuple(args, "O&sO", to_data, &data, &column, &list) ||
-        !(levels = strings_of(list)))
-        return NULL;
-    metro_status status =
-        metro_data_use_levels(data, column, levels, (size_t)PyList_Size(list), &error);
-    PyMem_Free(levels);
-    return none_or_error(status, &error);
+    return use_names(metro_data_use_levels, args);
 }
 
 FUNCTION(levels_of_target) {
@@ -169,5 +156,5 @@ FUNCTION(levels_find) {
 PyMethodDef data_functions[] = {
     LISTED(data_new),           LISTED(data_set),        LISTED(data_set_unusable),
     LISTED(data_add_table),     LISTED(data_read),       LISTED(data_use_columns),
-    LISTED(data_use_as_factor), LISTED(data_use_levels), LISTED(levels_of_target),
+    LISTED(data_use_levels), LISTED(levels_of_target),
     LISTED(levels_of_folder),   LISTED(levels_find),     {0}};

@@ -51,7 +51,7 @@ PyObject *wrap(handle_kind kind, void *object, PyObject *needed, const metro_err
 }
 
 static int unwrap(handle_kind kind, PyObject *handle, void **pointer) {
-    bool absent = handle == Py_None && kind != MODEL && kind != RUN;
+    bool absent = handle == Py_None && (kind == DATA || kind == LEVELS);
     *pointer = absent ? NULL : PyCapsule_GetPointer(handle, kind_names[kind]);
     return absent || *pointer;
 }
@@ -66,13 +66,17 @@ CONVERTER(to_target, TARGET)
 CONVERTER(to_levels, LEVELS)
 CONVERTER(to_run, RUN)
 
-int to_doubles(PyObject *array, void *pointer) {
+bool borrow_doubles(PyObject *array, size_t count, void *pointer) {
     Py_buffer buffer = {0};
     if (array != Py_None && PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS) < 0)
-        return 0;
+        return false;
     *(void **)pointer = buffer.buf;
+    size_t held = (size_t)buffer.len / sizeof(double);
     PyBuffer_Release(&buffer);
-    return 1;
+    if (array == Py_None || held == count)
+        return true;
+    PyErr_Format(PyExc_ValueError, "an array has %zu numbers, where %zu are needed", held, count);
+    return false;
 }
 
 const char **strings_of(PyObject *list) {

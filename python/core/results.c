@@ -45,15 +45,44 @@ FUNCTION(run_columns) {
     return list_of_texts(metro_run_result(run)->columns, metro_run_result(run)->column_count);
 }
 
-/* The run's own memory, which lasts until it is next advanced. */
-FUNCTION(run_draws) {
+static bool has_draws(const metro_run *run) {
+    if (metro_run_draws(run) || metro_run_result(run)->draws == 0)
+        return true;
+    raise_error(&(metro_error){METRO_ERROR_USAGE, "this run was made to discard its draws"});
+    return false;
+}
+
+static void copy_columns(const metro_run *run, const Py_ssize_t *columns, size_t width, double *out) {
+    const metro_result *r = metro_run_result(run);
+    const double *row = metro_run_draws(run);
+    for (size_t draw = 0; draw < r->draws; draw++) {
+        for (size_t chain = 0; chain < r->chains; chain++, row += r->column_count) {
+            for (size_t i = 0; i < width; i++)
+                out[(chain * r->draws + draw) * width + i] = row[columns[i]];
+        }
+    }
+}
+
+/* Fills an array of shape (chain, draw, column). The run's own memory moves when it is extended, so
+ * Python never sees that. */
+FUNCTION(run_copy_draws) {
     metro_run *run;
-    if (!PyArg_ParseTuple(args, "O&", to_run, &run))
+    const Py_ssize_t *columns;
+    Py_ssize_t bytes;
+    PyObject *array;
+    double *out;
+    if (!PyArg_ParseTuple(args, "O&y#O", to_run, &run, &columns, &bytes, &array))
         return NULL;
     const metro_result *r = metro_run_result(run);
-    const double *draws = metro_run_draws(run);
-    size_t bytes = draws ? r->draws * r->chains * r->column_count * sizeof *draws : 0;
-    return PyMemoryView_FromMemory(draws ? (char *)draws : "", (Py_ssize_t)bytes, PyBUF_READ);
+    size_t width = (size_t)bytes / sizeof *columns;
+    for (size_t i = 0; i < width; i++) {
+        if ((size_t)columns[i] >= r->column_count)
+            return PyErr_Format(PyExc_IndexError, "the run has no column %zd", columns[i]);
+    }
+    if (!has_draws(run) || !borrow_doubles(array, r->chains * r->draws * width, &out))
+        return NULL;
+    copy_columns(run, columns, width, out);
+    return Py_NewRef(Py_None);
 }
 
 static PyObject *rows_of(const metro_summary *summary) {
@@ -77,7 +106,7 @@ FUNCTION(run_summary) {
     int all_rows, ascii;
     metro_error error;
     if (!PyArg_ParseTuple(args, "O&O&pp", to_run, &run, to_levels, &style.levels, &all_rows,
-                          &ascii))
+                          &ascii) || !has_draws(run))
         return NULL;
     style.all_rows = all_rows;
     style.ascii = ascii;
@@ -95,17 +124,29 @@ FUNCTION(run_summary) {
     return both;
 }
 
+/* The number of observations, and the bytes of draws x chains x that many doubles. */
 FUNCTION(run_log_likelihood) {
     metro_run *run;
     metro_target *target;
-    double *values;
     size_t observations;
     metro_status status;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_run, &run, to_target, &target, to_doubles, &values))
+    if (!PyArg_ParseTuple(args, "O&O&", to_run, &run, to_target, &target))
         return NULL;
+    WITHOUT_GIL(status = metro_run_log_likelihood(run, target, &observations, NULL, &error));
+    if (status)
+        return raise_error(&error);
+    const metro_result *r = metro_run_result(run);
+    size_t size = r->draws * r->chains * observations * sizeof(double);
+    PyObject *bytes = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (!bytes)
+        return NULL;
+    double *values = (double *)PyByteArray_AsString(bytes);
     WITHOUT_GIL(status = metro_run_log_likelihood(run, target, &observations, values, &error));
-    return status ? raise_error(&error) : PyLong_FromSize_t(observations);
+    PyObject *both =
+        status ? raise_error(&error) : Py_BuildValue("nO", (Py_ssize_t)observations, bytes);
+    Py_DECREF(bytes);
+    return both;
 }
 
 FUNCTION(run_report) {
@@ -133,5 +174,5 @@ FUNCTION(run_export) {
 }
 
 PyMethodDef result_functions[] = {
-    LISTED(run_result),         LISTED(run_columns), LISTED(run_draws),  LISTED(run_summary),
+    LISTED(run_result),         LISTED(run_columns), LISTED(run_copy_draws),  LISTED(run_summary),
     LISTED(run_log_likelihood), LISTED(run_report),  LISTED(run_export), {0}};

@@ -58,35 +58,40 @@ static int to_attention(PyObject *pair, void *pointer) {
     return 1;
 }
 
-/* From a list of (options, weight). */
+/* From a list of (options, weight, index of the proposal). */
 static bool read_moves(PyObject *list, metro_move *moves, size_t count) {
     for (size_t m = 0; m < count; m++) {
         metro_options own = {0};
         double weight;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, (Py_ssize_t)m), "O&d", to_options, &own,
-                              &weight))
+        Py_ssize_t index;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, (Py_ssize_t)m), "O&dn", to_options, &own,
+                              &weight, &index))
             return false;
         moves[m] = (metro_move){.sampler = own.sampler,
                                 .step = own.step,
                                 .accept = own.accept,
                                 .leapfrog = own.leapfrog,
                                 .walk = own.walk,
+.proposal = (size_t)index,
                                 .weight = weight};
     }
     return true;
 }
 
 FUNCTION(run_new) {
-    PyObject *handle, *list;
+    PyObject *handle, *matrix, *start, *list;
     metro_target *target;
     metro_options options = {0};
     metro_saving saving = {0};
     int in_python, mixture, temper;
-    if (!PyArg_ParseTuple(args, "OpO&O&O&O&O&O!ppz", &handle, &in_python, to_options, &options,
-                          to_attention, &options, to_doubles, &options.matrix, to_doubles,
-                          &options.start, to_data, &options.init_values, &PyList_Type, &list,
-                          &mixture, &temper, &saving.keep) ||
+    if (!PyArg_ParseTuple(args, "OpO&O&OOO&O!ppz", &handle, &in_python, to_options, &options,
+                          to_attention, &options, &matrix, &start, to_data, &options.init_values,
+                          &PyList_Type, &list, &mixture, &temper, &saving.keep) ||
         !to_target(handle, &target))
+        return NULL;
+    size_t dim = metro_target_dim(target);
+    if (!borrow_doubles(matrix, dim * dim, &options.matrix) ||
+        !borrow_doubles(start, dim, &options.start))
         return NULL;
     options.move_count = (size_t)PyList_Size(list);
     metro_move *moves = PyMem_Calloc(options.move_count + 1, sizeof *moves);
@@ -128,10 +133,10 @@ FUNCTION(run_load) {
     const char *path;
     PyObject *handle;
     int in_python;
-    metro_target *target;
+    metro_target *target = NULL;
     metro_run *run;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "yOp", &path, &handle, &in_python) || !to_target(handle, &target))
+    if (!PyArg_ParseTuple(args, "yOp", &path, &handle, &in_python) || (handle != Py_None && !to_target(handle, &target)))
         return NULL;
     WITHOUT_GIL_UNLESS(in_python, run = metro_run_load(path, target, &error));
     return wrap(RUN, run, handle, &error);

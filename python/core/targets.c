@@ -84,11 +84,17 @@ FUNCTION(target_log_density) {
     metro_target *target;
     int in_python;
     Py_ssize_t count;
+    PyObject *point_array, *value_array, *gradient_array;
     double *points, *values, *gradients;
     metro_status status;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&pnO&O&O&", to_target, &target, &in_python, &count, to_doubles,
-                          &points, to_doubles, &values, to_doubles, &gradients))
+    if (!PyArg_ParseTuple(args, "O&pnOOO", to_target, &target, &in_python, &count, &point_array,
+                          &value_array, &gradient_array))
+        return NULL;
+    size_t coordinates = (size_t)count * metro_target_dim(target);
+    if (!borrow_doubles(point_array, coordinates, &points) ||
+        !borrow_doubles(value_array, (size_t)count, &values) ||
+        !borrow_doubles(gradient_array, coordinates, &gradients))
         return NULL;
     WITHOUT_GIL_UNLESS(in_python, status = metro_target_log_density(target, (size_t)count, points,
                                                                     values, gradients, &error));

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from metrolane import _core
-from metrolane._errors import DataError
+from metrolane._errors import DataError, UsageError
 
 Path: TypeAlias = str | os.PathLike[str]
 Floats: TypeAlias = NDArray[np.float64]
@@ -19,7 +19,7 @@ Data: TypeAlias = Any  # A mapping, a DataFrame, a structured array, a path, or 
 Factors: TypeAlias = str | Sequence[str] | Mapping[str, Sequence[Any]]
 Pairs: TypeAlias = list[tuple[str, Any]]
 
-_ARRAY_FILES = (".npy", ".json", ".csv", ".tsv")
+DATA_FILES = (".npy", ".json", ".csv", ".tsv")
 
 
 def _is_missing(value: Any) -> bool:
@@ -116,7 +116,7 @@ def _add_table(data: _core.Handle, name: str, pairs: Pairs) -> None:
 
 
 def _add_variable(data: _core.Handle, name: str, values: Any, key: Pairs) -> None:
-    is_file = isinstance(values, str) and values.lower().endswith(_ARRAY_FILES)
+    is_file = isinstance(values, str) and values.lower().endswith(DATA_FILES)
     if is_file or isinstance(values, os.PathLike):
         _core.data_read(data, name, os.fsencode(values))
     elif key and np.ndim(values) > 1:
@@ -148,6 +148,12 @@ def _add_mapping(data: _core.Handle, pairs: Pairs, everything: Pairs, patterns: 
         _add_table(data, "the dict", table)
 
 
+def in_order(names: Any, what: str) -> Any:
+    if isinstance(names, set | frozenset) and len(names) > 1:
+        raise UsageError(f"the order of {what} matters, and a set has none; give a list")
+    return names
+
+
 def _names(names: Iterable[Any]) -> list[str]:
     return [names] if isinstance(names, str) else [str(name) for name in names]
 
@@ -157,6 +163,8 @@ def convert(
     columns: Mapping[str, str | Sequence[str]] | None = None,
     factors: Factors = (),
 ) -> _core.Handle:
+    if not isinstance(columns, Mapping | None):
+        raise UsageError(f"columns must be a dict, such as {{'X': ['1', 'age']}}, not {columns!r}")
     data = _core.data_new()
     sources = given if isinstance(given, list | tuple) else [] if given is None else [given]
     contents = [_pairs(s) if isinstance(s, Mapping) or _is_table(s) else [] for s in sources]
@@ -176,10 +184,8 @@ def convert(
                 f" {type(source).__name__}; name an array as in {{'y': y}}"
             )
     for variable, names in (columns or {}).items():
-        _core.data_use_columns(data, variable, _names(names))
+        _core.data_use_columns(data, variable, _names(in_order(names, "columns")))
     for name in _names(factors):
-        if isinstance(factors, Mapping):
-            _core.data_use_levels(data, name, _names(factors[name]))
-        else:
-            _core.data_use_as_factor(data, name)
+        levels = _names(in_order(factors[name], "levels")) if isinstance(factors, Mapping) else []
+        _core.data_use_levels(data, name, levels)
     return data

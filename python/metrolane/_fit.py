@@ -6,20 +6,19 @@ import functools
 import html
 import os
 import pathlib
-import shutil
 import sys
 import tempfile
 import threading
-import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from metrolane import _convert, _core
 from metrolane._data import Floats, Path
-from metrolane._errors import ConvergenceWarning, FileError, UsageError, warn
+from metrolane._errors import UsageError
+from metrolane._folder import Folder, copy_folder, read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
 from metrolane._summary import Statistics, Summary
 from metrolane._watch import Watch
@@ -31,6 +30,8 @@ if TYPE_CHECKING:
 
 # An interrupt that comes sooner is raised, so that Ctrl-C can stop a loop of quick fits.
 _WORTH_KEEPING_SECONDS = 0.1
+
+_Result = TypeVar("_Result")
 
 
 class Fit:
@@ -63,18 +64,16 @@ class Fit:
     log_normaliser: float
     log_normaliser_error: float
 
-    def __init__(
-        self, run: _core.Handle, target: Target | None, origin: Path | None = None
-    ) -> None:
+    def __init__(self, run: _core.Handle, target: Target | None, folder: Path | None) -> None:
+        """`folder` is the one that the run was loaded from, or that it writes."""
         self._run, self._target = run, target
-        self._origin = None if origin is None else pathlib.Path(origin).absolute()
-        self._record = (self._origin / "run.json").read_bytes() if self._origin else b""
+        self._folder = None if folder is None else Folder(folder)
         self._lock = threading.RLock()
-        self._cut_short = False
+        self._in_use = self._cut_short = False
         if target:
             self._levels = _core.levels_of_target(target._handle)
         else:
-            self._levels = _core.levels_of_folder(os.fsencode(origin or ""))
+            self._levels = _core.levels_of_folder(os.fsencode(self._origin()))
         self._refresh()
 
     def _refresh(self) -> None:
@@ -82,24 +81,42 @@ class Fit:
         for cached in "draws", "stats":
             vars(self).pop(cached, None)
 
+    def _check_usable(self) -> None:
+        """The library calls back into Python, and cannot be entered again from there."""
+        if self._in_use:
+            raise UsageError("a fit cannot be used from within its own run")
+        if self._folder:
+            self._folder.check_mapped_files()
+
+    def _use(self, call: Callable[..., _Result], *arguments: Any) -> _Result:
+        with self._lock:
+            self._check_usable()
+            try:
+                self._in_use = True
+                return call(self._run, *arguments)
+            finally:
+                self._in_use = False
+
     @classmethod
     def _sampled(
         cls, target: Target, begin: Callable[[Watch], _core.Handle], options: Mapping[str, Any]
     ) -> Self:
         with Watch(options) as watch:
-            fit = cls(begin(watch), target)
+            fit = cls(begin(watch), target, options.get("output"))
             stopped = fit._finish()
         return fit._judge(watch, stopped)
 
     def _finish(self) -> BaseException | None:
         assert self._target
         try:
-            _core.run_finish(self._run, self._target._in_python)
+            self._use(_core.run_finish, self._target._in_python)
         except BaseException as error:
             self._cut_short = _core.run_result(self._run)["status"] == "not_converged"
             return error
         finally:
             self._refresh()
+            if self._folder:
+                self._folder.note_mapped_files()
         return None
 
     def _judge(self, watch: Watch, error: BaseException | None) -> Self:
@@ -107,18 +124,20 @@ class Fit:
         if isinstance(error, KeyboardInterrupt) and self.draws_per_chain:
             self.status, error = "interrupted", None
             self.verdict = f"Interrupted after {self.draws_per_chain} draws in each chain."
-        elif not error and (seconds := watch.interrupted_after) is not None:
+        elif error is None and (seconds := watch.interrupted_after) is not None:
             is_partial = self.status == "interrupted" and self.draws_per_chain
             error = None if is_partial and seconds > _WORTH_KEEPING_SECONDS else KeyboardInterrupt()
-        if error:
-            vars(error)["fit"] = self
-            if self.draws_per_chain:
-                error.add_note(f"The {self.draws_per_chain} draws so far are in this error's .fit")
-            raise error
-        self._target._warn_of_nan(self.nan_rejections)
-        if not self.converged:
-            warn(self.verdict, ConvergenceWarning)
-        return self
+        if error is None:
+            try:
+                self._target._warn(self)
+                return self
+            except Warning as warning:  # The user's filters make it an error.
+                error = warning
+        vars(error)["fit"] = self
+        if self.draws_per_chain:
+            note = f"The {self.draws_per_chain} draws so far are in this error's .fit"
+            vars(error).setdefault("__notes__", []).append(note)  # Even if the error is frozen.
+        raise error
 
     @property
     def converged(self) -> bool:
@@ -127,20 +146,17 @@ class Fit:
     @functools.cached_property
     def columns(self) -> list[str]:
         """lp__, the sampler's own, then the model's, named as in CmdStan's CSV: "beta.1"."""
-        return _core.run_columns(self._run)
+        return self._use(_core.run_columns)
 
     @functools.cached_property
     def _variables(self) -> dict[str, NDArray[np.intp]]:
         return _convert.arrange(self.columns)
 
-    def _take(self, numbers: NDArray[np.intp] | slice) -> Floats:
+    def _take(self, numbers: NDArray[np.intp]) -> Floats:
         with self._lock:
-            values = np.frombuffer(_core.run_draws(self._run))
-            values = values.reshape(-1, self.chains, len(self.columns))
-            if isinstance(numbers, np.ndarray) and numbers.ndim == 1:
-                is_run = (np.diff(numbers) == 1).all()  # A slice spares one of the two copies.
-                numbers = slice(numbers[0], numbers[-1] + 1) if is_run else numbers
-            return values[:, :, numbers].swapaxes(0, 1).copy()
+            values = np.empty((self.chains, self.draws_per_chain, *numbers.shape))
+            self._use(_core.run_copy_draws, numbers.astype(np.intp).tobytes(), values)
+        return values
 
     @functools.cached_property
     def draws(self) -> dict[str, Floats]:
@@ -160,6 +176,9 @@ class Fit:
             return self._take(np.array(self.columns.index(name)))
         raise KeyError(f"{name!r} is none of {', '.join(self._variables)}")
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._variables or name in self.columns
+
     def _labels(self, name: str, axis: int) -> tuple[str, list[str]] | None:
         return _core.levels_find(self._levels, name, axis)
 
@@ -175,7 +194,7 @@ class Fit:
             rows: list[tuple[Any, ...]] = []
             table = ""
             if self.draws_per_chain:
-                rows, table = _core.run_summary(self._run, self._levels, all_rows, plain)
+                rows, table = self._use(_core.run_summary, self._levels, all_rows, plain)
             words = f"{self.verdict}\n{self.notes}".strip()
         return Summary([Statistics(*row) for row in rows], table, words)
 
@@ -196,38 +215,41 @@ class Fit:
     def extend(self, **goal: Unpack[Goal]) -> Self:
         """Goes on sampling, in place, to a larger `ess` or to `draws` in all for each chain.
 
-        With neither, an interrupted run goes on to its goal. A loaded run's folder is not changed.
+        With neither, an interrupted run goes on to its goal. A loaded run's folder is not changed,
+        nor is that of a run which an error stopped.
         """
         check_names(goal, Goal.__optional_keys__)
-        if self._cut_short:
-            raise UsageError(
-                "this run was cut short within an iteration. To go on from its draws, save it, load"
-                " it (with the function, if it has one) and extend that"
-            )
         with self._lock, Watch(goal) as watch:
+            self._check_usable()
             if not self._target:
-                target, path = self._saved_target(), os.fsencode(self._folder())
-                self._run, self._target = _core.run_load(path, target._handle, False), target
-            _core.run_extend(self._run, settings(goal), watch.attention)
+                target = self._saved_target()
+                self._run, self._target = target._load(self._origin()), target
+            elif self._cut_short:
+                self._restart(self._target)
+            try:
+                self._use(_core.run_extend, settings(goal), watch.attention)
+            finally:
+                self._refresh()
             stopped = self._finish()
         return self._judge(watch, stopped)
 
-    def _folder(self) -> pathlib.Path:
-        """That of a loaded fit, which has read only the draws from it."""
-        assert self._origin
-        record = self._origin / "run.json"
-        if not record.is_file() or record.read_bytes() != self._record:
-            raise FileError(
-                f"'{self._origin}' has changed or gone since this fit was loaded from it"
-            )
-        return self._origin
+    def _restart(self, target: Target) -> None:
+        """A run that stopped within an iteration can go on only from what it would save."""
+        with tempfile.TemporaryDirectory() as scratch:
+            self.save(scratch)
+            self._run, self._folder, self._cut_short = target._load(scratch), None, False
+
+    def _origin(self) -> pathlib.Path:
+        """The folder of a loaded fit, which has read only the draws from it."""
+        assert self._folder
+        return self._folder.unchanged()
 
     def _saved_target(self) -> Target:
         from metrolane._model import offer_zig
         from metrolane._target import Target
 
         offer_zig()
-        return Target(_core.target_from_folder(os.fsencode(self._folder())))
+        return Target(_core.target_from_folder(os.fsencode(self._origin())))
 
     def log_likelihood(self) -> Floats:
         """Of each observation: (chain, draw, observation).
@@ -239,40 +261,33 @@ class Fit:
             return self["log_lik"]
         with self._lock:
             target = (self._target or self._saved_target())._handle
-            count = _core.run_log_likelihood(self._run, target, None)
-            values = np.empty((self.draws_per_chain, self.chains, count))
-            _core.run_log_likelihood(self._run, target, values)
-        return values.swapaxes(0, 1)
+            count, values = self._use(_core.run_log_likelihood, target)
+            shape = self.draws_per_chain, self.chains, count
+        return np.frombuffer(values).reshape(shape).swapaxes(0, 1)
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
         with self._lock:
             if self._target:
-                _core.run_save(self._run, os.fsencode(path))
-                return
-            folder = pathlib.Path(path)
-            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-                raise FileError(f"'{path}' already holds something; choose a new name")
-            shutil.copytree(self._folder(), folder, dirs_exist_ok=True)
+                self._use(_core.run_save, os.fsencode(path))
+            else:
+                copy_folder(self._origin(), path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as scratch:
             self.save(scratch)
-            files = [file for file in pathlib.Path(scratch).rglob("*") if file.is_file()]
-            return _from_files, ({file.relative_to(scratch): file.read_bytes() for file in files},)
+            return _from_files, (read_files(scratch),)
 
     def report(self, path: Path = "report.html") -> pathlib.Path:
         """Writes one self-contained HTML page, and returns its path."""
-        with self._lock:
-            _core.run_report(self._run, os.fsencode(path))
+        self._use(_core.run_report, os.fsencode(path))
         return pathlib.Path(path)
 
     def export(self, path: Path, format: Literal["csv", "stan-csv"] = "csv") -> None:  # noqa: A002
         """Writes one CSV file, or a folder with one of CmdStan's kind for each chain."""
         if format not in ("csv", "stan-csv"):
             raise UsageError(f"format must be 'csv' or 'stan-csv', not {format!r}")
-        with self._lock:
-            _core.run_export(self._run, os.fsencode(path), format == "stan-csv")
+        self._use(_core.run_export, os.fsencode(path), format == "stan-csv")
 
     def to_arviz(
         self,
@@ -295,7 +310,7 @@ class Fit:
 
     def to_pandas(self) -> pandas.DataFrame:
         """Every column, with a row for each chain and draw. Both are numbered from 1."""
-        return _convert.to_pandas(self._take(slice(None)), self.columns)
+        return _convert.to_pandas(self._take(np.arange(len(self.columns))), self.columns)
 
     def plot(self, *names: str) -> Any:
         """A matplotlib figure of distributions and traces. Default: the first 12 columns."""
@@ -304,16 +319,7 @@ class Fit:
 
 def _from_files(files: Mapping[pathlib.Path, bytes]) -> Fit:
     """The folder lasts as long as the fit, which may yet be extended or saved."""
-    folder, owner = pathlib.Path(tempfile.mkdtemp(prefix="metrolane-fit-")), os.getpid()
-
-    def remove() -> None:
-        if os.getpid() == owner:
-            shutil.rmtree(folder, ignore_errors=True)
-
     fit = Fit.__new__(Fit)
-    weakref.finalize(fit, remove)
-    for name, contents in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(contents)
+    folder = write_scratch_folder(files, owner=fit)
     Fit.__init__(fit, _core.run_load(os.fsencode(folder), None, False), None, folder)
     return fit

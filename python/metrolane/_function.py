@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import inspect
+import itertools
 import numbers
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,14 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Floats
+from metrolane._data import Floats, in_order
 from metrolane._errors import ModelError, NaNWarning, UsageError, warn
+from metrolane._fit import Fit
 from metrolane._target import Target
 
 Bounds: TypeAlias = tuple[ArrayLike | None, ArrayLike | None] | None
 Params: TypeAlias = Mapping[str, Bounds] | Sequence[str] | int
 
 _MOST_SHOWN = 12
+_CHECKED_BATCHES = 0, 100  # At the start, and again where the density is high.
 _PCG_INCREMENT = 0x5851F42D4C957F2D14057B7EF767814F  # Any odd number would do.
 
 
@@ -75,9 +79,12 @@ def _coordinates(params: Params) -> tuple[list[str], Floats, Floats]:
         params = {"x": (np.full(max(int(params), 0), -np.inf), None)}
     if isinstance(params, str) or not isinstance(params, Iterable):
         raise UsageError(f"params must be a dict of bounds, a list of names or a count: {params!r}")
+    in_order(params, "params")
     pairs = params.items() if isinstance(params, Mapping) else ((name, None) for name in params)
     names, ranges = [], []
     for name, bounds in pairs:
+        if not isinstance(name, str):
+            raise UsageError(f"params needs names, as in {{'a': (0, 1), 'b': None}}, not {name!r}")
         lower, upper = limits(name, bounds)
         for index in np.ndindex(lower.shape):
             names.append(".".join([name, *(str(i + 1) for i in index)]))
@@ -99,7 +106,8 @@ def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
     if array.dtype.kind not in "iuf":
         raise ModelError(f"{what} must be made of real numbers, but is {result!r:.200}")
     if [n for n in array.shape if n != 1] != [n for n in shape if n != 1]:
-        raise ModelError(f"{what} must have the shape {shape}, but has {array.shape}")
+        needed = f"have the shape {shape}" if shape else "be one number"
+        raise ModelError(f"{what} must {needed}, but has the shape {array.shape}")
     return array.astype(float).reshape(shape)
 
 
@@ -116,6 +124,19 @@ class _Call:
         if self.gradient is True:
             return self.both(x)[0]
         return self.log_density(x, *self.args, **self.kwargs)
+
+    def explain(self, error: TypeError) -> None:
+        """Adds a note, if the function cannot take its arguments."""
+        try:
+            signature = inspect.signature(self.log_density)
+        except (TypeError, ValueError):
+            return
+        try:
+            signature.bind(None, *self.args, **self.kwargs)
+        except TypeError:
+            error.add_note(
+                "metrolane calls logp(x, *args, **kwargs), with all the parameters in one array x."
+            )
 
     def both(self, x: Floats) -> tuple[Any, Any]:
         if not callable(self.gradient):
@@ -140,6 +161,7 @@ class Function(Target):
     """
 
     _in_python = True
+    _if_improper = "\nThe function must return the log density: not the density, nor minus its log."
 
     def __init__(
         self,
@@ -160,11 +182,16 @@ class Function(Target):
             )
         if not (callable(gradient) or isinstance(gradient, bool | None)):
             raise UsageError("gradient must be a function, or True")
-        if isinstance(args, np.ndarray):
-            raise UsageError("args must be a tuple: for one array, write args=(array,)")
+        if isinstance(args, str | Mapping) or hasattr(args, "shape"):
+            raise UsageError("args must be a tuple: for one argument, write args=(data,)")
+        if not (pool is None or hasattr(pool, "map")):
+            raise UsageError(f"pool must have a map, as multiprocessing.Pool(4) has, not {pool!r}")
+        if not isinstance(proposal, Proposal | None):
+            raise UsageError("proposal must be a Proposal, such as Proposal(draw, symmetric=True)")
         self._call = _Call(log_density, gradient, tuple(args), dict(kwargs or {}))
         self._vectorized, self._metric, self._proposal = vectorized, metric, proposal
-        self._map: Callable[..., Iterable[Any]] = map if pool is None else pool.map
+        self._pool = pool
+        self._batches = itertools.count()
         self._per_thread = threading.local()
         self._first_nan: Floats | None = None
         self._names, lower, upper = _coordinates(params)
@@ -179,33 +206,66 @@ class Function(Target):
         """A copy would share the target, whose callbacks are this object's."""
         raise TypeError("a Function cannot be copied or pickled; make another from its arguments")
 
-    def _warn_of_nan(self, count: int) -> None:
+    def _warn(self, fit: Fit) -> None:
         point, self._first_nan = self._first_nan, None
-        if count and point is not None:
+        if (count := fit.nan_rejections) and point is not None:
             pairs = zip(self._names[:_MOST_SHOWN], point, strict=False)
             place = ", ".join(f"{name} = {value:.6g}" for name, value in pairs)
             place += ", ..." if self.dim > _MOST_SHOWN else ""
             warn(f"NaN or +inf rejected {count} points. The first was at {place}.", NaNWarning)
+        super()._warn(fit)
+
+    def _at_each(self, x: Floats, with_gradient: bool) -> tuple[Floats, Floats | None]:
+        call = self._call.both if with_gradient else self._call.value
+        values: Sequence[Any] = (
+            [call(point) for point in x]  # `map` would take a StopIteration for its own.
+            if self._pool is None
+            else list(self._pool.map(call, list(x)))
+        )
+        if len(values) != len(x):
+            raise UsageError(f"the pool's map gave {len(values)} results for {len(x)} points")
+        gradients = None
+        if with_gradient:
+            values, slopes = zip(*values, strict=True)
+            gradients = np.array([_checked(g, (self.dim,), "the gradient") for g in slopes])
+        values = [v if isinstance(v, float) else _checked(v, (), "the log density") for v in values]
+        return np.array(values), gradients
+
+    def _at_all(self, x: Floats, with_gradient: bool) -> tuple[Floats, Floats | None]:
+        values, gradients = self._call.both(x) if with_gradient else (self._call.value(x), None)
+        what = "the vectorized log density, with a value for each row of x,"
+        values = _checked(values, x.shape[:1], what)
+        return values, _checked(gradients, x.shape, "the gradient") if with_gradient else None
+
+    def _check_rows_apart(self, x: Floats) -> None:
+        """A sum with no axis, or x[0] for x[:, 0], gives the right shape and a wrong answer."""
+        alike = np.tile(x[0], (len(x), 1))
+        among_others, among_copies, again = (
+            self._at_all(points.copy(), False)[0].copy() for points in (x, alike, alike)
+        )
+        # The margin is for solvers that share their steps among rows. Noise cannot be judged.
+        is_close = np.isclose(among_copies, among_others[0], rtol=0.01, atol=0.1)
+        is_judged = np.array_equal(among_copies, again) and np.isfinite(among_others).all()
+        if is_judged and not is_close.all():
+            raise ModelError(
+                "the vectorized log density of a row depends on the other rows, or on its place:"
+                f" one point gave {among_others[0]:.6g}, and then {among_copies[~is_close][0]:.6g}."
+                " x is (chains, dim), so a parameter is x[:, 0], and a sum needs an axis"
+            )
 
     # The rest is called from python/core/callbacks.c.
 
     def _evaluate(self, points: bytearray, with_gradient: bool) -> tuple[Floats, Floats | None]:
         x = np.frombuffer(points).reshape(-1, self.dim)
-        call = self._call.both if with_gradient else self._call.value
-        if self._vectorized:
-            values, gradients = call(x) if with_gradient else (call(x), None)
-            what = "the vectorized log density, with a value for each row of x,"
-            values = _checked(values, x.shape[:1], what)
-        else:
-            values = list(self._map(call, list(x)))
-            if with_gradient:
-                values, gradients = zip(*values, strict=True)
-                gradients = [_checked(g, (self.dim,), "the gradient") for g in gradients]
-            what = "the log density"
-            values = np.array(
-                [v if isinstance(v, float) else _checked(v, (), what) for v in values]
-            )
-        return values, _checked(gradients, x.shape, "the gradient") if with_gradient else None
+        try:
+            if not self._vectorized:
+                return self._at_each(x, with_gradient)
+            if len(x) > 1 and next(self._batches) in _CHECKED_BATCHES:
+                self._check_rows_apart(x)
+            return self._at_all(x, with_gradient)
+        except TypeError as error:
+            self._call.explain(error)
+            raise
 
     def _note_nan(self, point: bytearray) -> None:
         if self._first_nan is None:

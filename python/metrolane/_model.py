@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import functools
 import importlib.util
+import numbers
 import os
 import pathlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Data, Factors, Floats, Path, convert
+from metrolane._data import DATA_FILES, Data, Factors, Floats, Path, convert
 from metrolane._errors import FileError, UsageError
 from metrolane._fit import Fit
 from metrolane._function import Bounds, limits
-from metrolane._options import Options
+from metrolane._options import Options, check_names
 from metrolane._target import Target
 
 
@@ -30,7 +31,13 @@ def offer_zig() -> None:
 
 def _file_of(program: Path) -> pathlib.Path | None:
     """None for Stan source."""
+    if not isinstance(program, str | bytes | os.PathLike):
+        raise UsageError(
+            f"a model is a path or Stan source, not a {type(program).__name__}; data come second"
+        )
     text = os.fsdecode(program)
+    if "\n" not in text and text.lower().endswith(DATA_FILES):
+        raise UsageError(f"{text!r} looks like data; the model comes first")
     is_file = not isinstance(program, str) or text.lower().endswith((".stan", ".c"))
     if "\n" not in text and (is_file or os.access(text, os.F_OK)):
         return pathlib.Path(text)
@@ -40,6 +47,19 @@ def _file_of(program: Path) -> pathlib.Path | None:
             " log_density=..."
         )
     return None
+
+
+def _range(name: str, bounds: Bounds) -> tuple[str, float, float]:
+    lower, upper = limits(name, bounds)
+    if lower.ndim:
+        raise UsageError(f"the bounds of '{name}' must be numbers: a formula has no arrays")
+    return name, float(lower), float(upper)
+
+
+def _whole_seed(seed: Any) -> int:
+    if not (isinstance(seed, numbers.Integral) and 0 <= int(seed) < 2**64):
+        raise UsageError(f"seed must be a whole number from 0 to 2^64 - 1, not {seed!r}")
+    return int(seed)
 
 
 def _from_same_file(file: pathlib.Path, contents: bytes) -> Model:
@@ -64,11 +84,16 @@ class Model:
         bounds: Mapping[str, Bounds] | None = None,
     ) -> None:
         formula = density if log_density is None else log_density
-        if [program, density, log_density].count(None) != 2:
+        if sum(each is not None for each in (program, density, log_density)) != 1:
             raise UsageError("give exactly one of a model, density and log_density")
+        if not isinstance(formula, str | None):
+            raise UsageError(
+                "a formula is text. For a Python function, give its log: sample(logp, params=...)"
+            )
         if bounds and formula is None:
             raise UsageError("bounds is for a formula; a model declares its own bounds")
         offer_zig()
+        self._is_formula = formula is not None
         self._recipe = functools.partial(
             Model, program, density=density, log_density=log_density, bounds=bounds
         )
@@ -82,8 +107,7 @@ class Model:
         elif program is not None:
             self._handle = _core.model_from_stan(os.fsdecode(program), b"<string>")
         elif formula is not None:
-            ends = {name: limits(name, pair) for name, pair in (bounds or {}).items()}
-            ranges = [(name, float(lower), float(upper)) for name, (lower, upper) in ends.items()]
+            ranges = [_range(name, pair) for name, pair in (bounds or {}).items()]
             self._handle = _core.model_from_formula(formula, density is None, ranges)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -104,7 +128,12 @@ class Model:
         table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J, or
         a dict of levels in order. `seed` drives the random numbers of transformed data.
         """
-        return Target(_core.target_from_model(self._handle, convert(data, columns, factors), seed))
+        if self._is_formula and data is not None and (not isinstance(data, Sized) or len(data)):
+            raise UsageError(
+                "a formula takes no data: each free name is sampled. Write the numbers into it"
+            )
+        given = convert(data, columns, factors)
+        return Target(_core.target_from_model(self._handle, given, _whole_seed(seed)))
 
     def sample(
         self,
@@ -115,11 +144,9 @@ class Model:
         **options: Unpack[Options],
     ) -> Fit:
         """`bind`, then `Target.sample`, with one seed."""
+        check_names(options, Options.__optional_keys__)
         seed = options.get("seed")
-        try:
-            options["seed"] = seed = _core.fresh_seed() if seed is None else seed.__index__()
-        except AttributeError:
-            raise UsageError(f"seed must be a whole number, not {seed!r}") from None
+        options["seed"] = seed = _core.fresh_seed() if seed is None else seed
         return self.bind(data, columns=columns, factors=factors, seed=seed).sample(**options)
 
     def log_density(self, x: ArrayLike, data: Data = None) -> Any:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import numbers
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -28,6 +29,7 @@ class Move(_Kernel, total=False):
 
     proposal: str
     weight: float
+    index: int
 
 
 class Goal(TypedDict, total=False):
@@ -37,7 +39,7 @@ class Goal(TypedDict, total=False):
     draws: int | None
     max_time: float | None
     quiet: bool
-    progress: Callable[[Progress], object] | None
+    progress: Callable[[Progress], object] | bool | None
 
 
 class Options(_Kernel, Goal, total=False):
@@ -58,18 +60,25 @@ class Options(_Kernel, Goal, total=False):
     temper: bool
 
 
-# What users of cmdstanpy and emcee will try.
+# What users of cmdstanpy, emcee and PyMC will try.
 _OTHER_NAMES = {
     "iter_sampling": "draws",
     "iter_warmup": "warmup",
     "adapt_delta": "accept",
     "inits": "init",
     "parallel_chains": "threads",
-    "show_progress": "quiet",
+    "show_progress": "progress",
     "output_dir": "output",
     "nwalkers": "chains",
     "nsteps": "draws",
     "ndim": "params",
+    "bounds": "params",
+    "p0": "init",
+    "burnin": "warmup",
+    "tune": "warmup",
+    "cores": "threads",
+    "random_seed": "seed",
+    "target_accept": "accept",
 }
 
 
@@ -86,29 +95,50 @@ def settings(options: Mapping[str, Any]) -> list[tuple[str, bytes]]:
     return [
         (
             name.replace("_", "-"),
-            os.fsencode(value if isinstance(value, os.PathLike) else str(value)),
+            os.fsencode(value if isinstance(value, bytes | os.PathLike) else str(value)),
         )
         for name, value in options.items()
         if value is not None and name not in ("quiet", "progress")
     ]
 
 
+_ARRAY_OPTIONS = {
+    "init": "'random', 'mode', a path, a dict of values by name, or one point",
+    "precondition": "'auto', 'none', 'diag', 'lowrank', 'dense', a path, or a matrix",
+}
+
+
 def _take_array(options: dict[str, Any], name: str, shape: tuple[int, ...]) -> Floats | None:
     if isinstance(options.get(name), str | os.PathLike | None):
         return None
-    array = np.ascontiguousarray(options.pop(name), dtype=float)
-    if array.shape != shape:
-        raise UsageError(f"{name} must have the shape {shape}, not {array.shape}")
+    given = options.pop(name)
+    try:
+        array = np.ascontiguousarray(given, dtype=float)
+    except (TypeError, ValueError):
+        array = None
+    if array is None or array.shape != shape:
+        found = f"{given!r:.80}" if array is None or not np.ndim(given) else array.shape
+        raise UsageError(f"{name} must be {_ARRAY_OPTIONS[name]} of shape {shape}, not {found}")
     return array
 
 
-def _move(move: Mapping[str, Any]) -> tuple[list[tuple[str, bytes]], float]:
+def _move(move: Any) -> tuple[list[tuple[str, bytes]], float, int]:
+    if not isinstance(move, Mapping):
+        raise UsageError(
+            "moves must be a list of dicts, such as [{'sampler': 'de'}, {'sampler': 'metropolis'}]"
+        )
     check_names(move, Move.__optional_keys__)
     own = dict(move)
-    weight = float(own.pop("weight", 1))
+    weight, index = float(own.pop("weight", 1)), own.pop("index", 1)
     if not weight > 0:
         raise UsageError(f"a move's weight must be positive, not {weight}")
-    return settings(own), weight
+    if not (isinstance(index, numbers.Integral) and int(index) >= 1):
+        raise UsageError(f"a move's index must be a whole number from 1, not {index!r}")
+    return settings(own), weight, int(index) - 1
+
+
+def _listed(moves: Any) -> Iterable[Any]:
+    return moves if isinstance(moves, Iterable) else () if moves is None else [moves]
 
 
 def start_run(
@@ -118,9 +148,13 @@ def start_run(
     values = convert(options.pop("init")) if isinstance(options.get("init"), Mapping) else None
     if not in_python and not isinstance(options.get("init"), str | os.PathLike | None):
         raise UsageError("a model's init must be a dict of values by name, a path or 'mode'")
+    if not isinstance(options.get("proposal"), str | None):
+        raise UsageError(
+            "proposal must be 'normal' or 'uniform'; or, where a function is given, a Proposal"
+        )
     start = _take_array(options, "init", (dim,))
     matrix = _take_array(options, "precondition", (dim, dim))
-    moves = [_move(move) for move in options.pop("moves", None) or ()]
+    moves = [_move(move) for move in _listed(options.pop("moves", None))]
     mixture, temper = (bool(options.pop(name, False)) for name in ("mixture", "temper"))
     keep = options.pop("keep", None)
     keep = keep if isinstance(keep, str | None) else ",".join(keep)

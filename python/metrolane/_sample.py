@@ -18,7 +18,7 @@ from metrolane._target import Target
 
 class Arguments(Options, FunctionOptions, total=False):
     density: str
-    log_density: str
+    log_density: str | Callable[..., Any]
     bounds: Mapping[str, Bounds]
     columns: Mapping[str, str | Sequence[str]]
     factors: Factors
@@ -46,15 +46,19 @@ def sample(
 
     `model` is a Stan file, Stan source, a C file or a `Model`, with its `data`; or a Python
     function, with `params`; or is left out for a formula, given as `density` or `log_density`. The
-    other arguments are those of `Model`, `Model.bind` or `Function`, and the command line's
-    options: seed, ess, draws, warmup, thin, chains, threads, sampler, step, accept, leapfrog,
-    proposal, precondition, init, temper, max_time, output, keep and quiet.
+    other arguments are those of `Model`, `Model.bind` or `Function`, and the `Options`, such as
+    seed, ess, draws, chains, init, temper, max_time and output.
     """
     rest: dict[str, Any] = dict(arguments)
     check_names(rest, Arguments.__optional_keys__)
+    if model is None and callable(rest.get("log_density")):
+        model = rest.pop("log_density")
     if callable(model) or isinstance(model, Target):
         if data is not None:
-            raise UsageError("data is for a model; a function takes args=(...) or kwargs={...}")
+            raise UsageError(
+                "data is for a model, and a Target has its own. A function's parameters go in"
+                " params=..., and its data in args=(...) or kwargs={...}"
+            )
         return (model if isinstance(model, Target) else _function(model, rest)).sample(**rest)
     if not isinstance(model, Model):
         model = Model(model, **_take(rest, "density", "log_density", "bounds"))
@@ -75,6 +79,8 @@ def load(
     check_names(arguments, FunctionOptions.__optional_keys__ if callable(function) else ())
     if function is None:
         return Fit(_core.run_load(os.fsencode(path), None, False), None, path)
+    if not (callable(function) or isinstance(function, Target)):
+        raise UsageError("load takes only a run's Python function; a folder has its own model")
     if not isinstance(function, Target):
         function = _function(function, {**arguments, "proposal": proposal})
-    return Fit(_core.run_load(os.fsencode(path), function._handle, function._in_python), function)
+    return Fit(function._load(path), function, path)

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Floats
-from metrolane._errors import UsageError
+from metrolane._data import Floats, Path
+from metrolane._errors import ConvergenceWarning, UsageError, warn
 from metrolane._fit import Fit
 from metrolane._options import Options, check_names, start_run
 from metrolane._watch import Watch
@@ -23,8 +24,11 @@ class Target:
     """What was inferred from the data, coded or passed over."""
 
     _in_python = False
+    _if_improper = ""
 
     def __init__(self, handle: _core.Handle) -> None:
+        if type(handle).__name__ != "PyCapsule":
+            raise UsageError("a Target is made by Model.bind, or as a Function")
         self._handle = handle
         self.dim, self.notes = _core.target_describe(handle)
 
@@ -57,5 +61,11 @@ class Target:
         _core.target_log_density(self._handle, self._in_python, values.size, points, values, wanted)
         return values[()], gradients
 
-    def _warn_of_nan(self, count: int) -> None:
-        """The library's notes say all that is known of a compiled model's."""
+    def _load(self, folder: Path) -> _core.Handle:
+        return _core.run_load(os.fsencode(folder), self._handle, self._in_python)
+
+    def _warn(self, fit: Fit) -> None:
+        """Of whatever is wrong with a fit that has just been sampled."""
+        if not fit.converged:
+            advice = self._if_improper if "improper" in fit.verdict else ""
+            warn(fit.verdict + advice, ConvergenceWarning)

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from metrolane import _core
+from metrolane._errors import UsageError
 
 _QUIET_SECONDS = 0.5  # Most runs end sooner, and need no bar.
 _REDRAW_SECONDS = 0.2
@@ -60,8 +61,11 @@ class Watch:
     """
 
     def __init__(self, options: Mapping[str, Any]) -> None:
-        self._callback = options.get("progress")
-        self._line = None if options.get("quiet") or self._callback else _Line()
+        progress = options.get("progress")
+        if not (callable(progress) or isinstance(progress, bool | None)):
+            raise UsageError(f"progress must be a function, True or False, not {progress!r}")
+        self._callback = progress if callable(progress) else None
+        self._line = _Line() if progress in (None, True) and not options.get("quiet") else None
         self._started = time.monotonic()
         self._drawn_at = 0.0
         self._second_signal: threading.Timer | None = None

@@ -62,4 +62,5 @@ void run_conclude_failed(metro_run *run) {
     result_update(run);
     (void)output_results(run, &ignored);
     output_release(run);
+    output_give_up(run);
 }

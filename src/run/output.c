@@ -147,6 +147,16 @@ void output_release(metro_run *run) {
         run_folder_unlock(out->folder);
 }
 
+void output_give_up(metro_run *run) {
+    run_output *out = &run->output;
+    if (!out->folder || out->draws.shape.draws || run_folder_is_lasting(out->folder))
+        return;
+    output_close(out, true);
+    *out = (run_output){0};
+    run->store.file = run->chosen.file = NULL;
+    result_update(run);
+}
+
 metro_status output_reclaim(metro_run *run, metro_error *error) {
     run_output *out = &run->output;
     if (!out->folder)

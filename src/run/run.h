@@ -177,6 +177,8 @@ metro_status output_draws(metro_run *run, metro_error *error);
 metro_status output_checkpoint(metro_run *run, metro_error *error);
 metro_status output_results(metro_run *run, metro_error *error);
 void output_release(metro_run *run);
+/* Removes a young folder with no draws at once. The run may be freed long after its name is reused. */
+void output_give_up(metro_run *run);
 metro_status output_reclaim(metro_run *run, metro_error *error);
 metro_status output_go_on(metro_run *run, metro_error *error);
 void output_close(run_output *out, bool abandon);

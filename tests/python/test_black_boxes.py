@@ -1,8 +1,10 @@
 """Log densities written in Python."""
 
+import concurrent.futures
 import gc
 import multiprocessing
 import traceback
+import types
 import weakref
 
 import numpy as np
@@ -32,9 +34,31 @@ def test_every_way_of_calling_gives_the_same_draws(assert_mean):
     assert_mean(fit["b"].T, -2)
     assert np.allclose(ml.sample(gamma, **common)["a"], fit["a"])
     short = {**common, "warmup": 40, "draws": 20, "gradient": slope, "sampler": "mala"}
-    with multiprocessing.get_context("fork").Pool(2) as pool, pytest.warns(ml.ConvergenceWarning):
-        pooled, serial = [ml.sample(gamma, pool=each, **short) for each in (pool, None)]
-    assert np.array_equal(pooled["a"], serial["a"])
+    with pytest.warns(ml.ConvergenceWarning):
+        given, serial = [ml.sample(log_density=gamma, **short), ml.sample(gamma, **short)]
+    assert np.array_equal(given["a"], serial["a"])
+
+
+FORK = multiprocessing.get_context("fork")
+POOLS = {
+    "multiprocessing": lambda: FORK.Pool(2),
+    "processes": lambda: concurrent.futures.ProcessPoolExecutor(2, FORK),
+    "threads": lambda: concurrent.futures.ThreadPoolExecutor(3),
+}
+SHORT = {"params": GAMMA, "seed": 1, "warmup": 10, "draws": 10, "chains": 11}
+
+
+@pytest.mark.parametrize("kind", POOLS)
+@pytest.mark.filterwarnings("ignore::metrolane.ConvergenceWarning")
+def test_a_pool_changes_no_draw_and_hands_back_exceptions(kind):
+    with POOLS[kind]() as pool:
+        for more in {"sampler": "metropolis"}, {"sampler": "mala", "gradient": slope}:
+            pooled, serial = (
+                ml.sample(gamma, pool=each, args=(5,), **SHORT, **more) for each in (pool, None)
+            )
+            assert np.array_equal(pooled["a"], serial["a"])
+        with pytest.raises(TypeError, match="unsupported operand"):
+            ml.sample(gamma, pool=pool, args=(None,), **SHORT)
 
 
 @pytest.mark.parametrize("gradient", [None, slope])
@@ -47,7 +71,8 @@ def test_one_call_serves_all_chains(gradient):
 
     fit = ml.sample(logp, params=GAMMA, vectorized=True, gradient=gradient, chains=40, seed=1)
     whole = sum(x.shape == (40, 2) for x, _ in kept)
-    assert whole >= fit.iterations if gradient else whole == fit.iterations
+    assert whole >= fit.iterations
+    assert gradient or whole == fit.iterations + 3  # Those check that rows do not mix.
     assert all(np.array_equal(*pair) for pair in kept)
 
 
@@ -170,11 +195,9 @@ def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
         stopped = ml.sample(failing_after(700, KeyboardInterrupt), draws=1000, **common)
     assert stopped.status == "interrupted"
     for partial in caught.value.fit, stopped:
-        assert 490 < partial.draws_per_chain < 500
+        assert 485 < partial.draws_per_chain < 500
         assert np.array_equal(partial["a"], whole["a"][:, : partial.draws_per_chain])
         assert partial.summary()["a"].mean == pytest.approx(partial["a"].mean())
-    with pytest.raises(ml.UsageError, match="save it"):
-        stopped.extend()
     stopped.save("stopped")
     resumed = ml.load("stopped", gamma, params=GAMMA, vectorized=True).extend()
     assert resumed.draws_per_chain == 1000
@@ -188,7 +211,18 @@ def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
     ("function", "arguments", "message"),
     [
         (lambda x: None, {}, "real numbers, but is None"),
-        (lambda x: x, {}, r"shape \(\), but has \(2,\)"),
+        (lambda x: x, {}, r"one number, but has the shape \(2,\)"),
+        (lambda x: -(x[:, 0] ** 2).sum() - x[:, 1] ** 2, {"vectorized": True}, "other rows"),
+        (lambda x: -(x[0] ** 2), {"vectorized": True, "params": 8}, "other rows"),
+        (gamma, {"params": {"a", "b"}}, "a set has none"),
+        (gamma, {"params": [(0, 1), (0, 1)]}, "needs names"),
+        (gamma, {"pool": 4}, "must have a map"),
+        (gamma, {"pool": types.SimpleNamespace(map=lambda *_: [])}, "gave 0 results"),
+        (gamma, {"proposal": gamma}, "a Proposal"),
+        (gamma, {"moves": ["de"]}, "list of dicts"),
+        (gamma, {"moves": [{"sampler": "mh", "index": 0}]}, "from 1"),
+        (gamma, {"progress": "bar"}, "progress must be"),
+        (gamma, {"init": 0}, "'mode'"),
         (lambda x: x.sum(), {"vectorized": True}, "a value for each row"),
         (lambda x: x.sum(axis=0), {"vectorized": True}, "a value for each row"),
         (gamma, {"gradient": True}, r"\(value, gradient\)"),
@@ -207,6 +241,21 @@ def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
 def test_mistakes_are_explained(function, arguments, message):
     with pytest.raises(ml.MetrolaneError, match=message):
         ml.sample(function, **{"params": GAMMA, **arguments})
+
+
+def test_a_function_that_cannot_take_one_array_is_told_so():
+    with pytest.raises(TypeError, match="one array x"):
+        ml.sample(lambda a, b: a + b, params=GAMMA)
+
+
+def test_a_noisy_vectorized_function_is_not_taken_for_one_that_mixes_rows(assert_mean):
+    rng = np.random.default_rng(1)
+
+    def estimate(x):
+        return gamma(x) + rng.normal(0, 0.3, len(x))
+
+    fit = ml.sample(estimate, params=GAMMA, vectorized=True, sampler="metropolis", seed=1, ess=800)
+    assert_mean(fit["a"].T, 3)
 
 
 def test_an_object_that_holds_its_own_fit_is_collected():

@@ -50,7 +50,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_function():
     calls = itertools.count()
 
     def stuck(x):
-        if next(calls) == 200:
+        if next(calls) == 206:
             os.kill(os.getpid(), signal.SIGINT)
             time.sleep(60)
             pytest.fail("the function was left to finish")
