@@ -44,7 +44,7 @@ def paragraph(text: str) -> Iterator[str]:
         if not title.startswith(" "):
             yield f".PP\n{escaped(title)}"
         yield from items(text)
-    elif not title.startswith("Exit status"):
+    elif not title.startswith(("Exit status", "Samplers")):
         yield f".PP\n{escaped(text)}"
 
 

@@ -1,3 +1,4 @@
+/* From the words of a command line to a request. */
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -30,7 +31,7 @@ static bool read_number(const char *chars, char follower, double *value) {
     double number = strtod(chars, &end);
     if (end > chars)
         *value = number;
-    return *end == follower && !isnan(number);
+    return end[strspn(end, " ")] == follower && !isnan(number);
 }
 
 static exit_status add_bound(request *r, given_option given) {
@@ -44,6 +45,7 @@ static exit_status add_bound(request *r, given_option given) {
     if (bound.lower >= bound.upper)
         return complain(EXIT_USAGE, "in --bound %s the lower bound must be below the upper", value);
     *equals = '\0';
+    bound.name = trimmed(value);
     r->bounds[r->bound_count++] = bound;
     return EXIT_DONE;
 }
@@ -89,7 +91,13 @@ static exit_status add_move(request *r, given_option given) {
 }
 
 static exit_status set_kept(request *r, given_option given) {
-    return add_kept(r, given.value);
+    size_t used = r->keep ? strlen(r->keep) : 0, size = used + strlen(given.value) + 2;
+    char *longer = realloc(r->keep, size);
+    if (!longer)
+        return complain(EXIT_FAULT, "out of memory");
+    (void)snprintf(longer + used, size - used, "%s%s", used ? "," : "", given.value);
+    r->keep = longer;
+    return EXIT_DONE;
 }
 
 static exit_status set_points(request *r, given_option given) {
@@ -155,12 +163,34 @@ static const option_entry *entry_of(int code) {
                               : &entries[strchr(SHORT_OPTIONS, code) - SHORT_OPTIONS - 1];
 }
 
+/* What users of other samplers will try. */
+static const char *advice_on(const char *name) {
+    static const char *const rows[][2] = {
+        {" data ", "name data files after the model, with no option"},
+        {" iter iterations samples num_samples iter_sampling nsteps ",
+         "--ess N sets the goal, or --draws N the draws of each chain"},
+        {" burnin burn-in num_warmup iter_warmup tune ", "warm-up is automatic, or --warmup N"},
+        {" adapt_delta adapt-delta target_accept ", "did you mean '--accept'?"},
+        {" cores jobs parallel_chains ", "did you mean '--threads'?"},
+        {" force overwrite ", "nothing is overwritten, so remove it or name another"},
+    };
+    char word[32];
+    (void)snprintf(word, sizeof word, " %s ", name);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (strstr(rows[i][0], word))
+            return rows[i][1];
+    }
+    return NULL;
+}
+
 static exit_status refuse_option(const request *r, const char *command, char *word) {
     if (optopt >= FIRST_CODE)
         return complain(EXIT_USAGE, "--%s takes no value", entry_of(optopt)->name);
     if (optopt)
-        return complain(EXIT_USAGE, "there is no option '-%c'; see 'metrolane %s --help'", optopt,
-                        command);
+        return complain(EXIT_USAGE,
+                        "there is no option '-%c', and long ones take two dashes; see 'metrolane "
+                        "%s --help'",
+                        optopt, command);
     const char *names[COUNT_OF(entries)];
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
@@ -168,7 +198,10 @@ static exit_status refuse_option(const request *r, const char *command, char *wo
             names[count++] = entries[i].name;
     }
     word[strcspn(word, "=")] = '\0';
-    const char *meant = metro_nearest_word(word + strspn(word, "-"), names, count);
+    const char *name = word + strspn(word, "-"), *advice = advice_on(name);
+    if (advice)
+        return complain(EXIT_USAGE, "there is no option '%s'; %s", word, advice);
+    const char *meant = metro_nearest_word(name, names, count);
     if (meant)
         return complain(EXIT_USAGE, "there is no option '%s'; did you mean '--%s'?", word, meant);
     return complain(EXIT_USAGE, "there is no option '%s'; see 'metrolane %s --help'", word,
@@ -178,20 +211,27 @@ static exit_status refuse_option(const request *r, const char *command, char *wo
 static exit_status apply(request *r, const char *command, const option_entry *entry) {
     if (!(entry->commands & r->command))
         return complain(EXIT_USAGE, "--%s is not an option of '%s'", entry->name, command);
-    if (note_option(r, entry->name, entry->action ? optarg : NULL))
-        return EXIT_FAULT;
-    if (entry->action)
+    if (entry->action) {
+        char *typed = strdup(optarg); /* The action may cut its own up. */
+        if (!typed)
+            return complain(EXIT_FAULT, "out of memory");
+        r->given[r->given_count++] = (given_option){entry->name, typed};
         return entry->action(r, (given_option){entry->name, optarg});
-    *(bool *)((char *)r + entry->flag) = true;
+    }
+    bool *flag = (bool *)((char *)r + entry->flag);
+    if (!*flag) /* A word such as -qqq must not take more room than any other. */
+        r->given[r->given_count++] = (given_option){entry->name, NULL};
+    *flag = true;
     return EXIT_DONE;
 }
 
 exit_status parse_request(request *r, command_kind command, int argc, char **argv) {
     *r = (request){.command = command,
+                   .given = calloc((size_t)argc + sizeof SHORT_OPTIONS, sizeof *r->given),
                    .bounds = calloc((size_t)argc, sizeof *r->bounds),
                    .data_options = calloc((size_t)argc, sizeof *r->data_options),
                    .moves = calloc((size_t)argc, sizeof *r->moves)};
-    if (!r->bounds || !r->data_options || !r->moves)
+    if (!r->given || !r->bounds || !r->data_options || !r->moves)
         return complain(EXIT_FAULT, "out of memory");
     struct option options[COUNT_OF(entries) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(entries); i++)
@@ -218,5 +258,7 @@ void request_free(request *r) {
     free(r->bounds);
     free(r->moves);
     free(r->keep);
-    free(r->option_words);
+    for (size_t i = 0; i < r->given_count; i++)
+        free(r->given[i].value);
+    free(r->given);
 }

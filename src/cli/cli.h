@@ -23,7 +23,7 @@ typedef enum command_kind {
     CHECK = 8,
     EXPORT = 16,
     REPORT = 32,
-    RESUME = 256
+    RESUME = 64
 } command_kind;
 
 typedef struct given_option {
@@ -37,6 +37,9 @@ typedef struct request {
     char *const *files;
     size_t file_count;
 
+    given_option *given; /* Every option as it was typed, with values from malloc. */
+    size_t given_count;
+
     const char *formula;
     bool formula_is_log;
     metro_bound *bounds;
@@ -47,7 +50,7 @@ typedef struct request {
 
     metro_options options;
     metro_move *moves;
-    char *keep, *option_words; /* From malloc. */
+    char *keep; /* From malloc. */
     const char *points, *format;
     bool help, quiet, json, all;
 } request;
@@ -56,39 +59,34 @@ typedef struct request {
 exit_status parse_request(request *r, command_kind command, int argc, char **argv);
 void request_free(request *r);
 
-/* commands.c */
+/* The commands: sample.c, inspect.c, summary.c and outputs.c. */
 exit_status run_sample(request *r);
+exit_status run_resume(request *r);
 exit_status run_check(request *r);
 exit_status run_logp(request *r);
 exit_status run_summary(request *r);
-
-/* What every command that samples shares. The second frees `run`, which is NULL after `error`. */
-metro_options attended_options(const request *r);
-exit_status finish_and_report(const request *r, metro_run *run, metro_error *error, double started);
-
-/* resume.c */
-extern const char resume_help[];
-exit_status run_resume(request *r);
-
-/* outputs.c */
-extern const char export_help[], report_help[];
 exit_status run_export(request *r);
 exit_status run_report(request *r);
+bool is_piped(const request *r); /* By -o -. */
+
+/* outcome.c. A failed `run` may be NULL. */
+bool is_trusted(const metro_result *result);
+exit_status report_run(const request *r, const metro_run *run, double seconds);
+exit_status report_failed_run(const metro_run *run, const metro_error *error);
 
 /* command_line.c. The line is from malloc, or NULL. */
-exit_status note_option(request *r, const char *name, const char *value);
-exit_status add_kept(request *r, const char *names);
 char *command_line(const request *r);
 
 /* load.c */
 bool ends_with(const char *path, const char *ending);
+bool is_folder(const char *path);
 exit_status check_files(const request *r);
 exit_status load_target(request *r, metro_target **target);
 metro_target *make_target(const request *r, metro_error *error); /* For `resume` too. */
-
 void name_after_model(const request *r, char *stem, size_t size);
 
 /* data.c */
+char *trimmed(char *word); /* In place, of spaces. */
 exit_status add_data_option(request *r, given_option given);
 metro_data *load_data(const request *r, metro_error *error);
 void print_data_notes(const metro_target *target);
@@ -101,14 +99,15 @@ metro_target *make_shared_target(request *r, metro_error *error);
 void prepare_heap(void);
 
 /* help.c */
-#define EXIT_STATUSES                                                                              \
-    "Exit status: 0 done, 1 a fault in the model, the data or a file, 2 wrong usage,\n"            \
-    "3 the draws should not be trusted yet, 130 interrupted.\n"
-
-extern const char general_help[], sample_help[], logp_help[], summary_help[], check_help[];
+extern const char general_help[], sample_help[], resume_help[], check_help[], logp_help[],
+    summary_help[], export_help[], report_help[];
+void print_samplers(void);
 
 /* messages.c. Text from a file may hold control characters, which are shown as '?'. */
 void print_safely(FILE *out, const char *chars);
+void print_lines(const char *lines, bool trouble); /* Trouble goes to standard error. */
+void print_size(size_t chains, size_t draws);
+exit_status print_json(char *json, const metro_error *error); /* Frees it, or reports `error`. */
 exit_status complain(exit_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 extern bool keeps_complaints; /* To itself, since another process tells of them. */

@@ -34,7 +34,7 @@ static metro_status read_word(metro_data *data, const char *word, metro_error *e
     return status;
 }
 
-static char *trimmed(char *word) {
+char *trimmed(char *word) {
     word += strspn(word, " ");
     for (size_t length = strlen(word); length > 0 && word[length - 1] == ' ';)
         word[--length] = '\0';

@@ -1,4 +1,13 @@
+/* The help texts, from which scripts/man_page.py makes the man page. */
+#include <string.h>
+
 #include "cli.h"
+
+#define EXIT_STATUSES                                                                              \
+    "Exit status: 0 done, 1 a fault in the model, the data or a file, 2 wrong usage,\n"            \
+    "3 the draws should not be trusted yet, 130 interrupted.\n"
+
+enum { HELP_WIDTH = 80 };
 
 #define DATA_HELP                                                                                  \
     "Data are Stan JSON, CSV or TSV files, or NAME=FILE.npy for one array. Columns\n"              \
@@ -55,8 +64,7 @@ const char sample_help[] =
     "  --max-time SECONDS     stop then, and keep what there is\n"
     "\n"
     "The algorithm:\n"
-    "  --sampler NAME         auto, metropolis, componentwise, mh, ula, mala, mmala,\n"
-    "                         smmala, hmc, mams, nuts, de or blend\n"
+    "  --sampler NAME         one of the samplers that --help lists last (auto)\n"
     "  --step X               fix the step: delta (Metropolis), tau (Langevin) or\n"
     "                         epsilon (the rest); implies --precondition none\n"
     "  --accept X             the acceptance rate that tuning aims for\n"
@@ -124,3 +132,61 @@ const char summary_help[] =
     "  metrolane summary model-run\n"
     "  metrolane summary output_1.csv output_2.csv --json\n"
     "\n" EXIT_STATUSES;
+
+const char resume_help[] =
+    "Usage: metrolane resume FOLDER [OPTIONS]\n"
+    "\n"
+    "Goes on with a run that was interrupted, killed or stopped by a full disk, to\n"
+    "the same draws as if it had never stopped. With a larger goal it extends a\n"
+    "finished run. It needs only the folder, and builds and runs the model in it.\n"
+    "\n"
+    "  --ess N              a new goal for each parameter's bulk and tail ESS\n"
+    "  --draws N            or this many draws for each chain, saved ones included\n"
+    "  --max-time SECONDS   stop then, and keep what there is\n"
+    "  --threads N          the most to use; no draw depends on it\n"
+    "  --all                show every element of long arrays\n"
+    "  -q, --quiet          no progress bar or table\n"
+    "\n"
+    "Examples:\n"
+    "  metrolane resume model-run\n"
+    "  metrolane resume model-run --ess 8000\n"
+    "\n" EXIT_STATUSES;
+
+const char export_help[] =
+    "Usage: metrolane export FOLDER [--format stan-csv|csv] -o PATH\n"
+    "\n"
+    "Writes a run's draws, in full, for other tools. It overwrites nothing.\n"
+    "\n"
+    "  --format stan-csv   a file for each chain, as cmdstanpy and stansummary read\n"
+    "                      them: PATH/chain_1.csv, or for out.csv, out_1.csv\n"
+    "  --format csv        one file, with .chain, .iteration and .draw first\n"
+    "                      (the default if PATH ends in .csv, or is -)\n"
+    "  -o, --output PATH   where to write; - is standard output\n"
+    "  -q, --quiet         do not say what was written\n"
+    "\n"
+    "Examples:\n"
+    "  metrolane export model-run -o draws.csv\n"
+    "  metrolane export model-run --format stan-csv -o chains\n";
+
+const char report_help[] =
+    "Usage: metrolane report FOLDER [-o FILE.html]\n"
+    "\n"
+    "Writes one HTML page that needs no network: the verdict, the summary, plots of\n"
+    "each variable, of pairs and of the warm-up, and the model.\n"
+    "\n"
+    "  -o, --output FILE   where to write (FOLDER/report.html); - is standard output\n"
+    "  -q, --quiet         do not say what was written\n"
+    "\n"
+    "Example:\n"
+    "  metrolane report model-run\n";
+
+void print_samplers(void) {
+    int column = printf("\nSamplers:") - 1;
+    const char *name;
+    for (metro_sampler sampler = 0; (name = metro_sampler_name(sampler)); sampler++) {
+        if (column + 1 + (int)strlen(name) > HELP_WIDTH)
+            column = printf("\n%9s", "") - 1;
+        column += printf(" %s", name);
+    }
+    printf("\n");
+}

@@ -1,6 +1,8 @@
 /* From the command line's model and data to a target. */
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -9,9 +11,38 @@ bool ends_with(const char *path, const char *ending) {
     return length >= tail && strcasecmp(path + length - tail, ending) == 0;
 }
 
+bool is_folder(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 static bool looks_like_data(const char *path) {
     return ends_with(path, ".json") || ends_with(path, ".csv") || ends_with(path, ".tsv") ||
            ends_with(path, ".npy");
+}
+
+/* What a word that stands in the model's place is more likely to be, or NULL. */
+static const char *mistaken_model(const char *word) {
+    if (looks_like_data(word))
+        return "looks like data; the model comes first";
+    if (ends_with(word, ".py"))
+        return "is Python; import metrolane there, and call metrolane.sample";
+    if (is_folder(word))
+        return "is a folder, not a model; 'metrolane resume' goes on with a run";
+    if (strpbrk(word, "(^*") && !ends_with(word, ".stan") && !ends_with(word, ".c") &&
+        access(word, F_OK) != 0)
+        return "is no file; give a formula with --density or --log-density";
+    return NULL;
+}
+
+static const char *mistaken_data(const char *word) {
+    if (ends_with(word, ".stan"))
+        return "is a second model; give one, and then its data";
+    const char *equals = strchr(word, '=');
+    bool sets_number = equals && equals[1] && !equals[1 + strspn(equals + 1, "0123456789.-e")];
+    if (sets_number && access(word, F_OK) != 0 && access(equals + 1, F_OK) != 0)
+        return "is no file; --set NAME=VALUE gives a datum, and options start with --";
+    return NULL;
 }
 
 exit_status check_files(const request *r) {
@@ -21,7 +52,7 @@ exit_status check_files(const request *r) {
                         "formula, put it all in quotes",
                         r->files[0]);
     if (r->formula && r->data_option_count > 0)
-        return complain(EXIT_USAGE, "a formula takes no data, so it has no use for --%s",
+        return complain(EXIT_USAGE, "a formula takes no data, so it has no use for --%s; write the numbers into it",
                         r->data_options[0].name);
     if (r->formula)
         return EXIT_DONE;
@@ -30,8 +61,11 @@ exit_status check_files(const request *r) {
                         "name a model (.stan or .c), or give --density or --log-density");
     if (r->bound_count > 0)
         return complain(EXIT_USAGE, "--bound is for a formula; a model declares its own bounds");
-    if (looks_like_data(r->files[0]))
-        return complain(EXIT_USAGE, "'%s' looks like data; the model comes first", r->files[0]);
+    for (size_t i = 0; i < r->file_count; i++) {
+        const char *mistake = (i ? mistaken_data : mistaken_model)(r->files[i]);
+        if (mistake)
+            return complain(EXIT_USAGE, "'%s' %s", r->files[i], mistake);
+    }
     return EXIT_DONE;
 }
 

@@ -1,3 +1,4 @@
+/* Chooses the command. */
 #include <errno.h>
 #include <string.h>
 
@@ -39,10 +40,13 @@ static exit_status run_command(int argc, char **argv, bool wants_help) {
         return refuse_command(argv[0]);
     request r;
     exit_status status = parse_request(&r, c->kind, argc, argv);
-    if (!status && (wants_help || r.help))
+    if (!status && (wants_help || r.help)) {
         (void)fputs(c->help, stdout);
-    else if (!status)
+        if (c->kind == SAMPLE)
+            print_samplers();
+    } else if (!status) {
         status = c->run(&r);
+    }
     request_free(&r);
     return status;
 }

@@ -1,4 +1,6 @@
+/* Printing that the commands share. */
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "cli.h"
 
@@ -13,6 +15,28 @@ void print_safely(FILE *out, const char *chars) {
         (void)fprintf(out, "%.*s%s", (int)safe, chars, chars[safe] ? "?" : "");
         chars += safe + (chars[safe] != '\0');
     }
+}
+
+void print_lines(const char *lines, bool trouble) {
+    if (!*lines)
+        return;
+    FILE *out = trouble ? stderr : stdout;
+    if (trouble)
+        (void)fflush(stdout);
+    print_safely(out, lines);
+    (void)fputc('\n', out);
+}
+
+void print_size(size_t chains, size_t draws) {
+    printf("%zu chain%s x %zu draws", chains, chains == 1 ? "" : "s", draws);
+}
+
+exit_status print_json(char *json, const metro_error *error) {
+    if (!json)
+        return report_error(error);
+    (void)fputs(json, stdout);
+    free(json);
+    return EXIT_DONE;
 }
 
 bool keeps_complaints;

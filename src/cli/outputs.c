@@ -3,35 +3,7 @@
 
 #include "cli.h"
 
-const char export_help[] =
-    "Usage: metrolane export FOLDER [--format stan-csv|csv] -o PATH\n"
-    "\n"
-    "Writes a run's draws, in full, for other tools. It overwrites nothing.\n"
-    "\n"
-    "  --format stan-csv   a file for each chain, as cmdstanpy and stansummary read\n"
-    "                      them: PATH/chain_1.csv, or for out.csv, out_1.csv\n"
-    "  --format csv        one file, with .chain, .iteration and .draw first\n"
-    "                      (the default if PATH ends in .csv, or is -)\n"
-    "  -o, --output PATH   where to write; - is standard output\n"
-    "  -q, --quiet         do not say what was written\n"
-    "\n"
-    "Examples:\n"
-    "  metrolane export model-run -o draws.csv\n"
-    "  metrolane export model-run --format stan-csv -o chains\n";
-
-const char report_help[] =
-    "Usage: metrolane report FOLDER [-o FILE.html]\n"
-    "\n"
-    "Writes one HTML page that needs no network: the verdict, the summary, plots of\n"
-    "each variable, of pairs and of the warm-up, and the model.\n"
-    "\n"
-    "  -o, --output FILE   where to write (FOLDER/report.html); - is standard output\n"
-    "  -q, --quiet         do not say what was written\n"
-    "\n"
-    "Example:\n"
-    "  metrolane report model-run\n";
-
-static bool is_piped(const request *r) {
+bool is_piped(const request *r) {
     return r->options.output && strcmp(r->options.output, "-") == 0;
 }
 
@@ -63,8 +35,9 @@ static exit_status choose_format(const request *r, metro_export_format *format) 
 
 static void announce_export(const request *r, metro_export_format format,
                             const metro_result *said) {
-    printf("Wrote %zu chain%s x %zu draws %s '", said->chains, said->chains == 1 ? "" : "s",
-           said->draws,
+    printf("Wrote ");
+    print_size(said->chains, said->draws);
+    printf(" %s '",
            format == METRO_EXPORT_CSV             ? "to"
            : ends_with(r->options.output, ".csv") ? "to numbered files named after"
                                                   : "to the folder");
@@ -84,7 +57,7 @@ exit_status run_export(request *r) {
         status = report_error(&error);
     else if (!r->quiet && !is_piped(r))
         announce_export(r, format, result);
-    if (!status && result->outcome != METRO_CONVERGED && result->outcome != METRO_APPROXIMATE)
+    if (!status && !is_trusted(result))
         complain(status, "these draws should not be trusted yet; 'metrolane summary' says why");
     metro_run_free(run);
     return status;

@@ -1,3 +1,4 @@
+/* The progress bar. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Ctrl-C and SIGTERM. */
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>

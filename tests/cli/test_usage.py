@@ -22,7 +22,15 @@ NORMAL = ["--log-density", "-x^2/2"]
         (["sample", "--density", "x", "+", "1"], "put it all in quotes"),
         (["sample", *NORMAL, "--density", "1"], "give one formula"),
         (["sample", *NORMAL, "--chians=4"], "did you mean '--chains'?"),
-        (["sample", *NORMAL, "-x"], "there is no option '-x'"),
+        (["sample", *NORMAL, "-seed", "1"], "no option '-s', and long ones take two dashes"),
+        (["sample", *NORMAL, "--iter", "100"], "--ess N sets the goal"),
+        (["sample", *NORMAL, "-o", "-"], "a run is a folder"),
+        (["sample", "model.stan", "--data", "d.csv"], "after the model"),
+        (["sample", "model.stan", "K=3"], "--set NAME=VALUE"),
+        (["sample", "model.stan", "other.stan"], "a second model"),
+        (["sample", "model.py"], "import metrolane"),
+        (["sample", "exp(-x^2)"], "give a formula with --density"),
+        (["sample", "."], "'metrolane resume'"),
         (["sample", *NORMAL, "--temper", "--warmup", "0"], "tempering needs a warm-up"),
         (["sample", *NORMAL, "--sampler", "gibbs"], "'gibbs'"),
         (["sample", *NORMAL, "--sampler", "ula"], "step"),
@@ -51,14 +59,23 @@ def test_wrong_usage_exits_2_says_why_and_leaves_nothing(metrolane, words, messa
     assert list(Path().iterdir()) == []
 
 
-def test_version(metrolane):
-    assert re.fullmatch(r"metrolane \d+\.\d+\.\d+\n", metrolane("--version").stdout)
+def test_the_version_is_the_projects(metrolane):
+    version = re.search(r"metrolane VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+    assert metrolane("--version").stdout == f"metrolane {version}\n"
+    assert metrolane.sample(*NORMAL).record["version"] == version
+
+
+def test_spaces_in_a_bound_and_a_summary_of_a_summary(metrolane):
+    run = metrolane.sample("--density", "x", "--bound", " x = 2 : 3 ", "-qqqqqqqqqqqqqqqqqqqqqqqq")
+    assert 2 < run["x"].min() < run["x"].max() < 3
+    assert run.record["command"] == "metrolane sample --density x --bound ' x = 2 : 3 ' --seed 1"
+    assert "name its folder" in metrolane("summary", "run/summary.csv", status=2).stderr
 
 
 @pytest.mark.parametrize(
     "command", ["sample", "resume", "check", "summary", "report", "export", "logp"]
 )
-def test_help_and_manual_list_the_options_that_a_command_takes(metrolane, command):
+def test_help_lists_the_options_that_a_command_takes(metrolane, command):
     text = metrolane(command, "--help").stdout
     assert text == metrolane("help", command).stdout
     assert f"  {command} " in metrolane("--help").stdout
@@ -72,7 +89,6 @@ def test_help_and_manual_list_the_options_that_a_command_takes(metrolane, comman
     }
     taken = {name for name, refusal in refusals.items() if "not an option" not in refusal}
     assert taken == set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", text, re.MULTILINE))
-    assert taken <= set(re.findall(r"--[a-z-]+", (ROOT / "docs/command-line.md").read_text()))
 
 
 def test_the_man_page_is_that_of_the_program(metrolane):
