@@ -16,26 +16,22 @@ static const double METRIC_STEP = 1e-3, USER_METRIC_STEP = 1e-6;
 
 /* Scratch, carved up. Plain doubles take an eighth of the lanes that they are given. */
 typedef struct layout {
-    point probe, beside;      /* For differences of the gradient, and of the metric. */
-    lanes *direction, *spare; /* A vector and a matrix. */
-    lanes *here, *there;      /* Two more matrices. */
+    point probe;              /* For differences. */
+    lanes *direction, *bend;  /* A vector, and the Hessian's derivative along it, times it. */
+    lanes *curvatures, *axes; /* Where SoftAbs acts: eigenvalues, and eigenvectors by rows. */
+    lanes *here, *there;      /* The metric, and another matrix. */
     double *x, *values, *work, *matrix, *softened;
     double *derivatives;
 } layout;
 
-static point carve_point(lanes **next, size_t dim) {
-    lanes *first = *next;
-    *next += 1 + 2 * dim;
-    return (point){.log_density = first, .x = first + 1, .gradient = first + 1 + dim};
-}
-
 static layout carve(lanes *next, size_t dim) {
     layout parts = {0};
-    parts.probe = carve_point(&next, dim);
-    parts.beside = carve_point(&next, dim);
-    parts.direction = next;
-    parts.spare = parts.direction + dim;
-    parts.here = parts.spare + dim * dim;
+    parts.probe = (point){.log_density = next, .x = next + 1, .gradient = next + 1 + dim};
+    parts.direction = parts.probe.gradient + dim;
+    parts.bend = parts.direction + dim;
+    parts.curvatures = parts.bend + dim;
+    parts.axes = parts.curvatures + dim;
+    parts.here = parts.axes + dim * dim;
     parts.there = parts.here + dim * dim;
     parts.x = (double *)(parts.there + dim * dim);
     parts.values = parts.x + dim;
@@ -51,7 +47,7 @@ size_t metric_scratch_size(const metro_target *target, bool with_derivatives) {
     size_t doubles = (2 + EIGEN_WORK) * dim + 2 * square;
     if (with_derivatives && target_callbacks(target)->metric_derivatives)
         doubles += dim * square;
-    return 2 * (1 + 2 * dim) + dim + 3 * square + doubles / LANES + 1;
+    return 1 + 5 * dim + 3 * square + doubles / LANES + 1;
 }
 
 /* Leaves the user's point in parts->x and its transform's slopes and bends in
@@ -120,16 +116,22 @@ static metro_status negative_hessian(group *chains, const point *at, lane_set wa
     return METRO_OK;
 }
 
+static double soft_abs(double value) {
+    if (fabs(ALPHA * value) > LINEAR)
+        return fabs(value);
+    return fabs(ALPHA * value) > 1e-8 ? value / tanh(ALPHA * value) : 1 / ALPHA;
+}
+
 static void soften(size_t dim, lanes *hessian, int lane, const layout *parts) {
     lane_get(hessian, lane, dim * dim, parts->matrix);
     if (!matrix_eigen(dim, parts->matrix, parts->values, parts->work)) {
         hessian[0].at[lane] = NAN;
         return;
     }
-    for (size_t i = 0; i < dim; i++) {
-        double value = parts->values[i];
-        parts->values[i] = fabs(ALPHA * value) > 1e-8 ? value / tanh(ALPHA * value) : 1 / ALPHA;
-    }
+    lane_put(parts->curvatures, lane, dim, parts->values);
+    lane_put(parts->axes, lane, dim * dim, parts->matrix);
+    for (size_t i = 0; i < dim; i++)
+        parts->values[i] = soft_abs(parts->values[i]);
     matrix_from_eigen(dim, parts->matrix, parts->values, parts->softened);
     lane_put(hessian, lane, dim * dim, parts->softened);
 }
@@ -142,18 +144,18 @@ static metro_status metric_at(group *chains, const point *at, lane_set wanted, c
     if (target_callbacks(chains->target)->metric)
         return user_metric(chains, at->x, wanted, parts, metric);
     TRY(negative_hessian(chains, at, wanted, parts, metric));
-    memcpy(parts->spare, metric, dim * dim * sizeof(lanes));
+    memcpy(parts->there, metric, dim * dim * sizeof(lanes));
     for (size_t i = 0; i < dim; i++) {
         FOR_LANES (k)
-            parts->spare[i * dim + i].at[k] -= LINEAR / ALPHA;
+            parts->there[i * dim + i].at[k] -= LINEAR / ALPHA;
     }
-    *plain = wanted & chains->ops->cholesky(dim, parts->spare);
+    *plain = wanted & chains->ops->cholesky(dim, parts->there);
     FOR_LANES_IN (k, wanted & ~*plain)
         soften(dim, metric, k, parts);
     return METRO_OK;
 }
 
-/* Leaves G itself in the scratch, for metric_correction. */
+/* Leaves G itself in the scratch, with any eigenvectors, for metric_correction. */
 metro_status metric_factor(group *chains, const point *at, lanes *factor, lanes *scratch,
                            lane_set *valid, lane_set *plain) {
     size_t dim = chains->dim;
@@ -177,39 +179,66 @@ static void step_along(const group *chains, const point *at, const lanes *r, dou
     chains->ops->combine(chains->dim, &ONES, at->x, &step, r, to);
 }
 
-/* Where G is minus the Hessian, a term of c is minus the gradient's second derivative along r. */
-static metro_status add_hessian_term(group *chains, const point *at, lane_set wanted,
-                                     const layout *parts, lanes *c) {
+/* With H minus the Hessian, (the derivative of H along r) r is minus the gradient's second one. */
+static metro_status measure_bend(group *chains, const point *at, lane_set wanted,
+                                 const layout *parts) {
+    memset(parts->bend, 0, chains->dim * sizeof(lanes));
     for (int side = -1; side <= 1; side += 2) {
         step_along(chains, at, parts->direction, side * METRIC_STEP, parts->probe.x);
         TRY(probe_gradient(chains, parts->probe, wanted));
         for (size_t i = 0; i < chains->dim; i++) {
             FOR_LANES_IN (k, wanted)
-                c[i].at[k] += (at->gradient[i].at[k] - parts->probe.gradient[i].at[k]) *
-                              (1 / (METRIC_STEP * METRIC_STEP));
+                parts->bend[i].at[k] += (at->gradient[i].at[k] - parts->probe.gradient[i].at[k]) *
+                                        (1 / (METRIC_STEP * METRIC_STEP));
         }
     }
+    return METRO_OK;
+}
+
+/* (f(a) - f(b)) / (a - b) for SoftAbs's f, which is its slope where the two are close. */
+static double divided_difference(double a, double b) {
+    double at_b = soft_abs(b), least = 1e-6 * at_b, gap = fabs(a - b) > least ? a - b : least;
+    return (soft_abs(b + gap) - at_b) / gap;
+}
+
+/* Where SoftAbs acts, the frame is that of H's eigenvectors q, with r = q_m / sqrt(f(l_m)). Then G
+ * changes as H does, except that the part along q_i gains the divided difference of f at l_i and
+ * l_m (Betancourt 2013). So no eigenvalue is needed at any other point. */
+static metro_status add_soft_abs_term(group *chains, const point *at, size_t m, lane_set valid,
+                                      lane_set plain, const layout *parts, lanes *c) {
+    size_t dim = chains->dim;
+    lane_set soft = valid & ~plain;
+    FOR_LANES_IN (k, soft) {
+        double length = 1 / sqrt(soft_abs(parts->curvatures[m].at[k]));
+        for (size_t i = 0; i < dim; i++)
+            parts->direction[i].at[k] = length * parts->axes[m * dim + i].at[k];
+    }
+    TRY(measure_bend(chains, at, valid, parts));
+    lanes *softened = memset(parts->there, 0, dim * sizeof(lanes));
+    for (size_t i = 0; soft && i < dim; i++) {
+        lanes part;
+        chains->ops->dot(dim, parts->axes + i * dim, parts->bend, &part);
+        FOR_LANES_IN (k, soft)
+            part.at[k] *=
+                divided_difference(parts->curvatures[i].at[k], parts->curvatures[m].at[k]);
+        chains->ops->combine(dim, &ONES, softened, &part, parts->axes + i * dim, softened);
+    }
+    chains->ops->copy_where(dim, soft, softened, parts->bend);
+    chains->ops->combine(dim, &ONES, c, &ONES, parts->bend, c);
     return METRO_OK;
 }
 
 static metro_status add_difference_term(group *chains, const point *at, lane_set wanted,
                                         const layout *parts, lanes *c) {
     size_t dim = chains->dim;
-    lane_set plain, inside = wanted;
-    bool users = target_callbacks(chains->target)->metric != NULL;
-    double step = users ? USER_METRIC_STEP : METRIC_STEP;
-    step_along(chains, at, parts->direction, step, parts->beside.x);
-    if (!users) {
-        TRY(probe_gradient(chains, parts->beside, wanted));
-        inside &= chains->ops->finite(1, parts->beside.log_density);
-    }
-    TRY(metric_at(chains, &parts->beside, inside, parts, parts->there, &plain));
+    step_along(chains, at, parts->direction, USER_METRIC_STEP, parts->probe.x);
+    TRY(user_metric(chains, parts->probe.x, wanted, parts, parts->there));
     for (size_t i = 0; i < dim; i++) {
         lanes there, here;
         chains->ops->dot(dim, parts->there + i * dim, parts->direction, &there);
         chains->ops->dot(dim, parts->here + i * dim, parts->direction, &here);
-        FOR_LANES_IN (k, inside)
-            c[i].at[k] += (there.at[k] - here.at[k]) / step;
+        FOR_LANES_IN (k, wanted)
+            c[i].at[k] += (there.at[k] - here.at[k]) / USER_METRIC_STEP;
     }
     return METRO_OK;
 }
@@ -261,10 +290,9 @@ metro_status metric_correction(group *chains, const point *at, const lanes *fact
         return correct_by_derivatives(chains, at, factor, valid, &parts, c);
     for (size_t m = 0; m < dim; m++) {
         frame_vector(chains, factor, m, parts.direction);
-        if (valid & plain)
-            TRY(add_hessian_term(chains, at, valid & plain, &parts, c));
-        if (valid & ~plain)
-            TRY(add_difference_term(chains, at, valid & ~plain, &parts, c));
+        TRY(target_callbacks(chains->target)->metric
+                ? add_difference_term(chains, at, valid, &parts, c)
+                : add_soft_abs_term(chains, at, m, valid, plain, &parts, c));
     }
     /* At the very edge of the support there is no difference to take. Any drift is valid. */
     lane_set undefined = valid & ~chains->ops->finite(dim, c);
