@@ -133,10 +133,64 @@ bool read_special(const char *chars, size_t length, double *value) {
     return true;
 }
 
-size_t spell_real(double x, char chars[REAL_CHARS]) {
+static size_t spell_by_printf(double x, char chars[REAL_CHARS]) {
     size_t length = format_into(chars, REAL_CHARS, "%.15g", x);
     double back;
     if (scan_decimal(chars, '.', &back) && back == x)
         return length;
     return format_into(chars, REAL_CHARS, "%.17g", x);
+}
+
+/* Eight digits, with leading zeros. Halving keeps the divisions from waiting on one another. */
+static inline void spell_eight(uint32_t digits, char *chars) {
+    uint32_t high = digits / 10000, low = digits % 10000;
+    const uint32_t pairs[] = {high / 100, high % 100, low / 100, low % 100};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++) {
+        chars[2 * i] = (char)('0' + pairs[i] / 10);
+        chars[2 * i + 1] = (char)('0' + pairs[i] % 10);
+    }
+}
+
+/* digits / 10^places, without the zeros at the end of its fraction. */
+static size_t spell_fixed(uint64_t digits, size_t places, char *chars) {
+    enum { EIGHT = 100000000, WIDTH = 24 };
+    char all[WIDTH];
+    spell_eight((uint32_t)(digits / EIGHT / EIGHT), all);
+    spell_eight((uint32_t)(digits / EIGHT % EIGHT), all + 8);
+    spell_eight((uint32_t)(digits % EIGHT), all + 16);
+    size_t point = WIDTH - places, first = point > 6 ? 6 : point - 1, end = WIDTH;
+    while (first + 1 < point && all[first] == '0')
+        first++;
+    while (end > point && all[end - 1] == '0')
+        end--;
+    memcpy(chars, all + first, point - first);
+    chars[point - first] = '.';
+    memcpy(chars + point - first + 1, all + point, end - point);
+    return end - first + (end > point);
+}
+
+/* For 1e-4 <= x < 1e15: printf's digits in a tenth of its time. x 10^places is exactly high + low
+ * (Dekker 1971), and so rounds correctly to 17 digits. */
+static size_t spell_moderate(double x, char *chars) {
+    size_t places = 2;
+    for (size_t step = 16; step; step /= 2) {
+        size_t more = places + step < MOST_EXACT_POWER ? places + step : MOST_EXACT_POWER;
+        places = x * powers_of_ten[more - 1] <= 1e16 ? more : places;
+    }
+    double high = x * powers_of_ten[places], low = fma(x, powers_of_ten[places], -high);
+    uint64_t digits = (uint64_t)((int64_t)high + llrint(low)), fewer = (digits + 50) / 100;
+    bool is_enough = (double)(int64_t)fewer / powers_of_ten[places - 2] == x;
+    return spell_fixed(is_enough ? 100 * fewer : digits, places, chars);
+}
+
+size_t spell_real(double x, char chars[REAL_CHARS]) {
+    double size = fabs(x);
+    if (!(size < 1e15) || (size < 1e-4 && size > 0))
+        return spell_by_printf(x, chars);
+    size_t length = signbit(x) != 0;
+    *chars = '-';
+    length += size > 0 ? spell_moderate(size, chars + length) : spell_fixed(0, 0, chars + length);
+    chars[length] = '\0';
+    return length;
 }

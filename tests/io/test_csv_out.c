@@ -15,10 +15,11 @@ static void expect_spelling(double x, const char *expected) {
     text_free(&cell);
 }
 
-/* spell_real leaves the digits to printf. */
 static void expect_as_printf(double x) {
     char expected[REAL_CHARS];
-    spell_real(x, expected);
+    format_into(expected, sizeof expected, "%.15g", x);
+    if (parse_real(expected, NULL) != x)
+        format_into(expected, sizeof expected, "%.17g", x);
     expect_spelling(x, expected);
     assert_true(parse_real(expected, NULL) == x);
 }
