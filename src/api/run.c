@@ -135,6 +135,7 @@ const double *metro_run_draws(const metro_run *run) {
 }
 
 const metro_summary *metro_run_summary(const metro_run *run) {
+    (void)summarise_recorded(run, &(metro_error){0});
     return shown_summary(run);
 }
 

@@ -191,6 +191,7 @@ void output_close(run_output *out, bool abandon) {
 
 static metro_status fill_copy(metro_run *run, run_output *out, const char *path,
                               metro_error *error) {
+    TRY(summarise_recorded(run, error));
     TRY(begin(run, out, path, NULL, error));
     TRY(store_append_to(shown_store(run), &out->draws, error));
     if (run->chosen.columns)

@@ -110,16 +110,24 @@ static metro_status revive(metro_run *run, const metro_target *target, size_t th
     return status;
 }
 
-static metro_status summarise_recorded(metro_run *run, metro_error *error) {
+/* Threads may share a loaded run. If two come here at once, the first to finish sets the summary.
+ */
+metro_status summarise_recorded(const metro_run *run, metro_error *error) {
     const saved_run *saved = run->recorded;
-    if (!saved->draws.draws)
+    if (!saved || !saved->draws.draws || shown_summary(run))
         return METRO_OK;
-    run->recorded_summary =
+    metro_summary *made =
         summary_new(saved->names, saved->draws.columns, (int)processor_count(), error);
-    if (!run->recorded_summary)
+    if (!made)
         return error->status;
-    TRY(summary_complete(run->recorded_summary, saved->draws, error));
-    return summary_set_verdict(run->recorded_summary, saved->passed, saved->result.verdict, error);
+    metro_status status = summary_complete(made, saved->draws, error);
+    if (!status)
+        status = summary_set_verdict(made, saved->passed, saved->result.verdict, error);
+    metro_summary **place = (metro_summary **)&run->recorded_summary, *none = NULL;
+    if (status ||
+        !__atomic_compare_exchange_n(place, &none, made, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+        metro_summary_free(made);
+    return status;
 }
 
 static metro_status read_folder(metro_run *run, const char *path, metro_error *error) {
@@ -143,7 +151,7 @@ metro_status run_load(metro_run *run, const char *path, const metro_target *targ
     if (target)
         TRY(revive(run, target, 0, error));
     run->phase = METRO_PHASE_DONE;
-    return summarise_recorded(run, error);
+    return METRO_OK;
 }
 
 /* The options as they would have been, had the run been started with what is asked now. */

@@ -112,7 +112,7 @@ static inline draw_store *shown_store(const metro_run *run) {
 }
 
 static inline metro_summary *shown_summary(const metro_run *run) {
-    return run->recorded         ? run->recorded_summary
+    return run->recorded         ? __atomic_load_n(&run->recorded_summary, __ATOMIC_ACQUIRE)
            : !run->summarised    ? NULL
            : run->chosen.columns ? run->chosen_summary
                                  : run->summary;
@@ -200,6 +200,9 @@ metro_status run_take_up(metro_run *run, const char *path, const metro_target *t
                          const metro_options *more, metro_error *error);
 metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error);
 void forget_recorded(metro_run *run);
+
+/* A loaded run has no summary until this is called, since many uses of it need none. */
+metro_status summarise_recorded(const metro_run *run, metro_error *error);
 
 /* stopping.c */
 
