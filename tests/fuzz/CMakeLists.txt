@@ -19,3 +19,10 @@ endforeach()
 foreach(name fuzz_stan fuzz_formula)
   target_sources(${name} PRIVATE mutate.c translate.c)
 endforeach()
+
+# Tracing comparisons would take two thirds of these two targets' time, and whole words serve better.
+if(METRO_FUZZ)
+  file(GLOB_RECURSE translator ../../src/stan/*.c ../../src/ir/*.c ../../src/base/arena.c)
+  set_source_files_properties(${translator} TARGET_DIRECTORY metro_objects
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+endif()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import seeds_stan
 
-FLAGS = ["-max_len=300", "-mutate_depth=3", "-len_control=0"]
+FLAGS = ["-max_len=300", "-mutate_depth=3", "-len_control=0", "-entropic=0"]
 WORDS = ["**", "pi", "e", "ln(", "max(x,y)", "<x<", "<=", "?", ":", "||", "!", "3000000000", "__"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "src" / "stan" / "library"
-FLAGS = ["-max_len=2500", "-mutate_depth=3", "-len_control=0"]
+FLAGS = ["-max_len=2500", "-mutate_depth=3", "-len_control=0", "-entropic=0"]
 WORDS = """functions data transformed parameters model generated quantities int real vector
 row_vector matrix array simplex ordered cov_matrix cholesky_factor_corr void <lower=0> <upper=1>
 <offset=1> <multiplier=2> else profile("") jacobian+= _lp _rng _lpdf _lupdf _lcdf _cdf _jacobian
