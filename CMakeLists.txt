@@ -119,7 +119,7 @@ target_sources(growth_api PRIVATE bench/growth_target.c)
 if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
-if(SKBUILD OR METRO_TESTS)
+if(SKBUILD OR (METRO_TESTS AND NOT CMAKE_CROSSCOMPILING))
   include(cmake/python.cmake)
 endif()
 
