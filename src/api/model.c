@@ -5,7 +5,6 @@
 
 #include "formula/formula.h"
 #include "io/folder/inputs.h"
-#include "stan/lexer.h"
 #include "stan/stan.h"
 #include "target/target.h"
 
@@ -21,8 +20,8 @@ static void destroy_compiled(metro_model *model) {
 
 metro_target *rebuild_stan_target(const model_origin *origin, front_end *translate,
                                   metro_error *error) {
-    program *compiled =
-        program_compile_source(translate, origin->title, origin->files->chars, error);
+    stan_input input = {.name = origin->title, .chars = origin->files->chars};
+    program *compiled = program_compile(read_stan, translate, &input, error);
     metro_data *data = compiled ? origin_data(origin, error) : NULL;
     metro_target *target = data ? program_target(compiled, data, origin->seed, error) : NULL;
     metro_data_free(data);
@@ -65,39 +64,18 @@ static void stan_front_end(array_builder *b, const void *source) {
     compile_stan(b, source);
 }
 
-typedef struct splicing {
-    const source_file *source;
-    text whole;
-} splicing;
-
-static void splice(compilation *c, void *argument) {
-    splicing *job = argument;
-    splice_includes(c, job->source, &job->whole);
-}
-
-/* One text, which needs no other file. */
-static metro_status remember_stan(model_origin *origin, const source_file *source,
-                                  metro_error *error) {
-    compilation c = {0};
-    splicing job = {.source = source};
-    metro_status status =
-        strstr(source->text, "#include") ? compilation_run(&c, splice, &job, error) : METRO_OK;
-    const char *chars = job.whole.chars ? job.whole.chars : source->text;
-    if (!status && (job.whole.failed || !origin_set_title(origin, ORIGIN_STAN, source->name) ||
-                    !origin_add_file(origin, "model.stan", chars, strlen(chars))))
-        status = fail_memory(error);
-    text_free(&job.whole);
-    arena_free(&c.pool);
-    return status;
-}
-
 static metro_model *stan_model(const char *name, const char *chars, metro_error *error) {
-    program *compiled = program_compile_source(stan_front_end, name, chars, error);
-    metro_model *model = model_of(compiled, error);
-    if (!model || !remember_stan(&model->origin, program_source(compiled), error))
-        return model;
-    metro_model_free(model);
-    return NULL;
+    text whole = {0};
+    stan_input input = {name, chars, &whole};
+    metro_model *model = model_of(program_compile(read_stan, stan_front_end, &input, error), error);
+    if (model && (whole.failed || !origin_set_title(&model->origin, ORIGIN_STAN, name) ||
+                  !origin_add_file(&model->origin, "model.stan", whole.chars, whole.length))) {
+        metro_model_free(model);
+        model = NULL;
+        fail_memory(error);
+    }
+    text_free(&whole);
+    return model;
 }
 
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error) {
@@ -114,14 +92,15 @@ void metro_model_set_printer(metro_model *model, void (*print)(const char *lines
         program_set_printer(((compiled_model *)model)->program, print, user);
 }
 
-static void data_block_front_end(array_builder *b, const void *path) {
-    compile_stan_data_block(b, source_load(b->c, path, (place){0}));
+static void data_block_front_end(array_builder *b, const void *source) {
+    compile_stan_data_block(b, source);
 }
 
 /* Whether the data fit the data block of a program that has errors elsewhere. */
 static void add_data_faults(const char *path, const metro_data *data, metro_error *error) {
     metro_error faults = {0};
-    metro_model *model = model_of(program_compile(data_block_front_end, path, NULL), NULL);
+    stan_input input = {.name = path};
+    metro_model *model = model_of(program_compile(read_stan, data_block_front_end, &input, NULL), NULL);
     if (model)
         metro_target_free(metro_target_from_model(model, data, 0, &faults));
     if (faults.status == METRO_ERROR_DATA)
@@ -169,7 +148,7 @@ metro_model *metro_model_from_formula(const char *formula, bool is_log, const me
                                       size_t bound_count, metro_error *error) {
     formula_input input = {
         .text = formula, .is_log = is_log, .bounds = bounds, .bound_count = bound_count};
-    metro_model *model = model_of(program_compile(formula_front_end, &input, error), error);
+    metro_model *model = model_of(program_compile(read_formula, formula_front_end, &input, error), error);
     if (!model || remember_formula(&model->origin, &input))
         return model;
     metro_model_free(model);

@@ -91,11 +91,26 @@ static void take_log(array_builder *b, const stan_program *program) {
     add_log_of(b, last->value, variables);
 }
 
+const void *read_formula(compilation *c, const void *input) {
+    const formula_input *given = input;
+    source_file *source = source_new(c, "formula", given->text);
+    source->is_formula = true;
+    source_new(c, "form", given->is_log ? "log" : "plain");
+    metro_bound *bounds = ARENA_ARRAY(&c->pool, metro_bound, given->bound_count);
+    for (size_t k = 0; k < given->bound_count; k++) {
+        metro_bound bound = given->bounds[k];
+        const char *range = arena_format(&c->pool, "%a %a", bound.lower, bound.upper);
+        bound.name = source_new(c, bound.name, range)->name;
+        bounds[k] = bound;
+    }
+    formula_input *copy = ARENA_NEW(&c->pool, formula_input);
+    *copy = (formula_input){source->text, given->is_log, bounds, given->bound_count};
+    return copy;
+}
+
 void compile_formula(array_builder *b, const formula_input *input) {
     stan_program *program = new_stan_program(b->c);
-    source_file *source = source_new(b->c, "formula", input->text);
-    source->is_formula = true;
-    parser p = parser_at(program, (place){source, 0});
+    parser p = parser_at(program, (place){b->c->sources.at[0], 0});
     stan_stmt *statement =
         new_statement(&p, STAN_TARGET, p.now.where, &program->blocks[BLOCK_MODEL]);
     LIST_PUSH(&b->c->pool, statement->args, parse_expression(&p));

@@ -11,6 +11,10 @@ typedef struct formula_input {
     size_t bound_count;
 } formula_input;
 
+/* Gives a copy of a formula_input, and makes sources of its text and its settings. */
+const void *read_formula(compilation *c, const void *input);
+
+/* `input` is from read_formula. */
 void compile_formula(array_builder *b, const formula_input *input);
 
 /* log_form.c: adds the log of a density to the target. A negative density ends the run. */

@@ -49,7 +49,7 @@ source_file *source_new(compilation *c, const char *name, const char *chars) {
     file->name = arena_string(&c->pool, name, strlen(name));
     chars = after_byte_order_mark(chars);
     size_t length = strlen(chars);
-    c->source_count++;
+    LIST_PUSH(&c->pool, c->sources, file);
     c->source_bytes += length;
     if (c->source_bytes > MAX_SOURCE_BYTES)
         report_fatal(c, (place){0}, "with %s, the model is over the limit of %d bytes", name,

@@ -34,7 +34,8 @@ typedef struct fault_site {
 typedef struct compilation {
     arena pool;
     jmp_buf escape, *recovery;
-    size_t source_count, source_bytes;
+    LIST(const source_file *) sources; /* The user's, in the order that they were read. */
+    size_t source_bytes;
     text report, file_text;
     int error_count;
     int nesting;

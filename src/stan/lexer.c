@@ -120,6 +120,12 @@ static place enter_include(compilation *c, place at) {
     size_t length = strcspn(start, is_quoted ? "\">\r\n" : " \t\r\n");
     if (length == 0 || (is_quoted && start[length] != '"' && start[length] != '>'))
         report_fatal(c, at, "'#include' needs the name of a file");
+    int resume_at = (int)(start + length + is_quoted - at.file->text);
+    for (int k = 0; k < c->sources.count; k++) { /* The file may since have changed, or gone. */
+        const source_file *read = c->sources.at[k];
+        if (read->includer == at.file && read->resume_at == resume_at)
+            return (place){read, 0};
+    }
     int depth = 0;
     for (const source_file *file = at.file; file; file = file->includer)
         depth++;
@@ -130,7 +136,7 @@ static place enter_include(compilation *c, place at) {
         source_load(c, find_included(c, at.file, arena_string(&c->pool, start, length)), at);
     c->source_bytes += INCLUDE_OVERHEAD;
     file->includer = at.file;
-    file->resume_at = (int)(start + length + is_quoted - at.file->text);
+    file->resume_at = resume_at;
     return (place){file, 0};
 }
 

@@ -1,6 +1,8 @@
 #include "stan/parser.h"
 #include "target/data.h"
 
+static void parse_statement(parser *p, stan_stmts *into);
+
 static void push_expression(parser *p, stan_stmt *statement) {
     LIST_PUSH(&p->c->pool, statement->args, parse_expression(p));
 }
@@ -175,7 +177,7 @@ static bool at_array_outcome(parser ahead) {
     return false;
 }
 
-void parse_statement(parser *p, stan_stmts *into) {
+static void parse_statement(parser *p, stan_stmts *into) {
     nest(p->c, p->now.where);
     if (at(p, "{") && !at_array_outcome(*p))
         parse_braced(p, &new_statement(p, STAN_BLOCK, p->now.where, into)->body);

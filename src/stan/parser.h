@@ -21,7 +21,6 @@ void parse_library_body(stan_program *program, stan_function *function);
 
 /* parse_statements.c */
 
-void parse_statement(parser *p, stan_stmts *into);
 void parse_braced(parser *p, stan_stmts *into);
 
 /* parse_types.c */

@@ -1,5 +1,7 @@
 #include "stan/stan.h"
 
+#include <string.h>
+
 #include "stan/checker.h"
 #include "stan/parser.h"
 #include "stan/translator.h"
@@ -18,6 +20,17 @@ stan_program *new_stan_program(compilation *c) {
 void check_and_translate(array_builder *b, stan_program *program) {
     check_program(program);
     translate_program(b, program);
+}
+
+const void *read_stan(compilation *c, const void *input) {
+    const stan_input *given = input;
+    const source_file *source = given->chars ? source_new(c, given->name, given->chars)
+                                             : source_load(c, given->name, (place){0});
+    if (given->whole && strstr(source->text, "#include"))
+        splice_includes(c, source, given->whole);
+    else if (given->whole)
+        text_append(given->whole, source->text, strlen(source->text));
+    return source;
 }
 
 void compile_stan(array_builder *b, const source_file *source) {

@@ -5,6 +5,14 @@
 #include "ir/array/ir.h"
 #include "stan/ast.h"
 
+typedef struct stan_input {
+    const char *name, *chars; /* Without `chars`, `name` is a file to read. */
+    text *whole;              /* If given, it gets one text that needs no included file. */
+} stan_input;
+
+/* Gives the source_file of a stan_input. */
+const void *read_stan(compilation *c, const void *input);
+
 void compile_stan(array_builder *b, const source_file *source);
 
 /* The same, but `~` and _lupdf drop nothing. */

@@ -7,7 +7,7 @@
 #include "translate.h"
 
 static void as_formula(array_builder *b, const void *input) {
-    compile_formula(b, input);
+    compile_formula(b, read_formula(b->c, input));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

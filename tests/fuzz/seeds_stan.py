@@ -83,7 +83,9 @@ def python_strings(path: Path) -> Iterator[str]:
             return known.get(ast.unparse(node.value), "2")
         if isinstance(node, ast.BinOp):
             return spell(node.left) + spell(node.right)
-        return str(node.value) if isinstance(node, ast.Constant) else known.get(ast.unparse(node), "")
+        return (
+            str(node.value) if isinstance(node, ast.Constant) else known.get(ast.unparse(node), "")
+        )
 
     pending: list[ast.AST] = [tree]
     while pending:

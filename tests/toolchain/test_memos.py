@@ -69,3 +69,39 @@ def test_a_changed_include_is_noticed(slope):
     for scale in (2, 1):
         Path("scale.stan").write_text(str(scale))
         assert slope(MODEL.replace("SCALE", '\n#include "scale.stan"\n')) == 4 / scale**2
+
+
+def test_a_memo_knows_the_places_in_included_files(metrolane, slope, cache):
+    Path("parts").mkdir()
+    Path("parts/data.stan").write_text('int N;\n#include "y.stan"\n')
+    Path("y.stan").write_text("\n\nvector<upper=5>[N] y;")
+    model = MODEL.replace("int<lower=1> N; vector<lower=0>[N] y;", '\n#include "parts/data.stan"\n')
+    slope(model.replace("SCALE", "2"))
+    memos = files(cache, "memo")
+    Path("bad.json").write_text('{"N": 1, "y": [6]}')
+    assert "y.stan:3:" in metrolane("check", "model.stan", "bad.json", status=1).stderr
+    assert files(cache, "memo") == memos != {}
+    Path("parts/y.stan").write_text("vector[N] y;")  # This is nearer, and so hides the other.
+    metrolane("check", "model.stan", "bad.json")
+
+
+def test_a_formulas_memo_is_for_its_form_and_its_bounds(metrolane, cache):
+    Path("at.json").write_text('{"points": [{"unconstrained": [0]}]}')
+
+    def at_zero(*words):
+        answer = metrolane("logp", *words, "--at", "at.json").stdout
+        return json.loads(answer)["points"][0]["gradient"][0]
+
+    def all_four():
+        return [
+            at_zero("--log-density", "4 + x*x"),
+            at_zero("--log-density", "4 + x*x", "--bound", "x=0:inf"),
+            at_zero("--log-density", "4 + x*x", "--bound", "x=1:inf"),
+            at_zero("--density", "4 + x*x", "--bound", "x=1:inf"),
+        ]
+
+    first, memos = all_four(), files(cache, "memo")
+    assert first == pytest.approx([0, 3, 5, 1.5])
+    assert len(memos) == 4
+    assert all_four() == first
+    assert files(cache, "memo") == memos

@@ -166,7 +166,8 @@ array_expr *array_let(array_builder *b, const char *name, array_expr *value) {
     return array_use(b, variable);
 }
 
-array_variable *array_root(const array_expr *value) {
+/* The variable under any subscripts, or NULL. */
+static array_variable *array_root(const array_expr *value) {
     while (value->kind == EXPR_INDEX)
         value = value->args.at[0];
     return value->variable;

@@ -176,9 +176,6 @@ void array_assign(array_builder *b, stmt_kind kind, array_expr *destination, arr
 
 bool array_is_truth_value(const array_expr *value);
 
-/* The variable under any subscripts, or NULL. */
-array_variable *array_root(const array_expr *value);
-
 /* drop_constants.c: removes from a log density's result the terms that no parameter enters. */
 void drop_constant_terms(array_builder *b, array_function *density);
 

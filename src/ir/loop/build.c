@@ -160,7 +160,9 @@ instr *ir_range_around(instr *loop) {
     return is_guard ? guard : loop;
 }
 
-instr *ir_open_tiles(builder *b, instr *count, instr **size) {
+/* Opens a range over the tiles of `count` items. Returns the tile's first item, and gives its size.
+ */
+static instr *ir_open_tiles(builder *b, instr *count, instr **size) {
     instr *full = ir_int(b, TILE_SIZE);
     instr *tiles = IR(b, QUOTIENT, IR(b, ADD, count, ir_int(b, TILE_SIZE - 1)), full);
     instr *first = IR(b, MUL, ir_open_range(b, tiles), full);

@@ -274,10 +274,6 @@ instr *ir_range_around(instr *loop);
 /* A few buffers of this many vectors stay in the L1 cache. */
 enum { TILE_SIZE = 128 };
 
-/* Opens a range over the tiles of `count` items. Returns the tile's first item, and gives its size.
- */
-instr *ir_open_tiles(builder *b, instr *count, instr **size);
-
 /* Puts an OP_FOR inside a range over tiles. Returns the tile's first item. Call ir_index before and
  * after. */
 instr *ir_tile_loop(module *m, instr *loop);

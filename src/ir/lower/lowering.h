@@ -76,7 +76,6 @@ tensor *fresh_array(lowering *l, value_type type, int rank, instr *const *sizes,
 void sizes_of(const tensor *t, instr **sizes);
 instr *count_of(lowering *l, int rank, instr *const *sizes);
 
-instr *address_of(lowering *l, const tensor *view, instr *const *index);
 instr *element_of(lowering *l, tensor *t, instr *const *index);
 
 /* Passes over the first `count` dimensions of a view. */

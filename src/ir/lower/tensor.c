@@ -60,7 +60,7 @@ static instr *advance(lowering *l, const tensor *view, int count, instr *const *
     return offset;
 }
 
-instr *address_of(lowering *l, const tensor *view, instr *const *index) {
+static instr *address_of(lowering *l, const tensor *view, instr *const *index) {
     return advance(l, view, view->rank, index);
 }
 

@@ -7,15 +7,14 @@
 #include "ir/emit/emit.h"
 
 typedef struct notes {
-    carrier bytes; /* It fails at a place that is in any file but `source`. */
-    arena *pool;   /* For what is restored. It has an escape. */
-    const source_file *source;
+    carrier bytes;  /* It fails at a place that is in none of the compilation's sources. */
+    compilation *c; /* What is restored goes in its arena, which has an escape. */
 } notes;
 
 /* The declarations and the number of globals. */
 void carry_outline(notes *n, array_program *outline);
 
-/* All but the source. */
+/* Its width and its sites. */
 void carry_unit(notes *n, c_unit *unit);
 
 #endif

@@ -28,10 +28,10 @@ struct program {
     atomic_int references;
     pthread_mutex_t lock; /* Guards `c`, the building of units, and printing. */
     compilation c;
+    input_reader *read;
     front_end *translate;
-    const void *input;         /* Until it has been translated. */
-    const source_file *source; /* If memos are kept: the whole input. */
-    const source_file *first_source;
+    const void *input; /* Until it has been translated. */
+    int sources_read;  /* Before translation. */
     array_program ir, outline; /* The host may read the outline while `ir` is being made. */
     simd_level level;
     printer *print;
@@ -65,8 +65,6 @@ static void run_front_end(compilation *c, void *argument) {
     stop_if_reported(c);
     survey_needs(&c->pool, &p->ir);
     p->input = NULL;
-    if (c->source_count > 1)
-        p->source = NULL;
     if (!p->outline.global_count)
         p->outline =
             (array_program){.declarations = p->ir.declarations, .global_count = p->ir.global_count};
@@ -113,15 +111,18 @@ static cache_key memo_key(const generation *first) {
                                  first->unit.in_parts};
     cache_key key = {0};
     cache_key_add(&key, choices, sizeof choices);
-    cache_key_add_string(&key, p->source->name);
-    cache_key_add_string(&key, p->source->text);
+    for (int k = 0; k < p->c.sources.count; k++) {
+        const source_file *source = p->c.sources.at[k];
+        cache_key_add_string(&key, source->name);
+        cache_key_add_string(&key, source->text);
+    }
     return key;
 }
 
 static void carry_notes(compilation *c, void *argument) {
     recollection *memo = argument;
     program *p = memo->jobs->p;
-    notes n = {memo->bytes, &c->pool, p->source};
+    notes n = {memo->bytes, c};
     if (memo->jobs->kind == UNIT_SCALAR)
         carry_outline(&n, &p->outline);
     for (generation *job = memo->jobs; job < memo->jobs + memo->count; job++) {
@@ -155,7 +156,7 @@ static metro_status generate(program *p, generation *jobs, build_unit *units, in
     }
     if (!status)
         status = build_units(units, (size_t)count, p->level, error);
-    if (!status && p->source)
+    if (!status && p->c.sources.count == p->sources_read)
         remember(p, jobs, units, count);
     return status;
 }
@@ -163,7 +164,7 @@ static metro_status generate(program *p, generation *jobs, build_unit *units, in
 static metro_status recall_or_generate(program *p, generation *jobs, build_unit *units, int count,
                                        metro_error *error) {
     text saved = {0};
-    if (!p->source || !memo_read(memo_key(jobs), p->level, units, (size_t)count, &saved))
+    if (!memo_read(memo_key(jobs), p->level, units, (size_t)count, &saved))
         return generate(p, jobs, units, count, error);
     recollection memo = {jobs, count, {.from = saved.chars, .limit = saved.length}};
     metro_status status = compilation_run(&p->c, carry_notes, &memo, error);
@@ -190,17 +191,14 @@ static metro_status build(program *p, unit_kind first, int count, bool in_parts,
     return status;
 }
 
-/* Replaces the input, a name and perhaps a text, with a source that the program owns. */
-static void take_source(compilation *c, void *argument) {
+static void read_input(compilation *c, void *argument) {
     program *p = argument;
-    const source_file *given = p->input;
-    p->input = p->source = given->text ? source_new(c, given->name, given->text)
-                                       : source_load(c, given->name, (place){0});
-    p->first_source = p->source;
+    p->input = p->read(c, p->input);
+    p->sources_read = c->sources.count;
 }
 
-static program *compile(front_end *translate, const void *input, bool is_source,
-                        metro_error *error) {
+program *program_compile(input_reader *read, front_end *translate, const void *input,
+                         metro_error *error) {
     program *p = calloc(1, sizeof *p);
     if (!p) {
         fail_memory(error);
@@ -208,28 +206,16 @@ static program *compile(front_end *translate, const void *input, bool is_source,
     }
     atomic_init(&p->references, 1);
     pthread_mutex_init(&p->lock, NULL);
+    p->read = read;
     p->translate = translate;
     p->input = input;
     if (simd_choose(&p->level, error) ||
-        (is_source && compilation_run(&p->c, take_source, p, error)) ||
+        compilation_run(&p->c, read_input, p, error) ||
         build(p, UNIT_SCALAR, EAGER_UNITS, false, error)) {
         program_release(p);
         return NULL;
     }
     return p;
-}
-
-program *program_compile(front_end *translate, const void *input, metro_error *error) {
-    return compile(translate, input, false, error);
-}
-
-program *program_compile_source(front_end *translate, const char *name, const char *chars,
-                                metro_error *error) {
-    return compile(translate, &(source_file){.name = name, .text = chars}, true, error);
-}
-
-const source_file *program_source(const program *p) {
-    return p->first_source;
 }
 
 program *program_retain(program *p) {

@@ -13,20 +13,16 @@ typedef struct entry_point {
     const fault_site *const *sites; /* Site n is sites[n - 1]. */
 } entry_point;
 
-/* Fills b->program from `input`. */
+/* Makes sources in `c` of all that `input` says, and gives a form of it that lasts as long as `c`. */
+typedef const void *input_reader(compilation *c, const void *input);
+
+/* Fills b->program from what a reader gave. */
 typedef void front_end(array_builder *b, const void *input);
 
-/* Builds the entry points that every run needs. The program starts with one reference. */
-program *program_compile(front_end *translate, const void *input, metro_error *error);
-
-/* The same for a front end whose whole input is a source_file: `chars`, or if that is NULL the file
- * `name`. Unless it includes other files, a source that was built before is not translated again.
- */
-program *program_compile_source(front_end *translate, const char *name, const char *chars,
-                                metro_error *error);
-
-/* What program_compile_source was given, or read. */
-const source_file *program_source(const program *p);
+/* Builds the entry points that every run needs. Sources that were built before are not translated
+ * again, unless the front end adds to them. The program starts with one reference. */
+program *program_compile(input_reader *read, front_end *translate, const void *input,
+                         metro_error *error);
 
 program *program_retain(program *p);
 void program_release(program *p);
