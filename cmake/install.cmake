@@ -36,6 +36,7 @@ install(FILES "${PROJECT_BINARY_DIR}/metrolane-config-version.cmake" DESTINATION
 install(FILES include/metrolane.h TYPE INCLUDE)
 install(FILES docs/metrolane.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES LICENSE TYPE DOC)
+install_notices("${CMAKE_INSTALL_DOCDIR}/libraries")
 
 # Paths are relative to the file itself, so that `--prefix` may be given when installing.
 file(RELATIVE_PATH to_headers "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig"

@@ -11,6 +11,7 @@ set_target_properties(python_core PROPERTIES OUTPUT_NAME _core SUFFIX .abi3.so
 if(SKBUILD)
   install(TARGETS python_core DESTINATION metrolane)
   install(TARGETS metrolane DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  install_notices("${SKBUILD_METADATA_DIR}/licenses/libraries")
 else() # The tests import the package from the build folder.
   file(MAKE_DIRECTORY "${package}")
   file(GLOB modules CONFIGURE_DEPENDS python/metrolane/*.py)
