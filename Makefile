@@ -3,15 +3,25 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 VENV := .venv
-PYTEST = METROLANE="$(abspath $(BUILD))/metrolane" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
-    $(VENV)/bin/pytest -n $(JOBS)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all deps demo test sanitize fuzz lint format clean
+# In the tests, `cc` is the compiler that built the library.
+TESTING = PATH="$(abspath $(BUILD))/compiler:$$PATH" METROLANE_CACHE="$(abspath $(BUILD))/cache"
+PROGRAM = metrolane
+CTEST = $(TESTING) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+PYTEST = $(TESTING) METROLANE="$(abspath $(BUILD))/$(PROGRAM)" $(VENV)/bin/pytest -n $(JOBS)
+
+# $(call build,CMAKE OPTIONS,TARGETS)
+define build
+cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS)
+cmake --build $(BUILD) --parallel $(JOBS) $(if $(2),--target $(2))
+endef
+
+.PHONY: all deps demo test-programs test test-clang test-arm64 sanitize sanitize-threads fuzz \
+    lint format clean
 
 all:
-	cmake -S . -B $(BUILD) -DMETRO_TESTS=$(if $(WITH_TESTS),ON,OFF) $(CMAKE_FLAGS)
-	cmake --build $(BUILD) --parallel $(JOBS)
+	$(call build,-DMETRO_TESTS=OFF)
 
 deps:
 	@scripts/install-packages build python
@@ -24,26 +34,59 @@ demo:
 	    --seed 1986 -o $(BUILD)/demo-run
 	$(BUILD)/metrolane report $(BUILD)/demo-run
 
-test: $(VENV)/ready
+test-programs:
 	@scripts/install-packages build python test mpi
-	@$(MAKE) all WITH_TESTS=1
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(call build,-DMETRO_TESTS=ON)
+
+test: $(VENV)/ready test-programs
+	@scripts/install-packages test-tools
+	$(CTEST) $(CTEST_FLAGS)
 	$(PYTEST) $(PYTEST_FLAGS)
 
+test-clang:
+	@scripts/install-packages clang
+	@$(MAKE) test BUILD=build-clang CMAKE_FLAGS="$(CMAKE_FLAGS) -DCMAKE_C_COMPILER=clang"
+
+# What is left out would need an arm64 Python or MPI, or starts arm64 programs of its own.
+ARM64_OPTIONS = -DCMAKE_TOOLCHAIN_FILE=cmake/arm64.cmake -DMETRO_TESTS=ON -DMETRO_MPI=OFF \
+    -DARM64_LIBRARIES="$(abspath $(BUILD))/libraries"
+test-arm64: override BUILD = build-arm64
+test-arm64: PROGRAM = emulated/metrolane
+test-arm64: $(VENV)/ready
+	@scripts/install-packages build arm64 test-tools
+	test -d $(BUILD)/libraries/usr || scripts/arm64-libraries $(BUILD)/libraries
+	$(call build,$(ARM64_OPTIONS))
+	$(CTEST) $(CTEST_FLAGS)
+	$(PYTEST) --ignore tests/python -m "not native" $(PYTEST_FLAGS)
+
 # Python can load a sanitized module only if the runtime comes first, and does not free all it owns.
+SANITIZED = -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized -DMETRO_TESTS=ON -DMETRO_MPI=OFF
+MEMORY_CHECKS = address,undefined
 sanitize: override BUILD = build-sanitize
-sanitize:
-	@$(MAKE) test BUILD=$(BUILD) PYTEST_FLAGS="--ignore tests/python -m 'not unsanitized'" \
-	    CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETRO_SANITIZE=address,undefined"
-	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libubsan.so)" \
-	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized"
+sanitize: $(VENV)/ready
+	@scripts/install-packages build python test test-tools clang
+	$(call build,$(SANITIZED) -DMETRO_SANITIZE=$(MEMORY_CHECKS))
+	$(CTEST) $(CTEST_FLAGS)
+	$(PYTEST) --ignore tests/python -m "not unsanitized" $(PYTEST_FLAGS)
+	LD_PRELOAD="$$(clang -print-file-name=libclang_rt.asan-$$(uname -m).so)" \
+	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized" $(PYTEST_FLAGS)
+
+THREADED = api_threads api_ranks ir_lanes ir_parts run_run stats_check stats_long_chains \
+    toolchain_build
+sanitize-threads: override BUILD = build-threads
+sanitize-threads: export TSAN_OPTIONS = halt_on_error=1
+sanitize-threads: $(VENV)/ready
+	@scripts/install-packages build python test clang
+	$(call build,$(SANITIZED) -DMETRO_SANITIZE=thread,metrolane $(THREADED))
+	$(CTEST) -R "^($$(echo $(THREADED) | tr ' ' '|'))$$"
+	$(PYTEST) tests/cli/test_long_runs.py
 
 # make fuzz SECONDS=600 TARGETS=data. The seconds are processor time, for each target.
 SECONDS ?= 60
 TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 fuzz: override BUILD = build-fuzz
 fuzz:
-	@scripts/install-packages build python fuzz
+	@scripts/install-packages build python clang fuzz
 	cmake -S . -B $(BUILD) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_C_FLAGS="-O1 -g1" \
 	    -DMETRO_TESTS=OFF -DMETRO_FUZZ=ON -DMETRO_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS) --target metrolane $(TARGETS:%=fuzz_%)
@@ -57,7 +100,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
-	$(VENV)/bin/python scripts/check_layers.py src
+	$(VENV)/bin/python scripts/check_layers.py .
 	$(VENV)/bin/python scripts/list_functions.py --check
 	cmake -S . -B $(BUILD) -DMETRO_TESTS=ON $(CMAKE_FLAGS)
 	@echo clang-tidy; $(VENV)/bin/python scripts/tidy.py $(BUILD) $(filter %.c,$(C_FILES))
@@ -68,7 +111,7 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff format
 
 clean:
-	rm -rf build build-sanitize build-fuzz $(VENV)
+	rm -rf build build-*/ $(VENV)
 
 $(VENV)/ready: scripts/requirements.txt
 	@scripts/install-packages python

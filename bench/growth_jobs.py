@@ -173,7 +173,9 @@ JOBS = {
     "formula": Job(by_formula, {"parameters": 20, "draws": 4000, "chains": 8}),
     "C file": Job(partial(by_default, C_FILE), FIT),
     "callback": Job(partial(by_default, "callback"), FIT, (C_API, PYTHON)),
-    "cold build": Job(lambda lines: sample(long_model(lines), draws=10, warmup=0), LINES, cold=True),
+    "cold build": Job(
+        lambda lines: sample(long_model(lines), draws=10, warmup=0), LINES, cold=True
+    ),
     "cached build": Job(lambda lines: sample(long_model(lines), draws=10, warmup=0), LINES),
     "check": Job(lambda lines: ["check", *long_model(lines)], LINES),
     "logp": Job(logp, {"rows": 10000, "parameters": 100, "draws": 400}),

@@ -21,3 +21,14 @@ foreach(example IN LISTS examples)
   target_link_libraries(example_${name} PRIVATE metrolane_shared m)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
+
+# The Makefile puts this folder first on PATH, so that models are built as the library was.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/compiler")
+file(CREATE_LINK "${CMAKE_C_COMPILER}" "${PROJECT_BINARY_DIR}/compiler/cc" SYMBOLIC)
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/emulated/metrolane"
+       CONTENT "#!/bin/sh\nexec '${emulator}' '$<TARGET_FILE:metrolane>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()

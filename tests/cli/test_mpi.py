@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.native]
 
 FILES = ["draws.npy", "run.json", "summary.csv"]
 LOCAL = ["--timeout", "100", "--mca", "btl", "self,vader", "--mca", "pml", "ob1"]
@@ -52,7 +52,7 @@ metro_status metro_define_target(const metro_data *data, metro_callbacks *c, met
 
 @pytest.fixture
 def mpirun(metrolane):
-    program = metrolane("--version").args[0].with_name("metrolane-mpi")
+    program = metrolane.path.with_name("metrolane-mpi")
     if not program.exists():
         assert not os.environ.get("METROLANE_NEEDS_MPI"), "metrolane-mpi was not built"
         pytest.skip("metrolane-mpi is built only where MPI is installed")

@@ -64,9 +64,10 @@ def test_the_command_line(metrolane, assert_mean):
     assert_mean(np.square(run["x.1"] - 2), 1)
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_program_that_uses_the_shared_library(metrolane, linked):
-    library = metrolane("--help").args[0].with_name("libmetrolane.so")
+    library = metrolane.path.with_name("libmetrolane.so")
     Path("my model.c").write_text(MODEL)
     Path("host.c").write_text(HOST)
     flags = ["-Wl,--no-as-needed", library, f"-Wl,-rpath,{library.parent}"] if linked else []
