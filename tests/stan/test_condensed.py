@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy import stats
 
 REGRESSION = """
 data { int N; int K; matrix[N, K] X; vector[N] y; vector[N] w; }
@@ -130,3 +131,20 @@ def test_sums_that_are_used_after_their_loop(stan):
         return terms.sum() + (b[0] + ((y - own) ** 2).sum()) * b[0] * (own > 0).sum()
 
     stan.assert_density(source, reference, [[0.5, -1], [1, 2]], {"N": 40, "y": y, "g": g})
+
+
+@pytest.mark.parametrize("rows", [6, 7, 200])
+def test_many_vectors_with_one_mean(stan, rows):
+    source = """
+    data { int N; array[N] row_vector[3] y; } parameters { vector[3] mu; matrix[3, 3] A; }
+    model { target += multi_normal_lpdf(y | mu, add_diag(tcrossprod(A), 1)); }"""
+    rng = np.random.default_rng(5)
+    y = rng.normal(2, 3, (rows, 3))
+
+    def reference(p):
+        root = p[3:].reshape(3, 3).T
+        return stats.multivariate_normal(p[:3], root @ root.T + np.eye(3)).logpdf(y).sum()
+
+    stan.assert_density(source, reference, rng.normal(size=(2, 12)), {"N": rows, "y": y})
+    y[-1, 1] = np.nan
+    assert "not a number" in stan.error(source, {"N": rows, "y": y}, np.zeros(12))

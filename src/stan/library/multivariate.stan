@@ -11,20 +11,39 @@ int vector_count__(any y, any mu) {
 vector nth__(sequence x, int n) { return x; }
 vector nth__(array[] any x, int n) { return x[n]; }
 
-vector residual__(vector y, vector mu) {
+void comparable__(vector y, vector mu) {
   same_size__(size(y), size(mu));
   for (k in 1 : size(y)) located__(y[k], mu[k]);
-  return y - mu;
 }
+vector residual__(vector y, vector mu) { comparable__(y, mu); return y - mu; }
 void factor__(matrix l) { square__(l); cholesky_factor_cov_check__(l); }
 real mahalanobis__(vector residual, matrix l) { return dot_self(mdivide_left_tri_low(l, residual)); }
 
+real each_mahalanobis__(any y, any mu, matrix l) {
+  real squares = 0;
+  for (n in 1 : vector_count__(y, mu)) squares += mahalanobis__(residual__(nth__(y, n), nth__(mu, n)), l);
+  return squares;
+}
+real all_mahalanobis__(sequence y, any mu, matrix l) { return each_mahalanobis__(y, mu, l); }
+real all_mahalanobis__(array[] any y, array[] any mu, matrix l) { return each_mahalanobis__(y, mu, l); }
+// Many vectors of data with one mean. Each row of the inverse of l then makes a sum of squares that
+// is linear in the data, which condenses as a regression's does.
+real all_mahalanobis__(array[] any y, sequence mu, matrix l) {
+  int K = rows(l);
+  if (varies__(y[1, 1]) || size(y) <= 2 * K) return each_mahalanobis__(y, mu, l);
+  matrix[K, K] whitener = mdivide_left_tri_low(l, identity_matrix(K));
+  vector[K] centre = mdivide_left_tri_low(l, nth__(mu, 1));
+  real squares = 0;
+  for (n in 1 : size(y)) comparable__(nth__(y, n), nth__(mu, n));
+  for (k in 1 : K)
+    for (n in 1 : size(y)) squares += square(dot_product(whitener[k], y[n]) - centre[k]);
+  return squares;
+}
+
 real multi_normal_cholesky_lpdf(any y, any mu, matrix l) {
   int count = vector_count__(y, mu);
-  real squares = 0;
   factor__(l);
-  for (n in 1 : count) squares += mahalanobis__(residual__(nth__(y, n), nth__(mu, n)), l);
-  return -0.5 * squares - count * log_diagonal__(l) - count * (rows(l) * log_root_2_pi__());
+  return -0.5 * all_mahalanobis__(y, mu, l) - count * log_diagonal__(l) - count * (rows(l) * log_root_2_pi__());
 }
 real multi_normal_lpdf(any y, any mu, matrix sigma) {
   return multi_normal_cholesky_lupdf(y | mu, cholesky_decompose(sigma));
