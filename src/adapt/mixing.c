@@ -26,6 +26,13 @@ static double greatest_correlation(const history *past, size_t lag, const double
     return greatest;
 }
 
+/* A smaller correlation is noise. The greatest of dim estimates from n points each is about
+ * sqrt(2 log dim / n) even if all are truly 0, which matters where memory keeps the ring short. */
+static double least_telling(const history *past) {
+    double points = (double)(past->capacity * past->all->chains);
+    return fmax(0.15, sqrt(2 * log((double)past->all->dim) / points));
+}
+
 /* Doubles the lag until the correlation has halved, and takes the decay to be exponential. */
 metro_status mixing_time(const history *past, double *tau, metro_error *error) {
     const ensemble *all = past->all;
@@ -43,7 +50,7 @@ metro_status mixing_time(const history *past, double *tau, metro_error *error) {
         rho = fmax(longer, 0.5 * rho * rho); /* Noise must not hide a slow decay. */
     }
     free(squares);
-    double each = pow(rho > 0.15 ? rho : 1e-3, 1 / ((double)lag * past->spacing));
+    double each = pow(rho > fmin(least_telling(past), 0.5) ? rho : 1e-3, 1 / ((double)lag * past->spacing));
     *tau = rho < 1 ? (1 + each) / (1 - each) : INFINITY;
     return METRO_OK;
 }
