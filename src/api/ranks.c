@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "run/run.h"
+#include "target/extras.h"
 
 typedef struct greeting {
     metro_error fault;
@@ -17,11 +18,18 @@ static uint64_t mixed(uint64_t sum, const void *bytes, size_t size) {
 
 static uint64_t digest(const metro_target *target) {
     const model_origin *origin = &target->origin;
-    const uint64_t facts[] = {target->dim, target->column_count, target->has_gradient,
-                              origin->seed};
+    const uint64_t facts[] = {target->dim, target->column_count, target->has_gradient, origin->seed,
+                              origin->is_log};
     uint64_t sum = checksum_of(facts, sizeof facts);
     for (size_t i = 0; i < origin->file_count; i++)
         sum = mixed(sum, origin->files[i].chars, origin->files[i].length);
+    for (size_t i = 0; i < origin->bound_count; i++) {
+        const metro_bound *bound = &origin->bounds[i];
+        sum = mixed(sum, bound->name, strlen(bound->name));
+        sum = mixed(sum, &(interval){bound->lower, bound->upper}, sizeof(interval));
+    }
+    if (target->extras)
+        sum = mixed(sum, target->extras->support, target->dim * sizeof(interval));
     for (const model_datum *datum = origin->data; datum < origin->data + origin->datum_count;
          datum++)
         sum = mixed(sum, datum->integers ? (const void *)datum->integers : datum->reals,

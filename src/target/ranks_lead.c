@@ -263,7 +263,6 @@ void ranks_lead(leader *lead, metro_target *target, evaluator own) {
     target->methods = &lead->methods;
     target->thread_safe = false;
     if (direct) {
-        ((target_extras *)target->extras)->batches_all = false;
         direct->methods = &lead->methods;
         direct->thread_safe = false;
     }

@@ -182,6 +182,18 @@ static void a_fault_on_one_rank_ends_the_run(UNUSED_STATE) {
     disband();
 }
 
+static void assert_rank_1_differs(void) {
+    assert_int_equal(assemble(2), METRO_ERROR_DATA);
+    assert_contains(team->error.message, "rank 1 has another model");
+    disband();
+}
+
+static metro_target *formula_above(double lower, bool is_log) {
+    metro_error error;
+    metro_bound bound = {"x", lower, 2};
+    return target_of_model(metro_model_from_formula("x", is_log, &bound, 1, &error), &error);
+}
+
 static void ranks_that_differ_all_refuse(UNUSED_STATE) {
     give_callbacks(2, false);
     fail(&team[2].error, METRO_ERROR_FILE, "no such file");
@@ -189,12 +201,19 @@ static void ranks_that_differ_all_refuse(UNUSED_STATE) {
     assert_string_equal(team->error.message, "no such file (on rank 2)");
     disband();
 
-    metro_callbacks other = standard_normal(3);
-    give_callbacks(1, false);
-    team[1].target = metro_target_from_callbacks(&other, NULL);
-    assert_int_equal(assemble(2), METRO_ERROR_DATA);
-    assert_contains(team->error.message, "rank 1 has another model");
-    disband();
+    metro_callbacks others[] = {standard_normal(3), model_of(&team[1], false)};
+    others[1].lower = (double[]){1, -INFINITY};
+    for (int k = 0; k < 2; k++) {
+        give_callbacks(1, false);
+        team[1].target = metro_target_from_callbacks(&others[k], NULL);
+        assert_rank_1_differs();
+    }
+    team[0].target = formula_above(0, true);
+    team[1].target = formula_above(1, true);
+    assert_rank_1_differs();
+    team[0].target = formula_above(0, true);
+    team[1].target = formula_above(0, false);
+    assert_rank_1_differs();
 }
 
 int main(void) {
