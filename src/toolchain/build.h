@@ -6,8 +6,7 @@
 #include "lanes/lanes.h"
 #include "toolchain/cache.h"
 
-/* Generated C that includes no header and links against nothing but the host's memset and memcpy.
- */
+/* Generated C, which includes no header and needs nothing of the host but memset and memcpy. */
 typedef struct build_unit {
     const char *source;
     const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,10 +41,6 @@ file_path cache_entry(const folder *cache, cache_key key, const char *extension)
     return folder_file(cache, name);
 }
 
-void cache_touch(const char *entry) {
-    utimensat(AT_FDCWD, entry, NULL, 0);
-}
-
 /* dlopen crashes on a damaged file, so each ends in a seal: the hash of its key and its bytes. */
 bool cache_read(const folder *cache, cache_key key, const char *extension, text *bytes) {
     file_path entry = cache_entry(cache, key, extension);
@@ -51,7 +48,7 @@ bool cache_read(const folder *cache, cache_key key, const char *extension, text 
         bytes->length -= sizeof key;
         cache_key_add(&key, bytes->chars, bytes->length);
         if (memcmp(bytes->chars + bytes->length, &key, sizeof key) == 0) {
-            cache_touch(entry.path);
+            utimensat(AT_FDCWD, entry.path, NULL, 0);
             return true;
         }
     }
@@ -64,12 +61,14 @@ static metro_status seal_and_publish(const char *draft, const text *bytes, cache
                                      const char *entry, metro_error *error) {
     cache_key_add(&key, bytes->chars, bytes->length);
     metro_status status = file_append(draft, &key, sizeof key, error);
-    return status ? status : file_publish(draft, entry, error);
+    if (!status && (chmod(draft, S_IRUSR | S_IWUSR) || rename(draft, entry)))
+        status = fail_file(error, "write", entry);
+    return status;
 }
 
 void cache_write(const folder *cache, cache_key key, const char *extension, const text *bytes) {
     folder scratch;
-    if (cache_scratch(cache, &scratch, NULL))
+    if (bytes->failed || cache_scratch(cache, &scratch, NULL))
         return;
     file_path draft = folder_file(&scratch, extension);
     if (!file_append(draft.path, bytes->chars, bytes->length, NULL))

@@ -25,12 +25,10 @@ metro_status cache_scratch(const folder *cache, folder *scratch, metro_error *er
 
 file_path cache_entry(const folder *cache, cache_key key, const char *extension);
 
-/* Records that an entry is in use, so that cache_trim takes it last. */
-void cache_touch(const char *entry);
-
 #define CACHED_CODE "so"
 
-/* Reads an entry into `bytes`, which starts empty. False if it is absent or damaged. */
+/* Reads an entry into `bytes`, which starts empty, and marks it as used. False if it is absent or
+ * damaged. */
 bool cache_read(const folder *cache, cache_key key, const char *extension, text *bytes);
 
 /* For an entry that can be done without, so that a failure is of no interest. */

@@ -4,7 +4,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -31,12 +30,6 @@ metro_status file_append(const char *path, const void *bytes, size_t length, met
         return fail_file(error, "write", path);
     bool whole = fwrite(bytes, 1, length, file) == length;
     return fclose(file) == 0 && whole ? METRO_OK : fail_file(error, "write", path);
-}
-
-metro_status file_publish(const char *draft, const char *path, metro_error *error) {
-    if (chmod(draft, S_IRUSR | S_IWUSR) || rename(draft, path))
-        return fail_file(error, "write", path);
-    return METRO_OK;
 }
 
 void *file_load(const char *path, metro_error *error) {

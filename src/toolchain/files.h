@@ -23,9 +23,6 @@ void folder_remove(const char *path);
 /* Adds to the end of a file, making it if need be. */
 metro_status file_append(const char *path, const void *bytes, size_t length, metro_error *error);
 
-/* Makes a file private and renames it, in one step for those who read `path`. */
-metro_status file_publish(const char *draft, const char *path, metro_error *error);
-
 /* A handle from dlopen, or NULL. */
 void *file_load(const char *path, metro_error *error);
 

@@ -74,8 +74,7 @@ void memo_write(cache_key input, simd_level level, const build_unit *units, size
     text_append(&memo, notes->chars, notes->length);
     for (size_t i = 0; i < count; i++)
         text_append(&memo, (const char *)&units[i].key, sizeof units[i].key);
-    if (!memo.failed)
-        cache_write(&cache, input, MEMO, &memo);
+    cache_write(&cache, input, MEMO, &memo);
     if (input.low % MEMOS_PER_TRIM == 0)
         cache_trim(&cache);
     text_free(&memo);

@@ -17,6 +17,7 @@ static const char user_flags[] = "-O2 -Werror=implicit-function-declaration -Wer
 
 enum { MAX_INPUT_BYTES = 64 << 20 };
 
+#define INPUTS "inputs"
 #define RULE "rule.d"
 
 typedef struct user_build {
@@ -108,17 +109,13 @@ static text source_arguments(const user_build *build) {
 
 /* Asks the compiler what the source includes, and saves the list for the next time. */
 static metro_status list_inputs(user_build *build, metro_error *error) {
-    file_path list = folder_file(&build->scratch, "inputs");
-    file_path entry = cache_entry(&build->cache, build->key, "inputs");
     text arguments = source_arguments(build);
     add_flags(&arguments, "-M -w");
     metro_status status = compile(build, &arguments, error);
     if (!status)
         status = read_inputs(build, COMPILER_OUTPUT, error);
-    if (!status && build->inputs.length)
-        status = file_append(list.path, build->inputs.chars, build->inputs.length, error);
     if (!status)
-        status = file_publish(list.path, entry.path, error);
+        cache_write(&build->cache, build->key, INPUTS, &build->inputs);
     (void)remove(folder_file(&build->scratch, COMPILER_OUTPUT).path);
     return status;
 }
@@ -166,15 +163,10 @@ static metro_status rebuild(user_build *build, text *code, metro_error *error) {
     return status;
 }
 
-/* A damaged list gives a key that no build has, so it needs no check of its own. */
 static bool read_cached(user_build *build, text *code) {
-    file_path list = cache_entry(&build->cache, build->key, "inputs");
     cache_key key;
-    if (text_read_file(&build->inputs, list.path, MAX_INPUT_BYTES, NULL) ||
-        full_key(build, &key, NULL))
-        return false;
-    cache_touch(list.path);
-    return cache_read(&build->cache, key, CACHED_CODE, code);
+    return cache_read(&build->cache, build->key, INPUTS, &build->inputs) &&
+           !full_key(build, &key, NULL) && cache_read(&build->cache, key, CACHED_CODE, code);
 }
 
 static metro_status describe(user_build *build, const char *path, metro_error *error) {

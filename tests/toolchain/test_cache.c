@@ -87,11 +87,25 @@ static void assert_trim_keeps(int count, off_t size) {
     for (int n = 0; n < count + 2; n++)
         make_old_file(numbered_entry(&cache, n).path, n, size);
     make_old_file("cache/thesis.tex", 0, CACHE_MAX_BYTES);
-    cache_touch(numbered_entry(&cache, 0).path);
+    make_old_file(numbered_entry(&cache, 0).path, count + 2, size);
     cache_trim(&cache);
     for (int n = 0; n < count + 2; n++)
         assert_int_equal(access(numbered_entry(&cache, n).path, F_OK), n == 1 || n == 2 ? -1 : 0);
     assert_int_equal(access("cache/thesis.tex", F_OK), 0);
+}
+
+static void reading_an_entry_makes_it_the_newest(UNUSED_STATE) {
+    folder cache;
+    struct stat about;
+    text bytes = {0};
+    assert_int_equal(cache_open(&cache, NULL), METRO_OK);
+    cache_write(&cache, (cache_key){0}, "so", &(text){.chars = "code", .length = 4});
+    file_path entry = numbered_entry(&cache, 0);
+    assert_int_equal(utimensat(AT_FDCWD, entry.path, (struct timespec[2]){0}, 0), 0);
+    assert_true(cache_read(&cache, (cache_key){0}, "so", &bytes));
+    assert_int_equal(stat(entry.path, &about), 0);
+    assert_true(about.st_mtime > 0);
+    text_free(&bytes);
 }
 
 static void trimming_bounds_the_bytes(UNUSED_STATE) {
@@ -109,6 +123,7 @@ int main(void) {
         SANDBOXED(a_folder_that_others_control_is_refused),
         SANDBOXED(a_file_is_no_cache),
         SANDBOXED(keys_tell_where_pieces_end),
+        SANDBOXED(reading_an_entry_makes_it_the_newest),
         SANDBOXED(trimming_bounds_the_bytes),
         SANDBOXED(trimming_bounds_the_entries),
     };
