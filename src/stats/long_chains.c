@@ -13,17 +13,19 @@
 enum { MOST_SORTED = 1 << 19, BATCHES = 1 << 16, LEAST_BATCHES = 64, MOST_TASKS = 4 };
 
 /* Cell 2 p holds the values between knots p - 1 and p, and cell 2 p + 1 those equal to knot p. */
-enum { KNOTS = 2047, CELLS = 2 * (KNOTS + 1) };
+enum { DEPTH = 11, KNOTS = (1 << DEPTH) - 1, CELLS = 2 * (KNOTS + 1) };
+
+enum { TOGETHER = 8 }; /* The rows that are counted at once. */
 
 /* What is kept of a batch: one draw, and then the means of four functions of its draws. */
 enum { SAMPLED, PLAIN, SCORE, LOW, HIGH, SERIES };
 
 typedef struct census {
     double knots[KNOTS + 1], scores[CELLS];
-    uint64_t counts[CELLS];
+    uint64_t tree[KNOTS + 1], counts[CELLS];
+    size_t last_below[2]; /* The cells of the 5% and 95% knots. */
     double shift, scale, least, most;
-    double sums[SERIES], squares[SERIES];
-    bool is_finite;
+    double sum, squares; /* Of PLAIN. */
 } census;
 
 typedef struct long_job {
@@ -48,11 +50,33 @@ static int compare(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-static size_t cell_of(const census *t, double x) {
-    size_t below = 0;
-    for (size_t step = (KNOTS + 1) / 2; step; step /= 2)
-        below += t->knots[below + step - 1] < x ? step : 0;
-    return 2 * below + (t->knots[below] == x);
+/* Node n of the tree has the children 2 n and 2 n + 1, and its leaves are the places among knots.
+ */
+static void plant_tree(census *t) {
+    for (size_t first = 1, gap = KNOTS + 1; gap > 1; first *= 2, gap /= 2) {
+        for (size_t k = 0; k < first; k++)
+            t->tree[first + k] = ordered_bits(t->knots[k * gap + gap / 2 - 1] + 0.0);
+    }
+}
+
+/* A search waits on each of its loads, so several go side by side, with no branch. */
+static void find_cells(const census *t, const double x[TOGETHER], size_t cells[TOGETHER]) {
+    uint64_t keys[TOGETHER], nodes[TOGETHER];
+#pragma GCC unroll 8
+    for (int k = 0; k < TOGETHER; k++) {
+        keys[k] = ordered_bits(x[k] + 0.0);
+        nodes[k] = 1;
+    }
+    for (int depth = 0; depth < DEPTH; depth++) {
+#pragma GCC unroll 8
+        for (int k = 0; k < TOGETHER; k++)
+            nodes[k] += nodes[k] + (t->tree[nodes[k]] < keys[k]);
+    }
+#pragma GCC unroll 8
+    for (int k = 0; k < TOGETHER; k++) {
+        size_t below = nodes[k] - (KNOTS + 1);
+        cells[k] = 2 * below + (t->knots[below] == x[k]);
+    }
 }
 
 /* `sampled` is a column of the digest. */
@@ -67,7 +91,6 @@ static void place_knots(const long_job *job, census *t, const double *sampled) {
     qsort(t->knots, KNOTS, sizeof *t->knots, compare);
     t->knots[KNOTS] = t->least = INFINITY;
     t->most = -INFINITY;
-    t->is_finite = true;
     t->shift = t->knots[KNOTS / 2];
     double half_range = t->knots[KNOTS - 1] / 2 - t->knots[0] / 2;
     t->scale = half_range > 0 ? 1 / fmax(half_range, 0x1p-1000) : 1;
@@ -77,48 +100,86 @@ static void place_knots(const long_job *job, census *t, const double *sampled) {
         t->scores[2 * p] = job->knot_scores[p == KNOTS ? 2 * p - 2 : p ? 2 * p - 1 : 0];
         t->scores[2 * p + 1] = p < KNOTS ? job->knot_scores[p + tied - 1] : 0;
     }
+    plant_tree(t);
+    size_t cells[TOGETHER];
+    find_cells(t, (double[TOGETHER]){t->knots[KNOTS / 20], t->knots[KNOTS - 1 - KNOTS / 20]},
+               cells);
+    memcpy(t->last_below, cells, sizeof t->last_below);
 }
 
-static void take(census *t, double x, double *batch_sums) {
-    size_t cell = cell_of(t, x);
-    const double values[SERIES] = {[PLAIN] = (x - t->shift) * t->scale,
-                                   [SCORE] = t->scores[cell],
-                                   [LOW] = x <= t->knots[KNOTS / 20],
-                                   [HIGH] = x <= t->knots[KNOTS - 1 - KNOTS / 20]};
-    t->counts[cell]++;
-    t->is_finite &= isfinite(x);
-    t->least = x < t->least ? x : t->least;
-    t->most = x > t->most ? x : t->most;
-    for (int s = PLAIN; s < SERIES; s++) {
-        t->sums[s] += values[s];
-        t->squares[s] += values[s] * values[s];
-        batch_sums[s] += values[s];
+/* SCORE, LOW or HIGH. The last two tell whether a value is at most the 5% or the 95% knot. */
+static double cell_value(const census *t, int which, size_t cell) {
+    return which == SCORE ? t->scores[cell] : (double)(int)(cell <= t->last_below[which == HIGH]);
+}
+
+/* Adjacent rows of draws, each with the row of the digest that its chain and batch have. */
+typedef struct strip {
+    const double *values[TOGETHER];
+    double *sums[TOGETHER];
+    size_t rows;
+} strip;
+
+static void take(census *t, const strip *rows, size_t column) {
+    double x[TOGETHER] = {0}, least = t->least, most = t->most, sum = 0, squares = 0;
+    size_t cells[TOGETHER];
+    for (size_t k = 0; k < rows->rows; k++)
+        x[k] = rows->values[k][column];
+    find_cells(t, x, cells);
+    for (size_t k = 0; k < rows->rows; k++) {
+        double plain = (x[k] - t->shift) * t->scale, *sums = rows->sums[k] + column * SERIES;
+        t->counts[cells[k]]++;
+        least = x[k] < least ? x[k] : least;
+        most = x[k] > most ? x[k] : most;
+        sum += plain;
+        squares += plain * plain;
+        sums[PLAIN] += plain;
+#pragma GCC unroll 3
+        for (int which = SCORE; which < SERIES; which++)
+            sums[which] += cell_value(t, which, cells[k]);
+    }
+    t->least = least;
+    t->most = most;
+    t->sum += sum;
+    t->squares += squares;
+}
+
+/* The sampled draw moves along the batch, so that no period in the chain can hide from it. */
+static void sample_batches(const long_job *job, size_t first, size_t count, double *digest) {
+    draws_view draws = job->draws;
+    size_t width = job->digest.columns, chains = draws.chains;
+    for (size_t n = 0; n < job->digest.draws * job->batch; n++) {
+        size_t b = n / job->batch;
+        draws_passing(draws, n);
+        for (size_t c = 0; n % job->batch == b % job->batch && c < chains; c++) {
+            const double *row = draws.values + (n * chains + c) * draws.columns + first;
+            for (size_t j = 0; j < count; j++)
+                digest[(b * chains + c) * width + j * SERIES] = row[j];
+        }
     }
 }
 
-/* The sampled draw moves along the batch, so that no period in the chain can hide from it. Draws
- * after the last whole batch go to a spare one. */
+/* Draws after the last whole batch go to a spare one. */
 static void digest_block(const long_job *job, size_t first, size_t count, census *censuses,
                          double *digest) {
     draws_view draws = job->draws;
     size_t width = job->digest.columns, chains = draws.chains;
     memset(digest, 0, (job->digest.draws + 1) * chains * width * sizeof *digest);
-    for (size_t n = 0; n < job->digest.draws * job->batch; n++) {
-        size_t b = n / job->batch;
-        draws_passing(draws, n);
-        for (size_t i = 0; n % job->batch == b % job->batch && i < chains * count; i++)
-            digest[(b * chains + i / count) * width + i % count * SERIES] =
-                draws.values[(n * chains + i / count) * draws.columns + first + i % count];
-    }
+    sample_batches(job, first, count, digest);
     for (size_t j = 0; j < count; j++)
         place_knots(job, &censuses[j], digest + j * SERIES);
+    strip rows = {.rows = 0};
     for (size_t n = 0; n < draws.draws; n++) {
         const double *row = draws.values + n * chains * draws.columns + first;
         double *sums = digest + n / job->batch * chains * width;
         draws_passing(draws, n);
         for (size_t c = 0; c < chains; c++, row += draws.columns, sums += width) {
+            rows.values[rows.rows] = row;
+            rows.sums[rows.rows++] = sums;
+            if (rows.rows < TOGETHER && (n + 1 < draws.draws || c + 1 < chains))
+                continue;
             for (size_t j = 0; j < count; j++)
-                take(&censuses[j], row[j], sums + j * SERIES);
+                take(&censuses[j], &rows, j);
+            rows.rows = 0;
         }
     }
 }
@@ -136,7 +197,13 @@ static double quantile_of(const census *t, double count, double p) {
 }
 
 static double variance_of(const census *t, int which, double count) {
-    return (t->squares[which] - t->sums[which] * t->sums[which] / count) / (count - 1);
+    double sum = which == PLAIN ? t->sum : 0, squares = which == PLAIN ? t->squares : 0;
+    for (size_t cell = 0; which != PLAIN && cell < CELLS; cell++) {
+        double value = cell_value(t, which, cell);
+        sum += (double)t->counts[cell] * value;
+        squares += (double)t->counts[cell] * value * value;
+    }
+    return (squares - sum * sum / count) / (count - 1);
 }
 
 /* NaN if the function is constant. */
@@ -173,13 +240,12 @@ static void describe(const long_job *job, const census *t, const metro_statistic
                      metro_statistics *row) {
     double count = (double)(job->draws.draws * job->draws.chains);
     *row = undefined_statistics(row->name);
-    if (!t->is_finite) {
+    if (!isfinite(t->least) || !isfinite(t->most) || isnan(t->sum)) {
         row->caveat = METRO_CAVEAT_NOT_FINITE;
         return;
     }
-    row->mean = t->shift + t->sums[PLAIN] / count / t->scale;
+    row->mean = t->shift + t->sum / count / t->scale;
     row->sd = sqrt(variance_of(t, PLAIN, count)) / t->scale;
-    memcpy(row->histogram, rows[SAMPLED].histogram, sizeof row->histogram);
     row->q5 = quantile_of(t, count, 0.05);
     row->q50 = quantile_of(t, count, 0.5);
     row->q95 = quantile_of(t, count, 0.95);

@@ -18,7 +18,9 @@ static inline double evaluate(const rational f, double x) {
     return above / below;
 }
 
-/* The standard normal quantile for 1.4e-11 < p <= 1/2, by Wichura's algorithm AS 241 (1988). */
+/* The standard normal quantile for 1.4e-11 < p <= 1/2, by Wichura's algorithm AS 241 (1988).
+ * Every summary makes a table of these, and the runtime's own takes three steps of Newton's method.
+ */
 static double lower_normal_quantile(double p) {
     static const rational centre = {
         {2509.0809287301226727, 33430.575583588128105, 67265.770927008700853, 45921.953931549871457,
