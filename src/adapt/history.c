@@ -19,20 +19,34 @@ static size_t choose_capacity(const history *past) {
     return (size_t)fmax(LEAST_SNAPSHOTS, fmin(wanted, affordable));
 }
 
+/* For the snapshots, means and variances: in `room`, or else in new memory. */
+static bool make_room(history *past, lanes *room) {
+    size_t layer = past->all->group_count * past->width;
+    if (!(past->snapshots = room ? room : lanes_alloc((past->capacity + 2) * layer)))
+        return false;
+    past->means = past->snapshots + past->capacity * layer;
+    past->variances = past->means + layer;
+    return true;
+}
+
 metro_status history_open(history *past, const ensemble *all, bool with_gradient,
                           metro_error *error) {
     *past = (history){.all = all,
                       .with_gradient = with_gradient,
                       .width = SNAPSHOT_X + (with_gradient ? 2 : 1) * all->dim};
     past->capacity = choose_capacity(past);
-    size_t layer = all->group_count * past->width;
-    past->snapshots = lanes_alloc((past->capacity + 2) * layer);
     past->times = calloc(past->capacity, sizeof *past->times);
     past->cursors = (struct history_cursor *)lanes_alloc(all->group_count);
-    if (!past->snapshots || !past->times || !past->cursors)
+    return make_room(past, NULL) && past->times && past->cursors ? METRO_OK : fail_memory(error);
+}
+
+metro_status history_copy(const history *past, history *copy, metro_error *error) {
+    lanes *own = copy->snapshots;
+    *copy = *past;
+    if (!make_room(copy, own))
         return fail_memory(error);
-    past->means = past->snapshots + past->capacity * layer;
-    past->variances = past->means + layer;
+    memcpy(copy->snapshots, past->snapshots,
+           (size_t)(past->means - past->snapshots) * sizeof(lanes));
     return METRO_OK;
 }
 
@@ -78,6 +92,11 @@ static void measure_group(history *past, size_t g) {
     }
 }
 
+void history_measure(history *past) {
+    for (size_t g = 0; g < past->all->group_count; g++)
+        measure_group(past, g);
+}
+
 bool history_survey(history *past, uint64_t since) {
     size_t count = past->cursors[0].count;
     past->first = count > past->capacity ? count - past->capacity : 0;
@@ -89,8 +108,7 @@ bool history_survey(history *past, uint64_t since) {
     uint64_t span =
         past->times[(count - 1) % past->capacity] - past->times[past->first % past->capacity];
     past->spacing = (double)span / (double)(past->length - 1);
-    for (size_t g = 0; g < past->all->group_count; g++)
-        measure_group(past, g);
+    history_measure(past);
     return true;
 }
 
@@ -109,7 +127,7 @@ double history_spread(const history *past, size_t index, double *mean) {
 double history_average(const history *past, size_t chain, size_t index, size_t begin, size_t end) {
     double sum = 0;
     for (size_t n = begin; n < end; n++)
-        sum += history_at(past, chain / LANES, n)[index].at[chain % LANES];
+        sum += history_value(past, chain, index, n);
     return sum / (double)(end - begin);
 }
 

@@ -34,10 +34,20 @@ metro_status history_record(history *past, group *chains, uint64_t iteration);
 /* Makes the snapshots from iteration `since` on the window. False if that has too few snapshots. */
 bool history_survey(history *past, uint64_t since);
 
+/* Brings the window's moments up to date with its snapshots. */
+void history_measure(history *past);
+
+/* `copy` starts as {0}, and may be filled again. Of its memory it owns only `snapshots`. */
+metro_status history_copy(const history *past, history *copy, metro_error *error);
+
 /* Snapshot n of the window. */
 static inline lanes *history_at(const history *past, size_t group_index, size_t n) {
     size_t place = (past->first + n) % past->capacity;
     return past->snapshots + (group_index * past->capacity + place) * past->width;
+}
+
+static inline double history_value(const history *past, size_t chain, size_t index, size_t n) {
+    return history_at(past, chain / LANES, n)[index].at[chain % LANES];
 }
 
 static inline double history_mean(const history *past, size_t chain, size_t index) {

@@ -50,7 +50,8 @@ metro_status mixing_time(const history *past, double *tau, metro_error *error) {
         rho = fmax(longer, 0.5 * rho * rho); /* Noise must not hide a slow decay. */
     }
     free(squares);
-    double each = pow(rho > fmin(least_telling(past), 0.5) ? rho : 1e-3, 1 / ((double)lag * past->spacing));
+    double each =
+        pow(rho > fmin(least_telling(past), 0.5) ? rho : 1e-3, 1 / ((double)lag * past->spacing));
     *tau = rho < 1 ? (1 + each) / (1 - each) : INFINITY;
     return METRO_OK;
 }
@@ -62,13 +63,13 @@ bool mixing_drifts(const history *past) {
         double late = history_average(past, c, SNAPSHOT_LOG_DENSITY, length - third, length);
         rise += (late - history_average(past, c, SNAPSHOT_LOG_DENSITY, 0, third)) / chains;
         for (size_t n = length - third; n < length; n++)
-            squares += pow(history_average(past, c, SNAPSHOT_LOG_DENSITY, n, n + 1) - late, 2);
+            squares += pow(history_value(past, c, SNAPSHOT_LOG_DENSITY, n) - late, 2);
     }
     return fabs(rise) > 1.5 * sqrt(squares / (chains * (double)third));
 }
 
 static double log_density_at(const history *past, size_t chain, size_t n) {
-    return history_average(past, chain, SNAPSHOT_LOG_DENSITY, n, n + 1);
+    return history_value(past, chain, SNAPSHOT_LOG_DENSITY, n);
 }
 
 uint64_t mixing_arrival(const history *past) {

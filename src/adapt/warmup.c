@@ -8,9 +8,11 @@
 #include "adapt/learn.h"
 #include "adapt/mixing.h"
 #include "adapt/strays.h"
+#include "adapt/tails.h"
 
 enum {
     LEAST_APART = 50,
+    LEAST_WITH_TAILS = 200,
     LONGEST_CLIMB = 1000,
     LONGEST_DIVIDED = 4000,
     LEAST_GAP = 8,
@@ -77,15 +79,23 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
 
 void warmup_close(warmup *warm) {
     history_close(&warm->past);
+    free(warm->tamed.snapshots);
+    warm->tamed = (history){0};
     tuner_close(&warm->tuner);
     length_close(&warm->lengths);
     free(warm->steady_scales);
     warm->steady_scales = NULL;
 }
 
+static bool sounding_is_due(const warmup *warm, uint64_t now) {
+    return warm->stage == WARMUP_APART && warm->next_sounding && now >= warm->next_sounding;
+}
+
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
+    if (iteration == warm->next_review && sounding_is_due(warm, iteration) && !chains->first_chain)
+        tails_sound(chains, warm->all->moves);
     return history_record(&warm->past, chains, iteration);
 }
 
@@ -94,7 +104,7 @@ static double log_gradient_size(const warmup *warm) {
     const ensemble *all = warm->all;
     double sum = 0;
     for (size_t g = 0; g < all->group_count; g++) {
-        const lanes *latest = history_at(&warm->past, g, warm->past.length - 1);
+        const lanes *latest = history_at(warm->window, g, warm->window->length - 1);
         lanes squared, *whitened = all->groups[g].shift;
         preconditioner_whiten(&all->shape, latest + SNAPSHOT_X + all->dim, whitened);
         all->ops->dot(all->dim, whitened, whitened, &squared);
@@ -106,7 +116,7 @@ static double log_gradient_size(const warmup *warm) {
 
 /* How many independent points the window is worth to each chain. */
 static double window_worth(const warmup *warm) {
-    return (double)warm->past.length / fmax(1, warm->tau / warm->past.spacing);
+    return (double)warm->window->length / fmax(1, warm->tau / warm->window->spacing);
 }
 
 /* Given the coordinates before it. A marginal scale would hide a change in a thin direction. */
@@ -136,11 +146,11 @@ static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advic
         length_is_langevin(&warm->lengths))
         return METRO_OK;
     warm->form_reviewed = now;
-    if (leaps_suit(&warm->past))
+    if (leaps_suit(warm->window))
         return METRO_OK;
     metro_precondition before = all->shape.form;
     double iterations = 2 * warm->plan.ess * fmin(warm->tau, (double)now) / (double)all->chains;
-    TRY(form_review(all, &warm->past, advice, iterations * ensemble_cost(all), error));
+    TRY(form_review(all, warm->window, advice, iterations * ensemble_cost(all), error));
     if (all->shape.form != before)
         warm->not_before = now + now / 4;
     return METRO_OK;
@@ -151,17 +161,17 @@ static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advic
  * unless the chains are not closing them. */
 static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error) {
     ensemble *all = warm->all;
-    if (climbing && !history_survey(&warm->past, now - (uint64_t)fmax(4, (double)now / 8)))
+    if (climbing && !history_survey(warm->window, now - (uint64_t)fmax(4, (double)now / 8)))
         return METRO_OK;
-    double before = warm->past.with_gradient ? log_gradient_size(warm) : 0;
-    bool gaps_mislead = warm->past.with_gradient ? climbing : warm->tau > 50 * (double)now;
+    double before = warm->window->with_gradient ? log_gradient_size(warm) : 0;
+    bool gaps_mislead = warm->window->with_gradient ? climbing : warm->tau > 50 * (double)now;
     fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
                          .within_chains = all->shape.factor && gaps_mislead};
-    TRY(fit_preconditioner(&all->shape, &warm->past, advice, error));
+    TRY(fit_preconditioner(&all->shape, warm->window, advice, error));
     if (!climbing)
         TRY(reconsider_form(warm, now, advice, error));
     ensemble_reshaped(all);
-    if (warm->past.with_gradient)
+    if (warm->window->with_gradient)
         tuner_rescale(&warm->tuner, exp(log_gradient_size(warm) - before));
     watch_scales(warm, now);
     warm->fitted = now;
@@ -172,7 +182,7 @@ static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error
 static bool fit_is_due(const warmup *warm, uint64_t now) {
     const ensemble *all = warm->all;
     double work = (double)(now - warm->fitted) * ensemble_cost(all) * (double)all->chains;
-    return fit_cost(&all->shape, &warm->past) < fmax(work, SMALL_FIT) ||
+    return fit_cost(&all->shape, warm->window) < fmax(work, SMALL_FIT) ||
            2 * now >= 3 * warm->fitted;
 }
 
@@ -184,14 +194,14 @@ static double spans_needed(const warmup *warm) {
     if (warm->plan.fits_shape) {
         points = fmax(points, fmin(warm->plan.ess / 40, 1000));
         if (all->shape.factor)
-            points = fmax(points, (warm->past.with_gradient ? 2 : 10) * (double)all->dim);
+            points = fmax(points, (warm->window->with_gradient ? 2 : 10) * (double)all->dim);
     }
     return fmax(4, points / (double)all->chains);
 }
 
 /* The window's length over the length that it needs. */
 static double coverage(const warmup *warm) {
-    return (double)warm->past.length * warm->past.spacing / warm->tau / spans_needed(warm);
+    return (double)warm->window->length * warm->window->spacing / warm->tau / spans_needed(warm);
 }
 
 /* A user's proposals may stand for anything, so only chains that we steer are restarted. */
@@ -223,6 +233,12 @@ static bool survey(warmup *warm, uint64_t now) {
     return history_survey(&warm->past, arrived);
 }
 
+static metro_status choose_window(warmup *warm, metro_error *error) {
+    bool has_tails = warm->all->moves->heavy_count > 0;
+    warm->window = has_tails ? &warm->tamed : &warm->past;
+    return has_tails ? tails_tame(&warm->past, &warm->tamed, error) : METRO_OK;
+}
+
 static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
                                  metro_error *error) {
     bool restarted = false;
@@ -232,28 +248,37 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         survey(warm, now);
         warm->not_before = now + now / 4;
     }
-    TRY(mixing_time(&warm->past, &warm->tau, error));
+    bool drifts = mixing_drifts(&warm->past);
+    bool flies = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
+    if (flies && move_is_open(warm->all->moves)) {
+        warm->next_sounding += !warm->next_sounding;
+        TRY(tails_review(warm->all, &warm->past, drifts, error));
+    }
+    TRY(choose_window(warm, error));
+    TRY(mixing_time(warm->window, &warm->tau, error));
     bool disagree = now >= LEAST_APART && warm->tau > (double)now;
     if ((disagree || warm->plan.divides->count) && may_restart(warm->all))
         note_divides(&warm->past, warm->plan.divides);
-    bool drifts = mixing_drifts(&warm->past);
     double covered = coverage(warm);
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
-    if (!length_is_langevin(&warm->lengths) || has_arrived(warm, now))
-        length_review(&warm->lengths, &warm->past, now);
+    if (flies)
+        length_review(&warm->lengths, warm->window, now);
     if (warm->plan.fits_shape && (drifts || fit_is_due(warm, now)))
         TRY(refit(warm, now, drifts, error));
     TRY(learn_archive(warm->all, &warm->past, now, (double)warm->all->chains * window_worth(warm),
                       drifts, error));
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
-    *settled = !warm->plan.length && now >= warm->not_before && covered >= 1 && !drifts &&
-               warm->lengths.steady && steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
+    bool is_early =
+        now < warm->not_before || (warm->all->moves->heavy_count && now < LEAST_WITH_TAILS);
+    *settled = !warm->plan.length && !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
+               steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;
 }
 
 static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
     bool settled = false;
+    warm->next_sounding = sounding_is_due(warm, now) ? 2 * now : warm->next_sounding;
     if (survey(warm, now))
         TRY(study_window(warm, now, notes, &settled, error));
     /* Waiting will not bring together chains that sit in separate modes. */
@@ -309,7 +334,8 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     warm->stage = WARMUP_OVER;
     if (!survey(warm, now))
         return METRO_OK;
-    TRY(mixing_time(&warm->past, &warm->tau, error));
+    TRY(choose_window(warm, error));
+    TRY(mixing_time(warm->window, &warm->tau, error));
     weigh_summit(&warm->past, &warm->plan.divides->top);
     consider_reopening(warm, now);
     if (warm->stage != WARMUP_OVER || !warm->lengths.tuned)
@@ -317,6 +343,14 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     warm->tau *= TAILS_SLOWER;
     if (!warm->gave_up && !warm->plan.length)
         leaps_consider(warm->all, &warm->past, &warm->tau);
+    return METRO_OK;
+}
+
+static metro_status end_probing(warmup *warm, uint64_t now, metro_error *error) {
+    bool surveyed = survey(warm, now);
+    if (surveyed)
+        TRY(choose_window(warm, error));
+    length_stop_probing(&warm->lengths, surveyed ? warm->window : NULL, now);
     return METRO_OK;
 }
 
@@ -339,7 +373,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         return METRO_OK;
     }
     if (warm->all->moves->probe_centre)
-        length_stop_probing(&warm->lengths, survey(warm, now) ? &warm->past : NULL, now);
+        TRY(end_probing(warm, now, error));
     if (warm->plan.length)
         return last_review(warm, now, error);
     begin_probation(warm, now);

@@ -22,7 +22,8 @@ typedef struct warmup_plan {
 typedef struct warmup {
     ensemble *all;
     warmup_plan plan;
-    history past;
+    history past, tamed; /* See tails.h. */
+    history *window;     /* Within a review: the one of those that fits and times go by. */
     step_tuner tuner;
     length_tuner lengths;
     uint64_t last_review, next_review;
@@ -35,8 +36,9 @@ typedef struct warmup {
     double *steady_scales;          /* The fit has stayed close to these... */
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
-    double fraction;                /* A guess at how much is done. */
-    double tau;                     /* The slowest coordinate's correlation time, in iterations. */
+    uint64_t next_sounding; /* Of the tails, at the first review from then on; 0 for none. */
+    double fraction;        /* A guess at how much is done. */
+    double tau;             /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool tightened; /* Probation has shortened the step. */
 

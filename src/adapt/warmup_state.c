@@ -20,7 +20,8 @@ static void carry_lengths(carrier *c, length_tuner *tuner, const ensemble *all) 
 
 void warmup_carry(carrier *c, warmup *warm, const ensemble *all) {
     CARRY_STRUCT(c, warm, APART(warm->all), APART(warm->plan.divides), APART(warm->past),
-                 APART(warm->tuner), APART(warm->lengths), APART(warm->steady_scales));
+                 APART(warm->tamed), APART(warm->window), APART(warm->tuner), APART(warm->lengths),
+                 APART(warm->steady_scales));
     CARRY_ARRAY(c, warm->steady_scales, all->dim);
     carry_history(c, &warm->past, all->group_count);
     tuner_carry(c, &warm->tuner, all);

@@ -73,6 +73,15 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
     return accepted;
 }
 
+lane_set metropolis_test_aside(group *chains, const lanes *log_hastings) {
+    tally before = chains->count;
+    lanes ratio = *chains->log_ratios;
+    lane_set accepted = metropolis_test(chains, 0, log_hastings, chains->live);
+    chains->count = before;
+    *chains->log_ratios = ratio;
+    return accepted;
+}
+
 void group_count_divergences(group *chains, size_t slot, lane_set suspects) {
     const lanes limit = lanes_of(-5), *ratio = &chains->log_ratios[slot];
     lane_set hopeless = suspects & chains->ops->less(ratio, &limit);

@@ -91,6 +91,9 @@ static inline void group_count_test(group *chains, lane_set accepted) {
  * log q(next|now), or NULL for 0. A NaN rejects. Records the log ratio in the slot. */
 lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed);
 
+/* The same for a side move, which must not count in tuning or judging the first slot's step. */
+lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
+
 /* For a chain that still stands where the trajectory set out. */
 static inline void group_count_hopeless(group *chains, int lane) {
     chains->count.hopeless++;

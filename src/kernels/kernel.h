@@ -13,10 +13,12 @@ typedef struct move {
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
-    bool paired;       /* Its steps come in pairs: see flight.h. */
-    size_t finest;     /* The most steps in a second try (refine.h); 0 for no such tries. */
-    double leap_share; /* Of its iterations: see leap.h. */
-    bool may_tighten;  /* Whether warm-up may raise `settings.accept`. */
+    bool paired;        /* Its steps come in pairs: see flight.h. */
+    size_t finest;      /* The most steps in a second try (refine.h); 0 for no such tries. */
+    double leap_share;  /* Of its iterations: see leap.h. */
+    size_t heavy_count; /* The coordinates that it stretches (stretch.h)... */
+    double stretches;   /* ...and how often in an iteration, on average. */
+    bool may_tighten;   /* Whether warm-up may raise `settings.accept`. */
     const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
     struct move_needs {
         size_t slots;
@@ -56,6 +58,11 @@ typedef struct kernel {
 
 static inline bool move_is_tuned(const move *self) {
     return self->kernel->usual_step && self->settings.step == 0;
+}
+
+/* MAMS with its length and its aim left to warm-up, which may then add leaps or stretches. */
+static inline bool move_is_open(const move *self) {
+    return self->tunes_length && self->may_tighten;
 }
 
 /* Row n is metro_sampler n, which run folders record, so a new row goes last. */

@@ -32,7 +32,8 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
                     "mams needs two dimensions or more, since it moves by turning; use mala");
     size_t marks = self->tunes_length ? mark_memory(target->dim) : 0;
     size_t refining = target->dim + refine_memory(target->dim);
-    self->needs.memory = (marks > refining ? marks : refining) + target->dim;
+    self->needs.memory =
+        (marks > refining ? marks : refining) + tails_memory(target->dim) + target->dim;
     self->paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
     self->needs.operations = 300 + 35 * (double)target->dim;
     self->needs.operations_each = 300 + 12 * (double)target->dim;
@@ -92,6 +93,14 @@ static metro_status advance_refining(group *chains, const move *self, flight *pa
     return METRO_OK;
 }
 
+static metro_status make_stretches(group *chains, const move *self) {
+    if (!self->heavy_count)
+        return METRO_OK;
+    for (size_t left = (size_t)(self->stretches + stream_uniform(&chains->shared)); left; left--)
+        TRY(stretch(chains, tails_of(chains, self), self->heavy_count));
+    return METRO_OK;
+}
+
 static metro_status advance(group *chains, const move *self) {
     if (self->leap_share > 0 && stream_uniform(&chains->shared) < self->leap_share)
         return leap(chains, self->first_slot, leap_centre_of(chains, self));
@@ -104,6 +113,7 @@ static metro_status advance(group *chains, const move *self) {
                    .paired = self->paired,
                    .inside = chains->live};
     TRY(group_know(chains, WITH_GRADIENT));
+    TRY(make_stretches(chains, self));
     flight_aim(chains, path.velocity);
     if (self->finest && !self->probe_centre)
         return advance_refining(chains, self, &path);

@@ -3,6 +3,7 @@
 #define METRO_KERNELS_MAMS_H
 
 #include "kernels/kernel.h"
+#include "kernels/stretch.h"
 
 /* A probing trajectory passes marks at 1/2, 1/sqrt(2), 1, sqrt(2) and 2 times its length, and notes
  * at each how far it would have jumped had it ended there. */
@@ -28,9 +29,13 @@ static inline mark_record mark_record_of(const group *chains, const move *self, 
     return (mark_record){first, first + 1, first + 1 + chains->dim};
 }
 
-/* The end of the move's memory. */
+/* These two are the end of the move's memory. */
 static inline lanes *leap_centre_of(const group *chains, const move *self) {
     return chains->memory + self->first_memory + self->needs.memory - chains->dim;
+}
+
+static inline tail *tails_of(const group *chains, const move *self) {
+    return (tail *)(leap_centre_of(chains, self) - tails_memory(chains->dim));
 }
 
 typedef struct mams_ops {

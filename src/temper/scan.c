@@ -92,16 +92,13 @@ static metro_status move_rungs(ladders *l, crew *own, group *chains, lanes *rati
     return METRO_OK;
 }
 
-/* The ladders find the modes. Between those that are known, an independence proposal is faster. It
- * is left out of the acceptance rate, which is for judging the step. */
+/* The ladders find the modes. Between those that are known, an independence proposal is faster. */
 static metro_status jump_cold_end(const ladders *l, const crew *own, group *chains) {
     if (!l->modes.state->components)
         return METRO_OK;
     lanes hastings = propose_by_mixture(chains, true, 0, own->scratch);
     TRY(group_evaluate(chains, &chains->next, extent_of(l), chains->live));
-    tally before = chains->count;
-    lane_set accepted = metropolis_test(chains, 0, &hastings, chains->live);
-    chains->count = before;
+    lane_set accepted = metropolis_test_aside(chains, &hastings);
     size_t top = l->state.rungs;
     FOR_LANES_IN (k, accepted)
         copy_lane(chains->next.log_density, k,

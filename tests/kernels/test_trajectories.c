@@ -33,7 +33,7 @@ static void normalise(double *v) {
         v[i] /= length;
 }
 
-static void stretch(double by, double *z) {
+static void widen(double by, double *z) {
     double along = dot(DIRECTION, z);
     for (int i = 0; i < DIM; i++)
         z[i] += by * along * DIRECTION[i];
@@ -41,7 +41,7 @@ static void stretch(double by, double *z) {
 
 static void point_of(const double *z, double *x) {
     memcpy(x, z, DIM * sizeof *x);
-    stretch(STRETCH, x);
+    widen(STRETCH, x);
     for (int i = 0; i < DIM; i++)
         x[i] = CENTRE[i] + SCALES[i] * x[i];
 }
@@ -63,7 +63,7 @@ static double turn(flyer *s, double length) {
     funnel_gradient(x, e, NULL);
     for (int i = 0; i < DIM; i++)
         e[i] *= SCALES[i];
-    stretch(STRETCH, e);
+    widen(STRETCH, e);
     double delta = length * sqrt(dot(e, e)) / (DIM - 1), z = exp(-delta);
     normalise(e);
     double c = dot(s->u, e), cosh_z = (1 + z * z) / 2, sinh_z = (1 - z * z) / 2;
@@ -160,7 +160,7 @@ static void textbook_iteration(group *chains, lanes *to) {
         lane_get(noise, k, DIM, s.u);
         for (int i = 0; i < DIM; i++)
             s.z[i] = (x[i] - CENTRE[i]) / SCALES[i];
-        stretch(1 / (1 + STRETCH) - 1, s.z);
+        widen(1 / (1 + STRETCH) - 1, s.z);
         for (size_t n = 0; n < last; n++)
             chi_squared -= 2 * log_u[n].at[k];
         if (!leaps)

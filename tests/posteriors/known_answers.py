@@ -117,6 +117,20 @@ def cauchy():
     )
 
 
+def ten_cauchys():
+    model = "parameters { vector[10] x; } model { x ~ cauchy(0, 1); }"
+    return Case(model, {f"x.{i + 1}": quantiles(stats.cauchy) for i in range(10)})
+
+
+def joint_cauchy():
+    model = """
+    transformed data { matrix[6, 6] S = add_diag(rep_matrix(0.5, 6, 6), 0.5); }
+    parameters { vector[6] x; }
+    model { x ~ multi_student_t(1, rep_vector(3, 6), S); }
+    """
+    return Case(model, {f"x.{i + 1}": quantiles(stats.cauchy(3)) for i in range(6)})
+
+
 def scales():
     sds = np.logspace(-5, 5, 11)
     return Case(
@@ -161,6 +175,7 @@ def only_the_sum():
 
 
 MUST_PASS = [cauchy, scales, unscaled_regression]
+HEAVY = [ten_cauchys, joint_cauchy]
 NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
 IMPROPER = [unused_parameter, separated_data, only_the_sum]

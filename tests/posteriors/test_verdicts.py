@@ -52,6 +52,15 @@ def test_a_cauchy_has_its_share_of_extreme_draws(metrolane, assert_mean):
         assert_mean(abs(x) > limit, 2 / np.pi * np.arctan(1 / limit))
 
 
+@pytest.mark.parametrize("make", known_answers.HEAVY)
+def test_several_heavy_tails_have_their_share_of_extreme_draws(metrolane, assert_mean, make):
+    case = make()
+    run = sample(metrolane, case, "--chains", 16)
+    assert_agrees(run, case.reference)
+    distances = abs(run["x.1"] - case.reference["x.1"]["q50"])
+    assert_mean(distances > 100, 2 / np.pi * np.arctan(1 / 100))
+
+
 @pytest.mark.parametrize("make", known_answers.MAY_FAIL)
 def test_funnels_and_modes_are_right_or_refused(metrolane, make):
     case = make()
