@@ -13,7 +13,7 @@
 enum { MOST_SORTED = 1 << 19, BATCHES = 1 << 16, LEAST_BATCHES = 64, MOST_TASKS = 4 };
 
 /* Cell 2 p holds the values between knots p - 1 and p, and cell 2 p + 1 those equal to knot p. */
-enum { DEPTH = 11, KNOTS = (1 << DEPTH) - 1, CELLS = 2 * (KNOTS + 1) };
+enum { KNOTS = 2047, CELLS = 2 * (KNOTS + 1) };
 
 enum { TOGETHER = 8 }; /* The rows that are counted at once. */
 
@@ -22,7 +22,7 @@ enum { SAMPLED, PLAIN, SCORE, LOW, HIGH, SERIES };
 
 typedef struct census {
     double knots[KNOTS + 1], scores[CELLS];
-    uint64_t tree[KNOTS + 1], counts[CELLS];
+    uint64_t counts[CELLS];
     size_t last_below[2]; /* The cells of the 5% and 95% knots. */
     double shift, scale, least, most;
     double sum, squares; /* Of PLAIN. */
@@ -50,33 +50,17 @@ static int compare(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-/* Node n of the tree has the children 2 n and 2 n + 1, and its leaves are the places among knots.
- */
-static void plant_tree(census *t) {
-    for (size_t first = 1, gap = KNOTS + 1; gap > 1; first *= 2, gap /= 2) {
-        for (size_t k = 0; k < first; k++)
-            t->tree[first + k] = ordered_bits(t->knots[k * gap + gap / 2 - 1] + 0.0);
-    }
-}
-
 /* A search waits on each of its loads, so several go side by side, with no branch. */
 static void find_cells(const census *t, const double x[TOGETHER], size_t cells[TOGETHER]) {
-    uint64_t keys[TOGETHER], nodes[TOGETHER];
-#pragma GCC unroll 8
-    for (int k = 0; k < TOGETHER; k++) {
-        keys[k] = ordered_bits(x[k] + 0.0);
-        nodes[k] = 1;
-    }
-    for (int depth = 0; depth < DEPTH; depth++) {
+    size_t below[TOGETHER] = {0};
+    for (size_t step = (KNOTS + 1) / 2; step; step /= 2) {
 #pragma GCC unroll 8
         for (int k = 0; k < TOGETHER; k++)
-            nodes[k] += nodes[k] + (t->tree[nodes[k]] < keys[k]);
+            below[k] += step & -(size_t)(t->knots[below[k] + step - 1] < x[k]);
     }
 #pragma GCC unroll 8
-    for (int k = 0; k < TOGETHER; k++) {
-        size_t below = nodes[k] - (KNOTS + 1);
-        cells[k] = 2 * below + (t->knots[below] == x[k]);
-    }
+    for (int k = 0; k < TOGETHER; k++)
+        cells[k] = 2 * below[k] + (t->knots[below[k]] == x[k]);
 }
 
 /* `sampled` is a column of the digest. */
@@ -100,7 +84,6 @@ static void place_knots(const long_job *job, census *t, const double *sampled) {
         t->scores[2 * p] = job->knot_scores[p == KNOTS ? 2 * p - 2 : p ? 2 * p - 1 : 0];
         t->scores[2 * p + 1] = p < KNOTS ? job->knot_scores[p + tied - 1] : 0;
     }
-    plant_tree(t);
     size_t cells[TOGETHER];
     find_cells(t, (double[TOGETHER]){t->knots[KNOTS / 20], t->knots[KNOTS - 1 - KNOTS / 20]},
                cells);

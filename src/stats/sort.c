@@ -89,6 +89,12 @@ static bool sort_by_position(const sorter *s, const double *values, size_t count
     return gather_and_mend(s, values, count);
 }
 
+/* An unsigned integer that rises with x. */
+static uint64_t ordered_bits(double x) {
+    uint64_t bits = bits_of(x);
+    return bits ^ (-(bits >> 63) | 1ULL << 63);
+}
+
 static void sort_by_bits(const sorter *s, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         s->order[i] = (uint32_t)i;

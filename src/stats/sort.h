@@ -12,12 +12,6 @@ static inline uint64_t bits_of(double x) {
     return bits;
 }
 
-/* An unsigned integer that rises with x. */
-static inline uint64_t ordered_bits(double x) {
-    uint64_t bits = bits_of(x);
-    return bits ^ (-(bits >> 63) | 1ULL << 63);
-}
-
 /* Each array has room for all the values. */
 typedef struct sorter {
     double *sorted;  /* The result, ascending. Zeros lose their sign, so ties have equal bits. */
