@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from common import Array
+
 Reference = Mapping[str, Mapping[str, float]]  # For each variable: q5, q50, q95 and ess_bulk.
 
 LEVELS = {"q5": 0.05, "q50": 0.5, "q95": 0.95}

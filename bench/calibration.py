@@ -12,8 +12,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from agreement import Array
-from common import METROLANE, print_header, print_row, run
+from common import METROLANE, Array, print_header, print_row, run
 from hierarchy import MU_SD, TAU, solve
 
 TAU_SD = 5.0

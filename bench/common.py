@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -183,14 +183,17 @@ class Fit:
         return self.draws[:, :, self.columns.index(name)]
 
 
+def read_fit(folder: Path, cost: Cost, mapping: Literal["r"] | None = None) -> Fit:
+    info = json.loads((folder / "run.json").read_text())
+    return Fit(cost, info["columns"], np.load(folder / "draws.npy", mapping).swapaxes(0, 1), info)
+
+
 def sample(arguments: Command, env: Mapping[str, str] | None = None) -> Fit:
     """Runs `metrolane sample` on one thread. A run that did not converge is still a result."""
     with tempfile.TemporaryDirectory() as folder:
         command = [METROLANE, "sample", *arguments, "--threads", 1, "--quiet", "-o", folder]
         cost = timed(command, env, statuses=(0, 3))
-        info = json.loads(Path(folder, "run.json").read_text())
-        draws = np.load(Path(folder, "draws.npy")).swapaxes(0, 1)
-    return Fit(cost, info["columns"], draws, info)
+        return read_fit(Path(folder), cost)
 
 
 def ess(draws: Array, method: str) -> float:

@@ -1,8 +1,9 @@
 """Times every sampler and command through the command line, C and Python, at a usual size and at
 ten times it along each axis, and prints a Markdown table.
 
-Times are processor time on one core. The usual size is that of the job's first interface. The other
-interfaces are given as a multiple of that one, at whichever size that is greatest. For each axis a
+Times are processor time on one core. The first figures are for the usual size, through the job's
+first interface: time, peak memory, and time for each evaluation of the density. The other
+interfaces' times are multiples of that one's, at whichever size that is greatest. For each axis a
 cell gives the growth in time and in peak memory, through whichever interface that is greatest.
 """
 
@@ -14,8 +15,9 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-from common import BENCH, BUILD, METROLANE, Usage, build, figure, print_header, print_row, weighed
+from common import BENCH, BUILD, METROLANE, build, figure, print_header, print_row, weighed
 from growth_jobs import C_API, CLI, INTERFACES, JOBS, OUTPUT, PYTHON, Job
 
 AXES = ["rows", "parameters", "draws", "chains", "lines"]
@@ -24,52 +26,57 @@ PROGRAMS: dict[str, list[object]] = {
     C_API: [BUILD / "growth_api"],
     PYTHON: [sys.executable, BENCH / "growth_api.py"],
 }
-REPEATS, REPEATED_SECONDS = 3, 0.1
+REPEATS, REPEATED_SECONDS = 3, 0.05
 
-Usages = dict[str, Usage]  # By interface.
+
+class Reading(NamedTuple):
+    seconds: float
+    peak_bytes: int
+    evaluations: int  # Where a run folder tells them.
+
+
+Readings = dict[str, Reading]  # By interface.
 
 
 def clear(path: Path) -> None:
     shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-def once(job: Job, interface: str, sizes: dict[str, int]) -> Usage:
+def once(job: Job, interface: str, sizes: dict[str, int]) -> Reading:
     clear(Path(OUTPUT))
     clear(Path("empty"))
     cache = {"METROLANE_CACHE": str(Path("empty" if job.cold else "cache").resolve())}
     usage = weighed([*PROGRAMS[interface], *job.words(**sizes)], cache, statuses=(0, 3))
-    return usage._replace(processor=float(usage.output)) if interface == PYTHON else usage
+    record = Path(OUTPUT, "run.json")
+    evaluations = json.loads(record.read_text())["density_evaluations"] if record.exists() else 0
+    seconds = float(usage.output) if interface == PYTHON else usage.processor
+    return Reading(seconds, usage.peak_bytes, evaluations)
 
 
-def best(job: Job, interface: str, sizes: dict[str, int]) -> Usage:
+def best(job: Job, interface: str, sizes: dict[str, int]) -> Reading:
     """A run that had to fill the cache does not count, and a short one is repeated."""
     cached = sorted(Path("cache").rglob("*"))
     tries = [once(job, interface, sizes)]
     if cached != sorted(Path("cache").rglob("*")):
         tries = [once(job, interface, sizes)]
-    while len(tries) < REPEATS and sum(each.wall for each in tries) < REPEATED_SECONDS:
+    while len(tries) < REPEATS and sum(each.seconds for each in tries) < REPEATED_SECONDS:
         tries.append(once(job, interface, sizes))
-    return min(tries, key=lambda each: each.processor)
+    return min(tries)
 
 
-def evaluations() -> int:
-    record = Path(OUTPUT, "run.json")
-    return int(json.loads(record.read_text())["density_evaluations"]) if record.exists() else 0
-
-
-def measure_size(name: str, sizes: dict[str, int], options: argparse.Namespace) -> Usages:
-    job, usages = JOBS[name], {}
+def measure_size(name: str, sizes: dict[str, int], options: argparse.Namespace) -> Readings:
+    job, readings = JOBS[name], {}
     for interface in (each for each in job.interfaces if each in options.interfaces):
-        usages[interface] = usage = best(job, interface, sizes)
+        readings[interface] = seconds, peak, evaluations = best(job, interface, sizes)
         if options.verbose:
-            figures = f"{figure(1e3 * usage.processor)} ms, {figure(usage.peak_bytes / 1e6)} MB"
-            work = f", {count} evaluations" if (count := evaluations()) else ""
+            figures = f"{figure(1e3 * seconds)} ms, {figure(peak / 1e6)} MB"
+            work = f", {evaluations} evaluations" if evaluations else ""
             print(f"{name} {[*sizes.values()]} {interface}: {figures}{work}", file=sys.stderr)
-    return usages
+    return readings
 
 
-def growth(usual: Usages, larger: Usages) -> str:
-    time = max(larger[each].processor / usual[each].processor for each in usual)
+def growth(usual: Readings, larger: Readings) -> str:
+    time = max(larger[each].seconds / usual[each].seconds for each in usual)
     memory = max(larger[each].peak_bytes / usual[each].peak_bytes for each in usual)
     return f"{time:.1f} / {memory:.1f}"
 
@@ -85,11 +92,13 @@ def print_job(name: str, options: argparse.Namespace) -> None:
     }
     first, *others = usual
     gaps = {
-        other: max(one[other].processor / one[first].processor for one in (usual, *larger.values()))
+        other: max(one[other].seconds / one[first].seconds for one in (usual, *larger.values()))
         for other in others
     }
+    seconds, peak, evaluations = usual[first]
     print_row(
-        *(name, figure(1e3 * usual[first].processor), f"{usual[first].peak_bytes / 1e6:.0f}"),
+        *(name, figure(1e3 * seconds), f"{peak / 1e6:.0f}"),
+        figure(1e6 * seconds / evaluations) if evaluations and "rows" in sizes else "",
         *(f"{gaps[each]:.1f}" if each in gaps else "" for each in (C_API, PYTHON)),
         *(growth(usual, larger[axis]) if axis in larger else "" for axis in options.axes),
     )
@@ -111,7 +120,7 @@ def main() -> None:
     if not options.built:
         build("metrolane", "growth_api", "python_core")
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    print_header("Job", "ms", "MB", C_API, PYTHON, *map(str.capitalize, options.axes))
+    print_header("Job", "ms", "MB", "µs each", C_API, PYTHON, *map(str.capitalize, options.axes))
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name in options.jobs or JOBS:
             print_job(name, options)

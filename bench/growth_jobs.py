@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from common import BENCH, METROLANE, run
+from common import BENCH, METROLANE, Command, run
 
 OUTPUT = "output"
-CLI, C_API, PYTHON = INTERFACES = "Command line", "C", "Python"
-Words = list[object]
+CLI, C_API, PYTHON = INTERFACES = "CLI", "C", "Python"
+FIT = {"rows": 1000, "parameters": 40, "draws": 1000, "chains": 8}
 
 
 @dataclass(frozen=True)
 class Job:
-    words: Callable[..., Words]
+    words: Callable[..., Command]
     usual: dict[str, int]  # The size along each axis that applies.
     interfaces: tuple[str, ...] = INTERFACES
     cold: bool = False  # With an empty cache.
@@ -55,11 +55,11 @@ def regression_data(rows: int, parameters: int) -> str:
     return written(f"regression-{rows}-{parameters}.json", json.dumps(data))
 
 
-def regression(rows: int, parameters: int, model: object = None) -> Words:
+def regression(rows: int, parameters: int, model: object = None) -> Command:
     return [model or written("regression.stan", REGRESSION), regression_data(rows, parameters)]
 
 
-def long_model(lines: int) -> Words:
+def long_model(lines: int) -> Command:
     """Half of the lines declare a parameter, and half give it data."""
     each = range(lines // 2)
     declarations = "".join(f"real p{i};\n" for i in each)
@@ -71,37 +71,41 @@ def long_model(lines: int) -> Words:
     return [written("long.stan", f"{source} model {{ {statements} }}"), regression_data(20, 3)]
 
 
-def formula(parameters: int) -> Words:
+def formula(parameters: int) -> Command:
     terms = (f"-x{i}^2/2-log1p((x{i}-x{(i + 1) % parameters})^2)/4" for i in range(parameters))
     return ["--log-density", "".join(terms)]
 
 
-def sample(model: Words, *options: object, **settings: object) -> Words:
+def sample(model: Command, *options: object, **settings: object) -> Command:
     pairs = [word for name, value in settings.items() for word in (f"--{name}", value)]
     return ["sample", *model, *options, *pairs, "--seed", 1, "--threads", 1, "--output", OUTPUT]
 
 
-def by_default(model: object, rows: int, parameters: int, draws: int, chains: int) -> Words:
+def by_default(model: object, rows: int, parameters: int, draws: int, chains: int) -> Command:
     """Here `draws` are effective ones."""
     return sample(regression(rows, parameters, model), ess=draws, chains=chains)
 
 
-def by_formula(parameters: int, draws: int, chains: int) -> Words:
+def by_formula(parameters: int, draws: int, chains: int) -> Command:
     return sample(formula(parameters), ess=draws, chains=chains)
+
+
+def build(lines: int) -> Command:
+    return sample(long_model(lines), draws=10, warmup=0)
 
 
 def sampler_job(*options: object, model: object = None, **sizes: int) -> Job:
     """Warm-up and sampling have fixed lengths, so that the work is known."""
 
-    def words(rows: int, parameters: int, **settings: int) -> Words:
+    def words(rows: int, parameters: int, **settings: int) -> Command:
         return sample(regression(rows, parameters, model), *options, warmup=warmup, **settings)
 
-    usual = {"rows": 1000, "parameters": 40, "draws": 1000, "chains": 8} | sizes
+    usual = FIT | sizes
     warmup = usual["draws"] // 2
     return Job(words, usual)
 
 
-def logp(rows: int, parameters: int, draws: int) -> Words:
+def logp(rows: int, parameters: int, draws: int) -> Command:
     """Here `draws` are the points."""
     values = np.random.default_rng(1).normal(size=(draws, parameters)).tolist()
     points = json.dumps({"points": [{"unconstrained": point} for point in values]})
@@ -122,7 +126,7 @@ def matrix_file(ending: str, rows: int, parameters: int) -> str:
     return written(name, "\n".join([",".join(f"X{k + 1}" for k in range(parameters)), *lines, ""]))
 
 
-def load(ending: str, rows: int, parameters: int) -> Words:
+def load(ending: str, rows: int, parameters: int) -> Command:
     return ["check", written("matrix.stan", MATRIX), matrix_file(ending, rows, parameters)]
 
 
@@ -141,23 +145,22 @@ def exported(folder: str) -> list[Path]:
     return sorted(Path(f"{folder}-csv").glob("*.csv"))
 
 
-def reading(command: str, *options: object) -> Callable[..., Words]:
+def reading(command: str, *options: object) -> Callable[..., Command]:
     return lambda **sizes: [command, saved_run(**sizes), *options]
 
 
-def resume(**sizes: int) -> Words:
+def resume(**sizes: int) -> Command:
     shutil.copytree(saved_run(**sizes), OUTPUT)
     return ["resume", OUTPUT, "--draws", sizes["draws"] * 11 // 10]
 
 
 C_FILE = BENCH / "growth_target.c"
-FIT = {"rows": 1000, "parameters": 40, "draws": 1000, "chains": 8}
-SAVED = {"parameters": 500, "draws": 500, "chains": 8}
-LINES = {"lines": 40}
+SAVED = {"parameters": 400, "draws": 400, "chains": 8}
+LINES = {"lines": 20}
 
 JOBS = {
     "auto": sampler_job(draws=500),
-    "metropolis": sampler_job("--sampler", "metropolis", draws=2000),
+    "metropolis": sampler_job("--sampler", "metropolis"),
     "componentwise": sampler_job("--sampler", "componentwise", draws=100),
     "mh": sampler_job("--sampler", "mh", model=C_FILE, draws=500),
     "ula": sampler_job("--sampler", "ula", "--step", 1e-5),
@@ -166,17 +169,15 @@ JOBS = {
     "smmala": sampler_job("--sampler", "smmala", parameters=5, rows=500, draws=400),
     "hmc": sampler_job("--sampler", "hmc", draws=200),
     "nuts": sampler_job("--sampler", "nuts", draws=200),
-    "de": sampler_job("--sampler", "de", draws=2000),
-    "blend": sampler_job("--sampler", "blend", draws=2000),
+    "de": sampler_job("--sampler", "de"),
+    "blend": sampler_job("--sampler", "blend"),
     "temper": sampler_job("--temper", rows=200, parameters=10, draws=200),
     "Stan": Job(partial(by_default, None), FIT),
     "formula": Job(by_formula, {"parameters": 20, "draws": 4000, "chains": 8}),
     "C file": Job(partial(by_default, C_FILE), FIT),
     "callback": Job(partial(by_default, "callback"), FIT, (C_API, PYTHON)),
-    "cold build": Job(
-        lambda lines: sample(long_model(lines), draws=10, warmup=0), LINES, cold=True
-    ),
-    "cached build": Job(lambda lines: sample(long_model(lines), draws=10, warmup=0), LINES),
+    "cold build": Job(build, LINES, cold=True),
+    "cached build": Job(build, LINES),
     "check": Job(lambda lines: ["check", *long_model(lines)], LINES),
     "logp": Job(logp, {"rows": 10000, "parameters": 100, "draws": 400}),
     **{

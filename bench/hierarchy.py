@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agreement import Array
+from common import Array
 
 MU_SD = 5.0
 TAU = np.exp(np.linspace(-14, 8, 4401))

@@ -3,14 +3,25 @@
 import argparse
 import json
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import cmdstan
-from common import METROLANE, Array, Command, Posterior, ess, figure, print_header, print_row, run
+from common import (
+    METROLANE,
+    Array,
+    Command,
+    Cost,
+    Fit,
+    Posterior,
+    ess,
+    figure,
+    print_header,
+    print_row,
+    read_fit,
+    weighed,
+)
 from jobs import Job
 
 PILOT_ROWS, PIECE_ROWS = 4000, 50_000
@@ -36,24 +47,12 @@ model { mu ~ normal(0, 2); tau ~ normal(0, 1); a ~ normal(mu, tau); y ~ poisson_
 """
 
 
-@dataclass(frozen=True)
-class Run:
-    wall: float
-    processor: float
-    peak_bytes: float
-    info: dict[str, Any]
-    draws: Array  # (chain, draw, column), mapped from the file.
-
-
-def sample(folder: Path, arguments: Command) -> Run:
-    """GNU time measures it: a child of this process would inherit its peak memory."""
-    output, usage = Path(tempfile.mkdtemp(dir=folder)), folder / "usage"
+def sample(folder: Path, arguments: Command) -> tuple[Fit, int]:
+    """With its peak memory, in bytes."""
+    output = Path(tempfile.mkdtemp(dir=folder))
     command = [METROLANE, "sample", *arguments, "--seed", 1, "--quiet", "-o", output]
-    run(["time", "-q", "-f", "%e %U %S %M", "-o", usage, *command], statuses=(0, 3))
-    wall, user, system, kilobytes = map(float, usage.read_text().split())
-    info = json.loads((output / "run.json").read_text())
-    draws = np.load(output / "draws.npy", mmap_mode="r").swapaxes(0, 1)
-    return Run(wall, user + system, 1024 * kilobytes, info, draws)
+    usage = weighed(command, statuses=(0, 3))
+    return read_fit(output, Cost(usage.wall, usage.processor), "r"), usage.peak_bytes
 
 
 def least_ess(draws: Array, names: list[str]) -> float:
@@ -101,54 +100,57 @@ def regression_table(options: argparse.Namespace, folder: Path) -> None:
         sample(folder, [model, *data, "--warmup", 0, "--draws", 1])  # Builds it.
         runs = []
         for threads in options.threads:
-            runs.append(done := sample(folder, [model, *data, "--ess", 2000, "--threads", threads]))
-            least = least_ess(done.draws, done.info["columns"])
+            done, peak = sample(folder, [model, *data, "--ess", 2000, "--threads", threads])
+            runs.append(done)
+            least = least_ess(done.draws, done.columns)
             print_row(
-                *(f"`{form}`", threads, figure(done.wall), figure(done.processor)),
+                *(f"`{form}`", threads, figure(done.seconds), figure(done.cost.processor)),
                 *(done.info["status"], figure(done.info["gradient_evaluations"] / least)),
-                *(figure(least / done.wall), figure(least / done.wall / theirs)),
-                figure(done.peak_bytes / (8 * options.rows * (options.columns + 1))),
+                *(figure(least / done.seconds), figure(least / done.seconds / theirs)),
+                figure(peak / (8 * options.rows * (options.columns + 1))),
             )
             if not np.array_equal(done.draws, runs[0].draws):
                 raise SystemExit("the draws depend on the number of threads")
 
 
-def growth_table(options: argparse.Namespace, folder: Path) -> None:
+def parameters_table(options: argparse.Namespace, folder: Path) -> None:
     print_header(
         *("Parameters", "Processor, s", "Verdict", "Gradients", "ns per gradient and parameter"),
         *("Peak, MB", "kB per parameter"),
     )
     model, data = folder / "hierarchy.stan", folder / "hierarchy.json"
     model.write_text(HIERARCHY)
-    for size in options.parameters:
+    for size in options.sizes:
         rng, groups = np.random.default_rng(size), size - 2
         group = np.arange(4 * groups) // 4
         y = rng.poisson(np.exp(rng.normal(2, 0.5, groups))[group])
         values = {"N": len(y), "J": groups, "group": (group + 1).tolist(), "y": y.tolist()}
         data.write_text(json.dumps(values))
         sample(folder, [model, data, "--warmup", 0, "--draws", 1])
-        done = sample(folder, [model, data, "--threads", 1])
+        done, peak = sample(folder, [model, data, "--threads", 1])
         gradients = done.info["gradient_evaluations"]
         print_row(
-            *(figure(size), figure(done.processor), done.info["status"], figure(gradients)),
-            figure(1e9 * done.processor / gradients / size),
-            *(figure(done.peak_bytes / 1e6), figure(done.peak_bytes / 1e3 / size)),
+            *(figure(size), figure(done.cost.processor), done.info["status"], figure(gradients)),
+            figure(1e9 * done.cost.processor / gradients / size),
+            *(figure(peak / 1e6), figure(peak / 1e3 / size)),
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["regression", "growth"])
+    parser.add_argument("table", choices=["regression", "parameters"])
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--columns", type=int, default=50)
     parser.add_argument("--forms", type=int, default=len(FORMS), help="how many likelihoods")
     parser.add_argument("--threads", type=int, nargs="*", default=[1, 2])
     parser.add_argument("--cmdstan-rate", type=float, help="its ESS/s, from an earlier run")
-    parser.add_argument("--parameters", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
     cmdstan.add_options(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        (regression_table if options.table == "regression" else growth_table)(options, Path(folder))
+        (regression_table if options.table == "regression" else parameters_table)(
+            options, Path(folder)
+        )
 
 
 if __name__ == "__main__":

@@ -1,16 +1,14 @@
 """loading.py [MEGABYTES [CASE ...]]: time and memory from a data file to a model that is ready."""
 
-import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from common import METROLANE, check_status, run
+from common import METROLANE, print_header, print_row, run, weighed
 
 MATRIX = "int N; int K; matrix[N, K] x;"
 GROUPED = "int N; int J; array[N] int<lower=1, upper=J> g; vector[N] y;"
@@ -96,16 +94,9 @@ def load(name: str, declarations: str, path: Path) -> None:
     points.write_text('{"points": []}')
     run([METROLANE, "check", model])
     data = f"x={path}" if path.suffix == ".npy" else str(path)
-    words = [str(METROLANE), "logp", str(model), data, f"--at={points}"]
-    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-    start = time.perf_counter()
-    _, ending, usage = os.wait4(
-        os.posix_spawn(words[0], words, os.environ, file_actions=silence), 0
-    )
-    wall = time.perf_counter() - start
-    check_status(words, os.waitstatus_to_exitcode(ending), (0,), "")
-    memory = usage.ru_maxrss * 1024 / path.stat().st_size
-    print(f"| {name} | {wall:.2f} | {usage.ru_utime + usage.ru_stime:.2f} | {memory:.1f} |")
+    usage = weighed([METROLANE, "logp", model, data, f"--at={points}"])
+    memory = usage.peak_bytes / path.stat().st_size
+    print_row(name, f"{usage.wall:.2f}", f"{usage.processor:.2f}", f"{memory:.1f}")
 
 
 def main(megabytes: str = "100", *chosen: str) -> None:
@@ -113,7 +104,7 @@ def main(megabytes: str = "100", *chosen: str) -> None:
         return not chosen or any(part in name for part in chosen)
 
     size = int(float(megabytes) * 1e6)
-    print("| File | Seconds | Processor seconds | Peak memory / size |\n|---|---:|---:|---:|")
+    print_header("File", "Seconds", "Processor seconds", "Peak memory / size")
     with tempfile.TemporaryDirectory() as folder:
         for name, case in cases():
             if is_chosen(name):

@@ -5,9 +5,10 @@ import contextlib
 import json
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
+
+from common import print_header, print_row, run
 
 # Each integrates a pendulum in 100,000 steps, of which no two can overlap.
 MODELS = {
@@ -37,12 +38,11 @@ OPTIONS = ["--sampler", "metropolis", "--seed", "1", "--threads", "1", "--warmup
 MONITOR = ["--mca", "pml_monitoring_enable", "1", "--mca", "pml_monitoring_enable_output", "1"]
 
 
-def run(program: Path, ranks: int, model: str, draws: int, *flags: str) -> str:
+def sample(program: Path, ranks: int, model: str, draws: int, *flags: str) -> str:
     shutil.rmtree("run", ignore_errors=True)
     mpirun = ["mpirun", "--allow-run-as-root", "--mca", "btl", "self,vader", *flags]
-    sample = [str(program), "sample", model, *OPTIONS, "--draws", str(draws), "-o", "run"]
-    command = [*mpirun, "-n", str(ranks), *sample]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    words = [program, "sample", model, *OPTIONS, "--draws", draws, "-o", "run"]
+    return run([*mpirun, "-n", ranks, *words], statuses=(0, 3)).stdout
 
 
 def seconds(output: str) -> float:
@@ -53,7 +53,7 @@ def seconds(output: str) -> float:
 
 def traffic(program: Path, draws: int) -> tuple[int, int]:
     """Bytes and messages in both directions, as Open MPI counts them."""
-    output = run(program, 2, "slow.c", draws, *MONITOR)
+    output = sample(program, 2, "slow.c", draws, *MONITOR)
     counts = re.findall(r"(?m)^E\t\d\t\d\t(\d+) bytes\t(\d+) msgs", output)
     return sum(int(size) for size, _ in counts), sum(int(messages) for _, messages in counts)
 
@@ -65,15 +65,13 @@ def main() -> None:
     options = parser.parse_args()
     program = options.program.resolve()
     with tempfile.TemporaryDirectory() as place, contextlib.chdir(place):
-        print(
-            "| Model | ms for a point | 1 rank, s | 2 ranks, s | Gain |\n|---|---:|---:|---:|---:|"
-        )
+        print_header("Model", "ms for a point", "1 rank, s", "2 ranks, s", "Gain")
         for name, source in MODELS.items():
             Path(name).write_text(source)
-            run(program, 2, name, 1)
-            one, two = (seconds(run(program, ranks, name, options.draws)) for ranks in (1, 2))
+            sample(program, 2, name, 1)
+            one, two = (seconds(sample(program, ranks, name, options.draws)) for ranks in (1, 2))
             points = json.loads(Path("run/run.json").read_text())["density_evaluations"]
-            print(f"| {name} | {1e3 * one / points:.2f} | {one} | {two} | {one / two:.2f} |")
+            print_row(name, f"{1e3 * one / points:.2f}", one, two, f"{one / two:.2f}")
         (size, sent), (more, later) = traffic(program, 10), traffic(program, 20)
         print(f"\nAn iteration: {(more - size) / 10} bytes in {(later - sent) / 10} messages")
 

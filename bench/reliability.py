@@ -6,8 +6,6 @@ q50, q95 and, unless those are exact, ess_bulk. One with no variables is imprope
 """
 
 import argparse
-import json
-import os
 import sys
 from pathlib import Path
 from statistics import median
@@ -16,24 +14,18 @@ from agreement import Z_LIMIT, compare, pool
 from common import CommandError, Posterior, figure, print_header, print_row, sample
 
 
-def processor_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
-
-
 def survey(posterior: Posterior, seeds: int, options: list[str]) -> tuple[int, int, list[str]]:
     """Prints a row. Returns the passes, the wrong ones among them, and a line for each failure."""
-    reference = json.loads((posterior.folder / "reference.json").read_text())["variables"]
+    reference = posterior.parameters()
     passes, wrong, remarks, runs, gradients, seconds = 0, 0, [], [], [], []
     for seed in range(1, seeds + 1):
-        label, before = f"{posterior.name}, seed {seed}", processor_seconds()
+        label = f"{posterior.name}, seed {seed}"
         try:
             fit = sample([posterior.model, posterior.data, "--seed", seed, *options])
         except CommandError as fault:
             remarks.append(f"{label}: {str(fault).partition(' exited with ')[2]}")
             continue
-        finally:
-            seconds.append(processor_seconds() - before)
+        seconds.append(fit.cost.processor)
         gradients.append(fit.info["gradient_evaluations"])
         if fit.info["status"] != "converged":
             remarks.append(f"{label}: {fit.info['verdict']}")
@@ -47,6 +39,7 @@ def survey(posterior: Posterior, seeds: int, options: list[str]) -> tuple[int, i
             remarks.append(f"{label}: WRONG by {z:.1f} standard errors at {place}")
     worst = f"{max(run.worst()[0] for run in runs):.1f}" if runs else ""
     pooled = "{:.1f} ({})".format(*pool(runs).worst()) if runs else ""
+    seconds = seconds or [0]
     costs = figure(median(gradients or [0])), f"{median(seconds):.2f}", f"{max(seconds):.2f}"
     print_row(posterior.name, f"{passes}/{seeds}", wrong, worst, pooled, *costs)
     return passes, wrong, remarks

@@ -36,11 +36,11 @@ def main() -> None:
         draws = np.load(saved / "draws.npy").swapaxes(0, 1)[:, :, [0, *range(-COLUMNS, 0)]]
         files = write_chains(draws, Path(name))
         ours = {
-            "a run folder": timed([METROLANE, "summary", saved], None),
-            "CSV files": timed([METROLANE, "summary", *files], None),
+            "a run folder": timed([METROLANE, "summary", saved]),
+            "CSV files": timed([METROLANE, "summary", *files]),
         }
         theirs = {
-            "stansummary, CSV files": timed([stansummary, *files], None),
+            "stansummary, CSV files": timed([stansummary, *files]),
             "ArviZ, an array in memory": measure(lambda: arviz.summary({"x": draws}))[1],
         }
     print_header("Tool", "Seconds", *(f"Ratio to metrolane on {source}" for source in ours))
