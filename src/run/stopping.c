@@ -9,8 +9,9 @@ static const double MOST_RHAT = 1.01;
 enum { DOUBTFUL_FACTOR = 5 };              /* How many times longer a run in doubt becomes. */
 static const double MOST_VALUES = 1 << 27; /* A gigabyte of draws, unless the goal needs more. */
 
-/* The operations that it takes to write, diagnose and save one chain's draw. What makes generated
- * quantities costly is their random numbers, which a trial draw counts. */
+/* The operations that it takes to write, diagnose and save one chain's draw. A trial draw counts
+ * the random numbers and the arithmetic of generated quantities, which fill one lane of a vector.
+ */
 static double draw_cost(metro_run *run) {
     const metro_target *target = run->all.target;
     double cost = 500 * (double)(target->column_count + 5);
@@ -23,7 +24,9 @@ static double draw_cost(metro_run *run) {
     lane_get(run->all.groups->now.x, 0, run->all.dim, work->x);
     (void)target->methods->write(work->workspace, work->x, &random, columns, &(metro_error){0});
     free(columns);
-    return cost + 600 * (double)random.position;
+    double arithmetic =
+        target->methods->write_cost ? target->methods->write_cost(work->workspace) : 0;
+    return cost + fmax(600 * (double)random.position, 4 * arithmetic);
 }
 
 /* The ESS of each draw, if every n-th iteration is kept and correlations decay exponentially. */

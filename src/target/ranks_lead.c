@@ -183,6 +183,11 @@ static metro_status write_columns(void *space, const double *x, stream *random, 
     return status;
 }
 
+static double write_cost(void *space) {
+    const struct form *form = ((const workspace *)space)->form;
+    return form->methods->write_cost ? form->methods->write_cost(form->workspace) : 0;
+}
+
 /* The lane may have been another rank's, so it is evaluated again here. */
 static bool explain(void *space, int lane, metro_error *reason) {
     const workspace *work = space;
@@ -259,6 +264,7 @@ void ranks_lead(leader *lead, metro_target *target, evaluator own) {
                                      .run_together = run_together,
                                      .explain = explain,
                                      .write = write_columns,
+                                     .write_cost = write_cost,
                                      .unconstrain = unconstrain};
     target->methods = &lead->methods;
     target->thread_safe = false;

@@ -35,6 +35,9 @@ typedef struct target_methods {
     metro_status (*write)(void *workspace, const double *x, stream *random, double *columns,
                           metro_error *error);
 
+    /* Optional. Roughly, the operations that the latest `write` took. */
+    double (*write_cost)(void *workspace);
+
     /* Overwrites the coordinates of x for the parameters that `values` gives on the constrained
      * scale. A name that is no parameter, or a value outside its bounds, is an error. */
     metro_status (*unconstrain)(void *workspace, const metro_data *values, double *x,

@@ -6,8 +6,6 @@
 /* Deeper than this, recording cheap values would take memory for little gain. */
 enum { MAX_CHEAP_LOOP_DEPTH = 2 };
 
-enum { GUESSED_PASSES = 8, MOST_GUESSED_COST = 10000 };
-
 bool data_decide(const instr *i) {
     if (i->varying || i->block->mask_depth || i->op == OP_CALL || i->op == OP_PRINT)
         return false;
@@ -32,39 +30,11 @@ static void divide_work(module *m) {
     mark_live(m);
 }
 
-static int cost_of(const instr *i) {
-    return i->varying && i->live ? op_cost(i->op) : 0;
-}
-
-static instr *cholesky_cost(builder *b, instr *size) {
-    return IR(b, MUL, IR(b, MUL, size, size), IR(b, QUOTIENT, size, ir_int(b, 4)));
-}
-
-/* Makes each pass through a block add its work to `total`. A block that only the parameters decide
- * on counts in the block around it: as run once, or a few times if it is a loop. */
-static int count_work(module *m, block *body, slot *total) {
-    int cost = 0;
-    for (instr *i = body->first; i; i = i->next) {
-        builder b = ir_before(m, i);
-        int own = i->body ? count_work(m, i->body, total) : cost_of(i);
-        cost += i->op == OP_WHILE && own < MOST_GUESSED_COST ? GUESSED_PASSES * own : own;
-        if (i->op == OP_MULTIPLY && !i->args.at[1]->varying && !i->args.at[2]->varying)
-            ir_write(&b, OP_ADD_TO, total, IR(&b, MUL, i->args.at[1], i->args.at[2]), NULL);
-        if (i->op == OP_CHOLESKY && i->varying && !i->args.at[1]->varying)
-            ir_write(&b, OP_ADD_TO, total, cholesky_cost(&b, i->args.at[1]), NULL);
-    }
-    if (body->mask_depth || cost == 0)
-        return cost;
-    builder b = ir_at_end(m, body);
-    ir_write(&b, OP_ADD_TO, total, ir_int(&b, cost), NULL);
-    return 0;
-}
-
 void keep_data_part(module *m, int cost_global) {
     divide_work(m);
     slot *total = ir_new_slot(m, TYPE_INT, STORAGE_GLOBAL, false);
     total->global = cost_global;
-    count_work(m, m->entry->body, total);
+    count_parameter_work(m, total);
     m->entry->next = NULL;
     for (instr *i = ir_first(m), *next; i; i = next) {
         next = data_decide(i) ? ir_next(i) : ir_after(i);

@@ -55,6 +55,11 @@ void multiply_before_log(module *m);
 /* stages.c: cuts loops after their slow functions, so that iterations overlap. */
 void cut_into_stages(module *m);
 
+/* work.c. The first counts into a slot, for set-up to run. The second is for a program of width 1
+ * that has no other use for its target. */
+void count_parameter_work(module *m, slot *total);
+void count_work_as_target(module *m);
+
 /* hoist_data.c: splits a density into the part that the data decide and the rest. Both calls must
  * be given the same program. The data part also counts the other's operations, into a global. */
 bool data_decide(const instr *i); /* After find_varying(m, true). */

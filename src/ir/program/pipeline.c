@@ -20,6 +20,8 @@ static void lower_without_target(module *m, const array_program *program, const 
         unroll_small_arrays(m);
     tile_dots(m);
     expand_logistic(m);
+    if (body == &program->write)
+        count_work_as_target(m);
 }
 
 static void lower_density(module *m, const array_program *program) {

@@ -195,6 +195,10 @@ static metro_status write_columns(void *space, const double *x, stream *random, 
     return status;
 }
 
+static double write_cost(void *space) {
+    return ((const workspace *)space)->frame.log_density[0];
+}
+
 static metro_status check_parameter_names(const array_program *ir, const metro_data *values,
                                           metro_error *error) {
     for (size_t k = 0; k < data_count(values); k++) {
@@ -237,6 +241,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .use_threads = use_threads,
                                        .explain = explain,
                                        .write = write_columns,
+                                       .write_cost = write_cost,
                                        .unconstrain = unconstrain};
 
 static metro_status run_setup(workspace *w, metro_error *error) {
