@@ -18,7 +18,7 @@ cmake --build $(BUILD) --parallel $(JOBS) $(if $(2),--target $(2))
 endef
 
 .PHONY: all deps demo test-programs test test-clang test-arm64 sanitize sanitize-threads fuzz \
-    lint format clean
+    docs lint format clean
 
 all:
 	$(call build,-DMETRO_TESTS=OFF)
@@ -91,6 +91,11 @@ fuzz:
 	    -DMETRO_TESTS=OFF -DMETRO_FUZZ=ON -DMETRO_SANITIZE=address,undefined $(CMAKE_FLAGS)
 	cmake --build $(BUILD) --parallel $(JOBS) --target metrolane $(TARGETS:%=fuzz_%)
 	METROLANE_CC=clang python3 tests/fuzz/campaign.py $(BUILD) $(SECONDS) $(TARGETS)
+
+docs: $(VENV)/ready test-programs
+	$(VENV)/bin/python scripts/man_page.py $(BUILD)/metrolane
+	$(VENV)/bin/python scripts/list_functions.py
+	$(TESTING) METROLANE="$(abspath $(BUILD))/metrolane" $(VENV)/bin/python tests/docs/refresh.py
 
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
 

@@ -22,6 +22,8 @@ foreach(example IN LISTS examples)
   add_test(NAME example_${name} COMMAND example_${name})
 endforeach()
 
+add_subdirectory(docs)
+
 # The Makefile puts this folder first on PATH, so that models are built as the library was.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/compiler")
 file(CREATE_LINK "${CMAKE_C_COMPILER}" "${PROJECT_BINARY_DIR}/compiler/cc" SYMBOLIC)

@@ -36,7 +36,7 @@ class Run:
 class Program:
     def start(self, *words, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        return subprocess.Popen([PROGRAM, *map(str, words)], text=True, **options)
+        return subprocess.Popen([self.path, *map(str, words)], text=True, **options)
 
     def finish(self, process, status):
         try:
