@@ -134,8 +134,10 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
-    bool explained = !standing->met && (explain_runaway(run, faults) ||
-                                        explain_modes(run, standing->rhat_column, faults));
+    /* Stretches can carry an improper target to the edge of overflow, where it mixes well. */
+    bool may_run_away = !standing->met || run->all.moves->heavy_count;
+    bool explained = (may_run_away && explain_runaway(run, faults)) ||
+                     (!standing->met && explain_modes(run, standing->rhat_column, faults));
     if (!explained) {
         explained |=
             explain_lost_mode(run, faults) || (standing->met && explain_missed_peak(run, faults));
