@@ -249,7 +249,11 @@ class Fit:
         from metrolane._target import Target
 
         offer_zig()
-        return Target(_core.target_from_folder(os.fsencode(self._origin())))
+        try:
+            return Target(_core.target_from_folder(os.fsencode(self._origin())))
+        except UsageError as error:
+            error.add_note("Save the fit, and give its function to load(path, logp, params=...).")
+            raise
 
     def log_likelihood(self) -> Floats:
         """Of each observation: (chain, draw, observation).

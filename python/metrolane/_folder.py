@@ -14,28 +14,47 @@ from metrolane._data import Path
 from metrolane._errors import FileError
 
 _TAIL_BYTES = 64
+_MAPS = pathlib.Path("/proc/self/maps")
 
 
-def _tail(file: pathlib.Path, facts: os.stat_result) -> bytes | None:
-    """What now stands where the file ended. None once that name is not the same file's."""
-    with contextlib.suppress(OSError), file.open("rb", buffering=0) as stream:
-        if os.path.samestat(os.fstat(stream.fileno()), facts):
-            start = max(facts.st_size - _TAIL_BYTES, 0)
-            return os.pread(stream.fileno(), facts.st_size - start, start)
-    return None
-
-
-def _mapped_names() -> bytes | None:
+def _mappings() -> dict[str, str]:
+    """The present name of each file that this process has mapped into memory, by its address."""
     with contextlib.suppress(OSError):
-        return pathlib.Path("/proc/self/maps").read_bytes()
-    return None
+        rows = (line.split(None, 5) for line in os.fsdecode(_MAPS.read_bytes()).split("\n"))
+        return {row[0]: row[5].replace(r"\012", "\n") for row in rows if len(row) == 6}
+    return {}
+
+
+class _MappedFile:
+    """It may be removed, replaced or added to, but to read past its end would end the process."""
+
+    def __init__(self, address: str, path: pathlib.Path) -> None:
+        self._address, self._path = address, path
+        self._facts = path.stat()
+        self._tail = self._read_tail()
+
+    def _read_tail(self) -> bytes | None:
+        """What now stands where the file ended. None if its name is no longer its own."""
+        with contextlib.suppress(OSError), self._path.open("rb", buffering=0) as stream:
+            if os.path.samestat(os.fstat(stream.fileno()), self._facts):
+                start = max(self._facts.st_size - _TAIL_BYTES, 0)
+                return os.pread(stream.fileno(), self._facts.st_size - start, start)
+        return None
+
+    def check(self) -> bool:
+        """False once it has been removed, after which nobody can write to it."""
+        if (tail := self._read_tail()) is None:
+            self._path = pathlib.Path(_mappings().get(self._address, ""))
+            tail = self._read_tail()
+        if tail not in (self._tail, None):
+            raise FileError(f"this fit reads from '{self._path}', which has been written over")
+        return tail is not None
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self._path = pathlib.Path(os.fsdecode(path)).resolve()
         self._record = self._read_record()
-        self._mapped: list[tuple[pathlib.Path, os.stat_result, bytes | None]] = []
         self.note_mapped_files()
 
     def _read_record(self) -> bytes | None:
@@ -52,19 +71,16 @@ class Folder:
         return self._path
 
     def note_mapped_files(self) -> None:
-        """The library maps files into memory. They may be removed, replaced or added to, but to
-        read one that has been cut short would end the process."""
-        names, self._mapped = _mapped_names(), []
-        for file in (*self._path.glob("*.npy"), *self._path.glob("*.bin")):
-            if names is None or bytes(file).replace(b"\n", rb"\012") + b"\n" in names:
+        """The library maps what it loads, and the draws of a large run that it writes."""
+        own = {str(file.resolve()) for file in self._path.glob("*")}
+        self._mapped: list[_MappedFile] = []
+        for address, name in _mappings().items():
+            if name in own:
                 with contextlib.suppress(OSError):
-                    facts = file.stat()
-                    self._mapped.append((file, facts, _tail(file, facts)))
+                    self._mapped.append(_MappedFile(address, pathlib.Path(name)))
 
     def check_mapped_files(self) -> None:
-        for file, facts, tail in self._mapped:
-            if _tail(file, facts) not in (tail, None):
-                raise FileError(f"this fit reads from '{file}', which has been written over")
+        self._mapped = [file for file in self._mapped if file.check()]
 
 
 def copy_folder(source: pathlib.Path, path: Path) -> None:

@@ -96,7 +96,7 @@ def _coordinates(params: Params) -> tuple[list[str], Floats, Floats]:
 
 
 def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
-    """Axes of length 1 may come and go."""
+    """Axes of length 1 may come and go. What is masked, as by numpy.ma.log, is NaN."""
     if type(result) is np.ndarray and result.shape == shape and result.dtype == np.float64:
         return result
     try:
@@ -108,7 +108,7 @@ def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
     if [n for n in array.shape if n != 1] != [n for n in shape if n != 1]:
         needed = f"have the shape {shape}" if shape else "be one number"
         raise ModelError(f"{what} must {needed}, but has the shape {array.shape}")
-    return array.astype(float).reshape(shape)
+    return np.where(getattr(result, "_mask", False), np.nan, array.astype(float)).reshape(shape)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -217,19 +217,20 @@ class Function(Target):
 
     def _at_each(self, x: Floats, with_gradient: bool) -> tuple[Floats, Floats | None]:
         call = self._call.both if with_gradient else self._call.value
-        values: Sequence[Any] = (
-            [call(point) for point in x]  # `map` would take a StopIteration for its own.
-            if self._pool is None
-            else list(self._pool.map(call, list(x)))
-        )
-        if len(values) != len(x):
-            raise UsageError(f"the pool's map gave {len(values)} results for {len(x)} points")
-        gradients = None
-        if with_gradient:
-            values, slopes = zip(*values, strict=True)
-            gradients = np.array([_checked(g, (self.dim,), "the gradient") for g in slopes])
-        values = [v if isinstance(v, float) else _checked(v, (), "the log density") for v in values]
-        return np.array(values), gradients
+        results = [] if self._pool is None else list(self._pool.map(call, list(x)))
+        if self._pool is not None and len(results) != len(x):
+            raise UsageError(f"the pool's map gave {len(results)} results for {len(x)} points")
+        values, gradients = np.empty(len(x)), np.empty_like(x) if with_gradient else None
+        for row, point in enumerate(
+            x
+        ):  # Each is copied at once, as a function may reuse its array.
+            value = results[row] if results else call(point)
+            if gradients is not None:
+                value, gradient = value
+                gradients[row] = _checked(gradient, (self.dim,), "the gradient")
+            is_plain = isinstance(value, float)
+            values[row] = value if is_plain else _checked(value, (), "the log density")
+        return values, gradients
 
     def _at_all(self, x: Floats, with_gradient: bool) -> tuple[Floats, Floats | None]:
         values, gradients = self._call.both(x) if with_gradient else (self._call.value(x), None)

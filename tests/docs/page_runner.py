@@ -78,6 +78,8 @@ def make_checkout(program):
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
     }
 
 
@@ -159,6 +161,8 @@ class Runner:
         return text
 
     def run_python(self, block):
+        if block.file_name:  # A command runs it.
+            return
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(compile(block.text, block.place, "exec"), self.names)
         self.printed = printed.getvalue()

@@ -65,7 +65,15 @@ def the_c_file_has_its_centre(metrolane, assert_mean, **_):
     assert_mean(metrolane.load("shifted-run")["x.1"], 7)
 
 
+def the_pool_changes_no_draw(metrolane, **_):
+    from metrolane import sample
+
+    alone = sample(lambda x: -x @ x / 2, params=1, chains=4, seed=1, ess=200)
+    assert np.array_equal(metrolane.load("pooled")["x.1"], alone["x.1"].T)
+
+
 CLAIMS = {
+    "docs/mpi.md": the_pool_changes_no_draw,
     "README.md": the_demo_agrees_with_quadrature,
     "docs/tutorial.md": the_tutorial_finds_the_truth,
     "docs/python.md": the_discrete_proposal_draws_a_poisson,

@@ -66,7 +66,8 @@ def test_a_large_fit_outlasts_its_folder_but_not_being_written_over(groups, citi
     shutil.rmtree("a")
     first.save("a")
     assert np.array_equal(ml.load("a")["mu"], second["mu"])
-    np.save("b/draws.npy", np.zeros(3))
+    Path("b").rename("moved")
+    np.save("moved/draws.npy", np.zeros(3))
     with pytest.raises(ml.FileError, match="written over"):
         second["mu"]
 
@@ -129,6 +130,21 @@ def test_a_run_that_failed_with_no_draws_leaves_its_folder_to_the_next():
     del caught
     gc.collect()
     assert np.array_equal(ml.load("run")["x"], fit["x"])
+
+
+def test_a_function_may_return_one_array_again_and_again(assert_mean):
+    value, gradient = np.zeros(()), np.zeros(2)
+
+    def both(x):
+        value[()], gradient[:] = -x @ x / 2, -x
+        return value, gradient
+
+    assert_mean(ml.sample(both, params=2, gradient=True, seed=1)["x.1"].T ** 2, 1)
+
+
+def test_a_masked_value_rejects_its_point():
+    target = ml.Function(lambda x: np.ma.log(x[:, 0]), 1, vectorized=True)
+    assert np.isfinite(target.log_density([[-1], [2]])).tolist() == [False, True]
 
 
 def test_what_users_of_other_samplers_will_try():
