@@ -5,8 +5,9 @@ CMAKE_FLAGS ?=
 VENV := .venv
 MAKEFLAGS += --no-print-directory
 
-# In the tests, `cc` is the compiler that built the library.
-TESTING = PATH="$(abspath $(BUILD))/compiler:$$PATH" METROLANE_CACHE="$(abspath $(BUILD))/cache"
+# In the tests, `cc` is the compiler that built the library. ArviZ fails without a cache folder.
+TESTING = PATH="$(abspath $(BUILD))/compiler:$$PATH" METROLANE_CACHE="$(abspath $(BUILD))/cache" \
+    XDG_CACHE_HOME="$(abspath $(BUILD))/other-caches"
 PROGRAM = metrolane
 CTEST = $(TESTING) ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 PYTEST = $(TESTING) METROLANE="$(abspath $(BUILD))/$(PROGRAM)" $(VENV)/bin/pytest -n $(JOBS)
