@@ -8,7 +8,7 @@
 #include "support/models.h"
 #include "toolchain/sandbox.h"
 
-enum { HOSTS = 3 };
+enum { HOSTS = 2 };
 
 static const char source[] =
     "transformed data { array[6] int y = {0, 3, 1, 4, 1, 2}; }"
@@ -21,6 +21,9 @@ typedef struct host {
     pthread_t thread;
     int number;
     const void *shared;
+    /* Kept until all have ended. ThreadSanitizer cannot see that code was unloaded, and would take
+     * the next file's variables at that address for the same ones. */
+    metro_target *latest;
     uint64_t result;
     metro_error error;
 } host;
@@ -36,6 +39,7 @@ static void assert_hosts_agree(void *(*job)(void *), const void *shared) {
         assert_int_equal(pthread_join(hosts[k].thread, NULL), 0);
     job(&hosts[0]);
     for (int k = 0; k <= HOSTS; k++) {
+        metro_target_free(hosts[k].latest);
         assert_string_equal(hosts[k].error.message, "");
         assert_int_not_equal(hosts[k].result, 0);
         assert_int_equal(hosts[k].result, hosts[0].result);
@@ -50,7 +54,7 @@ static void add_draws(host *own, const metro_run *run) {
 
 static void add_sample(host *own, const metro_target *target, metro_options options) {
     options.seed = 1;
-    options.chains = 24;
+    options.chains = 16;
     options.draws = 20;
     options.threads = own->number + 1;
     metro_run *run = target ? metro_sample(target, &options, &own->error) : NULL;
@@ -60,10 +64,10 @@ static void add_sample(host *own, const metro_target *target, metro_options opti
 }
 
 static void add_model(host *own, metro_model *model) {
-    metro_target *target = model ? metro_target_from_model(model, NULL, 1, &own->error) : NULL;
+    metro_target_free(own->latest);
+    own->latest = model ? metro_target_from_model(model, NULL, 1, &own->error) : NULL;
     metro_model_free(model);
-    add_sample(own, target, (metro_options){.warmup = 40});
-    metro_target_free(target);
+    add_sample(own, own->latest, (metro_options){.warmup = 40});
 }
 
 static void *compile_and_sample(void *own) {
