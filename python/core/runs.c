@@ -5,7 +5,7 @@ static volatile sig_atomic_t interrupted; /* Only a run on the main thread watch
 
 /* Python's own handlers wait for Python code to run, which a compiled model never does. */
 static void on_interrupt(int Py_UNUSED(signal)) {
-    interrupted = 1;
+    __atomic_store_n(&interrupted, 1, __ATOMIC_RELAXED);
     PyErr_SetInterrupt(); /* NOLINT: it is documented as safe in a handler. */
 }
 
@@ -72,7 +72,7 @@ static bool read_moves(PyObject *list, metro_move *moves, size_t count) {
                                 .accept = own.accept,
                                 .leapfrog = own.leapfrog,
                                 .walk = own.walk,
-.proposal = (size_t)index,
+                                .proposal = (size_t)index,
                                 .weight = weight};
     }
     return true;
@@ -136,7 +136,8 @@ FUNCTION(run_load) {
     metro_target *target = NULL;
     metro_run *run;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "yOp", &path, &handle, &in_python) || (handle != Py_None && !to_target(handle, &target)))
+    if (!PyArg_ParseTuple(args, "yOp", &path, &handle, &in_python) ||
+        (handle != Py_None && !to_target(handle, &target)))
         return NULL;
     WITHOUT_GIL_UNLESS(in_python, run = metro_run_load(path, target, &error));
     return wrap(RUN, run, handle, &error);

@@ -135,7 +135,9 @@ static metro_status climb(climber *c, int rounds, const volatile sig_atomic_t *i
     FOR_LANES (k)
         c->scale.at[k] = 1 / sqrt(1 + squared.at[k]);
     lane_set active = chains->live;
-    for (int round = 0; active && round < rounds && !(interrupt && *interrupt); round++)
+    for (int round = 0;
+         active && round < rounds && !(interrupt && __atomic_load_n(interrupt, __ATOMIC_RELAXED));
+         round++)
         TRY(take_round(c, &active));
     chains->known = chains->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY;
     return METRO_OK;

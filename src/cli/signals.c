@@ -1,5 +1,6 @@
 /* Ctrl-C and SIGTERM. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -10,12 +11,12 @@ static volatile sig_atomic_t deferred, interrupted;
 /* Tools often send a signal twice at once, so only a later one gives up on stopping in order. */
 static void on_interrupt(int signal_number) {
     (void)signal_number;
-    static double first;
-    if (!deferred || (interrupted && clock_seconds() - first > 1))
+    static _Atomic double first; /* The handler may run on several threads at once. */
+    double now = clock_seconds(), earlier = 0;
+    bool is_first = atomic_compare_exchange_strong(&first, &earlier, now);
+    if (!deferred || (!is_first && now - earlier > 1))
         _exit(EXIT_INTERRUPTED);
-    if (!interrupted)
-        first = clock_seconds();
-    interrupted = 1;
+    __atomic_store_n(&interrupted, 1, __ATOMIC_RELAXED);
 }
 
 void handle_signals(void) {

@@ -48,8 +48,8 @@ static void assert_hosts_agree(void *(*job)(void *), const void *shared) {
 
 static void add_draws(host *own, const metro_run *run) {
     const metro_result *r = metro_run_result(run);
-    own->result += checksum_of(metro_run_draws(run),
-                               r->draws * r->chains * r->column_count * sizeof(double));
+    own->result +=
+        checksum_of(metro_run_draws(run), r->draws * r->chains * r->column_count * sizeof(double));
 }
 
 static void add_sample(host *own, const metro_target *target, metro_options options) {
@@ -79,12 +79,13 @@ static void *compile_and_sample(void *own) {
 }
 
 static void hosts_compile_at_once(UNUSED_STATE) {
-    write_file("model.c", "#include <metrolane.h>\n"
-                          "static double calls;\n"
-                          "static double f(const double *x, void *u) { calls++; return -*x * *x; }\n"
-                          "metro_status metro_define_target(const metro_data *d, metro_callbacks *c,"
-                          "    metro_error *e) {\n"
-                          "    *c = (metro_callbacks){.dim = 1, .log_density = f}; return 0; }");
+    write_file("model.c",
+               "#include <metrolane.h>\n"
+               "static double calls;\n"
+               "static double f(const double *x, void *u) { calls++; return -*x * *x; }\n"
+               "metro_status metro_define_target(const metro_data *d, metro_callbacks *c,"
+               "    metro_error *e) {\n"
+               "    *c = (metro_callbacks){.dim = 1, .log_density = f}; return 0; }");
     assert_hosts_agree(compile_and_sample, NULL);
 }
 

@@ -49,9 +49,9 @@ def assert_starts_the_unbroken_run(metrolane, run, *words):
     assert Path("run/draws.npy").read_bytes() == Path("whole/draws.npy").read_bytes()
 
 
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_exits_130_and_keeps_the_draws(metrolane, start, sign):
-    process = start(*ENDLESS)
+@pytest.mark.parametrize(("sign", "chains"), [(signal.SIGINT, 8), (signal.SIGTERM, 24)])
+def test_an_interrupt_exits_130_and_keeps_the_draws(metrolane, start, sign, chains):
+    process = start(*ENDLESS, "--chains", chains, "--threads", 3)
     wait_until(has_draws)
     process.send_signal(sign)
     process.send_signal(sign)
@@ -60,7 +60,7 @@ def test_an_interrupt_exits_130_and_keeps_the_draws(metrolane, start, sign):
     assert "\r" not in done.stderr
     run = metrolane.load("run")
     assert (run.record["status"], run.record["draws"]) == ("interrupted", len(run.draws))
-    assert_starts_the_unbroken_run(metrolane, run)
+    assert_starts_the_unbroken_run(metrolane, run, "--chains", chains)
 
 
 def test_a_killed_run_can_be_read(metrolane, start):
