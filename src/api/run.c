@@ -32,6 +32,12 @@ static metro_status open_with_files(metro_run *run, const metro_target *target,
     return status;
 }
 
+/* Lets a model that is in an endless loop know when to give up. Returns the cutoff to restore. */
+static cutoff cut_off_by(const metro_options *options, double started) {
+    return cutoff_swap(
+        (cutoff){options->interrupt, options->max_time > 0 ? started + options->max_time : 0});
+}
+
 static metro_run *empty_run(metro_error *error) {
     metro_run *run = (metro_run *)lanes_alloc(sizeof *run / sizeof(lanes));
     if (!run)
@@ -59,8 +65,11 @@ metro_run *metro_run_new_saving(const metro_target *target, const metro_options 
     if (!run)
         return NULL;
     metro_saving chosen = saving ? *saving : (metro_saving){0};
-    return opened(run, open_with_files(run, target, or_defaults(options), chosen, &run->failure),
-                  error);
+    metro_options asked = or_defaults(options);
+    cutoff outer = cut_off_by(&asked, seconds_now());
+    metro_status status = open_with_files(run, target, asked, chosen, &run->failure);
+    cutoff_swap(outer);
+    return opened(run, status, error);
 }
 
 metro_run *metro_run_new(const metro_target *target, const metro_options *options,
@@ -108,11 +117,14 @@ void metro_run_free(metro_run *run) {
 }
 
 metro_status metro_run_step(metro_run *run, uint64_t iterations, metro_error *error) {
-    return run_advance(run, iterations, error);
+    cutoff outer = cut_off_by(&run->options, run->clock.started);
+    metro_status status = run_advance(run, iterations, error);
+    cutoff_swap(outer);
+    return status;
 }
 
 metro_status metro_run_finish(metro_run *run, metro_error *error) {
-    return run_advance(run, UINT64_MAX, error);
+    return metro_run_step(run, UINT64_MAX, error);
 }
 
 metro_run *metro_sample(const metro_target *target, const metro_options *options,

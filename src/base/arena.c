@@ -5,6 +5,16 @@
 
 #include "base/text.h"
 
+/* AddressSanitizer sees only whole chunks, so under it each allocation is followed by a gap that it
+ * guards. */
+#if defined(METRO_SANITIZE) && __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 16 };
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
+enum { GAP_BYTES = 0 };
+#endif
+
 enum { ALIGNMENT = 16, CHUNK_BYTES = 64 * 1024, FIRST_LIST_CAPACITY = 4 };
 
 struct arena_chunk {
@@ -32,9 +42,10 @@ void *arena_alloc(arena *pool, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         return out_of_memory(pool);
-    bytes = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
+    const size_t wanted = bytes;
     if (bytes > CHUNK_BYTES / 4)
         return new_chunk(pool, bytes);
+    bytes = bytes ? (bytes + GAP_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (bytes > pool->room) {
         char *fresh = new_chunk(pool, CHUNK_BYTES);
         if (!fresh)
@@ -42,7 +53,8 @@ void *arena_alloc(arena *pool, size_t count, size_t size) {
         pool->next = fresh;
         pool->room = CHUNK_BYTES;
     }
-    void *result = pool->next;
+    char *result = pool->next;
+    ASAN_POISON_MEMORY_REGION(result + wanted, bytes - wanted);
     pool->next += bytes;
     pool->room -= bytes;
     return result;

@@ -8,8 +8,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cutoff.h"
+#include "base/stack.h"
+
 /* About 100 us: what waking a thread can take. */
 enum { YIELDS_BEFORE_SLEEP = 300 };
+enum { THREAD_STACK_BYTES = 8 << 20 }; /* The default can be too little for a recursive model. */
 
 struct thread_pool {
     pthread_mutex_t lock; /* Guards all that follows but the threads. */
@@ -20,6 +24,7 @@ struct thread_pool {
     atomic_size_t posts, rounds_done; /* A stop counts as a post. Read without the lock too. */
     size_t workers_named;
     bool stopping;
+    cutoff inherited; /* That of the thread which started the pool. */
     size_t thread_count;
     pthread_t threads[];
 };
@@ -60,6 +65,7 @@ static void run_unclaimed(thread_pool *pool, size_t worker) {
 
 static void *serve(void *argument) {
     thread_pool *pool = argument;
+    cutoff_swap(pool->inherited);
     pthread_mutex_lock(&pool->lock);
     size_t worker = ++pool->workers_named;
     for (run_unclaimed(pool, worker); !pool->stopping; run_unclaimed(pool, worker))
@@ -75,8 +81,9 @@ thread_pool *pool_start(size_t workers) {
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->work_posted, NULL);
     pthread_cond_init(&pool->work_done, NULL);
+    pool->inherited = cutoff_now();
     while (pool->thread_count + 1 < workers &&
-           pthread_create(&pool->threads[pool->thread_count], NULL, serve, pool) == 0)
+           thread_start(&pool->threads[pool->thread_count], THREAD_STACK_BYTES, serve, pool))
         pool->thread_count++;
     return pool;
 }

@@ -5,13 +5,15 @@
 #include "stan/parser.h"
 #include "stan/stan.h"
 
-static stan_variable *find_variable(const stan_program *program, const char *name) {
+/* Each variable is in scope from its first use until the checker starts. */
+static stan_variable *find_variable(stan_program *program, const char *name) {
+    return symbol_named(program, name)->variable;
+}
+
+static void set_scope(const stan_program *program, bool is_open) {
     const stan_stmts *declared = &program->blocks[BLOCK_PARAMETERS];
-    for (int k = 0; k < declared->count; k++) {
-        if (strcmp(declared->at[k]->variable->name->text, name) == 0)
-            return declared->at[k]->variable;
-    }
-    return NULL;
+    for (int k = 0; k < declared->count; k++)
+        declared->at[k]->variable->name->variable = is_open ? declared->at[k]->variable : NULL;
 }
 
 static void declare(parser *p, const stan_expr *use) {
@@ -21,6 +23,7 @@ static void declare(parser *p, const stan_expr *use) {
     *variable = (stan_variable){.name = use->name, .where = use->where, .type = {STAN_REAL, 0}};
     new_statement(p, STAN_DECLARE, use->where, &p->program->blocks[BLOCK_PARAMETERS])->variable =
         variable;
+    use->name->variable = variable;
 }
 
 static stan_expr *real_at(compilation *c, place where, double value) {
@@ -41,6 +44,9 @@ static symbol *stan_name(stan_program *program, const stan_expr *call) {
 
 /* Also makes pi and e the constants, and every division real. */
 static void declare_free_names(parser *p, stan_expr *expr) {
+    if (expr->is_scanned)
+        return;
+    expr->is_scanned = true;
     nest(p->c, expr->where);
     const char *name = expr->kind == STAN_NAME || expr->kind == STAN_CALL ? expr->name->text : "";
     if (expr->kind == STAN_INDEXED)
@@ -78,7 +84,8 @@ static void apply_bound(stan_program *program, const metro_bound *bound) {
 }
 
 /* The density's last statement is the formula, and its named declarations are the variables. */
-static void take_log(array_builder *b, const stan_program *program) {
+static void take_log(array_builder *b, stan_program *program) {
+    set_scope(program, true);
     stmt_list *density = b->into = &b->program->density;
     expr_list variables = {0};
     for (int k = 0; k < density->count; k++) {
@@ -121,6 +128,7 @@ void compile_formula(array_builder *b, const formula_input *input) {
         report_and_stop(b->c, statement->where, "the formula has no variable");
     for (size_t k = 0; k < input->bound_count; k++)
         apply_bound(program, &input->bounds[k]);
+    set_scope(program, false);
     check_and_translate(b, program);
     if (!input->is_log)
         take_log(b, program);

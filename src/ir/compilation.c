@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70 };
+#include "base/stack.h"
+
+enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70, DEEP_STACK_BYTES = 32 << 20 };
 
 static metro_status run_guarded(compilation *c, compiler_job *job, void *argument) {
     switch (setjmp(c->escape)) {
@@ -18,7 +20,8 @@ static metro_status run_guarded(compilation *c, compiler_job *job, void *argumen
 metro_status compilation_run(compilation *c, compiler_job *job, void *argument,
                              metro_error *error) {
     c->pool.escape = &c->escape;
-    c->error_count = c->nesting = 0;
+    c->error_count = 0;
+    c->depth = (nesting){0};
     c->recovery = NULL;
     metro_status status = run_guarded(c, job, argument);
     if (status == METRO_ERROR_MODEL && !c->report.failed)
@@ -30,12 +33,31 @@ metro_status compilation_run(compilation *c, compiler_job *job, void *argument,
     return status;
 }
 
+typedef struct deep_run {
+    compilation *c;
+    compiler_job *job;
+    void *argument;
+    metro_error *error;
+    metro_status status;
+} deep_run;
+
+static void run_deep(void *argument) {
+    deep_run *run = argument;
+    run->status = compilation_run(run->c, run->job, run->argument, run->error);
+}
+
+metro_status compilation_run_deep(compilation *c, compiler_job *job, void *argument,
+                                  metro_error *error) {
+    deep_run run = {.c = c, .job = job, .argument = argument, .error = error};
+    return call_with_stack(DEEP_STACK_BYTES, run_deep, &run) ? run.status : fail_memory(error);
+}
+
 bool attempt(compilation *c, compiler_job *part, void *argument) {
     jmp_buf here, *const outer = c->recovery;
-    const int nesting = c->nesting;
+    const nesting depth = c->depth;
     if (setjmp(here)) {
         c->recovery = outer;
-        c->nesting = nesting;
+        c->depth = depth;
         return false;
     }
     c->recovery = &here;
@@ -146,10 +168,21 @@ void stop_if_reported(compilation *c) {
 }
 
 void nest(compilation *c, place where) {
-    if (++c->nesting > MAX_NESTING)
-        report_fatal(c, where, "this is nested more deeply than the limit of %d", MAX_NESTING);
+    if (++c->depth.expressions > MAX_EXPRESSION_DEPTH)
+        report_fatal(c, where,
+                     "this is nested more deeply, or has more terms, than the limit of %d",
+                     MAX_EXPRESSION_DEPTH);
 }
 
 void unnest(compilation *c) {
-    c->nesting--;
+    c->depth.expressions--;
+}
+
+void nest_block(compilation *c, place where) {
+    if (++c->depth.blocks > MAX_NESTING)
+        report_fatal(c, where, "this is nested more deeply than the limit of %d", MAX_NESTING);
+}
+
+void unnest_block(compilation *c) {
+    c->depth.blocks--;
 }

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { MAX_SOURCE_BYTES = 4 << 20, MAX_NESTING = 1000 };
+enum { MAX_SOURCE_BYTES = 4 << 20, MAX_NESTING = 1000, MAX_EXPRESSION_DEPTH = 10000 };
 
 typedef struct source_file {
     const char *name, *text;
@@ -31,6 +31,10 @@ typedef struct fault_site {
     bool is_fatal; /* It ends the run. Other faults reject a point. */
 } fault_site;
 
+typedef struct nesting {
+    int blocks, expressions;
+} nesting;
+
 typedef struct compilation {
     arena pool;
     jmp_buf escape, *recovery;
@@ -38,7 +42,7 @@ typedef struct compilation {
     size_t source_bytes;
     text report, file_text;
     int error_count;
-    int nesting;
+    nesting depth;
     place user_place; /* Blamed for what is reported inside the library. */
 } compilation;
 
@@ -47,6 +51,10 @@ typedef void compiler_job(compilation *c, void *argument);
 /* Runs a job, which may leave early through an arena or report_and_stop. Any report is a failure.
  */
 metro_status compilation_run(compilation *c, compiler_job *job, void *argument, metro_error *error);
+
+/* The same, on a stack that has room for the deepest nesting. */
+metro_status compilation_run_deep(compilation *c, compiler_job *job, void *argument,
+                                  metro_error *error);
 
 /* Runs a part of a job, and returns false if report_and_stop ended it. report_fatal ends the job.
  */
@@ -70,5 +78,7 @@ void stop_if_reported(compilation *c);
 /* Recursive passes call these in pairs, so that no input can exhaust the stack. */
 void nest(compilation *c, place where);
 void unnest(compilation *c);
+void nest_block(compilation *c, place where);
+void unnest_block(compilation *c);
 
 #endif

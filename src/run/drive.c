@@ -1,7 +1,6 @@
 /* The main loop. Groups run on their own for a slice of iterations, on threads if that pays, and
  * meet for whatever is pooled. A slice never crosses a review or a check. */
 #include <math.h>
-#include <time.h>
 
 #include "run/run.h"
 #include "run/tempering.h"
@@ -15,12 +14,6 @@ typedef struct slice {
     metro_run *run;
     uint64_t end;
 } slice;
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static size_t draws_after(const metro_run *run, uint64_t iterations) {
     return run->earlier.draws + (run->thin ? (iterations - run->sampling_from) / run->thin : 0);

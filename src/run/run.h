@@ -3,6 +3,7 @@
 #define METRO_RUN_RUN_H
 
 #include "adapt/warmup.h"
+#include "base/cutoff.h"
 #include "base/pool.h"
 #include "io/folder/saved_run.h"
 #include "run/stalls.h"
@@ -151,7 +152,6 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
 void run_begin_sampling(metro_run *run);
 void run_plan_sampling(metro_run *run);
 size_t draws_made(const metro_run *run);
-double seconds_now(void);
 
 /* conclude.c: for a run that has ended. The second takes its error from `failure`. */
 metro_status run_conclude(metro_run *run, metro_error *error);
@@ -177,7 +177,8 @@ metro_status output_draws(metro_run *run, metro_error *error);
 metro_status output_checkpoint(metro_run *run, metro_error *error);
 metro_status output_results(metro_run *run, metro_error *error);
 void output_release(metro_run *run);
-/* Removes a young folder with no draws at once. The run may be freed long after its name is reused. */
+/* Removes a young folder with no draws at once. The run may be freed long after its name is reused.
+ */
 void output_give_up(metro_run *run);
 metro_status output_reclaim(metro_run *run, metro_error *error);
 metro_status output_go_on(metro_run *run, metro_error *error);

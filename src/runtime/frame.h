@@ -3,6 +3,7 @@
 #define METRO_RUNTIME_FRAME_H
 
 enum { MODEL_GROUP = 8, MODEL_FAULT_VALUES = 10, MODEL_MOST_SUMS = 128 };
+enum { MODEL_RECURSION_BYTES = 1 << 21 }; /* Of stack. */
 
 typedef enum model_outcome {
     MODEL_DONE,
@@ -11,7 +12,8 @@ typedef enum model_outcome {
     MODEL_AGAIN,    /* Only rejected lanes met such a fault: run again without them. */
     MODEL_NEEDS_SCRATCH,
     MODEL_NEEDS_TAPE,
-    MODEL_TOO_DEEP
+    MODEL_TOO_DEEP,
+    MODEL_STOPPED /* By the host, in a loop or a call that went on too long. */
 } model_outcome;
 
 typedef union model_global {
@@ -93,6 +95,8 @@ typedef struct model_host {
     int (*fault)(model_frame *frame, int site, int count, ...);
     /* At any width: for the lanes whose bits are set, each with its own value. */
     void (*print)(model_frame *frame, int site, unsigned bits, const double *values);
+    /* At any width, when `patience` runs out at this site: whether to go on. */
+    int (*attend)(model_frame *frame, int site);
     /* On lanes only. */
     model_outcome (*run_loop)(model_frame *frame, const model_loop *loop);
 } model_host;
@@ -109,6 +113,9 @@ struct model_frame {
     const double *constants; /* What set-up recorded, in the order that the density reads it. */
     char *scratch, *scratch_end, *tape, *tape_end;
     unsigned long stack_end;
+    /* The passes and calls until the host must attend, and what it notes when it does. */
+    int patience, stopped_at;
+    double busy_since, longest_seconds;
     /* In a loop that runs in parts: this vector's place in its group, and how far ahead to fetch.
      */
     long turn, tiles_ahead;
@@ -117,6 +124,10 @@ struct model_frame {
 };
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define ATTEND(site)                                                                               \
+    if (UNLIKELY(--frame->patience < 0) && !frame->host->attend(frame, site))                      \
+    return MODEL_STOPPED
 
 /* The C compiler cannot see through an empty asm, so it cannot fuse what lies on either side. */
 #if defined(__x86_64__)

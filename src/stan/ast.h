@@ -94,6 +94,8 @@ struct stan_expr {
     stan_function *function;
     struct array_expr *pinned; /* Its value, while it must not be computed again. */
     bool is_checked, is_callback;
+    bool is_builtin;      /* A call that the checker made, which means the library's function. */
+    bool is_scanned;      /* By the formula front end. A chain of comparisons shares its terms. */
     bool drops_constants; /* A call through ~, _lupdf or _lupmf. */
 };
 

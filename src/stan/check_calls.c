@@ -40,16 +40,23 @@ static symbol *glm_family(checker *k, const symbol *name) {
         {"poisson_log_glm_lpmf", "poisson_log_lpmf"},
         {"neg_binomial_2_log_glm_lpmf", "neg_binomial_2_log_lpmf"},
         {"normal_id_glm_lpdf", "normal_lpdf"}};
-    for (size_t i = 0; i < COUNT_OF(forms) && !name->functions.count; i++) {
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
         if (strcmp(name->text, forms[i][0]) == 0)
             return symbol_named(k->program, forms[i][1]);
     }
     return NULL;
 }
 
+/* Whether a function of the user's takes a call that would else be rewritten. */
+static bool is_users_own(checker *k, const stan_expr *call) {
+    for (int i = 0; i < call->args.count && call->name->functions.count; i++)
+        check_expr(k, call->args.at[i]);
+    return has_overload_for(call);
+}
+
 static void expand_glm(checker *k, stan_expr *call) {
     symbol *family = glm_family(k, call->name);
-    if (!family)
+    if (!family || is_users_own(k, call))
         return;
     int first = strcmp(family->text, "binomial_logit_lpmf") == 0 ? 2 : 1;
     int wanted = family->functions.at[0]->formals.count + 2;
@@ -67,6 +74,7 @@ static void expand_glm(checker *k, stan_expr *call) {
             args[1] = args[3];
     }
     call->name = family;
+    call->is_builtin = true;
 }
 
 bool name_density(checker *k, stan_expr *call) {
@@ -97,12 +105,13 @@ stan_expr *new_call(checker *k, place where, symbol *name, stan_exprs args) {
 
 /* The library's family_cdf(...) is exp(family_lcdf(...)). */
 static void expand_cdf(checker *k, stan_expr *call) {
-    if (!has_suffix(call->name->text, "_cdf") || call->name->functions.count)
+    if (!has_suffix(call->name->text, "_cdf") || is_users_own(k, call))
         return;
     symbol *name = with_ending(k, call->name, 3, "lcdf");
     if (name->functions.count && in_library(name->functions.at[0]->where)) {
         stan_expr *inner = new_call(k, call->where, name, call->args);
         *call = *new_call(k, call->where, symbol_named(k->program, "exp"), (stan_exprs){&inner, 1});
+        call->is_builtin = inner->is_builtin = true;
     }
 }
 

@@ -75,6 +75,7 @@ static stan_type check_binary(checker *k, stan_expr *expr) {
         return result;
     const char *solver = op == STAN_DIVIDE ? "mdivide_right" : "mdivide_left";
     *expr = *new_call(k, expr->where, symbol_named(k->program, solver), expr->args);
+    expr->is_builtin = true;
     return check_call(k, expr);
 }
 

@@ -118,6 +118,7 @@ static stan_expr *cumulative_at(checker *k, const stan_expr *density, const char
     stan_expr *call =
         new_call(k, bound->where, with_ending(k, density->name, 4, ending), density->args);
     call->args.at[0] = bound;
+    call->is_builtin = density->is_builtin;
     check_expr(k, call);
     return call;
 }

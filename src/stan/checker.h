@@ -49,6 +49,7 @@ stan_expr *new_call(checker *k, place where, symbol *name, stan_exprs args);
 
 /* Sets call->function from the types of the arguments, and returns the result's. */
 stan_type resolve_overload(checker *k, stan_expr *call);
+bool has_overload_for(const stan_expr *call);
 const char *argument_types(compilation *c, const stan_expr *call);
 bool same_formals(const stan_function *a, const stan_function *b);
 bool takes_callback(const stan_function *function);

@@ -81,8 +81,16 @@ static int broadcast_cost(match *m, stan_type formal, stan_type actual) {
     return m->mapped.base ? COST_BROADCAST + direct_cost(m, formal, element) : NO_MATCH;
 }
 
-static match try_function(stan_function *function, stan_exprs args) {
-    match m = {.function = function, .cost = in_library(function->where)};
+/* A user's function changes nothing in the library. */
+static bool is_visible(const stan_function *function, const stan_expr *call) {
+    return in_library(function->where) || call->is_callback ||
+           !(call->is_builtin || in_library(call->where));
+}
+
+static match try_function(stan_function *function, const stan_expr *call) {
+    stan_exprs args = call->args;
+    match m = {.function = function,
+               .cost = is_visible(function, call) ? in_library(function->where) : NO_MATCH};
     int extra = args.count - function->formals.count;
     m.cost += extra == 0 ? 0 : extra > 0 && takes_callback(function) ? COST_BROADCAST : NO_MATCH;
     for (int i = 0; i < function->formals.count && m.cost < NO_MATCH; i++) {
@@ -91,6 +99,14 @@ static match try_function(stan_function *function, stan_exprs args) {
         m.cost += cost < NO_MATCH ? cost : broadcast_cost(&m, formal, actual);
     }
     return m;
+}
+
+bool has_overload_for(const stan_expr *call) {
+    for (int f = 0; f < call->name->functions.count; f++) {
+        if (try_function(call->name->functions.at[f], call).cost < NO_MATCH)
+            return true;
+    }
+    return false;
 }
 
 static stan_type result_of(const match *m) {
@@ -177,7 +193,7 @@ stan_type resolve_overload(checker *k, stan_expr *call) {
     match best = {.cost = NO_MATCH};
     bool is_tied = false;
     for (int f = 0; f < name->functions.count; f++) {
-        match candidate = try_function(name->functions.at[f], call->args);
+        match candidate = try_function(name->functions.at[f], call);
         is_tied = candidate.cost == best.cost || (is_tied && candidate.cost > best.cost);
         best = candidate.cost < best.cost ? candidate : best;
     }

@@ -178,12 +178,12 @@ static bool at_array_outcome(parser ahead) {
 }
 
 static void parse_statement(parser *p, stan_stmts *into) {
-    nest(p->c, p->now.where);
+    nest_block(p->c, p->now.where);
     if (at(p, "{") && !at_array_outcome(*p))
         parse_braced(p, &new_statement(p, STAN_BLOCK, p->now.where, into)->body);
     else if (starts_type(p))
         parse_declaration(p, into);
     else if (!take(p, ";") && !parse_keyword_statement(p, into))
         parse_simple(p, new_statement(p, STAN_EVALUATE, p->now.where, into));
-    unnest(p->c);
+    unnest_block(p->c);
 }

@@ -4,7 +4,17 @@
 #include "stan/translator.h"
 
 /* In expression nodes. A larger function is inlined only if it has one caller. */
-enum { MAX_INLINED_SIZE = 1500 };
+enum { MAX_INLINED_SIZE = 1500, MAX_SIZE = 2000000 };
+
+void count_size(translator *t, int nodes) {
+    int *size = t->instance ? &t->instance->size : &t->size;
+    *size += nodes;
+    if (*size > MAX_SIZE)
+        report_fatal(t->b.c, t->b.where,
+                     "with its functions written out, the model is over the limit of %d "
+                     "operations; use loops and arrays",
+                     MAX_SIZE);
+}
 
 static instance *find_instance(const stan_function *source, expr_list args, bool drops_constants) {
     for (int i = 0; i < source->instances.count; i++) {
@@ -59,8 +69,8 @@ static array_expr *call_function(translator *t, stan_function *source, expr_list
         callee = instantiate(t, source, args, drops_constants);
     if (!callee->is_finished || (++callee->call_count > 1 && callee->size > MAX_INLINED_SIZE))
         callee->function->is_called = true;
-    if (t->instance && !callee->function->is_called)
-        t->instance->size += callee->size;
+    if (!callee->function->is_called)
+        count_size(t, callee->size);
     return array_call(&t->b, callee->function, args);
 }
 

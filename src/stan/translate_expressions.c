@@ -117,8 +117,7 @@ array_expr *translate_expr(translator *t, const stan_expr *expr) {
     nest(t->b.c, expr->where);
     array_expr *result = translate_by_kind(t, expr);
     unnest(t->b.c);
+    count_size(t, 1);
     t->b.where = outer;
-    if (t->instance)
-        t->instance->size++;
     return result;
 }

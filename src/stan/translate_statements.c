@@ -70,8 +70,7 @@ static void translate_into(translator *t, stmt_list *into, stan_stmts statements
 static array_stmt *new_loop(translator *t, array_variable *variable, array_expr *first,
                             array_expr *last) {
     array_stmt *loop = array_statement(&t->b, STMT_FOR, NULL);
-    if (t->instance)
-        t->instance->size += LOOP_SIZE;
+    count_size(t, LOOP_SIZE);
     loop->variable = variable;
     LIST_PUSH(&t->b.c->pool, loop->args, first);
     LIST_PUSH(&t->b.c->pool, loop->args, last);
@@ -171,12 +170,12 @@ static void translate_statement(translator *t, const stan_stmt *statement) {
 
 void translate_statements(translator *t, stan_stmts statements) {
     place outer = t->b.where;
-    nest(t->b.c, outer);
+    nest_block(t->b.c, outer);
     for (int i = 0; i < statements.count; i++) {
         t->b.where = statements.at[i]->where;
         if (!t->intercept || !t->intercept(t, statements.at[i]))
             translate_statement(t, statements.at[i]);
     }
-    unnest(t->b.c);
+    unnest_block(t->b.c);
     t->b.where = outer;
 }

@@ -18,6 +18,7 @@ typedef struct translator {
     array_builder b;
     array_variable **variables; /* By index. */
     instance *instance;         /* NULL outside functions. */
+    int size;                   /* Outside functions. */
     bool locals_on_parameter, drops_constants;
     /* Optional. Sees each statement outside functions first, and may take it over. */
     bool (*intercept)(struct translator *t, const stan_stmt *statement);
@@ -75,6 +76,8 @@ value_type element_type(stan_type type);
 array_expr *translate_expr(translator *t, const stan_expr *expr);
 
 /* translate_calls.c */
+/* Adds to the size of the function or the program at hand, which has a limit. */
+void count_size(translator *t, int nodes);
 
 array_expr *translate_call(translator *t, const stan_expr *call);
 

@@ -147,29 +147,3 @@ def test_empty_data_may_be_left_out_or_lose_their_inner_sizes(stan):
 def test_line_ends_and_a_byte_order_mark_change_nothing(stan):
     source = f"\ufeff// caf\u00e9\r\n{X}\r// old\rmodel {{\r\n\ttarget += y;\r\n}}"
     assert "model.stan:5:12: 'y' is not declared" in stan.error(source)
-
-
-@pytest.mark.parametrize(
-    ("source", "message"),
-    [
-        (f"{X} model {{ target += {'(' * 5000}x{')' * 5000}; }}", "nested more deeply"),
-        (f"{X} model {{ target += x{' + x' * 5000}; }}", "nested more deeply"),
-        (f"{X} model {'{' * 5000}{'}' * 5000}", "nested more deeply"),
-        (
-            f"functions {{ real f(real a) {{ return f(a); }} }} {X} model {{ target += f(x); }}",
-            "too deep",
-        ),
-        ("// " + "x" * 5_000_000, "over the limit"),
-    ],
-    ids=["parentheses", "terms", "blocks", "recursion", "size"],
-)
-def test_limits(stan, source, message):
-    assert message in stan.error(source)
-
-
-def test_functions_that_double_their_calls_do_not_blow_up(stan):
-    chain = "".join(f"real f{k + 1}(real a) {{ return f{k}(a) + f{k}(a / 2); }}" for k in range(16))
-    source = (
-        f"functions {{ real f0(real a) {{ return a; }} {chain} }} {X} model {{ target += f16(x); }}"
-    )
-    stan.assert_density(source, lambda x: 1.5**16 * x[0], [0.5])

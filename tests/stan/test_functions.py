@@ -1,5 +1,7 @@
 """Elementary functions and broadcast densities against NumPy and SciPy."""
 
+import math
+
 import numpy as np
 import pytest
 from exact import switch
@@ -138,3 +140,24 @@ def test_densities_of_containers(stan):
     source = switch(DENSITIES, "real p; real a; real b;", "target += {};")
     for which, density in enumerate(DENSITIES.values()):
         stan.assert_density(source, lambda x, f=density: f(*x), DENSITY_POINTS, {"which": which})
+
+
+def test_a_users_overload_neither_hides_nor_changes_the_library(stan):
+    source = """
+    functions {
+      real normal_cdf(vector v) { return 7; }
+      real poisson_log_glm_lpmf(int n, real a) { return a; }
+      real log1p_exp(real a) { return 100 * a; }
+    }
+    parameters { real x; }
+    model {
+      target += normal_cdf(x | 0, 1) + normal_cdf([x]') + log1p_exp(x) + log_inv_logit(x);
+      target += poisson_log_glm_lpmf(1 | x) + poisson_log_glm_lpmf({1} | [[2]], 0, [x]');
+    }"""
+
+    def reference(point):
+        x = point[0]
+        cdf = math.erfc(-x / math.sqrt(2)) / 2
+        return cdf + 7 + 100 * x - math.log1p(math.exp(-x)) + x + 2 * x - math.exp(2 * x)
+
+    stan.assert_density(source, reference, [0.3])

@@ -8,8 +8,9 @@
 /* One file of C. Site number n is sites.at[n - 1], which lives in the compilation's arena. */
 typedef struct c_unit {
     text source;
-    int width;     /* Doubles in a vector, or 1 for plain scalar code. */
-    bool in_parts; /* The host may run a density's independent loops in parts. */
+    int width;          /* Doubles in a vector, or 1 for plain scalar code. */
+    bool in_parts;      /* The host may run a density's independent loops in parts. */
+    size_t stack_bytes; /* A bound on what an entry takes. */
     LIST(const fault_site *) sites;
 } c_unit;
 

@@ -3,11 +3,18 @@
 
 #include "ir/emit/emit.h"
 
+typedef struct pending_piece {
+    const instr *first;
+    bool is_masked;
+} pending_piece;
+
 typedef struct emitter {
     c_unit *unit;
     module *m;
     const char *symbol;
-    int mask; /* The id of the mask of the running lanes, or 0 when all run. */
+    int mask;                   /* The id of the mask of the running lanes, or 0 when all run. */
+    bool shares;                /* Whether names that pieces share are fields of `shared`. */
+    LIST(pending_piece) pieces; /* Called, but not yet defined. */
 } emitter;
 
 /* Appends a pattern. Each % takes one argument:
@@ -15,6 +22,7 @@ typedef struct emitter {
  *   %v a value, as it is         %l a value, as a vector
  *   %t a value's C type          %T a slot's C type
  *   %n a slot's name             %e the element that a load or a store touches
+ *   %= a value with "=", at its definition
  * and %m, which takes none, is the mask of the running lanes. */
 void put(emitter *e, const char *pattern, ...);
 
@@ -29,12 +37,23 @@ void put_pure(emitter *e, const instr *i);
 int element_step(const emitter *e, const slot *buffer);
 
 /* statements.c */
+void put_instruction(emitter *e, const instr *i);
 void put_block(emitter *e, const block *body);
 void put_declaration(emitter *e, const slot *s);
 void put_entry_locals(emitter *e);
 void put_state(emitter *e);
 void put_state_into_frame(emitter *e);
 void put_return(emitter *e);
+
+/* pieces.c. Cuts a function if it must, and returns a bound on the values in its stack frames. */
+int plan_pieces(const ir_function *function);
+bool is_in_pieces(const ir_function *function);
+/* The struct that a function's pieces share, and their prototypes. */
+void put_pieces_declared(emitter *e, const ir_function *function);
+/* At the start of the function. */
+void put_shared_opened(emitter *e, const ir_function *function);
+void put_piece_call(emitter *e, const instr *first);
+void put_pending_pieces(emitter *e);
 
 /* outlined.c */
 void put_outlined_function(emitter *e, const instr *loop);

@@ -76,7 +76,7 @@ static void put_integer(text *out, const char *prefix, long number) {
 static void put_value(emitter *e, const instr *value) {
     text *out = &e->unit->source;
     if (value->op != OP_CONSTANT) {
-        put_integer(out, "v", value->id);
+        put_integer(out, e->shares && value->is_shared ? "shared->v" : "v", value->id);
     } else if (value->type == TYPE_REAL) {
         put_real(out, value->number);
     } else {
@@ -96,7 +96,8 @@ static void put_slot(emitter *e, const slot *s) {
     if (s->storage == STORAGE_GLOBAL && !s->is_buffer)
         put(e, "globals[%d].%s", s->global, s->type == TYPE_REAL ? "real" : "integer");
     else
-        put(e, s->storage == STORAGE_FORMAL ? "(*s%d)" : "s%d", s->id);
+        put(e, s->storage == STORAGE_FORMAL ? "(*%ss%d)" : "%ss%d",
+            e->shares && s->is_shared ? "shared->" : "", s->id);
 }
 
 int element_step(const emitter *e, const slot *buffer) {
@@ -112,6 +113,12 @@ static void put_element(emitter *e, const instr *access) {
         put(e, "%n[%v]", s, ir_subscript(access));
     else
         put(e, "%n[%v * %d]", s, ir_subscript(access), element_step(e, s));
+}
+
+static void put_defined(emitter *e, const instr *value) {
+    if (!e->shares || !value->is_shared)
+        put(e, value->op == OP_FOR ? "%t " : "const %t ", value);
+    put(e, "%v =", value);
 }
 
 static void put_argument(emitter *e, char code, va_list *arguments) {
@@ -132,6 +139,8 @@ static void put_argument(emitter *e, char code, va_list *arguments) {
         const instr *i = va_arg(*arguments, const instr *);
         if (code == 't')
             put(e, "%s", type_name(e, i->type, i->varying));
+        else if (code == '=')
+            put_defined(e, i);
         else
             (code == 'v' ? put_value : code == 'l' ? put_as_vector : put_element)(e, i);
     }

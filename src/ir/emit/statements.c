@@ -7,6 +7,8 @@
 
 extern const unsigned char scalar_prologue[], lanes_prologue[];
 
+enum { HOST_STACK_BYTES = 1 << 15 };
+
 static void put_allocation(emitter *e, const instr *i) {
     const slot *s = ir_slot(i);
     const instr *count = i->args.at[0];
@@ -115,11 +117,27 @@ static bool can_release_scratch(const instr *loop) {
     return takes;
 }
 
+static bool holds_loop(const instr *outer) {
+    EACH_INSIDE(i, outer) {
+        if (i->op == OP_FOR)
+            return true;
+    }
+    return false;
+}
+
+/* Counted loops on lanes go without, since a call would cost them their registers. */
+static void put_attention(emitter *e, const instr *i) {
+    if (i->site)
+        put(e, "ATTEND(%d);\n", number_site(e, i));
+}
+
 static void put_loop(emitter *e, const instr *i) {
     bool releases = can_release_scratch(i);
     if (i->op == OP_FOR)
-        put(e, i->is_backward ? "long %v = %v - 1;\n" : "long %v = 0;\n", i, i->args.at[0]);
+        put(e, i->is_backward ? "%= %v - 1;\n" : "%= 0;\n", i, i->args.at[0]);
     put(e, releases ? "do { char *const top%d = top;\n" : "do {\n", i->id);
+    if (i->op == OP_WHILE || (e->unit->width == 1 && holds_loop(i)))
+        put_attention(e, i);
     put_block(e, i->body);
     put(e, releases ? "top = top%d; } " : "} ", i->id);
     if (i->op == OP_WHILE)
@@ -147,6 +165,7 @@ void put_state_into_frame(emitter *e) {
 }
 
 static void put_call(emitter *e, const instr *i) {
+    put_attention(e, i);
     put_state_into_frame(e);
     put(e, "const model_outcome %v = %s_%d(frame", i, e->symbol, i->callee->id);
     put(e, e->unit->width > 1 ? ", %m" : "");
@@ -157,14 +176,6 @@ static void put_call(emitter *e, const instr *i) {
     put(e, e->unit->width > 1 ? " alive = vec_mask_from_bits(frame->alive);\n" : "\n");
 }
 
-static bool has_reverse(const module *m, const instr *forward) {
-    EACH_INSTR(i, m) {
-        if (i->partner == forward)
-            return true;
-    }
-    return false;
-}
-
 static void put_cholesky(emitter *e, const instr *i) {
     instr *const *at = i->args.at;
     bool is_back = i->op == OP_CHOLESKY_BACK, lanes_used = on_lanes(e, ir_slot(i)->varying);
@@ -173,7 +184,7 @@ static void put_cholesky(emitter *e, const instr *i) {
         lanes_used ? "maths" : "frame->scalar_maths", is_back ? "_back" : "");
     put(e, "&(model_square){%n + %v, %v, %v, %v}, %n, ", is_back ? ir_slot(i) : i->reads.at[0],
         at[0], at[1], at[2], at[3], is_back ? i->reads.at[0] : ir_slot(i));
-    put(e, is_back && lanes_used ? "vec_mask_bits(%m)" : "%d", is_back || has_reverse(e->m, i));
+    put(e, is_back && lanes_used ? "vec_mask_bits(%m)" : "%d", is_back || i->partner);
     put(e, ");\nif (%v) return %v;\ntape = frame->tape;\n", i, i);
 }
 
@@ -201,7 +212,7 @@ static void put_row(emitter *e, const instr *i) {
 }
 
 static void put_definition(emitter *e, const instr *i) {
-    put(e, "const %t %v = ", i, i);
+    put(e, "%= ", i);
     switch (i->op) {
     case OP_LOAD:
         put(e, ir_slot(i)->type == TYPE_PRODUCT ? "log_product_end(&%e)" : "%e", i);
@@ -225,14 +236,16 @@ static void put_definition(emitter *e, const instr *i) {
 }
 
 void put_declaration(emitter *e, const slot *s) {
+    if (!e->shares || !s->is_shared)
+        put(e, s->is_buffer ? "%T *" : "%T ", s);
     put(e,
-        s->is_buffer              ? "%T *%n = 0;\n"
-        : s->type == TYPE_PRODUCT ? "%T %n = log_product_start();\n"
-                                  : "%T %n = {0};\n",
+        s->is_buffer              ? "%n = 0;\n"
+        : s->type == TYPE_PRODUCT ? "%n = log_product_start();\n"
+                                  : "%n = (%T){0};\n",
         s, s);
 }
 
-static void put_instruction(emitter *e, const instr *i) {
+void put_instruction(emitter *e, const instr *i) {
     switch (i->op) {
     case OP_DECLARE: put_declaration(e, ir_slot(i)); break;
     case OP_ALLOCATE: put_allocation(e, i); break;
@@ -254,8 +267,9 @@ static void put_instruction(emitter *e, const instr *i) {
     case OP_PRINT: put_print(e, i); break;
     case OP_PUSH: put_push(e, i); break;
     case OP_POP:
-        put(e, "const %s_record%d *const %v = (void *)(tape -= sizeof *%v);\n", e->symbol,
-            i->partner->id, i, i);
+        if (!e->shares || !i->is_shared)
+            put(e, "const %s_record%d *const ", e->symbol, i->partner->id);
+        put(e, "%v = (void *)(tape -= sizeof *%v);\n", i, i);
         break;
     case OP_RECORD:
         put(e, "if (!frame->host->record(frame, %v)) return MODEL_FAILED;\n", i->args.at[0]);
@@ -268,8 +282,8 @@ static void put_instruction(emitter *e, const instr *i) {
 }
 
 void put_block(emitter *e, const block *body) {
-    for (const instr *i = body->first; i; i = i->next)
-        put_instruction(e, i);
+    for (const instr *i = body->first; i; i = (i->piece_last ? i->piece_last : i)->next)
+        (i->piece_last ? put_piece_call : put_instruction)(e, i);
 }
 
 static void put_record_type(emitter *e, const instr *push) {
@@ -323,8 +337,28 @@ void put_return(emitter *e) {
 
 static void put_function_body(emitter *e, const ir_function *function) {
     put_state(e);
+    if (is_in_pieces(function))
+        put_shared_opened(e, function);
+    e->shares = true;
     put_block(e, function->body);
     put_return(e);
+    put_pending_pieces(e);
+    e->shares = false;
+}
+
+/* An entry calls its outlined loops, and they may recurse. The host's own frames lie between. */
+static void plan_functions(emitter *e) {
+    size_t most = 0, vector_bytes = (size_t)e->unit->width * sizeof(double);
+    for (const ir_function *function = e->m->entry; function; function = function->next) {
+        size_t values = (size_t)plan_pieces(function);
+        most = values > most ? values : most;
+        if (is_in_pieces(function))
+            put_pieces_declared(e, function);
+    }
+    size_t bytes =
+        e->m->entry->next ? 3 * most * vector_bytes + MODEL_RECURSION_BYTES : most * vector_bytes;
+    bytes += HOST_STACK_BYTES;
+    e->unit->stack_bytes = bytes > e->unit->stack_bytes ? bytes : e->unit->stack_bytes;
 }
 
 void emit_prologue(c_unit *unit) {
@@ -345,7 +379,10 @@ void emit_module(c_unit *unit, module *m, const char *symbol) {
     EACH_INSTR(i, m) {
         if (i->op == OP_PUSH)
             put_record_type(e, i);
+        if (i->op == OP_CHOLESKY_BACK)
+            i->partner->partner = i;
     }
+    plan_functions(e);
     for (const ir_function *callee = m->entry->next; callee; callee = callee->next) {
         put_signature(e, callee);
         put(e, ";\n");

@@ -1,7 +1,7 @@
 #include "ir/loop/ir.h"
 
-/* Inlining can multiply a program's size, and the C compiler's time follows it. */
-enum { MAX_INSTRUCTIONS = 2000000 };
+/* Counts all that the passes make, dead or alive, and so bounds their memory. */
+enum { MAX_INSTRUCTIONS = 8000000 };
 
 builder ir_before(module *m, instr *i) {
     return (builder){.m = m, .block = i->block, .before = i};

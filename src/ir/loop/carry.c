@@ -12,13 +12,9 @@ static bool is_offset_index(const instr *subscript, const instr *loop, double *o
 /* The loop's one write to the buffer, if it stores the element that the next pass loads. */
 static instr *store_behind(const instr *load, const instr *loop, double *first) {
     const slot *s = ir_slot(load);
-    instr *store = NULL;
+    instr_list writers = ir_writers_inside(loop, s, 2);
+    instr *store = writers.count == 1 ? writers.at[0] : NULL;
     double stored;
-    for (int k = 0; k < s->writers.count; k++) {
-        if (ir_is_inside(loop, s->writers.at[k]) && store)
-            return NULL;
-        store = ir_is_inside(loop, s->writers.at[k]) ? s->writers.at[k] : store;
-    }
     bool is_next = store && store->op == OP_STORE && store->block == loop->body &&
                    store->position > load->position && s->declared_at < loop->position &&
                    is_offset_index(ir_subscript(load), loop, first) &&

@@ -45,29 +45,19 @@ static bool is_strided_load(const instr *value, const instr *loop, const instr *
            is_line(ir_subscript(value), loop, range, 0);
 }
 
-static bool is_only_added_to(const slot *cell, const instr *range) {
-    EACH_INSIDE(i, range) {
-        for (int k = 0; k < i->reads.count + i->writes.count; k++) {
-            if (ir_slot_at(i, k) == cell && i->op != OP_ADD_TO)
-                return false;
-        }
-    }
-    return true;
-}
-
 /* The loop's range checks stay behind, and set-up runs them before the density reads a row. */
-static bool replace_sum(module *m, instr *sum) {
+static void replace_sum(module *m, instr *sum) {
     instr *loop = sum->block->owner, *product = sum->args.at[0];
     if (!loop || loop->op != OP_FOR || sum->block->mask_depth || ir_loop_depth(sum->block) < 2 ||
         ir_slot(sum)->is_buffer || product->op != OP_MUL || product->type != TYPE_REAL ||
         !product->varying)
-        return false;
+        return;
     instr *range = ir_range_around(loop);
     instr *x = product->args.at[!product->args.at[0]->varying];
     instr *datum = product->args.at[product->args.at[0]->varying];
     if (!is_strided_load(x, loop, range) || !is_strided_load(datum, loop, range) ||
-        ir_slot(datum)->storage != STORAGE_GLOBAL || !is_only_added_to(ir_slot(sum), range))
-        return false;
+        ir_slot(datum)->storage != STORAGE_GLOBAL || !ir_only_adds_to(range, ir_slot(sum)))
+        return;
     builder b = ir_following(m, range);
     line row = line_of(&b, ir_subscript(datum), loop, range);
     line vector = line_of(&b, ir_subscript(x), loop, range);
@@ -76,14 +66,13 @@ static bool replace_sum(module *m, instr *sum) {
                         (instr *const[]){row.start, columns, row.step, vector.start, vector.step});
     ir_write(&b, OP_ADD_TO, ir_slot(sum), dot, NULL);
     ir_unlink(sum);
-    return true;
 }
 
 void find_dots(module *m) {
     find_varying(m, true);
     EACH_INSTR_SAFE(i, m) {
-        if (i->op == OP_ADD_TO && i->block->function == m->entry && replace_sum(m, i))
-            find_varying(m, true);
+        if (i->op == OP_ADD_TO && i->block->function == m->entry)
+            replace_sum(m, i);
     }
     simplify(m);
 }
@@ -134,7 +123,6 @@ static void tile_rows(module *m, instr *loop) {
     instr *first_row = ir_tile_loop(m, loop);
     for (int k = 0; k < dots.count; k++)
         multiply_tile(m, dots.at[k], rows.at[k], first_row);
-    ir_index(m);
 }
 
 static void expand_dot(module *m, instr *dot) {
@@ -155,6 +143,7 @@ void tile_dots(module *m) {
         if (all.at[k]->op == OP_FOR)
             tile_rows(m, all.at[k]);
     }
+    ir_index(m);
     EACH_INSTR_SAFE(i, m) {
         if (i->op == OP_DOT)
             expand_dot(m, i);

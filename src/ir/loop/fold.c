@@ -25,6 +25,7 @@ static bool evaluate(opcode op, double x, double y, double *result) {
     case OP_NOT: *result = x == 0; break;
     case OP_FROM_BOOL:
     case OP_TO_REAL: *result = x + 0.0; break; /* An integer has no sign at zero. */
+    case OP_TO_INT: *result = x; break;
     case OP_QUOTIENT: *result = trunc(x / y); break;
     case OP_DIV: *result = x / y; break;
     case OP_INV: *result = 1 / x; break;

@@ -4,13 +4,14 @@
 #include "ir/loop/passes.h"
 
 /* Each try reads the whole block, so this bounds the time on a huge program. */
-enum { MAX_INSTRUCTIONS_READ = 20000000 };
+enum { MAX_INSTRUCTIONS_READ = 10000000 };
 
 typedef struct fusion {
     module *m;
     block *home;
     slot_list buffers;
     instr_list loops; /* In the order of the text. */
+    long *budget;
 } fusion;
 
 static bool can_become_cell(const slot *s, const block *home) {
@@ -64,7 +65,8 @@ static bool take_in_writes(fusion *f, const instr *range) {
 static bool gather(fusion *f) {
     for (int known = 0; known < f->buffers.count;) {
         known = f->buffers.count;
-        if (!find_loops(f))
+        *f->budget -= (long)known * (f->home->last->end - f->home->first->position);
+        if (*f->budget < 0 || !find_loops(f))
             return false;
         for (int k = 0; k < f->loops.count - 1; k++) {
             if (!take_in_writes(f, ir_range_around(f->loops.at[k])))
@@ -185,14 +187,14 @@ void fuse_loops(module *m) {
     instr_list all = ir_all(m);
     long budget = MAX_INSTRUCTIONS_READ;
     for (int k = 0; k < all.count && budget > 0; k++) {
-        fusion f = {.m = m, .home = all.at[k]->block};
+        fusion f = {.m = m, .home = all.at[k]->block, .budget = &budget};
         if (all.at[k]->op != OP_DECLARE || !can_become_cell(ir_slot(all.at[k]), f.home))
             continue;
         LIST_PUSH(m->pool, f.buffers, ir_slot(all.at[k]));
-        budget -= all.count;
         if (gather(&f) && can_fuse(&f)) {
             fuse(&f);
             ir_index(m);
+            budget -= all.count;
         }
     }
     simplify(m);

@@ -83,17 +83,7 @@ static bool each_pass_has_own_elements(const instr *loop, const slot *s) {
     return true;
 }
 
-/* A call writes to what lies outside its block only in a reverse sweep, and then adds. */
-static bool adds(const instr *i) {
-    return i->op == OP_ADD_TO || i->op == OP_TIMES || i->op == OP_TIMES_1P ||
-           i->op == OP_MULTIPLY_BACK || i->op == OP_CHOLESKY_BACK || i->op == OP_CALL;
-}
-
-static bool is_only_added_to(const instr *loop, const slot *s) {
-    EACH_INSIDE(i, loop) {
-        if (ir_lists(i->reads, s) || (ir_lists(i->writes, s) && !adds(i)))
-            return false;
-    }
+static bool can_be_sum(const slot *s) {
     bool has_known_size = s->storage == STORAGE_GRADIENT || s->allocation;
     return !s->is_buffer || (s->type == TYPE_REAL && has_known_size);
 }
@@ -106,7 +96,7 @@ static bool sort_slots(module *m, const instr *loop, slot_list slots, loop_outli
             continue;
         if (!ir_writes_inside(loop, s) || each_pass_has_own_elements(loop, s))
             LIST_PUSH(m->pool, outline->shared, s);
-        else if (is_only_added_to(loop, s) && outline->sums.count < MODEL_MOST_SUMS)
+        else if (can_be_sum(s) && ir_only_adds_to(loop, s) && outline->sums.count < MODEL_MOST_SUMS)
             LIST_PUSH(m->pool, outline->sums, s);
         else
             return false;
@@ -145,9 +135,17 @@ static bool callees_print(const module *m) {
     return false;
 }
 
+static bool fits_one_function(const instr *loop) {
+    EACH_INSIDE(i, loop) {
+        if (i->position - loop->position > LONGEST_C_FUNCTION || i->block->depth >= DEEPEST_C_BLOCK)
+            return false;
+    }
+    return true;
+}
+
 static void outline_in_block(module *m, const block *body) {
     for (instr *i = body->first; i; i = i->next) {
-        if (i->op == OP_FOR)
+        if (i->op == OP_FOR && fits_one_function(i))
             i->outline = outline_of(m, i);
         else if (i->op == OP_IF && !i->varying)
             outline_in_block(m, i->body);

@@ -1,14 +1,12 @@
 #include "ir/loop/ir.h"
 
 ir_function *ir_new_function(module *m) {
-    ir_function *function = ARENA_NEW(m->pool, ir_function), **link = &m->entry;
+    ir_function *function = ARENA_NEW(m->pool, ir_function),
+                **link = m->last ? &m->last->next : &m->entry;
     function->id = m->next_id++;
     function->body = ARENA_NEW(m->pool, block);
     function->body->function = function;
-    while (*link)
-        link = &(*link)->next;
-    *link = function;
-    return function;
+    return *link = m->last = function;
 }
 
 slot *ir_new_slot(module *m, value_type type, storage_class where, bool is_buffer) {
@@ -122,7 +120,7 @@ int ir_loop_depth(const block *b) {
     return depth;
 }
 
-bool ir_writes_inside(const instr *outer, const slot *s) {
+instr_list ir_writers_inside(const instr *outer, const slot *s, int most) {
     int low = 0, high = s->writers.count;
     while (low < high) {
         int middle = (low + high) / 2;
@@ -131,5 +129,25 @@ bool ir_writes_inside(const instr *outer, const slot *s) {
         else
             high = middle;
     }
-    return low < s->writers.count && s->writers.at[low]->position <= outer->end;
+    int count = 0;
+    while (count < most && low + count < s->writers.count &&
+           s->writers.at[low + count]->position <= outer->end)
+        count++;
+    return (instr_list){count ? s->writers.at + low : NULL, count};
+}
+
+/* A call writes to what lies outside its block only in a reverse sweep, and then adds. */
+static bool adds(const instr *i) {
+    return i->op == OP_ADD_TO || i->op == OP_TIMES || i->op == OP_TIMES_1P ||
+           i->op == OP_MULTIPLY_BACK || i->op == OP_CHOLESKY_BACK || i->op == OP_CALL;
+}
+
+bool ir_only_adds_to(const instr *outer, const slot *s) {
+    if (s->declared_at > outer->position)
+        return false;
+    EACH_INSIDE(i, outer) {
+        if (ir_lists(i->reads, s) || (ir_lists(i->writes, s) && !adds(i)))
+            return false;
+    }
+    return true;
 }

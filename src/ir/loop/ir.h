@@ -51,6 +51,8 @@ struct slot {
     bool varying, live;
     int version, activity, exactness;
     slot *adjoint, *copy;
+    int piece; /* As for an instruction. */
+    bool is_shared;
 };
 
 typedef enum stage_role {
@@ -71,7 +73,7 @@ struct instr {
     slot_list reads, writes;
     double number;
     block *body;
-    const fault_site *site;
+    const fault_site *site; /* Of a check or a print, or of a loop or call that may be stopped. */
     ir_function *callee;
     instr *partner;
     bool is_backward;    /* An OP_FOR that counts down. */
@@ -90,6 +92,11 @@ struct instr {
     int activity, exactness;
     instr *in_reverse, *copy;
     slot *adjoint;
+    /* For the emitter: the piece of a long function that holds it, or 0; the last instruction of
+     * a piece that starts here; and whether another piece uses its value. */
+    int piece;
+    bool is_shared;
+    instr *piece_last;
 };
 
 struct block {
@@ -119,7 +126,7 @@ struct ir_function {
 typedef struct module {
     compilation *c;
     arena *pool;
-    ir_function *entry;
+    ir_function *entry, *last;
     slot_list slots;
     int next_id;
 } module;
@@ -225,7 +232,18 @@ static inline bool ir_changes_in(const instr *loop, const instr *value) {
 }
 
 int ir_loop_depth(const block *b);
-bool ir_writes_inside(const instr *outer, const slot *s);
+/* The first `most` of them. */
+instr_list ir_writers_inside(const instr *outer, const slot *s, int most);
+
+static inline bool ir_writes_inside(const instr *outer, const slot *s) {
+    return ir_writers_inside(outer, s, 1).count;
+}
+
+/* Whether the slot is declared before `outer`, which does nothing with it but add to it. */
+bool ir_only_adds_to(const instr *outer, const slot *s);
+
+/* Past these, in instructions and in blocks, a function goes to the C compiler in pieces. */
+enum { LONGEST_C_FUNCTION = 6000, DEEPEST_C_BLOCK = 64 };
 
 /* Building: build.c */
 

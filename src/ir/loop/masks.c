@@ -12,7 +12,7 @@ static void unify_loop(module *m, instr *loop) {
     slot *go = ir_slot(loop);
     builder b = ir_before(m, loop);
     slot *more = ir_cell(&b, ir_bool(&b, true));
-    ir_open_while(&b, more);
+    ir_open_while(&b, more)->site = loop->site;
     instr *running = if_alive(&b, ir_load(&b, go, NULL));
     ir_unlink(loop);
     loop->op = OP_IF;

@@ -105,6 +105,28 @@ static void run_early_part_first(module *m, instr *loop) {
         moved.at[k]->partner = NULL;
 }
 
+/* Makes one more cut in each loop that gains by it, and returns those loops. */
+static instr_list cut_once(module *m, instr_list loops) {
+    instr_list cut = {0};
+    for (int k = 0; k < loops.count; k++) {
+        if (!loops.at[k]->live || !choose_early(loops.at[k]))
+            continue;
+        LIST_PUSH(m->pool, cut, loops.at[k]);
+        if (!is_tile_loop(loops.at[k]))
+            ir_tile_loop(m, loops.at[k]);
+    }
+    if (!cut.count)
+        return cut;
+    ir_index(m);
+    for (int k = 0; k < cut.count; k++) {
+        choose_early(cut.at[k]);
+        run_early_part_first(m, cut.at[k]);
+    }
+    remove_dead_code(m);
+    find_varying(m, false);
+    return cut;
+}
+
 void cut_into_stages(module *m) {
     instr_list loops = {0};
     find_varying(m, false);
@@ -112,17 +134,6 @@ void cut_into_stages(module *m) {
         if (is_worth_cutting(i))
             LIST_PUSH(m->pool, loops, i);
     }
-    for (int k = 0; k < loops.count; k++) {
-        instr *loop = loops.at[k];
-        for (int stage = 1; stage < MAX_STAGES && choose_early(loop); stage++) {
-            if (!is_tile_loop(loop)) {
-                ir_tile_loop(m, loop);
-                ir_index(m);
-                choose_early(loop);
-            }
-            run_early_part_first(m, loop);
-            remove_dead_code(m);
-            find_varying(m, false);
-        }
-    }
+    for (int stage = 1; stage < MAX_STAGES; stage++)
+        loops = cut_once(m, loops);
 }

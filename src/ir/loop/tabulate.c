@@ -36,14 +36,22 @@ static instr *place_in_table(const tabulation *t, builder *b, const block *withi
     return IR(b, ADD, IR(b, MUL, row, loop->args.at[0]), in_copy ? loop->copy : loop);
 }
 
-static void move_to_table(tabulation *t, builder *copy, instr *i) {
-    builder *b = &t->tables, here = ir_before(t->m, i);
-    instr *size = ir_int(b, 1);
-    for (const block *within = i->block; within != t->outer->body; within = within->parent) {
-        if (ir_is_loop(within))
-            size = IR(b, MUL, size, IR(b, GREATER, within->owner->args.at[0], ir_int(b, 0)));
+/* A product of reals cannot wrap around, and no allocation of 2^60 elements succeeds. */
+static instr *table_size(tabulation *t, const block *within) {
+    builder *b = &t->tables;
+    instr *size = ir_real(b, 1);
+    for (; within != t->outer->body; within = within->parent) {
+        if (!ir_is_loop(within))
+            continue;
+        instr *count = IR(b, TO_REAL, IR(b, GREATER, within->owner->args.at[0], ir_int(b, 0)));
+        size = IR(b, LESSER, IR(b, MUL, size, count), ir_real(b, 0x1p60));
     }
-    slot *table = ir_buffer(b, TYPE_REAL, size, NULL);
+    return IR(b, TO_INT, size);
+}
+
+static void move_to_table(tabulation *t, builder *copy, instr *i) {
+    builder here = ir_before(t->m, i);
+    slot *table = ir_buffer(&t->tables, TYPE_REAL, table_size(t, i->block), NULL);
     ir_write(copy, OP_STORE, table, i->copy, place_in_table(t, copy, i->block, true))
         ->is_first_store = true;
     i->replacement = ir_load(&here, table, place_in_table(t, &here, i->block, false));
@@ -91,20 +99,38 @@ static bool has_table_work(tabulation *t) {
     return has_any;
 }
 
+/* Returns whether any loop that lies at this depth had work for a table. */
+static bool tabulate_at_depth(module *m, instr_list loops, int depth) {
+    bool has_changed = false;
+    for (int k = loops.count - 1; k >= 0; k--) {
+        instr *loop = loops.at[k];
+        tabulation t = {.m = m, .outer = loop};
+        if (!loop->live || loop->block->depth != depth || !has_table_work(&t))
+            continue;
+        builder copy = ir_before(m, loop);
+        t.tables = ir_before(m, ir_open(&copy, OP_IF, ir_bool(&copy, true)));
+        copy_steady(&t, &copy, loop->body);
+        ir_forget_copies(loop);
+        has_changed = true;
+    }
+    return has_changed;
+}
+
 /* Inner loops go first, which keeps the tables small. */
 void tabulate_inner_values(module *m) {
+    instr_list loops = {0};
+    int depth = 0;
     bool has_changed = false;
     find_varying(m, false);
-    instr_list all = ir_all(m);
-    for (int k = all.count - 1; k >= 0; k--) {
-        instr *i = all.at[k];
-        tabulation t = {.m = m, .outer = i};
-        if (!i->body || !ir_is_loop(i->body) || !has_table_work(&t))
+    EACH_INSTR(i, m) {
+        if (i->body && ir_is_loop(i->body)) {
+            LIST_PUSH(m->pool, loops, i);
+            depth = i->block->depth > depth ? i->block->depth : depth;
+        }
+    }
+    for (; depth >= 0; depth--) {
+        if (!tabulate_at_depth(m, loops, depth))
             continue;
-        builder copy = ir_before(m, i);
-        t.tables = ir_before(m, ir_open(&copy, OP_IF, ir_bool(&copy, true)));
-        copy_steady(&t, &copy, i->body);
-        ir_forget_copies(i);
         remove_dead_code(m);
         find_varying(m, false);
         has_changed = true;

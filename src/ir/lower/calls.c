@@ -136,6 +136,7 @@ static tensor *real_call(lowering *l, const array_function *function, tensor_lis
     open_result(l, &scope, function->type, function->rank);
     instr *call = ir_add(&l->b, OP_CALL, TYPE_VOID);
     call->callee = callee_of(l, function);
+    call->site = stopping_site(l, "call");
     call->args = reaches;
     call->reads = inputs;
     call->writes = result_slots(l, &scope, function->rank);

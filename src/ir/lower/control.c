@@ -2,6 +2,7 @@
 #include "ir/lower/lowering.h"
 
 enum { JUMP_BREAK = 1, JUMP_CONTINUE = 2, JUMP_RETURN = 4 };
+enum { MOST_NESTED_JUMPS = 16 };
 
 static int jumps_in(stmt_list statements);
 
@@ -64,7 +65,7 @@ static void lower_tested_loop(lowering *l, const array_stmt *loop, slot *counter
     builder *b = &l->b;
     slot *looping = ir_cell(b, ir_bool(b, true));
     instr *index = NULL, *holds;
-    ir_open_while(b, looping);
+    ir_open_while(b, looping)->site = stopping_site(l, "loop");
     if (counter) {
         index = ir_load(b, counter, NULL);
         ir_write(b, OP_ADD_TO, counter, ir_int(b, 1), NULL);
@@ -89,6 +90,7 @@ static void lower_for(lowering *l, const array_stmt *loop) {
         return;
     }
     instr *index = ir_open_range(b, IR(b, ADD, IR(b, SUB, last, first), ir_int(b, 1)));
+    index->site = stopping_site(l, "loop");
     l->bindings[loop->variable->id] = scalar_tensor(l, IR(b, ADD, index, first));
     lower_pass(l, loop->body, NULL);
     ir_close_range(b);
@@ -137,22 +139,32 @@ static instr *lower_statement(lowering *l, const array_stmt *statement) {
     return NULL;
 }
 
+/* The test after each jump nests in the last, so that what was declared stays in view. In a long
+ * row of jumps with nothing declared between them, the tests stand side by side. */
 void lower_statements(lowering *l, stmt_list statements) {
     compilation *c = l->m->c;
     builder after = l->b;
-    int nesting = c->nesting;
-    nest(c, l->origin.where);
+    const nesting outside = c->depth;
+    bool has_declared = false;
+    nest_block(c, l->origin.where);
     for (int k = 0; k < statements.count; k++) {
         const array_stmt *statement = statements.at[k];
         origin outer = enter_place(l, statement->where);
         instr *goes_on = lower_statement(l, statement);
+        has_declared |= statement->kind == STMT_DECLARE;
         if (k + 1 < statements.count && jumps_from(statement)) {
-            nest(c, l->origin.where);
+            if (has_declared || c->depth.blocks - outside.blocks <= MOST_NESTED_JUMPS) {
+                nest_block(c, l->origin.where);
+            } else {
+                ir_close(&l->b);
+                goes_on = NULL;
+            }
             ir_open(&l->b, OP_IF, goes_on ? goes_on : ir_load(&l->b, l->exits->running, NULL));
+            has_declared = false;
         }
         l->origin = outer;
     }
-    c->nesting = nesting;
+    c->depth = outside;
     l->b = after;
 }
 

@@ -90,11 +90,12 @@ static instr *narrow(lowering *l, const tensor *array, const subscript *range, a
     instr *from = range->from ? lower_scalar(l, range->from) : one;
     instr *to = range->to ? lower_scalar(l, range->to) : along->size;
     if (range->from || range->to) {
-        ir_open(b, OP_IF, IR(b, LE, from, to));
-        checked_index(l, array, from, along->size);
-        checked_index(l, array, to, along->size);
-        ir_close(b);
+        instr *extent = along->size;
         along->size = IR(b, GREATER, IR(b, ADD, IR(b, SUB, to, from), one), ir_int(b, 0));
+        ir_open(b, OP_IF, IR(b, LT, ir_int(b, 0), along->size));
+        checked_index(l, array, from, extent);
+        checked_index(l, array, to, extent);
+        ir_close(b);
     }
     return IR(b, SUB, from, one);
 }
@@ -166,6 +167,8 @@ static tensor *lower_stack(lowering *l, const array_expr *expr, int count) {
         tensor *item = lower_expr(l, expr->args.at[k]);
         if (!stack) {
             sizes_of(item, sizes + 1);
+            if (item->rank)
+                check_size(l, "an array here", item->rank + 1, sizes);
             stack = fresh_array(l, item->type, item->rank + 1, sizes, NULL);
         }
         for (int d = 0; d < item->rank; d++)

@@ -93,6 +93,8 @@ instr *sum_of(lowering *l, tensor *t);
 bool overlaps(const tensor *t, const tensor *view);
 
 /* checks.c */
+/* For a loop or a call, `what`, in which the host may stop a model that goes on too long. */
+const fault_site *stopping_site(lowering *l, const char *what);
 
 void add_check(lowering *l, instr *holds, fault_site site, int count, instr *const *shown);
 void check_size(lowering *l, const char *name, int rank, instr *const *sizes);

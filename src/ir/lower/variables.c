@@ -90,6 +90,8 @@ static tensor *initialise(lowering *l, const array_stmt *statement, instr **size
         sizes_of(value, sizes);
     if (!variable->is_reassigned && !variable->global && (value->rank == 0 || value->is_frozen))
         return value;
+    if (!statement->args.count && value->rank > 1)
+        check_size(l, "an array here", value->rank, sizes);
     tensor *storage = allocate(l, variable, sizes, NULL);
     store_all(l, storage, value, true);
     return storage;

@@ -70,9 +70,12 @@ typedef struct workspace {
     text printed[LANES]; /* Held back until the try that printed it is known to be the last. */
     bool has_printed;
 
+    const fault_site *stopped_at;
     lane_set faulted;
     fault_record faults[LANES];
 } workspace;
+
+enum { PATIENCE = 256 }; /* A model's passes and calls between looks at the clock. */
 
 /* workspace.c */
 

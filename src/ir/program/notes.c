@@ -75,10 +75,11 @@ void carry_outline(notes *n, array_program *outline) {
 
 void carry_unit(notes *n, c_unit *unit) {
     CARRY(&n->bytes, unit->width);
+    CARRY(&n->bytes, unit->stack_bytes);
     for (int k = 0, count = carry_count(n, unit->sites.count); k < count; k++) {
         if (n->bytes.from)
             LIST_PUSH(&n->c->pool, unit->sites, ARENA_NEW(&n->c->pool, fault_site));
         carry_site(n, (fault_site *)unit->sites.at[k]);
     }
-    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->sites);
+    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes, unit->sites);
 }

@@ -30,8 +30,8 @@ struct program {
     compilation c;
     input_reader *read;
     front_end *translate;
-    const void *input; /* Until it has been translated. */
-    int sources_read;  /* Before translation. */
+    const void *input;         /* Until it has been translated. */
+    int sources_read;          /* Before translation. */
     array_program ir, outline; /* The host may read the outline while `ir` is being made. */
     simd_level level;
     printer *print;
@@ -48,18 +48,18 @@ typedef struct generation {
     arena pool; /* For one entry's loop IR. */
 } generation;
 
-typedef struct recollection {
+/* The units that are built together, and their notes in a memo. */
+typedef struct batch {
     generation *jobs;
     int count;
     carrier bytes;
-} recollection;
+} batch;
 
 static bool is_density(unit_kind kind) {
     return kind == UNIT_GRADIENT || kind == UNIT_DENSITY;
 }
 
-static void run_front_end(compilation *c, void *argument) {
-    program *p = argument;
+static void run_front_end(compilation *c, program *p) {
     p->ir = (array_program){.global_count = HOST_GLOBAL_COUNT};
     p->translate(&(array_builder){.c = c, .program = &p->ir}, p->input);
     stop_if_reported(c);
@@ -70,8 +70,7 @@ static void run_front_end(compilation *c, void *argument) {
             (array_program){.declarations = p->ir.declarations, .global_count = p->ir.global_count};
 }
 
-static void generate_unit(compilation *c, void *argument) {
-    generation *job = argument;
+static void generate_unit(compilation *c, generation *job) {
     program *p = job->p;
     job->unit.width = is_density(job->kind) ? simd_levels[p->level].width : 1;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
@@ -86,6 +85,14 @@ static void generate_unit(compilation *c, void *argument) {
         longjmp(c->escape, METRO_ERROR_MEMORY);
 }
 
+static void generate_batch(compilation *c, void *argument) {
+    const batch *all = argument;
+    if (all->jobs->p->input)
+        run_front_end(c, all->jobs->p);
+    for (int k = 0; k < all->count; k++)
+        generate_unit(c, &all->jobs[k]);
+}
+
 static metro_status open_entries(program *p, const generation *job, void *library,
                                  metro_error *error) {
     p->libraries[job->unit.in_parts][job->kind] = library;
@@ -95,6 +102,7 @@ static metro_status open_entries(program *p, const generation *job, void *librar
             continue;
         entry->width = job->unit.width;
         entry->needs_finite_point = job->needs_finite_point[kind];
+        entry->stack_bytes = job->unit.stack_bytes;
         entry->sites = job->unit.sites.at;
         *(void **)&entry->run = dlsym(library, entry_symbols[kind]);
         if (!entry->run)
@@ -120,7 +128,7 @@ static cache_key memo_key(const generation *first) {
 }
 
 static void carry_notes(compilation *c, void *argument) {
-    recollection *memo = argument;
+    batch *memo = argument;
     program *p = memo->jobs->p;
     notes n = {memo->bytes, c};
     if (memo->jobs->kind == UNIT_SCALAR)
@@ -138,7 +146,7 @@ static void put_notes(void *out, const void *bytes, size_t size) {
 
 static void remember(program *p, generation *jobs, const build_unit *units, int count) {
     text saved = {0};
-    recollection memo = {jobs, count, {.put = put_notes, .sink = &saved}};
+    batch memo = {jobs, count, {.put = put_notes, .sink = &saved}};
     carry_notes(&p->c, &memo);
     if (!memo.bytes.failed)
         memo_write(memo_key(jobs), p->level, units, (size_t)count, &saved);
@@ -147,9 +155,10 @@ static void remember(program *p, generation *jobs, const build_unit *units, int 
 
 static metro_status generate(program *p, generation *jobs, build_unit *units, int count,
                              metro_error *error) {
-    metro_status status = p->input ? compilation_run(&p->c, run_front_end, p, error) : METRO_OK;
+    metro_status status =
+        compilation_run_deep(&p->c, generate_batch, &(batch){.jobs = jobs, .count = count}, error);
     for (int k = 0; k < count && !status; k++) {
-        status = compilation_run(&p->c, generate_unit, &jobs[k], error);
+
         units[k].source = jobs[k].unit.source.chars;
         units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing -fno-builtin"
                                                   : "-O1 -fno-strict-aliasing -ffp-contract=off";
@@ -166,7 +175,7 @@ static metro_status recall_or_generate(program *p, generation *jobs, build_unit 
     text saved = {0};
     if (!memo_read(memo_key(jobs), p->level, units, (size_t)count, &saved))
         return generate(p, jobs, units, count, error);
-    recollection memo = {jobs, count, {.from = saved.chars, .limit = saved.length}};
+    batch memo = {jobs, count, {.from = saved.chars, .limit = saved.length}};
     metro_status status = compilation_run(&p->c, carry_notes, &memo, error);
     if (status)
         unload_units(units, (size_t)count);
@@ -209,8 +218,7 @@ program *program_compile(input_reader *read, front_end *translate, const void *i
     p->read = read;
     p->translate = translate;
     p->input = input;
-    if (simd_choose(&p->level, error) ||
-        compilation_run(&p->c, read_input, p, error) ||
+    if (simd_choose(&p->level, error) || compilation_run(&p->c, read_input, p, error) ||
         build(p, UNIT_SCALAR, EAGER_UNITS, false, error)) {
         program_release(p);
         return NULL;

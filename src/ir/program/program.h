@@ -10,10 +10,12 @@ typedef struct entry_point {
     model_entry *run;
     int width;
     bool needs_finite_point;
+    size_t stack_bytes;
     const fault_site *const *sites; /* Site n is sites[n - 1]. */
 } entry_point;
 
-/* Makes sources in `c` of all that `input` says, and gives a form of it that lasts as long as `c`. */
+/* Makes sources in `c` of all that `input` says, and gives a form of it that lasts as long as `c`.
+ */
 typedef const void *input_reader(compilation *c, const void *input);
 
 /* Fills b->program from what a reader gave. */

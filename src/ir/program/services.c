@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cutoff.h"
 #include "ir/program/host.h"
 #include "runtime/draws.h"
+
+enum { MOST_PRINTED_BYTES = 1 << 24 }; /* By one lane, in one call. */
+static const double LEAST_GRACE_SECONDS = 1, GRACE_FACTOR = 10;
 
 static void *keep(model_frame *frame, long count) {
     return arena_alloc(&((workspace *)frame)->being_built->arrays, (size_t)count, sizeof(double));
@@ -92,9 +96,24 @@ static void print(model_frame *frame, int number, unsigned bits, const double *v
     workspace *w = (workspace *)frame;
     w->has_printed = true;
     for (int k = 0; k < w->running->width; k++) {
-        if (bits >> k & 1)
-            fill_message(&w->printed[w->first_lane + k], w->running->sites[number - 1], values + k);
+        text *out = &w->printed[w->first_lane + k];
+        if (!(bits >> k & 1) || out->length > MOST_PRINTED_BYTES)
+            continue;
+        fill_message(out, w->running->sites[number - 1], values + k);
+        if (out->length > MOST_PRINTED_BYTES)
+            text_format(out, "\n(the rest of this output is left out)\n");
     }
+}
+
+/* A run can end in order only between calls, so one is cut short only if it looks endless. */
+static int attend(model_frame *frame, int site) {
+    double now = seconds_now();
+    frame->patience = PATIENCE;
+    frame->busy_since = frame->busy_since ? frame->busy_since : now;
+    double grace = fmax(LEAST_GRACE_SECONDS, GRACE_FACTOR * frame->longest_seconds);
+    if (now - frame->busy_since > grace && cutoff_is_due())
+        frame->stopped_at = site;
+    return !frame->stopped_at;
 }
 
 const model_host host_services = {.keep = keep,
@@ -107,4 +126,5 @@ const model_host host_services = {.keep = keep,
                                   .draw = draw,
                                   .fault = fault,
                                   .print = print,
+                                  .attend = attend,
                                   .run_loop = run_loop};

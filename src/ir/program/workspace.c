@@ -5,7 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4, STACK_BYTES = 1 << 21 };
+#include "base/cutoff.h"
+#include "base/stack.h"
+
+enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4 };
+enum { STACK_OF_ANY_THREAD = 1 << 16 }; /* An entry whose bound is lower needs no check. */
 
 /* From this many operations, a run is long enough to repay the building of a second entry. */
 static const double COST_FOR_PARTS = 1e6;
@@ -81,7 +85,39 @@ void frame_give_room(model_frame *frame, region scratch, region tape) {
     frame->scratch_end = scratch.start + scratch.size;
     frame->tape = tape.start;
     frame->tape_end = tape.start + tape.size;
-    frame->stack_end = (uintptr_t)__builtin_frame_address(0) - STACK_BYTES;
+    frame->stack_end = (uintptr_t)__builtin_frame_address(0) - MODEL_RECURSION_BYTES;
+    frame->patience = PATIENCE;
+    frame->busy_since = 0;
+}
+
+typedef struct entry_call {
+    workspace *w;
+    model_outcome outcome;
+} entry_call;
+
+static model_outcome enter(workspace *w) {
+    frame_give_room(&w->frame, w->scratch, w->tape);
+    return w->running->run(&w->frame);
+}
+
+static void enter_for_call(void *argument) {
+    entry_call *call = argument;
+    call->outcome = enter(call->w);
+}
+
+static model_outcome enter_with_stack(workspace *w) {
+    entry_call call = {.w = w, .outcome = MODEL_FAILED};
+    (void)call_with_stack(w->running->stack_bytes, enter_for_call, &call);
+    return call.outcome;
+}
+
+static void note_long_call(workspace *w, model_outcome outcome) {
+    model_frame *frame = &w->frame;
+    if (outcome == MODEL_DONE)
+        frame->longest_seconds = fmax(frame->longest_seconds, seconds_now() - frame->busy_since);
+    if (outcome == MODEL_STOPPED && frame->stopped_at)
+        w->stopped_at = w->running->sites[frame->stopped_at - 1];
+    frame->stopped_at = 0;
 }
 
 model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive) {
@@ -91,8 +127,10 @@ model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, u
     w->first_lane = first_lane;
     frame->alive = alive;
     frame->constants = w->model->constants;
-    frame_give_room(frame, w->scratch, w->tape);
-    model_outcome outcome = entry->run(frame);
+    model_outcome outcome =
+        entry->stack_bytes < STACK_OF_ANY_THREAD ? enter(w) : enter_with_stack(w);
+    if (frame->busy_since)
+        note_long_call(w, outcome);
     if (frame->faulted)
         file_faults(w, entry, first_lane);
     return outcome;
@@ -126,6 +164,18 @@ metro_status explain_fault(const workspace *w, int lane, metro_status status, me
     return status;
 }
 
+static metro_status explain_stop(const fault_site *site, metro_error *error) {
+    char message[128];
+    text placed = {0};
+    format_into(message, sizeof message, "the model was stopped in this %s, which may never end",
+                site->message);
+    describe_place(&placed, site->where, message);
+    metro_status status =
+        placed.failed ? fail_memory(error) : fail(error, METRO_ERROR_MODEL, "%s", placed.chars);
+    text_free(&placed);
+    return status;
+}
+
 void finish_printing(workspace *w, bool deliver) {
     for (int lane = 0; w->has_printed && lane < LANES; lane++) {
         if (deliver && w->printed[lane].length)
@@ -149,7 +199,9 @@ metro_status recover(workspace *w, model_outcome outcome, metro_error *error) {
     if (outcome == MODEL_TOO_DEEP)
         return fail(error, METRO_ERROR_MODEL,
                     "a recursive function went too deep: the limit is %d MiB of stack",
-                    STACK_BYTES >> 20);
+                    MODEL_RECURSION_BYTES >> 20);
+    if (outcome == MODEL_STOPPED)
+        return explain_stop(w->stopped_at, error);
     for (int lane = 0; lane < LANES; lane++) {
         if ((w->faulted >> lane & 1) && w->faults[lane].site->is_fatal)
             return explain_fault(w, lane, METRO_ERROR_MODEL, error);
