@@ -9,7 +9,7 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     size_t count = target_callbacks(target)->proposal_count;
     if (!count)
         return fail(error, METRO_ERROR_USAGE,
-                    "the sampler mh needs a target written in C that defines a proposal");
+                    "the sampler mh needs a function, in C or Python, that comes with a proposal");
     if (self->settings.proposal >= count)
         return fail(error, METRO_ERROR_USAGE, "a move names proposals[%zu], but there are only %zu",
                     self->settings.proposal, count);
