@@ -4,6 +4,8 @@
  * - A function that makes an object returns it, or NULL on failure; the others return a status.
  *   On failure `error`, which may be NULL, holds the status and a message for the user.
  * - Each `metro_x_free` accepts NULL. A pointer from an accessor lives as long as its owner.
+ * - NULL for any other argument that is needed gives METRO_ERROR_USAGE; or, where there is no
+ *   `error`, an empty result. The `metro_random_` functions do not check.
  * - In a struct that the caller fills in, zero or NULL means "absent" or "the default".
  * - The library never prints, exits or aborts. Threads may share an object that they only read.
  *
@@ -100,7 +102,8 @@ metro_status metro_data_use_columns(metro_data *data, const char *variable,
 /* Has a column coded 1..J, with each distinct value a level, even if it holds numbers. */
 metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error);
 
-/* As that, with these levels in this order. Any other value is a fault. */
+/* As that, with these levels in this order. Any other value is a fault, unless the last level is
+ * "...", which stands for the rest. A word such as NA is a level if it is listed. */
 metro_status metro_data_use_levels(metro_data *data, const char *column, const char *const *levels,
                                    size_t count, metro_error *error);
 
@@ -533,7 +536,8 @@ metro_run *metro_sample(const metro_target *target, const metro_options *options
 const metro_result *metro_run_result(const metro_run *run);
 const double *metro_run_draws(const metro_run *run); /* draws x chains x columns, or NULL. */
 /* NULL before the end, after an error, if there are no draws, or if a run was interrupted with over
- * 128 MiB of them in its folder. */
+ * 128 MiB of them in its folder. A loaded run works it out on the first call, and gives NULL if
+ * memory runs out. */
 const metro_summary *metro_run_summary(const metro_run *run);
 
 /* The log likelihood of each observation at each kept draw, derived from the statements about data

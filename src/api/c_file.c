@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/model.h"
+#include "base/arguments.h"
 #include "io/data/demand.h"
 #include "target/target.h"
 #include "toolchain/build.h"
@@ -47,12 +48,12 @@ static metro_target *with_data(metro_target *target, const metro_data *data, met
     return NULL;
 }
 
-static metro_target *define_target(void *library, const metro_data *data, metro_error *error) {
+static metro_target *define_target(void *library, const data_demand *demand, metro_error *error) {
     metro_callbacks callbacks = {0};
     metro_error fault = {0};
-    metro_status status = find_definition(library)(data, &callbacks, &fault);
-    if (!status)
-        return with_data(metro_target_from_callbacks(&callbacks, error), data, error);
+    metro_status status = find_definition(library)(demand->asked, &callbacks, &fault);
+    if (!status && !(status = demand_check(demand, &fault)))
+        return with_data(metro_target_from_callbacks(&callbacks, error), demand->asked, error);
     if (callbacks.release)
         callbacks.release(callbacks.user);
     fault.message[sizeof fault.message - 1] = '\0';
@@ -70,9 +71,8 @@ static metro_target *bind(const metro_model *model, const metro_data *data, uint
     }
     void *library = load_user_code(&((const c_model *)model)->code, error);
     data_demand demand = {.given = data};
-    metro_target *target = library && !demand_open(&demand, error)
-                               ? define_target(library, demand.asked, error)
-                               : NULL;
+    metro_target *target =
+        library && !demand_open(&demand, error) ? define_target(library, &demand, error) : NULL;
     demand_close(&demand, target);
     if (!target) {
         if (library)
@@ -104,6 +104,8 @@ static bool defines_a_target(const text *code, const char *path, metro_error *er
 }
 
 metro_model *metro_model_from_c_file(const char *path, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     c_model *model = malloc(sizeof *model);
     if (!model) {
         fail_memory(error);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "formula/formula.h"
 #include "io/folder/inputs.h"
 #include "stan/stan.h"
@@ -79,16 +80,20 @@ static metro_model *stan_model(const char *name, const char *chars, metro_error 
 }
 
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error) {
+    if (CHECK_GIVEN(error, source))
+        return NULL;
     return stan_model(name ? name : "model", source, error);
 }
 
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     return stan_model(path, NULL, error);
 }
 
 void metro_model_set_printer(metro_model *model, void (*print)(const char *lines, void *user),
                              void *user) {
-    if (model->bind == bind_compiled)
+    if (model && model->bind == bind_compiled)
         program_set_printer(((compiled_model *)model)->program, print, user);
 }
 
@@ -100,7 +105,8 @@ static void data_block_front_end(array_builder *b, const void *source) {
 static void add_data_faults(const char *path, const metro_data *data, metro_error *error) {
     metro_error faults = {0};
     stan_input input = {.name = path};
-    metro_model *model = model_of(program_compile(read_stan, data_block_front_end, &input, NULL), NULL);
+    metro_model *model =
+        model_of(program_compile(read_stan, data_block_front_end, &input, NULL), NULL);
     if (model)
         metro_target_free(metro_target_from_model(model, data, 0, &faults));
     if (faults.status == METRO_ERROR_DATA)
@@ -119,6 +125,7 @@ static metro_status try_density(const metro_target *target, metro_error *error) 
 }
 
 metro_status metro_check_stan_file(const char *path, const metro_data *data, metro_error *error) {
+    TRY(CHECK_GIVEN(error, path));
     metro_error found = {0};
     metro_model *model = metro_model_from_stan_file(path, &found);
     metro_target *target = model && data ? metro_target_from_model(model, data, 0, &found) : NULL;
@@ -144,11 +151,22 @@ static bool remember_formula(model_origin *origin, const formula_input *input) {
     return whole;
 }
 
+static metro_status check_bounds(const metro_bound *bounds, size_t count, metro_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (!bounds || !bounds[i].name)
+            return fail(error, METRO_ERROR_USAGE, "bounds[%zu] has no name", i);
+    }
+    return METRO_OK;
+}
+
 metro_model *metro_model_from_formula(const char *formula, bool is_log, const metro_bound *bounds,
                                       size_t bound_count, metro_error *error) {
+    if (CHECK_GIVEN(error, formula) || check_bounds(bounds, bound_count, error))
+        return NULL;
     formula_input input = {
         .text = formula, .is_log = is_log, .bounds = bounds, .bound_count = bound_count};
-    metro_model *model = model_of(program_compile(read_formula, formula_front_end, &input, error), error);
+    metro_model *model =
+        model_of(program_compile(read_formula, formula_front_end, &input, error), error);
     if (!model || remember_formula(&model->origin, &input))
         return model;
     metro_model_free(model);
@@ -165,6 +183,8 @@ void metro_model_free(metro_model *model) {
 
 metro_target *metro_target_from_model(const metro_model *model, const metro_data *data,
                                       uint64_t seed, metro_error *error) {
+    if (CHECK_GIVEN(error, model))
+        return NULL;
     metro_target *target = model->bind(model, data, seed, error);
     if (!target)
         return NULL;

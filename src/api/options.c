@@ -3,6 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arguments.h"
+#include "base/ascii.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "kernels/kernel.h"
@@ -45,7 +47,7 @@ static metro_status read_seed(request asked, metro_options *options) {
     uint64_t seed = 0;
     bool valid = *asked.value != '\0';
     for (const char *digit = asked.value; valid && *digit; digit++)
-        valid = *digit >= '0' && *digit <= '9' && !__builtin_mul_overflow(seed, 10, &seed) &&
+        valid = is_digit(*digit) && !__builtin_mul_overflow(seed, 10, &seed) &&
                 !__builtin_add_overflow(seed, *digit - '0', &seed);
     if (!valid)
         return refuse(asked, "a whole number from 0 to 2^64 - 1");
@@ -131,6 +133,7 @@ static metro_status read_output(request asked, metro_options *options) {
 
 metro_status metro_options_set(metro_options *options, const char *name, const char *value,
                                metro_error *error) {
+    TRY(CHECK_GIVEN(error, options, name, value));
     const struct {
         const char *name;
         metro_status (*read)(request asked, metro_options *options);
@@ -166,6 +169,8 @@ metro_status metro_options_set(metro_options *options, const char *name, const c
 
 const char *metro_nearest_word(const char *typed, const char *const *words, size_t count) {
     nearest_word nearest = {.typed = typed};
+    if (!typed || CHECK_TEXTS(NULL, words, count))
+        return NULL;
     for (size_t i = 0; i < count; i++)
         consider_word(&nearest, words[i]);
     return nearest.best;

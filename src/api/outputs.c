@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/arguments.h"
 #include "io/export/export.h"
 #include "io/whole_file.h"
 #include "report/report.h"
@@ -10,6 +11,7 @@
 
 metro_status metro_run_export(const metro_run *run, metro_export_format format, const char *path,
                               metro_error *error) {
+    TRY(CHECK_GIVEN(error, run));
     saved_run saved = run_as_saved(run);
     if (!path || !*path || (unsigned)format > METRO_EXPORT_CSV)
         return fail(error, METRO_ERROR_USAGE, "an export needs a path, and one of the formats");
@@ -29,6 +31,30 @@ static bool is_report(const char *path) {
     return length > 0 && strcmp(opening, REPORT_OPENING) == 0;
 }
 
+/* The draws are of use without their labels, so damage to those only gets a note. */
+static metro_status report_with_levels(const metro_run *run, saved_run saved,
+                                       const metro_summary *summary, text *page,
+                                       metro_error *error) {
+    metro_error damage = {0};
+    metro_levels *loaded =
+        run->target ? NULL : metro_levels_of_folder(saved.result.folder, &damage);
+    text notes = {0};
+    if (damage.status) {
+        text_format(&notes, "%s%sThe levels cannot be shown: %s", saved.result.notes,
+                    *saved.result.notes ? "\n" : "", damage.message);
+        saved.result.notes = notes.chars;
+    }
+    density_grid grid;
+    metro_status status =
+        notes.failed || damage.status == METRO_ERROR_MEMORY
+            ? fail_memory(error)
+            : report_write(&saved, summary, run->target ? run->target->levels : loaded,
+                           density_grid_of(&grid, run), page, error);
+    text_free(&notes);
+    metro_levels_free(loaded);
+    return status;
+}
+
 /* A run that is still going, or that failed, has draws and no summary. */
 static metro_status compose_report(const metro_run *run, text *page, metro_error *error) {
     saved_run saved = run_as_saved(run);
@@ -39,11 +65,7 @@ static metro_status compose_report(const metro_run *run, text *page, metro_error
         !(summary = made = metro_summary_of_array(draws.values, draws.draws, draws.chains,
                                                   draws.columns, saved.names, error)))
         return error ? error->status : METRO_ERROR_MEMORY;
-    metro_levels *loaded = run->target ? NULL : metro_levels_of_folder(saved.result.folder, NULL);
-    density_grid grid;
-    metro_status status = report_write(&saved, summary, run->target ? run->target->levels : loaded,
-                                       density_grid_of(&grid, run), page, error);
-    metro_levels_free(loaded);
+    metro_status status = report_with_levels(run, saved, summary, page, error);
     metro_summary_free(made);
     return status;
 }
@@ -61,6 +83,7 @@ static metro_status write_report(const metro_run *run, const char *path, bool re
 
 /* The folder's own report is always replaced, and so a link in its place is never followed. */
 metro_status metro_run_report(const metro_run *run, const char *path, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run));
     const char *folder = metro_run_result(run)->folder;
     if (path ? !*path : !folder)
         return fail(error, METRO_ERROR_USAGE, "a report needs a path, or a run that has a folder");

@@ -1,5 +1,6 @@
 #include "io/json/points.h"
 
+#include "base/arguments.h"
 #include "base/error.h"
 #include "metrolane.h"
 #include "target/target.h"
@@ -20,6 +21,8 @@ static char *evaluate(const metro_target *target, const points *list, metro_erro
 }
 
 char *metro_points_evaluate(const metro_target *target, const char *path, metro_error *error) {
+    if (CHECK_GIVEN(error, target, path))
+        return NULL;
     points list = {.dim = target->dim};
     char *json = points_read(&list, path, error) ? NULL : evaluate(target, &list, error);
     free(list.coordinates.at);

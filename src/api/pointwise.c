@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "api/model.h"
+#include "base/arguments.h"
 #include "stan/stan.h"
 #include "target/target.h"
 
@@ -47,9 +48,13 @@ static metro_status write_all(const metro_target *pointwise, const metro_result 
 
 metro_status metro_run_log_likelihood(const metro_run *run, const metro_target *target,
                                       size_t *observations, double *values, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run, target, observations));
     metro_error own;
     error = error ? error : &own;
     const metro_result *result = metro_run_result(run);
+    if (values && result->draws && !metro_run_draws(run))
+        return fail(error, METRO_ERROR_USAGE,
+                    "a run that discards its draws has no log likelihood");
     size_t first;
     metro_status status = find_parameters(result, target, &first, error);
     metro_target *pointwise = status ? NULL : pointwise_target(&target->origin, error);

@@ -70,8 +70,17 @@ static void agree(greeting *own, const metro_ranks *ranks) {
         ranks->send(rank, &own->fault, sizeof own->fault, ranks->user);
 }
 
+static metro_status check_ranks(const metro_ranks *ranks, metro_error *error) {
+    if (ranks && ranks->rank >= 0 && ranks->rank < ranks->count &&
+        (ranks->count == 1 || (ranks->send && ranks->receive)))
+        return METRO_OK;
+    return fail(error, METRO_ERROR_USAGE,
+                "ranks needs send, receive and a rank from 0 to count - 1");
+}
+
 metro_status metro_target_share(metro_target *target, const metro_ranks *ranks,
                                 metro_error *error) {
+    TRY(check_ranks(ranks, error));
     greeting own = {.build = checksum_of(build_fingerprint, strlen(build_fingerprint))};
     evaluator means = {0};
     leader *lead = ranks->rank ? NULL : leader_new(ranks);
@@ -98,6 +107,8 @@ metro_status metro_target_share(metro_target *target, const metro_ranks *ranks,
 }
 
 const char *metro_common_simd(const metro_ranks *ranks) {
+    if (check_ranks(ranks, NULL))
+        return NULL;
     simd_level level, other;
     bool is_known = !simd_choose(&level, NULL);
     if (!is_known)

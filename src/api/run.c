@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/arguments.h"
 #include "target/table.h"
 
 /* Reads the files that the options name into the fields that they stand for. */
@@ -61,6 +62,8 @@ static metro_options or_defaults(const metro_options *options) {
 
 metro_run *metro_run_new_saving(const metro_target *target, const metro_options *options,
                                 const metro_saving *saving, metro_error *error) {
+    if (CHECK_GIVEN(error, target))
+        return NULL;
     metro_run *run = empty_run(error);
     if (!run)
         return NULL;
@@ -78,16 +81,16 @@ metro_run *metro_run_new(const metro_target *target, const metro_options *option
 }
 
 metro_run *metro_run_load(const char *path, const metro_target *target, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     metro_run *run = empty_run(error);
     return run ? opened(run, run_load(run, path, target, &run->failure), error) : NULL;
 }
 
 metro_run *metro_run_resume(const char *path, const metro_target *target, const metro_options *more,
                             metro_error *error) {
-    if (!target) {
-        fail(error, METRO_ERROR_USAGE, "a run needs its target to be resumed");
+    if (CHECK_GIVEN(error, path, target))
         return NULL;
-    }
     metro_options asked = or_defaults(more);
     metro_run *run = empty_run(error);
     return run ? opened(run, run_take_up(run, path, target, &asked, &run->failure), error) : NULL;
@@ -100,12 +103,14 @@ static metro_status check_alive(const metro_run *run, metro_error *error) {
 }
 
 metro_status metro_run_extend(metro_run *run, const metro_options *more, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run));
     metro_options asked = or_defaults(more);
     TRY(check_alive(run, error));
     return run_extend(run, &asked, error ? error : &(metro_error){0});
 }
 
 metro_status metro_run_save(metro_run *run, const char *path, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run, path));
     TRY(check_alive(run, error));
     return output_copy(run, path, error ? error : &(metro_error){0});
 }
@@ -117,6 +122,7 @@ void metro_run_free(metro_run *run) {
 }
 
 metro_status metro_run_step(metro_run *run, uint64_t iterations, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run));
     cutoff outer = cut_off_by(&run->options, run->clock.started);
     metro_status status = run_advance(run, iterations, error);
     cutoff_swap(outer);
@@ -138,20 +144,23 @@ metro_run *metro_sample(const metro_target *target, const metro_options *options
 }
 
 const metro_result *metro_run_result(const metro_run *run) {
-    return run->recorded ? &run->recorded->result : &run->result;
+    return !run ? NULL : run->recorded ? &run->recorded->result : &run->result;
 }
 
 const double *metro_run_draws(const metro_run *run) {
-    draws_view draws = run_as_saved(run).draws;
+    draws_view draws = run ? run_as_saved(run).draws : (draws_view){0};
     return draws.draws ? draws.values : NULL;
 }
 
 const metro_summary *metro_run_summary(const metro_run *run) {
+    if (!run)
+        return NULL;
     (void)summarise_recorded(run, &(metro_error){0});
     return shown_summary(run);
 }
 
 metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run, columns));
     TRY(check_alive(run, error));
     return store_position(run, chain, columns, error);
 }

@@ -1,4 +1,5 @@
 /* Makes a target again from what a run folder holds. */
+#include "base/arguments.h"
 #include "io/folder/inputs.h"
 #include "io/folder/saved_run.h"
 #include "target/target.h"
@@ -11,9 +12,12 @@ static metro_model *rebuild_model(saved_run *saved, metro_error *error) {
     if (origin->kind == ORIGIN_FORMULA)
         return metro_model_from_formula(first->chars, origin->is_log, origin->bounds,
                                         origin->bound_count, error);
-    const char *path = origin->kind == ORIGIN_C ? saved_run_file(saved, first->name) : NULL;
-    if (path)
-        return metro_model_from_c_file(path, error);
+    if (origin->kind == ORIGIN_C) {
+        const char *path = saved_run_file(saved, first->name);
+        if (!path)
+            fail_memory(error);
+        return path ? metro_model_from_c_file(path, error) : NULL;
+    }
     fail(error, METRO_ERROR_USAGE,
          "the target of '%s' was made of functions, which a folder cannot hold; resume it from the "
          "program that has them",
@@ -21,9 +25,20 @@ static metro_model *rebuild_model(saved_run *saved, metro_error *error) {
     return NULL;
 }
 
+static metro_status restore_names(metro_target *target, const saved_run *saved,
+                                  metro_error *error) {
+    const model_origin *model = &saved->model;
+    if (model->title && !origin_set_title(&target->origin, model->kind, model->title))
+        return fail_memory(error);
+    target->levels = metro_levels_of_folder(saved->result.folder, error);
+    return target->levels ? METRO_OK : METRO_ERROR_DATA;
+}
+
 metro_target *metro_target_from_folder(const char *path,
                                        void (*print)(const char *lines, void *user), void *user,
                                        metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     saved_run saved;
     metro_model *model = NULL;
     if (!saved_run_read(&saved, path, error) && !saved_run_verify(&saved, error))
@@ -33,10 +48,10 @@ metro_target *metro_target_from_folder(const char *path,
     metro_data *data = model ? origin_data(&saved.model, error) : NULL;
     metro_target *target =
         data ? metro_target_from_model(model, data, saved.model.seed, error) : NULL;
-    if (target && saved.model.title)
-        (void)origin_set_title(&target->origin, saved.model.kind, saved.model.title);
-    if (target)
-        target->levels = metro_levels_of_folder(path, NULL); /* No draw depends on them. */
+    if (target && restore_names(target, &saved, error)) {
+        metro_target_free(target);
+        target = NULL;
+    }
     metro_data_free(data);
     metro_model_free(model);
     saved_run_free(&saved);

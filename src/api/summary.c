@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/pool.h"
 #include "io/csv/draws.h"
 #include "io/folder/saved_run.h"
@@ -35,11 +36,15 @@ static metro_summary *reword(metro_summary *summary, bool passes, const char *pr
 metro_summary *metro_summary_of_array(const double *values, size_t draws, size_t chains,
                                       size_t columns, const char *const *names,
                                       metro_error *error) {
+    if ((draws && columns && CHECK_GIVEN(error, values)) || CHECK_TEXTS(error, names, columns))
+        return NULL;
     return summarise((draws_view){values, draws, chains, columns, NULL}, names, error);
 }
 
 /* The run knew more than its draws show, so its own verdict stands. */
 metro_summary *metro_summary_of_folder(const char *path, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     saved_run run;
     metro_summary *summary = NULL;
     if (!saved_run_read(&run, path, error))
@@ -51,6 +56,8 @@ metro_summary *metro_summary_of_folder(const char *path, metro_error *error) {
 }
 
 metro_summary *metro_summary_of_csv(const char *const *paths, size_t count, metro_error *error) {
+    if (CHECK_TEXTS(error, paths, count))
+        return NULL;
     csv_draws read;
     metro_summary *summary = NULL;
     if (!csv_draws_read(&read, paths, count, error))

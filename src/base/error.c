@@ -24,6 +24,7 @@ metro_status fail_memory(metro_error *error) {
 
 metro_status fail_file(metro_error *error, const char *action, const char *path) {
     char reason[128] = "unknown error";
+    metro_status status = errno == ENOMEM ? METRO_ERROR_MEMORY : METRO_ERROR_FILE;
     (void)strerror_r(errno, reason, sizeof reason);
-    return fail(error, METRO_ERROR_FILE, "cannot %s '%s': %s", action, path, reason);
+    return fail(error, status, "cannot %s '%s': %s", action, path, reason);
 }

@@ -47,6 +47,19 @@ size_t name_add(name_set *set, const char *name) {
     return *slot - 1;
 }
 
+bool find_repeated_name(const char *const *names, size_t count, const char **repeated) {
+    name_set seen = {0};
+    size_t number = 0;
+    *repeated = NULL;
+    for (size_t i = 0; i < count && number != NO_NAME && !*repeated; i++) {
+        size_t before = seen.count;
+        number = name_add(&seen, names[i]);
+        *repeated = number < before && *names[i] ? names[i] : NULL;
+    }
+    name_set_free(&seen);
+    return number != NO_NAME;
+}
+
 void name_set_free(name_set *set) {
     free(set->at);
     free(set->slots);

@@ -22,6 +22,10 @@ size_t name_find(const name_set *set, const char *name);
 /* The name's number, which is the next one if it is new; NO_NAME if memory runs out. */
 size_t name_add(name_set *set, const char *name);
 
+/* Gives the first of `names` that repeats an earlier one, or NULL. Empty names may repeat. False if
+ * memory runs out. */
+bool find_repeated_name(const char *const *names, size_t count, const char **repeated);
+
 void name_set_free(name_set *set);
 
 #endif

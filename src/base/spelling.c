@@ -2,14 +2,12 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
+
 enum { LONGEST_WORD = 48 };
 
 static int least(int a, int b) {
     return a < b ? a : b;
-}
-
-static int folded(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 /* Insertions, deletions, changes and swaps of neighbours (Damerau 1964). Letter case is free. */
@@ -22,7 +20,7 @@ static int edit_distance(const char *a, int m, const char *b, int n) {
                 continue;
             }
             cost[i][j] = least(least(cost[i - 1][j], cost[i][j - 1]) + 1,
-                               cost[i - 1][j - 1] + (folded(a[i - 1]) != folded(b[j - 1])));
+                               cost[i - 1][j - 1] + (lower_case(a[i - 1]) != lower_case(b[j - 1])));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 cost[i][j] = least(cost[i][j], cost[i - 2][j - 2] + 1);
         }

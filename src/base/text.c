@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static locale_t c_locale;
 
@@ -93,34 +94,44 @@ void text_free(text *out) {
     *out = (text){0};
 }
 
-metro_status text_read_file(text *out, const char *path, size_t limit, metro_error *error) {
+static metro_status read_stream(text *out, FILE *file, const char *path, size_t limit, bool is_text,
+                                metro_error *error) {
+    struct stat facts;
+    bool is_sized = fstat(fileno(file), &facts) == 0 && S_ISREG(facts.st_mode);
+    size_t size = is_sized ? (size_t)facts.st_size : 0, total = 0, got;
+    char chunk[16384];
+    for (bool goes_on = size <= limit && reserve(out, size); goes_on;) {
+        total += got = fread(chunk, 1, sizeof chunk, file);
+        if (ferror(file))
+            return fail_file(error, "read", path);
+        if (is_text && memchr(chunk, '\0', got))
+            return fail(error, METRO_ERROR_DATA,
+                        "%s: this is binary or UTF-16, not UTF-8 text; save it as UTF-8", path);
+        text_append(out, chunk, got);
+        goes_on = got == sizeof chunk && total <= limit && !out->failed;
+    }
+    if (size > limit || total > limit)
+        return fail(error, METRO_ERROR_FILE, "'%s' is over the limit of %zu bytes", path, limit);
+    return out->failed ? fail(error, METRO_ERROR_MEMORY, "out of memory for reading '%s'", path)
+                       : METRO_OK;
+}
+
+static metro_status read_path(text *out, const char *path, size_t limit, bool is_text,
+                              metro_error *error) {
     FILE *file = fopen(path, "rbe");
     if (!file)
         return fail_file(error, "read", path);
-    char chunk[16384];
-    size_t total = 0, got;
-    do {
-        got = fread(chunk, 1, sizeof chunk, file);
-        total += got;
-        text_append(out, chunk, got);
-    } while (got == sizeof chunk && total <= limit && !out->failed);
-    metro_status status = METRO_OK;
-    if (ferror(file))
-        status = fail_file(error, "read", path);
-    else if (total > limit)
-        status = fail(error, METRO_ERROR_FILE, "'%s' is over the limit of %zu bytes", path, limit);
-    else if (out->failed)
-        status = fail_memory(error);
+    metro_status status = read_stream(out, file, path, limit, is_text, error);
     (void)fclose(file);
     return status;
 }
 
+metro_status text_read_file(text *out, const char *path, size_t limit, metro_error *error) {
+    return read_path(out, path, limit, false, error);
+}
+
 metro_status text_read_utf8(text *out, const char *path, size_t limit, metro_error *error) {
-    metro_status status = text_read_file(out, path, limit, error);
-    if (!status && strlen(out->chars) != out->length)
-        return fail(error, METRO_ERROR_DATA,
-                    "%s: this is binary or UTF-16, not UTF-8 text; save it as UTF-8", path);
-    return status;
+    return read_path(out, path, limit, true, error);
 }
 
 const char *after_byte_order_mark(const char *chars) {

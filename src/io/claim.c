@@ -58,9 +58,11 @@ static bool make_stage(claim *folder) {
         folder->stage.length = 0;
         text_format(&folder->stage, "%.*smetrolane-starting-%ld-%zu",
                     slash ? (int)(slash + 1 - path) : 0, path, (long)getpid(), number);
-        if (!folder->stage.failed && mkdir(folder->stage.chars, FOLDER_MODE) == 0)
+        if (folder->stage.failed)
+            errno = ENOMEM;
+        else if (mkdir(folder->stage.chars, FOLDER_MODE) == 0)
             return true;
-        if (folder->stage.failed || errno != EEXIST) {
+        if (errno != EEXIST) {
             folder->stage.length = 0;
             return false;
         }

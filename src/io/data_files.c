@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/arguments.h"
 #include "base/try.h"
 #include "io/csv/table.h"
 #include "io/json/stan_data.h"
@@ -53,6 +54,7 @@ static metro_status read_text(metro_data *data, const char *name, const char *pa
 }
 
 metro_status metro_data_read(metro_data *data, const char *path, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, path));
     if (has_ending(path, ".npy."))
         return fail(error, METRO_ERROR_USAGE, "say which variable '%s' holds, as in X=%s", path,
                     path);
@@ -61,5 +63,6 @@ metro_status metro_data_read(metro_data *data, const char *path, metro_error *er
 
 metro_status metro_data_read_array(metro_data *data, const char *name, const char *path,
                                    metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, name, path));
     return (has_ending(path, ".npy.") ? npy_read_array : read_text)(data, name, path, error);
 }

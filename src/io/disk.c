@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -29,14 +28,18 @@ bool map_descriptor(mapped_file *mapping, int file, size_t size) {
     return true;
 }
 
+metro_status check_is_file(const struct stat *facts, const char *path, metro_error *error) {
+    return S_ISREG(facts->st_mode) ? METRO_OK
+                                   : fail(error, METRO_ERROR_FILE, "'%s' is not a file", path);
+}
+
 metro_status map_file(mapped_file *mapping, const char *path, metro_error *error) {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return fail_file(error, "read", path);
     struct stat facts;
-    metro_status status = fstat(file, &facts) ? fail_file(error, "read", path) : METRO_OK;
-    if (!status && !S_ISREG(facts.st_mode))
-        status = fail(error, METRO_ERROR_FILE, "'%s' is not a file", path);
+    metro_status status =
+        fstat(file, &facts) ? fail_file(error, "read", path) : check_is_file(&facts, path, error);
     if (!status && !map_descriptor(mapping, file, (size_t)facts.st_size))
         status = fail_file(error, "read", path);
     close(file);

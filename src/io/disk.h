@@ -2,6 +2,8 @@
 #ifndef METRO_IO_DISK_H
 #define METRO_IO_DISK_H
 
+#include <sys/stat.h>
+
 #include "metrolane.h"
 
 /* Returns how much was written. If that is less than `size`, errno says why. */
@@ -13,7 +15,8 @@ typedef struct mapped_file {
     size_t size;
 } mapped_file;
 
-/* Refuses a pipe or a device, which could block for ever. */
+/* Both refuse a pipe or a device, which could block for ever. */
+metro_status check_is_file(const struct stat *facts, const char *path, metro_error *error);
 metro_status map_file(mapped_file *mapping, const char *path, metro_error *error);
 
 /* False on failure, and errno says why. `size` may reach past the file's end. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 enum { MAGIC_BYTES = 8, PREFIX_BYTES = 10 };
@@ -35,7 +36,7 @@ static bool read_shape(const char *at, npy_header *header) {
         return false;
     for (header->rank = 0; *(at += strspn(at, "L, ")) != ')'; header->rank++) {
         char *end;
-        if (*at < '0' || *at > '9' || header->rank == MAX_RANK)
+        if (!is_digit(*at) || header->rank == MAX_RANK)
             return false;
         header->shape[header->rank] = strtoull(at, &end, 10);
         at = end;

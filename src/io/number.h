@@ -2,12 +2,9 @@
 #ifndef METRO_IO_NUMBER_H
 #define METRO_IO_NUMBER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
-static inline bool is_digit(char c) {
-    return (unsigned char)(c - '0') < 10;
-}
+#include "base/ascii.h"
 
 /* Reads the decimal number at `start`, such as -1.5e3 or .5, correctly rounded. `mark` is the
  * decimal mark. Returns the end of the number, or NULL if there is none or it overflows. The text

@@ -2,6 +2,7 @@
 #ifndef METRO_IO_SOURCE_H
 #define METRO_IO_SOURCE_H
 
+#include "base/ascii.h"
 #include "base/text.h"
 
 typedef struct source {
@@ -14,10 +15,6 @@ typedef struct source {
 metro_status source_read(source *file, const char *path, metro_error *error);
 
 bool is_utf8(const char *chars);
-
-static inline int lower_case(char c) {
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
 
 /* Whether the text is `word`, which is in lower case, with ASCII letters in any case. */
 bool is_word(const char *chars, size_t length, const char *word);

@@ -83,7 +83,10 @@ source_file *source_new(compilation *c, const char *name, const char *chars) {
 source_file *source_load(compilation *c, const char *path, place where) {
     metro_error error;
     c->file_text.length = 0;
-    if (text_read_utf8(&c->file_text, path, MAX_SOURCE_BYTES, &error))
+    metro_status status = text_read_utf8(&c->file_text, path, MAX_SOURCE_BYTES, &error);
+    if (status == METRO_ERROR_MEMORY)
+        longjmp(*c->pool.escape, METRO_ERROR_MEMORY);
+    if (status)
         report_fatal(c, where, "%s", error.message);
     return source_new(c, path, c->file_text.chars);
 }

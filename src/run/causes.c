@@ -132,6 +132,7 @@ static double count_sides(const metro_run *run, size_t marker, double value, dou
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out) {
     const char *name = NULL;
     double strongest = 0.5, *sides = calloc(run->store.parameters, sizeof *sides);
+    out->failed |= !sides;
     if (!sides)
         return;
     double marked = count_sides(run, marker, value, sides) + 5; /* A handful shows nothing. */

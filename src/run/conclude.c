@@ -42,6 +42,8 @@ metro_status run_conclude(metro_run *run, metro_error *error) {
     bool has_begun = run->iterations || run->output.checkpoint_sum;
     TRY(has_begun ? output_checkpoint(run, error) : METRO_OK);
     TRY(judge(run, error));
+    if (run->notes.failed || run->shown_notes.failed || run->shown_command.failed)
+        return fail_memory(error);
     TRY(output_results(run, error));
     if (run_is_finished(run) && run_as_saved(run).passed)
         columns_narrow(run);

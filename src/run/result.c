@@ -105,7 +105,6 @@ saved_run run_as_saved(const metro_run *run) {
     const metro_result *result = &run->result;
     saved_run view = {.draws = store_draws(shown_store(run)),
                       .names = result->columns,
-                      .verdict = result->verdict,
                       .finished = result->outcome != METRO_RUNNING,
                       .passed = result->outcome == METRO_CONVERGED ||
                                 result->outcome == METRO_APPROXIMATE,

@@ -106,6 +106,8 @@ static metro_status revive(metro_run *run, const metro_target *target, size_t th
         status = check_columns(run, saved, error);
     if (!status)
         status = restore(run, error);
+    if (!status && (run->notes.failed || run->resumed.failed))
+        status = fail_memory(error);
     saved_options_free(&given);
     return status;
 }

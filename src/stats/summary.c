@@ -182,27 +182,27 @@ metro_status summary_set_verdict(metro_summary *summary, bool passes, const char
 }
 
 size_t metro_summary_size(const metro_summary *summary) {
-    return summary->shown_count;
+    return summary ? summary->shown_count : 0;
 }
 
 const metro_statistics *metro_summary_row(const metro_summary *summary, size_t index) {
-    return index < summary->shown_count ? &summary->rows[summary->shown[index]] : NULL;
+    return index < metro_summary_size(summary) ? &summary->rows[summary->shown[index]] : NULL;
 }
 
 size_t metro_summary_chains(const metro_summary *summary) {
-    return summary->chains;
+    return summary ? summary->chains : 0;
 }
 
 size_t metro_summary_draws(const metro_summary *summary) {
-    return summary->draws;
+    return summary ? summary->draws : 0;
 }
 
 bool metro_summary_passes(const metro_summary *summary) {
-    return summary->passes;
+    return summary && summary->passes;
 }
 
 const char *metro_summary_verdict(const metro_summary *summary) {
-    return summary->verdict ? summary->verdict : "";
+    return summary && summary->verdict ? summary->verdict : "";
 }
 
 const char *metro_caveat_text(metro_caveat caveat) {

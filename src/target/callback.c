@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/fibers.h"
 #include "base/try.h"
 #include "lanes/ops.h"
@@ -157,7 +158,7 @@ bool run_groups_together(const metro_target *target, pool_task *task, void *cont
 }
 
 void metro_target_batch_all_chains(metro_target *target) {
-    if (!target_callbacks(target)->batch)
+    if (!target || !target_callbacks(target)->batch)
         return;
     ((callback_target *)target)->extras.batches_all = true;
     target->thread_safe = false;
@@ -223,6 +224,8 @@ static const target_methods methods = {.destroy = destroy,
                                        .unconstrain = unconstrain};
 
 metro_target *metro_target_from_callbacks(const metro_callbacks *callbacks, metro_error *error) {
+    if (CHECK_GIVEN(error, callbacks))
+        return NULL;
     callback_target *whole = calloc(1, sizeof *whole);
     if (!whole) {
         if (callbacks->release)

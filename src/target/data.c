@@ -35,9 +35,6 @@ double *new_doubles(size_t count) {
 metro_status data_variable_start(data_variable *variable, const char *name, const char *origin,
                                  int rank, const size_t *shape, metro_error *error) {
     *variable = (data_variable){.rank = rank};
-    if (rank < 0 || rank > MAX_RANK)
-        return fail(error, METRO_ERROR_USAGE, "'%s' has %d dimensions; the limit is %d", name, rank,
-                    MAX_RANK);
     for (int d = 0; d < rank; d++)
         variable->shape[d] = shape[d];
     variable->name = strdup(name);

@@ -1,9 +1,9 @@
 #include "target/extras.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "base/try.h"
 
 enum { MOST_COORDINATES = 100000000 };
@@ -95,20 +95,12 @@ static metro_status copy_names(metro_callbacks *c, arena *pool, metro_error *err
     return METRO_OK;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static metro_status check_names_differ(const metro_callbacks *c, arena *pool, metro_error *error) {
-    const char **sorted = arena_copy(pool, c->names, c->dim * sizeof *c->names);
-    if (!sorted)
+static metro_status check_names_differ(const metro_callbacks *c, metro_error *error) {
+    const char *repeated;
+    if (!find_repeated_name(c->names, c->dim, &repeated))
         return fail_memory(error);
-    qsort(sorted, c->dim, sizeof *sorted, compare_names);
-    for (size_t i = 1; i < c->dim; i++) {
-        if (strcmp(sorted[i - 1], sorted[i]) == 0)
-            return fail(error, METRO_ERROR_USAGE, "the name '%s' is given twice", sorted[i]);
-    }
-    return METRO_OK;
+    return repeated ? fail(error, METRO_ERROR_USAGE, "the name '%s' is given twice", repeated)
+                    : METRO_OK;
 }
 
 static metro_status copy_bounds(target_extras *extras, arena *pool, metro_error *error) {
@@ -185,7 +177,7 @@ metro_status extras_from_callbacks(target_extras *extras, const metro_callbacks 
     TRY(check_proposals(c, error));
     TRY(copy_names(c, pool, error));
     if (callbacks->names)
-        TRY(check_names_differ(c, pool, error));
+        TRY(check_names_differ(c, error));
     TRY(copy_bounds(extras, pool, error));
     TRY(copy_blocks(c, pool, error));
     c->proposals = arena_copy(pool, c->proposals, c->proposal_count * sizeof *c->proposals);

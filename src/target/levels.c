@@ -51,7 +51,7 @@ static const metro_labels *find(const metro_levels *levels, const char *variable
 
 const metro_labels *metro_levels_find(const metro_levels *levels, const char *variable,
                                       int dimension) {
-    return find(levels, variable, strlen(variable), dimension);
+    return variable ? find(levels, variable, strlen(variable), dimension) : NULL;
 }
 
 /* Appends the whole characters that fit. If some do not, nothing more will. */
@@ -67,8 +67,9 @@ static void append_cut(char *label, size_t *size, const char *chars) {
 }
 
 bool metro_levels_label(const metro_levels *levels, const char *column, char *label, size_t size) {
-    if (size == 0)
+    if (!label || size == 0)
         return false;
+    column = column ? column : "";
     size_t stem = strcspn(column, ".[");
     bool found = false;
     *label = '\0';
@@ -86,9 +87,9 @@ bool metro_levels_label(const metro_levels *levels, const char *column, char *la
 }
 
 const metro_levels *metro_target_levels(const metro_target *target) {
-    return target->levels;
+    return target ? target->levels : NULL;
 }
 
 const char *metro_target_data_notes(const metro_target *target) {
-    return target->data_notes ? target->data_notes : "";
+    return target && target->data_notes ? target->data_notes : "";
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/arguments.h"
 #include "base/try.h"
 #include "target/view.h"
 
@@ -77,6 +78,7 @@ double column_add_word(data_column *column, const char *chars, size_t length) {
         has_accent ? utf8proc_map((const utf8proc_uint8_t *)chars, (utf8proc_ssize_t)length,
                                   &joined, UTF8PROC_STABLE | UTF8PROC_COMPOSE)
                    : -1;
+    column->words.failed |= has_accent && size == UTF8PROC_ERROR_NOMEM;
     text_append(&column->words, size < 0 ? chars : (char *)joined,
                 size < 0 ? length : (size_t)size);
     column->words.length += !column->words.failed;
@@ -129,6 +131,9 @@ static metro_status take_labels(const metro_column *given, data_column *column, 
 static metro_status take_column(data_table *table, size_t index, const metro_column *given,
                                 metro_error *error) {
     data_column *column = &table->columns[index];
+    if (!given->name)
+        return fail(error, METRO_ERROR_USAGE, "columns[%zu] has no name", index);
+    TRY(check_view(&given->values, given->name, error));
     if (given->values.rank != 1 || (index > 0 && given->values.shape[0] != table->rows))
         return fail(error, METRO_ERROR_USAGE, "the column '%s' must have one value for each row",
                     given->name);
@@ -148,6 +153,8 @@ static metro_status take_column(data_table *table, size_t index, const metro_col
 
 metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
                                   size_t count, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data));
+    TRY(count ? CHECK_GIVEN(error, columns) : METRO_OK);
     data_table *table = table_new(data, name ? name : "the table", count);
     if (!table)
         return fail_memory(error);
@@ -180,12 +187,16 @@ static metro_status add_rule(arena *pool, column_rule **rules, const char *name,
 
 metro_status metro_data_use_columns(metro_data *data, const char *variable,
                                     const char *const *columns, size_t count, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, variable));
+    TRY(CHECK_TEXTS(error, columns, count));
     return count ? add_rule(&data->pool, &data->rules, variable, columns, count, error)
                  : fail(error, METRO_ERROR_USAGE, "no columns are named for '%s'", variable);
 }
 
 metro_status metro_data_use_levels(metro_data *data, const char *column, const char *const *levels,
                                    size_t count, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, column));
+    TRY(CHECK_TEXTS(error, levels, count));
     return add_rule(&data->pool, &data->factors, column, levels, count, error);
 }
 

@@ -7,13 +7,20 @@
 #include "base/text.h"
 #include "target/data.h"
 
+/* How a file spells the cells that a column lacks. */
+typedef struct missing_cells {
+    char word[16];    /* The first, such as "NA"; or "". */
+    size_t other_row; /* From 1, the first that is empty or spelt otherwise; or 0. */
+} missing_cells;
+
 typedef struct data_column {
     const char *name;
     double *values; /* A number, or for text its offset in `words`. NaN if it is missing. */
     bool is_text;
     text words;         /* End to end, each terminated. */
     size_t level_count; /* So many of the first words are its levels, in their order. */
-    const char *fault;  /* Only the column's use makes that an error. */
+    missing_cells missing;
+    const char *fault; /* Only the column's use makes that an error. */
 } data_column;
 
 /* From `row` on, each row takes the next line. */

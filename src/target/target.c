@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/arguments.h"
 #include "base/error.h"
 
 void metro_target_free(metro_target *target) {
@@ -14,7 +15,7 @@ void metro_target_free(metro_target *target) {
 }
 
 size_t metro_target_dim(const metro_target *target) {
-    return target->dim;
+    return target ? target->dim : 0;
 }
 
 /* Up to LANES points at once. `scratch` holds x, the gradient and the log density. */
@@ -40,6 +41,9 @@ static metro_status evaluate_group(const metro_target *target, void *workspace, 
 metro_status metro_target_log_density(const metro_target *target, size_t count,
                                       const double *points, double *log_densities,
                                       double *gradients, metro_error *error) {
+    TRY(CHECK_GIVEN(error, target));
+    TRY(count ? CHECK_GIVEN(error, log_densities) : METRO_OK);
+    TRY(count && target->dim ? CHECK_GIVEN(error, points) : METRO_OK);
     if (gradients && !target->has_gradient)
         return fail(error, METRO_ERROR_USAGE, "this target has no gradient");
     void *workspace = target->methods->open(target, error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/arguments.h"
 #include "base/try.h"
 #include "target/data.h"
 
@@ -113,6 +114,19 @@ static bool has_no_gaps(const number_type *type, const metro_view *view) {
     return true;
 }
 
+metro_status check_view(const metro_view *view, const char *what, metro_error *error) {
+    if (view->rank < 0 || view->rank > MAX_RANK)
+        return fail(error, METRO_ERROR_USAGE, "'%s' has %d dimensions; the limit is %d", what,
+                    view->rank, MAX_RANK);
+    size_t count;
+    const char *lack = !view->type                                        ? "no type"
+                       : view->rank && !view->shape                       ? "no shape"
+                       : !count_elements(view->rank, view->shape, &count) ? "an impossible shape"
+                       : count && !view->start                            ? "no values"
+                                                                          : NULL;
+    return lack ? fail(error, METRO_ERROR_USAGE, "'%s' has %s", what, lack) : METRO_OK;
+}
+
 void convert_view(const number_type *type, const metro_view *view, double *to) {
     size_t count;
     if (!count_elements(view->rank, view->shape, &count) || count == 0)
@@ -125,8 +139,10 @@ void convert_view(const number_type *type, const metro_view *view, double *to) {
 
 metro_status metro_data_set_view(metro_data *data, const char *name, const metro_view *view,
                                  metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, name, view));
     number_type type = {0};
     data_variable variable;
+    TRY(check_view(view, name, error));
     TRY(number_type_of(view->type, name, &type, error));
     TRY(data_variable_start(&variable, name, NULL, view->rank, view->shape, error));
     variable.is_borrowed = view->lasts && is_native_double(&type) && has_no_gaps(&type, view) &&
@@ -145,6 +161,7 @@ metro_status metro_data_set(metro_data *data, const char *name, const double *va
 
 metro_status metro_data_set_unusable(metro_data *data, const char *name, const char *why,
                                      metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, name, why));
     data_variable variable;
     TRY(data_variable_start(&variable, name, NULL, 1, &(size_t){0}, error));
     variable.fault = strdup(why);

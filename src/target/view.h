@@ -20,6 +20,9 @@ bool is_native_double(const number_type *type);
 void convert_numbers(const number_type *type, const char *from, ptrdiff_t step, double *to,
                      size_t count);
 
+/* Refuses a view that cannot be read. `what` names it in the message. */
+metro_status check_view(const metro_view *view, const char *what, metro_error *error);
+
 /* Fills `to`, with the last index fastest. */
 void convert_view(const number_type *type, const metro_view *view, double *to);
 

@@ -1,9 +1,9 @@
 #include "io/csv/header.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/names.h"
 #include "io/csv/numbers.h"
 #include "io/csv/out.h"
 
@@ -131,25 +131,17 @@ static column_role role_of(const csv_header *header, size_t column, bool may_be_
     return is_words ? ROLE_REMARK : ROLE_VARIABLE;
 }
 
-static int compare_names(const void *a, const void *b) {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-static metro_status check_names(const csv_file *file, arena *memory, const csv_header *header,
+static metro_status check_names(const csv_file *file, const csv_header *header,
                                 metro_error *error) {
-    const char **sorted =
-        (const char **)arena_copy(memory, (void *)header->names, header->width * sizeof *sorted);
-    if (!sorted)
-        return fail_memory(error);
-    qsort((void *)sorted, header->width, sizeof *sorted, compare_names);
     for (size_t j = 0; j < header->width; j++) {
         if (!is_utf8(header->names[j]))
             return csv_fail(file, error,
                             "the name of column %zu is not UTF-8; save the file as UTF-8", j + 1);
-        if (j > 0 && *sorted[j] && strcmp(sorted[j - 1], sorted[j]) == 0)
-            return csv_fail(file, error, "two columns are named '%s'", sorted[j]);
     }
-    return METRO_OK;
+    const char *repeated;
+    if (!find_repeated_name(header->names, header->width, &repeated))
+        return fail_memory(error);
+    return repeated ? csv_fail(file, error, "two columns are named '%s'", repeated) : METRO_OK;
 }
 
 static metro_status copy_names(const csv_file *file, arena *memory, csv_header *header,
@@ -168,7 +160,7 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
         if (!header->names[j])
             return fail_memory(error);
     }
-    return check_names(file, memory, header, error);
+    return check_names(file, header, error);
 }
 
 static metro_status assign_roles(const csv_file *file, arena *memory, csv_header *header,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/try.h"
 #include "io/number.h"
 
 enum { SAMPLED_RECORDS = 64 };
@@ -78,10 +79,13 @@ static record_shape measure(const csv_file *file, csv_place place) {
 
 /* A title need not be valid CSV, and a fault further down is reported when the rows are read. Of a
  * run of comments only the last, which may be the header, is kept. */
-static void take_sample(csv_file *file, sample *s) {
+static metro_status take_sample(csv_file *file, sample *s, metro_error *error) {
     while (!csv_at_end(file) && s->count < SAMPLED_RECORDS) {
         csv_place place = file->next;
-        if (csv_read_record(file, NULL)) {
+        metro_status status = csv_read_record(file, NULL);
+        if (status == METRO_ERROR_MEMORY)
+            return fail_memory(error);
+        if (status) {
             csv_restart(file, place, file->delimiter);
             csv_leave_line(file, place.at);
             continue;
@@ -91,6 +95,10 @@ static void take_sample(csv_file *file, sample *s) {
         if (shape.cells)
             s->at[s->count++] = shape;
     }
+    return METRO_OK;
+}
+
+static void find_usual_width(sample *s) {
     size_t most = 0;
     for (size_t i = 0; i < s->count; i++) {
         size_t votes = 0;
@@ -168,7 +176,8 @@ static bool starts_with_name(const sample *s, const record_shape *row, char deli
 
 metro_status csv_find_layout(csv_file *file, csv_layout *layout, metro_error *error) {
     sample s = {0};
-    take_sample(file, &s);
+    TRY(take_sample(file, &s, error));
+    find_usual_width(&s);
     if (s.count == 0)
         return fail(error, METRO_ERROR_DATA, "%s: the file holds no table", file->text.path);
     const record_shape *header = choose_header(&s, file->delimiter == ' ');

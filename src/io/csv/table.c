@@ -24,6 +24,13 @@ static void take_number(table_reader *r, size_t c, const char *cell, double *val
         state->quick_mark = state->seen.mark;
 }
 
+static void note_missing(missing_cells *seen, const char *cell, size_t row) {
+    if (!*seen->word && strlen(cell) < sizeof seen->word)
+        format_into(seen->word, sizeof seen->word, "%s", cell);
+    if (!seen->other_row && (!*cell || strcmp(seen->word, cell) != 0))
+        seen->other_row = row + 1;
+}
+
 static void take_cell(table_reader *r, size_t c, char *cell) {
     data_column *column = &r->table->columns[c];
     double *value = &column->values[r->table->rows];
@@ -31,6 +38,7 @@ static void take_cell(table_reader *r, size_t c, char *cell) {
     cell_kind kind = kind_of_cell(cell);
     if (kind == CELL_MISSING) {
         *value = NAN;
+        note_missing(&column->missing, cell, r->table->rows);
     } else if (kind == CELL_NUMBER && !column->is_text) {
         take_number(r, c, cell, value);
     } else {
@@ -165,6 +173,8 @@ static metro_status read_slow_row(table_reader *r, metro_error *error) {
     csv_place place = file->next;
     bool is_comment = csv_at_comment(file);
     metro_status status = csv_read_record(file, &r->refusal);
+    if (status == METRO_ERROR_MEMORY)
+        return fail_memory(error);
     if (is_comment && (status || !has_right_width(r) || place.at[1] == ' ')) {
         csv_restart(file, place, file->delimiter);
         csv_leave_line(file, place.at);
@@ -196,6 +206,7 @@ static metro_status read_rows(table_reader *r, csv_place start, metro_error *err
     for (size_t c = 0; c < table->column_count; c++) {
         r->states[c] = (column_state){.quick_mark = NO_DELIMITER - 1};
         table->columns[c].words.length = 0;
+        table->columns[c].missing = (missing_cells){0};
     }
     while (!csv_at_end(file)) {
         size_t rows = table->rows;

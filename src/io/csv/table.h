@@ -38,7 +38,7 @@ typedef struct table_reader {
     metro_error refusal;
 } table_reader;
 
-/* csv_doubts.c, for a table that has been read. */
+/* doubts.c, for a table that has been read. */
 
 /* Gives a fault to each column whose decimal mark is in doubt. False if memory has run out. */
 bool csv_settle_marks(table_reader *r);

@@ -39,8 +39,13 @@ bool refuse_missing(data_plan *plan, int k, const data_column *column) {
         if (isnan(column->values[r]))
             add_row(&rows, r);
     }
+    const missing_cells *seen = &column->missing;
+    const char *advice = "";
+    if (column->is_text && *seen->word && *seen->word != '#' && !seen->other_row)
+        advice = arena_format(&plan->pool, "; if %s is a level, say --factor %s=%s,...", seen->word,
+                              column->name, seen->word);
     if (rows.count)
-        refuse_rows(plan, k, column, &rows, "is missing", "");
+        refuse_rows(plan, k, column, &rows, "is missing", advice);
     return rows.count;
 }
 
@@ -91,10 +96,9 @@ bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, doubl
 
 /* Such as 1,234,567 or $5 or 12 kg: a digit comes before any letter. */
 static bool is_like_a_number(const char *word) {
-    while (*word && (lower_case(*word) < 'a' || lower_case(*word) > 'z') &&
-           (*word < '0' || *word > '9'))
+    while (*word && !is_letter(*word) && !is_digit(*word))
         word++;
-    return *word >= '0' && *word <= '9';
+    return is_digit(*word);
 }
 
 typedef struct word_census {

@@ -56,14 +56,16 @@ static const char *folded(arena *pool, const char *word) {
     const char *at = word;
     while (*at && (unsigned char)*at < 0x80)
         at++;
-    char *plain = *at ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)word) : NULL;
+    bool is_ascii = !*at;
+    char *plain = !is_ascii ? (char *)utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)word) : NULL;
     jmp_buf *escape = pool->escape;
     pool->escape = NULL;
     at = plain ? plain : word;
     char *start = arena_string(pool, at, strlen(at)), *to = start;
     pool->escape = escape;
+    bool has_memory = start && (plain || is_ascii || !is_utf8(word));
     free(plain);
-    if (!start)
+    if (!has_memory)
         longjmp(*escape, METRO_ERROR_MEMORY);
     for (at = start; *at; at++) {
         if ((unsigned char)*at > ' ')
@@ -75,13 +77,18 @@ static const char *folded(arena *pool, const char *word) {
     return start;
 }
 
+/* A list of levels that ends in "..." leaves the rest to be sorted. */
+static bool is_open_ended(const column_rule *rule) {
+    return strcmp(rule->words[rule->count - 1], "...") == 0;
+}
+
 /* What keeps a new word from being a level, or NULL. */
 static const char *doubt_word(data_plan *plan, const data_table *table, const data_column *column,
                               size_t row, const char *word) {
     if (!is_utf8(word))
         return "is not UTF-8 text; save the file as UTF-8";
     const column_rule *rule = factor_rule(plan, table, column);
-    if (rule && rule->count)
+    if (rule && rule->count && !is_open_ended(rule))
         return arena_format(&plan->pool, "is '%.*s', which is not among its levels",
                             quoted_length(word, strlen(word)), word);
     if (!column->is_text)
@@ -122,7 +129,7 @@ void fix_levels(data_plan *plan, int k) {
     const data_column *column = plan->sources[k].columns[0];
     const column_rule *rule = factor_rule(plan, plan->sources[k].table, column);
     size_t named = rule ? rule->count : 0;
-    for (size_t i = 0; i < named; i++) {
+    for (size_t i = 0; i < named - (named && is_open_ended(rule)); i++) {
         if (is_utf8(rule->words[i]))
             add_name(plan, &group->words, rule->words[i]);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/try.h"
 #include "io/data/plan.h"
 #include "target/target.h"
@@ -26,6 +27,25 @@ void demand_close(data_demand *demand, metro_target *target) {
     metro_data_free(demand->asked);
     metro_levels_free(demand->levels);
     text_free(&demand->notes);
+    name_set_free(&demand->names);
+    arena_free(&demand->pool);
+}
+
+metro_status demand_check(const data_demand *demand, metro_error *error) {
+    if (demand->notes.failed)
+        return fail_memory(error);
+    if (!demand->given)
+        return METRO_OK;
+    data_plan plan = {.data = demand->given, .count = (int)demand->names.count, .is_partial = true};
+    data_need *needs = ARENA_ARRAY(&plan.pool, data_need, plan.count);
+    for (int k = 0; needs && k < plan.count; k++)
+        needs[k] = (data_need){.name = demand->names.at[k], .is_data = true};
+    plan.needs = needs;
+    metro_status status = needs ? plan_check_requests(&plan, error) : fail_memory(error);
+    if (!status && plan.faults.length)
+        status = fail(error, METRO_ERROR_DATA, "%s", plan.faults.chars);
+    plan_free(&plan);
+    return status;
 }
 
 static metro_status keep_source(data_demand *demand, const char *name, const data_source *supply,
@@ -40,6 +60,9 @@ static metro_status keep_source(data_demand *demand, const char *name, const dat
 }
 
 static metro_status fetch(data_demand *demand, const char *name, metro_error *error) {
+    const char *kept = arena_string(&demand->pool, name, strlen(name));
+    if (!kept || name_add(&demand->names, kept) == NO_NAME)
+        return fail_memory(error);
     data_need need = {.name = name,
                       .is_data = true,
                       .is_integer = true,
@@ -59,6 +82,12 @@ static metro_status fetch(data_demand *demand, const char *name, metro_error *er
         status = keep_source(demand, name, plan.sources, error);
     text_append(&demand->notes, plan.notes.chars, plan.notes.length);
     plan_free(&plan);
+    return status;
+}
+
+/* A model may take any failure to mean that an optional variable is absent. */
+static metro_status note_outcome(data_demand *demand, metro_status status) {
+    demand->notes.failed |= status == METRO_ERROR_MEMORY;
     return status;
 }
 
@@ -83,8 +112,9 @@ static metro_status get_column(const metro_data *data, const char *name, metro_a
 
 metro_status metro_data_get(const metro_data *data, const char *name, metro_array *array,
                             metro_error *error) {
+    TRY(CHECK_GIVEN(error, name, array));
     if (data && data->demand && !data_find(data, name))
-        TRY(fetch(data->demand, name, error));
+        TRY(note_outcome(data->demand, fetch(data->demand, name, error)));
     const data_variable *variable = data_find(data, name);
     if (!variable)
         return get_column(data, name, array, error);

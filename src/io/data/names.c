@@ -84,7 +84,7 @@ static size_t number_after(const char *name, const char *stem) {
     rest += is_parting(*rest);
     char *end;
     size_t number = strtoull(rest, &end, 10);
-    return *rest >= '0' && *rest <= '9' && !end[*end == ']'] ? number : SIZE_MAX;
+    return is_digit(*rest) && !end[*end == ']'] ? number : SIZE_MAX;
 }
 
 /* R reads its own row numbers back as X, and on later trips as X.1, X.2, ... in front of that. The

@@ -119,6 +119,7 @@ static void fit_sources(data_plan *plan) {
 static void take_steps(data_plan *plan) {
     plan->sources = ARENA_ARRAY(&plan->pool, data_source, plan->count);
     if (plan->data) {
+        take_missing_as_levels(plan);
         find_sources(plan);
         fit_sources(plan);
     }
@@ -128,16 +129,24 @@ static void take_steps(data_plan *plan) {
     }
 }
 
-metro_status plan_make(data_plan *plan, metro_error *error) {
+static metro_status attempt(data_plan *plan, void (*steps)(data_plan *), metro_error *error) {
     jmp_buf escape;
     plan->pool.escape = &escape;
     if (setjmp(escape)) {
         plan->pool.escape = NULL;
         return fail_memory(error);
     }
-    take_steps(plan);
+    steps(plan);
     plan->pool.escape = NULL;
     return plan->faults.failed || plan->notes.failed ? fail_memory(error) : METRO_OK;
+}
+
+metro_status plan_make(data_plan *plan, metro_error *error) {
+    return attempt(plan, take_steps, error);
+}
+
+metro_status plan_check_requests(data_plan *plan, metro_error *error) {
+    return attempt(plan, check_requests, error);
 }
 
 void tell_target(metro_target *target, metro_levels **levels, text *notes) {

@@ -55,6 +55,10 @@ typedef struct data_plan {
 
 /* Fails only if memory runs out. Release the plan even then. */
 metro_status plan_make(data_plan *plan, metro_error *error);
+
+/* For a partial plan, once all the needs are known: only finds what was given in vain. */
+metro_status plan_check_requests(data_plan *plan, metro_error *error);
+
 void plan_free(data_plan *plan);
 
 /* Moves the levels and the notes to a target. */

@@ -56,8 +56,12 @@ const column_rule *factor_rule(const data_plan *plan, const data_table *table,
 /* Such as "; the columns are a, b, c", to end a message on a name that was not found; or "". */
 const char *suggest_name(data_plan *plan, const char *name);
 
+/* missing_levels.c */
+void take_missing_as_levels(data_plan *plan);
+
 /* sources.c */
 void find_sources(data_plan *plan);
+void check_requests(data_plan *plan);
 const char *explain_absence(data_plan *plan, int k);
 
 /* cells.c: refuses missing values and stray text, and marks the columns that are to be coded. */

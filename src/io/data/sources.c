@@ -125,12 +125,14 @@ static void check_is_wanted(data_plan *plan, const char *name) {
         if (plan->needs[k].is_data)
             consider_word(&nearest, plan->needs[k].name);
     }
-    add_fault(plan, NO_NEED, "'%s' is given, but is not in the model's data block%s%s%s", name,
+    add_fault(plan, NO_NEED, "'%s' is given, but %s%s%s%s", name,
+              plan->is_partial ? "the model does not ask for it"
+                               : "is not in the model's data block",
               nearest.best ? "; did you mean '" : "", nearest.best ? nearest.best : "",
               nearest.best ? "'?" : "");
 }
 
-static void check_requests(data_plan *plan) {
+void check_requests(data_plan *plan) {
     for (size_t i = 0; i < data_count(plan->data); i++) {
         if (data_at(plan->data, i)->overrides)
             check_is_wanted(plan, data_at(plan->data, i)->name);

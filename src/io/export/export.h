@@ -4,10 +4,10 @@
 
 #include "io/folder/saved_run.h"
 
-/* export_tidy.c: one file, with a row for each draw of each chain. */
+/* tidy.c: one file, with a row for each draw of each chain. */
 metro_status export_tidy(const saved_run *run, const char *path, metro_error *error);
 
-/* export_stan.c: a file for each chain, laid out as CmdStan's are. */
+/* stan.c: a file for each chain, laid out as CmdStan's are. */
 metro_status export_stan(const saved_run *run, const char *path, metro_error *error);
 
 #endif

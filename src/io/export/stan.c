@@ -1,7 +1,6 @@
 /* The layout is CmdStan's, but the comments say what really ran, and name no version of Stan. */
 #include "io/export/export.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -33,7 +32,7 @@ static void copy_word(char word[WORD_CHARS], const char *chars) {
     size_t length = 0;
     for (; chars[length] && length + 1 < WORD_CHARS; length++) {
         char c = chars[length];
-        word[length] = (char)(c > 0 && (isalnum(c) || c == '.') ? c : '_');
+        word[length] = (char)(is_letter(c) || is_digit(c) || c == '.' ? c : '_');
     }
     word[length] = '\0';
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/try.h"
 #include "io/npy.h"
 
 /* A piece is still in the cache when its checksum is taken. */
@@ -33,11 +34,9 @@ metro_status draws_file_open(draws_file *file, run_folder *folder, const char *n
     *file = (draws_file){
         .folder = folder,
         .name = name,
-        .descriptor = run_folder_open(folder, name, error),
         .shape = {.draws = shape.draws, .chains = shape.chains, .columns = shape.columns},
         .sum = sum};
-    if (file->descriptor < 0)
-        return METRO_ERROR_FILE;
+    TRY(run_folder_open(folder, name, &file->descriptor, error));
     return sum ? METRO_OK : fail_memory(error);
 }
 

@@ -53,14 +53,11 @@ static bool read_datum(record found, const char *name, model_datum *datum) {
     size_t size = found.size / sizeof *words;
     if (!size || words[0] > MAX_RANK || size <= words[0])
         return false;
-    *datum = (model_datum){.name = name, .rank = (int)words[0], .count = 1};
-    for (int d = 0; d < datum->rank; d++) {
-        datum->shape[d] = words[1 + d];
-        if (__builtin_mul_overflow(datum->count, datum->shape[d], &datum->count))
-            return false;
-    }
+    *datum = (model_datum){.name = name, .rank = (int)words[0]};
+    memcpy(datum->shape, words + 1, words[0] * sizeof *words);
     datum->reals = (const double *)found.bytes + 1 + datum->rank;
-    return datum->count == size - 1 - words[0];
+    return count_elements(datum->rank, datum->shape, &datum->count) &&
+           datum->count == size - 1 - words[0];
 }
 
 static metro_status fail_record(const char *name, metro_error *error) {

@@ -4,8 +4,11 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "base/arguments.h"
+#include "base/try.h"
+#include "io/disk.h"
 #include "io/json/in.h"
 #include "io/json/out.h"
 #include "target/data.h"
@@ -105,11 +108,22 @@ static metro_status take_event(void *context, const json_event *event, metro_err
     return has_memory ? METRO_OK : fail_memory(error);
 }
 
+static metro_status read_levels(levels_reader *r, const char *folder, metro_error *error) {
+    const char *path = arena_format(&r->pool, "%s/" LEVELS_FILE, folder);
+    struct stat facts;
+    if (!r->levels || !path)
+        return fail_memory(error);
+    if (stat(path, &facts) != 0)
+        return METRO_OK;
+    TRY(check_is_file(&facts, path, error));
+    return json_read(path, take_event, r, error);
+}
+
 metro_levels *metro_levels_of_folder(const char *path, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     levels_reader r = {.levels = calloc(1, sizeof *r.levels), .source = ""};
-    const char *file = arena_format(&r.pool, "%s/" LEVELS_FILE, path);
-    if (!r.levels || !file ? fail_memory(error)
-                           : access(file, F_OK) == 0 && json_read(file, take_event, &r, error)) {
+    if (read_levels(&r, path, error)) {
         metro_levels_free(r.levels);
         r.levels = NULL;
     }

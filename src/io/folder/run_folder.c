@@ -38,18 +38,25 @@ metro_status run_folder_fail(const run_folder *folder, const char *name, metro_e
     return fail_file(error, "write", path);
 }
 
-static void note_made(run_folder *folder, const char *name) {
+/* What cannot be noted is removed at once. Then it returns false, and sets errno. */
+static bool note_made(run_folder *folder, const char *name) {
     for (const made_file *file = folder->latest; file; file = file->previous) {
         if (strcmp(file->name, name) == 0)
-            return;
+            return true;
     }
+    if (folder->is_lasting)
+        return true;
     size_t size = strlen(name) + 1;
-    made_file *file = folder->is_lasting ? NULL : malloc(sizeof *file + size);
-    if (file) {
-        file->previous = folder->latest;
-        memcpy(file->name, name, size);
-        folder->latest = file;
+    made_file *file = malloc(sizeof *file + size);
+    if (!file) {
+        run_folder_remove(folder, name);
+        errno = ENOMEM;
+        return false;
     }
+    file->previous = folder->latest;
+    memcpy(file->name, name, size);
+    folder->latest = file;
+    return true;
 }
 
 static void forget_made(run_folder *folder, void (*action)(run_folder *, const char *)) {
@@ -79,8 +86,7 @@ static metro_status open_lock(run_folder *folder, int flags, metro_error *error)
     if (folder->lock < 0)
         return errno == EEXIST ? fail_occupied(&folder->place, error)
                                : run_folder_fail(folder, DRAWS_FILE, error);
-    note_made(folder, DRAWS_FILE);
-    return run_folder_lock(folder, error);
+    return note_made(folder, DRAWS_FILE) ? run_folder_lock(folder, error) : fail_memory(error);
 }
 
 static run_folder *new_folder(bool is_lasting, metro_error *error) {
@@ -134,21 +140,22 @@ bool run_folder_is_lasting(const run_folder *folder) {
     return folder->is_lasting;
 }
 
-int run_folder_open(run_folder *folder, const char *name, metro_error *error) {
-    int file = openat(folder->place.descriptor, name, OWN_FILE | O_CREAT, FILE_MODE);
-    if (file < 0)
-        run_folder_fail(folder, name, error);
-    note_made(folder, name);
-    return file;
+metro_status run_folder_open(run_folder *folder, const char *name, int *file, metro_error *error) {
+    *file = note_made(folder, name)
+                ? openat(folder->place.descriptor, name, OWN_FILE | O_CREAT, FILE_MODE)
+                : -1;
+    return *file < 0 ? run_folder_fail(folder, name, error) : METRO_OK;
 }
 
-static void make_folders_for(run_folder *folder, const char *name) {
+static bool make_folders_for(run_folder *folder, const char *name) {
     char prefix[PATH_MAX];
     for (const char *slash = name; (slash = strchr(slash, '/')); slash++) {
         format_into(prefix, sizeof prefix, "%.*s", (int)(slash - name), name);
-        if (mkdirat(folder->place.descriptor, prefix, FOLDER_MODE) == 0)
-            note_made(folder, prefix);
+        if (mkdirat(folder->place.descriptor, prefix, FOLDER_MODE) == 0 &&
+            !note_made(folder, prefix))
+            return false;
     }
+    return true;
 }
 
 /* Nobody sees a folder on its stage, so there a file can have its own name from the start. */
@@ -157,8 +164,8 @@ static const char *working_name(const run_folder *folder, const char *name) {
 }
 
 static int begin_file(run_folder *folder, const char *name) {
-    make_folders_for(folder, name);
-    note_made(folder, name);
+    if (!make_folders_for(folder, name) || !note_made(folder, name))
+        return -1;
     if (folder->is_lasting) /* What a killed run left there may be a file that somebody reads. */
         (void)unlinkat(folder->place.descriptor, UNFINISHED_FILE, 0);
     return openat(folder->place.descriptor, working_name(folder, name),

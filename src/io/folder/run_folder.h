@@ -46,8 +46,8 @@ uint64_t run_folder_checksum(const run_folder *folder, const char *name);
 
 void run_folder_remove(run_folder *folder, const char *name);
 
-/* Opens a file to read and write, and makes it if it is missing. Negative on failure. */
-int run_folder_open(run_folder *folder, const char *name, metro_error *error);
+/* Opens a file to read and write, and makes it if it is missing. On failure it is negative. */
+metro_status run_folder_open(run_folder *folder, const char *name, int *file, metro_error *error);
 
 /* "cannot write 'FOLDER/NAME'", with the reason from errno. */
 metro_status run_folder_fail(const run_folder *folder, const char *name, metro_error *error);

@@ -127,7 +127,7 @@ static metro_status take_name(reading *r, const json_event *event, metro_error *
 static uint64_t whole_number(const json_event *event) {
     uint64_t number = 0;
     size_t digits = 0;
-    while (digits < event->length && event->chars[digits] >= '0' && event->chars[digits] <= '9')
+    while (digits < event->length && is_digit(event->chars[digits]))
         number = 10 * number + (uint64_t)(event->chars[digits++] - '0');
     return digits == event->length ? number : (uint64_t)fmin(fmax(event->number, 0), 1e18);
 }

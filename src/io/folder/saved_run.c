@@ -13,7 +13,6 @@ const char *saved_run_file(saved_run *run, const char *name) {
     return arena_format(&run->memory, "%s/%s", run->result.folder, name);
 }
 
-/* Opening a pipe or a device could block for ever. */
 static metro_status find_file(saved_run *run, const char *name, const char **path,
                               metro_error *error) {
     struct stat facts;
@@ -25,8 +24,7 @@ static metro_status find_file(saved_run *run, const char *name, const char **pat
                             run->result.folder, error->message)
                      : METRO_ERROR_FILE;
     }
-    return S_ISREG(facts.st_mode) ? METRO_OK
-                                  : fail(error, METRO_ERROR_FILE, "'%s' is not a file", *path);
+    return check_is_file(&facts, *path, error);
 }
 
 /* A live run's header may count draws that came after the size was taken, so the header is copied
@@ -70,19 +68,30 @@ static metro_status open_records(saved_run *run, const char *name, mapped_file *
     return file->bytes ? METRO_OK : records_open(file, path, error);
 }
 
-/* The draws can be used without these files, so a fault in them waits for saved_run_verify. */
-static void read_extras(saved_run *run) {
-    if (!open_records(run, INPUTS_FILE, &run->inputs_file, NULL) &&
-        inputs_read_origin(&run->inputs_file, &run->model, NULL)) {
+static metro_status read_model(saved_run *run, metro_error *error) {
+    TRY(open_records(run, INPUTS_FILE, &run->inputs_file, error));
+    if (run->has_model)
+        return METRO_OK;
+    metro_status status = inputs_read_origin(&run->inputs_file, &run->model, error);
+    run->has_model = !status;
+    if (status) {
         arena_free(&run->model.memory);
         run->model = (model_origin){0};
     }
-    (void)open_records(run, CHECKPOINT_FILE, &run->checkpoint_file, NULL);
+    return status;
+}
+
+/* The draws can be used without these files, so a fault in them waits for saved_run_verify. */
+static metro_status read_extras(saved_run *run, metro_error *error) {
+    if (read_model(run, NULL) == METRO_ERROR_MEMORY ||
+        open_records(run, CHECKPOINT_FILE, &run->checkpoint_file, NULL) == METRO_ERROR_MEMORY)
+        return fail_memory(error);
     record trail = record_find(&run->checkpoint_file, "trail");
     size_t chains = record_word(&run->checkpoint_file, "trail_chains");
     if (chains && chains <= run->draws.chains)
         run->trail = (draws_view){trail.bytes, trail.size / sizeof(double[TRAIL_COLUMNS]) / chains,
                                   chains, TRAIL_COLUMNS, NULL};
+    return METRO_OK;
 }
 
 metro_status saved_run_read(saved_run *run, const char *path, metro_error *error) {
@@ -96,7 +105,6 @@ metro_status saved_run_read(saved_run *run, const char *path, metro_error *error
     TRY(find_file(run, RECORD_FILE, &path, error));
     TRY(run_record_read(run, path, error));
     run->names = result->columns;
-    run->verdict = result->verdict;
     run->finished = result->outcome != METRO_RUNNING;
     run->passed = result->outcome == METRO_CONVERGED || result->outcome == METRO_APPROXIMATE;
     if (!run->finished || !result->verdict)
@@ -104,8 +112,7 @@ metro_status saved_run_read(saved_run *run, const char *path, metro_error *error
             run->finished ? "" : "The run has not finished: it is still going, or was killed.";
     TRY(saved_run_array(run, DRAWS_FILE, &run->draws_file, &run->draws, error));
     TRY(check_shape(run, error));
-    read_extras(run);
-    return METRO_OK;
+    return read_extras(run, error);
 }
 
 metro_status saved_run_fail(saved_run *run, const char *name, const char *why, metro_error *error) {
@@ -155,6 +162,7 @@ metro_status saved_run_verify(saved_run *run, metro_error *error) {
                     "draws can be read but the run cannot go on",
                     run->result.folder);
     TRY(verify_records(run, INPUTS_FILE, &run->inputs_file, error));
+    TRY(read_model(run, error));
     if (record_word(&run->inputs_file, "option/seed") != run->result.seed)
         return saved_run_fail(run, RECORD_FILE, "its seed is not that of " INPUTS_FILE, error);
     TRY(verify_files(run, error));

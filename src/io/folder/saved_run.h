@@ -13,7 +13,6 @@ enum { TRAIL_ITERATION, TRAIL_LOG_DENSITY, TRAIL_STEP, TRAIL_ACCEPTANCE, TRAIL_C
 typedef struct saved_run {
     draws_view draws;
     const char *const *names;
-    const char *verdict; /* Or NULL. */
     bool finished, passed;
 
     metro_result result; /* What is absent is "", NaN or 0. */
@@ -23,6 +22,7 @@ typedef struct saved_run {
     model_origin model;
     draws_view trail; /* (records, the first few chains, TRAIL_COLUMNS), over the whole run. */
 
+    bool has_model;
     arena memory;
     mapped_file draws_file, inputs_file, checkpoint_file;
 } saved_run;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "io/json/memory.h"
 #include "io/number.h"
 
 enum { MOST_DEPTH = 100, LONGEST_RUN = 256 };
@@ -97,7 +98,6 @@ static void take_syntax_error(parser *p) {
     cause = cause ? cause + 2 : "a syntax error";
     p->status = fail(&p->error, METRO_ERROR_DATA, "not valid JSON: %.*s",
                      (int)strcspn(cause, ".\n"), cause);
-    yajl_free_error(p->handle, message);
 }
 
 static bool feed(parser *p, const char *start, const char *end) {
@@ -236,14 +236,24 @@ static metro_status report(const parser *p, const source *file, metro_error *err
     return fail(error, p->status, "%s:%zu:%zu: %s", file->path, line, column, p->error.message);
 }
 
+static void parse_in(arena *pool, parser *p, const source *file) {
+    jmp_buf escape;
+    pool->escape = &escape;
+    if (setjmp(escape)) {
+        p->status = fail_memory(&p->error);
+    } else {
+        yajl_alloc_funcs allocator = json_allocator(pool);
+        p->handle = yajl_alloc(&callbacks, &allocator, p);
+        yajl_config(p->handle, yajl_dont_validate_strings, 1); /* Unused text may be anything. */
+        parse(p, file);
+    }
+    arena_free(pool);
+}
+
 metro_status json_parse(const source *file, bool in_runs, json_listener *listener, void *context,
                         metro_error *error) {
     parser p = {.listener = listener, .context = context, .in_runs = in_runs};
-    if (!(p.handle = yajl_alloc(&callbacks, NULL, &p)))
-        return fail_memory(error);
-    yajl_config(p.handle, yajl_dont_validate_strings, 1); /* Unused text may be anything. */
-    parse(&p, file);
-    yajl_free(p.handle);
+    parse_in(&(arena){0}, &p, file);
     return p.status ? report(&p, file, error) : METRO_OK;
 }
 

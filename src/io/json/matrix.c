@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/arguments.h"
 #include "io/json/array.h"
 #include "metrolane.h"
 
@@ -27,6 +28,8 @@ static metro_status check_matrix(const json_array *array, const char *path, size
 }
 
 double *metro_matrix_read(const char *path, size_t dim, metro_error *error) {
+    if (CHECK_GIVEN(error, path))
+        return NULL;
     json_array array = {.name = "matrix"};
     if (json_read(path, take_event, &array, error) || check_matrix(&array, path, dim, error)) {
         json_array_free(&array);

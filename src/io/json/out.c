@@ -5,14 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/json/memory.h"
 #include "io/number.h"
 
 static void collect(void *written, const char *chars, size_t length) {
     text_append(written, chars, length);
 }
 
+/* With a callback to print through, a generator allocates only here. */
+static void open_generator(json_out *out) {
+    jmp_buf escape;
+    out->memory.escape = &escape;
+    if (!setjmp(escape)) {
+        yajl_alloc_funcs allocator = json_allocator(&out->memory);
+        out->generator = yajl_gen_alloc(&allocator);
+    }
+    out->memory.escape = NULL;
+}
+
 void json_start(json_out *out, bool indented) {
-    *out = (json_out){.generator = yajl_gen_alloc(NULL)};
+    *out = (json_out){0};
+    open_generator(out);
     out->written.failed = !out->generator;
     if (!out->generator)
         return;
@@ -24,8 +37,7 @@ void json_start(json_out *out, bool indented) {
 
 char *json_finish(json_out *out, metro_error *error) {
     text *written = &out->written;
-    if (out->generator)
-        yajl_gen_free(out->generator);
+    arena_free(&out->memory);
     if (written->length && written->chars[written->length - 1] != '\n')
         text_append(written, "\n", 1);
     if (written->failed) {

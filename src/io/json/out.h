@@ -4,11 +4,13 @@
 
 #include <yajl/yajl_gen.h>
 
+#include "base/arena.h"
 #include "base/text.h"
 
 /* After a failure the calls do nothing, so a writer checks once, at json_finish. */
 typedef struct json_out {
     yajl_gen generator;
+    arena memory;
     text written;
 } json_out;
 

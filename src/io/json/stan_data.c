@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/arguments.h"
 #include "base/try.h"
 #include "io/json/array.h"
 #include "io/number.h"
@@ -144,6 +145,7 @@ metro_status json_read_data(metro_data *data, const char *name, const source *fi
 /* People also type numbers that JSON forbids, such as .5 and +1. */
 metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
                                metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, name, json));
     char number[REAL_CHARS];
     double value;
     const char *end = scan_decimal(json, '.', &value);

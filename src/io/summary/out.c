@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/arguments.h"
 #include "io/csv/out.h"
 #include "io/json/out.h"
 
@@ -60,6 +61,8 @@ static void write_row(json_out *out, const metro_statistics *row) {
 }
 
 char *metro_summary_to_json(const metro_summary *summary, metro_error *error) {
+    if (CHECK_GIVEN(error, summary))
+        return NULL;
     json_out out;
     json_start(&out, true);
     json_bracket(&out, '{');

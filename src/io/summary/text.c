@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "base/arena.h"
+#include "base/arguments.h"
 #include "io/summary/cells.h"
 
 enum {
@@ -256,6 +257,8 @@ static void fit_to_width(table *t) {
 
 char *metro_summary_to_text(const metro_summary *summary, const metro_table_style *style,
                             metro_error *error) {
+    if (CHECK_GIVEN(error, summary))
+        return NULL;
     table t = {summary, style ? *style : (metro_table_style){0},
                .widths[HISTOGRAM] = METRO_HISTOGRAM_BINS};
     t.folds = !t.style.all_rows && metro_summary_size(summary) > MOST_UNFOLDED_ROWS;

@@ -1,0 +1,19 @@
+/* What <ctype.h> would answer in the C locale. */
+#ifndef METRO_BASE_ASCII_H
+#define METRO_BASE_ASCII_H
+
+#include <stdbool.h>
+
+static inline bool is_digit(char c) {
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline int lower_case(char c) {
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
+}
+
+static inline bool is_letter(char c) {
+    return lower_case(c) >= 'a' && lower_case(c) <= 'z';
+}
+
+#endif
