@@ -26,3 +26,11 @@ void fuzz_write_file(const char *path, const void *bytes, size_t size) {
     REQUIRE(fwrite(bytes, 1, size, file) == size);
     REQUIRE(fclose(file) == 0);
 }
+
+void fuzz_print_summary(const metro_summary *summary, const metro_levels *levels) {
+    char *json = metro_summary_to_json(summary, NULL),
+         *table = metro_summary_to_text(summary, &(metro_table_style){levels, .width = 60}, NULL);
+    REQUIRE(json && table);
+    free(json);
+    free(table);
+}

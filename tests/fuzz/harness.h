@@ -20,4 +20,7 @@ char *fuzz_string(const uint8_t *bytes, size_t size);
 
 void fuzz_write_file(const char *path, const void *bytes, size_t size);
 
+/* In each form that there is. `levels` may be NULL. */
+void fuzz_print_summary(const metro_summary *summary, const metro_levels *levels);
+
 #endif
