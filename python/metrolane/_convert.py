@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import math
-import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +14,6 @@ from metrolane._errors import UsageError
 if TYPE_CHECKING:
     from metrolane._fit import Fit
 
-_ELEMENT = re.compile(r"(.+?)((?:\.[1-9][0-9]{0,8})+)", re.DOTALL)
 _ARVIZ_NAMES = {"lp__": "lp", "accept_stat__": "acceptance_rate", "divergent__": "diverging"}
 _MOST_PLOTTED, _MOST_TRACED = 12, 2000
 
@@ -27,23 +24,6 @@ def optional_module(name: str) -> Any:
     except ModuleNotFoundError as error:
         error.add_note(f"This needs an optional package: pip install {name.split('.')[0]}")
         raise
-
-
-def arrange(columns: Sequence[str]) -> dict[str, NDArray[np.intp]]:
-    """Each variable's column numbers, in its shape. "L.2.1" is the element [1, 0] of L."""
-    elements: dict[str, dict[tuple[int, ...], int]] = {}
-    for number, column in enumerate(columns):
-        match = _ELEMENT.fullmatch(column)
-        index = tuple(int(i) - 1 for i in match[2][1:].split(".")) if match else ()
-        elements.setdefault(match[1] if match else column, {})[index] = number
-    variables = {}
-    for name, numbers in elements.items():
-        shape = [max(axis) + 1 for axis in zip(*numbers, strict=False)]
-        if len(set(map(len, numbers))) == 1 and math.prod(shape) == len(numbers):
-            variables[name] = np.array([numbers[i] for i in sorted(numbers)]).reshape(shape)
-        else:  # A function's parameters may merely look like elements.
-            variables.update({columns[number]: np.array(number) for number in numbers.values()})
-    return variables
 
 
 def _axes(fit: Fit, name: str, shape: Sequence[int], coords: dict[str, Any]) -> list[str]:

@@ -21,6 +21,7 @@ from metrolane._errors import UsageError
 from metrolane._folder import Folder, copy_folder, read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
 from metrolane._summary import Statistics, Summary
+from metrolane._variables import arrange
 from metrolane._watch import Watch
 
 if TYPE_CHECKING:
@@ -80,6 +81,8 @@ class Fit:
         vars(self).update(_core.run_result(self._run))
         for cached in "draws", "stats":
             vars(self).pop(cached, None)
+        if self._folder:
+            self._folder.note_mapped_files()
 
     def _check_usable(self) -> None:
         """The library calls back into Python, and cannot be entered again from there."""
@@ -115,8 +118,6 @@ class Fit:
             return error
         finally:
             self._refresh()
-            if self._folder:
-                self._folder.note_mapped_files()
         return None
 
     def _judge(self, watch: Watch, error: BaseException | None) -> Self:
@@ -150,7 +151,7 @@ class Fit:
 
     @functools.cached_property
     def _variables(self) -> dict[str, NDArray[np.intp]]:
-        return _convert.arrange(self.columns)
+        return arrange(self.columns)
 
     def _take(self, numbers: NDArray[np.intp]) -> Floats:
         with self._lock:

@@ -55,7 +55,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self._path = pathlib.Path(os.fsdecode(path)).resolve()
         self._record = self._read_record()
-        self.note_mapped_files()
+        self._mapped: list[_MappedFile] = []
 
     def _read_record(self) -> bytes | None:
         with contextlib.suppress(OSError):
@@ -73,7 +73,7 @@ class Folder:
     def note_mapped_files(self) -> None:
         """The library maps what it loads, and the draws of a large run that it writes."""
         own = {str(file.resolve()) for file in self._path.glob("*")}
-        self._mapped: list[_MappedFile] = []
+        self._mapped = []
         for address, name in _mappings().items():
             if name in own:
                 with contextlib.suppress(OSError):

@@ -5,22 +5,19 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import itertools
-import numbers
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias, TypedDict
+from typing import Any, Protocol, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Floats, in_order
+from metrolane._data import Floats
 from metrolane._errors import ModelError, NaNWarning, UsageError, warn
 from metrolane._fit import Fit
 from metrolane._target import Target
-
-Bounds: TypeAlias = tuple[ArrayLike | None, ArrayLike | None] | None
-Params: TypeAlias = Mapping[str, Bounds] | Sequence[str] | int
+from metrolane._variables import Params, coordinates
 
 _MOST_SHOWN = 12
 _CHECKED_BATCHES = 0, 100  # At the start, and again where the density is high.
@@ -61,38 +58,6 @@ class FunctionOptions(TypedDict, total=False):
     args: Sequence[Any]
     kwargs: Mapping[str, Any] | None
     pool: Pool | None
-
-
-def limits(name: str, bounds: Bounds) -> Sequence[Floats]:
-    try:
-        lower, upper = (None, None) if bounds is None else bounds
-        lower, upper = -np.inf if lower is None else lower, np.inf if upper is None else upper
-        return np.broadcast_arrays(np.asarray(lower, float), np.asarray(upper, float))
-    except (TypeError, ValueError):
-        raise UsageError(
-            f"the bounds of '{name}' must be (lower, upper), with None for none, not {bounds!r}"
-        ) from None
-
-
-def _coordinates(params: Params) -> tuple[list[str], Floats, Floats]:
-    if isinstance(params, numbers.Integral):
-        params = {"x": (np.full(max(int(params), 0), -np.inf), None)}
-    if isinstance(params, str) or not isinstance(params, Iterable):
-        raise UsageError(f"params must be a dict of bounds, a list of names or a count: {params!r}")
-    in_order(params, "params")
-    pairs = params.items() if isinstance(params, Mapping) else ((name, None) for name in params)
-    names, ranges = [], []
-    for name, bounds in pairs:
-        if not isinstance(name, str):
-            raise UsageError(f"params needs names, as in {{'a': (0, 1), 'b': None}}, not {name!r}")
-        lower, upper = limits(name, bounds)
-        for index in np.ndindex(lower.shape):
-            names.append(".".join([name, *(str(i + 1) for i in index)]))
-            ranges.append((lower[index], upper[index]))
-    if not names:
-        raise UsageError("params names no parameter")
-    lowers, uppers = np.array(ranges).T.copy()
-    return names, lowers, uppers
 
 
 def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
@@ -194,7 +159,7 @@ class Function(Target):
         self._batches = itertools.count()
         self._per_thread = threading.local()
         self._first_nan: Floats | None = None
-        self._names, lower, upper = _coordinates(params)
+        self._names, lower, upper = coordinates(params)
         kind = -1 if not proposal else 1 if proposal.symmetric else 2 if proposal.independent else 0
         super().__init__(
             _core.target_from_function(

@@ -16,9 +16,9 @@ from metrolane import _core
 from metrolane._data import DATA_FILES, Data, Factors, Floats, Path, convert
 from metrolane._errors import FileError, UsageError
 from metrolane._fit import Fit
-from metrolane._function import Bounds, limits
 from metrolane._options import Options, check_names
 from metrolane._target import Target
+from metrolane._variables import Bounds, limits
 
 
 @functools.cache

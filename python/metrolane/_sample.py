@@ -10,10 +10,11 @@ from metrolane import _core
 from metrolane._data import Data, Factors, Path
 from metrolane._errors import UsageError
 from metrolane._fit import Fit
-from metrolane._function import Bounds, Function, FunctionOptions, Proposal
+from metrolane._function import Function, FunctionOptions, Proposal
 from metrolane._model import Model
 from metrolane._options import Options, check_names
 from metrolane._target import Target
+from metrolane._variables import Bounds
 
 
 class Arguments(Options, FunctionOptions, total=False):

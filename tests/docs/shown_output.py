@@ -14,7 +14,7 @@ UNTRUSTED = "Not converged"
 OF_ONE_RUN = re.compile(r"\d+ draws|^step |^Converged|^Saved in|^Tempering|round trips")
 INCIDENTAL = re.compile(
     r", thinned by \d+|(?<=preconditioner )\w+|(?:not thermalised|thermalised in \d+ iterations)"
-    r"|^(?:Divergent trajectories|Chain \d+ was restarted).*\n",
+    r"|^(?:Divergent trajectories|Restarted in warm-up).*\n",
     re.MULTILINE,
 )
 
@@ -49,13 +49,15 @@ def rows_agree(shown, real, is_trusted):
 
 
 def without_luck_of_reasons(lines, names):
-    """Which symptoms a bad run shows, and in which variable, is luck. Its last reason is not."""
+    """Which symptoms a bad run shows, and in which variable, is luck. Its last reason is not,
+    though it may be more or less sure that a target is improper."""
     start = next((n for n, line in enumerate(lines) if line.startswith(UNTRUSTED)), None)
     if start is None:
         return lines
     end = next((n for n in range(start, len(lines)) if lines[n].startswith("Saved")), len(lines))
     words = ["NAME" if word in names else word for word in words_of(lines[end - 1])]
-    return [*lines[: start + 1], " ".join(words), *lines[end:]]
+    reason = "improper" if "improper" in lines[end - 1] else " ".join(words)
+    return [*lines[: start + 1], reason, *lines[end:]]
 
 
 def lines_of(text):
