@@ -9,9 +9,7 @@ static matrix_view inverse_factor(const preconditioner *shape, arena *pool) {
     size_t dim = shape->dim;
     double *inverse = ARENA_ARRAY(pool, double, dim *dim);
     matrix_invert_lower(dim, shape->factor, inverse);
-    matrix_view view = view_rows(inverse, dim, dim);
-    view.shape = MATRIX_LOWER;
-    return view;
+    return view_lower(inverse, dim);
 }
 
 static double *whitened_covariance(const cloud *points, size_t first, matrix_view whitener) {

@@ -3,17 +3,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "adapt/form.h"
+#include "adapt/fit.h"
 #include "adapt/leaps.h"
 #include "adapt/learn.h"
 #include "adapt/mixing.h"
+#include "adapt/refit.h"
 #include "adapt/strays.h"
 #include "adapt/tails.h"
 
 enum {
-    LEAST_APART = 50,
     LEAST_WITH_TAILS = 200,
-    LONGEST_CLIMB = 1000,
     LONGEST_DIVIDED = 4000,
     LEAST_GAP = 8,
     POOLED_UPDATES = 10,
@@ -21,8 +20,6 @@ enum {
 };
 static const double MOST_SPENT = 0.25;  /* Of the budget for sampling. */
 static const double TAILS_SLOWER = 1.4; /* Than means, under trajectories of the best length. */
-static const double SMALL_FIT = 1e8;    /* Operations: a few milliseconds. */
-static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
 
 /* Long enough to measure an acceptance rate to about 0.02. */
 static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
@@ -97,93 +94,6 @@ metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64
     if (iteration == warm->next_review && sounding_is_due(warm, iteration) && !chains->first_chain)
         tails_sound(chains, warm->all->moves);
     return history_record(&warm->past, chains, iteration);
-}
-
-/* The mean over chains of the log of the squared whitened gradient, at the latest snapshot. */
-static double log_gradient_size(const warmup *warm) {
-    const ensemble *all = warm->all;
-    double sum = 0;
-    for (size_t g = 0; g < all->group_count; g++) {
-        const lanes *latest = history_at(warm->window, g, warm->window->length - 1);
-        lanes squared, *whitened = all->groups[g].shift;
-        preconditioner_whiten(&all->shape, latest + SNAPSHOT_X + all->dim, whitened);
-        all->ops->dot(all->dim, whitened, whitened, &squared);
-        FOR_LANES_IN (k, all->groups[g].live)
-            sum += isnormal(squared.at[k]) ? log(squared.at[k]) : 0;
-    }
-    return sum / (double)all->chains;
-}
-
-/* How many independent points the window is worth to each chain. */
-static double window_worth(const warmup *warm) {
-    return (double)warm->window->length / fmax(1, warm->tau / warm->window->spacing);
-}
-
-/* Given the coordinates before it. A marginal scale would hide a change in a thin direction. */
-static double conditional_scale(const preconditioner *shape, size_t i) {
-    return shape->factor ? shape->factor[i * shape->dim + i] : shape->scales[i];
-}
-
-static void watch_scales(warmup *warm, uint64_t now) {
-    const preconditioner *shape = &warm->all->shape;
-    bool steady = true;
-    for (size_t i = 0; i < shape->dim && steady; i++) {
-        double ratio = conditional_scale(shape, i) / warm->steady_scales[i];
-        steady = ratio < STEADY_RATIO && 1 / ratio < STEADY_RATIO;
-    }
-    for (size_t i = 0; i < shape->dim && !steady; i++)
-        warm->steady_scales[i] = conditional_scale(shape, i);
-    warm->steady_since = steady ? warm->steady_since : now;
-}
-
-/* Once the chains are mixing, and again each time that warm-up has doubled. Leaps are better than
- * anything that a cheaper form could save. */
-static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advice,
-                                    metro_error *error) {
-    ensemble *all = warm->all;
-    bool mixing = window_worth(warm) >= 4 || now >= LONGEST_CLIMB / 4;
-    if (!all->shape.may_change || !mixing || now < LEAST_APART || now < 2 * warm->form_reviewed ||
-        length_is_langevin(&warm->lengths))
-        return METRO_OK;
-    warm->form_reviewed = now;
-    if (leaps_suit(warm->window))
-        return METRO_OK;
-    metro_precondition before = all->shape.form;
-    double iterations = 2 * warm->plan.ess * fmin(warm->tau, (double)now) / (double)all->chains;
-    TRY(form_review(all, warm->window, advice, iterations * ensemble_cost(all), error));
-    if (all->shape.form != before)
-        warm->not_before = now + now / 4;
-    return METRO_OK;
-}
-
-/* While the chains climb, only their latest points describe where they are. The gaps between them
- * would then distort a dense fit, but without gradients they are the best guide that there is,
- * unless the chains are not closing them. */
-static metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error) {
-    ensemble *all = warm->all;
-    if (climbing && !history_survey(warm->window, now - (uint64_t)fmax(4, (double)now / 8)))
-        return METRO_OK;
-    double before = warm->window->with_gradient ? log_gradient_size(warm) : 0;
-    bool gaps_mislead = warm->window->with_gradient ? climbing : warm->tau > 50 * (double)now;
-    fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
-                         .within_chains = all->shape.factor && gaps_mislead};
-    TRY(fit_preconditioner(&all->shape, warm->window, advice, error));
-    if (!climbing)
-        TRY(reconsider_form(warm, now, advice, error));
-    ensemble_reshaped(all);
-    if (warm->window->with_gradient)
-        tuner_rescale(&warm->tuner, exp(log_gradient_size(warm) - before));
-    watch_scales(warm, now);
-    warm->fitted = now;
-    return METRO_OK;
-}
-
-/* A large fit waits until the iterations since the last have cost as much, or are half as many. */
-static bool fit_is_due(const warmup *warm, uint64_t now) {
-    const ensemble *all = warm->all;
-    double work = (double)(now - warm->fitted) * ensemble_cost(all) * (double)all->chains;
-    return fit_cost(&all->shape, warm->window) < fmax(work, SMALL_FIT) ||
-           2 * now >= 3 * warm->fitted;
 }
 
 /* How many correlation times the window must span: a few for each chain to forget its start, and
@@ -263,7 +173,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
     if (flies)
         length_review(&warm->lengths, warm->window, now);
-    if (warm->plan.fits_shape && (drifts || fit_is_due(warm, now)))
+    if (warm->plan.fits_shape && (drifts || refit_is_due(warm, now)))
         TRY(refit(warm, now, drifts, error));
     TRY(learn_archive(warm->all, &warm->past, now, (double)warm->all->chains * window_worth(warm),
                       drifts, error));

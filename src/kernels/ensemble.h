@@ -44,8 +44,12 @@ const char *ensemble_name(const ensemble *all);
 /* Whether some move takes a preconditioner, and none of those has a fixed step. */
 bool ensemble_can_be_shaped(const ensemble *all);
 
+double ensemble_total_weight(const ensemble *all);
+
 /* One iteration of one group: every move or, in a mixture, one of them. */
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
+
+/* ensemble_cost.c, down to the budget. */
 
 /* Roughly, one chain's operations in an evaluation with gradient, and in an iteration. */
 double ensemble_evaluation_cost(const ensemble *all);

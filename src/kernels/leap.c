@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/student.h"
+
 static const double LEAN = 0.4;
 
 /* Of the variance. The squared distance varies by a share that goes as 1 / sqrt(dim). */
@@ -15,14 +17,11 @@ static size_t freedom(size_t dim) {
 }
 
 static lanes log_t(const group *chains, const lanes *squared) {
-    double nu = (double)freedom(chains->dim), power = -(nu + (double)chains->dim) / 2;
-    lanes result;
+    lanes narrowed = lanes_of(1 / widening(chains->dim));
     FOR_LANES (k)
-        result.at[k] = nu * widening(chains->dim) + squared->at[k];
-    chains->ops->log(1, &result, &result);
-    FOR_LANES (k)
-        result.at[k] *= power;
-    return result;
+        narrowed.at[k] *= squared->at[k];
+    return student_log_density(chains->ops, chains->dim, (double)freedom(chains->dim), 0,
+                               &narrowed);
 }
 
 static lanes squared_length(const group *chains, const lanes *z) {
@@ -52,17 +51,11 @@ static lanes root_of_ratio(const group *chains, const lanes *over, const lanes *
     return ratio;
 }
 
-/* Multiplies by nu / chi^2, where chi^2 is minus twice the sum of the logs of nu / 2 uniforms. */
 static void widen_to_t(group *chains, lanes *squared) {
-    size_t half = freedom(chains->dim) / 2;
-    lanes sum = ZEROS;
-    for (size_t n = 0; n < half; n++) {
-        const lanes *log_u = lane_stream_next(&chains->log_uniforms);
-        FOR_LANES (k)
-            sum.at[k] -= log_u->at[k];
-    }
+    lanes factor = student_widening(&chains->log_uniforms, freedom(chains->dim));
+    double wider = widening(chains->dim);
     FOR_LANES (k)
-        squared->at[k] *= widening(chains->dim) * (double)half / sum.at[k];
+        squared->at[k] *= wider * factor.at[k];
 }
 
 /* The length of the noise is independent of its direction, so it serves for the distance. */

@@ -4,12 +4,7 @@
 #include <string.h>
 
 #include "base/matrix.h"
-
-static matrix_view lower_view(const double *at, size_t dim) {
-    matrix_view view = view_rows(at, dim, dim);
-    view.shape = MATRIX_LOWER;
-    return view;
-}
+#include "kernels/student.h"
 
 bool component_set(component *part, size_t dim, double freedom, const double *centre,
                    double *scale) {
@@ -18,10 +13,8 @@ bool component_set(component *part, size_t dim, double freedom, const double *ce
     memcpy(part->values, centre, dim * sizeof *centre);
     memcpy(part->values + dim, scale, dim * dim * sizeof *scale);
     matrix_invert_lower(dim, scale, part->values + dim + dim * dim);
-    int sign;
     part->freedom = freedom;
-    part->log_height = lgamma_r((freedom + (double)dim) / 2, &sign) - lgamma_r(freedom / 2, &sign) -
-                       (double)dim / 2 * log(freedom * M_PI);
+    part->log_height = student_log_height(dim, freedom);
     for (size_t i = 0; i < dim; i++)
         part->log_height -= log(scale[i * dim + i]);
     return true;
@@ -35,23 +28,17 @@ lanes mixture_whiten(const t_mixture *parts, size_t index, const lanes *x, lanes
         FOR_LANES (k)
             offset[i].at[k] = x[i].at[k] - centre[i];
     }
-    matrix_view inverse = lower_view(centre + dim + dim * dim, dim);
+    matrix_view inverse = view_lower(centre + dim + dim * dim, dim);
     parts->ops->multiply(&inverse, offset, NULL, work);
     parts->ops->dot(dim, work, work, &squared);
     return squared;
 }
 
-/* log t(x) = log t(centre) - (freedom + dim) / 2 log(1 + r^2 / freedom). */
 static lanes log_term(const t_mixture *parts, size_t index, const lanes *x, lanes *work) {
     const component *part = mixture_component(parts, index);
-    lanes term = mixture_whiten(parts, index, x, work);
-    FOR_LANES (k)
-        term.at[k] = 1 + term.at[k] / part->freedom;
-    parts->ops->log(1, &term, &term);
-    double height = log(part->weight) + part->log_height;
-    FOR_LANES (k)
-        term.at[k] = height - (part->freedom + (double)parts->dim) / 2 * term.at[k];
-    return term;
+    lanes squared = mixture_whiten(parts, index, x, work);
+    return student_log_density(parts->ops, parts->dim, part->freedom,
+                               log(part->weight) + part->log_height, &squared);
 }
 
 lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work) {
@@ -88,7 +75,7 @@ static void draw_component(const t_mixture *parts, size_t index, const mixture_m
     double fresh = 1 - how->kept * how->kept;
     FOR_LANES (k)
         stretch.at[k] = sqrt(fresh * (part->freedom + squared.at[k]) / stretch.at[k]);
-    matrix_view factor = lower_view(part->values + dim, dim);
+    matrix_view factor = view_lower(part->values + dim, dim);
     parts->ops->multiply(&factor, how->normals, NULL, work);
     for (size_t i = 0; i < dim; i++) {
         FOR_LANES (k) {

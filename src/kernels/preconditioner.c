@@ -115,9 +115,7 @@ void preconditioner_imitate(preconditioner *shape, const preconditioner *model) 
 }
 
 matrix_view preconditioner_factor(const preconditioner *shape) {
-    matrix_view view = view_rows(shape->factor, shape->dim, shape->dim);
-    view.shape = MATRIX_LOWER;
-    return view;
+    return view_lower(shape->factor, shape->dim);
 }
 
 /* x += U' diag(weights) U x */

@@ -42,6 +42,10 @@ static inline matrix_view view_rows(const double *at, size_t rows, size_t column
     return (matrix_view){at, rows, columns, columns, 1, MATRIX_FULL};
 }
 
+static inline matrix_view view_lower(const double *at, size_t dim) {
+    return (matrix_view){at, dim, dim, dim, 1, MATRIX_LOWER};
+}
+
 static inline matrix_view view_transposed(matrix_view m) {
     return (matrix_view){m.at,
                          m.columns,

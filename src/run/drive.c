@@ -5,8 +5,7 @@
 #include "run/run.h"
 #include "run/tempering.h"
 
-static const double SLICE_SECONDS = 0.02, REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
-static const double LASTING_SECONDS = 5;   /* A power cut may lose a shorter run. */
+static const double SLICE_SECONDS = 0.02;
 static const double THREAD_SECONDS = 2e-4; /* Less work than this is not worth waking a thread. */
 enum { SLICE_VALUES = 1 << 17 };
 
@@ -171,67 +170,12 @@ static metro_status meet(metro_run *run, metro_error *error) {
     return checks ? stopping_check(run, error) : METRO_OK;
 }
 
-static bool report_progress(const metro_run *run) {
-    const metro_options *o = &run->options;
-    double fraction = 1;
-    if (run->phase == METRO_PHASE_WARMUP)
-        fraction = o->warmup ? (double)run->iterations / (double)o->warmup : run->warm.fraction;
-    else if (run->phase == METRO_PHASE_SAMPLING)
-        fraction = (double)run->store.count / run->draws_needed;
-    metro_progress progress = {
-        .phase = run->phase,
-        .iterations = run->iterations,
-        .draws = run->store.count,
-        .ess = run->least_ess,
-        .fraction = fmin(fraction, 1),
-        .likely_ess =
-            (double)(run->store.count * o->chains) *
-            (o->warmup == METRO_NO_WARMUP ? NAN : tanh((double)run->thin / run->warm.tau))};
-    return !o->on_progress || o->on_progress(&progress, o->user);
-}
-
-/* Checkpoints take 0.5% of the time; or up to 5%, rather than let a kill lose a fifth of it. */
-static double checkpoint_gap(double cost, double elapsed) {
-    return fmin(200 * cost, fmax(20 * cost, elapsed / 4));
-}
-
-static metro_status save_progress(metro_run *run, double elapsed, metro_error *error) {
-    pace *clock = &run->clock;
-    clock->last_save = elapsed;
-    clock->is_lasting |= elapsed > LASTING_SECONDS;
-    TRY(output_draws(run, error));
-    if (!run->output.folder || elapsed < clock->next_checkpoint)
-        return METRO_OK;
-    if (clock->is_lasting)
-        run_folder_make_lasting(run->output.folder);
-    TRY(output_checkpoint(run, error));
-    clock->next_checkpoint = elapsed + checkpoint_gap(run->output.checkpoint_seconds, elapsed);
-    return METRO_OK;
-}
-
-static metro_status attend(metro_run *run, metro_error *error) {
-    const metro_options *o = &run->options;
-    pace *clock = &run->clock;
-    double elapsed = seconds_now() - clock->started;
-    if (o->interrupt && __atomic_load_n(o->interrupt, __ATOMIC_RELAXED)) {
-        run->ending = ENDED_BY_INTERRUPT;
-    } else if (o->max_time > 0 && elapsed >= o->max_time) {
-        run->ending = ENDED_BY_TIME;
-    } else if (elapsed >= clock->last_report + REPORT_SECONDS) {
-        clock->last_report = elapsed;
-        run->ending = report_progress(run) ? ENDED_NOT_YET : ENDED_BY_INTERRUPT;
-    }
-    if (run->ending || elapsed < clock->last_save + SAVE_SECONDS)
-        return METRO_OK;
-    return save_progress(run, elapsed, error);
-}
-
 /* A run that goes on may have stopped short of a meeting. */
 static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *error) {
     if (iterations && !run->ending)
         TRY(meet(run, error));
     while (iterations && !run->ending) {
-        TRY(attend(run, error));
+        TRY(run_attend(run, error));
         if (run->ending)
             break;
         uint64_t length = slice_length(run, iterations);
@@ -260,7 +204,7 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
             run_conclude_failed(run);
         if (run->ending) {
             run->phase = METRO_PHASE_DONE;
-            (void)report_progress(run);
+            (void)run_report_progress(run);
         }
     }
     if (run->ending == ENDED_BY_ERROR)

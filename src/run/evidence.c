@@ -1,6 +1,5 @@
 /* What a tempered run has found out: how well its ladders worked, and the normalising constant. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "run/tempering.h"
 
@@ -22,8 +21,9 @@ static estimate without_dropped_terms(const metro_run *run) {
 double tempering_shortfall(const metro_run *run) {
     if (!run->temper)
         return 0;
-    /* The error is sound only if each ladder's batches span several trips. */
-    double trips = round_trip_shortfall(run) * (double)run->all.chains;
+    /* The error is sound only if the batches span several trips each, or the ladders are many. */
+    double count = (double)run->all.chains;
+    double trips = round_trip_shortfall(run) * fmax(fmin(count, LANES), count / LANES);
     return fmax(trips, pow(without_dropped_terms(run).error / WANTED_ERROR, 2));
 }
 
@@ -38,33 +38,40 @@ bool explain_few_round_trips(const metro_run *run, text *out) {
     return are_few;
 }
 
-/* Stan's `~` drops terms. They add up to one number, unless a parameter decides which are met. */
+/* Stan's `~` drops terms. They add up to one number, unless a parameter decides which are met. So
+ * they are measured at the cold end of up to LANES ladders; at the rungs next to it, for fewer. */
+static metro_status measure_dropped(const metro_run *run, const metro_target *whole,
+                                    void *workspace, double *constant, metro_error *error) {
+    const ladders *l = &run->temper->ladders;
+    lanes *x = run->all.groups->noise, *gradient = run->all.groups->shift, kept, full;
+    size_t count = run->all.chains;
+    FOR_LANES (k) {
+        size_t rung = l->state.rungs - (size_t)k / count;
+        copy_lane(rung_group(l, (size_t)k % count, rung)->now.x, rung_lane(rung), x, k, whole->dim);
+    }
+    TRY(run->all.target->methods->evaluate(run->workers->lent.workspace, x, ALL_LANES, &kept,
+                                           gradient, error));
+    TRY(whole->methods->evaluate(workspace, x, ALL_LANES, &full, gradient, error));
+    *constant = full.at[0] - kept.at[0];
+    FOR_LANES (k) {
+        if (!(fabs(full.at[k] - kept.at[k] - *constant) < 1e-4 + 1e-9 * fabs(full.at[k])))
+            *constant = NAN;
+    }
+    return METRO_OK;
+}
+
 static metro_status dropped_constant(const metro_run *run, double *constant, metro_error *error) {
     const metro_target *target = run->target;
-    const group *chains = run->all.groups;
     *constant = 0;
     if (!target->with_constants)
         return METRO_OK;
     metro_target *whole = target->with_constants(target, error);
-    if (!whole)
-        return error->status;
-    lanes full = ZEROS, *gradient = lanes_alloc(target->dim);
-    void *workspace = gradient ? whole->methods->open(whole, error) : NULL;
-    metro_status status = !gradient ? fail_memory(error)
-                          : !workspace
-                              ? error->status
-                              : whole->methods->evaluate(workspace, chains->now.x, chains->live,
-                                                         &full, gradient, error);
-    FOR_LANES_IN (k, status ? 0 : chains->live) {
-        double own = full.at[k] - chains->now.log_density->at[k];
-        *constant = k == 0                                            ? own
-                    : fabs(own - *constant) < 1e-4 + 1e-9 * fabs(own) ? *constant
-                                                                      : NAN;
-    }
+    void *workspace = whole ? whole->methods->open(whole, error) : NULL;
+    metro_status status =
+        workspace ? measure_dropped(run, whole, workspace, constant, error) : error->status;
     if (workspace)
         whole->methods->close(workspace);
     metro_target_free(whole);
-    free(gradient);
     return status;
 }
 

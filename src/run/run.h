@@ -124,13 +124,16 @@ static inline bool run_is_finished(const metro_run *run) {
     return run->ending == ENDED_AT_GOAL || run->ending == ENDED_BY_BUDGET;
 }
 
-/* setup.c. `options` names no input files: their contents are in its other fields. Here and
- * below, `error` is never NULL. */
+/* choices.c. Choosing settles the run's options, and opens its chains. */
 enum { ESS_OF_FIXED_DRAWS = 400 };
-metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
-                      metro_saving saving, metro_error *error);
 metro_status run_check_options(const metro_options *options, const metro_target *target,
                                metro_error *error);
+metro_status run_choose(metro_run *run, const uint64_t *stream_seed, metro_error *error);
+
+/* setup.c. `options` names no input files: their contents are in its other fields. Here and
+ * below, `error` is never NULL. */
+metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
+                      metro_saving saving, metro_error *error);
 metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error);
 void run_close(metro_run *run);
 
@@ -152,6 +155,10 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
 void run_begin_sampling(metro_run *run);
 void run_plan_sampling(metro_run *run);
 size_t draws_made(const metro_run *run);
+
+/* attend.c. Reporting gives false if the user wants to stop. */
+metro_status run_attend(metro_run *run, metro_error *error);
+bool run_report_progress(const metro_run *run);
 
 /* conclude.c: for a run that has ended. The second takes its error from `failure`. */
 metro_status run_conclude(metro_run *run, metro_error *error);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DENSE_TIER = 64, LEAST_AFTER_READY = 30, HOPED_FOR_TAU = 3 };
+enum { LEAST_AFTER_READY = 30, HOPED_FOR_TAU = 3 };
 static const double MOST_SPENT_FAR = 0.1; /* Of the budget. */
 
 static const char *unsuitable(const metro_run *run) {
@@ -37,7 +37,7 @@ static metro_precondition form_for_rungs(const metro_run *run) {
         return o->matrix ? METRO_PRECONDITION_DENSE : o->precondition;
     if (!ensemble_can_be_shaped(&run->all))
         return METRO_PRECONDITION_NONE;
-    return run->all.dim <= MOST_DENSE_TIER ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_DIAG;
+    return run->all.dim <= MOST_FIRST_DENSE ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_DIAG;
 }
 
 /* Keeps the target and what the rungs' kernels can report. */

@@ -25,9 +25,15 @@ static metro_status write_columns(void *workspace, const double *x, stream *rand
                                                     error);
 }
 
-metro_target blend_of(const metro_target *target) {
+/* A `change` callback knows only the target's own density, so the rungs do without it. */
+void blend_open(ladders *l) {
     static const target_methods methods = {.evaluate = evaluate, .write = write_columns};
-    metro_target blend = *target;
-    blend.methods = &methods;
-    return blend;
+    l->blend = *l->cold->target;
+    l->blend.methods = &methods;
+    if (!l->blend.extras)
+        return;
+    l->blend_extras = *l->blend.extras;
+    l->blend_extras.callbacks.change = NULL;
+    l->blend_extras.direct = &l->blend;
+    l->blend.extras = &l->blend_extras;
 }

@@ -32,7 +32,7 @@ void ellipse_carry(carrier *c, ellipse *e) {
 
 static void apply(const ellipse *e, const double *matrix, bool transposed, const lanes *x,
                   lanes *out) {
-    matrix_view view = {matrix, e->dim, e->dim, e->dim, 1, MATRIX_LOWER};
+    matrix_view view = view_lower(matrix, e->dim);
     view = transposed ? view_transposed(view) : view;
     if (e->is_dense)
         e->ops->multiply(&view, x, NULL, out);

@@ -16,9 +16,7 @@ static metro_status open_tier(ladders *l, metro_error *error) {
     const ensemble *cold = l->cold;
     const ladder_plan *plan = &l->plan;
     tier *fresh = &l->tiers[l->opened++];
-    TRY(ensemble_plan(&fresh->all, cold->target, plan->moves, plan->move_count, plan->mixture,
-                      error));
-    fresh->all.target = &l->blend;
+    TRY(ensemble_plan(&fresh->all, &l->blend, plan->moves, plan->move_count, plan->mixture, error));
     TRY(ensemble_open(&fresh->all, LANES * cold->chains,
                       cold->seed + l->opened * 0x9E3779B97F4A7C15U, plan->form, error));
     if (plan->matrix)
@@ -40,12 +38,12 @@ static metro_status open_tiers(ladders *l, size_t count, metro_error *error) {
 
 metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error) {
     size_t groups = cold->group_count;
-    *l = (ladders){.blend = blend_of(cold->target),
-                   .cold = cold,
+    *l = (ladders){.cold = cold,
                    .plan = l->plan,
                    .crews = (crew *)lanes_alloc(groups * (sizeof(crew) / sizeof(lanes))),
                    .stones = (stones *)lanes_alloc(groups * (sizeof(stones) / sizeof(lanes))),
                    .state = {.rungs = (size_t)FIRST_TIERS * LANES, .is_tuning = true}};
+    blend_open(l);
     if (!l->crews || !l->stones ||
         !reference_open(&l->hot, cold->ops, cold->dim, cold->dim <= MOST_DENSE_REFERENCE))
         return fail_memory(error);

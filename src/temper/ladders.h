@@ -55,6 +55,7 @@ typedef struct ladder_plan {
 
 typedef struct ladders {
     metro_target blend; /* The tiers' target. */
+    target_extras blend_extras;
     ensemble *cold;
     ladder_plan plan;
     reference hot;
@@ -115,7 +116,7 @@ double ladders_swap_rate(const ladders *l, size_t rung);
 
 /* blend.c */
 
-metro_target blend_of(const metro_target *target);
+void blend_open(ladders *l);
 
 /* scan.c: one iteration of a group's ladders, after which the group is where their cold ends are.
  */

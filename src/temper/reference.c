@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "kernels/student.h"
+
 enum { FREEDOM = 4 };
 
 /* The scale matrix is stretch^2 times the points' covariance, plus reach^2 times the identity. */
@@ -11,10 +13,7 @@ static const struct {
 } widths[] = {[REFERENCE_FAR] = {2, 5}, [REFERENCE_NEAR] = {1.25, 0}};
 
 static void normalise(reference *q) {
-    double dim = (double)q->shape.dim;
-    int sign;
-    q->log_constant = lgamma_r((FREEDOM + dim) / 2, &sign) - lgamma_r(FREEDOM / 2.0, &sign) -
-                      dim / 2 * log(FREEDOM * M_PI) - ellipse_log_volume(&q->shape);
+    q->log_constant = student_log_height(q->shape.dim, FREEDOM) - ellipse_log_volume(&q->shape);
 }
 
 bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense) {
@@ -59,38 +58,27 @@ void reference_fit(reference *q, const history *past, reference_width width, lan
     normalise(q);
 }
 
-/* With z = L^-1 (x - centre), log q = constant - (nu + dim) / 2 log(1 + z.z / nu). */
+/* With z = L^-1 (x - centre), the gradient is -(nu + dim) / (nu + z.z) L'^-1 z. */
 lanes reference_density(const reference *q, const lanes *x, lanes *gradient, lanes *scratch) {
     const lane_ops *ops = q->shape.ops;
     size_t dim = q->shape.dim;
-    double power = (FREEDOM + (double)dim) / 2;
-    lanes *z = scratch + dim, base, slope, log_density;
+    lanes *z = scratch + dim, squared, slope;
     const lanes minus_one = lanes_of(-1);
     ops->combine(dim, &ONES, x, &minus_one, q->centre, scratch);
     ellipse_whiten(&q->shape, scratch, z);
-    ops->dot(dim, z, z, &base);
-    FOR_LANES (k) {
-        base.at[k] = 1 + base.at[k] / FREEDOM;
-        slope.at[k] = -2 * power / FREEDOM / base.at[k];
-    }
-    ops->log(1, &base, &log_density);
-    FOR_LANES (k)
-        log_density.at[k] = q->log_constant - power * log_density.at[k];
+    ops->dot(dim, z, z, &squared);
     if (gradient) {
+        FOR_LANES (k)
+            slope.at[k] = -(FREEDOM + (double)dim) / (FREEDOM + squared.at[k]);
         ops->combine(dim, &slope, z, &ZEROS, z, z);
         ellipse_whiten_back(&q->shape, z, gradient);
     }
-    return log_density;
+    return student_log_density(ops, dim, FREEDOM, q->log_constant, &squared);
 }
 
-/* A normal over the root of chi^2 / nu, where chi^2 is -2 times the sum of nu / 2 log uniforms. */
 void reference_draw(const reference *q, group *chains) {
-    lanes scale = ZEROS;
-    for (int n = 0; n < FREEDOM / 2; n++)
-        chains->ops->combine(1, &ONES, &scale, &ONES, lane_stream_next(&chains->log_uniforms),
-                             &scale);
-    FOR_LANES (k)
-        scale.at[k] = sqrt(FREEDOM / (-2 * scale.at[k]));
+    lanes scale = student_widening(&chains->log_uniforms, FREEDOM);
+    chains->ops->sqrt(1, &scale, &scale);
     lane_stream_draw(&chains->normals, chains->noise, chains->dim);
     ellipse_stretch(&q->shape, chains->noise, chains->shift);
     chains->ops->combine(chains->dim, &ONES, q->centre, &scale, chains->shift, chains->next.x);

@@ -20,6 +20,13 @@ static void two_modes_gradient(const double *x, double *gradient, void *user) {
     gradient[1] = -x[1];
 }
 
+static double two_modes_change(const double *x, const metro_block *block, const double *values,
+                               void *user) {
+    double y[2] = {x[0], x[1]};
+    y[block->indexes[0]] = values[0];
+    return two_modes(y, user) - two_modes(x, user);
+}
+
 static void stay(void *state, metro_random *random, UNUSED_USER) {
     (void)state, (void)random;
 }
@@ -34,6 +41,7 @@ static const metro_proposal proposals[] = {{.kind = METRO_PROPOSAL_SYMMETRIC, .d
 static const metro_callbacks model = {.dim = 2,
                                       .log_density = two_modes,
                                       .gradient = two_modes_gradient,
+                                      .change = two_modes_change,
                                       .proposals = proposals,
                                       .proposal_count = 2};
 

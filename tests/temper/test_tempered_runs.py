@@ -37,9 +37,10 @@ def test_too_few_round_trips_are_not_trusted(metrolane):
     assert "round trips between the reference and the target" in run.record["verdict"]
 
 
-def test_dropped_terms_that_are_no_constant_give_none(metrolane, tmp_path):
+@pytest.mark.parametrize("chains", [1, 8])
+def test_dropped_terms_that_are_no_constant_give_none(metrolane, tmp_path, chains):
     source = """parameters { real x; }
         model { if (x > 0) x ~ normal(0, 1); else target += -square(x) / 2; }"""
-    run = metrolane.sample(*Known(source, (), None).write(tmp_path), "--temper")
+    run = metrolane.sample(*Known(source, (), None).write(tmp_path), "--temper", "--chains", chains)
     assert run.record["log_normaliser"] is None
     assert "the terms that ~ drops depend on the parameters" in run.record["notes"]
