@@ -8,14 +8,15 @@
 #include "stats/draws.h"
 
 /* The lags after which a Fourier transform of them all is likely to be cheaper. */
-enum { MOST_DIRECT_LAGS = 96, MOST_BIT_LAGS = 640 };
+enum { MOST_DIRECT_LAGS = 96, MOST_BIT_LAGS = 400 };
 
 typedef struct lag_source lag_source;
 struct lag_source {
     const mixer *m;
     void (*extend)(lag_source *source); /* Raises `known`. */
     size_t known;                       /* The lags below this are in m->sums. */
-    double squared_means, edges;        /* For indicators. */
+    double likely_lags;          /* Twice the correlation time that the chains' means suggest. */
+    double squared_means, edges; /* For indicators. */
 };
 
 /* Of every stride-th value below `end`. */
@@ -75,6 +76,7 @@ static double correlation_at(lag_source *source, spread s, size_t lag) {
 /* Geyer's initial monotone sequence: sums of adjacent pairs, for as long as they are positive, each
  * held down to the one before. The even term of the last pair counts once. */
 static double sum_correlations(lag_source *source, spread s) {
+    source->likely_lags = 2 * (double)source->m->x.length * s.between / s.within;
     double even = 1, pair = even + correlation_at(source, s, 1), least = INFINITY, sum = 0;
     for (size_t lag = 2; lag + 2 < source->m->x.length && pair > 0; lag += 2) {
         least = pair < least ? pair : least;
@@ -85,9 +87,16 @@ static double sum_correlations(lag_source *source, spread s) {
     return 2 * sum - 1 + (even > 0 || pair >= 0 ? even : 0);
 }
 
+static bool transform_pays(const lag_source *source, size_t most_lags) {
+    size_t length = source->m->x.length;
+    if (source->known > most_lags)
+        return length > 2 * source->known;
+    return source->likely_lags > (double)most_lags && length > most_lags;
+}
+
 static void extend_products(lag_source *source) {
     const mixer *m = source->m;
-    if (source->known > MOST_DIRECT_LAGS && m->x.length > 2 * source->known &&
+    if (transform_pays(source, MOST_DIRECT_LAGS) &&
         m->transform_loops->all_lag_products(m->x, m->sums)) {
         source->known = m->x.length;
     } else {
@@ -120,7 +129,7 @@ static void unpack_bits(const mixer *m) {
 static void extend_bit_products(lag_source *source) {
     const mixer *m = source->m;
     size_t lag = source->known, length = m->x.length, chains = m->x.chains;
-    if (lag > MOST_BIT_LAGS && length > 2 * lag) {
+    if (transform_pays(source, MOST_BIT_LAGS)) {
         unpack_bits(m);
         source->extend = extend_products;
         return;

@@ -125,27 +125,37 @@ typedef struct root {
     double re, im;
 } root;
 
-VEC_INLINE void butterflies(complex_vec *z, size_t half, root w) {
-    for (size_t k = 0; k < half; k++) {
-        complex_vec a = z[k], b = z[k + half];
-        vec re = b.re * w.re - b.im * w.im, im = b.re * w.im + b.im * w.re;
-        z[k] = (complex_vec){a.re + re, a.im + im};
-        z[k + half] = (complex_vec){a.re - re, a.im - im};
+VEC_INLINE void butterfly(complex_vec *a, complex_vec *b, root w) {
+    vec re = b->re * w.re - b->im * w.im, im = b->re * w.im + b->im * w.re;
+    *b = (complex_vec){a->re - re, a->im - im};
+    *a = (complex_vec){a->re + re, a->im + im};
+}
+
+/* Reduces a polynomial modulo x^size - w^2 to its remainders modulo x^(size/2) - w and + w, and
+ * then each of those likewise, in one pass. w = roots[node]. */
+VEC_INLINE void split_twice(complex_vec *z, size_t size, const root *roots, size_t node) {
+    root w = roots[node], left = roots[2 * node], right = roots[2 * node + 1];
+    for (size_t k = 0, quarter = size / 4; k < quarter; k++, z++) {
+        complex_vec a = z[0], b = z[quarter], c = z[2 * quarter], d = z[3 * quarter];
+        butterfly(&a, &c, w);
+        butterfly(&b, &d, w);
+        butterfly(&a, &b, left);
+        butterfly(&c, &d, right);
+        z[0] = a, z[quarter] = b, z[2 * quarter] = c, z[3 * quarter] = d;
     }
 }
 
-/* Reduces a polynomial modulo x^size - w^2 to its remainders modulo x^(size/2) - w and + w, and so
- * on down, with w = roots[node]. From node 0 that is the transform, in bit-reversed order. */
+/* Splits all the way down. From node 0 that is the transform, in bit-reversed order. */
 static void transform(complex_vec *z, size_t size, const root *roots, size_t node) {
-    if (size == 4) {
-        butterflies(z, 2, roots[node]);
-        butterflies(z, 1, roots[2 * node]);
-        butterflies(z + 2, 1, roots[2 * node + 1]);
-        return;
+    split_twice(z, size, roots, node);
+    for (size_t part = 0, quarter = size / 4; part < 4; part++, z += quarter) {
+        if (quarter == 2)
+            butterfly(z, z + 1, roots[4 * node + part]);
+        else if (quarter == 4)
+            split_twice(z, 4, roots, 4 * node + part);
+        else
+            transform(z, quarter, roots, 4 * node + part);
     }
-    butterflies(z, size / 2, roots[node]);
-    transform(z, size / 2, roots, 2 * node);
-    transform(z + size / 2, size / 2, roots, 2 * node + 1);
 }
 
 /* The number after `reversed`, when counting up to `size` with the bits reversed. */

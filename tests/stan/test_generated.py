@@ -1,8 +1,5 @@
 """Random draws in transformed data and generated quantities."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 from scipy import special, stats
 
@@ -97,11 +94,10 @@ def test_a_domain_error_leaves_that_draw_of_the_generated_quantities_unset(stan,
 def test_draws_that_take_much_arithmetic_are_thinned_more(stan, metrolane):
     source = """data { int N; } parameters { vector[30] x; } model { x ~ std_normal(); }
                 generated quantities { real s = 0; for (n in 1:N) s += exp(x[1] / n); }"""
-    records = []
-    for count in 1, 3000:
-        files = stan.write(source, {"N": count})
-        metrolane("sample", *files, "--sampler", "componentwise", "--seed", 1, "-o", count)
-        records.append(json.loads(Path(f"{count}/run.json").read_text()))
-    light, heavy = records
+    options = "--sampler", "componentwise"
+    light, heavy = (
+        metrolane.sample(*stan.write(source, {"N": count}), *options, output=str(count)).record
+        for count in (1, 3000)
+    )
     assert heavy["warmup"] == light["warmup"]
     assert heavy["thin"] > light["thin"]
