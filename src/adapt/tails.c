@@ -139,6 +139,15 @@ metro_status tails_review(ensemble *all, const history *past, bool climbing, met
     return METRO_OK;
 }
 
+bool tails_are_unsounded(const ensemble *all) {
+    for (size_t i = 0; all->moves->heavy_count && i < all->dim; i++) {
+        const tail *own = &tails_of(all->groups, all->moves)[i];
+        if (own->is_heavy && own->signs < ENOUGH_SIGNS)
+            return true;
+    }
+    return false;
+}
+
 static void draw_in(history *tamed, size_t i, double centre, double reach) {
     for (size_t g = 0; g < tamed->all->group_count; g++) {
         for (size_t n = 0; n < tamed->length; n++) {

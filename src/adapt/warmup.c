@@ -8,6 +8,7 @@
 #include "adapt/learn.h"
 #include "adapt/mixing.h"
 #include "adapt/refit.h"
+#include "adapt/runaway.h"
 #include "adapt/strays.h"
 #include "adapt/tails.h"
 
@@ -63,7 +64,8 @@ static void begin_pooled(warmup *warm, uint64_t now, bool briefly) {
 }
 
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
-    *warm = (warmup){.all = all, .plan = plan, .not_before = LEAST_APART, .tau = 1};
+    *warm = (warmup){
+        .all = all, .plan = plan, .not_before = LEAST_APART, .suspect = all->dim, .tau = 1};
     TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
     TRY(length_open(&warm->lengths, all, error));
     TRY(tuner_open(&warm->tuner, all, error));
@@ -91,8 +93,11 @@ static bool sounding_is_due(const warmup *warm, uint64_t now) {
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
-    if (iteration == warm->next_review && sounding_is_due(warm, iteration) && !chains->first_chain)
+    bool may_look_far = iteration == warm->next_review && !chains->first_chain;
+    if (may_look_far && sounding_is_due(warm, iteration))
         tails_sound(chains, warm->all->moves);
+    if (may_look_far && warm->suspect < chains->dim)
+        TRY(runaway_follow(chains, warm->suspect));
     return history_record(&warm->past, chains, iteration);
 }
 
@@ -186,18 +191,32 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     return METRO_OK;
 }
 
+/* Each time that a long warm-up has doubled. The user's own proposals may stand for anything. */
+static void watch_for_runaway(warmup *warm, uint64_t now) {
+    if (now < LONGEST_CLIMB / 2 || now < 2 * warm->suspected_at || warm->plan.length ||
+        !may_restart(warm->all))
+        return;
+    warm->suspected_at = now;
+    warm->suspect = runaway_suspect(&warm->past);
+}
+
 static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
     bool settled = false;
     warm->next_sounding = sounding_is_due(warm, now) ? 2 * now : warm->next_sounding;
-    if (survey(warm, now))
+    warm->suspect = warm->all->dim;
+    if (survey(warm, now)) {
+        watch_for_runaway(warm, now);
         TRY(study_window(warm, now, notes, &settled, error));
+    }
     /* Waiting will not bring together chains that sit in separate modes. */
     bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
                    warm->tau > (double)now;
-    if (!settled && !divided && now < deadline(warm, now)) {
+    warm->ran_away = !warm->plan.length && may_restart(warm->all) && has_run_away(warm->all);
+    if (!settled && !divided && !warm->ran_away && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }
+    warm->suspect = warm->all->dim;
     /* Probes with the shared step, on a settled window, are the best guide to the length. */
     bool leaping = settled && leaps_suit(&warm->past);
     if (!settled || leaping)

@@ -37,12 +37,15 @@ typedef struct warmup {
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
     uint64_t next_sounding; /* Of the tails, at the first review from then on; 0 for none. */
+    size_t suspect;         /* To follow before the next review (runaway.h), or dim... */
+    uint64_t suspected_at;  /* ...and when one was last sought. */
     double fraction;        /* A guess at how much is done. */
     double tau;             /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool tightened; /* Probation has shortened the step. */
 
     bool gave_up; /* It reached its limit before the chains had settled. */
+    bool ran_away;
 } warmup;
 
 /* The chains must be at their starting points. */

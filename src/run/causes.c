@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double HUGE_VALUE = 1e13;
 static const double LEAST_PEAK = 0.05;   /* Of the mass. */
 static const double LEAST_SHARE = 0.003; /* Of the draws, in a mode that is not missed. */
 
@@ -58,23 +57,6 @@ bool explain_missed_peak(const metro_run *run, text *out) {
             "--sampler nuts with a higher --accept.\n",
             top->height, 100 * top->share);
     return missed;
-}
-
-/* A bounded parameter runs away only on the unconstrained scale. */
-bool explain_runaway(const metro_run *run, text *out) {
-    bool one_to_one = run->store.parameters == run->all.dim;
-    for (size_t p = 0; p < run->store.parameters; p++) {
-        double last = store_draw(run, run->store.count - 1)[run->store.own_columns + p];
-        if (fabs(last) < HUGE_VALUE &&
-            !(one_to_one && fabs(run->all.groups->now.x[p].at[0]) > HUGE_VALUE))
-            continue;
-        text_format(out,
-                    "%s ran away, to %.3g. The target is probably improper: give it a prior, or "
-                    "check that the data identify it.\n",
-                    parameter_row(run, p)->name, last);
-        return true;
-    }
-    return false;
 }
 
 typedef struct chain_place {

@@ -4,11 +4,13 @@
 
 #include "run/run.h"
 
-/* These four append a line if they find their fault, and say whether they did. */
+/* These three append a line if they find their fault, and say whether they did. */
 bool explain_lost_mode(const metro_run *run, text *out);
 bool explain_missed_peak(const metro_run *run, text *out);
-bool explain_runaway(const metro_run *run, text *out);
 bool explain_modes(const metro_run *run, size_t column, text *out);
+
+/* improper.c, in the same way. A run that `looks_sound` needs stronger signs. */
+bool explain_improper(const metro_run *run, bool looks_sound, text *out);
 
 /* Appends ", mostly where NAME is low" or the like, if the draws whose `marker` column holds
  * `value` lie mostly on one side of some parameter's median. */

@@ -78,7 +78,7 @@ static double draws_within(const metro_run *run, double iterations) {
 
 void stopping_plan(metro_run *run) {
     const metro_options *o = &run->options;
-    run->budget = ensemble_budget(&run->all, o->ess);
+    run->budget = run->warm.ran_away ? 1 : ensemble_budget(&run->all, o->ess);
     run->thin = choose_thin(run);
     if (o->draws) {
         run->next_check = run->most_draws = o->draws;

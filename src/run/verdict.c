@@ -134,9 +134,7 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
-    /* Stretches can carry an improper target to the edge of overflow, where it mixes well. */
-    bool may_run_away = !standing->met || run->all.moves->heavy_count;
-    bool explained = (may_run_away && explain_runaway(run, faults)) ||
+    bool explained = explain_improper(run, standing->met, faults) ||
                      (!standing->met && explain_modes(run, standing->rhat_column, faults));
     if (!explained) {
         explained |=

@@ -174,8 +174,33 @@ def only_the_sum():
     return Case("parameters { real a; real b; } model { [1.2, 0.4, 2.1] ~ normal(a + b, 1); }")
 
 
+def cut_off_by_underflow():
+    """It mixes perfectly down to the least positive number."""
+    return Case("parameters { real<lower=0, upper=1> p; } model { target += -log(p); }", {})
+
+
+def cut_off_by_rounding():
+    return Case("parameters { real<lower=0, upper=1> p; } model { target += -log1m(p); }", {})
+
+
+def huge_cauchy():
+    model = "parameters { real a; real b; } model { a ~ std_normal(); b ~ cauchy(1e15, 1e14); }"
+    return Case(model, {"b": quantiles(stats.cauchy(1e15, 1e14))})
+
+
+def steep_beta():
+    model = "parameters { real<lower=0, upper=1> p; } model { p ~ beta(0.1, 0.1); }"
+    return Case(model, {"p": quantiles(stats.beta(0.1, 0.1))})
+
+
 MUST_PASS = [cauchy, scales, unscaled_regression]
 HEAVY = [ten_cauchys, joint_cauchy]
-NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds]
+NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds, huge_cauchy, steep_beta]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
-IMPROPER = [unused_parameter, separated_data, only_the_sum]
+IMPROPER = [
+    unused_parameter,
+    separated_data,
+    only_the_sum,
+    cut_off_by_underflow,
+    cut_off_by_rounding,
+]

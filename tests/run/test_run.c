@@ -218,6 +218,17 @@ static void a_failed_run_says_why(UNUSED_STATE) {
             .step = 0.9, .start = (double[]){1e6}, .warmup = METRO_NO_WARMUP, .draws = 20000},
         "still on their way");
     assert_not_converged(improper, (metro_options){.seed = 1}, "x.2 ran away");
+    improper.lower = (double[]){-INFINITY, 0};
+    assert_not_converged(improper, (metro_options){.sampler = METRO_SAMPLER_BLEND}, "x.2 ran away");
+}
+
+static void an_unused_parameter_ends_warm_up_early(UNUSED_STATE) {
+    metro_callbacks improper = standard_normal(1);
+    improper.dim = 2;
+    trial t = trial_run(improper, (metro_options){.sampler = METRO_SAMPLER_BLEND});
+    assert_contains(t.result->verdict, "x.2 ran away");
+    assert_in_range(t.result->iterations, 1, 5000);
+    trial_free(t);
 }
 
 /* Neal's funnel: v ~ N(0, 9), and nine coordinates with variance exp(v). */
@@ -266,6 +277,7 @@ int main(void) {
         cmocka_unit_test(whatever_stops_a_run_leaves_a_prefix_of_it),
         cmocka_unit_test(draws_can_go_to_a_callback_alone),
         cmocka_unit_test(a_failed_run_says_why),
+        cmocka_unit_test(an_unused_parameter_ends_warm_up_early),
         cmocka_unit_test(a_funnel_that_the_chains_cannot_enter_is_reported),
         cmocka_unit_test(a_model_without_parameters_gives_independent_draws),
     };

@@ -1,0 +1,59 @@
+#include "adapt/runaway.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Far past any scale that a preconditioner can take, and short of where a square overflows. */
+static const double RUNAWAY_VALUE = 1e100;
+
+static const double WIDE = 1e3; /* A standard deviation. */
+
+/* The search ends at the first fall, so a proper target is asked at most this far beyond its scale.
+ */
+static const double STRIDE = 100;
+
+size_t runaway_suspect(const history *past) {
+    size_t suspect = past->all->dim;
+    double widest = WIDE * WIDE;
+    for (size_t i = 0; i < past->all->dim; i++) {
+        double variance = history_spread(past, SNAPSHOT_X + i, &(double){0});
+        suspect = variance > widest ? i : suspect;
+        widest = fmax(widest, variance);
+    }
+    return suspect;
+}
+
+metro_status runaway_follow(group *chains, size_t suspect) {
+    const lanes stride = lanes_of(STRIDE);
+    lanes floor = ZEROS, *far = &chains->next.x[suspect];
+    point_extent extent = chains->known > WITH_DENSITY ? WITH_GRADIENT : WITH_DENSITY;
+    lane_set level = 0, gone = 0;
+    memcpy(chains->next.x, chains->now.x, chains->dim * sizeof(lanes));
+    FOR_LANES_IN (k, chains->live) {
+        floor.at[k] = chains->now.log_density->at[k] - 1;
+        level |= (lane_set)(fabs(far->at[k]) > 1) << k;
+    }
+    while (level && !gone) {
+        chains->ops->combine(1, &stride, far, &ZEROS, far, far);
+        TRY(group_evaluate(chains, &chains->next, extent, level));
+        level &= chains->ops->finite(1, chains->next.log_density) &
+                 chains->ops->less(&floor, chains->next.log_density);
+        FOR_LANES_IN (k, level)
+            gone |= (lane_set)(fabs(far->at[k]) > RUNAWAY_VALUE) << k;
+    }
+    if (gone) {
+        group_accept(chains, gone, extent);
+        chains->last_mover = NULL;
+    }
+    return METRO_OK;
+}
+
+bool has_run_away(const ensemble *all) {
+    for (size_t c = 0; c < all->chains; c++) {
+        for (size_t i = 0; i < all->dim; i++) {
+            if (fabs(all->groups[c / LANES].now.x[i].at[c % LANES]) > RUNAWAY_VALUE)
+                return true;
+        }
+    }
+    return false;
+}
