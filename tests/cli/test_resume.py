@@ -237,6 +237,20 @@ def test_the_folder_of_another_build_goes_on(metrolane, assert_mean):
     assert_mean(run["mu"] ** 2, 7.25)
 
 
+def test_an_earlier_folder_keeps_its_levels_and_its_unkept_parameters(metrolane, assert_mean):
+    shutil.copytree(FOLDERS / "grouped", "run")
+    first = metrolane.load("run")
+    assert "mu.2 Rome" in metrolane("summary", "run", status=3).stdout
+    metrolane("report", "run")
+    metrolane("export", "run", "-o", "draws.csv")
+    assert "mu.2 Rome" in metrolane("resume", "run", "--ess", 4000).stdout
+    run = metrolane.load("run")
+    assert run.record["columns"] == first.record["columns"]
+    assert np.array_equal(run.draws[: len(first.draws)], first.draws)
+    assert_mean(run["mu.1"], 2)
+    assert_mean(run["mu.2"], 4)
+
+
 @pytest.mark.parametrize(
     ("words", "kept"),
     [
