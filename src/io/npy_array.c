@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/try.h"
+#include "io/disk.h"
 #include "io/npy.h"
 #include "target/view.h"
 
@@ -16,7 +16,7 @@ typedef struct npy_file {
     const char *path;
     npy_header header;
     number_type type;
-    size_t count;
+    size_t size, count; /* Its bytes, and its numbers. */
 } npy_file;
 
 static metro_status refuse(const npy_file *file, const char *cause, metro_error *error) {
@@ -26,14 +26,9 @@ static metro_status refuse(const npy_file *file, const char *cause, metro_error 
 
 static metro_status read_header(npy_file *file, metro_error *error) {
     char head[NPY_MOST_HEADER_BYTES] = {0};
-    struct stat facts;
     if (fread(head, 1, sizeof head, file->stream) == 0)
         return refuse(file, "the file is empty", error);
-    if (fstat(fileno(file->stream), &facts))
-        return fail_file(error, "read", file->path);
-    if (!S_ISREG(facts.st_mode))
-        return refuse(file, "an array must be in an ordinary file", error);
-    size_t size = (size_t)facts.st_size, bytes;
+    size_t size = file->size, bytes;
     const char *fault = npy_parse_header(head, size, &file->header);
     if (fault)
         return refuse(file, fault, error);
@@ -129,7 +124,11 @@ static metro_status read_variable(npy_file *file, const char *name, data_variabl
 
 metro_status npy_read_array(metro_data *data, const char *name, const char *path,
                             metro_error *error) {
-    npy_file file = {.stream = fopen(path, "rbe"), .path = path};
+    struct stat facts;
+    if (stat(path, &facts))
+        return fail_file(error, "read", path);
+    TRY(check_is_file(&facts, path, error));
+    npy_file file = {.stream = fopen(path, "rbe"), .path = path, .size = (size_t)facts.st_size};
     if (!file.stream)
         return fail_file(error, "read", path);
     data_variable variable = {0};

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
+
 enum { MOST_LEAPFROG = 100000 };
 
 /* NULL if the settings suit the kernel. */
@@ -91,16 +93,38 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
 }
 
 /* All of a group's arrays are one allocation, which starts at `now.log_density`. */
-static bool allocate_arrays(const ensemble *all, group *chains) {
+static size_t opaque_stride(const ensemble *all) {
+    size_t align = _Alignof(max_align_t);
+    return (target_callbacks(all->target)->opaque.size + align - 1) / align * align;
+}
+
+static size_t move_memory(const ensemble *all) {
     const move *last = &all->moves[all->move_count - 1];
-    size_t dim = all->dim, point_size = 1 + 3 * dim;
-    size_t memory = last->first_memory + last->needs.memory;
-    size_t bytes = target_callbacks(all->target)->opaque.size, align = _Alignof(max_align_t);
-    if (bytes > PTRDIFF_MAX / sizeof(lanes))
-        return false;
-    chains->opaque_stride = (bytes + align - 1) / align * align;
-    size_t opaque_size = chains->opaque_stride * LANES / sizeof(lanes);
-    lanes *first = lanes_alloc(2 * (point_size + dim + all->slot_count + opaque_size) + memory);
+    return last->first_memory + last->needs.memory;
+}
+
+/* Of the arrays that allocate_arrays lays out. */
+static size_t group_lanes(const ensemble *all) {
+    size_t opaque_size = opaque_stride(all) * LANES / sizeof(lanes);
+    return 2 * (1 + 4 * all->dim + all->slot_count + opaque_size) + move_memory(all);
+}
+
+/* The groups are filled one by one, so the system would grant them all and then end the process. */
+static metro_status check_room(const ensemble *all, size_t groups, metro_error *error) {
+    size_t room = memory_size();
+    if (target_callbacks(all->target)->opaque.size <= room &&
+        group_lanes(all) <= room / sizeof(lanes) / groups)
+        return METRO_OK;
+    return fail(error, METRO_ERROR_MEMORY,
+                "%zu chains in %zu dimensions need more than the %.1f GB of memory that there is",
+                all->chains, all->dim, (double)room / 1e9);
+}
+
+static bool allocate_arrays(const ensemble *all, group *chains) {
+    size_t dim = all->dim, point_size = 1 + 3 * dim, memory = move_memory(all);
+    size_t bytes = chains->opaque_stride = opaque_stride(all);
+    size_t opaque_size = bytes * LANES / sizeof(lanes);
+    lanes *first = lanes_alloc(group_lanes(all));
     if (!first)
         return false;
     chains->now = point_at(first, dim);
@@ -154,6 +178,7 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
     size_t group_count = (chains + LANES - 1) / LANES;
     all->chains = chains;
     all->seed = seed;
+    TRY(check_room(all, group_count, error));
     all->groups = (group *)lanes_alloc(group_count * (sizeof(group) / sizeof(lanes)));
     if (!all->groups)
         return fail_memory(error);

@@ -4,7 +4,7 @@
 
 #include "run/tempering.h"
 
-enum { MOST_CHAINS = 1 << 16, MOST_THREADS = 1024 };
+enum { MOST_THREADS = 1024 };
 static const double MOST_ITERATIONS = 1e15;
 
 /* NULL if the options agree with one another and with the target. */
@@ -14,7 +14,7 @@ static const char *conflict(const metro_options *o, const metro_target *target) 
         return "ess must be positive, and at most 1e9";
     if (!(o->max_time >= 0))
         return "max-time must be positive";
-    if (o->chains > MOST_CHAINS)
+    if (o->chains > MOST_RUN_CHAINS)
         return "chains must be at most 65536";
     if (((double)o->draws + 1) * ((double)o->thin + 1) > MOST_ITERATIONS ||
         (o->warmup != METRO_NO_WARMUP && (double)o->warmup > MOST_ITERATIONS))

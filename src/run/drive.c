@@ -77,10 +77,9 @@ static metro_status first_failure(const metro_run *run, metro_error *error) {
 /* False if the target has no use for the points of all groups at once. */
 static bool run_together(metro_run *run, slice *work) {
     const metro_target *target = run->all.target;
-    size_t groups = run->all.group_count;
-    if (!target->methods->run_together)
-        return run_groups_together(target, group_task, work, groups);
-    return target->methods->run_together(run->workers->lent.workspace, group_task, work, groups);
+    return target->methods->run_together &&
+           target->methods->run_together(run->workers->lent.workspace, group_task, work,
+                                         run->all.group_count);
 }
 
 static metro_status run_slice(metro_run *run, uint64_t length, metro_error *error) {

@@ -17,7 +17,7 @@ static metro_status check_target(saved_run *saved, const metro_target *target, m
 
 static metro_status check_columns(const metro_run *run, saved_run *saved, metro_error *error) {
     const draw_store *shown = shown_store(run);
-    bool same = shown->chains == saved->draws.chains && shown->columns == saved->draws.columns;
+    bool same = shown->columns == saved->draws.columns;
     for (size_t j = 0; same && j < shown->columns; j++)
         same = strcmp(shown->names[j], saved->names[j]) == 0;
     if (same)
@@ -26,7 +26,7 @@ static metro_status check_columns(const metro_run *run, saved_run *saved, metro_
         return fail(error, METRO_ERROR_USAGE,
                     "this target is not that of the run in '%s': its columns are different",
                     saved->result.folder);
-    return saved_run_fail(saved, RECORD_FILE, "its columns or chains are not the model's", error);
+    return saved_run_fail(saved, RECORD_FILE, "its columns are not the model's", error);
 }
 
 /* Takes up the draws that the checkpoint vouches for. Later ones will be made again. */
@@ -91,6 +91,19 @@ static uint64_t stream_seed(const saved_run *saved) {
                                                                  : saved->result.seed;
 }
 
+static metro_status revive_with(metro_run *run, const metro_target *target,
+                                const saved_options *given, metro_error *error) {
+    saved_run *saved = run->recorded;
+    if (given->options.chains != saved->draws.chains)
+        return saved_run_fail(saved, RECORD_FILE, "its chains are not those of " INPUTS_FILE,
+                              error);
+    uint64_t seed = stream_seed(saved);
+    TRY(run_prepare(run, target, &given->options, given->saving, &seed, error));
+    TRY(check_columns(run, saved, error));
+    TRY(restore(run, error));
+    return run->notes.failed || run->resumed.failed ? fail_memory(error) : METRO_OK;
+}
+
 static metro_status revive(metro_run *run, const metro_target *target, size_t threads,
                            metro_error *error) {
     saved_run *saved = run->recorded;
@@ -99,15 +112,8 @@ static metro_status revive(metro_run *run, const metro_target *target, size_t th
     saved_options given;
     metro_status status = inputs_read_options(&saved->inputs_file, target->dim, &given, error);
     given.options.threads = threads;
-    uint64_t seed = stream_seed(saved);
     if (!status)
-        status = run_prepare(run, target, &given.options, given.saving, &seed, error);
-    if (!status)
-        status = check_columns(run, saved, error);
-    if (!status)
-        status = restore(run, error);
-    if (!status && (run->notes.failed || run->resumed.failed))
-        status = fail_memory(error);
+        status = revive_with(run, target, &given, error);
     saved_options_free(&given);
     return status;
 }

@@ -145,11 +145,9 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     return asked.status;
 }
 
-/* Other callbacks would run on a fiber's stack, which an interpreter's might not survive. */
-bool run_groups_together(const metro_target *target, pool_task *task, void *context, size_t count) {
-    const metro_callbacks *c = target_callbacks(target);
-    if (count < 2 || !target->extras || !target->extras->batches_all || c->proposal_count ||
-        c->change || c->metric)
+static bool run_together(void *space, pool_task *task, void *context, size_t count) {
+    const metro_target *target = ((workspace *)space)->target;
+    if (count < 2 || !target->extras->batches_all || !target_suits_fibers(target))
         return false;
     workspace *work = workspace_for(target, count < MOST_FIBERS ? count : MOST_FIBERS);
     bool done = work && fibers_run(task, context, count, serve, work);
@@ -220,6 +218,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = free,
                                        .evaluate = evaluate,
+                                       .run_together = run_together,
                                        .write = write_columns,
                                        .unconstrain = unconstrain};
 

@@ -3,7 +3,6 @@
 #define METRO_TARGET_EXTRAS_H
 
 #include "base/arena.h"
-#include "base/pool.h"
 #include "target/bounds.h"
 #include "target/target.h"
 
@@ -29,6 +28,13 @@ static inline bool target_is_opaque(const metro_target *target) {
     return target_callbacks(target)->opaque.size > 0;
 }
 
+/* A kernel calls these callbacks itself, and so on a fiber's small stack, which an interpreter
+ * might not survive. */
+static inline bool target_suits_fibers(const metro_target *target) {
+    const metro_callbacks *c = target_callbacks(target);
+    return !c->proposal_count && !c->change && !c->metric;
+}
+
 /* Between coordinate i of the target and the user's. */
 static inline mapped extras_constrain(const target_extras *extras, size_t i, double u) {
     return extras->transformed ? interval_constrain(extras->support[i], u)
@@ -45,10 +51,6 @@ metro_status extras_place(const metro_target *target, size_t i, double value, do
 
 /* Asks the user whether a callback has failed. */
 metro_status extras_fault(const target_extras *extras, metro_error *error);
-
-/* If the target wants all chains in one batch, runs a task for each group, as worker 0, and joins
- * their evaluations. Otherwise it runs none, and returns false. */
-bool run_groups_together(const metro_target *target, pool_task *task, void *context, size_t count);
 
 /* Checks the user's struct, and makes a deep copy of it in `pool`. */
 metro_status extras_from_callbacks(target_extras *extras, const metro_callbacks *callbacks,

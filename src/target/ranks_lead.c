@@ -213,11 +213,9 @@ static void use_threads(void *space, size_t most) {
     evaluator_use_threads(&work->lead->own, most);
 }
 
-/* The user's other callbacks would run on a fiber's small stack. */
 static bool run_together(void *space, pool_task *each, void *context, size_t count) {
     workspace *work = space;
-    const metro_callbacks *c = target_callbacks(work->form->target);
-    if (count < 2 || c->proposal_count || c->change || c->metric)
+    if (count < 2 || !target_suits_fibers(work->form->target))
         return false;
     work->gathers = true;
     bool done = fibers_run(each, context, count, serve, work);

@@ -9,6 +9,12 @@ def test_a_sound_model_says_what_was_checked_and_leaves_nothing(metrolane, mean_
     assert [path.name for path in Path().iterdir()] == ["my models"]
 
 
+def test_it_says_what_it_inferred(metrolane, mean_model):
+    Path("data.csv").write_text("Y\n1\n2\n")
+    said = metrolane("check", mean_model[0], "data.csv").stdout
+    assert said.startswith("inferred N = 2 (size of y)\ny is the column 'Y'\n")
+
+
 def test_faults_in_the_data_are_listed_together(metrolane):
     Path("model.stan").write_text("data { real<lower=0> a; real b; } parameters { real x; }")
     Path("data.json").write_text('{"a": -1, "b": null}')

@@ -167,6 +167,21 @@ def test_tables_with_the_same_columns(echo):
     assert echo(*words) == {"N": 2, "M": 1, "x": [1, 3], "y": [2, 4], "x_new": [5]}
 
 
+def test_a_listed_word_for_a_missing_value_is_a_level(echo):
+    echo.declare(GROUPS)
+    table = "g,u\nSA,3\nNA,1\nEU,2\nNA,1\n"
+    assert "if NA is a level, say --factor g=NA,..." in echo.refusal(a_csv=table)
+    assert "row 2 of column 'g' is missing" in echo.refusal("--factor=g", a_csv=table)
+    expected = {"N": 4, "J": 3, "g": [3, 1, 2, 1], "u": [1, 2, 3]}
+    assert echo("--factor=g=NA,...", a_csv=table) == expected
+    assert echo("--factor=g=NA,EU,SA", a_csv=table) == expected
+    assert echo("--factor=g=NA,...", a_csv=table.replace("SA", "9").replace("EU", "7")) == expected
+    assert "not among its levels" in echo.refusal("--factor=g=NA,EU", a_csv=table)
+    for gap in ("", "null"):
+        message = echo.refusal("--factor=g=NA,...", a_csv=f"{table}{gap},1\n")
+        assert "row 5 of column 'g' is missing" in message
+
+
 def test_a_c_model_asks_for_columns(metrolane, assert_mean):
     Path("m.c").write_text("""
         #include <metrolane.h>
@@ -185,6 +200,8 @@ def test_a_c_model_asks_for_columns(metrolane, assert_mean):
         }""")
     Path("a.csv").write_text("G;p;q\nb;1;2\na;3,5;4\n")
     assert_mean(metrolane.sample("m.c", "a.csv", "--columns", "X=p,q")["x.1"], 20 + 3.5 + 2)
+    done = metrolane("sample", "m.c", "a.csv", "--columns", "X=p,q", "--set", "x=1", status=1)
+    assert "'x' is given, but the model does not ask for it; did you mean 'X'?" in done.stderr
     Path("a.csv").write_text("G;p;q\nb;1;2\na;;4\n")
     done = metrolane("sample", "m.c", "a.csv", "--columns", "X=p,q", status=1)
     assert "row 2 of column 'p' is missing" in done.stderr

@@ -1,9 +1,11 @@
 /* The readers of run folders. An input changes one of a few sound folders and then uses it. It is a
- * byte for the folder, a byte for the use, a name, a zero byte and new content.
+ * byte for the folder, a byte for the use, and changes parted by SEPARATOR, each a name, a zero
+ * byte and new content.
  *
  * The name is a file's; or FILE:RECORD, and then the checksums are made to fit. With no content the
  * file or record goes. The record "state" is an image of the sampler's memory, which nothing but
  * the checksum vouches for, so it is only cut, lengthened or exchanged for another folder's. */
+#define _GNU_SOURCE /* NOLINT: for memmem. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -21,6 +23,7 @@
 #define RUN WORK "/run"
 
 enum { MOST_FILES = 12, MOST_EVALUATIONS = 3000, STEPS = 25 };
+static const char SEPARATOR[] = "\x1E\x1E\x1E\x1E";
 typedef enum use { SUMMARISE, REPORT, EXPORT, RESUME, EXTEND, USES } use;
 typedef enum target_kind { CALLBACKS, STAN, FORMULA, TARGET_KINDS } target_kind;
 
@@ -173,7 +176,9 @@ static void put_file(const char *name, const void *bytes, size_t size) {
 /* Writes a file of records again with one changed, and returns its new checksum. */
 static uint64_t put_record(const char *path, record changed) {
     mapped_file old = {0};
-    REQUIRE(!records_open(&old, path, NULL) && unlink(path) == 0);
+    if (records_open(&old, path, NULL))
+        return 0;
+    REQUIRE(unlink(path) == 0);
     int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRWXU);
     record_writer out;
     records_start(&out, file);
@@ -221,6 +226,19 @@ static void change(const sound_folder *folder, char *name, const uint8_t *conten
         put_input((record){"checksum/levels.json", &sum, sizeof sum});
 }
 
+static void make_changes(const sound_folder *folder, const uint8_t *at, const uint8_t *end) {
+    for (int count = 0; at < end && count < MOST_FILES; count++) {
+        const uint8_t *next = memmem(at, (size_t)(end - at), SEPARATOR, strlen(SEPARATOR));
+        size_t size = (size_t)((next ? next : end) - at);
+        char *name = fuzz_string(at, size);
+        size_t start = strlen(name) + 1;
+        if (start <= size)
+            change(folder, name, at + start, size - start);
+        free(name);
+        at = next ? next + strlen(SEPARATOR) : end;
+    }
+}
+
 static metro_status summarise(metro_error *error) {
     metro_levels *levels = metro_levels_of_folder(RUN, error);
     metro_summary *summary = levels ? metro_summary_of_folder(RUN, error) : NULL;
@@ -261,14 +279,12 @@ static metro_status go_on(target_kind kind, use what, metro_error *error) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     start_afresh();
-    const uint8_t *zero = size > 2 ? memchr(bytes + 2, 0, size - 2) : NULL;
-    if (!zero)
+    if (size < 2)
         return 0;
     const sound_folder *folder = &folders[bytes[0] % COUNT_OF(folders)];
     for (const struct sound_file *file = folder->files; *file->name; file++)
         put_file(file->name, file->bytes.chars, file->bytes.length);
-    char *name = fuzz_string(bytes + 2, (size_t)(zero - bytes - 2));
-    change(folder, name, zero + 1, (size_t)(bytes + size - zero - 1));
+    make_changes(folder, bytes + 2, bytes + size);
     use what = bytes[1] % USES;
     metro_error error = {0};
     if (what == SUMMARISE ? summarise(&error)
@@ -276,8 +292,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
                           : go_on(folder->kind, what, &error)) {
         fuzz_check_refusal(&error);
         REQUIRE(error.status != METRO_ERROR_MEMORY);
-        REQUIRE(bytes[2] || strstr(error.message, "no draws")); /* No name changes nothing. */
+        REQUIRE(size > 2 || strstr(error.message, "no draws"));
     }
-    free(name);
     return 0;
 }

@@ -27,7 +27,7 @@ DRAWS = "".join(f"{-t / 3},0.9,{t * 7 % 5}.5,{t % 3}\n" for t in range(12))
 
 
 def npy(kind: str, order: bool, shape: tuple[int, ...], values: bytes) -> bytes:
-    header = repr({"descr": kind, "fortran_order": order, "shape": shape}).encode()
+    header = repr({"descr": kind, "fortran_order": order, "shape": shape}).ljust(118).encode()
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header + values
 
 

@@ -1,18 +1,23 @@
 """Seeds for fuzz_runs.c: each file and record of the sound folders that it makes."""
 
 import itertools
+import json
+import math
 import struct
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from campaign import harness
+from seeds_data import npy
 
 USES = 5
+SEPARATOR = b"\x1e" * 4
 LONGEST = 4096
 
 FLAGS = [f"-max_len={LONGEST}", "-len_control=0"]
 WORDS = [
+    SEPARATOR,
     *(struct.pack("<Q", word) for word in (0, 1, 2, 9, 65536, 2**31, 2**61, 2**64 - 1)),
     *(struct.pack("<d", float(real)) for real in "0.5 -1 1e9 1e300 1e-300 inf nan".split()),
     *'null true -1 1e308 18446744073709551615 "running" "converged" "approximate" [] {}'.split(),
@@ -37,12 +42,26 @@ def changes(path: Path) -> Iterator[bytes]:
         yield name + b":" + record + b"\0" + inside[: 4 if record == b"state" else LONGEST]
 
 
+def other_shapes() -> Iterator[bytes]:
+    """Draws and a record that agree, which single changes seldom make them do."""
+    for shape in (0, 2**60, 1), (0, 65536, 1), (1, 1, 1), (9, 1, 3), (4, 17, 2):
+        names = ["lp__", "alpha.1", "divergent__"][: shape[2]]
+        record = {"format": 1, "status": "running", "chains": shape[1], "columns": names}
+        values = b"".join(struct.pack("<d", i * i % 7) for i in range(math.prod(shape)))
+        draws = b"draws.npy\0" + npy("<f8", False, shape, values)
+        yield b"run.json\0" + json.dumps(record).encode() + SEPARATOR + draws
+
+
 def seeds(program: Path) -> Iterator[bytes]:
     Path("empty").touch()
     subprocess.run([harness(program.parent, "runs"), "empty"], check=True, capture_output=True)
+    for use, change in itertools.product(range(USES), other_shapes()):
+        yield bytes([0, use]) + change
+    for folder in range(6):  # As another build would find it.
+        yield bytes([folder, 3 + folder % 2]) + b"checkpoint.bin:build\0"
     any_use, going_on = itertools.cycle(range(USES)), itertools.cycle([3, 4])
     for folder in sorted(Path("sound").iterdir()):
-        yield from (bytes([int(folder.name), use, 0]) for use in range(USES))
+        yield from (bytes([int(folder.name), use]) for use in range(USES))
         for path in sorted(folder.iterdir()):
             for change in changes(path):
                 name = change.split(b"\0")[0]

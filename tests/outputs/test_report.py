@@ -184,6 +184,10 @@ def test_levels_label_their_elements_and_stay_text(metrolane):
     names = {f"alpha.{i + 1} {level}" for i, level in enumerate(page.texts("li"))}
     assert set(page.variables) == names | {"lp__"}
     assert names < set(page.texts("th"))
+
+    Path("run/levels.json").write_text('[{"source": "g", "lab')
+    metrolane("report", "run")
+    assert "The levels cannot be shown: run/levels.json:1:" in Path("run/report.html").read_text()
     assert page.texts("b") == []
 
 

@@ -44,6 +44,11 @@ def test_refused(stan, case):
     assert message in stan.error(source)
 
 
+def test_a_file_that_includes_itself_is_refused(metrolane):
+    Path("m.stan").write_text('#include "m.stan"\n')
+    assert "over 32 deep" in metrolane("check", "m.stan", status=1).stderr
+
+
 def test_comparisons_that_double_at_each_level_are_refused(metrolane):
     formula = "0 < (" * 40 + "x" + ") < 1" * 40
     assert "over the limit" in metrolane("sample", "--density", formula, status=1).stderr

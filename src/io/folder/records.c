@@ -177,9 +177,12 @@ const char *record_text(record found) {
     return found.size && !chars[found.size - 1] ? chars : NULL;
 }
 
+uint64_t word_of(record found) {
+    return found.size == WORD ? *(const uint64_t *)found.bytes : 0;
+}
+
 uint64_t record_word(const mapped_file *file, const char *name) {
-    const uint64_t *word = record_of_size(file, name, WORD);
-    return word ? *word : 0;
+    return word_of(record_find(file, name));
 }
 
 void record_read_fields(const mapped_file *file, const word_field *fields, size_t count,

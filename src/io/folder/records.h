@@ -68,6 +68,7 @@ const char *records_next(const mapped_file *file, const char *prefix, record *at
 record record_find(const mapped_file *file, const char *name);
 const void *record_of_size(const mapped_file *file, const char *name, size_t size); /* Or NULL. */
 const char *record_text(record found);                                              /* Or NULL. */
+uint64_t word_of(record found);                                                     /* Or 0. */
 uint64_t record_word(const mapped_file *file, const char *name);                    /* Or 0. */
 
 void record_read_fields(const mapped_file *file, const word_field *fields, size_t count,

@@ -4,7 +4,7 @@
 
 #include "io/folder/records.h"
 
-enum { RUN_FORMAT = 1 };
+enum { RUN_FORMAT = 1, MOST_RUN_CHAINS = 1 << 16 };
 
 #define DRAWS_FILE "draws.npy"
 #define JUDGED_FILE "judged.npy"

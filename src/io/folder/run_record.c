@@ -182,6 +182,8 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
     if (result->temperatures > METRO_MOST_TEMPERATURES)
         return fail(error, METRO_ERROR_DATA, "%s: \"temperatures\" is over %d", path,
                     METRO_MOST_TEMPERATURES);
+    if (result->chains > MOST_RUN_CHAINS)
+        return fail(error, METRO_ERROR_DATA, "%s: \"chains\" is over %d", path, MOST_RUN_CHAINS);
     if (r.names.count == 0)
         return fail(error, METRO_ERROR_DATA, "%s: \"columns\" is missing or empty", path);
     result->columns = r.names.at;

@@ -146,7 +146,7 @@ static metro_status verify_files(saved_run *run, metro_error *error) {
     }
     const char *name;
     for (record at = {0}; (name = records_next(&run->inputs_file, "checksum/", &at));)
-        TRY(verify_file(run, name, record_word(&run->inputs_file, at.name), error));
+        TRY(verify_file(run, name, word_of(at), error));
     return METRO_OK;
 }
 

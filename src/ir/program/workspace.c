@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/cutoff.h"
+#include "base/memory.h"
 #include "base/stack.h"
 
 enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4 };
@@ -16,7 +16,7 @@ static const double COST_FOR_PARTS = 1e6;
 
 /* Pages that are never touched cost nothing, so a region can be generous. */
 bool region_enlarge(region *r) {
-    size_t most = (size_t)sysconf(_SC_PHYS_PAGES) / 2 * (size_t)sysconf(_SC_PAGESIZE);
+    size_t most = memory_size() / 2 / sizeof(lanes) * sizeof(lanes);
     size_t size = r->size ? r->size * REGION_GROWTH : FIRST_REGION_BYTES;
     if (r->size >= most)
         return false;
