@@ -183,6 +183,12 @@ def cut_off_by_rounding():
     return Case("parameters { real<lower=0, upper=1> p; } model { target += -log1m(p); }", {})
 
 
+def timestamp():
+    """The log density starts at -1e24, where rounding is far larger than any small step's gain."""
+    model = "parameters { real a; real t; } model { a ~ std_normal(); t ~ normal(1.7e12, 1); }"
+    return Case(model, {"a": quantiles(stats.norm), "t": quantiles(stats.norm(1.7e12))})
+
+
 def huge_cauchy():
     model = "parameters { real a; real b; } model { a ~ std_normal(); b ~ cauchy(1e15, 1e14); }"
     return Case(model, {"b": quantiles(stats.cauchy(1e15, 1e14))})
@@ -193,7 +199,7 @@ def steep_beta():
     return Case(model, {"p": quantiles(stats.beta(0.1, 0.1))})
 
 
-MUST_PASS = [cauchy, scales, unscaled_regression]
+MUST_PASS = [cauchy, scales, unscaled_regression, timestamp]
 HEAVY = [ten_cauchys, joint_cauchy]
 NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds, huge_cauchy, steep_beta]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
