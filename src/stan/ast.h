@@ -172,6 +172,7 @@ struct stan_function {
 
     /* A generic library function has a copy for each set of types, and for each callback. */
     LIST(stan_function *) copies;
+    bool is_copy;
     symbol *callback, *callback_name;
     int extra_count; /* Of the last formals, which go to the callback. */
 };

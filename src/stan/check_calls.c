@@ -6,13 +6,15 @@
 
 static bool is_allowed(const checker *k, const stan_expr *call, const char *name,
                        const char **rule) {
-    if (has_suffix(name, "_rng")) {
+    bool is_random = has_suffix(name, "_rng"), uses_target = has_suffix(name, "_lp") || strcmp(name, "target") == 0;
+    *rule = "outside the sizes of what a run saves";
+    if (k->needs_data && (is_random || uses_target || has_suffix(name, "_jacobian")))
+        return false;
+    if (is_random) {
         *rule = "in transformed data, in generated quantities and in _rng functions";
-        return !k->needs_data &&
-               (k->block == BLOCK_TRANSFORMED_DATA || k->block == BLOCK_GENERATED_QUANTITIES ||
-                in_function_ending(k, "_rng"));
+        return k->block == BLOCK_TRANSFORMED_DATA || k->block == BLOCK_GENERATED_QUANTITIES || in_function_ending(k, "_rng");
     }
-    if (has_suffix(name, "_lp") || strcmp(name, "target") == 0) {
+    if (uses_target) {
         *rule = "in transformed parameters, in the model and in _lp functions";
         return k->block == BLOCK_TRANSFORMED_PARAMETERS || k->block == BLOCK_MODEL ||
                in_function_ending(k, "_lp");
@@ -157,7 +159,7 @@ stan_type check_call(checker *k, stan_expr *call) {
     expand_glm(k, call);
     expand_cdf(k, call);
     if (!call->name->functions.count || (has_suffix(written, "__") && !in_library(call->where))) {
-        if (!call->name->was_skipped)
+        if (!call->name->was_skipped || !k->c->error_count)
             report(k->c, call->where, "the function '%s' is unknown, or not supported yet%s",
                    written, suggest(k->program, written, true));
         return (stan_type){0};

@@ -20,7 +20,7 @@ static stan_type check_name(checker *k, stan_expr *expr) {
     const char *name = expr->name->text;
     stan_variable *variable = expr->variable = expr->name->variable;
     if (!variable) {
-        if (expr->name->was_skipped)
+        if (expr->name->was_skipped && k->c->error_count)
             return unknown;
         if (expr->name->functions.count)
             report(k->c, expr->where, "'%s' is not declared, except as a function", name);

@@ -47,7 +47,7 @@ void check_library_function(stan_program *program, stan_function *function) {
     parse_library_body(program, function);
     check_function(program, function);
     compilation *c = program->c;
-    if (c->error_count && program->user_call && !function->callback) {
+    if (c->error_count && program->user_call && function->is_copy && !function->callback) {
         c->report.length = 0; /* It would speak of the library's insides. */
         c->error_count = 0;
         report(c, program->user_call->where, "'%s' does not take (%s)",

@@ -81,6 +81,11 @@ static int broadcast_cost(match *m, stan_type formal, stan_type actual) {
     return m->mapped.base ? COST_BROADCAST + direct_cost(m, formal, element) : NO_MATCH;
 }
 
+/* The old solvers have fixed arguments for their callback, and are overloaded on the rest. */
+static bool takes_extras(const stan_function *function) {
+    return takes_callback(function) && !strstr(function->name->text, "integrate_ode");
+}
+
 /* A user's function changes nothing in the library. */
 static bool is_visible(const stan_function *function, const stan_expr *call) {
     return in_library(function->where) || call->is_callback ||
@@ -92,7 +97,7 @@ static match try_function(stan_function *function, const stan_expr *call) {
     match m = {.function = function,
                .cost = is_visible(function, call) ? in_library(function->where) : NO_MATCH};
     int extra = args.count - function->formals.count;
-    m.cost += extra == 0 ? 0 : extra > 0 && takes_callback(function) ? COST_BROADCAST : NO_MATCH;
+    m.cost += extra == 0 ? 0 : extra > 0 && takes_extras(function) ? COST_BROADCAST : NO_MATCH;
     for (int i = 0; i < function->formals.count && m.cost < NO_MATCH; i++) {
         stan_type formal = function->formals.at[i]->type, actual = args.at[i]->type;
         int cost = direct_cost(&m, formal, actual);
@@ -163,6 +168,7 @@ static stan_function *specialise(checker *k, const match *m, stan_expr *call) {
     arena *pool = &k->c->pool;
     stan_function *generic = m->function, *copy = arena_copy(pool, generic, sizeof *generic);
     int first = takes_callback(generic);
+    copy->is_copy = true;
     copy->formals.at = NULL;
     copy->formals.count = 0;
     copy->result = generic->result.base == STAN_ANY ? result_of(m) : generic->result;

@@ -3,6 +3,7 @@
 import pytest
 
 X = "parameters { real x; }"
+OLD_ODE = "functions { real f(real t) { return t; } }"
 
 PROGRAMS = [
     (f"{X} model {{ x ~ normal(0, 1)@\n}}", "expected ';'"),
@@ -28,6 +29,10 @@ PROGRAMS = [
     ("parameters { real sigma; } model { target += @Sigma; }", "did you mean 'sigma'?"),
     (f"{X} model {{ x ~ @normal(0); }}", "does not take (real, int)"),
     (f"{X} model {{ [[x]] ~ @multi_normal([0], [[1]]); }}", "does not take (matrix, row_vector,"),
+    (
+        f"{OLD_ODE} {X} model {{ target += @integrate_ode(f, {{x}}, 0, {{1}}, {{x}}, {{1}}, {{1}}, {{1}}); }}",
+        "'integrate_ode' does not take",
+    ),
     (f"{X} model {{ x ~ @poisson(1); }}", "it takes (int, real)"),
     ("parameters { vector[2] v; } model { target += v @* v; }", "put a '.' before"),
     ("parameters { vector[2] v; } model { target += @v[1, 2]; }", "at most 1 indexes"),
@@ -41,6 +46,7 @@ PROGRAMS = [
     (f"{X} model {{ @break; }}", "belongs in a loop"),
     (f"{X} generated quantities {{ @x ~ normal(0, 1); }}", "belongs in the model"),
     (f"{X} generated quantities {{ int n = 2; vector[@n] v; }}", "data alone"),
+    (f"{X} transformed parameters {{ vector[to_int(@target())] v; }}", "outside the sizes"),
     ("parameters { int @n; }", "must be real"),
     ("parameters { real @lp__; }", "reserved"),
     ("transformed data { int n = @3000000000; }", "too large for an int"),
@@ -147,3 +153,8 @@ def test_empty_data_may_be_left_out_or_lose_their_inner_sizes(stan):
 def test_line_ends_and_a_byte_order_mark_change_nothing(stan):
     source = f"\ufeff// caf\u00e9\r\n{X}\r// old\rmodel {{\r\n\ttarget += y;\r\n}}"
     assert "model.stan:5:12: 'y' is not declared" in stan.error(source)
+
+
+def test_data_are_not_checked_against_a_block_that_lost_a_size(stan):
+    files = stan.write("data { int<lower=> N; vector[N] y; }", {"N": 1, "y": [1]})
+    assert "expected an expression" in stan.program("check", *files, status=1).stderr

@@ -161,3 +161,13 @@ def test_a_users_overload_neither_hides_nor_changes_the_library(stan):
         return cdf + 7 + 100 * x - math.log1p(math.exp(-x)) + x + 2 * x - math.exp(2 * x)
 
     stan.assert_density(source, reference, [0.3])
+
+
+def test_binomial_tails_have_their_slopes_at_the_ends(stan):
+    source = """parameters { vector[4] p; } model {
+      target += binomial_lcdf(0 | 5, p[1]) + binomial_lccdf(4 | 5, p[2]);
+      target += binomial_lcdf(2 | 5, p[3]) + binomial_lccdf(2 | 5, p[4]);
+    }"""
+    values, gradients = stan.logp(source, [[0, 1, 0, 1]])
+    assert values[0] == 0
+    assert gradients[0] == pytest.approx([-5, 5, 0, 0])

@@ -26,11 +26,12 @@ array[] int bernoulli_logit_glm_rng(any x, sequence alpha, sequence beta) {
   return bernoulli_logit_rng(alpha + x * beta);
 }
 
-// The log chance of at least `needed` successes.
+// The log chance of at least `needed` successes. Only the chance of all has a slope where it is 1.
 real binomial_tail__(real needed, int trials, real p, int side) {
   trials__(trials);
   chance__(p);
   if (needed <= 0 || needed > trials) return log(needed <= 0);
+  if (needed == trials) return trials * (side > 0 ? log(p) : log1m(p));
   return log_inc_beta__(needed, trials - needed + 1, side * log_odds__(p));
 }
 real binomial_lpmf(int n, int trials, real p) {
