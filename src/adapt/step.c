@@ -61,13 +61,10 @@ void tuner_carry(carrier *c, step_tuner *tuner, const ensemble *all) {
     CARRY_ARRAY(c, tuner->searches, all->slot_count);
 }
 
-/* Far from a narrow peak the log density is so large that its rounding swamps the ratio of a small
- * step. That must not be taken for a step that is too long. */
 static lanes acceptance_probability(const group *chains, size_t slot) {
-    static const double ROUNDING = 1e-14;
     lanes probability;
     FOR_LANES (k) {
-        double noise = ROUNDING * fabs(chains->now.log_density->at[k]);
+        double noise = rounding_noise(chains->now.log_density->at[k]);
         double ratio = chains->log_ratios[slot].at[k] + noise;
         probability.at[k] = ratio < 0 ? ratio : 0;
     }

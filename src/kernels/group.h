@@ -2,6 +2,8 @@
 #ifndef METRO_KERNELS_GROUP_H
 #define METRO_KERNELS_GROUP_H
 
+#include <math.h>
+
 #include "base/try.h"
 #include "kernels/archive.h"
 #include "kernels/preconditioner.h"
@@ -98,6 +100,13 @@ lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
 static inline void group_count_hopeless(group *chains, int lane) {
     chains->count.hopeless++;
     chains->count.rough_heights += chains->now.log_density->at[lane];
+}
+
+/* Far from a narrow peak the log density can be so large that its rounding swamps the log ratio of
+ * a small step, which would then seem too long. This is what to forgive. It is 0 wherever a ratio
+ * means anything. */
+static inline double rounding_noise(double log_density) {
+    return fabs(log_density) > 1e15 ? 1e-14 * fabs(log_density) : 0;
 }
 
 /* A trajectory whose energy rises by more has diverged. */

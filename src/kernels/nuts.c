@@ -118,6 +118,7 @@ static void plant(forest *all, const group *chains, int lane) {
     const lanes *momentum = momentum_of(all, each->number);
     tree_plant(&each->tree, momentum, random);
     each->root_energy = momentum[all->dim].at[lane] / 2 - all->edge->at[lane];
+    each->root_energy += rounding_noise(each->root_energy);
     each->acceptance = 0;
     each->steps = 0;
     all->growing |= 1U << lane;

@@ -66,6 +66,17 @@ static bool explain_parameter(const metro_run *run, size_t p, bool is_suspect, t
     return true;
 }
 
+static bool explain_swamped(const metro_run *run, text *out) {
+    double height = metro_summary_row(run->summary, 0)->q50;
+    bool swamped = rounding_noise(height) > 0;
+    if (swamped)
+        text_format(out,
+                    "The log density is %.3g, so large that rounding hides its changes. Leave out "
+                    "a large constant, or check the units of the data and the starting point.\n",
+                    height);
+    return swamped;
+}
+
 /* The user's own proposals may stand for anything, such as a state that is discrete. */
 bool explain_improper(const metro_run *run, bool looks_sound, text *out) {
     if (looks_sound && run->all.moves->kernel == &mh_kernel)
@@ -75,11 +86,8 @@ bool explain_improper(const metro_run *run, bool looks_sound, text *out) {
     bool found = false;
     for (size_t p = 0; !found && p < run->store.parameters; p++)
         found = explain_parameter(run, p, is_suspect, out);
-    double height = metro_summary_row(run->summary, 0)->q50;
-    if (!found && height > EDGE)
-        text_format(out, "The log density ran away, to %.3g.", height);
-    else if (!found)
-        return false;
+    if (!found)
+        return explain_swamped(run, out);
     text_format(out, " The target is probably improper: %s.\n",
                 run->all.target->extras
                     ? "check that the function gives the log of a density, and uses every parameter"

@@ -92,6 +92,11 @@ def test_an_improper_posterior_never_passes(metrolane, make):
     metrolane("sample", *make().write(Path("case")), "--seed", 1, status=(1, 3))
 
 
+def test_a_log_density_that_rounding_swamps_is_refused(metrolane):
+    run = metrolane.sample("--log-density", "-(x^2 + 1e18) / 2", status=3)
+    assert "rounding hides its changes" in run.record["verdict"]
+
+
 @pytest.mark.parametrize("chains", [1, 3, 16, 256])
 def test_any_number_of_chains_is_judged_sensibly(metrolane, chains):
     case = known_answers.unscaled_regression()
