@@ -61,7 +61,7 @@ column_workspace *column_workspace_new(draws_view draws, const double *scores, s
             ((count / LANES + 1) | 1) * LANES, /* An odd number of lines spreads cache sets. */
         .scores = scores,
         .mixer = {.loops = SIMD_PICK(series_loops, level),
-                  .transform_loops = SIMD_PICK(series_loops, transform_level(level, draws.chains)),
+                  .fourier = SIMD_PICK(fourier_loops, transform_level(level, draws.chains)),
                   .x = {.length = draws.draws / 2, .chains = count ? 2 * draws.chains : 0}},
     };
     size_t columns = draws.columns < COLUMN_BLOCK ? draws.columns : COLUMN_BLOCK;

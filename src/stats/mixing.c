@@ -96,8 +96,7 @@ static bool transform_pays(const lag_source *source, size_t most_lags) {
 
 static void extend_products(lag_source *source) {
     const mixer *m = source->m;
-    if (transform_pays(source, MOST_DIRECT_LAGS) &&
-        m->transform_loops->all_lag_products(m->x, m->sums)) {
+    if (transform_pays(source, MOST_DIRECT_LAGS) && m->fourier->all_lag_products(m->x, m->sums)) {
         source->known = m->x.length;
     } else {
         m->loops->lag_products(m->x, source->known, m->sums + source->known);

@@ -5,7 +5,8 @@
 #include "stats/series.h"
 
 typedef struct mixer {
-    const series_loops *loops, *transform_loops;
+    const series_loops *loops;
+    const fourier_loops *fourier;
     series x;
     double *means;  /* Room for LANES * chains. */
     double *sums;   /* Room for length + LAGS_AT_ONCE. */

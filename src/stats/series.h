@@ -31,13 +31,17 @@ typedef struct series_loops {
     /* The sums over chains and times of x[t] x[t + k], for LAGS_AT_ONCE lags k from `lag`. */
     void (*lag_products)(series x, size_t lag, double *sums);
 
-    /* The same for every lag below the length, by Fourier transform. False if memory runs out. */
-    bool (*all_lag_products)(series x, double *sums);
-
     /* How many bits are set both at some place and `shift` places on. A zero word follows. */
     size_t (*count_bit_pairs)(const uint64_t *bits, size_t words, size_t shift);
 } series_loops;
 
 SIMD_DECLARE(series_loops, series_loops);
+
+typedef struct fourier_loops {
+    /* As lag_products, for every lag below the length. False if memory runs out. */
+    bool (*all_lag_products)(series x, double *sums);
+} fourier_loops;
+
+SIMD_DECLARE(fourier_loops, fourier_loops);
 
 #endif

@@ -1,15 +1,8 @@
+/* Making a summary, and reading it. */
 #include "stats/table.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#include "stats/ranks.h"
-
-/* With less work than this for each, threads cost more than they save. */
-enum { VALUES_PER_THREAD = 32768 };
-
-/* The draws of one column that all threads together may hold, at about 110 bytes each. */
-enum { MOST_DRAWS_AT_WORK = 1 << 20 };
 
 static bool is_samplers_own(const char *name) {
     size_t length = strlen(name);
@@ -53,121 +46,13 @@ metro_summary *summary_new(const char *const *names, size_t columns, int threads
     return NULL;
 }
 
-static void release_scratch(metro_summary *summary) {
-    for (size_t t = 0; summary->workspaces && t < summary->threads; t++) {
-        free(summary->workspaces[t]);
-        summary->workspaces[t] = NULL;
-    }
-    pool_stop(summary->pool);
-    summary->pool = NULL;
-    free(summary->scores);
-    summary->scores = NULL;
-}
-
 void metro_summary_free(metro_summary *summary) {
     if (!summary)
         return;
-    release_scratch(summary);
+    table_release_scratch(summary);
     arena_free(&summary->memory);
     free(summary->verdict);
     free(summary);
-}
-
-metro_status table_follow(metro_summary *summary, draws_view draws, metro_error *error) {
-    if (draws.draws == summary->draws && draws.chains == summary->chains)
-        return METRO_OK;
-    if (draws.chains == 0 || draws.chains > INT32_MAX || draws.draws > INT32_MAX / draws.chains)
-        return fail(error, METRO_ERROR_USAGE,
-                    "a summary takes at least one chain and at most %d draws in all, not %zu "
-                    "chains of %zu",
-                    INT32_MAX, draws.chains, draws.draws);
-    release_scratch(summary);
-    summary->draws = draws.draws;
-    summary->chains = draws.chains;
-    for (size_t i = 0; i < summary->shown_count; i++)
-        summary->missing[summary->shown[i]] = true;
-    return METRO_OK;
-}
-
-static size_t useful_threads(const metro_summary *summary, draws_view draws) {
-    size_t by_blocks = (summary->shown_count + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
-    size_t by_values = 1 + summary->shown_count * draws.draws * draws.chains / VALUES_PER_THREAD;
-    size_t useful = by_blocks < by_values ? by_blocks : by_values;
-    size_t by_memory = MOST_DRAWS_AT_WORK / (draws.draws * draws.chains + 1) + 1;
-    useful = useful < by_memory ? useful : by_memory;
-    return useful < summary->threads ? useful : summary->threads;
-}
-
-static bool prepare_scratch(metro_summary *summary, draws_view draws, size_t threads) {
-    if (threads > 1 && !summary->pool)
-        summary->pool = pool_start(threads);
-    size_t ranked = ranked_count(draws);
-    if (ranked && !summary->scores && !(summary->scores = normal_scores_new(ranked)))
-        return false;
-    for (size_t t = 0; t < threads; t++) {
-        if (!summary->workspaces[t])
-            summary->workspaces[t] = column_workspace_new(draws, summary->scores, summary->level);
-        if (!summary->workspaces[t])
-            return false;
-    }
-    return true;
-}
-
-typedef struct fill_job {
-    metro_summary *summary;
-    draws_view draws;
-    size_t first, end;
-    size_t offset; /* The column with which `draws` begins. */
-} fill_job;
-
-static void fill_block(void *context, size_t block, size_t thread) {
-    const fill_job *job = context;
-    metro_summary *summary = job->summary;
-    size_t start = job->first + block * COLUMN_BLOCK;
-    size_t end = start + COLUMN_BLOCK < job->end ? start + COLUMN_BLOCK : job->end;
-    for (size_t stop = start; start < end; start = ++stop) {
-        for (; stop < end && summary->missing[stop]; stop++)
-            summary->missing[stop] = false;
-        if (stop > start)
-            describe_columns(summary->workspaces[thread], job->draws, start - job->offset,
-                             stop - start, summary->rows + start);
-    }
-}
-
-metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
-                        metro_error *error) {
-    while (first < end && !summary->missing[first])
-        first++;
-    if (first == end)
-        return METRO_OK;
-    if (chains_are_long(draws))
-        return table_fill_long(summary, draws, first, end, error);
-    size_t blocks = (end - first + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
-    size_t threads = blocks > 1 ? useful_threads(summary, draws) : 1;
-    if (!prepare_scratch(summary, draws, threads))
-        return fail_memory(error);
-    size_t width = draws_panel_width(draws) / COLUMN_BLOCK * COLUMN_BLOCK;
-    width = width && width < end - first ? width : end - first;
-    bool copies = blocks > 1 && draws_panel_width(draws) >= 2 * (size_t)COLUMN_BLOCK;
-    double *panel = copies ? malloc(draws.draws * draws.chains * width * sizeof *panel) : NULL;
-    for (size_t count; first < end; first += count) {
-        count = panel && width < end - first ? width : end - first;
-        fill_job job = {summary, draws, first, first + count, panel ? first : 0};
-        if (panel && memchr(summary->missing + first, true, count))
-            job.draws = draws_copy_panel(draws, first, count, panel);
-        pool_run(threads > 1 ? summary->pool : NULL, fill_block, &job,
-                 (count + COLUMN_BLOCK - 1) / COLUMN_BLOCK);
-    }
-    free(panel);
-    return METRO_OK;
-}
-
-metro_status summary_complete(metro_summary *summary, draws_view draws, metro_error *error) {
-    metro_status status = table_follow(summary, draws, error);
-    if (!status)
-        status = table_fill(summary, draws, 0, summary->columns, error);
-    release_scratch(summary);
-    return status;
 }
 
 metro_status summary_set_verdict(metro_summary *summary, bool passes, const char *verdict,

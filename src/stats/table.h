@@ -56,6 +56,8 @@ metro_status table_follow(metro_summary *summary, draws_view draws, metro_error 
 metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
                         metro_error *error);
 
+void table_release_scratch(metro_summary *summary);
+
 /* long_chains.c: the same, for more draws than are worth sorting. */
 bool chains_are_long(draws_view draws);
 metro_status table_fill_long(metro_summary *summary, draws_view draws, size_t first, size_t end,
