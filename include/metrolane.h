@@ -264,6 +264,12 @@ typedef struct metro_target metro_target;
 metro_target *metro_target_from_model(const metro_model *model, const metro_data *data,
                                       uint64_t seed, metro_error *error);
 
+/* The same, but it gives up with an error in a loop of the model that is still going on when
+ * `*interrupt` is set or `max_time` seconds are over. They may be NULL and 0. */
+metro_target *metro_target_from_model_until(const metro_model *model, const metro_data *data,
+                                            uint64_t seed, const volatile sig_atomic_t *interrupt,
+                                            double max_time, metro_error *error);
+
 /* Copies the struct and the arrays that it points to, but not what `user` points to. */
 metro_target *metro_target_from_callbacks(const metro_callbacks *callbacks, metro_error *error);
 

@@ -59,4 +59,7 @@ PyObject *list_of_texts(const char *const *texts, size_t count);
 /* For metro_model_set_printer: writes to sys.stdout. */
 void print_lines(const char *lines, void *user);
 
+/* What Ctrl-C sets after watch_interrupts(); NULL if it is not `watched`. */
+const volatile sig_atomic_t *interrupt_flag(bool watched);
+
 #endif

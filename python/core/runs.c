@@ -9,6 +9,10 @@ static void on_interrupt(int Py_UNUSED(signal)) {
     PyErr_SetInterrupt(); /* NOLINT: it is documented as safe in a handler. */
 }
 
+const volatile sig_atomic_t *interrupt_flag(bool watched) {
+    return watched ? &interrupted : NULL;
+}
+
 /* The next signal.signal(SIGINT, ...) undoes this. */
 FUNCTION(watch_interrupts) {
     (void)args;
@@ -54,7 +58,7 @@ static int to_attention(PyObject *pair, void *pointer) {
     if (!PyArg_ParseTuple(pair, "Op", &options->user, &watched))
         return 0;
     options->on_progress = on_progress;
-    options->interrupt = watched ? &interrupted : NULL;
+    options->interrupt = interrupt_flag(watched);
     return 1;
 }
 

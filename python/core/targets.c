@@ -54,11 +54,13 @@ FUNCTION(target_from_model) {
     metro_model *model;
     metro_data *data;
     unsigned long long seed;
+    int watched;
     metro_target *target;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&O&K", to_model, &model, to_data, &data, &seed))
+    if (!PyArg_ParseTuple(args, "O&O&Kp", to_model, &model, to_data, &data, &seed, &watched))
         return NULL;
-    WITHOUT_GIL(target = metro_target_from_model(model, data, seed, &error));
+    WITHOUT_GIL(target = metro_target_from_model_until(model, data, seed, interrupt_flag(watched),
+                                                       0, &error));
     return wrap(TARGET, target, NULL, &error);
 }
 

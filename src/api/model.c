@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/arguments.h"
+#include "base/cutoff.h"
 #include "formula/formula.h"
 #include "io/folder/inputs.h"
 #include "stan/stan.h"
@@ -194,4 +195,13 @@ metro_target *metro_target_from_model(const metro_model *model, const metro_data
     metro_target_free(target);
     fail_memory(error);
     return NULL;
+}
+
+metro_target *metro_target_from_model_until(const metro_model *model, const metro_data *data,
+                                            uint64_t seed, const volatile sig_atomic_t *interrupt,
+                                            double max_time, metro_error *error) {
+    cutoff outer = cutoff_swap(cutoff_after(interrupt, seconds_now(), max_time));
+    metro_target *target = metro_target_from_model(model, data, seed, error);
+    cutoff_swap(outer);
+    return target;
 }

@@ -35,8 +35,7 @@ static metro_status open_with_files(metro_run *run, const metro_target *target,
 
 /* Lets a model that is in an endless loop know when to give up. Returns the cutoff to restore. */
 static cutoff cut_off_by(const metro_options *options, double started) {
-    return cutoff_swap(
-        (cutoff){options->interrupt, options->max_time > 0 ? started + options->max_time : 0});
+    return cutoff_swap(cutoff_after(options->interrupt, started, options->max_time));
 }
 
 static metro_run *empty_run(metro_error *error) {

@@ -12,6 +12,12 @@ typedef struct cutoff {
 
 double seconds_now(void);
 
+/* With 0 seconds there is no deadline. */
+static inline cutoff cutoff_after(const volatile sig_atomic_t *interrupt, double start,
+                                  double seconds) {
+    return (cutoff){interrupt, seconds > 0 ? start + seconds : 0};
+}
+
 cutoff cutoff_now(void);
 /* Sets the calling thread's cutoff, and returns the one before. */
 cutoff cutoff_swap(cutoff fresh);

@@ -52,8 +52,10 @@ exit_status check_files(const request *r) {
                         "formula, put it all in quotes",
                         r->files[0]);
     if (r->formula && r->data_option_count > 0)
-        return complain(EXIT_USAGE, "a formula takes no data, so it has no use for --%s; write the numbers into it",
-                        r->data_options[0].name);
+        return complain(
+            EXIT_USAGE,
+            "a formula takes no data, so it has no use for --%s; write the numbers into it",
+            r->data_options[0].name);
     if (r->formula)
         return EXIT_DONE;
     if (r->file_count == 0)
@@ -84,8 +86,9 @@ metro_target *make_target(const request *r, metro_error *error) {
     if (model)
         metro_model_set_printer(model, print_model_lines, NULL);
     metro_data *data = model ? load_data(r, error) : NULL;
-    metro_target *target =
-        data ? metro_target_from_model(model, data, r->options.seed, error) : NULL;
+    metro_target *target = data ? metro_target_from_model_until(model, data, r->options.seed, NULL,
+                                                                r->options.max_time, error)
+                                : NULL;
     metro_data_free(data);
     metro_model_free(model);
     return target;

@@ -114,7 +114,8 @@ struct model_frame {
     char *scratch, *scratch_end, *tape, *tape_end;
     unsigned long stack_end;
     /* The passes and calls until the host must attend, and what it notes when it does. */
-    int patience, stopped_at;
+    long patience;
+    int stopped_at;
     double busy_since, longest_seconds;
     /* In a loop that runs in parts: this vector's place in its group, and how far ahead to fetch.
      */
@@ -125,8 +126,8 @@ struct model_frame {
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-#define ATTEND(site)                                                                               \
-    if (UNLIKELY(--frame->patience < 0) && !frame->host->attend(frame, site))                      \
+#define ATTEND(site, passes)                                                                       \
+    if (UNLIKELY((frame->patience -= (passes)) < 0) && !frame->host->attend(frame, site))          \
     return MODEL_STOPPED
 
 /* The C compiler cannot see through an empty asm, so it cannot fuse what lies on either side. */

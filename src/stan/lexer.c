@@ -3,18 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/ascii.h"
+
 /* Each include counts for some bytes of its own, so that empty files cannot multiply without end.
  */
 enum { MAX_INCLUDE_DEPTH = 32, INCLUDE_OVERHEAD = 1024 };
-
-/* Not those of <ctype.h>, which follow the locale. */
-static bool is_digit(char x) {
-    return x >= '0' && x <= '9';
-}
-
-static bool is_letter(char x) {
-    return (x >= 'a' && x <= 'z') || (x >= 'A' && x <= 'Z');
-}
 
 static bool continues_word(char x) {
     return is_letter(x) || is_digit(x) || x == '_';

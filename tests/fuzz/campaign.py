@@ -2,7 +2,8 @@
 
 Target NAME is fuzz_NAME.c. Beside it, seeds_NAME.py has `seeds(program)`, which yields the first
 inputs and may run the command line in the current folder, and may have `WORDS`, a dictionary for
-the mutator, and `FLAGS` for libFuzzer. What a campaign learns and finds stays in BUILD/fuzz/NAME.
+the mutator, `FLAGS` for libFuzzer, and `afterwards(build)`, a further check of the corpus. What a
+campaign learns and finds stays in BUILD/fuzz/NAME.
 """
 
 import argparse
@@ -74,6 +75,8 @@ def main() -> None:
             os.chdir(folder)
             if not fuzz(arguments.build, target, arguments.seconds):
                 sys.exit(f"{target}: the input that failed is in {arguments.build}/fuzz/{target}")
+            if afterwards := getattr(recipe(target), "afterwards", None):
+                afterwards(arguments.build)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import check_programs
 import seeds_stan
 
 FLAGS = ["-max_len=300", "-mutate_depth=3", "-len_control=0", "-entropic=0"]
@@ -17,3 +18,7 @@ def seeds(program: Path) -> Iterator[bytes]:
     for name, value in {"N": "2", "a": "x", "v": "[x, y]'"}.items():
         plain = [re.sub(rf"\b{name}\b", value, call) for call in plain]
     return (text.encode() for text in (*written, *plain))
+
+
+def afterwards(build: Path) -> None:
+    check_programs.check(build, "formula", runs=20)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import check_programs
+
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "src" / "stan" / "library"
 FLAGS = ["-max_len=2500", "-mutate_depth=3", "-len_control=0", "-entropic=0"]
@@ -114,3 +116,7 @@ def written_programs() -> Iterator[str]:
 
 def seeds(program: Path) -> Iterator[bytes]:
     return (text.encode() for text in (*written_programs(), *library_programs()))
+
+
+def afterwards(build: Path) -> None:
+    check_programs.check(build, "stan", runs=40)

@@ -60,6 +60,13 @@ def test_ctrl_c_does_not_wait_for_a_slow_function():
         ml.sample(stuck, params=1, vectorized=True, warmup=100, draws=1000)
 
 
+def test_ctrl_c_ends_an_endless_loop_in_transformed_data():
+    model = ml.Model("transformed data { int n = 0; while (n >= 0) n = (n + 1) % 5; }")
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.bind()
+
+
 def test_a_handler_of_the_users_own_is_left_in_charge(groups, cities):
     def refuse(*_):
         raise TimeoutError

@@ -3,7 +3,7 @@
 import pytest
 
 X = "parameters { real x; }"
-OLD_ODE = "functions { real f(real t) { return t; } }"
+
 
 PROGRAMS = [
     (f"{X} model {{ x ~ normal(0, 1)@\n}}", "expected ';'"),
@@ -30,7 +30,8 @@ PROGRAMS = [
     (f"{X} model {{ x ~ @normal(0); }}", "does not take (real, int)"),
     (f"{X} model {{ [[x]] ~ @multi_normal([0], [[1]]); }}", "does not take (matrix, row_vector,"),
     (
-        f"{OLD_ODE} {X} model {{ target += @integrate_ode(f, {{x}}, 0, {{1}}, {{x}}, {{1}}, {{1}}, {{1}}); }}",
+        "functions { real f(real t) { return t; } }"
+        "model { target += @integrate_ode(f, {1}, 0, {1}, {1}, {1}, {1}, {1}); }",
         "'integrate_ode' does not take",
     ),
     (f"{X} model {{ x ~ @poisson(1); }}", "it takes (int, real)"),
@@ -121,6 +122,7 @@ GOOD = {"N": 2, "y": [1, 2], "k": [1.0, 0], "u": 1}
     ("change", "messages"),
     [
         ({"N": 0}, ["N is 0, but must be at least 1"]),
+        ({"N": 2e9}, ["'y' must have the size [2000000000]"]),
         ({"N": 3e9}, ["N must be an int of at most 32 bits"]),
         ({"k": [1, -1]}, ["k[2] is -1, but must be at least 0"]),
         ({"y": [[1, 2]]}, ["'y' must have the size [2], but in data.json it has the size [1,2]"]),

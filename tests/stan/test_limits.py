@@ -119,8 +119,10 @@ generated quantities { real g = x;
 while (g == g) g = sin(g); }"""
 
 
-def test_an_endless_loop_yields_to_the_time_limit(metrolane):
-    Path("m.stan").write_text(f"{X} model {{ int n = 0;\nwhile (x == x) n += 1; target += n; }}")
+@pytest.mark.parametrize("condition", ["x == x", "n >= 0"], ids=["sampling", "set-up"])
+def test_an_endless_loop_yields_to_the_time_limit(metrolane, condition):
+    loop = f"while ({condition}) n = (n + 1) % 5;"
+    Path("m.stan").write_text(f"{X} model {{ int n = 0;\n{loop} target += n * x; }}")
     report = metrolane("sample", "m.stan", "--max-time", 0.1, status=1).stderr
     assert "m.stan:2:1: the model was stopped in this loop" in report
 

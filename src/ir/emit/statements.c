@@ -117,26 +117,23 @@ static bool can_release_scratch(const instr *loop) {
     return takes;
 }
 
-static bool holds_loop(const instr *outer) {
-    EACH_INSIDE(i, outer) {
-        if (i->op == OP_FOR)
-            return true;
-    }
-    return false;
-}
-
-/* Counted loops on lanes go without, since a call would cost them their registers. */
+/* A counted loop answers for all its passes at once. On lanes it goes without, since a call would
+ * cost the loop around it its registers. */
 static void put_attention(emitter *e, const instr *i) {
-    if (i->site)
-        put(e, "ATTEND(%d);\n", number_site(e, i));
+    if (i->site && i->op != OP_FOR)
+        put(e, "ATTEND(%d, 1);\n", number_site(e, i));
+    else if (i->site && e->unit->width == 1 && ir_loop_depth(i->block))
+        put(e, "ATTEND(%d, 1 + (%v >> 4));\n", number_site(e, i), i->args.at[0]);
 }
 
 static void put_loop(emitter *e, const instr *i) {
     bool releases = can_release_scratch(i);
     if (i->op == OP_FOR)
+        put_attention(e, i);
+    if (i->op == OP_FOR)
         put(e, i->is_backward ? "%= %v - 1;\n" : "%= 0;\n", i, i->args.at[0]);
     put(e, releases ? "do { char *const top%d = top;\n" : "do {\n", i->id);
-    if (i->op == OP_WHILE || (e->unit->width == 1 && holds_loop(i)))
+    if (i->op == OP_WHILE)
         put_attention(e, i);
     put_block(e, i->body);
     put(e, releases ? "top = top%d; } " : "} ", i->id);

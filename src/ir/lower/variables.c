@@ -70,8 +70,18 @@ static void check_fit(lowering *l, const char *name, instr *const *sizes, const 
                           sizes[d], value->axes[d].size);
 }
 
+static void describe(lowering *l, const array_stmt *statement, instr *const *sizes) {
+    instr *telling = ir_add(&l->b, OP_DESCRIBE, TYPE_VOID);
+    telling->number = statement->number;
+    for (int d = 0; d < statement->args.count; d++)
+        ir_add_argument(l->m, telling, sizes[d]);
+}
+
+/* The host hears of an array's sizes first, so that a wrong one takes no memory. */
 static tensor *read_from_host(lowering *l, const array_stmt *statement, instr *const *sizes) {
     const array_variable *variable = statement->variable;
+    if (variable->rank && variable->global)
+        describe(l, statement, sizes);
     tensor *storage = variable->rank ? allocate(l, variable, sizes, NULL)
                                      : fresh_array(l, variable->type, 0, NULL, NULL);
     instr *read = ir_write(&l->b, OP_READ, storage->storage, NULL, NULL);
@@ -139,8 +149,5 @@ void lower_output(lowering *l, const array_stmt *statement) {
 void lower_description(lowering *l, const array_stmt *statement) {
     instr *sizes[MAX_RANK];
     lower_sizes(l, "this variable", statement->args, 0, sizes);
-    instr *describe = ir_add(&l->b, OP_DESCRIBE, TYPE_VOID);
-    describe->number = statement->number;
-    for (int d = 0; d < statement->args.count; d++)
-        ir_add_argument(l->m, describe, sizes[d]);
+    describe(l, statement, sizes);
 }

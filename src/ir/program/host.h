@@ -124,6 +124,8 @@ extern const model_host host_services;
 metro_status feed_data(workspace *w, const metro_data *data,
                        metro_status (*run)(workspace *w, metro_error *error), metro_error *error);
 
+/* False, with a complaint, for a large array of the data that is not given with this shape. */
+bool is_worth_reading(workspace *w, long number, const size_t *shape);
 int read_declared(model_frame *frame, long number, const long *shape, void *values);
 
 /* Adds to the complaints the data that set-up did not get to and that are missing or faulty. */

@@ -7,6 +7,7 @@
 #include "ir/program/host.h"
 
 enum { SHAPE_TEXT = 24 * MAX_RANK, ELEMENT_TEXT = 128 + SHAPE_TEXT };
+enum { LARGE_COUNT = 1 << 20 };
 
 static void complain(workspace *w, const declaration *wanted, const char *format, ...)
     PRINTF_LIKE(3, 4);
@@ -96,24 +97,42 @@ static void copy_reals(workspace *w, const declaration *wanted, const data_sourc
     }
 }
 
+static bool fits(workspace *w, const declaration *wanted, const size_t *shape, size_t count,
+                 const data_source *given) {
+    if (given->fault || (!given->is_given && count)) {
+        complain(w, wanted, "%s", given->fault ? given->fault : given->absence);
+        return false;
+    }
+    if (given->is_given && !has_shape(given, wanted->rank, shape, count)) {
+        complain_of_shape(w, wanted, shape, given);
+        return false;
+    }
+    return true;
+}
+
 static bool copy_checked(workspace *w, const declaration *wanted, const size_t *shape, size_t count,
                          void *values) {
     data_source given = w->plan ? w->plan->sources[w->last_read]
                                 : source_of_variable(data_find(w->values, wanted->name));
-    if (given.fault || (!given.is_given && count)) {
-        complain(w, wanted, "%s", given.fault ? given.fault : given.absence);
+    if (!fits(w, wanted, shape, count, &given))
         return false;
-    }
-    if (given.is_given && !has_shape(&given, wanted->rank, shape, count)) {
-        complain_of_shape(w, wanted, shape, &given);
-        return false;
-    }
     expect_filling(values, count * sizeof(double));
     if (count && wanted->type == TYPE_INT)
         return copy_integers(w, wanted, &given, values);
     if (count)
         copy_reals(w, wanted, &given, values);
     return true;
+}
+
+bool is_worth_reading(workspace *w, long number, const size_t *shape) {
+    const declaration *wanted = &program_ir(w->model->program)->declarations.at[number];
+    size_t count = 1;
+    for (int d = 0; d < wanted->rank; d++)
+        count *= shape[d];
+    if (wanted->role != ROLE_DATA || count < LARGE_COUNT)
+        return true;
+    w->last_read = number;
+    return fits(w, wanted, shape, count, &w->plan->sources[number]);
 }
 
 /* Set-up cannot go on without an integer, which later sizes may need. */

@@ -21,13 +21,13 @@ static int is_given(model_frame *frame, long number) {
 }
 
 static int describe(model_frame *frame, long number, const long *shape) {
-    const workspace *w = (workspace *)frame;
+    workspace *w = (workspace *)frame;
     bound_model *model = w->being_built;
     if (number == END_OF_DATA)
         return !w->complaints.length && !w->complaints.failed;
     for (int d = 0; d < program_ir(model->program)->declarations.at[number].rank; d++)
         model->shapes[number][d] = (size_t)shape[d];
-    return true;
+    return is_worth_reading(w, number, model->shapes[number]);
 }
 
 static int record(model_frame *frame, double constant) {
