@@ -18,12 +18,22 @@ typedef struct corner {
     size_t diverged_in_all;
     const variable *axes[MOST_AXES];
     size_t axis_count;
+    size_t passed; /* The draws before this have been read. */
     double values[MOST_DOTS];
 } corner;
 
 static double value_at(const corner *c, size_t place, size_t column) {
     draws_view draws = c->r->run->draws;
     return draws.values[place * draws.columns + column];
+}
+
+/* The same, in a pass over rising places. */
+static double next_value(corner *c, size_t place, size_t column) {
+    draws_view draws = c->r->run->draws;
+    size_t draw = place / draws.chains;
+    for (c->passed = draw + 1 < c->passed ? 0 : c->passed; c->passed <= draw; c->passed++)
+        draws_passing(draws, c->passed);
+    return value_at(c, place, column);
 }
 
 /* Evenly through time, and through the chains in turn. */
@@ -41,9 +51,9 @@ static void pick_diverged(corner *c) {
     while (column < run->draws.columns && strcmp(run->names[column], "divergent__") != 0)
         column++;
     for (size_t i = 0; column < run->draws.columns && i < all; i++)
-        c->diverged_in_all += value_at(c, i, column) > 0;
+        c->diverged_in_all += next_value(c, i, column) > 0;
     for (size_t i = 0, seen = 0; seen < c->diverged_in_all && i < all; i++) {
-        if (value_at(c, i, column) > 0 &&
+        if (next_value(c, i, column) > 0 &&
             seen++ * MOST_DIVERGED >= c->diverged.count * c->diverged_in_all)
             c->diverged.at[c->diverged.count++] = i;
     }
@@ -100,7 +110,7 @@ static void pack_picks(corner *c, const variable *v, const picks *chosen) {
     double high = is_log ? log(v->row->q95) : v->row->q95;
     double reach = high > low ? FENCE * (high - low) : INFINITY;
     for (size_t i = 0; i < chosen->count; i++) {
-        double x = value_at(c, chosen->at[i], v->column);
+        double x = next_value(c, chosen->at[i], v->column);
         c->values[i] = fmin(fmax(is_log ? log(x) : x, low - reach), high + reach);
     }
     pack_series(&c->r->json, c->values, chosen->count, 2, digits_for(v->row));

@@ -55,10 +55,19 @@ static void fill_template(report *r) {
     }
 }
 
+static metro_status open_sketcher(report *r, metro_error *error) {
+    size_t *columns = ARENA_ARRAY(&r->memory, size_t, r->variable_count);
+    if (!columns)
+        return fail_memory(error);
+    for (size_t i = 0; i < r->variable_count; i++)
+        columns[i] = r->variables[i].column;
+    return sketcher_new(&r->sketcher, &r->memory, r->run->draws, columns, r->variable_count, error);
+}
+
 static metro_status compose(report *r, const metro_summary *summary, metro_error *error) {
     TRY(order_variables(r, summary, error));
     if (r->variable_count)
-        TRY(sketcher_new(&r->sketcher, &r->memory, r->run->draws, error));
+        TRY(open_sketcher(r, error));
     fill_template(r);
     return r->page->failed ? fail_memory(error) : METRO_OK;
 }

@@ -5,7 +5,7 @@
 #include "base/try.h"
 #include "stats/ranks.h"
 
-enum { MOST_TAKEN = 1 << 20 };
+enum { MOST_TAKEN = 1 << 20, LEAST_PANEL_WIDTH = 4 };
 
 /* Beyond this a difference of two draws could overflow. */
 static const double LARGEST = 1e300;
@@ -18,14 +18,19 @@ static size_t draw_count(const sketcher *s) {
     return s->length * s->draws.chains;
 }
 
-metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, metro_error *error) {
+metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, const size_t *columns,
+                          size_t column_count, metro_error *error) {
     simd_level level;
     TRY(simd_choose(&level, error));
     size_t skip = (draws.draws * draws.chains + MOST_TAKEN - 1) / MOST_TAKEN;
     size_t length = (draws.draws + skip - 1) / skip;
     size_t count = length * draws.chains, room = count + series_padding(draws.chains);
+    size_t width = draws_panel_width(draws);
+    width = lesser(width > LEAST_PANEL_WIDTH ? width : LEAST_PANEL_WIDTH, column_count);
+    size_t panel = width * count;
     sketcher *s = ARENA_NEW(memory, sketcher);
-    if (!s || !(s->values = ARENA_ARRAY(memory, double, room)) ||
+    if (!s || !(s->spaced = ARENA_ARRAY(memory, double, panel)) ||
+        !(s->early = skip > 1 ? ARENA_ARRAY(memory, double, panel) : s->spaced) ||
         !(s->work = ARENA_ARRAY(memory, double, room)) ||
         !(s->rank_shares = ARENA_ARRAY(memory, double, 2 * count)) ||
         !(s->sorter.sorted = ARENA_ARRAY(memory, double, room)) ||
@@ -35,6 +40,9 @@ metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, metr
         !(s->sorter.items = ARENA_ARRAY(memory, uint64_t, room)))
         return fail_memory(error);
     s->draws = draws;
+    s->columns = columns;
+    s->column_count = column_count;
+    s->width = width;
     s->length = length;
     s->skip = skip;
     s->loops = SIMD_PICK(series_loops, level);
@@ -131,13 +139,13 @@ static void count_ranks(const sketcher *s, size_t most, sketch *out) {
     }
 }
 
-static series centre_chains(const sketcher *s, const metro_statistics *row) {
+static series centre_chains(const sketcher *s, const double *values, const metro_statistics *row) {
     series x = {s->work, s->length, s->draws.chains};
     size_t count = draw_count(s);
     for (size_t c = 0; c < x.chains; c++) {
-        double first = s->values[c], sum = 0;
+        double first = values[c], sum = 0;
         for (size_t i = c; i < count; i += x.chains)
-            sum += x.values[i] = (s->values[i] - first) / row->sd;
+            sum += x.values[i] = (values[i] - first) / row->sd;
         for (size_t i = c; i < count; i += x.chains)
             x.values[i] -= sum / (double)x.length;
     }
@@ -145,8 +153,8 @@ static series centre_chains(const sketcher *s, const metro_statistics *row) {
 }
 
 /* Within chains, out to three correlation times or half the chain. Frozen chains have no lags. */
-static void correlate(const sketcher *s, const metro_statistics *row, size_t most, sketch *out) {
-    series x = centre_chains(s, row);
+static void correlate(const sketcher *s, series x, const metro_statistics *row, size_t most,
+                      sketch *out) {
     double sums[LAGS_AT_ONCE], reach = fmin(fmax(3 * row->tau, 1), (double)x.length / 2);
     out->lag_step = (size_t)fmax(reach / (double)(most - 1), 1);
     out->lags = lesser(most, 1 + x.length / 2 / out->lag_step);
@@ -162,18 +170,32 @@ static void correlate(const sketcher *s, const metro_statistics *row, size_t mos
         out->correlations[k] /= squares;
 }
 
-static void take_column(const sketcher *s, size_t column, size_t skip) {
-    draws_view draws = s->draws;
-    for (size_t t = 0; t < s->length; t++) {
-        const double *draw = draws.values + t * skip * draws.chains * draws.columns + column;
-        for (size_t c = 0; c < draws.chains; c++)
-            s->values[t * draws.chains + c] = draw[c * draws.columns];
+static void take_draw(const sketcher *s, size_t draw, double *to) {
+    size_t chains = s->draws.chains, width = s->draws.columns;
+    const double *rows = s->draws.values + draw * chains * width;
+    for (size_t place = s->first; place < s->end; place++, to += draw_count(s)) {
+        for (size_t c = 0; c < chains; c++)
+            to[c] = rows[c * width + s->columns[place]];
     }
 }
 
-const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *row, detail most) {
-    size_t count = draw_count(s);
-    take_column(s, column, s->skip);
+static void fill_panel(sketcher *s, size_t first) {
+    s->first = first;
+    s->end = lesser(first + s->width, s->column_count);
+    for (size_t t = 0; t < s->draws.draws; t++) {
+        draws_passing(s->draws, t);
+        if (t % s->skip == 0)
+            take_draw(s, t, s->spaced + t / s->skip * s->draws.chains);
+        if (s->skip > 1 && t < s->length)
+            take_draw(s, t, s->early + t * s->draws.chains);
+    }
+}
+
+const sketch *sketch_column(sketcher *s, size_t place, const metro_statistics *row, detail most) {
+    if (place < s->first || place >= s->end)
+        fill_panel(s, place);
+    size_t count = draw_count(s), offset = (place - s->first) * count;
+    s->values = s->spaced + offset;
     double least, greatest;
     s->loops->find_range(s->values, count, &least, &greatest);
     if (least == greatest)
@@ -187,8 +209,6 @@ const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *
     lay_bins(s, row, most.bins, out);
     fill_bins(s, out);
     count_ranks(s, most.rank_bins, out);
-    if (s->skip > 1)
-        take_column(s, column, 1);
-    correlate(s, row, most.lags, out);
+    correlate(s, centre_chains(s, s->early + offset, row), row, most.lags, out);
     return out;
 }

@@ -35,18 +35,25 @@ typedef struct sketch {
 } sketch;
 
 /* Scratch memory for one shape of draws. Of very long chains it takes `length` draws: the first for
- * the autocorrelations, and one in every `skip` for the rest. */
+ * the autocorrelations, and one in every `skip` for the rest. One pass over the draws takes those
+ * of several columns into a panel. */
 typedef struct sketcher {
     draws_view draws;
     size_t length, skip;
     const series_loops *loops;
-    double *values, *work, *rank_shares;
+    const size_t *columns; /* In the order in which they are sketched. */
+    size_t column_count;
+    size_t first, end, width; /* The places in that order that the panel holds, and the most. */
+    double *spaced, *early;   /* The panel: a series for each place. One array if `skip` is 1. */
+    const double *values;     /* The spaced draws of the column at hand. */
+    double *work, *rank_shares;
     sorter sorter;
     sketch result;
 } sketcher;
 
-/* There must be draws. */
-metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, metro_error *error);
+/* There must be draws. `columns` must outlast the sketcher. */
+metro_status sketcher_new(sketcher **made, arena *memory, draws_view draws, const size_t *columns,
+                          size_t column_count, metro_error *error);
 
 /* Whether the draws are finite and vary. */
 bool has_plots(const metro_statistics *row);
@@ -54,8 +61,8 @@ bool has_plots(const metro_statistics *row);
 /* Whether a variable is positive, spans a decade, and is less skewed as its log. */
 bool suits_logs(const metro_statistics *row);
 
-/* For a column that has plots. The result lasts until the next call. It is NULL if the draws
- * that were taken are all equal. */
-const sketch *sketch_column(sketcher *s, size_t column, const metro_statistics *row, detail most);
+/* For the column at that place in the order, which has plots. The result lasts until the next call.
+ * It is NULL if the draws that were taken are all equal. */
+const sketch *sketch_column(sketcher *s, size_t place, const metro_statistics *row, detail most);
 
 #endif

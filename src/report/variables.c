@@ -33,7 +33,7 @@ static const grade *choose_grade(const report *r, size_t place, ptrdiff_t room) 
 
 static void pack_sketch(report *r, const variable *v, const grade *g) {
     json_out *out = &r->json;
-    const sketch *s = sketch_column(r->sketcher, v->column, v->row, g->most);
+    const sketch *s = sketch_column(r->sketcher, (size_t)(v - r->variables), v->row, g->most);
     if (!s)
         return;
     int digits = digits_for(v->row);
