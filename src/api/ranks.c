@@ -30,10 +30,11 @@ static uint64_t digest(const metro_target *target) {
     }
     if (target->extras)
         sum = mixed(sum, target->extras->support, target->dim * sizeof(interval));
-    for (const model_datum *datum = origin->data; datum < origin->data + origin->datum_count;
-         datum++)
+    for (size_t i = 0; i < origin->datum_count; i++) {
+        const model_datum *datum = &origin->data[i];
         sum = mixed(sum, datum->integers ? (const void *)datum->integers : datum->reals,
                     datum->count * sizeof(double));
+    }
     return sum;
 }
 

@@ -85,6 +85,8 @@ static double lopsidedness(const corner *c, const variable *v) {
 
 /* The variable that best locates the divergences, then the worst, from several arrays if it can. */
 static void choose_axes(corner *c) {
+    if (!c->r->variable_count)
+        return;
     const variable *first = c->r->variables, *end = first + c->r->variable_count, *suspect = NULL;
     double most = 0;
     for (const variable *v = first; c->diverged.count && v < end; v++) {

@@ -77,7 +77,8 @@ static size_t count_parts(const model_loop *loop, size_t summed) {
 
 /* The first part adds straight to the totals. The others have a row of lanes for each element. */
 static void locate_sums(const sweep *s, size_t part, const job *j, double **sums) {
-    lanes *room = part ? (lanes *)s->team->sums.start + (part - 1) * s->part_lanes : NULL;
+    lanes *room =
+        part && s->part_lanes ? (lanes *)s->team->sums.start + (part - 1) * s->part_lanes : NULL;
     for (int k = 0; k < j->loop->sum_count; k++) {
         const model_sum *sum = &j->loop->sums[k];
         if (!room) {
