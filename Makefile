@@ -123,5 +123,5 @@ $(VENV)/ready: scripts/requirements.txt
 	@scripts/install-packages python
 	@echo "Installing into $(VENV):" $$(grep -v "^#" $<)
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --disable-pip-version-check --quiet -r $<
+	$(VENV)/bin/pip install --disable-pip-version-check --quiet --no-compile -r $<
 	touch $@

@@ -35,7 +35,9 @@ class Run:
 
 class Program:
     def start(self, *words, **options):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        # What `make sanitize` preloads for Python would clash with the program's own copy.
+        env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "env": env, **options}
         return subprocess.Popen([self.path, *map(str, words)], text=True, **options)
 
     def finish(self, process, status):

@@ -8,9 +8,9 @@
 /* Linking the C library and its start files would add a half to the time of a small build. */
 static const char unit_flags[] = "-nostdlib -fno-stack-protector";
 
-/* With sanitizers, full optimisation takes several times as long and checks no more. */
+/* With sanitizers, optimising takes several times as long and checks no more. */
 #ifdef METRO_SANITIZE
-static const char last_flags[] = "-Og -g0";
+static const char last_flags[] = "-O0 -g0";
 #else
 static const char last_flags[] = "";
 #endif

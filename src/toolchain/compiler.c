@@ -14,8 +14,12 @@
 
 extern char **environ;
 
-#ifdef METRO_SANITIZE
-#define SANITIZER_FLAGS " -g -fno-sanitize-recover=all -fsanitize=" METRO_SANITIZE
+#define SANITIZE " -g -fno-sanitize-recover=all -fsanitize="
+#if defined(METRO_SANITIZE) &&                                                                     \
+    defined(__clang__) /* Its list would count as a model's first file. */
+#define SANITIZER_FLAGS SANITIZE METRO_SANITIZE " -fno-sanitize-ignorelist"
+#elif defined(METRO_SANITIZE)
+#define SANITIZER_FLAGS SANITIZE METRO_SANITIZE
 #else
 #define SANITIZER_FLAGS ""
 #endif
