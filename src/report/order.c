@@ -28,11 +28,9 @@ static int compare_variables(const void *left, const void *right) {
 
 metro_status order_variables(report *r, const metro_summary *summary, metro_error *error) {
     size_t count = summary && r->run->draws.draws ? metro_summary_size(summary) : 0;
-    if (count == 0)
-        return METRO_OK;
     if (!(r->variables = ARENA_ARRAY(&r->memory, variable, count)))
         return fail_memory(error);
-    summary_goal goal = {.nested = summary->chains > MOST_UNNESTED};
+    summary_goal goal = {.nested = metro_summary_chains(summary) > MOST_UNNESTED};
     for (size_t i = 0; i < count; i++) {
         const metro_statistics *row = metro_summary_row(summary, i);
         r->variables[i] =

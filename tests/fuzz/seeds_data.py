@@ -49,13 +49,20 @@ def sound_cases() -> Iterator[bytes]:
     yield command(GROUPS, "c" + TABLE.replace("city", "v"), 'j{"city": ["a", "b", "a"]}')
     yield command(MATCHES, "c" + GAMES, "fhome=Roma,Lyon,Ajax")
     yield command(BOUNDED, b"N" + npy("<f2", False, (2,), b"\x00\x3c\x00\x7c"))
+    for kind in ">f8", "<f16", "<i1", "<i4", ">i8", "|u1", "<u2", "<u4", "<u8":
+        yield command(BOUNDED, b"N" + npy(kind, False, (2,), bytes(2 * int(kind[2:]))))
     yield command(BOUNDED, "J[1, NaN]", "oseed=5", "osampler=nuts", "odraws=1e3", "oinit=./x")
+    yield command(IN_C, "oproposal=normal", "oprecondition=diag", "owarmup=0", "ooutput=x")
     yield command(BOUNDED, "j" + PLAIN, 'i{"s": 2, "p": [0.2, 0.3, 0.5], "z": [0, 0.5]}')
     yield command(BOUNDED, "j" + PLAIN, 'p{"points": [{"unconstrained": [0, 1, 2, 3, "NaN"]}]}')
     yield command(BOUNDED, "sy=[]", "m[[2, 1, 0], [1, 2, 0], [0, 0, 1]]")
     yield command(IN_C, 'i{"s": 2, "z": [0, 0.5]}', "m[[2, 1, 0], [1, 2, 0], [0, 0, 1]]")
     cmdstan = "d# stan_version_major = 2\n# save_warmup = 1\n# num_warmup = 2\n"
     yield command(IN_C, *[f"{cmdstan}lp__,accept_stat__,b.1,b.2\n{DRAWS}# Elapsed\n"] * 2)
+    many = ",".join(f"b.{j}" for j in range(45)) + "".join(
+        f"\n{t % 3}.5," + ",".join([str(t)] * 44) for t in range(5)
+    )
+    yield command(IN_C, "d" + many)
     yield command(IN_C, "dchain,draw,a\n" + "".join(f"{t % 2},{t},0.{t}\n" for t in range(10)))
 
 
