@@ -13,10 +13,14 @@
 /* Requests count from 1. Those from `first` to `last` are refused. */
 static struct { size_t requests, first, last; } scarcity;
 
+static _Thread_local bool is_exempt;
+
 /* These run before a sanitizer is ready. */
 #define UNWATCHED __attribute__((no_sanitize("address", "thread", "undefined")))
 
 UNWATCHED static bool is_refused(void) {
+    if (is_exempt)
+        return false;
     size_t number = __atomic_add_fetch(&scarcity.requests, 1, __ATOMIC_RELAXED);
     bool refused = number >= scarcity.first && number <= scarcity.last;
     if (refused)
@@ -48,6 +52,15 @@ STAND_IN(mmap, dlsym(RTLD_NEXT, "mmap"), MAP_FAILED,
 STAND_IN(pthread_create, dlsym(RTLD_NEXT, "pthread_create"), EAGAIN,
          (pthread_t * thread, const pthread_attr_t *how, void *(*run)(void *), void *argument),
          (thread, how, run, argument))
+
+/* A sanitizer calls this as each thread starts, and dies if it fails. */
+UNWATCHED __attribute__((visibility("default"))) int pthread_getattr_np(pthread_t thread,
+                                                                        pthread_attr_t *facts) {
+    is_exempt = true;
+    int cause = ((__typeof__(pthread_getattr_np) *)dlsym(RTLD_NEXT, __func__))(thread, facts);
+    is_exempt = false;
+    return cause;
+}
 /* NOLINTEND */
 
 #endif
