@@ -1,9 +1,11 @@
 """The programs of the examples, tests and docs, and a call of each function of the library."""
 
 import ast
+import random
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import check_programs
 
@@ -114,8 +116,33 @@ def written_programs() -> Iterator[str]:
     return (re.sub(r"[ \t]+", " ", text.replace("@", "")) for text in texts if BLOCK.search(text))
 
 
+def definitions_in(name: str) -> dict[str, Any]:
+    """Runs a test module but for its tests and its imports, which need other packages."""
+    tree = ast.parse((ROOT / "tests" / "stan" / name).read_text())
+    tree.body = [node for node in tree.body if not re.match("import |@pytest", ast.unparse(node))]
+    scope = {"random": random}
+    exec(compile(tree, name, "exec"), scope)
+    return scope
+
+
+def random_programs() -> Iterator[str]:
+    programs = definitions_in("test_random_programs.py")
+    likelihoods = definitions_in("test_random_likelihoods.py")
+    for seed in range(30):
+        writer = programs["Writer"](seed)
+        writer.scalars, writer.vectors = ["a"], ["v"]
+        yield f"""functions {{ {programs["DEFINITIONS"]} }}
+            data {{ int n; vector[n] d; array[n] int order; matrix[n, n] M; }}
+            parameters {{ vector[n] x; }}
+            model {{ real a = x[1]; vector[3] v = x;
+                {writer.block(2, False)[0]} target += a * v; }}"""
+        block = likelihoods["vectorised" if seed % 3 else "row_by_row"](random.Random(seed))
+        yield f"{likelihoods['PREAMBLE']} model {{ {block.replace('KEEP', '')} }}"
+
+
 def seeds(program: Path) -> Iterator[bytes]:
-    return (text.encode() for text in (*written_programs(), *library_programs()))
+    texts = *written_programs(), *library_programs(), *random_programs()
+    return (text.encode() for text in texts)
 
 
 def afterwards(build: Path) -> None:

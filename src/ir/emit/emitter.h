@@ -40,9 +40,12 @@ int element_step(const emitter *e, const slot *buffer);
 void put_instruction(emitter *e, const instr *i);
 void put_block(emitter *e, const block *body);
 void put_declaration(emitter *e, const slot *s);
+
+/* functions.c */
 void put_entry_locals(emitter *e);
 void put_state(emitter *e);
 void put_state_into_frame(emitter *e);
+void put_state_from_frame(emitter *e, bool keeps_scratch);
 void put_return(emitter *e);
 
 /* pieces.c. Cuts a function if it must, and returns a bound on the values in its stack frames. */

@@ -157,9 +157,9 @@ void put_piece_call(emitter *e, const instr *first) {
     put(e, is_of_entry(e, first) ? "frame->constants = constants;\n" : "");
     put(e, "{ const model_outcome outcome = %s_piece%d(frame, shared", e->symbol, first->id);
     put(e, e->unit->width > 1 ? ", %m" : "");
-    put(e, "); if (outcome) return outcome; }\ntop = frame->scratch; tape = frame->tape;");
-    put(e, is_of_entry(e, first) ? " constants = frame->constants;" : "");
-    put(e, e->unit->width > 1 ? " alive = vec_mask_from_bits(frame->alive);\n" : "\n");
+    put(e, "); if (outcome) return outcome; }\n");
+    put(e, is_of_entry(e, first) ? "constants = frame->constants;\n" : "");
+    put_state_from_frame(e, true);
 }
 
 void put_pending_pieces(emitter *e) {

@@ -35,13 +35,9 @@ static line line_of(builder *b, instr *value, const instr *loop, const instr *ra
     return (line){start, ir_apply(b, value->op, (instr *const[]){x.step, y.step})};
 }
 
-static bool is_steady(const slot *s, const instr *outer) {
-    return !ir_writes_inside(outer, s) && s->declared_at < outer->position;
-}
-
 static bool is_strided_load(const instr *value, const instr *loop, const instr *range) {
     return value->op == OP_LOAD && value->block == loop->body && ir_subscript(value) &&
-           !ir_subscript(value)->varying && is_steady(ir_slot(value), range) &&
+           !ir_subscript(value)->varying && ir_is_steady(range, ir_slot(value)) &&
            is_line(ir_subscript(value), loop, range, 0);
 }
 
@@ -84,8 +80,8 @@ static bool can_tile(const instr *dot, const instr *loop) {
         if (ir_changes_in(loop, dot->args.at[k]))
             return false;
     }
-    return is_line(dot->args.at[DOT_ROW], loop, loop, 0) && is_steady(dot->reads.at[0], loop) &&
-           is_steady(dot->reads.at[1], loop);
+    return is_line(dot->args.at[DOT_ROW], loop, loop, 0) && ir_is_steady(loop, dot->reads.at[0]) &&
+           ir_is_steady(loop, dot->reads.at[1]);
 }
 
 static void multiply_tile(module *m, instr *dot, line row, instr *first_row) {

@@ -76,14 +76,6 @@ static bool gather(fusion *f) {
     return true;
 }
 
-static bool is_among(instr_list list, const instr *value) {
-    for (int k = 0; k < list.count; k++) {
-        if (list.at[k] == value)
-            return true;
-    }
-    return false;
-}
-
 static bool equates_sizes(const instr *i) {
     return i->op == OP_CHECK && i->site->is_fatal && !i->varying && i->args.at[0]->op == OP_EQ;
 }
@@ -96,7 +88,7 @@ static instr_list equal_counts(module *m, instr *loop) {
         for (instr *i = ir_range_around(loop); i; i = i->previous ? i->previous : i->block->owner) {
             for (int side = 0; side < 2 && equates_sizes(i); side++) {
                 instr *const *sizes = i->args.at[0]->args.at;
-                if (sizes[side] == equal.at[k] && !is_among(equal, sizes[1 - side]))
+                if (sizes[side] == equal.at[k] && !ir_is_among(equal, sizes[1 - side]))
                     LIST_PUSH(m->pool, equal, sizes[1 - side]);
             }
         }
@@ -128,7 +120,7 @@ static bool can_fuse(const fusion *f) {
     instr_list counts = equal_counts(f->m, last);
     for (int k = 0; k < f->loops.count - 1; k++) {
         instr *loop = f->loops.at[k];
-        if (loop->varying || !is_among(counts, loop->args.at[0]) ||
+        if (loop->varying || !ir_is_among(counts, loop->args.at[0]) ||
             !can_move(f, ir_range_around(loop), to))
             return false;
     }

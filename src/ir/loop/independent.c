@@ -104,14 +104,6 @@ static bool sort_slots(module *m, const instr *loop, slot_list slots, loop_outli
     return true;
 }
 
-static void note_value(module *m, loop_outline *outline, instr *value) {
-    for (int k = 0; k < outline->values.count; k++) {
-        if (outline->values.at[k] == value)
-            return;
-    }
-    LIST_PUSH(m->pool, outline->values, value);
-}
-
 static loop_outline *outline_of(module *m, const instr *loop) {
     loop_outline *outline = ARENA_NEW(m->pool, loop_outline);
     int records = 0;
@@ -120,8 +112,9 @@ static loop_outline *outline_of(module *m, const instr *loop) {
             !sort_slots(m, loop, i->writes, outline))
             return NULL;
         for (int k = 0; k < i->args.count; k++) {
-            if (i->args.at[k]->op != OP_CONSTANT && !ir_changes_in(loop, i->args.at[k]))
-                note_value(m, outline, i->args.at[k]);
+            if (i->args.at[k]->op != OP_CONSTANT && !ir_changes_in(loop, i->args.at[k]) &&
+                !ir_is_among(outline->values, i->args.at[k]))
+                LIST_PUSH(m->pool, outline->values, i->args.at[k]);
         }
     }
     return records ? NULL : outline;

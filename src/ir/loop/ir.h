@@ -200,6 +200,14 @@ static inline bool ir_lists(slot_list slots, const slot *s) {
     return false;
 }
 
+static inline bool ir_is_among(instr_list list, const instr *value) {
+    for (int k = 0; k < list.count; k++) {
+        if (list.at[k] == value)
+            return true;
+    }
+    return false;
+}
+
 /* Counts through the slots that it reads, and then those that it writes. */
 static inline slot *ir_slot_at(const instr *i, int k) {
     return k < i->reads.count ? i->reads.at[k] : i->writes.at[k - i->reads.count];
@@ -237,6 +245,11 @@ instr_list ir_writers_inside(const instr *outer, const slot *s, int most);
 
 static inline bool ir_writes_inside(const instr *outer, const slot *s) {
     return ir_writers_inside(outer, s, 1).count;
+}
+
+/* Whether the slot is declared before `outer`, and keeps its contents throughout it. */
+static inline bool ir_is_steady(const instr *outer, const slot *s) {
+    return s->declared_at < outer->position && !ir_writes_inside(outer, s);
 }
 
 /* Whether the slot is declared before `outer`, which does nothing with it but add to it. */

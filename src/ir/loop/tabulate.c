@@ -21,8 +21,7 @@ static bool can_copy(const tabulation *t, const instr *i) {
             return false;
     }
     if (i->op == OP_LOAD)
-        return ir_slot(i)->declared_at < t->outer->position &&
-               !ir_writes_inside(t->outer, ir_slot(i));
+        return ir_is_steady(t->outer, ir_slot(i));
     return op_is_pure(i->op) || i->op == OP_FOR || i->op == OP_IF;
 }
 

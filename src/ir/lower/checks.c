@@ -4,8 +4,12 @@
 static const double MAX_ELEMENTS = 2147483647;
 
 const fault_site *stopping_site(lowering *l, const char *what) {
-    fault_site site = {.where = l->origin.where, .message = what, .is_fatal = true};
-    return arena_copy(&l->m->c->pool, &site, sizeof site);
+    arena *kept = &l->m->c->pool;
+    fault_site site = {.where = l->origin.where,
+                       .message = arena_format(
+                           kept, "the model was stopped in this %s, which may never end", what),
+                       .is_fatal = true};
+    return arena_copy(kept, &site, sizeof site);
 }
 
 void add_check(lowering *l, instr *holds, fault_site site, int count, instr *const *shown) {

@@ -164,18 +164,6 @@ metro_status explain_fault(const workspace *w, int lane, metro_status status, me
     return status;
 }
 
-static metro_status explain_stop(const fault_site *site, metro_error *error) {
-    char message[128];
-    text placed = {0};
-    format_into(message, sizeof message, "the model was stopped in this %s, which may never end",
-                site->message);
-    describe_place(&placed, site->where, message);
-    metro_status status =
-        placed.failed ? fail_memory(error) : fail(error, METRO_ERROR_MODEL, "%s", placed.chars);
-    text_free(&placed);
-    return status;
-}
-
 void finish_printing(workspace *w, bool deliver) {
     for (int lane = 0; w->has_printed && lane < LANES; lane++) {
         if (deliver && w->printed[lane].length)
@@ -200,8 +188,10 @@ metro_status recover(workspace *w, model_outcome outcome, metro_error *error) {
         return fail(error, METRO_ERROR_MODEL,
                     "a recursive function went too deep: the limit is %d MiB of stack",
                     MODEL_RECURSION_BYTES >> 20);
-    if (outcome == MODEL_STOPPED)
-        return explain_stop(w->stopped_at, error);
+    if (outcome == MODEL_STOPPED) {
+        w->faults[0].site = w->stopped_at;
+        return explain_fault(w, 0, METRO_ERROR_MODEL, error);
+    }
     for (int lane = 0; lane < LANES; lane++) {
         if ((w->faulted >> lane & 1) && w->faults[lane].site->is_fatal)
             return explain_fault(w, lane, METRO_ERROR_MODEL, error);
