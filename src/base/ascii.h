@@ -1,4 +1,4 @@
-/* What <ctype.h> would answer in the C locale. */
+/* Kinds of bytes in UTF-8 text. Unlike those of <ctype.h>, these ignore the locale. */
 #ifndef METRO_BASE_ASCII_H
 #define METRO_BASE_ASCII_H
 
@@ -14,6 +14,10 @@ static inline int lower_case(char c) {
 
 static inline bool is_letter(char c) {
     return lower_case(c) >= 'a' && lower_case(c) <= 'z';
+}
+
+static inline bool continues_character(char c) {
+    return (c & 0xC0) == 0x80;
 }
 
 #endif

@@ -28,7 +28,7 @@ int quoted_length(const char *chars, size_t length) {
     while ((size_t)shown < length && shown < MOST_QUOTED_BYTES &&
            (unsigned char)chars[shown] >= ' ')
         shown++;
-    while (shown > 0 && (size_t)shown < length && (chars[shown] & 0xC0) == 0x80)
+    while (shown > 0 && (size_t)shown < length && continues_character(chars[shown]))
         shown--;
     return shown;
 }

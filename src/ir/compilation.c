@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/ascii.h"
 #include "base/stack.h"
 
 enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70, DEEP_STACK_BYTES = 32 << 20 };
@@ -89,10 +90,6 @@ source_file *source_load(compilation *c, const char *path, place where) {
     if (status)
         report_fatal(c, where, "%s", error.message);
     return source_new(c, path, c->file_text.chars);
-}
-
-static bool continues_character(char byte) {
-    return (byte & 0xC0) == 0x80;
 }
 
 static bool ends_line(const char *at) {

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/ascii.h"
 #include "report/report.h"
 #include "target/levels.h"
 
@@ -19,14 +20,10 @@ static const char *entity_of(char c) {
     }
 }
 
-static bool starts_character(char c) {
-    return (c & 0xC0) != 0x80;
-}
-
 /* Every text that comes from a user or a folder passes through here. */
 static void put_span(text *page, const char *chars, size_t length, size_t most) {
     size_t end = page->length + most, i = 0;
-    for (; i < length && page->length < end + (starts_character(chars[i]) ? 0 : 3); i++) {
+    for (; i < length && page->length < end + (continues_character(chars[i]) ? 3 : 0); i++) {
         const char *entity = entity_of(chars[i]);
         text_append(page, entity ? entity : chars + i, entity ? strlen(entity) : 1);
     }
@@ -55,7 +52,7 @@ void name_variable(const report *r, const variable *v, char name[NAME_CHARS]) {
     spell_name(&whole, v->row->name, r->levels);
     r->page->failed |= whole.failed;
     size_t length = whole.length < NAME_CHARS ? whole.length : NAME_CHARS - 1;
-    while (length > 0 && !starts_character(whole.chars[length]))
+    while (length > 0 && continues_character(whole.chars[length]))
         length--;
     format_into(name, NAME_CHARS, "%.*s", (int)length, length ? whole.chars : "");
     text_free(&whole);

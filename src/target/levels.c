@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/ascii.h"
 #include "target/target.h"
 
 bool levels_add_list(metro_levels *levels, metro_labels list) {
@@ -58,7 +58,7 @@ const metro_labels *metro_levels_find(const metro_levels *levels, const char *va
 static void append_cut(char *label, size_t *size, const char *chars) {
     size_t used = strlen(label), length = strlen(chars);
     if (used + length >= *size) {
-        for (length = *size - 1 - used; length > 0 && (chars[length] & 0xC0) == 0x80;)
+        for (length = *size - 1 - used; length > 0 && continues_character(chars[length]);)
             length--;
         *size = used + length + 1;
     }

@@ -23,8 +23,8 @@ typedef struct job {
 } job;
 
 /* Hundreds of folders are resumed, and none is worth the wait for the device. */
-int fdatasync(int file) {
-    (void)file;
+int fdatasync(int fildes) {
+    (void)fildes;
     return 0;
 }
 

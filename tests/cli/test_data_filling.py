@@ -177,6 +177,8 @@ def test_a_listed_word_for_a_missing_value_is_a_level(echo):
     assert echo("--factor=g=NA,EU,SA", a_csv=table) == expected
     assert echo("--factor=g=NA,...", a_csv=table.replace("SA", "9").replace("EU", "7")) == expected
     assert "not among its levels" in echo.refusal("--factor=g=NA,EU", a_csv=table)
+    assert "list both in --factor g" in echo.refusal("--factor=g=NA,...", a_csv=table + "eu,2\n")
+    assert echo("--factor=g=NA,EU,eu,...", a_csv=table + "eu,2\n")["g"] == [4, 1, 2, 1, 3]
     for gap in ("", "null"):
         message = echo.refusal("--factor=g=NA,...", a_csv=f"{table}{gap},1\n")
         assert "row 5 of column 'g' is missing" in message

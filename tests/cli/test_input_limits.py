@@ -25,7 +25,7 @@ def cap_resources():
 
 
 def write_npy(path, shape):
-    with open(path, "wb") as file:
+    with path.open("wb") as file:
         header = {"descr": "<f8", "fortran_order": False, "shape": shape}
         np.lib.format.write_array_header_1_0(file, header)
 
@@ -38,7 +38,7 @@ def write_folder(path, shape):
 
 
 def write_holes(path, size):
-    with open(path, "wb") as file:
+    with path.open("wb") as file:
         file.truncate(size)
 
 

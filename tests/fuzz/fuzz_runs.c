@@ -54,8 +54,8 @@ static metro_target *targets[TARGET_KINDS];
 static size_t evaluations;
 
 /* No folder here is worth the wait for the device. */
-int fdatasync(int file) {
-    (void)file;
+int fdatasync(int fildes) {
+    (void)fildes;
     return 0;
 }
 

@@ -19,9 +19,35 @@ FLAGS = [f"-max_len={LONGEST}", "-len_control=0"]
 WORDS = [
     SEPARATOR,
     *(struct.pack("<Q", word) for word in (0, 1, 2, 9, 65536, 2**31, 2**61, 2**64 - 1)),
-    *(struct.pack("<d", float(real)) for real in "0.5 -1 1e9 1e300 1e-300 inf nan".split()),
-    *'null true -1 1e308 18446744073709551615 "running" "converged" "approximate" [] {}'.split(),
-    *'"NaN" "\\u0000" "\\ud800" </script> <f8 init/x bound/x checksum/ matrix start keep'.split(),
+    *(
+        struct.pack("<d", float(real))
+        for real in ["0.5", "-1", "1e9", "1e300", "1e-300", "inf", "nan"]
+    ),
+    *[
+        "null",
+        "true",
+        "-1",
+        "1e308",
+        "18446744073709551615",
+        '"running"',
+        '"converged"',
+        '"approximate"',
+        "[]",
+        "{}",
+    ],
+    *[
+        '"NaN"',
+        '"\\u0000"',
+        '"\\ud800"',
+        "</script>",
+        "<f8",
+        "init/x",
+        "bound/x",
+        "checksum/",
+        "matrix",
+        "start",
+        "keep",
+    ],
 ]
 
 

@@ -79,7 +79,12 @@ static const char *folded(arena *pool, const char *word) {
 
 /* A list of levels that ends in "..." leaves the rest to be sorted. */
 static bool is_open_ended(const column_rule *rule) {
-    return strcmp(rule->words[rule->count - 1], "...") == 0;
+    return rule->count && strcmp(rule->words[rule->count - 1], "...") == 0;
+}
+
+/* Whether the user has answered for words that might be slips. */
+static bool waives_doubts(const column_rule *rule) {
+    return rule && !is_open_ended(rule);
 }
 
 /* What keeps a new word from being a level, or NULL. */
@@ -95,17 +100,18 @@ static const char *doubt_word(data_plan *plan, const data_table *table, const da
         return fabs(column->values[row]) < LEAST_INEXACT ? NULL
                                                          : "has too many digits to be told apart";
     bool is_heading = row > 0 && strcmp(word, column->name) == 0 && strlen(word) > 1;
-    if (rule || column->level_count || (word[strspn(word, "-.?* ")] && !is_heading))
+    if (waives_doubts(rule) || column->level_count || (word[strspn(word, "-.?* ")] && !is_heading))
         return NULL;
-    return arena_format(&plan->pool, "is '%.40s', which may %s; if it is a level, say --factor %s",
+    return arena_format(&plan->pool, "is '%.40s', which may %s; if it is a level, %s --factor %s",
                         word, is_heading ? "repeat the header" : "mark a missing value",
-                        column->name);
+                        rule ? "list it in" : "say", column->name);
 }
 
 /* Holds the column's new words, those from number `first`, against all the others. */
 static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
                               const data_column *column, size_t first) {
     const name_set *words = &group->words;
+    bool is_factor = factor_rule(plan, plan->sources[k].table, column);
     size_t *owners = ARENA_ARRAY(&plan->pool, size_t, words->count);
     name_set_free(&plan->scratch);
     for (size_t i = 0; i < words->count; i++) {
@@ -116,9 +122,10 @@ static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
         } else if (i >= first) {
             add_fault(plan, k,
                       "%s: the levels '%.60s' and '%.60s' of column '%s' differ only in case, "
-                      "spacing or form; make them the same, or keep them apart with --factor %s",
+                      "spacing or form; make them the same, or %s --factor %s",
                       plan->sources[k].origin, words->at[owners[number]], words->at[i],
-                      column->name, column->name);
+                      column->name, is_factor ? "list both in" : "keep them apart with",
+                      column->name);
             return;
         }
     }
@@ -159,7 +166,7 @@ void gather_words(data_plan *plan, int k, level_group *group, const data_column 
         add_name(plan, &group->words,
                  column->is_text ? word : arena_string(&plan->pool, word, strlen(word)));
     }
-    if (group->words.count > first && !factor_rule(plan, table, column))
+    if (group->words.count > first && !waives_doubts(factor_rule(plan, table, column)))
         refuse_lookalikes(plan, k, group, column, first);
 }
 

@@ -231,7 +231,7 @@ static metro_status report(const parser *p, const source *file, metro_error *err
     for (const char *at = file->start; at < p->fault_at; at++) {
         bool breaks = *at == '\n' || (*at == '\r' && at[1] != '\n');
         line += breaks;
-        column = breaks ? 1 : column + ((*at & 0xC0) != 0x80);
+        column = breaks ? 1 : column + !continues_character(*at);
     }
     return fail(error, p->status, "%s:%zu:%zu: %s", file->path, line, column, p->error.message);
 }
