@@ -11,43 +11,12 @@ ROOT = Path(__file__).resolve().parents[2]
 GROUPS, MATCHES, BOUNDED, IN_C = (bytes([number]) for number in range(4))
 
 FLAGS = ["-max_len=2048"]
+TOKENS = r"""log_y city home away x1 X.2 u NA #N/A NaN -Inf 1e999 1,250 1.250 true yes Total null ""
+points unconstrained chain .iteration lp__ ...1 ,... <f8 >i2 |b1 <f2 <f16 \u0000 2147483648"""
 WORDS = [
+    *TOKENS.split(),
     *(f"\x1e\x1e{kind}" for kind in "cCjJnNtskfoimpd"),
-    *[
-        "log_y",
-        "city",
-        "home",
-        "away",
-        "x1",
-        "X.2",
-        "u",
-        "NA",
-        "#N/A",
-        "NaN",
-        "-Inf",
-        "1e999",
-        "1,250",
-        "1.250",
-        "true",
-        "yes",
-        "Total",
-    ],
-    *[
-        "null",
-        "points",
-        "unconstrained",
-        "chain",
-        ".iteration",
-        "lp__",
-        "...1",
-        ",...",
-        "<f8",
-        ">i2",
-        "|b1",
-        "<f2",
-        "<f16",
-    ],
-    *["\ufeff", "\u00a0", "\u2212", "u\u0308", "\r\n", '""', "Unnamed: 0", "\\u0000", "2147483648"],
+    *["\ufeff", "\u00a0", "\u2212", "u\u0308", "\r\n", "Unnamed: 0"],
     *["# save_warmup = 1\n", "# num_warmup = 2\n", "# thin = 2\n", "# Adaptation terminated\n"],
 ]
 

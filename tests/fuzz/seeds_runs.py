@@ -16,38 +16,13 @@ SEPARATOR = b"\x1e" * 4
 LONGEST = 4096
 
 FLAGS = [f"-max_len={LONGEST}", "-len_control=0"]
+TOKENS = r"""null true -1 1e308 18446744073709551615 "running" "converged" "approximate" [] {}
+"NaN" "\u0000" "\ud800" </script> <f8 init/x bound/x checksum/ matrix start keep"""
 WORDS = [
     SEPARATOR,
+    *TOKENS.split(),
     *(struct.pack("<Q", word) for word in (0, 1, 2, 9, 65536, 2**31, 2**61, 2**64 - 1)),
-    *(
-        struct.pack("<d", float(real))
-        for real in ["0.5", "-1", "1e9", "1e300", "1e-300", "inf", "nan"]
-    ),
-    *[
-        "null",
-        "true",
-        "-1",
-        "1e308",
-        "18446744073709551615",
-        '"running"',
-        '"converged"',
-        '"approximate"',
-        "[]",
-        "{}",
-    ],
-    *[
-        '"NaN"',
-        '"\\u0000"',
-        '"\\ud800"',
-        "</script>",
-        "<f8",
-        "init/x",
-        "bound/x",
-        "checksum/",
-        "matrix",
-        "start",
-        "keep",
-    ],
+    *(struct.pack("<d", real) for real in (0.5, -1, 1e9, 1e300, 1e-300, math.inf, math.nan)),
 ]
 
 
