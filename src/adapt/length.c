@@ -13,17 +13,22 @@ static const double MOST_LENGTH = 256, LEAST_PROBES = 64;
 static const double SLOWER = 1.5;
 static const double POWER = 12;
 
+static void become_langevin(const length_tuner *tuner) {
+    const ensemble *all = tuner->all;
+    tuner->tuned->length = 1;
+    tuner->tuned->kernel = &mala_kernel;
+    tuner->tuned->settings.accept = mala_kernel.accept;
+    for (size_t g = 0; g < all->group_count; g++)
+        *all->groups[g].steps = lanes_of(mala_kernel.usual_step(all->dim));
+}
+
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error) {
     *tuner = (length_tuner){.all = all, .steady = !all->moves->tunes_length};
     if (tuner->steady)
         return METRO_OK;
     tuner->tuned = all->moves;
-    tuner->tuned->length = 1;
     tuner->accept = tuner->tuned->settings.accept;
-    tuner->tuned->kernel = &mala_kernel;
-    tuner->tuned->settings.accept = mala_kernel.accept;
-    for (size_t g = 0; g < all->group_count; g++)
-        *all->groups[g].steps = lanes_of(mala_kernel.usual_step(all->dim));
+    become_langevin(tuner);
     tuner->centre = calloc(2 * all->dim, sizeof *tuner->centre);
     return tuner->centre ? METRO_OK : fail_memory(error);
 }
@@ -35,7 +40,7 @@ static double shortest(const move *tuned) {
 /* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
 static void leave_langevin(length_tuner *tuner) {
     const ensemble *all = tuner->all;
-    if (!length_is_langevin(tuner))
+    if (!length_is_langevin(tuner) || tuner->stays_langevin)
         return;
     tuner->tuned->kernel = &mams_kernel;
     tuner->tuned->length = shortest(tuner->tuned);
@@ -50,7 +55,7 @@ void length_close(length_tuner *tuner) {
 }
 
 void length_follow_step(length_tuner *tuner, double factor) {
-    if (tuner->tuned)
+    if (tuner->tuned && !tuner->stays_langevin)
         tuner->tuned->length =
             fmin(fmax(tuner->tuned->length / factor, shortest(tuner->tuned)), MOST_LENGTH);
 }
@@ -117,6 +122,28 @@ static uint64_t walls_met(const ensemble *all) {
     return sum;
 }
 
+static uint64_t jumps_met(const ensemble *all) {
+    uint64_t sum = 0;
+    for (size_t g = 0; g < all->group_count; g++)
+        sum += all->groups[g].count.jumps;
+    return sum;
+}
+
+/* A jump's error does not shrink with the step, so tuning would shrink the step without end, and
+ * lengthen the trajectory to make up for it. */
+static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
+    move *tuned = tuner->tuned;
+    double probes = (double)(now - tuner->since) * (double)tuner->all->chains;
+    if (probes < LEAST_PROBES || (double)(jumps_met(tuner->all) - tuner->jumps) < 0.1 * probes)
+        return;
+    become_langevin(tuner);
+    tuner->stays_langevin = tuner->steady = true;
+    tuned->probe_centre = NULL;
+    tuned->tunes_length = false;
+    tuned->heavy_count = 0;
+    tuned->stretches = 0;
+}
+
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {
     const ensemble *all = tuner->all;
     for (size_t i = 0; i < all->dim; i++)
@@ -127,6 +154,7 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
     tuner->tuned->probe_centre = tuner->centre;
     tuner->since = now;
     tuner->walls = walls_met(all);
+    tuner->jumps = jumps_met(all);
 }
 
 /* False if they have not seen enough. */
@@ -146,7 +174,10 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
 }
 
 void length_review(length_tuner *tuner, const history *past, uint64_t now) {
-    if (!tuner->tuned || (tuner->tuned->probe_centre && !follow_probes(tuner, past, now)))
+    if (tuner->tuned && tuner->tuned->probe_centre)
+        yield_to_jumps(tuner, now);
+    if (!tuner->tuned || tuner->stays_langevin ||
+        (tuner->tuned->probe_centre && !follow_probes(tuner, past, now)))
         return;
     leave_langevin(tuner);
     begin_probes(tuner, past, now);

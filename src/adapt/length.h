@@ -10,11 +10,12 @@
 
 typedef struct length_tuner {
     ensemble *all;
-    move *tuned;           /* NULL if no move's length is tuned. */
-    double *centre;        /* Then the variances that go with it. */
-    double accept;         /* The aim for after MALA. */
-    uint64_t since, walls; /* When the present probes began, and the walls met by then. */
-    bool steady;           /* The latest probes asked for little change. */
+    move *tuned;                  /* NULL if no move's length is tuned. */
+    double *centre;               /* Then the variances that go with it. */
+    double accept;                /* The aim for after MALA. */
+    uint64_t since, walls, jumps; /* When the present probes began, and those met by then. */
+    bool stays_langevin;
+    bool steady; /* The latest probes asked for little change. */
 } length_tuner;
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error);
@@ -25,7 +26,7 @@ static inline bool length_is_langevin(const length_tuner *tuner) {
 }
 
 /* Once the probes have seen enough, moves the length to where they point, and probes around that.
- * The window must be surveyed. */
+ * The window must be surveyed. A density with jumps sends the move back to MALA for good. */
 void length_review(length_tuner *tuner, const history *past, uint64_t now);
 
 /* Given a surveyed window, and not NULL, it first moves the length for the last time. */

@@ -12,6 +12,7 @@ enum { PAIRS = 8, MOST_FAILURES = 40, IDLE_STEPS = 5 };
 /* The arrays have dim entries. Pair 0 is the newest, and a lane's unused pairs are zero. */
 typedef struct climber {
     group *chains;
+    climb_plan plan;
     lanes *moves, *turns; /* For each pair: the step s, and the fall y in the gradient. */
     lanes *direction;
     lanes inverse_curvatures[PAIRS]; /* 1 / s.y */
@@ -114,7 +115,9 @@ static metro_status take_round(climber *c, lane_set *active) {
     FOR_LANES_IN (k, *active) {
         bool gained = lane_in(moved, k);
         c->failures[k] = gained ? 0 : c->failures[k] + 1;
-        c->idle[k] = !gained ? c->idle[k] : next->at[k] - now->at[k] < 1e-9 ? c->idle[k] + 1 : 0;
+        c->idle[k] = !gained                                         ? c->idle[k]
+                     : next->at[k] - now->at[k] < c->plan.least_gain ? c->idle[k] + 1
+                                                                     : 0;
         c->length.at[k] *= gained ? 1 : 0.3;
         bool level = c->inverse_curvatures[0].at[k] > 0 && fabs(slope.at[k]) < 1e-4;
         c->arrived = (c->arrived & ~(1U << k)) | (lane_set)level << k;
@@ -126,7 +129,8 @@ static metro_status take_round(climber *c, lane_set *active) {
     return METRO_OK;
 }
 
-static metro_status climb(climber *c, int rounds, const volatile sig_atomic_t *interrupt) {
+static metro_status climb(climber *c) {
+    const volatile sig_atomic_t *interrupt = c->plan.interrupt;
     group *chains = c->chains;
     if (!chains->target->has_gradient)
         TRY(difference_gradient(chains, &chains->now, chains->live));
@@ -134,27 +138,27 @@ static metro_status climb(climber *c, int rounds, const volatile sig_atomic_t *i
     chains->ops->dot(chains->dim, chains->now.gradient, chains->now.gradient, &squared);
     FOR_LANES (k)
         c->scale.at[k] = 1 / sqrt(1 + squared.at[k]);
-    lane_set active = chains->live;
-    for (int round = 0;
-         active && round < rounds && !(interrupt && __atomic_load_n(interrupt, __ATOMIC_RELAXED));
+    lane_set active = c->plan.climbers;
+    for (int round = 0; active && round < c->plan.rounds &&
+                        !(interrupt && __atomic_load_n(interrupt, __ATOMIC_RELAXED));
          round++)
         TRY(take_round(c, &active));
     chains->known = chains->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY;
     return METRO_OK;
 }
 
-metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic_t *interrupt,
-                            lane_set *arrived) {
+metro_status climb_to_modes(group *chains, climb_plan plan, lane_set *arrived) {
     size_t dim = chains->dim;
     lanes *storage = lanes_alloc((2 * PAIRS + 1) * dim);
     if (!storage)
         return fail_memory(&chains->worker->error);
     climber c = {.chains = chains,
+                 .plan = plan,
                  .direction = storage,
                  .moves = storage + dim,
                  .turns = storage + (1 + PAIRS) * dim,
                  .length = lanes_of(1)};
-    metro_status status = climb(&c, rounds, interrupt);
+    metro_status status = climb(&c);
     *arrived = c.arrived;
     free(storage);
     return status;

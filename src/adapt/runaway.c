@@ -3,9 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Far past any scale that a preconditioner can take, and short of where a square overflows. */
-static const double RUNAWAY_VALUE = 1e100;
-
 static const double WIDE = 1e3; /* A standard deviation. */
 
 /* The search ends at the first fall, so a proper target is asked at most this far beyond its scale.

@@ -4,6 +4,9 @@
 
 #include "adapt/history.h"
 
+/* Far past any scale that a preconditioner can take, and short of where a square overflows. */
+#define RUNAWAY_VALUE 1e100
+
 /* The coordinate that spreads widest over the surveyed window, if that is wide; or else dim. */
 size_t runaway_suspect(const history *past);
 

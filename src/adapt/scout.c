@@ -117,7 +117,7 @@ static metro_status send_scouts(group *chains, stream *random, double reach, boo
     lane_set arrived = 0;
     chains->live = chains->ops->finite(1 + 2 * chains->dim, chains->now.log_density);
     TRY(sweeps ? sweep_coordinates(chains) : METRO_OK);
-    TRY(climb_to_modes(chains, ROUNDS, NULL, &arrived));
+    TRY(climb_to_modes(chains, (climb_plan){chains->live, ROUNDS, NO_GAIN, NULL}, &arrived));
     FOR_LANES_IN (k, reach == REACHES[0] && !sweeps ? chains->live : 0) {
         if (chains->now.log_density->at[k] > peaks->usual.height) {
             peaks->usual.height = chains->now.log_density->at[k];

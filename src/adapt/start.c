@@ -92,7 +92,9 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
     if (uses_gradient && all->target->extras && chains->first_chain == 0)
         TRY(check_gradient(chains));
     if (plan->climb)
-        TRY(climb_to_modes(chains, CLIMBING_ROUNDS, plan->interrupt, &(lane_set){0}));
+        TRY(climb_to_modes(chains,
+                           (climb_plan){chains->live, CLIMBING_ROUNDS, NO_GAIN, plan->interrupt},
+                           &(lane_set){0}));
     else if (!plan->values && worth_scouting(all) && (plan->nested || !chains->first_chain))
         TRY(scout_for_modes(all, chains, plan->divides));
     TRY(group_know(chains, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY));

@@ -22,9 +22,17 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
 /* A Latin hypercube on (-reach, reach): in each coordinate, each eighth of it gets one lane. */
 void spread_points(stream *random, size_t dim, double reach, lanes *x);
 
-/* Moves each chain uphill on the unconstrained density, and says which `arrived` at a mode. */
-metro_status climb_to_modes(group *chains, int rounds, const volatile sig_atomic_t *interrupt,
-                            lane_set *arrived);
+typedef struct climb_plan {
+    lane_set climbers;
+    int rounds;
+    double least_gain; /* A chain stops after a few steps that gain less. */
+    const volatile sig_atomic_t *interrupt;
+} climb_plan;
+
+#define NO_GAIN 1e-9
+
+/* Moves chains uphill on the unconstrained density, and says which `arrived` at a mode. */
+metro_status climb_to_modes(group *chains, climb_plan plan, lane_set *arrived);
 
 bool worth_scouting(const ensemble *all);
 

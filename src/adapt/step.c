@@ -64,8 +64,7 @@ void tuner_carry(carrier *c, step_tuner *tuner, const ensemble *all) {
 static lanes acceptance_probability(const group *chains, size_t slot) {
     lanes probability;
     FOR_LANES (k) {
-        double noise = rounding_noise(chains->now.log_density->at[k]);
-        double ratio = chains->log_ratios[slot].at[k] + noise;
+        double ratio = chains->log_ratios[slot].at[k];
         probability.at[k] = ratio < 0 ? ratio : 0;
     }
     chains->ops->exp(1, &probability, &probability);

@@ -10,6 +10,7 @@
 /* Soundings are taken at these multiples of a chain's offset from the centre. */
 static const double NEARER = 10, FURTHER = 30;
 static const double MOST_INDEX = 3.5; /* Of a tail whose mass beyond r goes as r^-index. */
+static const double DEEPEST = 12;     /* A plateau that is lower would never be reached. */
 enum { ENOUGH_SIGNS = 2 };
 
 /* The sd over the mean absolute deviation is 1.25 for a normal, 1.41 for a Laplace, and 1.57 for
@@ -50,6 +51,37 @@ static unsigned count_power_laws(const lanes *nearer, const lanes *further, size
     return found;
 }
 
+/* The coordinate that the far point of a lane has taken well out, and that is most nearly level
+ * there; or dim. */
+static size_t flattest(const group *chains, const tail *tails, const lanes *powers, int lane) {
+    size_t found = chains->dim;
+    for (size_t i = 0; i < chains->dim; i++) {
+        double power = powers[i].at[lane];
+        if (power < 1 &&
+            fabs(chains->next.x[i].at[lane] - tails[i].centre) > NEARER * tails[i].sd &&
+            (found == chains->dim || fabs(power) < fabs(powers[found].at[lane])))
+            found = i;
+    }
+    return found;
+}
+
+/* A tail that does not fall is a plateau, or the slab of a mixture. It matters if the density is
+ * still high when that coordinate goes out alone. Stretches then take the chains there. */
+static void sound_plateaus(group *chains, tail *tails, const lanes *powers, lane_set among) {
+    const point *far = &chains->next;
+    size_t flat[LANES];
+    FOR_LANES_IN (k, among) {
+        flat[k] = flattest(chains, tails, powers, k);
+        among &= flat[k] < chains->dim ? ALL_LANES : ~(1U << k);
+        for (size_t i = 0; i < chains->dim; i++)
+            far->x[i].at[k] = (i == flat[k] ? far : &chains->now)->x[i].at[k];
+    }
+    if (group_evaluate(chains, &chains->next, WITH_GRADIENT, among))
+        return;
+    FOR_LANES_IN (k, among)
+        tails[flat[k]].signs += far->log_density->at[k] > chains->now.log_density->at[k] - DEEPEST;
+}
+
 /* A user's function may well raise an error at a point so far from any that it was written for. */
 static bool may_sound(const metro_target *target) {
     return !target->extras;
@@ -66,6 +98,7 @@ void tails_sound(group *chains, const move *only) {
     unsigned together = count_power_laws(&joint[0], &joint[1], chains->dim, inside);
     for (size_t i = 0; i < chains->dim; i++)
         tails[i].signs += together + count_power_laws(&nearer[i], &further[i], 1, inside);
+    sound_plateaus(chains, tails, further, inside);
 }
 
 static double sd_over_deviation(const history *past, size_t i) {
@@ -120,7 +153,7 @@ metro_status tails_review(ensemble *all, const history *past, bool climbing, met
     tail *tails = tails_of(all->groups, only);
     only->heavy_count = 0;
     for (size_t i = 0; i < all->dim; i++) {
-        history_spread(past, SNAPSHOT_X + i, &tails[i].centre);
+        tails[i].sd = sqrt(history_spread(past, SNAPSHOT_X + i, &tails[i].centre));
         tails[i].is_heavy = tails[i].signs >= ENOUGH_SIGNS ||
                             (!climbing && has_heavy_points(past, i, tails[i].is_heavy));
         only->heavy_count += tails[i].is_heavy;
@@ -137,15 +170,6 @@ metro_status tails_review(ensemble *all, const history *past, bool climbing, met
     for (size_t g = 1; g < all->group_count; g++)
         memcpy(tails_of(&all->groups[g], only), tails, all->dim * sizeof *tails);
     return METRO_OK;
-}
-
-bool tails_are_unsounded(const ensemble *all) {
-    for (size_t i = 0; all->moves->heavy_count && i < all->dim; i++) {
-        const tail *own = &tails_of(all->groups, all->moves)[i];
-        if (own->is_heavy && own->signs < ENOUGH_SIGNS)
-            return true;
-    }
-    return false;
 }
 
 static void draw_in(history *tamed, size_t i, double centre, double reach) {

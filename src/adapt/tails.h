@@ -12,9 +12,6 @@ void tails_sound(group *chains, const move *only);
 /* Judges by the soundings, and by the points of the surveyed window unless those are `climbing`. */
 metro_status tails_review(ensemble *all, const history *past, bool climbing, metro_error *error);
 
-/* Whether some coordinate is stretched though no sounding has shown its tail to fall. */
-bool tails_are_unsounded(const ensemble *all);
-
 /* A few far points would decide the variance of a heavy coordinate. This makes `tamed` a copy of
  * the history (see history_copy) in whose window they are drawn in. */
 metro_status tails_tame(const history *past, history *tamed, metro_error *error);

@@ -64,8 +64,7 @@ static void begin_pooled(warmup *warm, uint64_t now, bool briefly) {
 }
 
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
-    *warm = (warmup){
-        .all = all, .plan = plan, .not_before = LEAST_APART, .suspect = all->dim, .tau = 1};
+    *warm = (warmup){.all = all, .plan = plan, .not_before = LEAST_APART, .tau = 1};
     TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
     TRY(length_open(&warm->lengths, all, error));
     TRY(tuner_open(&warm->tuner, all, error));
@@ -86,18 +85,11 @@ void warmup_close(warmup *warm) {
     warm->steady_scales = NULL;
 }
 
-static bool sounding_is_due(const warmup *warm, uint64_t now) {
-    return warm->stage == WARMUP_APART && warm->next_sounding && now >= warm->next_sounding;
-}
-
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
-    bool may_look_far = iteration == warm->next_review && !chains->first_chain;
-    if (may_look_far && sounding_is_due(warm, iteration))
-        tails_sound(chains, warm->all->moves);
-    if (may_look_far && warm->suspect < chains->dim)
-        TRY(runaway_follow(chains, warm->suspect));
+    if (iteration == warm->next_review)
+        TRY(errands_run(&warm->due, &warm->past, chains));
     return history_record(&warm->past, chains, iteration);
 }
 
@@ -166,7 +158,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     bool drifts = mixing_drifts(&warm->past);
     bool flies = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
     if (flies && move_is_open(warm->all->moves)) {
-        warm->next_sounding += !warm->next_sounding;
+        errands_plan_sounding(&warm->due, now);
         TRY(tails_review(warm->all, &warm->past, drifts, error));
     }
     TRY(choose_window(warm, error));
@@ -191,32 +183,27 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     return METRO_OK;
 }
 
-/* Each time that a long warm-up has doubled. The user's own proposals may stand for anything. */
-static void watch_for_runaway(warmup *warm, uint64_t now) {
-    if (now < LONGEST_CLIMB / 2 || now < 2 * warm->suspected_at || warm->plan.length ||
-        !may_restart(warm->all))
-        return;
-    warm->suspected_at = now;
-    warm->suspect = runaway_suspect(&warm->past);
-}
-
 static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
     bool settled = false;
-    warm->next_sounding = sounding_is_due(warm, now) ? 2 * now : warm->next_sounding;
-    warm->suspect = warm->all->dim;
+    bool may_run_away = !warm->plan.length && may_restart(warm->all);
+    errands_clear(&warm->due);
     if (survey(warm, now)) {
-        watch_for_runaway(warm, now);
+        if (may_run_away)
+            errands_plan_following(&warm->due, &warm->past, now);
+        errands_plan_hurrying(&warm->due, warm->all, now);
         TRY(study_window(warm, now, notes, &settled, error));
     }
     /* Waiting will not bring together chains that sit in separate modes. */
     bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
                    warm->tau > (double)now;
-    warm->ran_away = !warm->plan.length && may_restart(warm->all) && has_run_away(warm->all);
+    warm->ran_away = may_run_away && has_run_away(warm->all);
     if (!settled && !divided && !warm->ran_away && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }
-    warm->suspect = warm->all->dim;
+    errands_clear(&warm->due);
+    if (warm->lengths.stays_langevin && !warm->reopenings)
+        text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
     /* Probes with the shared step, on a settled window, are the best guide to the length. */
     bool leaping = settled && leaps_suit(&warm->past);
     if (!settled || leaping)

@@ -6,6 +6,7 @@
 #define METRO_ADAPT_WARMUP_H
 
 #include "adapt/divides.h"
+#include "adapt/errands.h"
 #include "adapt/history.h"
 #include "adapt/length.h"
 #include "adapt/probation.h"
@@ -36,11 +37,9 @@ typedef struct warmup {
     double *steady_scales;          /* The fit has stayed close to these... */
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
-    uint64_t next_sounding; /* Of the tails, at the first review from then on; 0 for none. */
-    size_t suspect;         /* To follow before the next review (runaway.h), or dim... */
-    uint64_t suspected_at;  /* ...and when one was last sought. */
-    double fraction;        /* A guess at how much is done. */
-    double tau;             /* The slowest coordinate's correlation time, in iterations. */
+    errands due;
+    double fraction; /* A guess at how much is done. */
+    double tau;      /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool tightened; /* Probation has shortened the step. */
 

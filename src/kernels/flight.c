@@ -50,6 +50,17 @@ static void drop_lost(group *chains, flight *path) {
     path->inside &= ~lost;
 }
 
+/* A change in the log density that is far more than the gradients at both ends could make. */
+static void count_jumps(group *chains, const flight *path, const lanes *before,
+                        const lanes *size_before, const lanes *size) {
+    double speed = sqrt((double)chains->dim);
+    FOR_LANES_IN (k, path->inside) {
+        double slope = size->at[k] + size_before->at[k];
+        chains->count.jumps += fabs(path->to->log_density->at[k] - before->at[k]) >
+                               0.2 + 3 * path->step.at[k] * speed * slope;
+    }
+}
+
 /* Two turns in a row are made as one. */
 metro_status flight_fly(group *chains, flight *path) {
     const flight_ops *ops = ops_of(chains);
@@ -59,10 +70,13 @@ metro_status flight_fly(group *chains, flight *path) {
     pull force;
     find_pull(chains, at, path->velocity, &force);
     for (size_t taken = 1; taken <= path->steps && path->inside; taken++, at = path->to) {
+        lanes before = *at->log_density, size_before = force.size;
         ops->advance(&force, &path->step, share, &sum, path->velocity, at->x, path->to->x);
         TRY(group_evaluate(chains, path->to, WITH_GRADIENT, path->inside));
         drop_lost(chains, path);
         find_pull(chains, path->to, path->velocity, &force);
+        if (path->watch)
+            count_jumps(chains, path, &before, &size_before, &force.size);
         bool midway = path->paired && taken % 2;
         share = 2 * (midway ? 1 - outer : outer);
         if (midway || !(path->watch || taken == path->steps))

@@ -34,6 +34,7 @@ typedef struct tally {
     uint64_t densities, gradients, nans;
     uint64_t passes;      /* Evaluations for the whole group, however few lanes wanted them. */
     uint64_t walls;       /* Trajectories that met a point of zero density. */
+    uint64_t jumps;       /* Steps of probing ones that crossed a jump in the density. */
     uint64_t hopeless;    /* Those that had next to no chance, or were rough (refine.h)... */
     uint64_t deep;        /* ...and were so again with smaller steps. */
     double rough_heights; /* The sum of the log densities from which the hopeless set out. */

@@ -12,7 +12,7 @@
 
 /* An array of these has an entry for each coordinate. */
 typedef struct tail {
-    double centre;
+    double centre, sd;
     bool is_heavy;
     unsigned signs; /* The soundings that have found a power law (adapt/tails.h). */
 } tail;

@@ -9,8 +9,8 @@ bool explain_lost_mode(const metro_run *run, text *out);
 bool explain_missed_peak(const metro_run *run, text *out);
 bool explain_modes(const metro_run *run, size_t column, text *out);
 
-/* improper.c, in the same way. A run that `looks_sound` needs stronger signs. */
-bool explain_improper(const metro_run *run, bool looks_sound, text *out);
+/* rounding.c, in the same way. A run that `looks_sound` needs stronger signs. */
+bool explain_rounding(const metro_run *run, bool looks_sound, text *out);
 
 /* Appends ", mostly where NAME is low" or the like, if the draws whose `marker` column holds
  * `value` lie mostly on one side of some parameter's median. */

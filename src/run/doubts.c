@@ -81,6 +81,8 @@ static bool is_coordinate(const metro_run *run, size_t parameter) {
 
 /* Only NUTS makes its moves longer where the tails are. */
 static bool has_heavy_tails(const metro_run *run) {
+    if (run->all.moves->heavy_count)
+        return true;
     int searches = run->all.moves->kernel == &nuts_kernel ? 0 : MOST_SEARCHES;
     for (size_t p = 0; searches && p < stopping_goal(run).count; p++) {
         const metro_statistics *row = parameter_row(run, p);

@@ -134,7 +134,7 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
-    bool explained = explain_improper(run, standing->met, faults) ||
+    bool explained = explain_rounding(run, standing->met, faults) ||
                      (!standing->met && explain_modes(run, standing->rhat_column, faults));
     if (!explained) {
         explained |=

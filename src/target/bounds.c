@@ -2,10 +2,14 @@
 
 #include <math.h>
 
-/* Measures from the nearer end, which keeps the precision there. */
+static const double MIDDLE = 0.1;
+
+/* Measures from the nearer end or from the middle, which keeps the precision there. */
 static mapped logistic(interval range, double u) {
     double width = range.upper - range.lower, odds = exp(-fabs(u)), share = odds / (1 + odds);
-    return (mapped){.value = u < 0 ? range.lower + width * share : range.upper - width * share,
+    return (mapped){.value = fabs(u) < MIDDLE ? range.lower + width / 2 + width / 2 * tanh(u / 2)
+                             : u < 0          ? range.lower + width * share
+                                              : range.upper - width * share,
                     .slope = width * share * (1 - share),
                     .log_slope = log(width * (1 - share) * (1 - share)) - fabs(u),
                     .bend = copysign(1 - 2 * share, -u)};
@@ -32,6 +36,9 @@ mapped interval_constrain(interval range, double u) {
 
 double interval_unconstrain(interval range, double x) {
     bool below = isfinite(range.lower), above = isfinite(range.upper);
+    double half = (range.upper - range.lower) / 2, offset = (x - (range.lower + half)) / half;
+    if (below && above && fabs(offset) < MIDDLE / 2)
+        return 2 * atanh(offset);
     if (below && above)
         return log(x - range.lower) - log(range.upper - x);
     return below ? log(x - range.lower) : above ? log(range.upper - x) : x;

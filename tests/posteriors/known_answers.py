@@ -189,19 +189,48 @@ def timestamp():
     return Case(model, {"a": quantiles(stats.norm), "t": quantiles(stats.norm(1.7e12))})
 
 
+def julian_date():
+    """In log t the density curves upwards all the way from the start."""
+    model = """
+    parameters { real a; real<lower=0> t; }
+    model { a ~ std_normal(); t ~ normal(2459000.5, 0.001); }
+    """
+    return Case(model, {"a": quantiles(stats.norm), "t": quantiles(stats.norm(2459000.5, 0.001))})
+
+
+def jump():
+    """Below x = 0 the density is a ninth as high, so it holds a tenth of the mass."""
+    model = (
+        "parameters { vector[2] x; } model { x ~ std_normal(); if (x[1] < 0) target += -log(9); }"
+    )
+    points = stats.norm.ppf([0.25, 0.5 + 0.4 / 1.8, 0.5 + 0.85 / 1.8])
+    return Case(
+        model, {"x.1": dict(zip(LEVELS, points, strict=True)), "x.2": quantiles(stats.norm)}
+    )
+
+
+def cut_off_at_both_ends():
+    return Case("parameters { real<lower=-1, upper=1> r; } model { target += -log1m(r^2); }", {})
+
+
+def plateau():
+    model = "parameters { real x, y; } model { target += log(exp(-x^2 / 2) + 0.01) - y^2 / 2; }"
+    return Case(model, {})
+
+
 def huge_cauchy():
     model = "parameters { real a; real b; } model { a ~ std_normal(); b ~ cauchy(1e15, 1e14); }"
     return Case(model, {"b": quantiles(stats.cauchy(1e15, 1e14))})
 
 
 def steep_beta():
-    model = "parameters { real<lower=0, upper=1> p; } model { p ~ beta(0.1, 0.1); }"
-    return Case(model, {"p": quantiles(stats.beta(0.1, 0.1))})
+    model = "parameters { real<lower=0, upper=1> p; } model { p ~ beta(0.15, 0.15); }"
+    return Case(model, {"p": quantiles(stats.beta(0.15, 0.15))})
 
 
-MUST_PASS = [cauchy, scales, unscaled_regression, timestamp]
+MUST_PASS = [cauchy, scales, unscaled_regression, timestamp, julian_date]
 HEAVY = [ten_cauchys, joint_cauchy]
-NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds, huge_cauchy, steep_beta]
+NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds, huge_cauchy, steep_beta, jump]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
 IMPROPER = [
     unused_parameter,

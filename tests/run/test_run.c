@@ -222,6 +222,20 @@ static void a_failed_run_says_why(UNUSED_STATE) {
     assert_not_converged(improper, (metro_options){.sampler = METRO_SAMPLER_BLEND}, "x.2 ran away");
 }
 
+static void far_bounds_keep_their_precision_or_are_refused(UNUSED_STATE) {
+    metro_callbacks normal = standard_normal(1);
+    normal.lower = (double[]){-1e20}, normal.upper = (double[]){1e20};
+    trial t =
+        trial_run(normal, (metro_options){.sampler = METRO_SAMPLER_BLEND, .chains = MANY_CHAINS});
+    assert_mean(t, first_squared, 1);
+    trial_free(t);
+    normal.lower = (double[]){-1e16}, normal.upper = (double[]){3e16};
+    t = trial_run(normal,
+                  (metro_options){METRO_SAMPLER_METROPOLIS, .start = (double[]){0}, .ess = 100});
+    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+    trial_free(t);
+}
+
 static void an_unused_parameter_ends_warm_up_early(UNUSED_STATE) {
     metro_callbacks improper = standard_normal(1);
     improper.dim = 2;
@@ -277,6 +291,7 @@ int main(void) {
         cmocka_unit_test(whatever_stops_a_run_leaves_a_prefix_of_it),
         cmocka_unit_test(draws_can_go_to_a_callback_alone),
         cmocka_unit_test(a_failed_run_says_why),
+        cmocka_unit_test(far_bounds_keep_their_precision_or_are_refused),
         cmocka_unit_test(an_unused_parameter_ends_warm_up_early),
         cmocka_unit_test(a_funnel_that_the_chains_cannot_enter_is_reported),
         cmocka_unit_test(a_model_without_parameters_gives_independent_draws),

@@ -1,0 +1,28 @@
+/* What warm-up asks of the target besides the moves. A review decides what is due, and each group
+ * does it in the iteration before the next, since only a group's own thread may evaluate. */
+#ifndef METRO_ADAPT_ERRANDS_H
+#define METRO_ADAPT_ERRANDS_H
+
+#include "adapt/history.h"
+
+/* Starts as {0}. Each kind comes again when the iterations have doubled. */
+typedef struct errands {
+    struct errand {
+        uint64_t planned_at;
+        bool is_due;
+    } sounding, following, hurrying;
+    size_t suspect; /* The coordinate to follow. */
+} errands;
+
+/* At each review. */
+void errands_clear(errands *list);
+
+/* Then, for the surveyed window: a sounding of the tails (tails.h), a search for a runaway
+ * (runaway.h), and help for chains that are still climbing steeply. */
+void errands_plan_sounding(errands *list, uint64_t now);
+void errands_plan_following(errands *list, const history *past, uint64_t now);
+void errands_plan_hurrying(errands *list, const ensemble *all, uint64_t now);
+
+metro_status errands_run(const errands *list, const history *past, group *chains);
+
+#endif

@@ -1,0 +1,132 @@
+/* Where floating point, and not the target, shaped the draws. It cuts off an improper target at
+ * overflow, at underflow or at the last number before a bound, and there chains may mix perfectly.
+ */
+#include <limits.h>
+#include <math.h>
+
+#include "adapt/runaway.h"
+#include "run/causes.h"
+
+static const double HUGE_VALUE = 1e13; /* In a run that has failed anyway. */
+static const double EDGE = 1e140;      /* Its square nearly overflows. */
+static const double ROUNDING = 1e-14; /* Relative: a few dozen steps from one number to the next. */
+enum { ROWS_SEARCHED = 2000, PAIRS_COMPARED = 64 };
+
+static size_t row_count(const metro_run *run) {
+    return run->store.count * run->all.chains;
+}
+
+static double value_at(const metro_run *run, size_t row, size_t parameter) {
+    const double *draw = store_draw(run, row / run->all.chains);
+    return draw[row % run->all.chains * run->store.columns + run->store.own_columns + parameter];
+}
+
+/* Whether each parameter has a coordinate of its own, so that none is constant by its type. */
+static bool is_one_to_one(const metro_run *run) {
+    return run->store.parameters == run->all.dim;
+}
+
+/* A failed run needs only one huge value in its last draw, if the chains are far from agreeing on
+ * it. A bounded parameter runs away only on the unconstrained scale. */
+static bool ran_away(const metro_run *run, size_t p, bool looks_sound, double *value) {
+    const metro_statistics *row = parameter_row(run, p);
+    bool is_loose = !looks_sound && !(row->rhat < 1.1);
+    for (size_t c = 0; c < run->all.chains && (is_loose || run->warm.ran_away); c++) {
+        *value = value_at(run, row_count(run) - 1 - c, p);
+        size_t chain = run->all.chains - 1 - c;
+        double coordinate =
+            is_one_to_one(run) ? run->all.groups[chain / LANES].now.x[p].at[chain % LANES] : 0;
+        bool is_huge = !(fabs(*value) < HUGE_VALUE || row->sd < fabs(*value) / 30);
+        if ((is_loose && is_huge) || !(fmax(fabs(coordinate), fabs(*value)) < RUNAWAY_VALUE))
+            return true;
+    }
+    *value = fabs(row->q5) > fabs(row->q95) ? row->q5 : row->q95;
+    return fabs(*value) > EDGE;
+}
+
+static bool differ_by_rounding(double a, double b) {
+    return a != b && fabs(a - b) < ROUNDING * fabs(a);
+}
+
+/* Within rounding of the least draw, or of the greatest. Ties alone are only rejections. */
+static double share_at_end(const metro_run *run, size_t p, bool is_upper, double *end) {
+    size_t rows = row_count(run), stride = rows / ROWS_SEARCHED | 1, tied = 0, close = 0;
+    *end = value_at(run, 0, p);
+    for (size_t row = 0; row < rows; row += stride)
+        *end = (is_upper ? fmax : fmin)(*end, value_at(run, row, p));
+    for (size_t row = 0; row < rows; row += stride) {
+        tied += value_at(run, row, p) == *end;
+        close += differ_by_rounding(*end, value_at(run, row, p));
+    }
+    return close ? (double)((tied + close) * stride) / (double)rows : 0;
+}
+
+/* About as much mass is lost beyond the end as lies against it, and must be within the error. */
+static bool is_piled_up(const metro_run *run, size_t p, bool is_upper, double *end) {
+    const metro_statistics *row = parameter_row(run, p);
+    *end = is_upper ? row->q95 : row->q5;
+    if (*end != 0 && fabs(*end) < 1 / EDGE)
+        return true;
+    bool is_crowded = row->histogram[is_upper ? METRO_HISTOGRAM_BINS - 1 : 0] > UCHAR_MAX / 4;
+    return is_crowded && share_at_end(run, p, is_upper, end) > 0.4 / sqrt(run->options.ess);
+}
+
+static bool explain_improper(const metro_run *run, size_t p, bool looks_sound, text *out) {
+    const char *name = parameter_row(run, p)->name;
+    double value;
+    if (ran_away(run, p, looks_sound, &value))
+        text_format(out, "%s ran away, to %.3g.", name, value);
+    else if (is_piled_up(run, p, false, &value) || is_piled_up(run, p, true, &value))
+        text_format(out, "%s is piled up at %.3g, as closely as numbers allow.", name, value);
+    else
+        return false;
+    text_format(out, " The target is probably improper: %s.\n",
+                run->all.target->extras
+                    ? "check that the function gives the log of a density, and uses every parameter"
+                    : "give it a prior, or check that the data identify it");
+    return true;
+}
+
+/* Draws of a real number that are half a run apart are never equal, unless it is rounded. */
+static bool explain_coarse(const metro_run *run, size_t p, text *out) {
+    if (parameter_row(run, p)->caveat == METRO_CAVEAT_CONSTANT && !is_one_to_one(run))
+        return false;
+    size_t half = row_count(run) / 2, ties = 0;
+    for (size_t n = 0; n < PAIRS_COMPARED; n++) {
+        size_t row = n * half / PAIRS_COMPARED;
+        ties += value_at(run, row, p) == value_at(run, row + half, p);
+    }
+    bool is_coarse = ties > PAIRS_COMPARED / 8;
+    if (is_coarse)
+        text_format(
+            out,
+            "Rounding leaves %s only a few values. Bring its bounds nearer or drop them, or "
+            "subtract a large offset from it.\n",
+            parameter_row(run, p)->name);
+    return is_coarse;
+}
+
+static bool explain_swamped(const metro_run *run, text *out) {
+    double height = metro_summary_row(run->summary, 0)->q50;
+    bool swamped = rounding_noise(height) > 0;
+    if (swamped)
+        text_format(out,
+                    "The log density is %.3g, so large that rounding hides its changes. Leave out "
+                    "a large constant, or check the units of the data and the starting point.\n",
+                    height);
+    return swamped;
+}
+
+/* The user's own proposals may stand for anything, such as a state that is discrete. */
+bool explain_rounding(const metro_run *run, bool looks_sound, text *out) {
+    for (size_t m = 0; looks_sound && m < run->all.move_count; m++) {
+        if (run->all.moves[m].kernel == &mh_kernel)
+            return false;
+    }
+    for (size_t p = 0; p < run->store.parameters; p++) {
+        if (explain_improper(run, p, looks_sound, out) ||
+            (looks_sound && explain_coarse(run, p, out)))
+            return true;
+    }
+    return explain_swamped(run, out);
+}
