@@ -49,12 +49,14 @@ static signed_log log_of_choice(array_builder *b, expr_list args) {
     signed_log result = named(b, array_real(b, 1), array_real(b, 0));
     stmt_list *outer = b->into;
     array_stmt *branch = array_statement(b, STMT_IF, args.at[0]);
+    nest_block(b->c, b->where);
     for (int k = 1; k <= 2; k++) {
         b->into = k == 1 ? &branch->body : &branch->otherwise;
         signed_log chosen = log_form(b, args.at[k]);
         array_assign(b, STMT_ASSIGN, result.sign, chosen.sign);
         array_assign(b, STMT_ASSIGN, result.log, chosen.log);
     }
+    unnest_block(b->c);
     b->into = outer;
     return result;
 }

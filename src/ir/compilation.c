@@ -5,7 +5,14 @@
 #include "base/ascii.h"
 #include "base/stack.h"
 
-enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70, DEEP_STACK_BYTES = 32 << 20 };
+enum { MAX_REPORT_BYTES = 3200, EXCERPT_REACH = 70 };
+
+/* The deepest nesting takes under 16 MiB, and a sanitizer's frames are larger. */
+#ifdef METRO_SANITIZE
+enum { DEEP_STACK_BYTES = 128 << 20 };
+#else
+enum { DEEP_STACK_BYTES = 32 << 20 };
+#endif
 
 static metro_status run_guarded(compilation *c, compiler_job *job, void *argument) {
     switch (setjmp(c->escape)) {

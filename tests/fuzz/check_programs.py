@@ -19,6 +19,7 @@ OWN_NAME = re.compile(
 )
 DATA_BLOCK = re.compile(r"(?<!transformed )\bdata\s*\{(.*?)\}", re.DOTALL)
 DATUM = re.compile(r"(?:array\[(.*?)\])?\s*(\w+)\s*(?:<.*>)?\s*(?:\[(.*)\])?\s*(\w+)\s*$")
+LONG_LOOP = re.compile(rb"\bfor \([^{;]*\d{8}")  # On lanes, no time limit stops a counted loop.
 SIZE = 3
 
 
@@ -91,7 +92,8 @@ def check(build: Path, target: str, runs: int) -> None:
     print(f"{target}: {compile_all(harness, files)} distinct entry points compile", flush=True)
     pick = random.Random(len(files))
     pick.shuffle(files)
-    accepted = (path for path in files if emitted(harness, [path]))
+    brief = (path for path in files if not LONG_LOOP.search(path.read_bytes()))
+    accepted = (path for path in brief if emitted(harness, [path]))
     ends = [
         sample(build / "metrolane", target, path, pick)
         for _, path in zip(range(runs), accepted, strict=False)

@@ -15,6 +15,7 @@ REFUSED = {
     "terms": (f"{X} model {{ target += x{' + x' * 20000}; }}", "limit of 10000"),
     "blocks": (f"{X} model {'{' * 5000}{'}' * 5000}", "limit of 1000"),
     "ladder": (f"{X} model {{ {'if (x > 0) target += x; else ' * 5000}; }}", "limit of 1000"),
+    "choices": (f"{X} model {{ target += {'x > 0 ? [x][1] : ' * 5000}x; }}", "limit of 1000"),
     "dimensions": (f"{X} model {{ target += {'{' * 9}x{'}' * 9}; }}", "limit of 8"),
     "size": ("// " + "x" * 5_000_000, "over the limit"),
     "inlining": (

@@ -75,11 +75,13 @@ static tensor *lower_choice(lowering *l, const array_expr *expr) {
     exit_scope scope = {0};
     instr *condition = lower_condition(l, expr->args.at[0]);
     open_result(l, &scope, expr->type, expr->rank);
+    nest_block(l->m->c, l->origin.where);
     for (int k = 1; k <= 2; k++) {
         ir_open(&l->b, OP_IF, k == 1 ? condition : IR(&l->b, NOT, condition));
         give_result(l, &scope, lower_expr(l, expr->args.at[k]));
         ir_close(&l->b);
     }
+    unnest_block(l->m->c);
     return take_result(l, &scope, expr->rank);
 }
 
