@@ -1,10 +1,9 @@
 #include "adapt/errands.h"
 
-#include "adapt/runaway.h"
 #include "adapt/start.h"
 #include "adapt/tails.h"
 
-enum { FIRST_HURRYING = 150, FIRST_FOLLOWING = 500, HURRYING_ROUNDS = 200 };
+enum { FIRST_HURRYING = 150, FIRST_FOLLOWING = 250, HURRYING_ROUNDS = 200 };
 
 void errands_clear(errands *list) {
     list->sounding.is_due = list->following.is_due = list->hurrying.is_due = false;
@@ -22,7 +21,7 @@ void errands_plan_sounding(errands *list, uint64_t now) {
 
 void errands_plan_following(errands *list, const history *past, uint64_t now) {
     if (plan(&list->following, now, FIRST_FOLLOWING))
-        list->suspect = runaway_suspect(past);
+        list->following.is_due = runaway_is_suspected(&list->suspect, past);
 }
 
 /* Whoever fixes the step is studying that very chain. */
@@ -53,7 +52,7 @@ metro_status errands_run(const errands *list, const history *past, group *chains
     bool is_first = chains->first_chain == 0;
     if (is_first && list->sounding.is_due)
         tails_sound(chains, past->all->moves);
-    if (is_first && list->following.is_due && list->suspect < chains->dim)
-        TRY(runaway_follow(chains, list->suspect));
+    if (is_first && list->following.is_due)
+        TRY(runaway_follow(chains, list->suspect.coordinate));
     return list->hurrying.is_due ? hurry(past, chains) : METRO_OK;
 }

@@ -3,7 +3,7 @@
 #ifndef METRO_ADAPT_ERRANDS_H
 #define METRO_ADAPT_ERRANDS_H
 
-#include "adapt/history.h"
+#include "adapt/runaway.h"
 
 /* Starts as {0}. Each kind comes again when the iterations have doubled. */
 typedef struct errands {
@@ -11,7 +11,7 @@ typedef struct errands {
         uint64_t planned_at;
         bool is_due;
     } sounding, following, hurrying;
-    size_t suspect; /* The coordinate to follow. */
+    runaway_watch suspect;
 } errands;
 
 /* At each review. */

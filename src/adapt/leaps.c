@@ -48,7 +48,7 @@ static double misfit(const history *past, const lanes *centre) {
 static double best_misfit(const history *past) {
     const ensemble *all = past->all;
     const move *only = all->moves;
-    if (!move_is_open(only) || !past->with_gradient)
+    if (!move_is_open(only) || only->kernel != &mams_kernel || !past->with_gradient)
         return INFINITY;
     lanes *centre = leap_centre_of(all->groups, only);
     find_centre(past, centre);

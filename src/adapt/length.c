@@ -6,7 +6,7 @@
 
 #include "kernels/mams.h"
 
-static const double MOST_LENGTH = 256, LEAST_PROBES = 64;
+static const double MOST_LENGTH = 256, LEAST_PROBES = 64, LONG_FOR_JUMPS = 12;
 
 /* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
  */
@@ -134,14 +134,12 @@ static uint64_t jumps_met(const ensemble *all) {
 static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
     move *tuned = tuner->tuned;
     double probes = (double)(now - tuner->since) * (double)tuner->all->chains;
-    if (probes < LEAST_PROBES || (double)(jumps_met(tuner->all) - tuner->jumps) < 0.1 * probes)
+    if (tuned->length < LONG_FOR_JUMPS || probes < LEAST_PROBES ||
+        (double)(jumps_met(tuner->all) - tuner->jumps) < 0.1 * probes)
         return;
     become_langevin(tuner);
     tuner->stays_langevin = tuner->steady = true;
     tuned->probe_centre = NULL;
-    tuned->tunes_length = false;
-    tuned->heavy_count = 0;
-    tuned->stretches = 0;
 }
 
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {

@@ -81,6 +81,8 @@ metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error
     ensemble_reshaped(all);
     if (warm->window->with_gradient)
         tuner_rescale(&warm->tuner, exp(log_gradient_size(warm) - before));
+    else
+        tuner_restrain(&warm->tuner);
     watch_scales(warm, now);
     warm->fitted = now;
     return METRO_OK;

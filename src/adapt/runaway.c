@@ -3,21 +3,24 @@
 #include <math.h>
 #include <string.h>
 
-static const double WIDE = 1e3; /* A standard deviation. */
+static const double WIDE = 1e3, UNFITTED = 1e50; /* Standard deviations. */
+static const double GROWTH = 3;
 
 /* The search ends at the first fall, so a proper target is asked at most this far beyond its scale.
  */
-static const double STRIDE = 100;
+static const double STRIDE = 10;
 
-size_t runaway_suspect(const history *past) {
-    size_t suspect = past->all->dim;
-    double widest = WIDE * WIDE;
+/* A user's function may fail beyond its scale, so a spread that has come to rest is not suspect. */
+bool runaway_is_suspected(runaway_watch *watch, const history *past) {
+    double widest = 0;
     for (size_t i = 0; i < past->all->dim; i++) {
-        double variance = history_spread(past, SNAPSHOT_X + i, &(double){0});
-        suspect = variance > widest ? i : suspect;
-        widest = fmax(widest, variance);
+        double sd = sqrt(history_spread(past, SNAPSHOT_X + i, &(double){0}));
+        watch->coordinate = sd > widest ? i : watch->coordinate;
+        widest = fmax(widest, sd);
     }
-    return suspect;
+    watch->growths = widest > GROWTH * watch->sd || widest > UNFITTED ? watch->growths + 1 : 0;
+    watch->sd = widest;
+    return watch->growths > 2 && widest > WIDE;
 }
 
 metro_status runaway_follow(group *chains, size_t suspect) {
@@ -32,7 +35,10 @@ metro_status runaway_follow(group *chains, size_t suspect) {
     }
     while (level && !gone) {
         chains->ops->combine(1, &stride, far, &ZEROS, far, far);
-        TRY(group_evaluate(chains, &chains->next, extent, level));
+        metro_status status = group_evaluate(chains, &chains->next, extent, level);
+        if (status) /* A model's error only ends the search, but a callback's may be an interrupt.
+                     */
+            return chains->target->extras ? status : METRO_OK;
         level &= chains->ops->finite(1, chains->next.log_density) &
                  chains->ops->less(&floor, chains->next.log_density);
         FOR_LANES_IN (k, level)

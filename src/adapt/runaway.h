@@ -7,8 +7,15 @@
 /* Far past any scale that a preconditioner can take, and short of where a square overflows. */
 #define RUNAWAY_VALUE 1e100
 
-/* The coordinate that spreads widest over the surveyed window, if that is wide; or else dim. */
-size_t runaway_suspect(const history *past);
+/* The coordinate that spreads widest. Starts as {0}. */
+typedef struct runaway_watch {
+    size_t coordinate;
+    double sd;
+    int growths; /* In a row. The first look counts as one. */
+} runaway_watch;
+
+/* Call this with the surveyed window each time that the iterations have doubled. */
+bool runaway_is_suspected(runaway_watch *watch, const history *past);
 
 /* Follows that coordinate outwards for as long as the density does not fall. A chain that so runs
  * away is left there. */

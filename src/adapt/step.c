@@ -8,6 +8,7 @@
 #include "kernels/refine.h"
 
 static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
+static const double MOST_FITTED_STEP = 3; /* Over the usual one. */
 
 /* Such a move's step answers to the size of the whitened gradient. */
 static bool follows_gradient(const move *self) {
@@ -145,6 +146,17 @@ void tuner_rescale(step_tuner *tuner, double factor) {
         for (size_t c = 0; follows_gradient(self) && c < all->chains; c++) {
             double *step = ensemble_step(all, c, self->first_slot);
             *step = clamp(*step * change, LEAST_STEP, MOST_STEP);
+        }
+    }
+}
+
+void tuner_restrain(step_tuner *tuner) {
+    const ensemble *all = tuner->all;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+        for (size_t c = 0; move_is_tuned(self) && self->kernel->preconditioned && c < all->chains;
+             c++) {
+            double *step = ensemble_step(all, c, self->first_slot);
+            *step = fmin(*step, MOST_FITTED_STEP * self->kernel->usual_step(all->dim));
         }
     }
 }

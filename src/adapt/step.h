@@ -29,6 +29,9 @@ void tuner_observe(step_tuner *tuner, group *chains, move_range made);
 /* The preconditioner has changed, and multiplied squared whitened gradients by `factor`. */
 void tuner_rescale(step_tuner *tuner, double factor);
 
+/* For a new covariance. A step that grew to make up for too small a one would now be absurd. */
+void tuner_restrain(step_tuner *tuner);
+
 metro_status tuner_pool(step_tuner *tuner, metro_error *error);
 
 /* Lets each chain tune its own step again, as gently as suits this iteration. */

@@ -202,8 +202,9 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         return METRO_OK;
     }
     errands_clear(&warm->due);
-    if (warm->lengths.stays_langevin && !warm->reopenings)
+    if (warm->lengths.stays_langevin && !warm->stayed_langevin)
         text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
+    warm->stayed_langevin = warm->lengths.stays_langevin;
     /* Probes with the shared step, on a settled window, are the best guide to the length. */
     bool leaping = settled && leaps_suit(&warm->past);
     if (!settled || leaping)

@@ -44,7 +44,7 @@ typedef struct warmup {
     bool tightened; /* Probation has shortened the step. */
 
     bool gave_up; /* It reached its limit before the chains had settled. */
-    bool ran_away;
+    bool ran_away, stayed_langevin;
 } warmup;
 
 /* The chains must be at their starting points. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "kernels/mams.h"
 
 enum { MOST_LEAPFROG = 100000 };
 
@@ -242,10 +243,20 @@ static const move *pick_move(const ensemble *all, group *chains) {
     return picked;
 }
 
+/* These are the move's whichever kernel warm-up has given it. */
+static metro_status make_stretches(group *chains, const move *self) {
+    TRY(group_know(chains, WITH_GRADIENT));
+    for (size_t left = (size_t)(self->stretches + stream_uniform(&chains->shared)); left; left--)
+        TRY(stretch(chains, tails_of(chains, self), self->heavy_count));
+    return METRO_OK;
+}
+
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made) {
     made->first = all->mixture ? pick_move(all, chains) : all->moves;
     made->end = made->first + (all->mixture ? 1 : all->move_count);
     for (const move *self = made->first; self < made->end; self++) {
+        if (self->heavy_count)
+            TRY(make_stretches(chains, self));
         TRY(self->kernel->advance(chains, self));
         chains->last_mover = self;
     }

@@ -93,14 +93,6 @@ static metro_status advance_refining(group *chains, const move *self, flight *pa
     return METRO_OK;
 }
 
-static metro_status make_stretches(group *chains, const move *self) {
-    if (!self->heavy_count)
-        return METRO_OK;
-    for (size_t left = (size_t)(self->stretches + stream_uniform(&chains->shared)); left; left--)
-        TRY(stretch(chains, tails_of(chains, self), self->heavy_count));
-    return METRO_OK;
-}
-
 static metro_status advance(group *chains, const move *self) {
     if (self->leap_share > 0 && stream_uniform(&chains->shared) < self->leap_share)
         return leap(chains, self->first_slot, leap_centre_of(chains, self));
@@ -113,7 +105,6 @@ static metro_status advance(group *chains, const move *self) {
                    .paired = self->paired,
                    .inside = chains->live};
     TRY(group_know(chains, WITH_GRADIENT));
-    TRY(make_stretches(chains, self));
     flight_aim(chains, path.velocity);
     if (self->finest && !self->probe_centre)
         return advance_refining(chains, self, &path);

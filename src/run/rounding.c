@@ -44,53 +44,65 @@ static bool ran_away(const metro_run *run, size_t p, bool looks_sound, double *v
     return fabs(*value) > EDGE;
 }
 
-static bool differ_by_rounding(double a, double b) {
-    return a != b && fabs(a - b) < ROUNDING * fabs(a);
+/* The diagonal of a correlation matrix, say, which may vary in its last digit. */
+static bool is_fixed_by_type(const metro_run *run, size_t p) {
+    const metro_statistics *row = parameter_row(run, p);
+    return !is_one_to_one(run) && row->q95 - row->q5 <= ROUNDING * fabs(row->q50);
 }
 
-/* Within rounding of the least draw, or of the greatest. Ties alone are only rejections. */
+/* The share of the draws within rounding of the least one, or of the greatest. It counts as 0 if
+ * they are ties alone, which are only rejections; or if the density there is finite, so that a zone
+ * ten times as wide holds several times as many. */
 static double share_at_end(const metro_run *run, size_t p, bool is_upper, double *end) {
-    size_t rows = row_count(run), stride = rows / ROWS_SEARCHED | 1, tied = 0, close = 0;
+    size_t rows = row_count(run), stride = rows / ROWS_SEARCHED | 1, tied = 0, close = 0, wider = 0;
     *end = value_at(run, 0, p);
     for (size_t row = 0; row < rows; row += stride)
         *end = (is_upper ? fmax : fmin)(*end, value_at(run, row, p));
     for (size_t row = 0; row < rows; row += stride) {
-        tied += value_at(run, row, p) == *end;
-        close += differ_by_rounding(*end, value_at(run, row, p));
+        double gap = fabs(value_at(run, row, p) / *end - 1);
+        tied += gap == 0;
+        close += gap < ROUNDING;
+        wider += gap < 10 * ROUNDING;
     }
-    return close ? (double)((tied + close) * stride) / (double)rows : 0;
+    return close > tied && wider < 3 * close ? (double)(close * stride) / (double)rows : 0;
 }
 
-/* About as much mass is lost beyond the end as lies against it, and must be within the error. */
+/* About as much mass is lost beyond the end as lies against it, which must not move the mean by
+ * much of its error. */
 static bool is_piled_up(const metro_run *run, size_t p, bool is_upper, double *end) {
     const metro_statistics *row = parameter_row(run, p);
     *end = is_upper ? row->q95 : row->q5;
-    if (*end != 0 && fabs(*end) < 1 / EDGE)
+    if (*end != 0 &&
+        (fabs(*end) < 1 / (EDGE * EDGE) || fmax(fabs(*end), fabs(row->q50)) < 1 / EDGE))
         return true;
-    bool is_crowded = row->histogram[is_upper ? METRO_HISTOGRAM_BINS - 1 : 0] > UCHAR_MAX / 4;
-    return is_crowded && share_at_end(run, p, is_upper, end) > 0.4 / sqrt(run->options.ess);
+    if (row->histogram[is_upper ? METRO_HISTOGRAM_BINS - 1 : 0] < UCHAR_MAX / 4)
+        return false;
+    double share = share_at_end(run, p, is_upper, end);
+    return share > 0.1 || share * fabs(*end - row->mean) > 0.4 * row->sd / sqrt(run->options.ess);
 }
 
 static bool explain_improper(const metro_run *run, size_t p, bool looks_sound, text *out) {
     const char *name = parameter_row(run, p)->name;
     double value;
     if (ran_away(run, p, looks_sound, &value))
-        text_format(out, "%s ran away, to %.3g.", name, value);
+        text_format(
+            out, "%s ran away, to %.3g. The target is probably improper: %s.\n", name, value,
+            run->all.target->extras
+                ? "check that the function gives the log of a density, and uses every parameter"
+                : "give it a prior, or check that the data identify it");
     else if (is_piled_up(run, p, false, &value) || is_piled_up(run, p, true, &value))
-        text_format(out, "%s is piled up at %.3g, as closely as numbers allow.", name, value);
+        text_format(
+            out,
+            "%s is piled up at %.3g, as closely as numbers allow. The target is improper "
+            "there, or too steep: use a prior that is less so, or sample the log or the logit.\n",
+            name, value);
     else
         return false;
-    text_format(out, " The target is probably improper: %s.\n",
-                run->all.target->extras
-                    ? "check that the function gives the log of a density, and uses every parameter"
-                    : "give it a prior, or check that the data identify it");
     return true;
 }
 
 /* Draws of a real number that are half a run apart are never equal, unless it is rounded. */
 static bool explain_coarse(const metro_run *run, size_t p, text *out) {
-    if (parameter_row(run, p)->caveat == METRO_CAVEAT_CONSTANT && !is_one_to_one(run))
-        return false;
     size_t half = row_count(run) / 2, ties = 0;
     for (size_t n = 0; n < PAIRS_COMPARED; n++) {
         size_t row = n * half / PAIRS_COMPARED;
@@ -124,6 +136,8 @@ bool explain_rounding(const metro_run *run, bool looks_sound, text *out) {
             return false;
     }
     for (size_t p = 0; p < run->store.parameters; p++) {
+        if (is_fixed_by_type(run, p))
+            continue;
         if (explain_improper(run, p, looks_sound, out) ||
             (looks_sound && explain_coarse(run, p, out)))
             return true;

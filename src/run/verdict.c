@@ -46,6 +46,11 @@ static bool too_many(const metro_run *run, const summary_standing *standing, dou
 }
 
 static void advise_on_narrows(const metro_run *run, text *out) {
+    if (run->warm.stayed_langevin) {
+        text_format(out,
+                    ", probably at a jump in the density. Smooth it, or try --sampler blend.\n");
+        return;
+    }
     const move *self = run->all.moves;
     text_format(
         out,
@@ -134,8 +139,9 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
     TRY(summary_check(run->summary, store_view(run), stopping_goal(run), standing, error));
     if (!standing->met)
         summary_explain(run->summary, stopping_goal(run), faults);
-    bool explained = explain_rounding(run, standing->met, faults) ||
-                     (!standing->met && explain_modes(run, standing->rhat_column, faults));
+    bool may_have_modes = !standing->met && !run->warm.ran_away;
+    bool explained = (may_have_modes && explain_modes(run, standing->rhat_column, faults)) ||
+                     explain_rounding(run, standing->met, faults);
     if (!explained) {
         explained |=
             explain_lost_mode(run, faults) || (standing->met && explain_missed_peak(run, faults));

@@ -209,6 +209,18 @@ def jump():
     )
 
 
+def correlation():
+    """Its diagonal is 1 but for rounding."""
+    model = "parameters { corr_matrix[3] C; } model { C ~ lkj_corr(2); }"
+    return Case(model, {"C.1.2": quantiles(stats.beta(2.5, 2.5, -1, 2))})
+
+
+def onset():
+    """A finite density at a bound, with a spread of a few thousand steps between numbers."""
+    model = "parameters { real<upper=1.7e9> t; } model { target += 2000 * (t - 1.7e9); }"
+    return Case(model, {"t": quantiles(stats.weibull_max(1, 1.7e9, 1 / 2000))})
+
+
 def cut_off_at_both_ends():
     return Case("parameters { real<lower=-1, upper=1> r; } model { target += -log1m(r^2); }", {})
 
@@ -230,7 +242,16 @@ def steep_beta():
 
 MUST_PASS = [cauchy, scales, unscaled_regression, timestamp, julian_date]
 HEAVY = [ten_cauchys, joint_cauchy]
-NARROW = [mild_funnel, spikes_and_slabs, undeclared_bounds, huge_cauchy, steep_beta, jump]
+NARROW = [
+    mild_funnel,
+    spikes_and_slabs,
+    undeclared_bounds,
+    huge_cauchy,
+    steep_beta,
+    jump,
+    correlation,
+    onset,
+]
 MAY_FAIL = [funnel, centred_hierarchy, mild_hierarchy, two_modes]
 IMPROPER = [
     unused_parameter,

@@ -222,6 +222,23 @@ static void a_failed_run_says_why(UNUSED_STATE) {
     assert_not_converged(improper, (metro_options){.sampler = METRO_SAMPLER_BLEND}, "x.2 ran away");
 }
 
+/* A narrow coordinate and a wide one. `user` is the furthest that the second has been. */
+static double unequal(const double *x, void *user) {
+    *(double *)user = fmax(*(double *)user, fabs(x[1]));
+    return -pow(x[0] / 1e-3, 2) / 2 - pow(x[1] / 1e4, 2) / 2;
+}
+
+static void warm_up_asks_a_proper_target_for_no_absurd_point(UNUSED_STATE) {
+    for (uint64_t seed = 1; seed <= 5; seed++) {
+        double furthest = 0;
+        trial t = trial_run((metro_callbacks){.dim = 2, .log_density = unequal, .user = &furthest},
+                            (metro_options){.seed = seed, .start = (double[]){0, 0}});
+        assert_int_equal(t.result->outcome, METRO_CONVERGED);
+        assert_in_range(furthest / 1e4, 3, 300);
+        trial_free(t);
+    }
+}
+
 static void far_bounds_keep_their_precision_or_are_refused(UNUSED_STATE) {
     metro_callbacks normal = standard_normal(1);
     normal.lower = (double[]){-1e20}, normal.upper = (double[]){1e20};
@@ -292,6 +309,7 @@ int main(void) {
         cmocka_unit_test(draws_can_go_to_a_callback_alone),
         cmocka_unit_test(a_failed_run_says_why),
         cmocka_unit_test(far_bounds_keep_their_precision_or_are_refused),
+        cmocka_unit_test(warm_up_asks_a_proper_target_for_no_absurd_point),
         cmocka_unit_test(an_unused_parameter_ends_warm_up_early),
         cmocka_unit_test(a_funnel_that_the_chains_cannot_enter_is_reported),
         cmocka_unit_test(a_model_without_parameters_gives_independent_draws),
