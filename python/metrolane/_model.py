@@ -19,7 +19,7 @@ from metrolane._fit import Fit
 from metrolane._options import Options, check_names
 from metrolane._target import Target
 from metrolane._variables import Bounds, limits
-from metrolane._watch import Watch
+from metrolane._watch import interruptibly
 
 
 @functools.cache
@@ -134,15 +134,9 @@ class Model:
                 "a formula takes no data: each free name is sampled. Write the numbers into it"
             )
         given = convert(data, columns, factors)
-        with Watch({"quiet": True}) as watch:
-            try:
-                watched = watch.attention[1]
-                return Target(
-                    _core.target_from_model(self._handle, given, _whole_seed(seed), watched)
-                )
-            finally:
-                if watch.interrupted_after is not None:
-                    raise KeyboardInterrupt
+        return Target(
+            interruptibly(_core.target_from_model, self._handle, given, _whole_seed(seed))
+        )
 
     def sample(
         self,

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 from metrolane import _core
@@ -70,14 +70,14 @@ class Watch:
         self._drawn_at = 0.0
         self._second_signal: threading.Timer | None = None
         self.interrupted_after: float | None = None
-        self._watches = (
+        self.watches = (
             threading.current_thread() is threading.main_thread()
             and signal.getsignal(signal.SIGINT) is signal.default_int_handler
         )
-        self.attention = self._report, self._watches
+        self.attention = self._report, self.watches
 
     def __enter__(self) -> Self:
-        if self._watches:
+        if self.watches:
             signal.signal(signal.SIGINT, self._interrupt)
             _core.watch_interrupts()
         return self
@@ -87,7 +87,7 @@ class Watch:
             if self._second_signal:
                 self._second_signal.cancel()
         finally:
-            self._watches, watched = False, self._watches
+            self.watches, watched = False, self.watches
             if watched:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
             del self.attention
@@ -96,10 +96,10 @@ class Watch:
 
     def _interrupt(self, *_: object) -> None:
         is_second = self.interrupted_after is not None
-        if is_second and self._watches:
+        if is_second and self.watches:
             raise KeyboardInterrupt
         self.interrupted_after = time.monotonic() - self._started
-        if self._watches:
+        if self.watches:
             arguments = threading.get_ident(), signal.SIGINT
             self._second_signal = threading.Timer(_PATIENCE_SECONDS, signal.pthread_kill, arguments)
             self._second_signal.start()
@@ -115,3 +115,13 @@ class Watch:
             self._drawn_at = seconds
             self._line.show(f"{progress}, {seconds:.0f} s")
         return self.interrupted_after is None
+
+
+def interruptibly(call: Callable[..., _core.Handle], *arguments: Any) -> _core.Handle:
+    """For a call that has nothing to keep, and whose last argument says if Ctrl-C is watched."""
+    with Watch({"quiet": True}) as watch:
+        try:
+            return call(*arguments, watch.watches)
+        finally:
+            if watch.interrupted_after is not None:
+                raise KeyboardInterrupt from None

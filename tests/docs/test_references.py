@@ -126,6 +126,14 @@ def test_what_a_page_points_to_is_there(page):
                 assert not is_ours or (base / path).exists(), path
 
 
+def test_the_readmes_figures_are_those_that_were_measured():
+    figures = re.findall(r"\b(\d+)x\b", prose_of(ROOT / "README.md"))
+    section = prose_of(ROOT / "docs/performance.md").split("\n## Against other samplers")[1]
+    measured = re.findall(r"(?<=\| )[\d.]+(?= \|)", section.split("\n## ")[0])
+    assert figures
+    assert {int(figure) for figure in figures} <= {int(float(each) + 0.5) for each in measured}
+
+
 def test_the_readme_leads_to_every_page():
     links = set(re.findall(r"\]\(([^)#]+)", (ROOT / "README.md").read_text()))
     assert set(map(name_of, PAGES)) - links == {"README.md"}
