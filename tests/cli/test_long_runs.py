@@ -4,6 +4,7 @@ import os
 import pty
 import resource
 import select
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -103,8 +104,11 @@ def test_a_disk_that_fills_at_the_very_end_is_an_error(metrolane):
 
 def test_a_warm_up_goes_on_where_it_was(metrolane):
     words = ["--log-density", "-x^2/2", "--seed", 1, "--warmup", 100000, "--draws", 50]
-    metrolane("sample", *words, "-o", "run", "--max-time", 0.01, status=3)
-    stopped = metrolane.load("run").record
+    stopped, seconds = {}, 0.01
+    while "checkpoint" not in stopped:  # A slow machine may not have started by then.
+        shutil.rmtree("run", ignore_errors=True)
+        metrolane("sample", *words, "-o", "run", "--max-time", seconds, status=3)
+        stopped, seconds = metrolane.load("run").record, 2 * seconds
     assert stopped["draws"] == 0
     metrolane("resume", "run", "--max-time", 1e-9, status=3)
     assert metrolane.load("run").record == stopped

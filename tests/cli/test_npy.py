@@ -27,8 +27,11 @@ def read(metrolane):
     return run
 
 
+LONG_DOUBLE = pytest.param("g", marks=pytest.mark.native)
+
+
 @pytest.mark.parametrize(
-    "kind", ["f2", "f4", "f8", "g", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
+    "kind", ["f2", "f4", "f8", LONG_DOUBLE, "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"]
 )
 def test_types_in_both_byte_orders_and_both_element_orders(read, kind):
     values = np.arange(24).reshape(2, 3, 4) * (0.25 if kind[0] in "fg" else 5)

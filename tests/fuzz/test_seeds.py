@@ -5,6 +5,7 @@ import campaign
 import pytest
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("target", campaign.TARGETS)
 def test_each_target_takes_its_seeds(metrolane, target):
     build, corpus = metrolane.path.parent, Path("corpus").resolve()

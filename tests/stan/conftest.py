@@ -1,14 +1,10 @@
+import functools
 import json
 import os
-import platform
 from pathlib import Path
 
 import numpy as np
 import pytest
-
-LEVELS = (
-    ["scalar", "neon"] if platform.machine() == "aarch64" else ["scalar", "sse2", "avx2", "avx512"]
-)
 
 
 def plain(value):
@@ -18,10 +14,15 @@ def plain(value):
 class Stan:
     """Runs Stan programs that are given as text."""
 
-    levels = LEVELS
-
     def __init__(self, program):
         self.program = program
+
+    @functools.cached_property
+    def levels(self):
+        """The program's own, since it may be for another processor than Python is."""
+        env = {**os.environ, "METROLANE_SIMD": "?"}
+        refusal = self.program("sample", "--log-density=-x^2", env=env, status=2).stderr
+        return refusal.split("one of:")[1].splitlines()[0].split()
 
     def write(self, source, data):
         Path("model.stan").write_text(source)
