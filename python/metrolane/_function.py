@@ -126,7 +126,6 @@ class Function(Target):
     """
 
     _in_python = True
-    _if_improper = "\nThe function must return the log density: not the density, nor minus its log."
 
     def __init__(
         self,

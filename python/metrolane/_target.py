@@ -24,7 +24,6 @@ class Target:
     """What was inferred from the data, coded or passed over."""
 
     _in_python = False
-    _if_improper = ""
 
     def __init__(self, handle: _core.Handle) -> None:
         if type(handle).__name__ != "PyCapsule":
@@ -67,5 +66,4 @@ class Target:
     def _warn(self, fit: Fit) -> None:
         """Of whatever is wrong with a fit that has just been sampled."""
         if not fit.converged:
-            advice = self._if_improper if "improper" in fit.verdict else ""
-            warn(fit.verdict + advice, ConvergenceWarning)
+            warn(fit.verdict, ConvergenceWarning)

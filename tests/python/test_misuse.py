@@ -155,5 +155,5 @@ def test_what_users_of_other_samplers_will_try():
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_function_with_the_wrong_sign_is_suspected():
-    with pytest.warns(ml.ConvergenceWarning, match="nor minus its log"):
+    with pytest.warns(ml.ConvergenceWarning, match="gives the log of a density"):
         ml.sample(lambda x: -normal(x), warmup=1000, draws=200, **PLAIN)
