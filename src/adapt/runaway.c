@@ -3,7 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+/* Far past any scale that a preconditioner can take, and short of where a square overflows. */
+static const double RUNAWAY_VALUE = 1e100;
+
 static const double WIDE = 1e3, UNFITTED = 1e50; /* Standard deviations. */
+static const double LONGEST_RIDGE = 1e13;        /* Over its width. */
 static const double GROWTH = 3;
 
 /* The search ends at the first fall, so a proper target is asked at most this far beyond its scale.
@@ -51,12 +55,21 @@ metro_status runaway_follow(group *chains, size_t suspect) {
     return METRO_OK;
 }
 
-bool has_run_away(const ensemble *all) {
+/* Along a flat ridge the chains get no further than where rounding is as wide as the ridge is. */
+static bool ridge_is_endless(const preconditioner *shape) {
+    for (size_t i = 0; shape->factor && i < shape->dim; i++) {
+        if (shape->scales[i] > LONGEST_RIDGE * shape->factor[i * shape->dim + i])
+            return true;
+    }
+    return false;
+}
+
+bool has_run_away(const ensemble *all, bool climbing) {
     for (size_t c = 0; c < all->chains; c++) {
         for (size_t i = 0; i < all->dim; i++) {
             if (fabs(all->groups[c / LANES].now.x[i].at[c % LANES]) > RUNAWAY_VALUE)
                 return true;
         }
     }
-    return false;
+    return !climbing && ridge_is_endless(&all->shape);
 }

@@ -4,9 +4,6 @@
 
 #include "adapt/history.h"
 
-/* Far past any scale that a preconditioner can take, and short of where a square overflows. */
-#define RUNAWAY_VALUE 1e100
-
 /* The coordinate that spreads widest. Starts as {0}. */
 typedef struct runaway_watch {
     size_t coordinate;
@@ -21,6 +18,7 @@ bool runaway_is_suspected(runaway_watch *watch, const history *past);
  * away is left there. */
 metro_status runaway_follow(group *chains, size_t suspect);
 
-bool has_run_away(const ensemble *all);
+/* The path of a climb can look like a ridge. */
+bool has_run_away(const ensemble *all, bool climbing);
 
 #endif

@@ -155,7 +155,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         survey(warm, now);
         warm->not_before = now + now / 4;
     }
-    bool drifts = mixing_drifts(&warm->past);
+    bool drifts = warm->climbing = mixing_drifts(&warm->past);
     bool flies = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
     if (flies && move_is_open(warm->all->moves)) {
         errands_plan_sounding(&warm->due, now);
@@ -196,13 +196,13 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
     /* Waiting will not bring together chains that sit in separate modes. */
     bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
                    warm->tau > (double)now;
-    warm->ran_away = may_run_away && has_run_away(warm->all);
+    warm->ran_away = may_run_away && has_run_away(warm->all, warm->climbing);
     if (!settled && !divided && !warm->ran_away && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }
     errands_clear(&warm->due);
-    if (warm->lengths.stays_langevin && !warm->stayed_langevin)
+    if (warm->lengths.stays_langevin && !warm->stayed_langevin && !warm->ran_away)
         text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
     warm->stayed_langevin = warm->lengths.stays_langevin;
     /* Probes with the shared step, on a settled window, are the best guide to the length. */

@@ -41,6 +41,7 @@ typedef struct warmup {
     double fraction; /* A guess at how much is done. */
     double tau;      /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
+    bool climbing;  /* The log density drifted at the latest review. */
     bool tightened; /* Probation has shortened the step. */
 
     bool gave_up; /* It reached its limit before the chains had settled. */

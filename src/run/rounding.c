@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <math.h>
 
-#include "adapt/runaway.h"
 #include "run/causes.h"
 
 static const double HUGE_VALUE = 1e13; /* In a run that has failed anyway. */
@@ -26,22 +25,46 @@ static bool is_one_to_one(const metro_run *run) {
     return run->store.parameters == run->all.dim;
 }
 
-/* A failed run needs only one huge value in its last draw, if the chains are far from agreeing on
- * it. A bounded parameter runs away only on the unconstrained scale. */
-static bool ran_away(const metro_run *run, size_t p, bool looks_sound, double *value) {
-    const metro_statistics *row = parameter_row(run, p);
-    bool is_loose = !looks_sound && !(row->rhat < 1.1);
-    for (size_t c = 0; c < run->all.chains && (is_loose || run->warm.ran_away); c++) {
-        *value = value_at(run, row_count(run) - 1 - c, p);
-        size_t chain = run->all.chains - 1 - c;
-        double coordinate =
-            is_one_to_one(run) ? run->all.groups[chain / LANES].now.x[p].at[chain % LANES] : 0;
-        bool is_huge = !(fabs(*value) < HUGE_VALUE || row->sd < fabs(*value) / 30);
-        if ((is_loose && is_huge) || !(fmax(fabs(coordinate), fabs(*value)) < RUNAWAY_VALUE))
-            return true;
+/* The value of greatest size in the last draw. NaN counts as that. */
+static double furthest_value(const metro_run *run, size_t p) {
+    double furthest = 0;
+    for (size_t c = 1; c <= run->all.chains && !isnan(furthest); c++) {
+        double value = value_at(run, row_count(run) - c, p);
+        furthest = fabs(value) <= fabs(furthest) ? furthest : value;
     }
-    *value = fabs(row->q5) > fabs(row->q95) ? row->q5 : row->q95;
-    return fabs(*value) > EDGE;
+    return furthest;
+}
+
+/* Warm-up knows only of coordinates. One that is bounded runs away on the unconstrained scale. */
+static size_t widest_parameter(const metro_run *run) {
+    size_t found = 0;
+    double widest = 0;
+    for (size_t p = 0; p < run->store.parameters; p++) {
+        double size = fabs(furthest_value(run, p));
+        for (size_t c = 0; is_one_to_one(run) && c < run->all.chains; c++)
+            size = fmax(size, fabs(run->all.groups[c / LANES].now.x[p].at[c % LANES]));
+        found = size > widest ? p : found;
+        widest = fmax(widest, size);
+    }
+    return found;
+}
+
+/* A failed run needs only one huge value, if the chains are far from agreeing on it. */
+static bool ran_away(const metro_run *run, size_t p, bool looks_sound) {
+    const metro_statistics *row = parameter_row(run, p);
+    if (fmax(fabs(row->q5), fabs(row->q95)) > EDGE)
+        return true;
+    double size = looks_sound || row->rhat < 1.1 ? 0 : fabs(furthest_value(run, p));
+    return !(size < HUGE_VALUE || row->sd < size / 30);
+}
+
+static bool explain_runaway(const metro_run *run, size_t p, text *out) {
+    text_format(out, "%s ran away, to %.3g. The target is probably improper: %s.\n",
+                parameter_row(run, p)->name, furthest_value(run, p),
+                run->all.target->extras
+                    ? "check that the function gives the log of a density, and uses every parameter"
+                    : "give it a prior, or check that the data identify it");
+    return true;
 }
 
 /* The diagonal of a correlation matrix, say, which may vary in its last digit. */
@@ -81,24 +104,16 @@ static bool is_piled_up(const metro_run *run, size_t p, bool is_upper, double *e
     return share > 0.1 || share * fabs(*end - row->mean) > 0.4 * row->sd / sqrt(run->options.ess);
 }
 
-static bool explain_improper(const metro_run *run, size_t p, bool looks_sound, text *out) {
-    const char *name = parameter_row(run, p)->name;
-    double value;
-    if (ran_away(run, p, looks_sound, &value))
-        text_format(
-            out, "%s ran away, to %.3g. The target is probably improper: %s.\n", name, value,
-            run->all.target->extras
-                ? "check that the function gives the log of a density, and uses every parameter"
-                : "give it a prior, or check that the data identify it");
-    else if (is_piled_up(run, p, false, &value) || is_piled_up(run, p, true, &value))
+static bool explain_pile(const metro_run *run, size_t p, text *out) {
+    double end;
+    bool is_piled = is_piled_up(run, p, false, &end) || is_piled_up(run, p, true, &end);
+    if (is_piled)
         text_format(
             out,
             "%s is piled up at %.3g, as closely as numbers allow. The target is improper "
             "there, or too steep: use a prior that is less so, or sample the log or the logit.\n",
-            name, value);
-    else
-        return false;
-    return true;
+            parameter_row(run, p)->name, end);
+    return is_piled;
 }
 
 /* Draws of a real number that are half a run apart are never equal, unless it is rounded. */
@@ -131,6 +146,8 @@ static bool explain_swamped(const metro_run *run, text *out) {
 
 /* The user's own proposals may stand for anything, such as a state that is discrete. */
 bool explain_rounding(const metro_run *run, bool looks_sound, text *out) {
+    if (run->warm.ran_away)
+        return explain_runaway(run, widest_parameter(run), out);
     for (size_t m = 0; looks_sound && m < run->all.move_count; m++) {
         if (run->all.moves[m].kernel == &mh_kernel)
             return false;
@@ -138,8 +155,9 @@ bool explain_rounding(const metro_run *run, bool looks_sound, text *out) {
     for (size_t p = 0; p < run->store.parameters; p++) {
         if (is_fixed_by_type(run, p))
             continue;
-        if (explain_improper(run, p, looks_sound, out) ||
-            (looks_sound && explain_coarse(run, p, out)))
+        if (ran_away(run, p, looks_sound))
+            return explain_runaway(run, p, out);
+        if (explain_pile(run, p, out) || (looks_sound && explain_coarse(run, p, out)))
             return true;
     }
     return explain_swamped(run, out);
