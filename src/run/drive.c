@@ -142,6 +142,7 @@ void run_plan_sampling(metro_run *run) {
 void run_begin_sampling(metro_run *run) {
     warmup_close(&run->warm);
     run->phase = METRO_PHASE_SAMPLING;
+    run->clock.slice = 0; /* A draw may cost far more than an iteration. */
     run->sampling_from = run->iterations;
     run->at_sampling = troubles_so_far(&run->all);
     trail_restart(&run->path, run->iterations);

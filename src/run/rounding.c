@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "adapt/runaway.h"
 #include "run/causes.h"
 
 static const double HUGE_VALUE = 1e13; /* In a run that has failed anyway. */
@@ -146,7 +147,8 @@ static bool explain_swamped(const metro_run *run, text *out) {
 
 /* The user's own proposals may stand for anything, such as a state that is discrete. */
 bool explain_rounding(const metro_run *run, bool looks_sound, text *out) {
-    if (run->warm.ran_away)
+    bool is_fitted = !run->shape_given && run->all.preconditioned;
+    if (run->warm.ran_away || (is_fitted && has_run_away(&run->all, false)))
         return explain_runaway(run, widest_parameter(run), out);
     for (size_t m = 0; looks_sound && m < run->all.move_count; m++) {
         if (run->all.moves[m].kernel == &mh_kernel)
