@@ -155,6 +155,14 @@ static void describe_environment(text *out, const folder *scratch) {
     }
 }
 
+/* Zig fails without a cache of its own, and would look for one only in the home folder. */
+static void give_zig_a_cache(text *environment, const folder *scratch) {
+    int parent = (int)(strrchr(scratch->path, '/') - scratch->path);
+    if (!getenv("ZIG_GLOBAL_CACHE_DIR"))
+        text_format(environment, "ZIG_GLOBAL_CACHE_DIR=%.*s/metrolane-zig%c", parent, scratch->path,
+                    '\0');
+}
+
 /* The host may block or ignore signals that the compiler needs. Returns an errno. */
 static int spawn_with(pid_t *process, const posix_spawn_file_actions_t *files, char **argv,
                       char **envp) {
@@ -201,6 +209,8 @@ metro_status compiler_start(const compiler *cc, const text *arguments, const fol
     add_argument(&command, "-o");
     add_argument(&command, folder_file(scratch, COMPILER_OUTPUT).path);
     describe_environment(&environment, scratch);
+    if (is_zig(cc))
+        give_zig_a_cache(&environment, scratch);
     char **argv = point_into(&command), **envp = point_into(&environment);
     metro_status status = METRO_OK;
     if (!argv || !argv[0] || !envp) {

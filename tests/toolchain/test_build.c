@@ -97,11 +97,14 @@ static void a_missing_compiler_is_explained(UNUSED_STATE) {
 }
 
 static void zig_is_run_as_zig_cc(UNUSED_STATE) {
-    use_compiler("[ \"$1 $2\" = 'cc -mcpu=baseline' ] || exit 1\nshift 2");
+    unsetenv("ZIG_GLOBAL_CACHE_DIR");
+    use_compiler("[ \"$1 $2\" = 'cc -mcpu=baseline' ] || exit 1\nshift 2\n"
+                 "mkdir \"$ZIG_GLOBAL_CACHE_DIR\"");
     assert_int_equal(rename("cc", "zig"), 0);
     setenv("METROLANE_CC", folder_file(&sandbox, "zig").path, 1);
     assert_int_equal(build_seven(), 7);
     assert_int_equal(compiler_runs(), 1);
+    assert_int_equal(count_in_cache("metrolane-zig", NULL), 1);
 }
 
 static void a_host_may_ignore_its_children(UNUSED_STATE) {
