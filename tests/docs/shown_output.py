@@ -62,6 +62,8 @@ def without_luck_of_reasons(lines, names):
 
 def lines_of(text):
     """Each with whether it is a row of a summary."""
+    if UNTRUSTED in text:  # Warm-up may have fallen back on another sampler.
+        text = re.sub(r"^\w+(?=: \d+ chains)", "SAMPLER", text, flags=re.MULTILINE)
     lines, rows, in_table = INCIDENTAL.sub("", text).rstrip().splitlines(), set(), False
     for number, line in enumerate(lines):
         if in_table := in_table and bool(line):
