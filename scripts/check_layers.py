@@ -65,11 +65,12 @@ def symbol_faults(layers: Layers, build: Path) -> Iterator[str]:
         name: path for path, name, defines in found if defines and layers.of(path) in layers.order
     }
     uses = {(path, name) for path, name, defines in found if not defines and name in homes}
+    defined = {(layers.of(path), name) for path, name, defines in found if defines}
     public = set(re.findall(r"\bmetro_\w+", (layers.root / "include/metrolane.h").read_text()))
     for path, name in sorted(uses):
         user, used = layers.of(path), layers.of(homes[name])
         is_bound = user in layers.order + FRONTS and not (user in FRONTS and name in public)
-        if is_bound and not layers.may_use(user, used):
+        if is_bound and (user, name) not in defined and not layers.may_use(user, used):
             yield f"{path}: {user} may not use {name}, of {used}"
     for name in sorted(homes.keys() - {name for _, name in uses} - public - CALLED_FROM_OUTSIDE):
         yield f"{homes[name]}: no other file uses {name}; remove it, or make it static"
