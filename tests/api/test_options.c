@@ -50,7 +50,7 @@ static void options_that_would_be_ignored_or_cannot_work_are_refused(UNUSED_STAT
         {{.step = 1, .accept = 0.5}, "cannot both fix"},
         {{METRO_SAMPLER_MALA, .leapfrog = 3}, "mala takes no leapfrog"},
         {{.walk = METRO_WALK_UNIFORM}, "no such proposal"},
-        {{.sampler = METRO_SAMPLER_MH}, "defines a proposal"},
+        {{.sampler = METRO_SAMPLER_MH}, "comes with a proposal"},
         {{.sampler = (metro_sampler)99}, "no sampler number 99"},
         {{METRO_SAMPLER_MMALA, .precondition = METRO_PRECONDITION_DIAG}, "takes no preconditioner"},
         {{.precondition = METRO_PRECONDITION_DIAG, .warmup = METRO_NO_WARMUP}, "there is none"},

@@ -118,15 +118,18 @@ static void hosts_share_a_target_under_every_sampler(UNUSED_STATE) {
 }
 
 static void normals(size_t count, const double *x, double *values, double *gradients, void *user) {
-    (void)gradients, (void)user;
-    for (size_t k = 0; k < count; k++)
+    (void)user;
+    for (size_t k = 0; k < count; k++) {
         values[k] = -x[k] * x[k] / 2;
+        if (gradients)
+            gradients[k] = -x[k];
+    }
 }
 
 static void *sample_in_fibers(void *argument) {
     host *own = argument;
-    metro_target *target =
-        metro_target_from_callbacks(&(metro_callbacks){.dim = 1, .batch = normals}, &own->error);
+    metro_callbacks model = {.dim = 1, .batch = normals, .batch_has_gradient = true};
+    metro_target *target = metro_target_from_callbacks(&model, &own->error);
     if (target)
         metro_target_batch_all_chains(target);
     add_sample(own, target, (metro_options){.warmup = 40});
