@@ -128,7 +128,8 @@ static void test_what_is_not_certain_is_refused(UNUSED_STATE) {
         arena pool = {0};
         metro_error error = {0};
         const char *source = arena_format(&pool, "%s %s }", preamble, cases[k][0]);
-        assert_null(program_compile(read_stan, pointwise_front_end, &(stan_input){"model", source, NULL}, &error));
+        assert_null(program_compile(read_stan, pointwise_front_end,
+                                    &(stan_input){"model", source, NULL}, &error));
         assert_int_equal(error.status, METRO_ERROR_MODEL);
         assert_contains(error.message, cases[k][1]);
         arena_free(&pool);
