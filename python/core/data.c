@@ -153,8 +153,14 @@ FUNCTION(levels_find) {
     return Py_BuildValue("NN", text_of(labels->source), list_of_texts(labels->at, labels->count));
 }
 
-PyMethodDef data_functions[] = {
-    LISTED(data_new),           LISTED(data_set),        LISTED(data_set_unusable),
-    LISTED(data_add_table),     LISTED(data_read),       LISTED(data_use_columns),
-    LISTED(data_use_levels), LISTED(levels_of_target),
-    LISTED(levels_of_folder),   LISTED(levels_find),     {0}};
+PyMethodDef data_functions[] = {LISTED(data_new),
+                                LISTED(data_set),
+                                LISTED(data_set_unusable),
+                                LISTED(data_add_table),
+                                LISTED(data_read),
+                                LISTED(data_use_columns),
+                                LISTED(data_use_levels),
+                                LISTED(levels_of_target),
+                                LISTED(levels_of_folder),
+                                LISTED(levels_find),
+                                {0}};

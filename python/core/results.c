@@ -52,7 +52,8 @@ static bool has_draws(const metro_run *run) {
     return false;
 }
 
-static void copy_columns(const metro_run *run, const Py_ssize_t *columns, size_t width, double *out) {
+static void copy_columns(const metro_run *run, const Py_ssize_t *columns, size_t width,
+                         double *out) {
     const metro_result *r = metro_run_result(run);
     const double *row = metro_run_draws(run);
     for (size_t draw = 0; draw < r->draws; draw++) {
@@ -106,7 +107,8 @@ FUNCTION(run_summary) {
     int all_rows, ascii;
     metro_error error;
     if (!PyArg_ParseTuple(args, "O&O&pp", to_run, &run, to_levels, &style.levels, &all_rows,
-                          &ascii) || !has_draws(run))
+                          &ascii) ||
+        !has_draws(run))
         return NULL;
     style.all_rows = all_rows;
     style.ascii = ascii;
@@ -174,5 +176,5 @@ FUNCTION(run_export) {
 }
 
 PyMethodDef result_functions[] = {
-    LISTED(run_result),         LISTED(run_columns), LISTED(run_copy_draws),  LISTED(run_summary),
-    LISTED(run_log_likelihood), LISTED(run_report),  LISTED(run_export), {0}};
+    LISTED(run_result),         LISTED(run_columns), LISTED(run_copy_draws), LISTED(run_summary),
+    LISTED(run_log_likelihood), LISTED(run_report),  LISTED(run_export),     {0}};

@@ -37,10 +37,9 @@ static void announce_export(const request *r, metro_export_format format,
                             const metro_result *said) {
     printf("Wrote ");
     print_size(said->chains, said->draws);
-    printf(" %s '",
-           format == METRO_EXPORT_CSV             ? "to"
-           : ends_with(r->options.output, ".csv") ? "to numbered files named after"
-                                                  : "to the folder");
+    printf(" %s '", format == METRO_EXPORT_CSV             ? "to"
+                    : ends_with(r->options.output, ".csv") ? "to numbered files named after"
+                                                           : "to the folder");
     print_safely(stdout, r->options.output);
     puts("'.");
 }

@@ -15,7 +15,7 @@ static metro_options attended_options(const request *r) {
 
 /* Frees `run`, which is NULL after `error`. */
 static exit_status finish_and_report(const request *r, metro_run *run, metro_error *error,
-                              double started) {
+                                     double started) {
     uint64_t before = run ? metro_run_result(run)->iterations : 0;
     bool finished = run && metro_run_finish(run, error) == METRO_OK;
     erase_progress();

@@ -39,9 +39,10 @@ exit_status run_summary(request *r) {
     }
     if (ends_with(r->files[0], ".npy") || ends_with(r->files[0], ".json") ||
         is_summary_of_run(r->files[0]))
-        return complain(EXIT_USAGE,
-                        "'summary' reads a run folder or CSV files of draws; for '%s', name its folder",
-                        r->files[0]);
+        return complain(
+            EXIT_USAGE,
+            "'summary' reads a run folder or CSV files of draws; for '%s', name its folder",
+            r->files[0]);
     metro_error error;
     metro_summary *summary =
         is_folder(r->files[0])
