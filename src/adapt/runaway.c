@@ -6,8 +6,9 @@
 /* Far past any scale that a preconditioner can take, and short of where a square overflows. */
 static const double RUNAWAY_VALUE = 1e100;
 
-static const double WIDE = 1e3, UNFITTED = 1e50; /* Standard deviations. */
+static const double WIDE = 1e3, UNFITTED = 1e60; /* Standard deviations. */
 static const double LONGEST_RIDGE = 1e13;        /* Over its width. */
+static const double SCATTERED = 1e6;             /* One chain over another. */
 static const double GROWTH = 3;
 
 /* The search ends at the first fall, so a proper target is asked at most this far beyond its scale.
@@ -64,12 +65,17 @@ static bool ridge_is_endless(const preconditioner *shape) {
     return false;
 }
 
+/* Past the scales that can be fitted the chains get no further either, and are left far apart. */
 bool has_run_away(const ensemble *all, bool climbing) {
-    for (size_t c = 0; c < all->chains; c++) {
-        for (size_t i = 0; i < all->dim; i++) {
-            if (fabs(all->groups[c / LANES].now.x[i].at[c % LANES]) > RUNAWAY_VALUE)
-                return true;
+    for (size_t i = 0; i < all->dim; i++) {
+        double least = INFINITY, most = 0;
+        for (size_t c = 0; c < all->chains; c++) {
+            double size = fabs(all->groups[c / LANES].now.x[i].at[c % LANES]);
+            least = size < least ? size : least;
+            most = size > most ? size : most;
         }
+        if (most > RUNAWAY_VALUE || (!climbing && most > UNFITTED && most > SCATTERED * least))
+            return true;
     }
     return !climbing && ridge_is_endless(&all->shape);
 }
