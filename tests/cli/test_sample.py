@@ -173,3 +173,12 @@ def test_a_target_in_c_gets_its_data(metrolane, assert_mean, options):
     Path("a gamma.c").write_text(GAMMA_IN_C)
     Path("data.json").write_text('{"shape": 4}')
     assert_mean(metrolane.sample("a gamma.c", "data.json", *options.split())["x"], 4)
+
+
+def test_an_initial_value_that_is_not_finite_is_named(metrolane):
+    Path("m.stan").write_text(
+        "parameters { real a; vector[2] b; real c; } model { [a, b[1], b[2], c] ~ std_normal(); }"
+    )
+    Path("init.json").write_text('{"a": 1, "b": [1, NaN], "c": 1}')
+    refusal = metrolane("sample", "m.stan", "--init", "init.json", status=1)
+    assert "given for 'b' is not finite" in refusal.stderr

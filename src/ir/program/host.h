@@ -59,6 +59,7 @@ typedef struct workspace {
     size_t threads; /* The most that it may use. */
 
     stream *random;
+    int last_given;           /* No later declaration takes its value from these: */
     const metro_data *values; /* For parameters. Set-up has instead: */
     struct data_plan *plan;
     text complaints; /* About either. */

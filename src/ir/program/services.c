@@ -16,8 +16,8 @@ static void *keep(model_frame *frame, long count) {
 
 static int is_given(model_frame *frame, long number) {
     const workspace *w = (workspace *)frame;
-    return data_find(w->values, program_ir(w->model->program)->declarations.at[number].name) !=
-           NULL;
+    return number <= w->last_given &&
+           data_find(w->values, program_ir(w->model->program)->declarations.at[number].name);
 }
 
 static int describe(model_frame *frame, long number, const long *shape) {

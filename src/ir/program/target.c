@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/try.h"
 #include "ir/program/host.h"
 
 /* A reverse sweep about doubles the work of the forward one. */
@@ -214,24 +215,41 @@ static metro_status check_parameter_names(const array_program *ir, const metro_d
     return METRO_OK;
 }
 
-static metro_status unconstrain(void *space, const metro_data *values, double *x,
+static metro_status place_given(workspace *w, double *x, int last_given, bool *is_finite,
                                 metro_error *error) {
-    workspace *w = space;
     size_t dim = w->model->base.dim;
     w->frame.point = x;
     w->frame.result = memcpy(w->point, x, dim * sizeof *x);
+    w->last_given = last_given;
+    TRY(run_scalar(w, ENTRY_UNCONSTRAIN, NULL, error));
+    *is_finite = true;
+    for (size_t i = 0; i < dim; i++)
+        *is_finite &= isfinite(w->point[i]) != 0;
+    return METRO_OK;
+}
+
+/* A bad value's owner is found by giving one more declaration at a time. */
+static metro_status unconstrain(void *space, const metro_data *values, double *x,
+                                metro_error *error) {
+    workspace *w = space;
+    const array_program *ir = program_ir(w->model->program);
+    bool is_finite;
     w->values = values;
-    metro_status status = check_parameter_names(program_ir(w->model->program), values, error);
-    if (!status)
-        status = run_scalar(w, ENTRY_UNCONSTRAIN, NULL, error);
-    for (size_t i = 0; i < dim && !status; i++) {
-        if (!isfinite(w->point[i]))
-            status = fail(error, METRO_ERROR_DATA,
-                          "a value that is given is not finite, or lies on the edge of its range");
+    TRY(check_parameter_names(ir, values, error));
+    TRY(place_given(w, x, ir->declarations.count, &is_finite, error));
+    if (is_finite) {
+        memcpy(x, w->point, w->model->base.dim * sizeof *x);
+        return METRO_OK;
     }
-    if (!status)
-        memcpy(x, w->point, dim * sizeof *x);
-    return status;
+    int culprit = 0;
+    for (; culprit + 1 < ir->declarations.count; culprit++) {
+        TRY(place_given(w, x, culprit, &is_finite, error));
+        if (!is_finite)
+            break;
+    }
+    return fail(error, METRO_ERROR_DATA,
+                "a value that is given for '%s' is not finite, or lies on the edge of its range",
+                ir->declarations.at[culprit].name);
 }
 
 static const target_methods methods = {.destroy = destroy,
