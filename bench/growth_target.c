@@ -37,8 +37,8 @@ static void batch(size_t count, const double *points, double *log_densities, dou
                   void *user) {
     const regression *model = user;
     for (size_t k = 0; k < count; k++)
-        log_densities[k] = evaluate(model, points + k * model->dim,
-                                    gradients ? gradients + k * model->dim : NULL);
+        log_densities[k] =
+            evaluate(model, points + k * model->dim, gradients ? gradients + k * model->dim : NULL);
 }
 
 static void nudge_one(void *state, metro_random *random, void *user) {

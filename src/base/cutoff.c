@@ -20,7 +20,10 @@ cutoff cutoff_swap(cutoff fresh) {
     return before;
 }
 
+bool cutoff_is_interrupted(void) {
+    return current.interrupt && __atomic_load_n(current.interrupt, __ATOMIC_RELAXED);
+}
+
 bool cutoff_is_due(void) {
-    return (current.interrupt && __atomic_load_n(current.interrupt, __ATOMIC_RELAXED)) ||
-           (current.deadline && seconds_now() >= current.deadline);
+    return cutoff_is_interrupted() || (current.deadline && seconds_now() >= current.deadline);
 }

@@ -21,6 +21,7 @@ static inline cutoff cutoff_after(const volatile sig_atomic_t *interrupt, double
 cutoff cutoff_now(void);
 /* Sets the calling thread's cutoff, and returns the one before. */
 cutoff cutoff_swap(cutoff fresh);
-bool cutoff_is_due(void);
+bool cutoff_is_interrupted(void);
+bool cutoff_is_due(void); /* By that, or by the deadline. */
 
 #endif

@@ -95,7 +95,8 @@ typedef struct model_host {
     int (*fault)(model_frame *frame, int site, int count, ...);
     /* At any width: for the lanes whose bits are set, each with its own value. */
     void (*print)(model_frame *frame, int site, unsigned bits, const double *values);
-    /* At any width, when `patience` runs out at this site: whether to go on. */
+    /* At any width, when `patience` runs out at this site: whether to go on. The site of a
+     * counted loop is negated. */
     int (*attend)(model_frame *frame, int site);
     /* On lanes only. */
     model_outcome (*run_loop)(model_frame *frame, const model_loop *loop);

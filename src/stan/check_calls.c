@@ -6,13 +6,15 @@
 
 static bool is_allowed(const checker *k, const stan_expr *call, const char *name,
                        const char **rule) {
-    bool is_random = has_suffix(name, "_rng"), uses_target = has_suffix(name, "_lp") || strcmp(name, "target") == 0;
+    bool is_random = has_suffix(name, "_rng"),
+         uses_target = has_suffix(name, "_lp") || strcmp(name, "target") == 0;
     *rule = "outside the sizes of what a run saves";
     if (k->needs_data && (is_random || uses_target || has_suffix(name, "_jacobian")))
         return false;
     if (is_random) {
         *rule = "in transformed data, in generated quantities and in _rng functions";
-        return k->block == BLOCK_TRANSFORMED_DATA || k->block == BLOCK_GENERATED_QUANTITIES || in_function_ending(k, "_rng");
+        return k->block == BLOCK_TRANSFORMED_DATA || k->block == BLOCK_GENERATED_QUANTITIES ||
+               in_function_ending(k, "_rng");
     }
     if (uses_target) {
         *rule = "in transformed parameters, in the model and in _lp functions";

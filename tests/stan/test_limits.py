@@ -128,6 +128,16 @@ def test_an_endless_loop_yields_to_the_time_limit(metrolane, condition):
     assert "m.stan:2:1: the model was stopped in this loop" in report
 
 
+@pytest.mark.unsanitized
+def test_the_time_limit_waits_for_a_counted_loop(metrolane):
+    loops = "for (i in 1:8000) for (j in 1:10000) s = cos(s + j);"
+    Path("m.stan").write_text(
+        f"transformed data {{ real s = 0; {loops} }} {X} model {{ x ~ normal(s, 1); }}"
+    )
+    report = metrolane("sample", "m.stan", "--max-time", 0.1, status=(0, 3))
+    assert "was stopped" not in report.stderr
+
+
 def test_an_endless_loop_yields_to_an_interrupt(metrolane):
     Path("m.stan").write_text(ENDLESS)
     process = metrolane.start("sample", "m.stan", "-o", "run")

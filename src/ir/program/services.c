@@ -105,14 +105,15 @@ static void print(model_frame *frame, int number, unsigned bits, const double *v
     }
 }
 
-/* A run can end in order only between calls, so one is cut short only if it looks endless. */
+/* A run can end in order only between calls, so one is cut short only if it looks endless. A
+ * counted loop is not, so a time limit waits for it. */
 static int attend(model_frame *frame, int site) {
     double now = seconds_now();
     frame->patience = PATIENCE;
     frame->busy_since = frame->busy_since ? frame->busy_since : now;
     double grace = fmax(LEAST_GRACE_SECONDS, GRACE_FACTOR * frame->longest_seconds);
-    if (now - frame->busy_since > grace && cutoff_is_due())
-        frame->stopped_at = site;
+    if (now - frame->busy_since > grace && (site < 0 ? cutoff_is_interrupted() : cutoff_is_due()))
+        frame->stopped_at = abs(site);
     return !frame->stopped_at;
 }
 

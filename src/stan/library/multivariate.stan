@@ -27,10 +27,10 @@ real each_mahalanobis__(any y, any mu, matrix l) {
 real all_mahalanobis__(sequence y, any mu, matrix l) { return each_mahalanobis__(y, mu, l); }
 real all_mahalanobis__(array[] any y, array[] any mu, matrix l) { return each_mahalanobis__(y, mu, l); }
 // Many vectors of data with one mean. Each row of the inverse of l then makes a sum of squares that
-// is linear in the data, which condenses as a regression's does.
+// is linear in the data, which condenses as a regression's does. That pays from about 4 K vectors.
 real all_mahalanobis__(array[] any y, sequence mu, matrix l) {
   int K = rows(l);
-  if (varies__(y[1, 1]) || size(y) <= 2 * K) return each_mahalanobis__(y, mu, l);
+  if (varies__(y[1, 1]) || size(y) <= 4 * K) return each_mahalanobis__(y, mu, l);
   matrix[K, K] whitener = mdivide_left_tri_low(l, identity_matrix(K));
   vector[K] centre = mdivide_left_tri_low(l, nth__(mu, 1));
   real squares = 0;
