@@ -133,7 +133,7 @@ def test_sums_that_are_used_after_their_loop(stan):
     stan.assert_density(source, reference, [[0.5, -1], [1, 2]], {"N": 40, "y": y, "g": g})
 
 
-@pytest.mark.parametrize("rows", [6, 7, 200])
+@pytest.mark.parametrize("rows", [12, 13, 200])
 def test_many_vectors_with_one_mean(stan, rows):
     source = """
     data { int N; array[N] row_vector[3] y; } parameters { vector[3] mu; matrix[3, 3] A; }
