@@ -204,6 +204,7 @@ def test_reading_a_folder_needs_no_compiler(metrolane, sources, monkeypatch):
 
 
 def test_another_instruction_set_goes_on_and_says_so(metrolane, mean_model, monkeypatch):
+    monkeypatch.delenv("METROLANE_SIMD", raising=False)
     first = metrolane.sample(*mean_model, "--draws", 10, status=3)
     metrolane.sample(*mean_model, "--max-time", 1e-9, output="unstarted", status=3)
     assert not Path("unstarted/checkpoint.bin").exists()
