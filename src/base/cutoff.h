@@ -8,6 +8,7 @@
 typedef struct cutoff {
     const volatile sig_atomic_t *interrupt; /* Or NULL. */
     double deadline;                        /* By seconds_now, or 0. */
+    double allowed_seconds;
 } cutoff;
 
 double seconds_now(void);
@@ -15,7 +16,7 @@ double seconds_now(void);
 /* With 0 seconds there is no deadline. */
 static inline cutoff cutoff_after(const volatile sig_atomic_t *interrupt, double start,
                                   double seconds) {
-    return (cutoff){interrupt, seconds > 0 ? start + seconds : 0};
+    return (cutoff){interrupt, seconds > 0 ? start + seconds : 0, seconds};
 }
 
 cutoff cutoff_now(void);

@@ -8,7 +8,7 @@
 #include "runtime/draws.h"
 
 enum { MOST_PRINTED_BYTES = 1 << 24 }; /* By one lane, in one call. */
-static const double LEAST_GRACE_SECONDS = 1, GRACE_FACTOR = 10;
+static const double LEAST_GRACE_SECONDS = 1, LONG_GRACE_SECONDS = 10, GRACE_FACTOR = 10;
 
 static void *keep(model_frame *frame, long count) {
     return arena_alloc(&((workspace *)frame)->being_built->arrays, (size_t)count, sizeof(double));
@@ -112,6 +112,8 @@ static int attend(model_frame *frame, int site) {
     frame->patience = PATIENCE;
     frame->busy_since = frame->busy_since ? frame->busy_since : now;
     double grace = fmax(LEAST_GRACE_SECONDS, GRACE_FACTOR * frame->longest_seconds);
+    if (!cutoff_is_interrupted())
+        grace = fmax(grace, fmin(LONG_GRACE_SECONDS, GRACE_FACTOR * cutoff_now().allowed_seconds));
     if (now - frame->busy_since > grace && (site < 0 ? cutoff_is_interrupted() : cutoff_is_due()))
         frame->stopped_at = abs(site);
     return !frame->stopped_at;
