@@ -16,9 +16,10 @@ static size_t row_count(const metro_run *run) {
     return run->store.count * run->all.chains;
 }
 
+/* The same rows are read for one parameter after another, so their pages are not let go. */
 static double value_at(const metro_run *run, size_t row, size_t parameter) {
-    const double *draw = store_draw(run, row / run->all.chains);
-    return draw[row % run->all.chains * run->store.columns + run->store.own_columns + parameter];
+    draws_view draws = store_view(run);
+    return draws.values[row * draws.columns + run->store.own_columns + parameter];
 }
 
 /* Whether each parameter has a coordinate of its own, so that none is constant by its type. */
