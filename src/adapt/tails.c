@@ -9,6 +9,7 @@
 
 /* Soundings are taken at these multiples of a chain's offset from the centre. */
 static const double NEARER = 10, FURTHER = 30;
+static const double WELL_OUT = 8;     /* In standard deviations. */
 static const double MOST_INDEX = 3.5; /* Of a tail whose mass beyond r goes as r^-index. */
 static const double DEEPEST = 12;     /* A plateau that is lower would never be reached. */
 enum { ENOUGH_SIGNS = 2 };
@@ -20,23 +21,45 @@ static const double RIDGE = 4; /* A coordinate's variance, over that given the o
 
 static const double TAME_REACH = 8; /* In median absolute deviations. */
 
-/* Sets each of `powers` to -(x - centre) d log p / dx at the far point, and `joint` to their sum.
- */
-static metro_status sound_at(group *chains, const tail *tails, double factor, lane_set *wanted,
-                             lanes *powers, lanes *joint) {
+static void place_far(group *chains, const tail *tails, size_t i, int lane, double factor) {
+    double centre = tails[i].centre;
+    chains->next.x[i].at[lane] = centre + factor * (chains->now.x[i].at[lane] - centre);
+}
+
+/* Sets each of `powers` to -(x - centre) d log p / dx at `next.x`, and `joint` to their sum. */
+static metro_status sound(group *chains, const tail *tails, lane_set *wanted, lanes *powers,
+                          lanes *joint) {
     const point *far = &chains->next;
-    for (size_t i = 0; i < chains->dim; i++) {
-        FOR_LANES (k) {
-            powers[i].at[k] = factor * (tails[i].centre - chains->now.x[i].at[k]);
-            far->x[i].at[k] = tails[i].centre - powers[i].at[k];
-        }
-    }
     TRY(group_evaluate(chains, &chains->next, WITH_GRADIENT, *wanted));
     *wanted &= chains->ops->finite(1, far->log_density);
-    chains->ops->dot(chains->dim, powers, far->gradient, joint);
-    for (size_t i = 0; i < chains->dim; i++)
-        chains->ops->combine(1, &far->gradient[i], &powers[i], &ZEROS, &ZEROS, &powers[i]);
+    *joint = ZEROS;
+    for (size_t i = 0; i < chains->dim; i++) {
+        FOR_LANES (k) {
+            powers[i].at[k] = (tails[i].centre - far->x[i].at[k]) * far->gradient[i].at[k];
+            joint->at[k] += powers[i].at[k];
+        }
+    }
     return METRO_OK;
+}
+
+/* Only what may be heavy goes further, since a model can be very costly out there, as a stiff ODE
+ * is. Narrows `wanted` to the lanes that moved, and returns those in which every coordinate did. */
+static lane_set go_further(group *chains, const tail *tails, const lanes *powers,
+                           const lanes *joint, lane_set *wanted) {
+    lane_set whole = 0, moved = 0;
+    FOR_LANES_IN (k, *wanted) {
+        whole |= (lane_set)(fabs(joint->at[k] - (double)chains->dim) < 2 * MOST_INDEX) << k;
+        for (size_t i = 0; i < chains->dim; i++) {
+            if (!lane_in(whole, k) && !(fabs(powers[i].at[k]) < 2 * MOST_INDEX))
+                continue;
+            place_far(chains, tails, i, k, FURTHER);
+            moved |=
+                (lane_set)(fabs(chains->next.x[i].at[k] - tails[i].centre) > WELL_OUT * tails[i].sd)
+                << k;
+        }
+    }
+    *wanted = moved;
+    return whole;
 }
 
 /* Over `count` coordinates, a power law has the power count + index however far out. An exponential
@@ -57,8 +80,8 @@ static size_t flattest(const group *chains, const tail *tails, const lanes *powe
     size_t found = chains->dim;
     for (size_t i = 0; i < chains->dim; i++) {
         double power = powers[i].at[lane];
-        if (power < 1 &&
-            fabs(chains->next.x[i].at[lane] - tails[i].centre) > NEARER * tails[i].sd &&
+        if (fabs(power) < 1 &&
+            fabs(chains->next.x[i].at[lane] - tails[i].centre) > WELL_OUT * tails[i].sd &&
             (found == chains->dim || fabs(power) < fabs(powers[found].at[lane])))
             found = i;
     }
@@ -92,10 +115,18 @@ void tails_sound(group *chains, const move *only) {
     tail *tails = tails_of(chains, only);
     lanes *nearer = chains->noise, *further = chains->shift, joint[2];
     lane_set inside = chains->live;
-    if (!may_sound(chains->target) || sound_at(chains, tails, NEARER, &inside, nearer, &joint[0]) ||
-        sound_at(chains, tails, FURTHER, &inside, further, &joint[1]))
+    if (!may_sound(chains->target))
         return;
-    unsigned together = count_power_laws(&joint[0], &joint[1], chains->dim, inside);
+    for (size_t i = 0; i < chains->dim; i++) {
+        FOR_LANES (k)
+            place_far(chains, tails, i, k, NEARER);
+    }
+    if (sound(chains, tails, &inside, nearer, &joint[0]))
+        return;
+    lane_set whole = go_further(chains, tails, nearer, &joint[0], &inside);
+    if (sound(chains, tails, &inside, further, &joint[1]))
+        return;
+    unsigned together = count_power_laws(&joint[0], &joint[1], chains->dim, inside & whole);
     for (size_t i = 0; i < chains->dim; i++)
         tails[i].signs += together + count_power_laws(&nearer[i], &further[i], 1, inside);
     sound_plateaus(chains, tails, further, inside);
