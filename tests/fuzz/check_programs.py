@@ -73,7 +73,7 @@ def sample(program: Path, target: str, path: Path, pick: random.Random) -> int:
     source = path.read_text(errors="replace").partition("\0")[0]
     Path("data.json").write_text(json.dumps(data_for(source, pick)))
     Path("model.stan").write_text(source)
-    model = ["model.stan", "data.json"] if target == "stan" else [f"--density={source}"]
+    model = ["model.stan", "data.json"] if target == "stan" else [f"--log-density={source}"]
     short = ["--warmup", "10", "--draws", "5", "--max-time", "1", "--seed", "1", "--quiet"]
     with tempfile.TemporaryDirectory() as folder:
         command = [str(program), "sample", *model, *short, "-o", folder]
