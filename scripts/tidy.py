@@ -1,7 +1,6 @@
 """tidy.py BUILD FILE...: runs clang-tidy on all processors, once on each file.
 
 A *_simd.c file is in the compile commands once for each level, and is checked at the highest.
-ANALYSER_STEPS bounds the analyser's search of each function, which is nearly all of the time.
 """
 
 import json
@@ -14,13 +13,10 @@ from pathlib import Path
 
 # Huge pages save the analyser a tenth of its time.
 ENVIRONMENT = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
-STEPS = os.environ.get("ANALYSER_STEPS", "225000")  # Clang's own default.
-OPTIONS = ["-Xclang", "-analyzer-config", "-Xclang", f"max-nodes={STEPS}"]
 
 
 def is_clean(commands: str, file: str) -> bool:
     command = ["clang-tidy", "--quiet", "-p", commands, file]
-    command += [f"--extra-arg={option}" for option in OPTIONS]
     done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, check=False)
     if done.returncode:
         print(done.stdout or done.stderr, end="", flush=True)
