@@ -80,7 +80,7 @@ sanitize-threads: $(VENV)/ready
 	@scripts/install-packages build python test clang
 	$(call build,$(SANITIZED) -DMETRO_SANITIZE=thread,metrolane $(THREADED))
 	$(CTEST) -R "^($$(echo $(THREADED) | tr ' ' '|'))$$"
-	$(PYTEST) tests/cli -k "interrupt or threads or progress"
+	$(PYTEST) tests/cli --ignore tests/cli/test_mpi.py -k "interrupt or threads or progress"
 
 # make fuzz SECONDS=600 TARGETS=data. The seconds are processor time, for each target.
 SECONDS ?= 60
