@@ -115,27 +115,17 @@ static double best_length(const length_tuner *tuner, double probes) {
     return fmin(exp(log_sum / total), MOST_LENGTH);
 }
 
-static uint64_t walls_met(const ensemble *all) {
-    uint64_t sum = 0;
-    for (size_t g = 0; g < all->group_count; g++)
-        sum += all->groups[g].count.walls;
-    return sum;
-}
-
-static uint64_t jumps_met(const ensemble *all) {
-    uint64_t sum = 0;
-    for (size_t g = 0; g < all->group_count; g++)
-        sum += all->groups[g].count.jumps;
-    return sum;
+static double probes_made(const length_tuner *tuner, uint64_t now) {
+    return (double)(now - tuner->since) * (double)tuner->all->chains;
 }
 
 /* A jump's error does not shrink with the step, so tuning would shrink the step without end, and
  * lengthen the trajectory to make up for it. */
 static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
     move *tuned = tuner->tuned;
-    double probes = (double)(now - tuner->since) * (double)tuner->all->chains;
+    double probes = probes_made(tuner, now);
     if (tuned->length < LONG_FOR_JUMPS || probes < LEAST_PROBES ||
-        (double)(jumps_met(tuner->all) - tuner->jumps) < 0.1 * probes)
+        (double)troubles_since(tuner->all, tuner->before).jumps < 0.1 * probes)
         return;
     become_langevin(tuner);
     tuner->stays_langevin = tuner->steady = true;
@@ -151,20 +141,19 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
                mark_memory(all->dim) * sizeof(lanes));
     tuner->tuned->probe_centre = tuner->centre;
     tuner->since = now;
-    tuner->walls = walls_met(all);
-    tuner->jumps = jumps_met(all);
+    tuner->before = troubles_so_far(all);
 }
 
 /* False if they have not seen enough. */
 static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now) {
     move *tuned = tuner->tuned;
-    double probes = (double)(now - tuner->since) * (double)tuner->all->chains;
+    double probes = probes_made(tuner, now);
     if (probes < LEAST_PROBES)
         return false;
     for (size_t i = 0; i < tuner->all->dim; i++)
         tuner->centre[tuner->all->dim + i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
-    bool walled = (double)(walls_met(tuner->all) - tuner->walls) > 0.1 * probes;
+    bool walled = (double)troubles_since(tuner->all, tuner->before).walls > 0.1 * probes;
     double best = walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
     tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
     tuned->length = best;

@@ -7,13 +7,15 @@
 #define METRO_ADAPT_LENGTH_H
 
 #include "adapt/history.h"
+#include "adapt/probation.h"
 
 typedef struct length_tuner {
     ensemble *all;
-    move *tuned;                  /* NULL if no move's length is tuned. */
-    double *centre;               /* Then the variances that go with it. */
-    double accept;                /* The aim for after MALA. */
-    uint64_t since, walls, jumps; /* When the present probes began, and those met by then. */
+    move *tuned;     /* NULL if no move's length is tuned. */
+    double *centre;  /* Then the variances that go with it. */
+    double accept;   /* The aim for after MALA. */
+    uint64_t since;  /* When the present probes began... */
+    troubles before; /* ...and what had been met by then. */
     bool stays_langevin;
     bool steady; /* The latest probes asked for little change. */
 } length_tuner;

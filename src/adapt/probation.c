@@ -7,6 +7,8 @@ troubles troubles_so_far(const ensemble *all) {
     for (const group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         sum.hopeless += chains->count.hopeless;
         sum.deep += chains->count.deep;
+        sum.walls += chains->count.walls;
+        sum.jumps += chains->count.jumps;
         sum.passes += chains->count.passes;
         sum.rough_heights += chains->count.rough_heights;
         FOR_LANES_IN (k, chains->live) {
@@ -21,7 +23,8 @@ troubles troubles_since(const ensemble *all, troubles before) {
     troubles now = troubles_so_far(all);
     return (troubles){now.tests - before.tests,   now.hopeless - before.hopeless,
                       now.deep - before.deep,     now.diverged - before.diverged,
-                      now.passes - before.passes, now.rough_heights - before.rough_heights};
+                      now.passes - before.passes, now.rough_heights - before.rough_heights,
+                      now.walls - before.walls,   now.jumps - before.jumps};
 }
 
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */

@@ -9,6 +9,7 @@
 typedef struct troubles {
     uint64_t tests, hopeless, deep, diverged, passes;
     double rough_heights;
+    uint64_t walls, jumps;
 } troubles;
 
 troubles troubles_so_far(const ensemble *all);

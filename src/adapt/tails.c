@@ -26,6 +26,10 @@ static void place_far(group *chains, const tail *tails, size_t i, int lane, doub
     chains->next.x[i].at[lane] = centre + factor * (chains->now.x[i].at[lane] - centre);
 }
 
+static bool is_well_out(const group *chains, const tail *tails, size_t i, int lane) {
+    return fabs(chains->next.x[i].at[lane] - tails[i].centre) > WELL_OUT * tails[i].sd;
+}
+
 /* Sets each of `powers` to -(x - centre) d log p / dx at `next.x`, and `joint` to their sum. */
 static metro_status sound(group *chains, const tail *tails, lane_set *wanted, lanes *powers,
                           lanes *joint) {
@@ -53,9 +57,7 @@ static lane_set go_further(group *chains, const tail *tails, const lanes *powers
             if (!lane_in(whole, k) && !(fabs(powers[i].at[k]) < 2 * MOST_INDEX))
                 continue;
             place_far(chains, tails, i, k, FURTHER);
-            moved |=
-                (lane_set)(fabs(chains->next.x[i].at[k] - tails[i].centre) > WELL_OUT * tails[i].sd)
-                << k;
+            moved |= (lane_set)is_well_out(chains, tails, i, k) << k;
         }
     }
     *wanted = moved;
@@ -80,8 +82,7 @@ static size_t flattest(const group *chains, const tail *tails, const lanes *powe
     size_t found = chains->dim;
     for (size_t i = 0; i < chains->dim; i++) {
         double power = powers[i].at[lane];
-        if (fabs(power) < 1 &&
-            fabs(chains->next.x[i].at[lane] - tails[i].centre) > WELL_OUT * tails[i].sd &&
+        if (fabs(power) < 1 && is_well_out(chains, tails, i, lane) &&
             (found == chains->dim || fabs(power) < fabs(powers[found].at[lane])))
             found = i;
     }

@@ -25,7 +25,7 @@ bool explain_lost_mode(const metro_run *run, text *out) {
             continue;
         size_t coordinate = run->divides.each[n].coordinate;
         text_format(out, "Warm-up found separate modes of comparable mass, but the draws miss one");
-        if (run->store.parameters == run->all.dim)
+        if (is_one_to_one(run))
             text_format(out, ", in which %s is far from its value here",
                         parameter_row(run, coordinate)->name);
         text_format(out, ". %s\n", advice_on_modes(run));

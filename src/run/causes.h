@@ -16,6 +16,11 @@ bool explain_rounding(const metro_run *run, bool looks_sound, text *out);
  * `value` lie mostly on one side of some parameter's median. */
 void locate_trouble(const metro_run *run, size_t marker, double value, text *out);
 
+/* Whether each parameter has a coordinate of its own, so that none is constant by its type. */
+static inline bool is_one_to_one(const metro_run *run) {
+    return run->store.parameters == run->all.dim;
+}
+
 const metro_statistics *parameter_row(const metro_run *run, size_t parameter);
 
 /* Rows run through the chains, and then the draws. */

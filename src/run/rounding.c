@@ -22,11 +22,6 @@ static double value_at(const metro_run *run, size_t row, size_t parameter) {
     return draws.values[row * draws.columns + run->store.own_columns + parameter];
 }
 
-/* Whether each parameter has a coordinate of its own, so that none is constant by its type. */
-static bool is_one_to_one(const metro_run *run) {
-    return run->store.parameters == run->all.dim;
-}
-
 /* The value of greatest size in the last draw. NaN counts as that. */
 static double furthest_value(const metro_run *run, size_t p) {
     double furthest = 0;
