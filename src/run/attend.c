@@ -44,13 +44,13 @@ static metro_status save_progress(metro_run *run, double elapsed, metro_error *e
     return METRO_OK;
 }
 
+/* metro_run_step has made the run's interrupt and time limit this thread's cutoff. */
 metro_status run_attend(metro_run *run, metro_error *error) {
-    const metro_options *o = &run->options;
     pace *clock = &run->clock;
     double elapsed = seconds_now() - clock->started;
-    if (o->interrupt && __atomic_load_n(o->interrupt, __ATOMIC_RELAXED)) {
+    if (cutoff_is_interrupted()) {
         run->ending = ENDED_BY_INTERRUPT;
-    } else if (o->max_time > 0 && elapsed >= o->max_time) {
+    } else if (cutoff_is_due()) {
         run->ending = ENDED_BY_TIME;
     } else if (elapsed >= clock->last_report + REPORT_SECONDS) {
         clock->last_report = elapsed;
