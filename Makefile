@@ -18,7 +18,7 @@ cmake -S . -B $(BUILD) $(1) $(CMAKE_FLAGS)
 cmake --build $(BUILD) --parallel $(JOBS) $(if $(2),--target $(2))
 endef
 
-.PHONY: all deps demo test-programs test test-clang test-arm64 sanitize sanitize-threads fuzz \
+.PHONY: all deps demo test-programs test test-slow test-clang test-arm64 sanitize sanitize-threads fuzz \
     docs lint format clean
 
 all:
@@ -42,7 +42,10 @@ test-programs:
 test: $(VENV)/ready test-programs
 	@scripts/install-packages test-tools
 	$(CTEST) $(CTEST_FLAGS)
-	$(PYTEST) $(PYTEST_FLAGS)
+	$(PYTEST) -m "not slow" $(PYTEST_FLAGS)
+
+test-slow: $(VENV)/ready test-programs
+	$(PYTEST) -m slow $(PYTEST_FLAGS)
 
 test-clang:
 	@scripts/install-packages clang
@@ -58,7 +61,7 @@ test-arm64: $(VENV)/ready
 	test -d $(BUILD)/libraries/usr || scripts/arm64-libraries $(BUILD)/libraries
 	$(call build,$(ARM64_OPTIONS))
 	$(CTEST) $(CTEST_FLAGS)
-	$(PYTEST) --ignore tests/python -m "not native" $(PYTEST_FLAGS)
+	$(PYTEST) --ignore tests/python -m "not native and not slow" $(PYTEST_FLAGS)
 
 # Python can load a sanitized module only if the runtime comes first, and does not free all it owns.
 SANITIZED = -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Sanitized -DMETRO_TESTS=ON -DMETRO_MPI=OFF
@@ -68,9 +71,9 @@ sanitize: $(VENV)/ready
 	@scripts/install-packages build python test test-tools clang
 	$(call build,$(SANITIZED) -DMETRO_SANITIZE=$(MEMORY_CHECKS))
 	$(CTEST) $(CTEST_FLAGS)
-	$(PYTEST) --ignore tests/python -m "not unsanitized" $(PYTEST_FLAGS)
+	$(PYTEST) --ignore tests/python -m "not unsanitized and not slow" $(PYTEST_FLAGS)
 	LD_PRELOAD="$$(clang -print-file-name=libclang_rt.asan-$$(uname -m).so)" \
-	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized" $(PYTEST_FLAGS)
+	    ASAN_OPTIONS=detect_leaks=0 $(PYTEST) tests/python -m "not unsanitized and not slow" $(PYTEST_FLAGS)
 
 THREADED = api_threads api_ranks ir_lanes ir_parts run_run stats_check stats_long_chains \
     toolchain_build
@@ -80,7 +83,8 @@ sanitize-threads: $(VENV)/ready
 	@scripts/install-packages build python test clang
 	$(call build,$(SANITIZED) -DMETRO_SANITIZE=thread,metrolane $(THREADED))
 	$(CTEST) -R "^($$(echo $(THREADED) | tr ' ' '|'))$$"
-	$(PYTEST) tests/cli --ignore tests/cli/test_mpi.py -k "interrupt or threads or progress"
+	$(PYTEST) tests/cli --ignore tests/cli/test_mpi.py -m "not slow" \
+	    -k "interrupt or threads or progress"
 
 # make fuzz SECONDS=600 TARGETS=data. The seconds are processor time, for each target.
 SECONDS ?= 60
