@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from metrolane import _convert, _core
+from metrolane import _arviz, _convert, _core, _likelihood
 from metrolane._data import Floats, Path
 from metrolane._errors import UsageError
 from metrolane._folder import Folder, copy_folder, read_files, write_scratch_folder
@@ -262,13 +262,7 @@ class Fit:
         It is the model's own `log_lik` if there is one. Otherwise it is derived from the statements
         about data, constants included; ModelError names one from which that cannot safely be done.
         """
-        if "log_lik" in self._variables:
-            return self["log_lik"]
-        with self._lock:
-            target = (self._target or self._saved_target())._handle
-            count, values = self._use(_core.run_log_likelihood, target)
-            shape = self.draws_per_chain, self.chains, count
-        return np.frombuffer(values).reshape(shape).swapaxes(0, 1)
+        return _likelihood.log_likelihood(self)
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
@@ -308,9 +302,8 @@ class Fit:
         For `arviz.loo`, give log_likelihood=True, unless the model has a `log_lik` of its own. For
         predictive checks, give predictive={"y": "y_rep"} and observed={"y": y}.
         """
-        pointwise = self.log_likelihood() if log_likelihood else self.draws.get("log_lik")
-        return _convert.to_arviz(
-            self, pointwise, predictive or {}, observed or {}, dims or {}, coords or {}
+        return _arviz.to_arviz(
+            self, log_likelihood, predictive or {}, observed or {}, dims or {}, coords or {}
         )
 
     def to_pandas(self) -> pandas.DataFrame:
