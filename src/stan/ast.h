@@ -93,6 +93,7 @@ struct stan_expr {
     stan_variable *variable;
     stan_function *function;
     struct array_expr *pinned; /* Its value, while it must not be computed again. */
+    stan_expr *computed_as;    /* Optional. A more accurate form of a call. */
     bool is_checked, is_callback;
     bool is_builtin;      /* A call that the checker made, which means the library's function. */
     bool is_scanned;      /* By the formula front end. A chain of comparisons shares its terms. */
@@ -144,6 +145,10 @@ typedef enum stan_stmt_kind {
     STAN_REQUIRE /* In the library: (condition, message...) rejects unless the condition holds. */
 } stan_stmt_kind;
 
+/* What a truncation's cumulative functions are given of the density's containers: an element for
+ * each outcome, a container of that one element, or all of it once. */
+typedef enum mass_arguments { MASS_OF_ELEMENTS, MASS_OF_SLICES, MASS_OF_WHOLE } mass_arguments;
+
 struct stan_stmt {
     stan_stmt_kind kind;
     place where;
@@ -152,9 +157,9 @@ struct stan_stmt {
     stan_variable *variable;
     stan_stmts body, otherwise;
     bool is_tilde;
-    stan_expr *lower,
-        *upper; /* Of a truncation. The checker makes them calls of cumulative functions. */
-    stan_expr *range_check;
+    stan_expr *lower, *upper;          /* Of a truncation. */
+    stan_expr *range_check, *log_mass; /* The calls that the checker makes for it. */
+    mass_arguments mass_arguments;
     bool limit_moves; /* A loop's body assigns to something that its upper limit reads. */
 };
 

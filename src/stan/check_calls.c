@@ -120,7 +120,7 @@ static void expand_cdf(checker *k, stan_expr *call) {
 }
 
 /* Where a generic function calls its callback or passes it on, its extra arguments go along. */
-static void bind_callback(checker *k, stan_expr *call) {
+void bind_callback(checker *k, stan_expr *call) {
     const stan_function *outer = k->function;
     if (!outer || !outer->callback)
         return;
@@ -153,6 +153,7 @@ static void check_callback(checker *k, stan_expr *argument) {
 }
 
 stan_type check_call(checker *k, stan_expr *call) {
+    bind_family(k, call);
     bind_callback(k, call);
     const char *written = call->name->text, *rule;
     symbol *name = normalised_name(k, call->name);
@@ -174,5 +175,7 @@ stan_type check_call(checker *k, stan_expr *call) {
     bool is_known = true;
     for (int i = 0; i < call->args.count; i++)
         is_known &= check_expr(k, call->args.at[i]).base != STAN_UNKNOWN;
-    return is_known ? resolve_overload(k, call) : (stan_type){0};
+    stan_type type = is_known ? resolve_overload(k, call) : (stan_type){0};
+    call->computed_as = form_without_cancellation(k, call, type);
+    return type;
 }

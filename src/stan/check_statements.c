@@ -1,4 +1,3 @@
-#include <math.h>
 #include <string.h>
 
 #include "stan/checker.h"
@@ -110,49 +109,6 @@ static void check_assignment(checker *k, stan_stmt *statement) {
     if (statement->op)
         args[1] = new_binary(k->c, statement->op, args[1]->where, args[0], args[1]);
     check_expr_as(k, args[1], wanted, "the assigned value");
-}
-
-/* The density's family_lcdf or family_lccdf, at `bound` in place of the outcome. */
-static stan_expr *cumulative_at(checker *k, const stan_expr *density, const char *ending,
-                                stan_expr *bound) {
-    stan_expr *call =
-        new_call(k, bound->where, with_ending(k, density->name, 4, ending), density->args);
-    call->args.at[0] = bound;
-    call->is_builtin = density->is_builtin;
-    check_expr(k, call);
-    return call;
-}
-
-static stan_expr *number_at(checker *k, place where, stan_base base, double number) {
-    stan_expr *literal = new_expr(k->c, STAN_LITERAL, where);
-    literal->type.base = base;
-    literal->number = number;
-    return literal;
-}
-
-/* A discrete distribution keeps its lower bound, so the mass cut off ends at the integer before. */
-static void check_truncation(checker *k, stan_stmt *statement) {
-    const stan_expr *density = statement->args.at[0];
-    stan_expr *outcome = density->args.at[0], *lower = statement->lower, *upper = statement->upper;
-    bool is_discrete = has_suffix(density->name->text, "_lpmf");
-    stan_expr *range[] = {outcome,
-                          lower ? lower : number_at(k, density->where, STAN_REAL, -INFINITY),
-                          upper ? upper : number_at(k, density->where, STAN_REAL, INFINITY)};
-    int errors = k->c->error_count;
-    for (int end = 1; end <= 2; end++)
-        check_expr_as(k, range[end], is_discrete && (end == 1 ? lower : upper) ? integer : real,
-                      "a truncation's bound");
-    if (k->c->error_count > errors)
-        return;
-    statement->range_check = new_call(k, outcome->where, symbol_named(k->program, "truncation__"),
-                                      (stan_exprs){range, 3});
-    resolve_overload(k, statement->range_check);
-    if (lower && is_discrete)
-        lower = new_binary(k->c, STAN_MINUS, lower->where, lower,
-                           number_at(k, lower->where, STAN_INT, 1));
-    statement->lower = lower ? cumulative_at(k, density, upper ? "lcdf" : "lccdf", lower) : NULL;
-    statement->upper =
-        upper && k->c->error_count == errors ? cumulative_at(k, density, "lcdf", upper) : NULL;
 }
 
 static void check_increment(checker *k, stan_stmt *statement) {

@@ -39,11 +39,27 @@ void check_expr_as(checker *k, stan_expr *expr, stan_type wanted, const char *ro
 /* check_calls.c */
 
 stan_type check_call(checker *k, stan_expr *call);
+void bind_callback(checker *k, stan_expr *call);
 
 /* Turns the family of a ~ statement into the name of its density. False if it has none. */
 bool name_density(checker *k, stan_expr *call);
 symbol *with_ending(checker *k, const symbol *name, size_t cut, const char *ending);
 stan_expr *new_call(checker *k, place where, symbol *name, stan_exprs args);
+
+/* check_truncation.c */
+
+void check_truncation(checker *k, stan_stmt *statement);
+bool has_container(stan_exprs args);
+
+/* In a library function whose callback is a density, gives f_lcdf and the like their meaning. */
+void bind_family(checker *k, stan_expr *call);
+
+/* The log chance of (low, high] under a density of scalars. */
+stan_expr *log_mass_between(checker *k, const stan_expr *density, stan_expr *low, stan_expr *high);
+
+/* check_tails.c: for a checked call of this type, or NULL if it needs none. */
+
+stan_expr *form_without_cancellation(checker *k, const stan_expr *call, stan_type type);
 
 /* overloads.c */
 

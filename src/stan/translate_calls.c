@@ -115,6 +115,8 @@ static array_expr *translate_dims(translator *t, const stan_expr *container) {
 }
 
 array_expr *translate_call(translator *t, const stan_expr *call) {
+    if (call->computed_as)
+        return translate_expr(t, call->computed_as);
     if (!call->function->has_body && strcmp(call->name->text, "dims") == 0)
         return translate_dims(t, call->args.at[0]);
     if (strcmp(call->name->text, "target") == 0)

@@ -114,29 +114,6 @@ static void add_to_target(array_builder *b, array_expr *increment) {
     array_statement(b, STMT_TARGET, array_as(b, TYPE_REAL, array_sum(b, increment)));
 }
 
-array_expr *log_mass(translator *t, const stan_stmt *statement) {
-    array_builder *b = &t->b;
-    array_statement(b, STMT_EVALUATE,
-                    array_sum(b, translate_mapped_call(t, statement->range_check)));
-    array_expr *mass =
-        translate_mapped_call(t, statement->upper ? statement->upper : statement->lower);
-    if (statement->upper && statement->lower)
-        mass = call_library(
-            t, "log_diff_exp",
-            (expr_list){(array_expr *[]){mass, translate_mapped_call(t, statement->lower)}, 2});
-    return mass;
-}
-
-array_expr *total_log_mass(translator *t, const stan_stmt *statement) {
-    array_builder *b = &t->b;
-    array_expr *mass = log_mass(t, statement);
-    if (mass->rank == 0) {
-        array_expr *outcomes = translate_expr(t, statement->args.at[0]->args.at[0]);
-        mass = MAP(b, MUL, mass, array_size(b, outcomes, ALL_DIMENSIONS));
-    }
-    return array_sum(b, mass);
-}
-
 static void translate_statement(translator *t, const stan_stmt *statement) {
     static const stmt_kind kinds[] = {[STAN_EVALUATE] = STMT_EVALUATE, [STAN_IF] = STMT_IF,
                                       [STAN_WHILE] = STMT_WHILE,       [STAN_BREAK] = STMT_BREAK,

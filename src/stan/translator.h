@@ -57,13 +57,15 @@ void translate_statements(translator *t, stan_stmts statements);
 array_variable *new_variable(translator *t, const stan_variable *variable);
 expr_list translate_sizes(translator *t, const stan_variable *variable);
 
+/* Opens a loop over 1..count, and returns its variable. The caller restores t->b.into. */
+array_expr *open_counting_loop(translator *t, array_expr *count);
+
+/* translate_truncation.c */
+
 /* The log of the mass that a truncation leaves: for each outcome or for any, and for all together.
  */
 array_expr *log_mass(translator *t, const stan_stmt *statement);
 array_expr *total_log_mass(translator *t, const stan_stmt *statement);
-
-/* Opens a loop over 1..count, and returns its variable. The caller restores t->b.into. */
-array_expr *open_counting_loop(translator *t, array_expr *count);
 
 /* translate_messages.c */
 

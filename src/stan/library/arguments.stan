@@ -2,7 +2,8 @@
 //
 // A distribution is written for one outcome, and the checker sums it over containers. Under ~ and
 // _lupdf, the terms of the last return that no parameter enters are dropped, so each term stands on
-// its own there.
+// its own there. Cumulative functions that refuse an outcome beyond the support come with a
+// family_least__ or family_most__, so that a truncation can reach there.
 
 void positive__(real x) { require__(x > 0, "an argument is ", x, ", but must be positive"); }
 void not_below_0__(real x) {

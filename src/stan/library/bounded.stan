@@ -44,6 +44,8 @@ real beta_lpdf(real y, real alpha, real beta) {
          - lbeta__(mild_shape__(alpha, beta), mild_shape__(beta, alpha))
          + sharp_beta__(y, alpha, beta);
 }
+real beta_least__() { return 0; }
+real beta_most__() { return 1; }
 real beta_lcdf(real y, real alpha, real beta) {
   beta_arguments__(y, alpha, beta);
   return log_inc_beta__(alpha, beta, log_odds__(y));
@@ -64,6 +66,8 @@ real first_shape__(real mu, real kappa) {
 real beta_proportion_lpdf(real y, real mu, real kappa) {
   return beta_lupdf(y | first_shape__(mu, kappa), (1 - mu) * kappa);
 }
+real beta_proportion_least__() { return 0; }
+real beta_proportion_most__() { return 1; }
 real beta_proportion_lcdf(real y, real mu, real kappa) {
   return beta_lcdf(y | first_shape__(mu, kappa), (1 - mu) * kappa);
 }

@@ -7,6 +7,7 @@ real lognormal_lpdf(real y, real mu, real sigma) {
   if (y == 0) return negative_infinity();
   return -0.5 * square((log(y) - mu) / sigma) - log(sigma) - log(y) - log_root_2_pi__();
 }
+real lognormal_least__() { return 0; }
 real lognormal_lcdf(real y, real mu, real sigma) {
   at_least_0__(y);
   return normal_lcdf(log(y) | mu, sigma);
@@ -22,6 +23,7 @@ real exponential_lpdf(real y, real beta) {
   rate__(beta);
   return log(beta) - beta * y;
 }
+real exponential_least__() { return 0; }
 real exponential_lcdf(real y, real beta) { return log1m_exp(exponential_lccdf(y | beta)); }
 real exponential_lccdf(real y, real beta) {
   at_least_0__(y);
@@ -48,6 +50,7 @@ real gamma_lpdf(real y, real alpha, real beta) {
          + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
          + sharp_gamma__(alpha, beta * y, y);
 }
+real gamma_least__() { return 0; }
 real gamma_lcdf(real y, real alpha, real beta) {
   return log_gamma_p__(alpha, gamma_point__(y, alpha, beta));
 }
@@ -71,6 +74,7 @@ real inv_gamma_lpdf(real y, real alpha, real beta) {
          + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
          + sharp_gamma__(alpha, beta / y, inv(y));
 }
+real inv_gamma_least__() { return 0; }
 real inv_gamma_lcdf(real y, real alpha, real beta) {
   return log_gamma_q__(alpha, inv_gamma_point__(y, alpha, beta));
 }
@@ -88,11 +92,13 @@ real chi_square_lpdf(real y, real nu) {
   if (y == 0) return lmultiply(nu - 2, 0) - log(2);
   return gamma_lupdf(y | nu / 2, 0.5);
 }
+real chi_square_least__() { return 0; }
 real chi_square_lcdf(real y, real nu) { return gamma_lcdf(y | half_freedom__(nu), 0.5); }
 real chi_square_lccdf(real y, real nu) { return gamma_lccdf(y | half_freedom__(nu), 0.5); }
 real chi_square_rng(real nu) { return gamma_rng(half_freedom__(nu), 0.5); }
 
 real inv_chi_square_lpdf(real y, real nu) { return inv_gamma_lupdf(y | half_freedom__(nu), 0.5); }
+real inv_chi_square_least__() { return 0; }
 real inv_chi_square_lcdf(real y, real nu) { return inv_gamma_lcdf(y | half_freedom__(nu), 0.5); }
 real inv_chi_square_lccdf(real y, real nu) { return inv_gamma_lccdf(y | half_freedom__(nu), 0.5); }
 real inv_chi_square_rng(real nu) { return inv_gamma_rng(half_freedom__(nu), 0.5); }
@@ -101,6 +107,7 @@ real half_squares__(real nu, real s) { scale__(s); return half_freedom__(nu) * s
 real scaled_inv_chi_square_lpdf(real y, real nu, real s) {
   return inv_gamma_lupdf(y | nu / 2, half_squares__(nu, s));
 }
+real scaled_inv_chi_square_least__() { return 0; }
 real scaled_inv_chi_square_lcdf(real y, real nu, real s) {
   return inv_gamma_lcdf(y | nu / 2, half_squares__(nu, s));
 }
@@ -116,6 +123,7 @@ real weibull_lpdf(real y, real alpha, real sigma) {
   if (y < 0) return negative_infinity();
   return lmultiply(alpha - 1, y) - exp(w) + log(alpha) - alpha * log(sigma);
 }
+real weibull_least__() { return 0; }
 real weibull_lcdf(real y, real alpha, real sigma) {
   return log_inv_cloglog__(log_power__(y, sigma, alpha));
 }
@@ -128,6 +136,7 @@ real weibull_rng(real alpha, real sigma) {
 real frechet_lpdf(real y, real alpha, real sigma) {
   return frechet_lcdf(y | alpha, sigma) - (alpha + 1) * log(y) + log(alpha) + alpha * log(sigma);
 }
+real frechet_least__() { return 0; }
 real frechet_lcdf(real y, real alpha, real sigma) {
   above_0__(y);
   return -exp(-log_power__(y, sigma, alpha));
@@ -143,6 +152,7 @@ real rayleigh_lpdf(real y, real sigma) {
   scale__(sigma);
   return -0.5 * square(y / sigma) + log(y) - 2 * log(sigma);
 }
+real rayleigh_least__() { return 0; }
 real rayleigh_lcdf(real y, real sigma) {
   return log_inv_cloglog__(log_power__(y, sigma, 2) - log(2));
 }
@@ -157,6 +167,7 @@ real loglogistic_lpdf(real y, real alpha, real beta) {
   above_0__(y);
   return w - 2 * log1p_exp(w) + log(beta) - log(y);
 }
+real loglogistic_least__() { return 0; }
 real loglogistic_lcdf(real y, real alpha, real beta) {
   return log_inv_logit(log_power__(y, alpha, beta));
 }
@@ -175,6 +186,7 @@ real pareto_lpdf(real y, real y_min, real alpha) {
   if (y < y_min) return negative_infinity();
   return -(alpha + 1) * log(y) + log(alpha) + alpha * log(y_min);
 }
+real pareto_least__() { return 0; }
 real pareto_lcdf(real y, real y_min, real alpha) {
   return log1m_exp(pareto_lccdf(y | y_min, alpha));
 }
@@ -195,6 +207,7 @@ real pareto_growth__(real y, real mu, real lambda, real alpha) {
 real pareto_type_2_lpdf(real y, real mu, real lambda, real alpha) {
   return -(alpha + 1) * pareto_growth__(y, mu, lambda, alpha) + log(alpha) - log(lambda);
 }
+real pareto_type_2_least__(real mu) { return mu; }
 real pareto_type_2_lcdf(real y, real mu, real lambda, real alpha) {
   return log1m_exp(pareto_type_2_lccdf(y | mu, lambda, alpha));
 }

@@ -1,7 +1,66 @@
 // What the compiler itself calls for some statements.
 
 real target();
+
+// Truncation (check_truncation.c). Here f is a density, and f_lcdf and f_lccdf are its family's.
+// Those are not asked at or beyond `least` and `most`, the ends of the support. f_lpdf and f_lpmf
+// are f itself, or NaN if it takes no single outcome.
+
 int truncation__(real y, real low, real high) {
   require__(y >= low && y <= high, "the outcome, ", y, ", is outside its truncation, ", low, " to ", high);
   return 0;
+}
+int previous__(int n) { return n - 1; }
+int same_count__(int outcomes, int arguments) {
+  if (outcomes != arguments)
+    fatal_error("a truncation takes the containers apart, one element for each outcome, but the sizes ",
+                outcomes, " and ", arguments, " do not match");
+  return outcomes;
+}
+real some_mass__(real log_mass) {
+  require__(log_mass != negative_infinity(), "the distribution has no mass within its truncation");
+  return log_mass;
+}
+
+real log_mass_below__(function f, any y, real least, real most) {
+  return y <= least ? negative_infinity() : y >= most ? 0 : f_lcdf(y);
+}
+real log_mass_above__(function f, any y, real least, real most) {
+  return y <= least ? 0 : y >= most ? negative_infinity() : f_lccdf(y);
+}
+
+// The log mass of a narrow interval from its density, by the Gauss-Legendre rule of 3 points or by
+// a sum. NaN if there are too many terms.
+real log_narrow_mass__(function f, real low, real high) {
+  real total = negative_infinity();
+  for (k in -1:1) {
+    real node = low + (high - low) * (0.5 + k * sqrt(0.15));
+    total = log_sum_exp(total, f_lpdf(node) + log((k == 0 ? 8 : 5) / 18.0));
+  }
+  return total + log(high - low);
+}
+real log_narrow_mass__(function f, int low, int high) {
+  real total = high - low > 1000 ? not_a_number() : negative_infinity();
+  for (n in (low + 1):(high - low > 1000 ? low : high)) total = log_sum_exp(total, f_lpmf(n));
+  return total;
+}
+
+// The log chance of (low, high], as the difference of two tails on the side where they are small.
+// Where even those cancel, the density gives the digits, if it agrees with the few that are left:
+// it may be far from smooth, and a user's may lack its constants.
+real log_mass_between__(function f, any low, any high, real least, real most) {
+  real wider = log_mass_below__(f, high, least, most);
+  real narrower = log_mass_below__(f, low, least, most);
+  real log_mass;
+  if (narrower > -1e-3) {
+    wider = log_mass_above__(f, low, least, most);
+    narrower = log_mass_above__(f, high, least, most);
+  }
+  log_mass = log_diff_exp(wider, narrower);
+  if (wider - narrower < fmin(1e-4 * (1 - wider), 0.01)) {
+    real from_density = log_narrow_mass__(f, low, high);
+    if (abs(exp(from_density - wider) + expm1(narrower - wider)) < 1e-12 * (1 - wider))
+      log_mass = from_density;
+  }
+  return log_mass;
 }
