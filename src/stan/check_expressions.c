@@ -58,7 +58,7 @@ static stan_type check_unary(checker *k, const stan_expr *expr) {
 static const char *operator_hint(stan_operator op, stan_type left, stan_type right) {
     if (left.dims || right.dims)
         return "; arithmetic needs vectors, which to_vector makes from arrays";
-    if (op == STAN_TIMES || op == STAN_DIVIDE || op == STAN_POWER)
+    if (op == STAN_TIMES || op == STAN_DIVIDE)
         return "; to work element by element, put a '.' before the operator";
     return "";
 }
@@ -71,7 +71,8 @@ static stan_type check_binary(checker *k, stan_expr *expr) {
         report(k->c, expr->where, "the operator %s does not apply to the types %s and %s%s",
                operator_spellings[op], type_text(k->c, left), type_text(k->c, right),
                operator_hint(op, left, right));
-    if (!result.base || (op != STAN_LEFT_DIVIDE && (op != STAN_DIVIDE || is_scalar(right))))
+    bool is_division = op == STAN_DIVIDE || op == STAN_LEFT_DIVIDE;
+    if (!result.base || !is_division || is_scalar(left) || is_scalar(right))
         return result;
     const char *solver = op == STAN_DIVIDE ? "mdivide_right" : "mdivide_left";
     *expr = *new_call(k, expr->where, symbol_named(k->program, solver), expr->args);

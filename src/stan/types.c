@@ -59,10 +59,9 @@ static stan_type product_type(stan_base left, stan_base right) {
     return (stan_type){right == STAN_MATRIX ? left : STAN_UNKNOWN, 0};
 }
 
-static stan_type power_type(stan_operator op, stan_type left, stan_type right) {
+/* As in Stan, ^ works element by element, as .^ does, even on a matrix. */
+static stan_type power_type(stan_type left, stan_type right) {
     stan_type result = elementwise_type(left, right);
-    if (op == STAN_POWER && !is_scalar(result))
-        return (stan_type){0};
     return result.base == STAN_INT ? (stan_type){STAN_REAL, result.dims} : result;
 }
 
@@ -77,7 +76,7 @@ stan_type binary_type(stan_operator op, stan_type left, stan_type right) {
     if (!is_numeric(left) || !is_numeric(right))
         return none;
     if (op == STAN_POWER || op == STAN_EACH_POWER)
-        return power_type(op, left, right);
+        return power_type(left, right);
     if (left.dims || right.dims)
         return none;
     if (op <= STAN_GE)
@@ -88,7 +87,7 @@ stan_type binary_type(stan_operator op, stan_type left, stan_type right) {
         return product_type(left.base, right.base);
     if (op == STAN_LEFT_DIVIDE)
         return solution_type(left, right, STAN_VECTOR);
-    if (op == STAN_DIVIDE && !is_scalar(right))
+    if (op == STAN_DIVIDE && !is_scalar(left) && !is_scalar(right))
         return solution_type(right, left, STAN_ROW_VECTOR);
     return elementwise_type(left, right);
 }
