@@ -55,7 +55,7 @@ static const char *read_dictionary(const char *dictionary, npy_header *header) {
         return MALFORMED;
     return read_shape(value_of(dictionary, "shape"), header)
                ? NULL
-               : "its shape is malformed, or has more than 8 dimensions";
+               : "its shape is malformed, or has more than 12 dimensions";
 }
 
 const char *npy_parse_header(const char head[NPY_MOST_HEADER_BYTES], size_t size,

@@ -4,7 +4,7 @@
 
 #include "metrolane.h"
 
-enum { MAX_RANK = 8 };
+enum { MAX_RANK = 12 }; /* The signatures of Stan's library go up to 11. */
 
 typedef struct data_variable {
     char *name;

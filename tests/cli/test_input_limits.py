@@ -46,7 +46,7 @@ INPUTS = {
     "huge.csv": lambda path: write_holes(path, 2**33 + 1),
     "large.csv": lambda path: write_holes(path, 2**32),
     "deep.json": lambda path: path.write_text('{"y": ' + "[" * 10**6),
-    "nine.json": lambda path: path.write_text("[" * 9 + "]" * 9),
+    "thirteen.json": lambda path: path.write_text("[" * 13 + "]" * 13),
     "many.json": lambda path: path.write_text(json.dumps(dict.fromkeys(range(10001), 1))),
     "wide.csv": lambda path: path.write_text("a," * 10**6 + "y\n"),
     "chains.csv": lambda path: path.write_text(
@@ -66,7 +66,7 @@ REFUSALS = {
     f"{SAMPLE} /dev/zero": "not UTF-8 text",
     f"{SAMPLE} .": "Is a directory",
     f"{SAMPLE} deep.json": "nested more than 100 deep",
-    f"{SAMPLE} y=nine.json": "more than 8 dimensions",
+    f"{SAMPLE} y=thirteen.json": "more than 12 dimensions",
     f"{SAMPLE} many.json": "limit of 10000 variables",
     f"{SAMPLE} wide.csv": "from 1 to 1000000 columns",
     f"{SAMPLE} y=claims.npy": "shorter than its header says",

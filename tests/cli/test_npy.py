@@ -56,7 +56,7 @@ def test_files_that_hold_no_plain_array(read):
         (np.array([1j]), "holds complex numbers"),
         (np.array([None]), "holds Python objects"),
         (np.zeros(2, [("a", "f8")]), "holds records"),
-        (np.zeros((1,) * 9), "more than 8 dimensions"),
+        (np.zeros((1,) * 13), "more than 12 dimensions"),
     ]:
         np.save("x.npy", array)
         assert words in read((1, 1, 1), status=1)

@@ -66,7 +66,7 @@ static void a_faulty_variable_names_its_element_and_spoils_no_other(UNUSED_STATE
         {"[1, [2]]", "y[2] is an array"},
         {"[1, -1e999]", "y[2] is -1e999, which is too large"},
         {"{\"z\": [1], \"y\": {}}", "y is an object"},
-        {"[[[[[[[[[1]]]]]]]]]", "y has more than 8 dimensions"},
+        {"[[[[[[[[[[[[[1]]]]]]]]]]]]]", "y has more than 12 dimensions"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char json[100];

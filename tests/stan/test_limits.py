@@ -16,7 +16,7 @@ REFUSED = {
     "blocks": (f"{X} model {'{' * 5000}{'}' * 5000}", "limit of 1000"),
     "ladder": (f"{X} model {{ {'if (x > 0) target += x; else ' * 5000}; }}", "limit of 1000"),
     "choices": (f"{X} model {{ target += {'x > 0 ? [x][1] : ' * 5000}x; }}", "limit of 1000"),
-    "dimensions": (f"{X} model {{ target += {'{' * 9}x{'}' * 9}; }}", "limit of 8"),
+    "dimensions": (f"{X} model {{ target += {'{' * 13}x{'}' * 13}; }}", "limit of 12"),
     "size": ("// " + "x" * 5_000_000, "over the limit"),
     "inlining": (
         f"functions {{ {WIDE} }} {X} model {{ {'target += wide(x);' * 100000} }}",
