@@ -63,13 +63,17 @@ VEC_INLINE vec vec_log_normal(vec x, vec scale) {
     return n * LOG_2_HIGH + (f - (s * (f - series) - n * LOG_2_LOW));
 }
 
+/* The log of what is not positive and finite. All ones is a NaN. */
+VEC_INLINE vec vec_log_special(vec x) {
+    return vec_select((vec_mask)(x == 0), vec_splat(-__builtin_inf()),
+                      (vec)((vec_mask)x | (vec_mask)(x < 0)));
+}
+
 VEC_INLINE vec vec_log(vec x) {
-    const double infinity = __builtin_inf();
     vec_mask tiny = (vec_mask)(x < 0x1p-1022);
     vec result = vec_log_normal(vec_select(tiny, x * 0x1p54, x), vec_keep(tiny, vec_splat(-54)));
-    vec special = vec_select((vec_mask)(x == 0), vec_splat(-infinity),
-                             (vec)((vec_mask)x | (vec_mask)(x < 0))); /* All ones is a NaN. */
-    return vec_select((vec_mask)(x > 0) & (vec_mask)(x < infinity), result, special);
+    return vec_select((vec_mask)(x > 0) & (vec_mask)(x < __builtin_inf()), result,
+                      vec_log_special(x));
 }
 
 /* u = 1 + x loses x - (u - 1), whose effect on the log is that over u. */

@@ -10,8 +10,10 @@
 
 #define PARAMETERS_1 vec x
 #define PARAMETERS_2 vec x, vec y
+#define PARAMETERS_3 vec x, vec y, vec z
 #define ARGUMENTS_1(cast, at) (cast) x at
 #define ARGUMENTS_2(cast, at) (cast) x at, (cast)y at
+#define ARGUMENTS_3(cast, at) (cast) x at, (cast)y at, (cast)z at
 
 #define LANE_BY_LANE(name, arity, scalar)                                                          \
     static inline vec vec_##name(PARAMETERS_##arity) {                                             \
@@ -40,5 +42,30 @@
 
 SLEEF_FUNCTIONS(WRAP)
 LIBM_FUNCTIONS(FROM_LIBM)
+
+/* glibc's cbrt misses the roots of cubes such as 3375. */
+static inline double scalar_cbrt(double x) {
+    return (double)cbrtl(x);
+}
+
+#if METRO_WIDTH == 1
+LANE_BY_LANE(cbrt, 1, scalar_cbrt)
+#else
+WRAP(cbrt, 1, u10)
+#endif
+
+/* Its tgamma misses factorials such as 18!. */
+static inline double scalar_tgamma(double x) {
+    return x == floor(x) ? (double)tgammal(x) : tgamma(x);
+}
+
+LANE_BY_LANE(tgamma, 1, scalar_tgamma)
+
+/* A power of 4,000 takes any number out of range. A lane that is not wanted may hold a NaN. */
+static inline double scalar_ldexp(double x, double power) {
+    return ldexp(x, power > -4000 ? (power < 4000 ? (int)power : 4000) : -4000);
+}
+
+LANE_BY_LANE(ldexp, 2, scalar_ldexp)
 
 #endif

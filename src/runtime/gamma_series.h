@@ -49,8 +49,9 @@ VEC_INLINE vec_mask not_ordinary(vec x) {
 VEC_INLINE vec lgamma_series(vec x) {
     vec_mask shift = needs_shift(x);
     vec a = shifted(x, shift), zero = {0};
-    return (a - 0.5) * vec_log_normal(a, zero) - a + LOG_ROOT_2_PI + stirling_remainder(1 / a) -
-           vec_log_normal(shift_product(x, shift), zero);
+    vec sum = (a - 0.5) * vec_log_normal(a, zero) - a + LOG_ROOT_2_PI + stirling_remainder(1 / a) -
+              vec_log_normal(shift_product(x, shift), zero);
+    return vec_keep((vec_mask)(x != 1) & (vec_mask)(x != 2), sum); /* Its zeros are exact. */
 }
 
 /* The sum of 1 / (x + k) is the slope of the log of shift_product. */

@@ -11,25 +11,37 @@
 typedef struct log_product {
     vec mantissa;
     vec_bits exponent; /* Each split adds the bias of 1023 too. */
-    vec least;         /* Of the partial products. */
-    vec extra;         /* Added to the log. NaN once a factor was not finite. */
+    vec extra;         /* Added to the log. */
     long splits, unsplit;
 } log_product;
 
 VEC_INLINE log_product log_product_start(void) {
-    return (log_product){.mantissa = vec_splat(1), .least = vec_splat(1)};
+    return (log_product){.mantissa = vec_splat(1)};
 }
 
 VEC_INLINE void log_product_split(log_product *p) {
-    p->extra += p->mantissa * 0;
     p->exponent += (vec_bits)p->mantissa >> 52;
     p->mantissa = (vec)(((vec_bits)p->mantissa & ~0ULL >> 12) | (vec_bits)vec_splat(1));
     p->splits++;
 }
 
+/* A factor that would take the mantissa out of the normal numbers gives up 2^64 or 2^-64 of itself
+ * to `extra`; or, if it is not positive and finite, its whole log. */
+VEC_INLINE vec log_product_rescale(log_product *p, vec factor, vec_mask is_extreme) {
+    const vec one = vec_splat(1), infinity = vec_splat(__builtin_inf());
+    vec_mask is_small = (vec_mask)(factor < 1);
+    vec_mask has_log = (vec_mask)(factor > 0) & (vec_mask)(factor < infinity);
+    vec scale = vec_select(is_small, vec_splat(0x1p64), vec_splat(0x1p-64));
+    vec given_up = vec_select(is_small, vec_splat(-64), vec_splat(64)) * (LOG_2_HIGH + LOG_2_LOW);
+    p->extra += vec_keep(is_extreme, vec_select(has_log, given_up, vec_log_special(factor)));
+    return vec_select(is_extreme, vec_select(has_log, factor * scale, one), factor);
+}
+
 VEC_INLINE void log_product_times(log_product *p, vec factor) {
+    vec_mask is_usual = (vec_mask)(factor >= 0x1p-1022) & (vec_mask)(factor <= 0x1p1022);
+    if (__builtin_expect(vec_mask_bits(is_usual) != (1U << METRO_WIDTH) - 1, 0))
+        factor = log_product_rescale(p, factor, ~is_usual);
     p->mantissa *= factor;
-    p->least = vec_lesser(p->least, p->mantissa);
     log_product_split(p);
 }
 
@@ -38,17 +50,15 @@ VEC_INLINE void log_product_times(log_product *p, vec factor) {
 VEC_INLINE void log_product_times_1p(log_product *p, vec x) {
     p->mantissa += p->mantissa * x;
     if (__builtin_expect(++p->unsplit == 1000, 0)) {
+        p->extra += p->mantissa * 0; /* A split would lose a NaN. */
         log_product_split(p);
         p->unsplit = 0;
     }
 }
 
-/* A subnormal factor counts as 0, and an infinite one gives NaN. */
 VEC_INLINE vec log_product_end(const log_product *p) {
     vec scale = vec_from_integer(p->exponent) - 1023.0 * (double)p->splits;
-    vec sum = vec_log_normal(p->mantissa, scale) + (p->extra + p->mantissa * 0);
-    sum = vec_select((vec_mask)(p->least < 0x1p-1022), vec_splat(-__builtin_inf()), sum);
-    return (vec)((vec_mask)sum | (vec_mask)(p->least < 0));
+    return vec_log_normal(p->mantissa, scale) + (p->extra + p->mantissa * 0);
 }
 
 #endif

@@ -9,8 +9,10 @@
  * scalars. */
 #define SLEEF_FUNCTIONS(X)                                                                         \
     X(expm1, 1, u10)                                                                               \
+    X(exp2, 1, u10)                                                                                \
+    X(log2, 1, u10)                                                                                \
+    X(log10, 1, u10)                                                                               \
     X(pow, 2, u10)                                                                                 \
-    X(cbrt, 1, u10)                                                                                \
     X(sin, 1, u10)                                                                                 \
     X(cos, 1, u10)                                                                                 \
     X(tan, 1, u10)                                                                                 \
@@ -29,11 +31,11 @@
 #define ELEMENTARY_FUNCTIONS(X) X(exp, 1, ) X(log, 1, ) X(log1p, 1, )
 
 /* clang-format off */
-/* libm's, lane by lane: SLEEF's versions of these hold on a narrower range. */
+/* libm's, lane by lane: SLEEF's versions of these hold on a narrower range, or are missing. */
 #define LIBM_FUNCTIONS(X) \
     X(sinh, 1, ) X(cosh, 1, ) X(asinh, 1, ) X(acosh, 1, ) \
-    X(atanh, 1, ) X(erfc, 1, ) X(tgamma, 1, ) X(hypot, 2, ) \
-    X(fmod, 2, )
+    X(atanh, 1, ) X(erfc, 1, ) X(hypot, 2, ) \
+    X(fmod, 2, ) X(fma, 3, )
 
 /* F(X, name, arity). Each is followed by its slopes, name_slope_0 and so on, in every table. */
 #define SPECIAL_FUNCTIONS(F, X) \
@@ -51,6 +53,7 @@
 #define OWN_FUNCTIONS(X) \
     X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, ) \
     X(tetragamma, 1, ) X(gauss_node, 1, ) X(gauss_weight, 1, ) \
+    X(cbrt, 1, ) X(ldexp, 2, ) X(tgamma, 1, ) \
     SPECIAL_FUNCTIONS(SPECIAL_ROWS, X)
 /* clang-format on */
 

@@ -77,6 +77,7 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
     case OP_LESSER: return chosen(b, IR(b, LT, x, y), k == 0);
     case OP_LOG_SUM_EXP: return logistic_derivative(b, i, k);
     case OP_pow: return power_derivative(b, i, x, y, k);
+    case OP_ldexp: return k == 0 ? IR(b, exp2, y) : NULL;
     case OP_hypot: return IR(b, DIV, k == 0 ? x : y, i);
     case OP_fmod: return k == 0 ? ir_real(b, 1) : IR(b, round, IR(b, DIV, IR(b, SUB, i, x), y));
     case OP_atan2: {
@@ -100,7 +101,10 @@ static instr *one_argument_derivative(builder *b, instr *i) {
     case OP_INV_LOGIT: return logistic_derivative(b, i, 0);
     case OP_exp: return i;
     case OP_expm1: return IR(b, exp, x);
+    case OP_exp2: return times(b, M_LN2, i);
     case OP_log: return IR(b, INV, x);
+    case OP_log2: return times(b, M_LOG2E, IR(b, INV, x));
+    case OP_log10: return times(b, M_LOG10E, IR(b, INV, x));
     case OP_log1p: return IR(b, INV, IR(b, ADD, x, ir_real(b, 1)));
     case OP_cbrt: return IR(b, INV, times(b, 3, IR(b, SQUARE, i)));
     case OP_sin: return IR(b, cos, x);
@@ -132,5 +136,7 @@ instr *partial_derivative(builder *b, instr *i, int k) {
         return ir_apply(b, (opcode)((int)i->op + 1 + k), i->args.at);
     if (i->op == OP_SELECT)
         return chosen(b, i->args.at[0], k == 1);
+    if (i->op == OP_fma)
+        return k == 2 ? ir_real(b, 1) : i->args.at[1 - k];
     return i->args.count == 2 ? two_argument_derivative(b, i, k) : one_argument_derivative(b, i);
 }

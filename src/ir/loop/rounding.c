@@ -16,7 +16,17 @@ static bool is_scaled_square(const instr *value) {
            ((value->op == OP_DIV || value->op == OP_MUL) && value->args.at[0]->op == OP_SQUARE);
 }
 
-static int needed_of_arguments(const instr *i) {
+static bool is_row_datum(const instr *value) {
+    return !value->varying && ir_scope(value) && ir_loop_depth(ir_scope(value));
+}
+
+/* An fma with a row's datum as a factor may be written out, so that its rows can condense. */
+static bool is_linear_predictor(const instr *i) {
+    return i->op == OP_fma && i->varying && !i->exactness &&
+           (is_row_datum(i->args.at[0]) || is_row_datum(i->args.at[1]));
+}
+
+static int needed_of_argument(const instr *i, int k) {
     int own = i->exactness;
     switch (i->op) {
     case OP_LT:
@@ -25,12 +35,17 @@ static int needed_of_arguments(const instr *i) {
     case OP_NE:
         return ir_equals(i->args.at[0], 0) || ir_equals(i->args.at[1], 0) ? EXACT_SIGN
                                                                           : EXACT_VALUE;
+    case OP_pow: /* A negative number has only whole powers. */
+        return k == 1 || own == EXACT_VALUE ? EXACT_VALUE : EXACT_SIGN;
+    case OP_fma: return is_linear_predictor(i) ? INEXACT : EXACT_VALUE;
     case OP_SQRT:
-    case OP_pow:
     case OP_lgamma: return own == EXACT_VALUE ? own : EXACT_SIGN;
-    case OP_log: return own ? EXACT_VALUE : EXACT_SIGN;
+    case OP_log:
+    case OP_log2:
+    case OP_log10: return own ? EXACT_VALUE : EXACT_SIGN;
     case OP_log1p: return own || !is_scaled_square(i->args.at[0]) ? EXACT_VALUE : INEXACT;
     case OP_exp:
+    case OP_exp2:
     case OP_INV_LOGIT: return own == EXACT_VALUE ? own : INEXACT;
     case OP_NEG:
     case OP_MUL:
@@ -56,13 +71,15 @@ static int needed_of_arguments(const instr *i) {
 static void visit(instr *i, bool *changed) {
     if (op_is_pure(i->op)) {
         for (int k = 0; k < i->args.count; k++)
-            need(&i->args.at[k]->exactness, needed_of_arguments(i), changed);
+            need(&i->args.at[k]->exactness, needed_of_argument(i, k), changed);
     } else if (i->op == OP_LOAD) {
         need(&ir_slot(i)->exactness, i->exactness, changed);
     } else if (i->op == OP_STORE || i->op == OP_ADD_TO) {
         int *stored = &ir_slot(i)->exactness;
         need(stored, i->op == OP_ADD_TO && *stored ? EXACT_VALUE : INEXACT, changed);
         need(&i->args.at[0]->exactness, *stored, changed);
+    } else if (i->op == OP_DOT) {
+        need(&i->reads.at[1]->exactness, i->exactness ? EXACT_VALUE : INEXACT, changed);
     } else if (i->op == OP_CALL) {
         for (int k = 0; k < i->reads.count; k++)
             need(&i->reads.at[k]->exactness, i->callee->inputs.at[k]->exactness, changed);
@@ -115,6 +132,8 @@ void choose_roundings(module *m) {
         bool is_exact = i->exactness == EXACT_VALUE;
         if (i->op == OP_DIV && i->varying && !is_exact)
             ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
+        else if (is_linear_predictor(i))
+            ir_replace(i, IR(&b, ADD, ir_apply(&b, OP_MUL, i->args.at), i->args.at[2]));
         else if ((i->op == OP_MUL || i->op == OP_SQUARE) && i->type == TYPE_REAL && is_exact)
             ir_replace(i, IR(&b, ROUNDED, ir_apply(&b, i->op, i->args.at)));
     }

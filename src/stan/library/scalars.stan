@@ -55,7 +55,7 @@ int max(int a, int b) { return a > b ? a : b; }
 real fmin(real a, real b) { return a < b || b != b ? a : b; }
 real fmax(real a, real b) { return a > b || b != b ? a : b; }
 real fdim(real a, real b) { return a < b ? 0 : a - b; }
-real fma(real a, real b, real c) { return a * b + c; }
+real fma(real a, real b, real c);
 
 real square(real x);
 real sqrt(real x);
@@ -70,10 +70,10 @@ real exp(real x);
 real expm1(real x);
 real log(real x);
 real log1p(real x);
-real exp2(real x) { return pow(2, x); }
-real ldexp(real x, int n) { return x * exp2(n %/% 2) * exp2(n - n %/% 2); }
-real log2(real x) { return log(x) / log(2); }
-real log10(real x) { return log(x) / log(10); }
+real exp2(real x);
+real ldexp(real x, int n);
+real log2(real x);
+real log10(real x);
 real log1m(real x) { return log1p(-x); }
 real times_log__(real a, real log_b) {
   return a == 0 && log_b == negative_infinity() ? 0 : a * log_b;
