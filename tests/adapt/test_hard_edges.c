@@ -118,7 +118,7 @@ static void a_uniform_is_right_as_bounds_or_as_walls(UNUSED_STATE) {
 static void a_start_of_zero_density_is_refused(UNUSED_STATE) {
     metro_callbacks model = {.dim = 1, .log_density = box, .user = (double[]){40, 41}};
     metro_options options = {.chains = MANY_CHAINS, .draws = 2000};
-    assert_contains(trial_error(model, options).message, "chain 1: no valid start in 100 attempts");
+    assert_contains(trial_error(model, options).message, "chain 1: no valid start in 150 attempts");
     options.start = (double[]){0};
     assert_contains(trial_error(model, options).message,
                     "chain 1: cannot start at x.1 = 0; the log density is -inf");
