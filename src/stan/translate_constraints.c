@@ -115,6 +115,25 @@ array_expr *unconstrain(translator *t, const stan_variable *variable, expr_list 
                               base_rank(variable->type.base));
 }
 
+static array_expr *add_excess(array_builder *b, array_expr *sum, array_expr *low,
+                              array_expr *high) {
+    if (!low || !high)
+        return sum;
+    return MAP(b, ADD, sum,
+               array_sum(b, MAP(b, GREATER, array_real(b, 0), MAP(b, SUB, low, high))));
+}
+
+array_expr *bounds_excess(translator *t, const stan_variable *variable, array_expr *value) {
+    array_builder *b = &t->b;
+    array_expr *lower = variable->lower ? translate_expr(t, variable->lower) : NULL;
+    array_expr *upper = variable->upper ? translate_expr(t, variable->upper) : NULL;
+    array_expr *scale = variable->multiplier ? translate_expr(t, variable->multiplier) : NULL;
+    array_expr *zero = array_real(b, 0), *sum = add_excess(b, zero, zero, scale);
+    if (!value)
+        return add_excess(b, sum, lower, upper);
+    return add_excess(b, add_excess(b, sum, lower, value), value, upper);
+}
+
 static void check_bound(translator *t, const stan_variable *variable, array_expr *value,
                         bool is_lower) {
     array_builder *b = &t->b;

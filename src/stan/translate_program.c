@@ -1,4 +1,6 @@
 /* Deals a program's blocks out to the four bodies of an array program. */
+#include <math.h>
+
 #include "stan/translator.h"
 
 #define EACH_DECLARED(v, t, which)                                                                 \
@@ -128,16 +130,21 @@ static void translate_unconstrain(translator *t) {
     int number = t->program->blocks[BLOCK_DATA].count;
     EACH_DECLARED(variable, t, BLOCK_PARAMETERS) {
         expr_list sizes = translate_sizes(t, variable);
+        output_at(t, array_real(b, number), array_int(b, GIVEN_DECLARATION));
+        output_at(t, array_real(b, INFINITY), array_int(b, GIVEN_EXCESS));
         about(t, STMT_DECLARE, 0, sizes)->variable = new_variable(t, variable);
         array_stmt *branch = array_statement(b, STMT_IF, array_node(b, EXPR_IS_GIVEN, TYPE_INT, 0));
         branch->value->number = number;
         b->into = &branch->body;
         array_variable *given = array_new_variable(b, variable->name->text, TYPE_REAL, sizes.count);
         about(t, STMT_READ, number++, sizes)->variable = given;
+        output_at(t, bounds_excess(t, variable, array_use(b, given)), array_int(b, GIVEN_EXCESS));
         translate_checks(t, variable, array_use(b, given));
-        output_at(t, unconstrain(t, variable, sizes, array_use(b, given)), offset);
+        output_at(t, unconstrain(t, variable, sizes, array_use(b, given)),
+                  MAP(b, ADD, offset, array_int(b, GIVEN_COORDINATES)));
         array_assign(b, STMT_ASSIGN, value_of(t, variable), array_use(b, given));
         b->into = &branch->otherwise;
+        output_at(t, bounds_excess(t, variable, NULL), array_int(b, GIVEN_EXCESS));
         array_assign(b, STMT_ASSIGN, value_of(t, variable), constrain(t, variable, sizes, offset));
         b->into = &b->program->unconstrain;
         offset = moved_on(t, offset, count_free(t, variable, sizes));

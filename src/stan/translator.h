@@ -45,6 +45,9 @@ array_expr *count_of_sizes(translator *t, expr_list sizes);
 array_expr *count_free(translator *t, const stan_variable *variable, expr_list sizes);
 void translate_checks(translator *t, const stan_variable *variable, array_expr *value);
 
+/* By how much in all the value lies beyond its bounds; or, with no value, the bounds cross. */
+array_expr *bounds_excess(translator *t, const stan_variable *variable, array_expr *value);
+
 /* The parameter's value from the point at `offset`, with its Jacobian added; and the way back. */
 array_expr *constrain(translator *t, const stan_variable *variable, expr_list sizes,
                       array_expr *offset);

@@ -54,7 +54,7 @@ static void run_back_end(compilation *c, void *argument) {
 }
 
 static metro_status generate(compilation *c, trial *t, metro_error *error) {
-    bool is_density = t->kind == ENTRY_GRADIENT || t->kind == ENTRY_DENSITY;
+    bool is_density = is_density_entry(t->kind);
     t->unit = (c_unit){.width = is_density ? 2 : 1, .in_parts = t->kind == ENTRY_GRADIENT};
     metro_status status = compilation_run(c, run_back_end, t, error);
     if (!status && getenv("METRO_FUZZ_PRINT"))

@@ -128,6 +128,10 @@ typedef struct declaration {
 enum { MAX_TABLES = 64 };
 enum { GLOBAL_DIM = 1, GLOBAL_COST, GLOBAL_TABLES, HOST_GLOBAL_COUNT = GLOBAL_COST + MAX_TABLES };
 
+/* The output of `unconstrain`: the number of the declaration that it has reached, by how much that
+ * one misses its bounds, and then the point. */
+enum { GIVEN_DECLARATION, GIVEN_EXCESS, GIVEN_COORDINATES };
+
 typedef struct array_program {
     stmt_list setup;       /* Reads the data, computes globals, and describes the columns. */
     stmt_list density;     /* Adds up the log density at the point. */

@@ -129,6 +129,7 @@ typedef struct module {
     ir_function *entry, *last;
     slot_list slots;
     int next_id;
+    bool guards_every_slope; /* See reverse.c. */
 } module;
 
 /* Inserts into `block` before `before`, or at its end. With no block, instructions float. */

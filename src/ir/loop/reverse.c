@@ -54,12 +54,29 @@ static bool is_surely_finite(const instr *partial, const instr *of) {
     return partial->op == OP_CONSTANT ? isfinite(partial->number) : !of->is_speculative;
 }
 
+/* These have no infinite slope at a finite value, unless it has overflowed. */
+static bool is_steep_only_at_poles(opcode op) {
+    return op == OP_log || op == OP_log2 || op == OP_log10 || op == OP_INV || op == OP_DIV;
+}
+
+/* A datum such as a dose of 0 may hold a value at an infinity, as in exp(h log(dose)), or where a
+ * function has no slope, as in hypot(a dose, b dose). The value is then a constant, and adds
+ * nothing to the gradient. To test every product for that is slow, so it is a build of its own. */
+static instr *guarded_product(builder *b, opcode op, instr *adjoint, instr *slope) {
+    instr *zero = ir_real(b, 0), *counts = IR(b, NE, adjoint, zero);
+    if (!is_steep_only_at_poles(op))
+        counts = IR(b, AND, counts, IR(b, LT, IR(b, ABS, slope), ir_real(b, INFINITY)));
+    return IR(b, SELECT, counts, IR(b, MUL, adjoint, slope), zero);
+}
+
 /* A value that the density may ignore has an adjoint of 0, and may have an infinite or NaN slope.
  * Their product must be 0. */
 static instr *chain_rule(builder *b, const instr *i, instr *adjoint, instr *partial) {
     instr *slope = in_reverse(b->m, partial), *zero = ir_real(b, 0);
     if (slope->type == TYPE_BOOL)
         return IR(b, SELECT, slope, adjoint, zero);
+    if (b->m->guards_every_slope && !(slope->op == OP_CONSTANT && isfinite(slope->number)))
+        return guarded_product(b, i->op, adjoint, slope);
     instr *product = IR(b, MUL, adjoint, slope);
     if (i->surely_counts || is_surely_finite(partial, i))
         return product;
@@ -110,10 +127,32 @@ static void reverse_write(builder *b, const instr *i) {
         ir_write(b, OP_STORE, adjoint, ir_real(b, 0), index);
 }
 
+/* What OP_MULTIPLY_BACK does, with each product guarded. */
+static void reverse_multiply_by_elements(builder *b, const instr *i) {
+    enum { START, ROWS, COLUMNS, ROW_STRIDE, COLUMN_STRIDE, VECTOR, VECTOR_STRIDE, ARGUMENTS };
+    instr *at[ARGUMENTS];
+    for (int k = 0; k < ARGUMENTS; k++)
+        at[k] = in_reverse(b->m, i->args.at[k]);
+    slot *weights = adjoint_of(b->m, i->writes.at[0]), *sums = adjoint_of(b->m, i->reads.at[1]);
+    instr *row = ir_open_range(b, at[ROWS]), *column = ir_open_range(b, at[COLUMNS]);
+    instr *start = IR(b, ADD, at[START], IR(b, MUL, row, at[ROW_STRIDE]));
+    instr *datum =
+        ir_load(b, i->reads.at[0], IR(b, ADD, start, IR(b, MUL, column, at[COLUMN_STRIDE])));
+    instr *term = guarded_product(b, OP_MUL, ir_load(b, weights, row), datum);
+    ir_write(b, OP_ADD_TO, sums, term,
+             IR(b, ADD, at[VECTOR], IR(b, MUL, column, at[VECTOR_STRIDE])));
+    ir_close_range(b);
+    ir_close_range(b);
+}
+
 static void reverse_multiply(builder *b, const instr *i) {
     module *m = b->m;
     if (!slot_is_active(i->writes.at[0]))
         return;
+    if (m->guards_every_slope) {
+        reverse_multiply_by_elements(b, i);
+        return;
+    }
     instr *back = ir_write(b, OP_MULTIPLY_BACK, adjoint_of(m, i->reads.at[1]), NULL, NULL);
     LIST_PUSH(m->pool, back->reads, i->reads.at[0]);
     LIST_PUSH(m->pool, back->reads, adjoint_of(m, i->writes.at[0]));

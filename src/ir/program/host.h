@@ -54,6 +54,7 @@ typedef struct workspace {
     int first_lane; /* Of the vector that is running. */
     region scratch, tape;
     double *point, *gradient; /* One lane's, for code of width 1. */
+    lanes *guarded_gradient;  /* Made on first use. */
     group_call call;
     crew *crew;     /* Made on first use. */
     size_t threads; /* The most that it may use. */
@@ -108,6 +109,13 @@ void finish_printing(workspace *w, bool deliver);
 
 /* target.c: false if w->call has no vector left, or has failed. */
 bool run_next_vector(workspace *w);
+
+/* Runs an entry of width 1 to its end. A rejection is an error unless `is_rejected` is given. */
+metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected, metro_error *error);
+
+/* given_values.c: a target's `unconstrain`. */
+metro_status unconstrain_given(void *space, const metro_data *values, double *x,
+                               metro_error *error);
 
 /* crew.c */
 

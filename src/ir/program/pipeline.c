@@ -5,9 +5,9 @@
 #include "ir/loop/passes.h"
 #include "ir/lower/lower.h"
 
-const char *const entry_symbols[ENTRY_COUNT] = {"model_setup",   "model_prepare",
-                                                "model_write",   "model_gradient",
-                                                "model_density", "model_unconstrain"};
+const char *const entry_symbols[ENTRY_COUNT] = {
+    "model_setup",   "model_prepare",    "model_write", "model_gradient", "model_guarded_gradient",
+    "model_density", "model_unconstrain"};
 
 static void lower_without_target(module *m, const array_program *program, const stmt_list *body) {
     lower_to_loops(m, program, body);
@@ -65,9 +65,10 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
         lower_density(m, program);
         keep_data_part(m, GLOBAL_COST);
         expand_logistic(m);
-    } else if (kind == ENTRY_GRADIENT || kind == ENTRY_DENSITY) {
+    } else if (is_density_entry(kind)) {
+        m->guards_every_slope = kind == ENTRY_GUARDED_GRADIENT;
         lower_density(m, program);
-        optimise_density(unit, m, kind == ENTRY_GRADIENT);
+        optimise_density(unit, m, kind != ENTRY_DENSITY);
     } else {
         lower_without_target(m, program,
                              kind == ENTRY_SETUP   ? &program->setup

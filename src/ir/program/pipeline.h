@@ -10,10 +10,15 @@ typedef enum entry_kind {
     ENTRY_PREPARE, /* The part of the density that the data decide. */
     ENTRY_WRITE,
     ENTRY_GRADIENT,
+    ENTRY_GUARDED_GRADIENT, /* Slower, for the points at which the other gives NaN. */
     ENTRY_DENSITY,
     ENTRY_UNCONSTRAIN,
     ENTRY_COUNT
 } entry_kind;
+
+static inline bool is_density_entry(entry_kind kind) {
+    return kind == ENTRY_GRADIENT || kind == ENTRY_GUARDED_GRADIENT || kind == ENTRY_DENSITY;
+}
 
 extern const char *const entry_symbols[ENTRY_COUNT];
 

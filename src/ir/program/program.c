@@ -13,16 +13,20 @@
 typedef enum unit_kind {
     UNIT_SCALAR,
     UNIT_GRADIENT,
+    UNIT_GUARDED_GRADIENT,
     UNIT_DENSITY,
     UNIT_UNCONSTRAIN,
     UNIT_COUNT
 } unit_kind;
 enum { EAGER_UNITS = 2 };
 
-static const unit_kind unit_of[ENTRY_COUNT] = {
-    [ENTRY_SETUP] = UNIT_SCALAR,    [ENTRY_PREPARE] = UNIT_SCALAR,
-    [ENTRY_WRITE] = UNIT_SCALAR,    [ENTRY_GRADIENT] = UNIT_GRADIENT,
-    [ENTRY_DENSITY] = UNIT_DENSITY, [ENTRY_UNCONSTRAIN] = UNIT_UNCONSTRAIN};
+static const unit_kind unit_of[ENTRY_COUNT] = {[ENTRY_SETUP] = UNIT_SCALAR,
+                                               [ENTRY_PREPARE] = UNIT_SCALAR,
+                                               [ENTRY_WRITE] = UNIT_SCALAR,
+                                               [ENTRY_GRADIENT] = UNIT_GRADIENT,
+                                               [ENTRY_GUARDED_GRADIENT] = UNIT_GUARDED_GRADIENT,
+                                               [ENTRY_DENSITY] = UNIT_DENSITY,
+                                               [ENTRY_UNCONSTRAIN] = UNIT_UNCONSTRAIN};
 
 struct program {
     atomic_int references;
@@ -56,7 +60,7 @@ typedef struct batch {
 } batch;
 
 static bool is_density(unit_kind kind) {
-    return kind == UNIT_GRADIENT || kind == UNIT_DENSITY;
+    return kind == UNIT_GRADIENT || kind == UNIT_GUARDED_GRADIENT || kind == UNIT_DENSITY;
 }
 
 static void run_front_end(compilation *c, program *p) {

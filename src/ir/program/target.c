@@ -5,6 +5,7 @@
 
 #include "base/try.h"
 #include "ir/program/host.h"
+#include "lanes/ops.h"
 
 /* A reverse sweep about doubles the work of the forward one. */
 enum { GRADIENT_COST_FACTOR = 2 };
@@ -30,18 +31,6 @@ static void *open_workspace(const metro_target *target, metro_error *error) {
 
 static void close_workspace(void *w) {
     workspace_close(w);
-}
-
-static lane_set finite_lanes(const lanes *x, size_t dim) {
-    lanes poison = {0};
-    lane_set finite = 0;
-    for (size_t i = 0; i < dim; i++) {
-        for (int k = 0; k < LANES; k++)
-            poison.at[k] += x[i].at[k] * 0;
-    }
-    for (int k = 0; k < LANES; k++)
-        finite |= (unsigned)(poison.at[k] == 0) << k;
-    return finite;
 }
 
 static model_outcome run_one_lane(workspace *w, const entry_point *entry, const lanes *x, int lane,
@@ -89,26 +78,61 @@ static model_outcome run_group(workspace *w, lane_set wanted) {
     return call->outcome;
 }
 
+static metro_status run_call(workspace *w, lane_set wanted, metro_error *error) {
+    for (model_outcome outcome; (outcome = run_group(w, wanted & ~w->faulted));)
+        TRY(recover(w, outcome, error));
+    return METRO_OK;
+}
+
+static bool has_nan(const lanes *x, size_t dim, int lane) {
+    for (size_t i = 0; i < dim; i++) {
+        if (isnan(x[i].at[lane]))
+            return true;
+    }
+    return false;
+}
+
+/* A gradient that is NaN at a finite log density is computed again, with every slope guarded. */
+static metro_status mend_gradients(workspace *w, lane_set suspects, metro_error *error) {
+    const size_t dim = w->model->base.dim;
+    lanes *gradient = w->call.gradient, unused;
+    lane_set lost = 0;
+    FOR_LANES_IN (k, suspects)
+        lost |= (lane_set)(isfinite(w->call.log_density->at[k]) && has_nan(gradient, dim, k)) << k;
+    if (!lost)
+        return METRO_OK;
+    if (!w->guarded_gradient && !(w->guarded_gradient = lanes_alloc(dim)))
+        return fail_memory(error);
+    const entry_point *entry = workspace_entry(w, ENTRY_GUARDED_GRADIENT, error);
+    if (!entry)
+        return error ? error->status : METRO_ERROR_COMPILER;
+    w->call = (group_call){
+        .entry = entry, .x = w->call.x, .log_density = &unused, .gradient = w->guarded_gradient};
+    TRY(run_call(w, lost, error));
+    finish_printing(w, false);
+    SIMD_PICK(lane_op_table, w->model->base.level)
+        ->copy_where(dim, lost, w->guarded_gradient, gradient);
+    return METRO_OK;
+}
+
 static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes *log_density,
                              lanes *gradient, metro_error *error) {
     workspace *w = space;
+    const size_t dim = w->model->base.dim;
+    const lane_ops *ops = SIMD_PICK(lane_op_table, w->model->base.level);
     const entry_point *entry = workspace_entry(w, gradient ? ENTRY_GRADIENT : ENTRY_DENSITY, error);
     if (!entry)
         return error ? error->status : METRO_ERROR_COMPILER;
-    lane_set usable =
-        entry->needs_finite_point ? wanted & finite_lanes(x, w->model->base.dim) : wanted;
+    lane_set usable = entry->needs_finite_point ? wanted & ops->finite(dim, x) : wanted;
     w->faulted = 0;
     w->call =
         (group_call){.entry = entry, .x = x, .log_density = log_density, .gradient = gradient};
-    for (model_outcome outcome; (outcome = run_group(w, usable & ~w->faulted));) {
-        metro_status status = recover(w, outcome, error);
-        if (status)
-            return status;
-    }
+    TRY(run_call(w, usable, error));
     finish_printing(w, true);
     for (lane_set rejected = w->faulted | (wanted & ~usable); rejected; rejected &= rejected - 1)
         log_density->at[__builtin_ctz(rejected)] = -INFINITY;
-    return METRO_OK;
+    lane_set suspects = gradient ? wanted & ~ops->finite(dim, gradient) : 0;
+    return suspects ? mend_gradients(w, suspects, error) : METRO_OK;
 }
 
 static void use_threads(void *space, size_t most) {
@@ -134,9 +158,8 @@ static void forget_partial_work(bound_model *model, entry_kind kind) {
         arena_free(&model->arrays);
 }
 
-/* Runs an entry of width 1 to its end. Each try starts from the same state. */
-static metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected,
-                               metro_error *error) {
+/* Each try starts from the same state. */
+metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected, metro_error *error) {
     const entry_point *entry = workspace_entry(w, kind, error);
     if (!entry)
         return error ? error->status : METRO_ERROR_COMPILER;
@@ -200,58 +223,6 @@ static double write_cost(void *space) {
     return ((const workspace *)space)->frame.log_density[0];
 }
 
-static metro_status check_parameter_names(const array_program *ir, const metro_data *values,
-                                          metro_error *error) {
-    for (size_t k = 0; k < data_count(values); k++) {
-        const char *name = data_at(values, k)->name;
-        bool is_known = false;
-        for (int d = 0; d < ir->declarations.count; d++)
-            is_known |= ir->declarations.at[d].role == ROLE_PARAMETER &&
-                        strcmp(ir->declarations.at[d].name, name) == 0;
-        if (!is_known)
-            return fail(error, METRO_ERROR_DATA,
-                        "'%s' is given a value, but is not a parameter of the model", name);
-    }
-    return METRO_OK;
-}
-
-static metro_status place_given(workspace *w, double *x, int last_given, bool *is_finite,
-                                metro_error *error) {
-    size_t dim = w->model->base.dim;
-    w->frame.point = x;
-    w->frame.result = memcpy(w->point, x, dim * sizeof *x);
-    w->last_given = last_given;
-    TRY(run_scalar(w, ENTRY_UNCONSTRAIN, NULL, error));
-    *is_finite = true;
-    for (size_t i = 0; i < dim; i++)
-        *is_finite &= isfinite(w->point[i]) != 0;
-    return METRO_OK;
-}
-
-/* A bad value's owner is found by giving one more declaration at a time. */
-static metro_status unconstrain(void *space, const metro_data *values, double *x,
-                                metro_error *error) {
-    workspace *w = space;
-    const array_program *ir = program_ir(w->model->program);
-    bool is_finite;
-    w->values = values;
-    TRY(check_parameter_names(ir, values, error));
-    TRY(place_given(w, x, ir->declarations.count, &is_finite, error));
-    if (is_finite) {
-        memcpy(x, w->point, w->model->base.dim * sizeof *x);
-        return METRO_OK;
-    }
-    int culprit = 0;
-    for (; culprit + 1 < ir->declarations.count; culprit++) {
-        TRY(place_given(w, x, culprit, &is_finite, error));
-        if (!is_finite)
-            break;
-    }
-    return fail(error, METRO_ERROR_DATA,
-                "a value that is given for '%s' is not finite, or lies on the edge of its range",
-                ir->declarations.at[culprit].name);
-}
-
 static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = close_workspace,
@@ -260,7 +231,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .explain = explain,
                                        .write = write_columns,
                                        .write_cost = write_cost,
-                                       .unconstrain = unconstrain};
+                                       .unconstrain = unconstrain_given};
 
 static metro_status run_setup(workspace *w, metro_error *error) {
     return run_scalar(w, ENTRY_SETUP, NULL, error);

@@ -52,6 +52,7 @@ void workspace_close(workspace *w) {
     free(w->scratch.start);
     free(w->tape.start);
     free(w->point);
+    free(w->guarded_gradient);
     text_free(&w->complaints);
     for (int lane = 0; lane < LANES; lane++)
         text_free(&w->printed[lane]);
