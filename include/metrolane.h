@@ -541,9 +541,9 @@ metro_run *metro_sample(const metro_target *target, const metro_options *options
 /* These three last until the run is next advanced or freed. */
 const metro_result *metro_run_result(const metro_run *run);
 const double *metro_run_draws(const metro_run *run); /* draws x chains x columns, or NULL. */
-/* NULL before the end, after an error, if there are no draws, or if a run was interrupted with over
- * 128 MiB of them in its folder. A loaded run works it out on the first call, and gives NULL if
- * memory runs out. */
+/* NULL before the end, after an error, if there are no draws, if a run was interrupted with over
+ * 128 MiB of them in its folder, or if it was resumed and stopped short of its saved draws. A
+ * loaded run works it out on the first call, and gives NULL if memory runs out. */
 const metro_summary *metro_run_summary(const metro_run *run);
 
 /* The log likelihood of each observation at each kept draw, derived from the statements about data
@@ -572,16 +572,21 @@ metro_run *metro_run_new_saving(const metro_target *target, const metro_options 
 /* Lets a run that has ended, but not by an error, go on under metro_run_step or metro_run_finish.
  * Of `more`, which may be NULL, only these count: `max_time`, `on_draw`, `on_progress`, `user` and
  * `interrupt`, which replace the run's own; and `ess` or `draws`, which count the draws so far too.
- * With neither of those the goal stays, and a run that has reached it stays ended. */
+ * With neither of those the goal stays, and a run that has reached it stays ended. It refuses
+ * callbacks whose log density has changed where the chains stand. */
 metro_status metro_run_extend(metro_run *run, const metro_options *more, metro_error *error);
 
-/* Writes the run as it now is into a new or empty folder, with which it has no more to do. */
+/* Writes the run as it now is into a new or empty folder, with which it has no more to do. For a
+ * run that was loaded without its target, it copies that run's own files. */
 metro_status metro_run_save(metro_run *run, const char *path, metro_error *error);
 
 /* Reads a run folder, and never writes it. The run has ended, with the result that the folder
  * gives. If `target` is NULL no code is run, and the run can only be read. With the target that it
- * had, it can also be extended in memory, and saved. */
+ * had, it can also be extended in memory. Damaged draws or a damaged run.json are an error. */
 metro_run *metro_run_load(const char *path, const metro_target *target, metro_error *error);
+
+/* A line for each other file that loading found damaged, and did without; or "". */
+const char *metro_run_damage(const metro_run *run);
 
 /* Loads and extends a run, which goes on in its own folder. `threads` counts too. The draws are
  * those of a run that never stopped; where they cannot be, the result's notes say so. */
@@ -677,8 +682,9 @@ metro_status metro_run_export(const metro_run *run, metro_export_format format, 
 
 #define METRO_REPORT_FILE "report.html"
 
-/* Writes one self-contained HTML page. It replaces an earlier report, and no other file that holds
- * anything. If `path` is NULL, it is METRO_REPORT_FILE in the run's folder. */
+/* Writes one self-contained HTML page. It replaces an earlier report that nobody has edited, and no
+ * other file that holds anything. If `path` is NULL, it is METRO_REPORT_FILE in the run's folder.
+ */
 metro_status metro_run_report(const metro_run *run, const char *path, metro_error *error);
 
 /* ---- Points and matrices in JSON ------------------------------------------------------------- */

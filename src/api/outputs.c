@@ -1,6 +1,5 @@
 /* Exports and reports, of a run that was sampled here or loaded from its folder. */
-#include <string.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 
 #include "base/arguments.h"
 #include "io/export/export.h"
@@ -17,36 +16,28 @@ metro_status metro_run_export(const metro_run *run, metro_export_format format, 
         return fail(error, METRO_ERROR_USAGE, "an export needs a path, and one of the formats");
     if (!saved.draws.values || saved.draws.draws == 0)
         return fail(error, METRO_ERROR_DATA, "the run holds no draws to export");
+    TRY(check_not_reserved(path, error));
     return (format == METRO_EXPORT_CSV ? export_tidy : export_stan)(&saved, path, error);
 }
 
-static bool is_report(const char *path) {
-    struct stat facts;
-    FILE *file = lstat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return false;
-    char opening[sizeof REPORT_OPENING] = {0};
-    size_t length = fread(opening, 1, sizeof opening - 1, file);
-    (void)fclose(file);
-    return length > 0 && strcmp(opening, REPORT_OPENING) == 0;
-}
-
-/* The draws are of use without their labels, so damage to those only gets a note. */
+/* The draws are of use without their labels or their model, so damage to those only gets a note. */
 static metro_status report_with_levels(const metro_run *run, saved_run saved,
                                        const metro_summary *summary, text *page,
                                        metro_error *error) {
-    metro_error damage = {0};
+    metro_error unread = {0};
     metro_levels *loaded =
-        run->target ? NULL : metro_levels_of_folder(saved.result.folder, &damage);
+        run->target ? NULL : metro_levels_of_folder(saved.result.folder, &unread);
     text notes = {0};
-    if (damage.status) {
-        text_format(&notes, "%s%sThe levels cannot be shown: %s", saved.result.notes,
-                    *saved.result.notes ? "\n" : "", damage.message);
-        saved.result.notes = notes.chars;
-    }
+    text_format(&notes, "%s", saved.result.notes);
+    if (saved.damage.length)
+        text_format(&notes, "%s%s", notes.length ? "\n" : "", saved.damage.chars);
+    if (unread.status)
+        text_format(&notes, "%sThe levels cannot be shown: %s", notes.length ? "\n" : "",
+                    unread.message);
+    saved.result.notes = notes.length ? notes.chars : "";
     density_grid grid;
     metro_status status =
-        notes.failed || damage.status == METRO_ERROR_MEMORY
+        notes.failed || unread.status == METRO_ERROR_MEMORY
             ? fail_memory(error)
             : report_write(&saved, summary, run->target ? run->target->levels : loaded,
                            density_grid_of(&grid, run), page, error);
@@ -81,18 +72,29 @@ static metro_status write_report(const metro_run *run, const char *path, bool re
     return whole_file_close(&file, status, error);
 }
 
-/* The folder's own report is always replaced, and so a link in its place is never followed. */
+/* Nobody named this path, so a link or a pipe in its place is not written through. */
+static metro_status write_in_folder(const metro_run *run, const char *path, metro_error *error) {
+    file_owner owner = owner_of_report(AT_FDCWD, path);
+    if (owner == OWNER_USER)
+        return fail(error, METRO_ERROR_FILE,
+                    "'%s' is not a report as metrolane wrote it, and is never overwritten; name "
+                    "another file, or move it",
+                    path);
+    return write_report(run, path, owner == OWNER_RUN, error);
+}
+
 metro_status metro_run_report(const metro_run *run, const char *path, metro_error *error) {
     TRY(CHECK_GIVEN(error, run));
     const char *folder = metro_run_result(run)->folder;
     if (path ? !*path : !folder)
         return fail(error, METRO_ERROR_USAGE, "a report needs a path, or a run that has a folder");
-    if (path)
-        return write_report(run, path, is_report(path), error);
+    if (path) {
+        TRY(check_not_reserved(path, error));
+        return write_report(run, path, owner_of_report(AT_FDCWD, path) == OWNER_RUN, error);
+    }
     text own = {0};
     text_format(&own, "%s/" METRO_REPORT_FILE, folder);
-    metro_status status =
-        own.failed ? fail_memory(error) : write_report(run, own.chars, true, error);
+    metro_status status = own.failed ? fail_memory(error) : write_in_folder(run, own.chars, error);
     text_free(&own);
     return status;
 }

@@ -110,8 +110,13 @@ metro_status metro_run_extend(metro_run *run, const metro_options *more, metro_e
 
 metro_status metro_run_save(metro_run *run, const char *path, metro_error *error) {
     TRY(CHECK_GIVEN(error, run, path));
-    TRY(check_alive(run, error));
-    return output_copy(run, path, error ? error : &(metro_error){0});
+    metro_error unwanted;
+    error = error ? error : &unwanted;
+    return run->target ? output_copy(run, path, error) : saved_run_copy(run->recorded, path, error);
+}
+
+const char *metro_run_damage(const metro_run *run) {
+    return run && run->recorded && run->recorded->damage.length ? run->recorded->damage.chars : "";
 }
 
 void metro_run_free(metro_run *run) {

@@ -41,7 +41,7 @@ metro_target *metro_target_from_folder(const char *path,
         return NULL;
     saved_run saved;
     metro_model *model = NULL;
-    if (!saved_run_read(&saved, path, error) && !saved_run_verify(&saved, error))
+    if (!saved_run_open(&saved, path, error) && !saved_run_verify(&saved, error))
         model = rebuild_model(&saved, error);
     if (model)
         metro_model_set_printer(model, print, user);

@@ -47,10 +47,13 @@ metro_summary *metro_summary_of_folder(const char *path, metro_error *error) {
         return NULL;
     saved_run run;
     metro_summary *summary = NULL;
-    if (!saved_run_read(&run, path, error))
+    if (!saved_run_read_draws(&run, path, error))
         summary = summarise(run.draws, run.names, error);
     if (summary && *run.result.verdict)
         summary = reword(summary, run.passed, run.result.notes, run.result.verdict, error);
+    if (summary && run.damage.length)
+        summary = reword(summary, metro_summary_passes(summary), run.damage.chars,
+                         metro_summary_verdict(summary), error);
     saved_run_free(&run);
     return summary;
 }

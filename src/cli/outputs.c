@@ -17,6 +17,8 @@ static exit_status load_folder(const request *r, const char *command, metro_run 
                         command);
     metro_error error;
     *run = metro_run_load(r->files[0], NULL, &error);
+    if (*metro_run_damage(*run))
+        complain(EXIT_DONE, "%s", metro_run_damage(*run));
     return *run ? EXIT_DONE : report_error(&error);
 }
 

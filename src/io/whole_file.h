@@ -10,6 +10,7 @@ typedef struct whole_file {
     const char *path;
     text partial; /* The name that it has meanwhile. Empty if it is written in place. */
     FILE *stream;
+    bool replaces;
 } whole_file;
 
 /* Unless `replace` is set, a file that holds anything is refused, and an empty one, a pipe or a

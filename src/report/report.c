@@ -42,7 +42,7 @@ static const struct {
 
 /* Only the template is searched for marks, never what has been put in. */
 static void fill_template(report *r) {
-    for (const char *at = (const char *)report_page; *at;) {
+    for (const char *at = (const char *)report_page + strlen(REPORT_OPENING); *at;) {
         size_t s = 0;
         while (s < COUNT_OF(slots) && strncmp(at, slots[s].mark, strlen(slots[s].mark)) != 0)
             s++;
@@ -68,7 +68,9 @@ static metro_status compose(report *r, const metro_summary *summary, metro_error
     TRY(order_variables(r, summary, error));
     if (r->variable_count)
         TRY(open_sketcher(r, error));
+    report_begin(r->page);
     fill_template(r);
+    report_end(r->page);
     return r->page->failed ? fail_memory(error) : METRO_OK;
 }
 

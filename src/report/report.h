@@ -7,9 +7,6 @@
 #include "io/json/out.h"
 #include "io/summary/cells.h"
 
-/* The first bytes of every report. */
-#define REPORT_OPENING "<!doctype html>\n<!-- A metrolane report. -->\n"
-
 /* `summary` and `levels` may be NULL. `density` is from density_grid.h, or has no points. */
 metro_status report_write(const saved_run *run, const metro_summary *summary,
                           const metro_levels *levels, draws_view density, text *page,

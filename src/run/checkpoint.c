@@ -1,9 +1,8 @@
 /* A checkpoint has two parts. The portable records are few, and let any build go on. The record
  * "state" is everything, and lets the build that wrote it go on to the same bytes. */
-#include <math.h>
 #include <string.h>
 
-#include "run/run.h"
+#include "run/places.h"
 #include "run/tempering.h"
 
 #define TOTAL(member) WORD_FIELD(#member, run_totals, member)
@@ -45,26 +44,6 @@ static void carry_run(carrier *c, metro_run *run) {
     carry_waiting_draws(c, run);
 }
 
-/* A chain's place is its log density, and then its coordinates or its opaque state. */
-static size_t place_bytes(const ensemble *all) {
-    size_t opaque = target_callbacks(all->target)->opaque.size;
-    return sizeof(double) + (opaque ? opaque : all->dim * sizeof(double));
-}
-
-static void write_places(record_writer *out, const metro_run *run) {
-    const ensemble *all = &run->all;
-    double *x = run->workers[0].lent.x;
-    record_begin(out, "", "places", all->chains * place_bytes(all));
-    for (size_t c = 0; c < all->chains; c++) {
-        const group *chains = &all->groups[c / LANES];
-        int lane = (int)(c % LANES);
-        lane_get(chains->now.x, lane, all->dim, x);
-        record_put(out, &chains->now.log_density->at[lane], sizeof(double));
-        record_put(out, chains->now.opaque ? group_opaque(chains, &chains->now, lane) : x,
-                   place_bytes(all) - sizeof(double));
-    }
-}
-
 typedef struct checkpoint_job {
     metro_run *run;
     const run_output *files;
@@ -83,11 +62,13 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
     record_write_fields(out, total_fields, COUNT_OF(total_fields), &totals);
     record_write_fields(out, goal_fields, COUNT_OF(goal_fields), &goal);
     record_write(out, "notes", run->notes.chars, run->notes.length);
-    write_places(out, run);
-    record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
     record_write_word(out, "trail_chains", course.chains);
     record_write(out, "trail", course.values,
                  course.draws * course.chains * course.columns * sizeof(double));
+    records_end_head(out);
+    record_begin(out, "", "places", places_bytes(run));
+    places_put(out, run);
+    record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
 }
 
 void write_build(record_writer *out, const metro_run *run) {
@@ -131,69 +112,10 @@ static metro_status fail_other_target(metro_error *error) {
                 "sizes");
 }
 
-/* Puts a group's saved places in `next`. Gives the log densities that they had. */
-static lanes propose_places(const ensemble *all, group *chains, const char *places) {
-    lanes saved = {0};
-    size_t size = place_bytes(all) - sizeof(double);
-    FOR_LANES_IN (k, chains->live) {
-        const char *place = places + (chains->first_chain + (size_t)k) * place_bytes(all);
-        double *x = chains->worker->x;
-        memcpy(&saved.at[k], place, sizeof(double));
-        memcpy(chains->next.opaque ? group_opaque(chains, &chains->next, k) : x,
-               place + sizeof(double), size);
-        if (!chains->next.opaque)
-            lane_put(chains->next.x, k, all->dim, x);
-    }
-    return saved;
-}
-
-typedef enum agreement { SAME_BITS, SAME_BUT_ROUNDING, DIFFERENT } agreement;
-
-static agreement compare_densities(const lanes *a, const lanes *b, lane_set live) {
-    agreement worst = SAME_BITS;
-    FOR_LANES_IN (k, live) {
-        if (!(fabs(a->at[k] - b->at[k]) <= 1e-6 * (1 + fabs(a->at[k]))))
-            return DIFFERENT;
-        worst = a->at[k] == b->at[k] ? worst : SAME_BUT_ROUNDING;
-    }
-    return worst;
-}
-
-/* A target that disagrees with itself is an estimate, which nothing can be held against. */
-static metro_status evaluate_places(const ensemble *all, group *chains, const char *places,
-                                    agreement *found) {
-    point_extent extent = all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY;
-    lanes saved = propose_places(all, chains, places);
-    tally before = chains->count;
-    TRY(group_evaluate(chains, &chains->next, extent, chains->live));
-    lanes fresh = *chains->next.log_density;
-    *found = compare_densities(&saved, &fresh, chains->live);
-    if (*found == DIFFERENT && all->ops->finite(1, &fresh) & chains->live) {
-        TRY(group_evaluate(chains, &chains->next, extent, chains->live));
-        if (compare_densities(&fresh, chains->next.log_density, chains->live) == DIFFERENT)
-            *found = SAME_BUT_ROUNDING;
-    }
-    chains->count = before;
-    return METRO_OK;
-}
-
-/* Leaves the places in each group's `next`, and finds how the target agrees with the saved one. */
 static metro_status try_places(metro_run *run, const mapped_file *file, agreement *worst,
                                metro_error *error) {
-    const ensemble *all = &run->all;
-    const char *places = record_of_size(file, "places", all->chains * place_bytes(all));
-    if (!places)
-        return fail_other_target(error);
-    worker *work = &run->workers[0].lent;
-    *worst = SAME_BITS;
-    for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
-        agreement own;
-        chains->worker = work;
-        if (evaluate_places(all, chains, places, &own))
-            return fail(error, work->error.status, "%s", work->error.message);
-        *worst = own > *worst ? own : *worst;
-    }
-    return METRO_OK;
+    const char *places = record_of_size(file, "places", places_bytes(run));
+    return places ? places_try(run, places, worst, error) : fail_other_target(error);
 }
 
 /* A compiled model is known by its source, and its constants and roundings may change. */
@@ -201,9 +123,7 @@ static metro_status check_agreement(const metro_run *run, agreement found, bool 
                                     metro_error *error) {
     if (found != DIFFERENT || (!same_code && !run->target->extras))
         return METRO_OK;
-    return fail(error, METRO_ERROR_USAGE,
-                "this target is not that of the saved run: its log density is different where the "
-                "chains stand");
+    return fail_other_density(error);
 }
 
 static metro_status restore_state(metro_run *run, const mapped_file *file, metro_error *error) {
@@ -282,5 +202,6 @@ metro_status checkpoint_do_without(metro_run *run, const mapped_file *inputs, me
         text_format(&run->resumed,
                     "The run had no checkpoint yet, and began again on another build or "
                     "instruction set, so the bytes will differ from those of an unbroken run.\n");
-    return run_start(run, error);
+    TRY(run_start(run, error));
+    return places_check_last_draw(run, error);
 }

@@ -17,6 +17,9 @@ static metro_status summarise_chosen(metro_run *run, metro_error *error) {
 
 /* Whoever interrupts a run wants it to stop now, and its folder can be summarised later. */
 static metro_status give_verdict(metro_run *run, metro_error *error) {
+    replay_add_notes(run);
+    if (store_is_behind(shown_store(run)))
+        return replay_give_verdict(run, error);
     metro_summary *summary = run->summary;
     if (run->ending == ENDED_BY_INTERRUPT && run->output.folder &&
         run->store.count * store_draw_size(&run->store) > MOST_SUMMARISED_IN_HASTE)

@@ -100,10 +100,14 @@ static size_t tabulate(surveyor *s, const metro_statistics *row, density_grid *g
     return normalise(grid, log_weights);
 }
 
+bool density_grid_suits(const metro_target *target) {
+    return target->origin.kind == ORIGIN_FORMULA && target->dim == 1;
+}
+
 static size_t work_out(density_grid *grid, const metro_run *run) {
     const metro_target *target = run->target;
     const metro_summary *summary = shown_summary(run);
-    if (target->origin.kind != ORIGIN_FORMULA || target->dim != 1 || !summary)
+    if (!density_grid_suits(target) || !summary)
         return 0;
     const metro_statistics *row = metro_summary_row(summary, 1);
     surveyor s = {.target = target, .sense = 1};
@@ -115,12 +119,13 @@ static size_t work_out(density_grid *grid, const metro_run *run) {
 }
 
 /* A report can do without it, so a file that is missing or damaged is no error. */
-static size_t read_saved(density_grid *grid, const char *folder) {
-    saved_run finder = {.result.folder = folder};
+static size_t read_saved(density_grid *grid, const saved_run *run) {
+    saved_run finder = {.result.folder = run->result.folder};
     mapped_file mapping = {0};
     draws_view saved;
     size_t count = 0;
-    if (!saved_run_array(&finder, DENSITY_FILE, &mapping, &saved, NULL) &&
+    if (saved_run_owner(run, RESULT_DENSITY) == OWNER_RUN &&
+        !saved_run_array(&finder, DENSITY_FILE, &mapping, &saved, NULL) &&
         saved.draws <= GRID_POINTS && saved.chains == 1 && saved.columns == GRID_COLUMNS) {
         count = saved.draws;
         memcpy(grid->points, saved.values, count * sizeof *grid->points);
@@ -131,18 +136,13 @@ static size_t read_saved(density_grid *grid, const char *folder) {
 }
 
 draws_view density_grid_of(density_grid *grid, const metro_run *run) {
-    size_t count =
-        run->recorded ? read_saved(grid, run->recorded->result.folder) : work_out(grid, run);
+    size_t count = run->recorded ? read_saved(grid, run->recorded) : work_out(grid, run);
     return (draws_view){
         .values = grid->points[0], .draws = count, .chains = 1, .columns = GRID_COLUMNS};
 }
 
-metro_status density_grid_save(const metro_run *run, run_folder *folder, metro_error *error) {
-    density_grid grid;
-    draws_view view = density_grid_of(&grid, run);
-    if (view.draws == 0)
-        return METRO_OK;
-    npy_write_header(view, grid.header);
-    return run_folder_put(folder, DENSITY_FILE, &grid,
-                          sizeof grid.header + view.draws * sizeof *grid.points, error);
+size_t density_grid_file(density_grid *grid, const metro_run *run) {
+    draws_view view = density_grid_of(grid, run);
+    npy_write_header(view, grid->header);
+    return view.draws ? sizeof grid->header + view.draws * sizeof *grid->points : 0;
 }

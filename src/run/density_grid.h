@@ -5,8 +5,6 @@
 #include "io/folder/run_folder.h"
 #include "io/npy.h"
 
-#define DENSITY_FILE "density.npy"
-
 enum { GRID_POINTS = 1024 };
 enum { GRID_X, GRID_DENSITY, GRID_COLUMNS };
 
@@ -20,6 +18,9 @@ typedef struct density_grid {
  * has no draws if there is no such density. */
 draws_view density_grid_of(density_grid *grid, const metro_run *run);
 
-metro_status density_grid_save(const metro_run *run, run_folder *folder, metro_error *error);
+/* The same with its header. Returns the size of the file, or 0. */
+size_t density_grid_file(density_grid *grid, const metro_run *run);
+
+bool density_grid_suits(const metro_target *target);
 
 #endif

@@ -123,6 +123,7 @@ static metro_status deliver_draws(metro_run *run, metro_error *error) {
     for (size_t made = draws_made(run); run->store.count < made && !run->ending;) {
         if (run->chosen.columns)
             TRY(columns_copy_chosen(run, error));
+        replay_meet_draw(run);
         const double *draw = store_recent(shown, run->store.count++);
         if (o->on_draw && !o->on_draw(draw, shown->chains, shown->columns, o->user))
             run->ending = ENDED_BY_INTERRUPT;
@@ -167,7 +168,9 @@ static metro_status meet(metro_run *run, metro_error *error) {
     bool checks = run->thin && run->store.count == run->next_check && !run->ending;
     if (store_is_full(&run->store) || (checks && run->store.first))
         TRY(output_draws(run, error));
-    return checks ? stopping_check(run, error) : METRO_OK;
+    TRY(checks ? stopping_check(run, error) : METRO_OK);
+    replay_put_off_ending(run);
+    return METRO_OK;
 }
 
 /* A run that goes on may have stopped short of a meeting. */

@@ -15,18 +15,24 @@ typedef struct inputs_job {
 
 static void write_inputs(record_writer *out, void *context) {
     const inputs_job *job = context;
-    records_append(out, &job->run->recipe);
-    write_build(out, job->run);
+    inputs_write_model(out, &job->run->target->origin);
     if (job->levels)
         record_write_word(out, "checksum/" LEVELS_FILE,
                           checksum_of(job->levels, strlen(job->levels)));
-    inputs_write_origin(out, &job->run->target->origin);
+    records_end_head(out);
+    records_append(out, &job->run->recipe);
+    write_build(out, job->run);
+    inputs_write_data(out, &job->run->target->origin);
 }
 
 static metro_status describe(const metro_run *run, run_output *out, metro_error *error) {
     saved_run view = run_as_saved(run);
     view.version = METRO_VERSION;
-    view.result.draws = out->draws.shape.draws;
+    view.result.draws = out->draws.held;
+    view.checked = shown_store(run)->saved.checked;
+    if (view.checked.draws <= out->draws.shape.draws)
+        view.checked = (draws_sum){out->draws.shape.draws, checksum_so_far(out->draws.sum)};
+    memcpy(view.result_sums, out->result_sums, sizeof view.result_sums);
     view.checkpoint = view.finished && out->checkpoint_sum ? CHECKPOINT_FILE : NULL;
     char *json = run_record_text(&view, error);
     metro_status status = json ? run_folder_put(out->folder, RECORD_FILE, json, strlen(json), error)
@@ -115,17 +121,47 @@ metro_status output_checkpoint(metro_run *run, metro_error *error) {
     return run->output.folder ? put_checkpoint(run, &run->output, error) : METRO_OK;
 }
 
+/* A file that this kind of run never writes is none of its business. */
+static file_owner owner_of(const metro_run *run, const run_output *out, result_file kind) {
+    if (kind == RESULT_DENSITY && !density_grid_suits(run->target))
+        return OWNER_NONE;
+    return owner_of_result(run_folder_descriptor(out->folder), result_file_name(kind), kind,
+                           out->result_sums[kind]);
+}
+
+metro_status output_check_results(const metro_run *run, metro_error *error) {
+    for (result_file kind = 0; kind < RESULT_FILES; kind++) {
+        if (owner_of(run, &run->output, kind) == OWNER_USER)
+            return fail(error, METRO_ERROR_FILE,
+                        "%s/%s is not what the run wrote, and going on would replace it; move it "
+                        "or remove it",
+                        run_folder_path(run->output.folder), result_file_name(kind));
+    }
+    return METRO_OK;
+}
+
+/* The user may have taken the name while the run went on. */
+static metro_status put_result(const metro_run *run, run_output *out, result_file kind,
+                               const void *bytes, size_t size, metro_error *error) {
+    if (!size || owner_of(run, out, kind) == OWNER_USER)
+        return METRO_OK;
+    TRY(run_folder_put(out->folder, result_file_name(kind), bytes, size, error));
+    out->result_sums[kind] = checksum_of(bytes, size);
+    return METRO_OK;
+}
+
 static metro_status put_results(const metro_run *run, run_output *out, metro_error *error) {
     const metro_summary *summary = shown_summary(run);
-    if (summary && metro_summary_draws(summary) == out->draws.shape.draws) {
+    if (summary && metro_summary_draws(summary) == out->draws.held) {
         text csv = {0};
         summary_to_csv(summary, &csv);
         metro_status status =
             csv.failed ? fail_memory(error)
-                       : run_folder_put(out->folder, SUMMARY_FILE, csv.chars, csv.length, error);
+                       : put_result(run, out, RESULT_SUMMARY, csv.chars, csv.length, error);
         text_free(&csv);
         TRY(status);
-        TRY(density_grid_save(run, out->folder, error));
+        density_grid grid;
+        TRY(put_result(run, out, RESULT_DENSITY, &grid, density_grid_file(&grid, run), error));
     }
     return describe(run, out, error);
 }
@@ -149,7 +185,7 @@ void output_release(metro_run *run) {
 
 void output_give_up(metro_run *run) {
     run_output *out = &run->output;
-    if (!out->folder || out->draws.shape.draws || run_folder_is_lasting(out->folder))
+    if (!out->folder || out->draws.held || run_folder_is_lasting(out->folder))
         return;
     output_close(out, true);
     *out = (run_output){0};
@@ -162,12 +198,17 @@ metro_status output_reclaim(metro_run *run, metro_error *error) {
     if (!out->folder)
         return METRO_OK;
     TRY(run_folder_lock(out->folder, error));
-    if (run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum)
-        return METRO_OK;
-    run_folder_unlock(out->folder);
-    return fail(error, METRO_ERROR_FILE,
-                "'%s' has been removed, changed or taken further since this run last wrote it",
-                run_folder_path(out->folder));
+    bool is_same = run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum &&
+                   draws_file_is_as_left(&out->draws);
+    metro_status status =
+        is_same
+            ? output_check_results(run, error)
+            : fail(error, METRO_ERROR_FILE,
+                   "'%s' has been removed, changed or taken further since this run last wrote it",
+                   run_folder_path(out->folder));
+    if (status)
+        run_folder_unlock(out->folder);
+    return status;
 }
 
 /* Readers take the number of draws from run.json unless it says "running". */
@@ -176,11 +217,16 @@ metro_status output_go_on(metro_run *run, metro_error *error) {
     if (!out->folder)
         return METRO_OK;
     TRY(put_checkpoint(run, out, error));
+    memset(out->result_sums, 0, sizeof out->result_sums);
     TRY(describe(run, out, error));
-    run_folder_remove(out->folder, SUMMARY_FILE);
-    run_folder_remove(out->folder, METRO_REPORT_FILE); /* It was made of fewer draws. */
-    TRY(draws_file_begin(&out->draws, error));
-    return out->judged.folder ? draws_file_begin(&out->judged, error) : METRO_OK;
+    /* These were made of fewer draws. */
+    for (result_file kind = 0; kind < RESULT_FILES; kind++) {
+        if (owner_of(run, out, kind) == OWNER_RUN)
+            run_folder_remove(out->folder, result_file_name(kind));
+    }
+    if (owner_of_report(run_folder_descriptor(out->folder), METRO_REPORT_FILE) == OWNER_RUN)
+        run_folder_remove(out->folder, METRO_REPORT_FILE);
+    return METRO_OK;
 }
 
 void output_close(run_output *out, bool abandon) {
@@ -189,13 +235,18 @@ void output_close(run_output *out, bool abandon) {
     (abandon ? run_folder_abandon : run_folder_close)(out->folder);
 }
 
+static metro_status copy_store(const draw_store *store, draws_file *file, metro_error *error) {
+    TRY(store_append_to(store, file, error));
+    return draws_file_hold(file, store->saved.all, error);
+}
+
 static metro_status fill_copy(metro_run *run, run_output *out, const char *path,
                               metro_error *error) {
     TRY(summarise_recorded(run, error));
     TRY(begin(run, out, path, NULL, error));
-    TRY(store_append_to(shown_store(run), &out->draws, error));
+    TRY(copy_store(shown_store(run), &out->draws, error));
     if (run->chosen.columns)
-        TRY(store_append_to(&run->store, &out->judged, error));
+        TRY(copy_store(&run->store, &out->judged, error));
     if (run->clock.is_lasting)
         run_folder_make_lasting(out->folder);
     TRY(put_checkpoint(run, out, error));

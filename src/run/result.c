@@ -67,6 +67,7 @@ void result_update(metro_run *run) {
     const ensemble *all = &run->all;
     const draw_store *shown = shown_store(run);
     metro_result *result = &run->result;
+    size_t draws = store_all_draws(shown).draws;
     bool judged = result->outcome != METRO_RUNNING;
     run_totals sum = totals_so_far(run);
     show_texts(run);
@@ -80,10 +81,10 @@ void result_update(metro_run *run) {
         .folder = run->output.folder ? run_folder_path(run->output.folder) : NULL,
         .seed = run->options.seed,
         .chains = all->chains,
-        .thin = run->thin      ? run->thin
-                : shown->count ? run->options.thin
-                               : 1,
-        .draws = shown->count,
+        .thin = run->thin ? run->thin
+                : draws   ? run->options.thin
+                          : 1,
+        .draws = draws,
         .column_count = shown->columns,
         .columns = shown->names,
         .warmup = sum.warmup,
@@ -103,7 +104,7 @@ saved_run run_as_saved(const metro_run *run) {
     if (run->recorded)
         return *run->recorded;
     const metro_result *result = &run->result;
-    saved_run view = {.draws = store_draws(shown_store(run)),
+    saved_run view = {.draws = store_all_draws(shown_store(run)),
                       .names = result->columns,
                       .finished = result->outcome != METRO_RUNNING,
                       .passed = result->outcome == METRO_CONVERGED ||

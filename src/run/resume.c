@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/folder/inputs.h"
-#include "run/run.h"
+#include "run/places.h"
 
 static metro_status check_target(saved_run *saved, const metro_target *target, metro_error *error) {
     const char *differing = origin_difference(&saved->model, &target->origin);
@@ -29,35 +29,55 @@ static metro_status check_columns(const metro_run *run, saved_run *saved, metro_
     return saved_run_fail(saved, RECORD_FILE, "its columns are not the model's", error);
 }
 
-/* Takes up the draws that the checkpoint vouches for. Later ones will be made again. */
+/* Starts from the checkpoint's draws, whose checksum it takes over, and so too the mapping if that
+ * has later ones. */
 static metro_status adopt_draws(metro_run *run, draw_store *store, const char *name,
-                                draws_view draws, const char *sum_name, metro_error *error) {
-    saved_run *saved = run->recorded;
-    size_t count = record_word(&saved->checkpoint_file, "draws");
-    if (draws.draws < count || draws.chains != store->chains || draws.columns != store->columns)
-        return saved_run_fail(saved, name, "draws are missing", error);
-    draws.draws = count;
-    checksum *sum = draws_checksum(draws);
-    if (!sum)
-        return fail_memory(error);
-    bool is_whole =
-        !count || checksum_so_far(sum) == record_word(&saved->checkpoint_file, sum_name);
-    if (is_whole && store->file)
-        TRY(draws_file_open(store->file, run->output.folder, name, draws, sum, error));
-    else
-        free(sum);
-    return is_whole ? store_adopt(store, draws, error)
-                    : saved_run_fail(saved, name, "its checksum is wrong", error);
+                                draws_view draws, mapped_file *mapping, checksum **sum,
+                                metro_error *error) {
+    const mapped_file *checkpoint = &run->recorded->checkpoint_file;
+    uint64_t said =
+        record_word(checkpoint, store == shown_store(run) ? "draws_checksum" : "judged_checksum");
+    draws_view reached = draws;
+    reached.draws = record_word(checkpoint, "draws");
+    if (!*sum || draws.chains != store->chains || draws.columns != store->columns ||
+        draws.draws < reached.draws || (reached.draws && checksum_so_far(*sum) != said))
+        return saved_run_fail(run->recorded, name, "it does not fit " CHECKPOINT_FILE, error);
+    if (draws.draws > reached.draws) {
+        store->saved = (saved_draws){.all = draws, .mapping = *mapping};
+        *mapping = (mapped_file){0};
+    }
+    if (store->file) {
+        checksum *taken = *sum;
+        *sum = NULL;
+        TRY(draws_file_open(store->file, run->output.folder, name, reached, taken, error));
+        store->file->held = draws.draws;
+    }
+    return store_adopt(store, reached, error);
 }
 
 static metro_status adopt_judged(metro_run *run, metro_error *error) {
     mapped_file mapping = {0};
     draws_view draws;
-    metro_status status = saved_run_array(run->recorded, JUDGED_FILE, &mapping, &draws, error);
+    checksum *sum = NULL;
+    metro_status status = saved_run_verify_judged(run->recorded, &mapping, &draws, &sum, error);
     if (!status)
-        status = adopt_draws(run, &run->store, JUDGED_FILE, draws, "judged_checksum", error);
+        status = adopt_draws(run, &run->store, JUDGED_FILE, draws, &mapping, &sum, error);
+    checksum_free(sum);
     unmap_file(&mapping);
     return status;
+}
+
+/* Only a compiled model that goes on from its whole state is sure to repeat its draws. */
+static void plan_replay(metro_run *run) {
+    const saved_run *saved = run->recorded;
+    draw_store *shown = shown_store(run);
+    if (!store_is_behind(shown))
+        return;
+    bool repeats = saved->checkpoint_file.bytes && !run->resumed.length && !run->target->extras;
+    shown->saved.checked = saved->checked;
+    replay_fix_saved(run, repeats ? saved->checked.draws : saved->draws.draws);
+    if (!run->thin && saved->result.thin)
+        run->options.thin = saved->result.thin;
 }
 
 /* A run gives up the parameters that it does not keep once it has passed, after its checkpoint. */
@@ -69,7 +89,8 @@ static metro_status restore(metro_run *run, metro_error *error) {
         columns_narrow(run);
     if (run->output.folder)
         output_attach(run);
-    TRY(adopt_draws(run, shown_store(run), DRAWS_FILE, saved->draws, "draws_checksum", error));
+    TRY(adopt_draws(run, shown_store(run), DRAWS_FILE, saved->draws, &saved->draws_file,
+                    &saved->sum_at_checkpoint, error));
     if (run->chosen.columns && narrows)
         run->store.count = run->chosen.count;
     else if (run->chosen.columns)
@@ -78,7 +99,9 @@ static metro_status restore(metro_run *run, metro_error *error) {
                           : checkpoint_do_without(run, &saved->inputs_file, error));
     if (narrows)
         columns_narrow(run);
+    plan_replay(run);
     run_share_threads(run);
+    memcpy(run->output.result_sums, saved->result_sums, sizeof saved->result_sums);
     run->output.inputs_sum = records_checksum(&saved->inputs_file);
     run->output.checkpoint_sum = checkpoint->bytes ? records_checksum(checkpoint) : 0;
     return METRO_OK;
@@ -176,7 +199,10 @@ static metro_status new_options(const metro_run *run, const metro_options *more,
     if (more->ess == 0)
         options->ess = !more->draws || old->draws ? old->ess : ESS_OF_FIXED_DRAWS;
     TRY(run_check_options(options, run->target, error));
-    size_t made = draws_made(run);
+    size_t made = draws_made(run), saved = shown_store(run)->saved.all.draws;
+    made = made > saved ? made : saved;
+    if (options->draws && options->draws < made && !more->draws)
+        options->draws = made;
     if (!run->all.dim && !options->draws)
         options->draws = (size_t)fmax(ceil(options->ess / (double)old->chains), (double)made);
     if (options->draws && options->draws < made)
@@ -199,6 +225,8 @@ static bool take_options(metro_run *run, const metro_options *more, const metro_
     o->on_progress = more->on_progress;
     o->user = more->user;
     o->interrupt = more->interrupt;
+    if (is_new)
+        replay_fix_saved(run, shown_store(run)->saved.all.draws);
     if (is_new && run->thin)
         run_plan_sampling(run);
     return is_new;
@@ -223,6 +251,10 @@ static metro_status go_on(metro_run *run, metro_error *error) {
     return output_go_on(run, error);
 }
 
+static bool is_at_goal(const metro_run *run) {
+    return run_is_finished(run) && !store_is_behind(shown_store(run));
+}
+
 metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error) {
     if (run->ending == ENDED_BY_ERROR)
         return fail(error, METRO_ERROR_USAGE,
@@ -230,9 +262,10 @@ metro_status run_extend(metro_run *run, const metro_options *more, metro_error *
     metro_options goal;
     TRY(new_options(run, more, &goal, error));
     bool is_settled = run->recorded ? run->recorded->finished : run->phase == METRO_PHASE_DONE;
-    if (run_is_finished(run) && is_settled && goal.ess == run->options.ess &&
+    if (is_at_goal(run) && is_settled && goal.ess == run->options.ess &&
         goal.draws == run->options.draws)
         return METRO_OK;
+    TRY(places_check_now(run, error));
     TRY(output_reclaim(run, error));
     take_options(run, more, &goal);
     if (go_on(run, &run->failure))
@@ -251,17 +284,15 @@ metro_status run_take_up(metro_run *run, const char *path, const metro_target *t
     TRY(revive(run, target, more->threads, error));
     metro_options goal;
     TRY(new_options(run, more, &goal, error));
-    if (take_options(run, more, &goal) || !run_is_finished(run))
-        return go_on(run, error);
-    const saved_run *saved = run->recorded;
+    bool has_work = take_options(run, more, &goal) || !is_at_goal(run);
     bool is_exact = !run->resumed.length;
-    if (saved->finished && saved->draws.draws == run->store.count &&
-        (!is_exact || run->is_narrowed)) {
+    if (!has_work && run->recorded->finished && (!is_exact || run->is_narrowed)) {
         run->phase = METRO_PHASE_DONE;
         output_release(run);
         return summarise_recorded(run, error);
     }
-    if (!is_exact)
+    TRY(output_check_results(run, error));
+    if (has_work || !is_exact)
         return go_on(run, error);
     wake(run);
     return METRO_OK;

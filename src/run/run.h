@@ -44,7 +44,7 @@ typedef struct run_totals {
 typedef struct run_output {
     run_folder *folder;
     draws_file draws, judged;
-    uint64_t inputs_sum, checkpoint_sum;
+    uint64_t inputs_sum, checkpoint_sum, result_sums[RESULT_FILES];
     bool tells_of_sampling;    /* Its run.json was written after warm-up. */
     double checkpoint_seconds; /* What the latest took, but for the draws. */
 } run_output;
@@ -57,6 +57,12 @@ typedef struct pace {
     uint64_t slice;
     thread_pool *pool;
 } pace;
+
+/* Counts of the draws that were saved after the checkpoint that a run went on from. */
+typedef struct replay_counts {
+    size_t fixed;        /* Saved draws before this one stand, whatever the run makes for them. */
+    size_t kept, mended; /* Those that it made otherwise, before and after that one. */
+} replay_counts;
 
 typedef struct run_worker {
     worker lent;
@@ -96,6 +102,7 @@ struct metro_run {
     /* Checkpoints carry everything from here on, so it holds no pointers. */
     run_ending ending;
     divide_list divides;
+    replay_counts replay;
     run_totals earlier; /* Before another build's checkpoint was taken up. */
     uint64_t iterations, sampling_from;
     troubles at_sampling;
@@ -188,6 +195,7 @@ void output_release(metro_run *run);
  */
 void output_give_up(metro_run *run);
 metro_status output_reclaim(metro_run *run, metro_error *error);
+metro_status output_check_results(const metro_run *run, metro_error *error); /* Before going on. */
 metro_status output_go_on(metro_run *run, metro_error *error);
 void output_close(run_output *out, bool abandon);
 metro_status output_copy(metro_run *run, const char *path, metro_error *error);
@@ -208,6 +216,14 @@ metro_status run_take_up(metro_run *run, const char *path, const metro_target *t
                          const metro_options *more, metro_error *error);
 metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error);
 void forget_recorded(metro_run *run);
+
+/* replay.c. Meeting is for the draw that is about to be counted. The verdict is for a run that has
+ * ended short of its saved draws. */
+void replay_fix_saved(metro_run *run, size_t draws);
+void replay_meet_draw(metro_run *run);
+void replay_put_off_ending(metro_run *run);
+void replay_add_notes(metro_run *run);
+metro_status replay_give_verdict(metro_run *run, metro_error *error);
 
 /* A loaded run has no summary until this is called, since many uses of it need none. */
 metro_status summarise_recorded(const metro_run *run, metro_error *error);

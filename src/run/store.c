@@ -90,5 +90,6 @@ void store_close(draw_store *store) {
     free(store->recent);
     free((void *)store->names);
     free(store->picks);
+    unmap_file(&store->saved.mapping);
     *store = (draw_store){.keepers = store->keepers};
 }

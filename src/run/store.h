@@ -3,6 +3,14 @@
 #define METRO_RUN_STORE_H
 
 #include "io/folder/draws_file.h"
+#include "io/folder/saved_run.h"
+
+/* The draws of a folder that has more than its checkpoint counts. See replay.c. */
+typedef struct saved_draws {
+    draws_view all;
+    draws_sum checked;
+    mapped_file mapping;
+} saved_draws;
 
 typedef struct draw_store {
     const double *values; /* All the draws, while the store is settled. */
@@ -14,6 +22,7 @@ typedef struct draw_store {
     const char **names;
     size_t *picks;    /* Which of the target's columns come after its own; or NULL for all. */
     draws_file *file; /* Or NULL. */
+    saved_draws saved;
     bool discards;
     struct keeper *keepers;
 } draw_store;
@@ -31,13 +40,22 @@ static inline draws_view store_draws(const draw_store *store) {
                         store->first ? store->values : NULL};
 }
 
+static inline bool store_is_behind(const draw_store *store) {
+    return store->count < store->saved.all.draws;
+}
+
+/* Its draws, and the saved ones that it has yet to reach. */
+static inline draws_view store_all_draws(const draw_store *store) {
+    return store_is_behind(store) ? store->saved.all : store_draws(store);
+}
+
 /* Makes room for the draws up to `count`, of `most` that may come. */
 metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_error *error);
 
 /* Whether store_settle is due, to keep within the bound. */
 bool store_is_full(const draw_store *store);
 
-/* Appends to `file` the draws that it lacks. */
+/* Appends to `file` the draws up to `count` that it lacks. */
 metro_status store_append_to(const draw_store *store, draws_file *file, metro_error *error);
 
 /* Brings its own file up to date, and `values` too. The draws from `count` to `made` stay. */

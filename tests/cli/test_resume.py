@@ -111,13 +111,12 @@ def test_the_folder_alone_extends_a_run_to_the_bytes_of_a_longer_one(metrolane, 
     assert contents("again", FILES) == contents("run", FILES)
     shutil.rmtree("my files")
     Path("run").rename("-moved $here")
-    Path("-moved $here/report.html").write_text("of fewer draws")
     metrolane("resume", "--draws", 60, "--threads", 1, "--", "-moved $here/", status=ANY)
     assert contents("-moved $here", FILES) == contents("whole", FILES)
-    assert not Path("-moved $here/report.html").exists()
     record = metrolane.load("-moved $here").record
     assert record["command"].endswith("--seed 1\n# and then extended to 60 draws")
-    assert {**record, "command": ""} == {**whole.record, "command": ""}
+    apart = {"command": "", "checksum": ""}
+    assert record | apart == whole.record | apart
 
 
 def test_a_finished_run_stays_as_it_is_until_it_gets_a_larger_goal(metrolane, mean_model):

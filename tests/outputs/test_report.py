@@ -218,7 +218,7 @@ def test_only_a_report_is_overwritten(metrolane, save_draws):
     Path("mine.html").write_text("precious")
     assert "never overwritten" in metrolane("report", "run", "-o", "mine.html", status=1).stderr
     Path("run/report.html").symlink_to("../mine.html")
-    metrolane("report", "run")
+    assert "never overwritten" in metrolane("report", "run", status=1).stderr
     assert Path("mine.html").read_text() == "precious"
     for _ in range(2):
         metrolane("report", "run", "-o", "new.html")

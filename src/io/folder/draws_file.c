@@ -2,7 +2,7 @@
 #include "io/folder/draws_file.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/try.h"
@@ -19,14 +19,15 @@ static size_t end_of(const draws_file *file) {
     return NPY_HEADER_BYTES + bytes_of(file, file->shape.draws);
 }
 
-checksum *draws_checksum(draws_view draws) {
-    checksum *sum = checksum_new();
-    size_t size = draws.chains * draws.columns;
-    for (size_t n = 0; sum && n < draws.draws; n++) {
-        draws_passing(draws, n);
-        checksum_add(sum, draws.values + n * size, size * sizeof(double));
+void checksum_add_draws(checksum *sum, draws_view draws, size_t first, size_t end) {
+    size_t size = draws.chains * draws.columns,
+           piece = PIECE_BYTES / (size * sizeof(double) + 1) + 1;
+    while (size && first < end) {
+        size_t count = end - first < piece ? end - first : piece;
+        checksum_add(sum, draws.values + first * size, count * size * sizeof(double));
+        while (count--)
+            draws_passing(draws, first++);
     }
-    return sum;
 }
 
 metro_status draws_file_open(draws_file *file, run_folder *folder, const char *name,
@@ -35,22 +36,42 @@ metro_status draws_file_open(draws_file *file, run_folder *folder, const char *n
         .folder = folder,
         .name = name,
         .shape = {.draws = shape.draws, .chains = shape.chains, .columns = shape.columns},
-        .sum = sum};
+        .sum = sum,
+        .held = shape.draws};
     TRY(run_folder_open(folder, name, &file->descriptor, error));
     return sum ? METRO_OK : fail_memory(error);
 }
 
+static void spell_header(const draws_file *file, char header[NPY_HEADER_BYTES]) {
+    draws_view counted = file->shape;
+    counted.draws = file->held;
+    npy_write_header(counted, header);
+}
+
+bool draws_file_is_as_left(const draws_file *file) {
+    char ours[NPY_HEADER_BYTES], found[NPY_HEADER_BYTES];
+    struct stat opened, named;
+    spell_header(file, ours);
+    return fstat(file->descriptor, &opened) == 0 &&
+           fstatat(run_folder_descriptor(file->folder), file->name, &named, 0) == 0 &&
+           opened.st_ino == named.st_ino &&
+           (size_t)opened.st_size >= NPY_HEADER_BYTES + bytes_of(file, file->held) &&
+           pread(file->descriptor, found, sizeof found, 0) == sizeof found &&
+           memcmp(ours, found, sizeof ours) == 0;
+}
+
 metro_status draws_file_begin(draws_file *file, metro_error *error) {
     char header[NPY_HEADER_BYTES];
-    npy_write_header(file->shape, header);
+    spell_header(file, header);
     if (write_at(file->descriptor, header, sizeof header, 0) < sizeof header)
         return run_folder_fail(file->folder, file->name, error);
     return METRO_OK;
 }
 
 void draws_file_trim(draws_file *file) {
-    if (file->folder && lseek(file->descriptor, 0, SEEK_END) > (off_t)end_of(file))
-        (void)!ftruncate(file->descriptor, (off_t)end_of(file));
+    off_t end = (off_t)(NPY_HEADER_BYTES + bytes_of(file, file->held));
+    if (file->folder && lseek(file->descriptor, 0, SEEK_END) > end)
+        (void)!ftruncate(file->descriptor, end);
 }
 
 /* Then there is little left to wait for at the next checkpoint. */
@@ -77,6 +98,7 @@ metro_status draws_file_append(draws_file *file, const double *values, size_t dr
             write_at(file->descriptor, at, wanted * draw_bytes, end_of(file)) / draw_bytes;
         checksum_add(file->sum, at, whole * draw_bytes);
         file->shape.draws += whole;
+        file->held = file->held > file->shape.draws ? file->held : file->shape.draws;
         if (whole < wanted) {
             metro_status status = run_folder_fail(file->folder, file->name, error);
             draws_file_trim(file);
@@ -87,6 +109,17 @@ metro_status draws_file_append(draws_file *file, const double *values, size_t dr
         draws -= whole;
     }
     start_writing_out(file, from);
+    return draws_file_begin(file, error);
+}
+
+metro_status draws_file_hold(draws_file *file, draws_view all, metro_error *error) {
+    if (all.draws <= file->shape.draws)
+        return METRO_OK;
+    const char *first = (const char *)all.values + bytes_of(file, file->shape.draws);
+    size_t size = bytes_of(file, all.draws - file->shape.draws);
+    if (write_at(file->descriptor, first, size, end_of(file)) < size)
+        return run_folder_fail(file->folder, file->name, error);
+    file->held = all.draws;
     return draws_file_begin(file, error);
 }
 
@@ -109,6 +142,6 @@ void draws_file_close(draws_file *file) {
     if (file->folder && file->descriptor >= 0)
         close(file->descriptor);
     unmap_file(&file->mapping);
-    free(file->sum);
+    checksum_free(file->sum);
     *file = (draws_file){0};
 }

@@ -11,30 +11,37 @@ typedef struct draws_file {
     run_folder *folder;
     const char *name;
     int descriptor;
-    draws_view shape;
-    checksum *sum; /* Of the values. */
+    draws_view shape; /* Of the draws that the run has reached. */
+    checksum *sum;    /* Of their values. */
+    size_t held;      /* Those, and any after them that were saved before. It never falls. */
     mapped_file mapping;
 } draws_file;
 
-/* Release it with free(). NULL if memory runs out. */
-checksum *draws_checksum(draws_view draws);
+/* Adds the draws from `first` up to `end`. */
+void checksum_add_draws(checksum *sum, draws_view draws, size_t first, size_t end);
 
 /* Takes up the file after its first `shape.draws` draws, and takes over their checksum. Changes
  * nothing yet. Close it even on failure. */
 metro_status draws_file_open(draws_file *file, run_folder *folder, const char *name,
                              draws_view shape, checksum *sum, metro_error *error);
 
-/* Makes the header count just the draws so far. */
+/* Makes the header count the draws that are held. */
 metro_status draws_file_begin(draws_file *file, metro_error *error);
 
 /* Each call makes two system calls, so pass blocks. */
 metro_status draws_file_append(draws_file *file, const double *values, size_t draws,
                                metro_error *error);
 
+/* Writes those of `all` that the run has not reached, and leaves it to reach them. */
+metro_status draws_file_hold(draws_file *file, draws_view all, metro_error *error);
+
+/* Whether the folder still has this very file, and its header counts the draws that are held. */
+bool draws_file_is_as_left(const draws_file *file);
+
 /* Waits for the device, if the folder is lasting. */
 metro_status draws_file_sync(draws_file *file, metro_error *error);
 
-/* Cuts off what an earlier run left beyond the draws. */
+/* Cuts off what the header has never counted, which no reader can be using. */
 void draws_file_trim(draws_file *file);
 
 /* Makes `shape.values` all the draws, until the next call. */

@@ -64,7 +64,7 @@ static metro_status fail_record(const char *name, metro_error *error) {
     return fail(error, METRO_ERROR_DATA, "the saved record '%.200s' is damaged", name);
 }
 
-void inputs_write_origin(record_writer *out, const model_origin *origin) {
+void inputs_write_model(record_writer *out, const model_origin *origin) {
     record_write_fields(out, origin_fields, COUNT_OF(origin_fields), origin);
     record_write_text(out, "model/title", origin->title);
     for (size_t i = 0; i < origin->file_count; i++) {
@@ -76,6 +76,9 @@ void inputs_write_origin(record_writer *out, const model_origin *origin) {
         record_begin(out, "bound/", origin->bounds[i].name, sizeof ends);
         record_put(out, ends, sizeof ends);
     }
+}
+
+void inputs_write_data(record_writer *out, const model_origin *origin) {
     for (size_t i = 0; i < origin->datum_count; i++)
         write_datum(out, "data/", &origin->data[i]);
 }

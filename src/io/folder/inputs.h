@@ -5,8 +5,8 @@
 #include "io/folder/records.h"
 #include "target/origin.h"
 
-/* The model and its data. */
-void inputs_write_origin(record_writer *out, const model_origin *origin);
+void inputs_write_model(record_writer *out, const model_origin *origin);
+void inputs_write_data(record_writer *out, const model_origin *origin);
 
 /* The title and the data's values stay in `file`. */
 metro_status inputs_read_origin(const mapped_file *file, model_origin *origin, metro_error *error);

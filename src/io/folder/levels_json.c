@@ -8,7 +8,7 @@
 
 #include "base/arguments.h"
 #include "base/try.h"
-#include "io/disk.h"
+#include "io/folder/saved_run.h"
 #include "io/json/in.h"
 #include "io/json/out.h"
 #include "target/data.h"
@@ -116,7 +116,11 @@ static metro_status read_levels(levels_reader *r, const char *folder, metro_erro
     if (stat(path, &facts) != 0)
         return METRO_OK;
     TRY(check_is_file(&facts, path, error));
-    return json_read(path, take_event, r, error);
+    TRY(json_read(path, take_event, r, error));
+    saved_run finder = {.result.folder = folder};
+    metro_status status = saved_run_verify_levels(&finder, error);
+    saved_run_free(&finder);
+    return status;
 }
 
 metro_levels *metro_levels_of_folder(const char *path, metro_error *error) {

@@ -56,7 +56,7 @@ bool records_finish(record_writer *out, uint64_t *sum) {
     if (!out->cause && write_at(out->file, rest->chars, rest->length, out->flushed) < rest->length)
         out->cause = errno;
     text_free(rest);
-    free(out->sum);
+    checksum_free(out->sum);
     errno = out->cause;
     return !out->cause;
 }
@@ -82,6 +82,15 @@ void record_write_text(record_writer *out, const char *name, const char *chars) 
 
 void record_write_word(record_writer *out, const char *name, uint64_t word) {
     record_write(out, name, &word, sizeof word);
+}
+
+void records_end_head(record_writer *out) {
+    pad(out);
+    if (!out->sum)
+        return;
+    send(out, out->buffer.chars, out->buffer.length);
+    out->buffer.length = 0;
+    record_write_word(out, "head_checksum", checksum_so_far(out->sum));
 }
 
 void records_append(record_writer *out, const text *gathered) {
@@ -148,6 +157,13 @@ uint64_t records_checksum(const mapped_file *file) {
 
 bool records_are_whole(const mapped_file *file) {
     return checksum_of(file->bytes, file->size - WORD) == records_checksum(file);
+}
+
+bool records_head_is_whole(const mapped_file *file) {
+    record sum = record_find(file, "head_checksum");
+    return sum.name
+               ? checksum_of(file->bytes, (size_t)(sum.name - HEAD - file->bytes)) == word_of(sum)
+               : records_are_whole(file);
 }
 
 const char *records_next(const mapped_file *file, const char *prefix, record *at) {

@@ -29,6 +29,9 @@ void record_write(record_writer *out, const char *name, const void *bytes, size_
 void record_write_text(record_writer *out, const char *name, const char *chars); /* Unless NULL. */
 void record_write_word(record_writer *out, const char *name, uint64_t word);
 
+/* Ends the file's head, which is what readers of the draws use, with a checksum of its own. */
+void records_end_head(record_writer *out);
+
 /* Records that another writer has gathered. */
 void records_append(record_writer *out, const text *gathered);
 
@@ -60,6 +63,7 @@ metro_status records_open(mapped_file *file, const char *path, metro_error *erro
 /* The checksum at the end of an open file, and whether the rest has it. */
 uint64_t records_checksum(const mapped_file *file);
 bool records_are_whole(const mapped_file *file);
+bool records_head_is_whole(const mapped_file *file); /* A file with no head is checked whole. */
 
 /* Moves `at`, which starts as {0}, to the next record whose name begins with `prefix`, and gives
  * the rest of that name; or NULL after the last. */

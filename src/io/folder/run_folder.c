@@ -16,7 +16,6 @@
 #include "io/claim.h"
 
 enum { FILE_MODE = 0666, FOLDER_MODE = 0777, OWN_FILE = O_RDWR | O_CLOEXEC | O_NOFOLLOW };
-static const char UNFINISHED_FILE[] = "unfinished.tmp";
 
 typedef struct made_file {
     struct made_file *previous;
@@ -121,6 +120,10 @@ metro_status run_folder_publish(run_folder *folder, metro_error *error) {
 
 const char *run_folder_path(const run_folder *folder) {
     return folder->place.path.chars;
+}
+
+int run_folder_descriptor(const run_folder *folder) {
+    return folder->place.descriptor;
 }
 
 static void sync_file(run_folder *folder, const char *name) {

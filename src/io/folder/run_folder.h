@@ -12,6 +12,8 @@ enum { RUN_FORMAT = 1, MOST_RUN_CHAINS = 1 << 16 };
 #define SUMMARY_FILE "summary.csv"
 #define INPUTS_FILE "inputs.bin"
 #define CHECKPOINT_FILE "checkpoint.bin"
+#define DENSITY_FILE "density.npy"
+#define UNFINISHED_FILE "unfinished.tmp" /* A file that is about to replace another. */
 
 typedef struct run_folder run_folder;
 
@@ -28,6 +30,7 @@ metro_status run_folder_lock(run_folder *folder, metro_error *error);
 void run_folder_unlock(run_folder *folder);
 
 const char *run_folder_path(const run_folder *folder);
+int run_folder_descriptor(const run_folder *folder);
 
 /* From now on the folder is worth the wait for the device: each file reaches that before it
  * replaces another, and the folder is never abandoned. */

@@ -1,6 +1,8 @@
 /* run.json, both ways. */
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/try.h"
@@ -13,7 +15,7 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts are saved as words");
 
 typedef struct member {
     const char *key;
-    enum { TEXT, INTEGER, REAL, FORMAT, STATUS, COLUMNS, BY_RUNG, BY_GAP } kind;
+    enum { TEXT, INTEGER, REAL, SUM, FORMAT, STATUS, COLUMNS, BY_RUNG, BY_GAP } kind;
     size_t offset;
 } member;
 
@@ -53,7 +55,17 @@ static const member members[] = {
     RESULT(round_trips, INTEGER),
     RESULT(log_normaliser, REAL),
     RESULT(log_normaliser_error, REAL),
+    {"checked_draws", INTEGER, offsetof(saved_run, checked.draws)},
+    {"draws_checksum", SUM, offsetof(saved_run, checked.sum)},
+    {"summary_checksum", SUM, offsetof(saved_run, result_sums[RESULT_SUMMARY])},
+    {"density_checksum", SUM, offsetof(saved_run, result_sums[RESULT_DENSITY])},
 };
+
+/* The last member is the checksum of all that comes before its name. */
+#define OWN_SUM "checksum"
+#define BEFORE_OWN_SUM ",\n  "
+static const member own_sum = {OWN_SUM, SUM, 0};
+enum { SUM_DIGITS = 16 };
 
 static bool is_of_tempering(const member *m) {
     return m->offset >= offsetof(saved_run, result.temperatures) &&
@@ -68,7 +80,9 @@ static const char *const statuses[] = {[METRO_RUNNING] = "running",
 
 static void write_member(json_out *out, const saved_run *run, const member *m) {
     const void *field = (const char *)run + m->offset;
+    char digits[SUM_DIGITS + 1];
     if ((m->kind == TEXT && !*(const char *const *)field) ||
+        (m->kind == SUM && !*(const uint64_t *)field) ||
         (is_of_tempering(m) && !run->result.temperatures))
         return;
     json_text(out, m->key);
@@ -76,6 +90,10 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     case TEXT: json_text(out, *(const char *const *)field); break;
     case INTEGER: json_integer(out, *(const uint64_t *)field); break;
     case REAL: json_real(out, *(const double *)field); break;
+    case SUM:
+        format_into(digits, sizeof digits, "%016" PRIx64, *(const uint64_t *)field);
+        json_text(out, digits);
+        break;
     case FORMAT: json_integer(out, RUN_FORMAT); break;
     case STATUS: json_text(out, statuses[run->result.outcome]); break;
     case BY_RUNG:
@@ -93,13 +111,20 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     }
 }
 
+/* Leaves the object open, and gives the checksum that is to end it. */
+static uint64_t write_members(json_out *out, const saved_run *run) {
+    json_start(out, true);
+    json_bracket(out, '{');
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        write_member(out, run, &members[i]);
+    text_format(&out->written, BEFORE_OWN_SUM);
+    return out->written.failed ? 0 : checksum_of(out->written.chars, out->written.length);
+}
+
 char *run_record_text(const saved_run *run, metro_error *error) {
     json_out out;
-    json_start(&out, true);
-    json_bracket(&out, '{');
-    for (size_t i = 0; i < COUNT_OF(members); i++)
-        write_member(&out, run, &members[i]);
-    json_bracket(&out, '}');
+    uint64_t sum = write_members(&out, run);
+    text_format(&out.written, "\"" OWN_SUM "\": \"%016" PRIx64 "\"\n}", sum);
     return json_finish(&out, error);
 }
 
@@ -108,6 +133,7 @@ typedef struct reading {
     const member *current;
     size_t filled; /* Of its array. */
     double format;
+    uint64_t own_sum;
     const char *status;
     LIST(const char *) names;
 } reading;
@@ -132,13 +158,23 @@ static uint64_t whole_number(const json_event *event) {
     return digits == event->length ? number : (uint64_t)fmin(fmax(event->number, 0), 1e18);
 }
 
+static uint64_t hexadecimal(const json_event *event) {
+    char digits[SUM_DIGITS + 1];
+    format_into(digits, sizeof digits, "%.*s", quoted_length(event->chars, event->length),
+                event->chars);
+    return strtoull(digits, NULL, 16);
+}
+
 static metro_status take_value(reading *r, const json_event *event, metro_error *error) {
     const member *m = r->current;
     void *field = m->kind == STATUS   ? (void *)&r->status
                   : m->kind == FORMAT ? (void *)&r->format
+                  : m == &own_sum     ? (void *)&r->own_sum
                                       : (char *)r->run + m->offset;
     if (event->kind == JSON_NUMBER && m->kind == INTEGER)
         *(uint64_t *)field = whole_number(event);
+    else if (event->kind == JSON_TEXT && m->kind == SUM)
+        *(uint64_t *)field = hexadecimal(event);
     else if (event->kind == JSON_NUMBER && (m->kind == REAL || m->kind == FORMAT))
         *(double *)field = event->number;
     else if (event->kind == JSON_TEXT && (m->kind == TEXT || m->kind == STATUS) &&
@@ -150,7 +186,8 @@ static metro_status take_value(reading *r, const json_event *event, metro_error 
 static metro_status take_event(void *context, const json_event *event, metro_error *error) {
     reading *r = context;
     if (event->depth == 1 && event->kind == JSON_KEY) {
-        r->current = NULL;
+        r->current = json_is_key(event, OWN_SUM) ? &own_sum : NULL;
+        r->run->has_checksum |= r->current != NULL;
         r->filled = 0;
         for (size_t i = 0; i < COUNT_OF(members); i++)
             r->current = json_is_key(event, members[i].key) ? &members[i] : r->current;
@@ -165,6 +202,28 @@ static metro_status take_event(void *context, const json_event *event, metro_err
     return METRO_OK;
 }
 
+/* A file that a tool has laid out anew, or added members to, still says what the run wrote. */
+static metro_status check_own_sum(const saved_run *run, uint64_t sum, metro_error *error) {
+    const text *bytes = &run->record;
+    size_t last = strlen("\"" OWN_SUM "\": \"\"\n}\n") + SUM_DIGITS;
+    if (bytes->length > last && checksum_of(bytes->chars, bytes->length - last) == sum)
+        return METRO_OK;
+    json_out out;
+    bool is_same = write_members(&out, run) == sum;
+    char *again = json_finish(&out, error);
+    if (!again)
+        return METRO_ERROR_MEMORY;
+    free(again);
+    return is_same ? METRO_OK : saved_run_fail(run, RECORD_FILE, "its checksum is wrong", error);
+}
+
+static metro_status parse(reading *r, const char *path, metro_error *error) {
+    source file;
+    metro_status status = source_read(&file, path, error);
+    r->run->record = file.bytes;
+    return status ? status : json_parse(&file, false, take_event, r, error);
+}
+
 metro_status run_record_read(saved_run *run, const char *path, metro_error *error) {
     reading r = {.run = run, .format = NAN};
     metro_result *result = &run->result;
@@ -172,7 +231,7 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
     result->step_size = result->acceptance = result->thermalisation = NAN;
     result->log_normaliser = result->log_normaliser_error = NAN;
     result->draws = SIZE_MAX;
-    TRY(json_read(path, take_event, &r, error));
+    TRY(parse(&r, path, error));
     if (isnan(r.format))
         return fail(error, METRO_ERROR_DATA, "%s: there is no \"format\"", path);
     if (r.format != RUN_FORMAT)
@@ -190,7 +249,7 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
     result->column_count = (size_t)r.names.count;
     for (result->outcome = 0; r.status && result->outcome < COUNT_OF(statuses); result->outcome++) {
         if (strcmp(r.status, statuses[result->outcome]) == 0)
-            return METRO_OK;
+            return run->has_checksum ? check_own_sum(run, r.own_sum, error) : METRO_OK;
     }
     return fail(error, METRO_ERROR_DATA, "%s: \"status\" is missing or unknown", path);
 }

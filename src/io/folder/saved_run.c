@@ -9,6 +9,8 @@
 #include "io/folder/run_folder.h"
 #include "io/npy.h"
 
+enum { MOST_ATTEMPTS = 4 };
+
 const char *saved_run_file(saved_run *run, const char *name) {
     return arena_format(&run->memory, "%s/%s", run->result.folder, name);
 }
@@ -25,6 +27,18 @@ static metro_status find_file(saved_run *run, const char *name, const char **pat
                      : METRO_ERROR_FILE;
     }
     return check_is_file(&facts, *path, error);
+}
+
+bool saved_run_has(saved_run *run, const char *name) {
+    const char *path = saved_run_file(run, name);
+    return !path || access(path, F_OK) == 0;
+}
+
+metro_status saved_run_map(saved_run *run, const char *name, mapped_file *mapping,
+                           metro_error *error) {
+    const char *path;
+    TRY(find_file(run, name, &path, error));
+    return map_file(mapping, path, error);
 }
 
 /* A live run's header may count draws that came after the size was taken, so the header is copied
@@ -61,15 +75,16 @@ static metro_status check_shape(saved_run *run, metro_error *error) {
                 said->column_count);
 }
 
-static metro_status open_records(saved_run *run, const char *name, mapped_file *file,
-                                 metro_error *error) {
+metro_status saved_run_open_records(saved_run *run, const char *name, mapped_file *file,
+                                    metro_error *error) {
+    if (file->bytes)
+        return METRO_OK;
     const char *path;
     TRY(find_file(run, name, &path, error));
-    return file->bytes ? METRO_OK : records_open(file, path, error);
+    return records_open(file, path, error);
 }
 
-static metro_status read_model(saved_run *run, metro_error *error) {
-    TRY(open_records(run, INPUTS_FILE, &run->inputs_file, error));
+metro_status saved_run_read_model(saved_run *run, metro_error *error) {
     if (run->has_model)
         return METRO_OK;
     metro_status status = inputs_read_origin(&run->inputs_file, &run->model, error);
@@ -81,20 +96,16 @@ static metro_status read_model(saved_run *run, metro_error *error) {
     return status;
 }
 
-/* The draws can be used without these files, so a fault in them waits for saved_run_verify. */
-static metro_status read_extras(saved_run *run, metro_error *error) {
-    if (read_model(run, NULL) == METRO_ERROR_MEMORY ||
-        open_records(run, CHECKPOINT_FILE, &run->checkpoint_file, NULL) == METRO_ERROR_MEMORY)
-        return fail_memory(error);
+static void find_trail(saved_run *run) {
     record trail = record_find(&run->checkpoint_file, "trail");
     size_t chains = record_word(&run->checkpoint_file, "trail_chains");
     if (chains && chains <= run->draws.chains)
         run->trail = (draws_view){trail.bytes, trail.size / sizeof(double[TRAIL_COLUMNS]) / chains,
                                   chains, TRAIL_COLUMNS, NULL};
-    return METRO_OK;
 }
 
-metro_status saved_run_read(saved_run *run, const char *path, metro_error *error) {
+/* The draws come last, so that those of a live run include all that the other files count. */
+metro_status saved_run_open(saved_run *run, const char *path, metro_error *error) {
     *run = (saved_run){0};
     metro_result *result = &run->result;
     if (!(result->folder = arena_string(&run->memory, path, strlen(path))))
@@ -110,75 +121,53 @@ metro_status saved_run_read(saved_run *run, const char *path, metro_error *error
     if (!run->finished || !result->verdict)
         result->verdict =
             run->finished ? "" : "The run has not finished: it is still going, or was killed.";
+    if (saved_run_open_records(run, CHECKPOINT_FILE, &run->checkpoint_file, NULL) ==
+        METRO_ERROR_MEMORY)
+        return fail_memory(error);
     TRY(saved_run_array(run, DRAWS_FILE, &run->draws_file, &run->draws, error));
-    TRY(check_shape(run, error));
-    return read_extras(run, error);
+    return check_shape(run, error);
 }
 
-metro_status saved_run_fail(saved_run *run, const char *name, const char *why, metro_error *error) {
-    return fail(error, METRO_ERROR_DATA, "%s/%s has been changed or damaged: %s",
-                run->result.folder, name, why);
-}
-
-static metro_status verify_records(saved_run *run, const char *name, mapped_file *file,
-                                   metro_error *error) {
-    TRY(open_records(run, name, file, error));
-    return records_are_whole(file) ? METRO_OK
-                                   : saved_run_fail(run, name, "its checksum is wrong", error);
-}
-
-static metro_status verify_file(saved_run *run, const char *name, uint64_t sum,
-                                metro_error *error) {
-    const char *path;
+/* Files that were read at different moments of a live run may disagree, though none is damaged. */
+static bool may_be_live(saved_run *run) {
     mapped_file now = {0};
-    TRY(find_file(run, name, &path, error));
-    TRY(map_file(&now, path, error));
-    bool same = checksum_of(now.size ? now.bytes : "", now.size) == sum;
+    bool is_live = run->names && !saved_run_map(run, RECORD_FILE, &now, NULL) &&
+                   (!run->finished || now.size != run->record.length ||
+                    memcmp(now.bytes, run->record.chars, now.size) != 0);
     unmap_file(&now);
-    return same ? METRO_OK : saved_run_fail(run, name, "it is not what the run began with", error);
+    return is_live;
 }
 
-static metro_status verify_files(saved_run *run, metro_error *error) {
-    const model_origin *model = &run->model;
-    for (size_t i = 0; i < model->file_count; i++) {
-        const model_file *file = &model->files[i];
-        TRY(verify_file(run, file->name, checksum_of(file->chars, file->length), error));
+static metro_status read_checked(saved_run *run, const char *path, bool with_model,
+                                 metro_error *error) {
+    for (int attempt = 1;; attempt++) {
+        metro_status status = saved_run_open(run, path, error);
+        if (!status)
+            status = saved_run_inspect(run, with_model, error);
+        bool disagrees = status == METRO_ERROR_DATA || (!status && run->damage.length);
+        if (!disagrees || attempt == MOST_ATTEMPTS || !may_be_live(run))
+            return status;
+        saved_run_free(run);
     }
-    const char *name;
-    for (record at = {0}; (name = records_next(&run->inputs_file, "checksum/", &at));)
-        TRY(verify_file(run, name, word_of(at), error));
+}
+
+metro_status saved_run_read(saved_run *run, const char *path, metro_error *error) {
+    TRY(read_checked(run, path, true, error));
+    find_trail(run);
     return METRO_OK;
 }
 
-static bool has_file(saved_run *run, const char *name) {
-    const char *path = saved_run_file(run, name);
-    return !path || access(path, F_OK) == 0;
-}
-
-metro_status saved_run_verify(saved_run *run, metro_error *error) {
-    if (!has_file(run, INPUTS_FILE))
-        return fail(error, METRO_ERROR_FILE,
-                    "'%s' has no " INPUTS_FILE ", which holds the model and the options, so its "
-                    "draws can be read but the run cannot go on",
-                    run->result.folder);
-    TRY(verify_records(run, INPUTS_FILE, &run->inputs_file, error));
-    TRY(read_model(run, error));
-    if (record_word(&run->inputs_file, "option/seed") != run->result.seed)
-        return saved_run_fail(run, RECORD_FILE, "its seed is not that of " INPUTS_FILE, error);
-    TRY(verify_files(run, error));
-    if (!run->checkpoint && !has_file(run, CHECKPOINT_FILE))
-        return METRO_OK;
-    TRY(verify_records(run, CHECKPOINT_FILE, &run->checkpoint_file, error));
-    if (record_word(&run->checkpoint_file, "inputs_checksum") !=
-        records_checksum(&run->inputs_file))
-        return saved_run_fail(run, CHECKPOINT_FILE, "it belongs to another " INPUTS_FILE, error);
-    return METRO_OK;
+metro_status saved_run_read_draws(saved_run *run, const char *path, metro_error *error) {
+    return read_checked(run, path, false, error);
 }
 
 void saved_run_free(saved_run *run) {
     unmap_file(&run->draws_file);
     unmap_file(&run->inputs_file);
     unmap_file(&run->checkpoint_file);
+    checksum_free(run->sum_at_checkpoint);
+    text_free(&run->damage);
+    text_free(&run->record);
     arena_free(&run->model.memory);
     arena_free(&run->memory);
 }

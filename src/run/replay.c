@@ -1,0 +1,67 @@
+/* A folder may hold draws that came after its last checkpoint. The run goes on from the checkpoint,
+ * and so passes through them again. They stay in the folder and in the result all the while, and
+ * each takes the place of the draw that is made for it. If the two differ, as on another build,
+ * each chain is two stretches that branch from the checkpoint, and both are samples of the target.
+ */
+#include <string.h>
+
+#include "run/run.h"
+
+void replay_fix_saved(metro_run *run, size_t draws) {
+    run->replay.fixed = draws > run->replay.fixed ? draws : run->replay.fixed;
+}
+
+static bool meet_saved(const metro_run *run, const draw_store *store, size_t draw) {
+    size_t size = store_draw_size(store);
+    if (draw >= store->saved.all.draws)
+        return false;
+    draws_passing(store->saved.all, draw);
+    const double *saved = store->saved.all.values + draw * size;
+    bool differs = memcmp(store_recent(store, draw), saved, size * sizeof *saved) != 0;
+    if (differs && draw < run->replay.fixed)
+        memcpy(store_recent(store, draw), saved, size * sizeof *saved);
+    return differs;
+}
+
+void replay_meet_draw(metro_run *run) {
+    size_t draw = run->store.count;
+    bool differs = meet_saved(run, &run->store, draw);
+    differs |= meet_saved(run, &run->chosen, draw);
+    *(draw < run->replay.fixed ? &run->replay.kept : &run->replay.mended) += differs;
+}
+
+void replay_put_off_ending(metro_run *run) {
+    const draw_store *shown = shown_store(run);
+    if (!run_is_finished(run) || !store_is_behind(shown))
+        return;
+    run->ending = ENDED_NOT_YET;
+    run->next_check = shown->saved.all.draws;
+    run->most_draws = run->most_draws > run->next_check ? run->most_draws : run->next_check;
+}
+
+void replay_add_notes(metro_run *run) {
+    if (run->replay.kept)
+        text_format(&run->notes,
+                    "%zu draws in each chain were saved after a checkpoint, and kept, though the "
+                    "run that went on from it made others.\n",
+                    run->replay.kept);
+    if (run->replay.mended)
+        text_format(&run->notes,
+                    "%zu of the draws in " DRAWS_FILE " after its last checksum had been changed "
+                    "or damaged, and were made again.\n",
+                    run->replay.mended);
+}
+
+metro_status replay_give_verdict(metro_run *run, metro_error *error) {
+    bool is_interrupted = run->ending == ENDED_BY_INTERRUPT;
+    text_free(&run->verdict);
+    text_format(
+        &run->verdict,
+        "%s before the chains had caught up with the %zu saved draws in each, which are all "
+        "kept but not judged.",
+        is_interrupted ? "Interrupted" : "Not converged: the time ran out",
+        shown_store(run)->saved.all.draws);
+    run->result.outcome = is_interrupted ? METRO_INTERRUPTED : METRO_NOT_CONVERGED;
+    result_update(run);
+    return run->verdict.failed ? fail_memory(error) : METRO_OK;
+}
