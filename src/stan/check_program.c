@@ -1,26 +1,56 @@
 #include "stan/checker.h"
 #include "stan/parser.h"
 
-static bool breaks_out(stan_stmts statements) {
-    for (int i = 0; i < statements.count; i++) {
-        const stan_stmt *s = statements.at[i];
-        if (s->kind == STAN_BREAK || (s->kind != STAN_FOR && s->kind != STAN_WHILE &&
-                                      (breaks_out(s->body) || breaks_out(s->otherwise))))
-            return true;
-    }
-    return false;
+/* The ways in which statements can end, other than by a return, a rejection or a new pass. */
+enum { GOES_ON = 1, BREAKS = 2 };
+
+static int endings_of(stan_stmts statements, bool trusts_loops);
+
+/* Like stanc, we trust a loop to have a pass that runs to the end of its body. */
+static int endings_of_loop(const stan_stmt *loop, bool trusts_loops) {
+    int endings = endings_of(loop->body, trusts_loops);
+    bool is_endless = loop->kind == STAN_WHILE && loop->args.at[0]->number != 0;
+    bool can_be_left = !is_endless && (!trusts_loops || (endings & GOES_ON));
+    return can_be_left || (endings & BREAKS) ? GOES_ON : 0;
 }
 
-static bool always_returns(stan_stmts statements) {
-    for (int i = 0; i < statements.count; i++) {
-        const stan_stmt *s = statements.at[i];
-        if (s->kind == STAN_RETURN || s->kind == STAN_REJECT || s->kind == STAN_FATAL_ERROR ||
-            (s->kind == STAN_BLOCK && always_returns(s->body)) ||
-            (s->kind == STAN_IF && always_returns(s->body) && always_returns(s->otherwise)) ||
-            (s->kind == STAN_WHILE && s->args.at[0]->number != 0 && !breaks_out(s->body)))
-            return true;
+static int endings_of_one(const stan_stmt *s, bool trusts_loops) {
+    switch (s->kind) {
+    case STAN_RETURN:
+    case STAN_CONTINUE:
+    case STAN_REJECT:
+    case STAN_FATAL_ERROR: return 0;
+    case STAN_BREAK: return BREAKS;
+    case STAN_BLOCK: return endings_of(s->body, trusts_loops);
+    case STAN_IF: return endings_of(s->body, trusts_loops) | endings_of(s->otherwise, trusts_loops);
+    case STAN_FOR:
+    case STAN_WHILE: return endings_of_loop(s, trusts_loops);
+    default: return GOES_ON;
     }
-    return false;
+}
+
+static int endings_of(stan_stmts statements, bool trusts_loops) {
+    int endings = GOES_ON;
+    for (int i = 0; i < statements.count && (endings & GOES_ON); i++)
+        endings = (endings & ~GOES_ON) | endings_of_one(statements.at[i], trusts_loops);
+    return endings;
+}
+
+/* Where that trust is misplaced, the run ends. */
+static void check_ending(compilation *c, stan_function *function) {
+    const char *name = function->name->text;
+    if (endings_of(function->body, true) & GOES_ON) {
+        report(c, function->where, "'%s' can reach its end without returning a value", name);
+    } else if (endings_of(function->body, false) & GOES_ON) {
+        stan_stmt *fault = ARENA_NEW(&c->pool, stan_stmt);
+        stan_expr *message = new_expr(c, STAN_LITERAL, function->where);
+        message->type.base = STAN_STRING;
+        message->string =
+            arena_format(&c->pool, "'%s' has reached its end without returning a value", name);
+        *fault = (stan_stmt){.kind = STAN_FATAL_ERROR, .where = function->where};
+        LIST_PUSH(&c->pool, fault->args, message);
+        LIST_PUSH(&c->pool, function->body, fault);
+    }
 }
 
 static void check_function(stan_program *program, stan_function *function) {
@@ -35,9 +65,8 @@ static void check_function(stan_program *program, stan_function *function) {
     }
     check_scope(&k, function->body);
     leave_scope(&k, 0);
-    if (function->result.base != STAN_VOID && !always_returns(function->body) && !program->has_gaps)
-        report(k.c, function->where, "'%s' can reach its end without returning a value",
-               function->name->text);
+    if (function->result.base != STAN_VOID && !program->has_gaps)
+        check_ending(k.c, function);
     function->is_checked = true;
 }
 
