@@ -12,9 +12,10 @@ typedef enum value_type { TYPE_VOID, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_PRODUC
     X(ADD, 2, VOID)                                                                                \
     X(SUB, 2, VOID)                                                                                \
     X(MUL, 2, VOID)                                                                                \
-    X(DETACH, 1, REAL)  /* The same value, with no derivative. */                                  \
-    X(TANGENT, 1, REAL) /* 0, with the derivative of its argument. */                              \
-    X(ROUNDED, 1, REAL) /* The same value, which no later sum may fuse with. */                    \
+    X(DETACH, 1, REAL)    /* The same value, with no derivative. */                                \
+    X(TANGENT, 1, REAL)   /* 0, with the derivative of its argument. */                            \
+    X(ROUNDED, 1, REAL)   /* The same value, which no later sum may fuse with. */                  \
+    X(DROPPABLE, 1, REAL) /* 0 if it is a constant. `partner` is around the density's call. */     \
     X(SQUARE, 1, REAL)                                                                             \
     X(ABS, 1, VOID)                                                                                \
     X(GREATER, 2, VOID) /* a > b ? a : b */                                                        \

@@ -115,8 +115,11 @@ static array_expr *output_block(translator *t, stan_block which, array_expr *off
     return offset;
 }
 
+/* As in Stan, nothing is a parameter here, so `~` adds nothing to what target() gives. */
 static void translate_write(translator *t) {
+    t->drops_constants = true;
     translate_parameters(t);
+    t->drops_constants = false;
     array_expr *offset = output_block(t, BLOCK_PARAMETERS, array_int(&t->b, 0));
     offset = output_block(t, BLOCK_TRANSFORMED_PARAMETERS, offset);
     translate_checked_block(t, BLOCK_GENERATED_QUANTITIES);

@@ -20,11 +20,28 @@ expr_list translate_sizes(translator *t, const stan_variable *variable) {
     return sizes;
 }
 
+static bool is_written_as_zero(const stan_expr *size, bool or_as_a_choice) {
+    if (size->kind == STAN_CONDITIONAL && or_as_a_choice)
+        return is_written_as_zero(size->args.at[1], true) ||
+               is_written_as_zero(size->args.at[2], true);
+    return size->kind == STAN_LITERAL && size->number == 0;
+}
+
+/* Stan lets an empty container take a value of any size. Sizes that may change cost time, so that
+ * is kept to those whose text says 0. What a run saves has fixed sizes in Stan too. */
+static bool may_resize(const stan_variable *variable) {
+    bool is_empty = false;
+    for (int d = 0; d < variable->sizes.count; d++)
+        is_empty |= is_written_as_zero(variable->sizes.at[d], !variable->assignment_count);
+    return is_empty && !(variable->is_top_level && variable->block >= BLOCK_PARAMETERS);
+}
+
 /* A library function's local is a parameter only if its value is, so that constants can be told. */
 static void translate_declaration(translator *t, const stan_variable *variable) {
     expr_list sizes = translate_sizes(t, variable);
     array_expr *value = variable->initial ? translate_expr(t, variable->initial) : NULL;
     array_variable *made = new_variable(t, variable);
+    made->may_resize = may_resize(variable);
     if (value && in_library(variable->where) && !variable->assignment_count)
         made->on_parameter = value->on_parameter;
     array_stmt *statement =
@@ -110,8 +127,8 @@ static void translate_for(translator *t, const stan_stmt *loop) {
     t->b.into = outer;
 }
 
-static void add_to_target(array_builder *b, array_expr *increment) {
-    array_statement(b, STMT_TARGET, array_as(b, TYPE_REAL, array_sum(b, increment)));
+static array_stmt *add_to_target(array_builder *b, array_expr *increment) {
+    return array_statement(b, STMT_TARGET, array_as(b, TYPE_REAL, array_sum(b, increment)));
 }
 
 static void translate_statement(translator *t, const stan_stmt *statement) {
@@ -124,7 +141,8 @@ static void translate_statement(translator *t, const stan_stmt *statement) {
     case STAN_ASSIGN: translate_assignment(t, statement); break;
     case STAN_TARGET:
     case STAN_JACOBIAN:
-        add_to_target(b, translate_expr(t, statement->args.at[0]));
+        add_to_target(b, translate_expr(t, statement->args.at[0]))->is_jacobian =
+            statement->kind == STAN_JACOBIAN;
         if (statement->range_check)
             add_to_target(b, MAP(b, NEG, total_log_mass(t, statement)));
         break;

@@ -274,9 +274,9 @@ PROGRAMS = {
     ),
     "a local counts as a parameter, whatever it holds": (
         "",
-        """real s = 2; if (x[1] > 0) x[2] ~ normal(0, s); else x[2] ~ normal(0, 2);
+        """real s = 2; x[1] ~ normal(0, s); x[2] ~ normal(0, 2);
            d ~ normal(0, 1);""",
-        lambda x: -(x[1] ** 2) / 8 - (x[0] > 0) * math.log(2),
+        lambda x: -(x[0] ** 2 + x[1] ** 2) / 8 - math.log(2),
     ),
     "a rejection spares the other lanes": (
         "",

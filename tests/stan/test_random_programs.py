@@ -124,8 +124,9 @@ class Writer:
         other = self.random.choice(["x", *self.vectors])
         scale, spread = f"(2 + sin({stan}))", f"(2 + np.sin({python}))"
         if self.random.random() < 0.5:
-            return f"d[:{last}] ~ normal({other}[:{last}], {scale} + 0 * a);", [
-                f"target -= (((d - {other})[:{end}] / {spread}) ** 2 / 2 + np.log({spread})).sum()"
+            return f"target += normal_lpdf(d[:{last}] | {other}[:{last}], {scale} + 0 * a);", [
+                f"target -= (((d - {other})[:{end}] / {spread}) ** 2 / 2"
+                f" + np.log({spread} * np.sqrt(2 * np.pi))).sum()"
             ]
         return f"target += bernoulli_logit_lpmf(1 | {scale} * (M * sin({other})));", [
             f"target -= np.log(1 + np.exp(-{spread} * (M @ np.sin({other})))).sum()"

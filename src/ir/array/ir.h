@@ -20,6 +20,7 @@ typedef struct array_variable {
     int rank;
     bool on_parameter; /* By the source language's rules, which decide what counts as a constant. */
     bool is_reassigned; /* It is written after its declaration. */
+    bool may_resize;    /* While it has no elements, it takes a value of any size. */
     int global; /* From 1: where its value is kept, with its sizes after it. 0 for a local. */
 } array_variable;
 
@@ -97,6 +98,7 @@ struct array_stmt {
     stmt_list body, otherwise;
     int number;
     fault_site site;
+    bool is_jacobian; /* A STMT_TARGET that only the density runs. */
     bool limit_moves; /* A STMT_FOR whose body may change args[1]. */
 };
 
@@ -180,7 +182,7 @@ void array_assign(array_builder *b, stmt_kind kind, array_expr *destination, arr
 
 bool array_is_truth_value(const array_expr *value);
 
-/* drop_constants.c: removes from a log density's result the terms that no parameter enters. */
+/* drop_constants.c: marks in a log density's result the terms that no parameter enters. */
 void drop_constant_terms(array_builder *b, array_function *density);
 
 #endif

@@ -20,6 +20,14 @@ void remove_dead_code(module *m);
 void find_varying(module *m, bool calls_vary);
 bool can_run_in_lock_step(const module *m);
 
+/* constant_terms.c: settles each OP_DROPPABLE, before any other pass. The second is for code that
+ * is not the log density. */
+void drop_true_constants(module *m);
+void drop_all_droppable(module *m);
+
+/* nan_checks.c. After simplify. */
+void remove_needless_nan_checks(module *m);
+
 /* activity.c: fills in `activity`. */
 void find_active(module *m);
 

@@ -33,6 +33,8 @@ static int needed_of_argument(const instr *i, int k) {
     case OP_LE:
     case OP_EQ:
     case OP_NE:
+        if (i->args.at[0] == i->args.at[1])
+            return INEXACT; /* A test for NaN. */
         return ir_equals(i->args.at[0], 0) || ir_equals(i->args.at[1], 0) ? EXACT_SIGN
                                                                           : EXACT_VALUE;
     case OP_pow: /* A negative number has only whole powers. */

@@ -147,6 +147,8 @@ tensor *lower_call(lowering *l, const array_function *function, tensor_list args
     origin outer = l->origin;
     if (function->is_library && !l->origin.function)
         l->origin.function = function->name;
+    if (function->is_library && !l->origin.caller)
+        l->origin.caller = l->b.block;
     tensor *result = (function->is_called ? real_call : inline_call)(l, function, args);
     l->origin = outer;
     return result;

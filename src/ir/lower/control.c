@@ -121,7 +121,10 @@ static instr *lower_statement(lowering *l, const array_stmt *statement) {
     case STMT_DESCRIBE: lower_description(l, statement); break;
     case STMT_ASSIGN:
     case STMT_ADD_TO: lower_assignment(l, statement); break;
-    case STMT_TARGET: ir_target(&l->b, lower_scalar(l, statement->value), 1); break;
+    case STMT_TARGET:
+        if (l->is_density || !statement->is_jacobian)
+            ir_target(&l->b, lower_scalar(l, statement->value), 1);
+        break;
     case STMT_OUTPUT: lower_output(l, statement); break;
     case STMT_PRINT:
         ir_effect(&l->b, OP_PRINT, statement->value ? lower_scalar(l, statement->value) : NULL)
@@ -164,39 +167,17 @@ void lower_statements(lowering *l, stmt_list statements) {
         }
         l->origin = outer;
     }
+    for (int k = 0; k < statements.count; k++) {
+        if (statements.at[k]->kind == STMT_DECLARE)
+            close_declaration(l, statements.at[k]);
+    }
     c->depth = outside;
     l->b = after;
 }
 
-/* A program that reads the log density so far adds it up in a cell. */
-static void keep_running_target(module *m) {
-    bool is_read = false, is_shared = false;
-    EACH_INSTR(i, m) {
-        is_read |= i->op == OP_READ_TARGET;
-        is_shared |=
-            (i->op == OP_READ_TARGET || i->op == OP_TARGET) && i->block->function != m->entry;
-    }
-    if (!is_read)
-        return;
-    if (is_shared)
-        report_and_stop(
-            m->c, (place){0},
-            "'target()' cannot be used together with a recursive or very large _lp function");
-    builder b = ir_before(m, ir_first(m));
-    slot *total = ir_cell(&b, ir_real(&b, 0));
-    EACH_INSTR_SAFE(i, m) {
-        b = ir_before(m, i);
-        if (i->op == OP_READ_TARGET)
-            ir_replace(i, ir_load(&b, total, NULL));
-        if (i->op == OP_TARGET)
-            ir_replace(i, ir_write(&b, OP_ADD_TO, total, i->args.at[0], NULL));
-    }
-    b = ir_at_end(m, m->entry->body);
-    ir_target(&b, ir_load(&b, total, NULL), 1);
-}
-
 void lower_to_loops(module *m, const array_program *program, const stmt_list *body) {
-    lowering *l = &(lowering){.m = m, .is_setup = body == &program->setup};
+    lowering *l = &(lowering){
+        .m = m, .is_setup = body == &program->setup, .is_density = body == &program->density};
     l->b = ir_at_end(m, ir_new_function(m)->body);
     l->bindings = ARENA_ARRAY(m->pool, tensor *, program->variable_count);
     l->callees = ARENA_ARRAY(m->pool, ir_function *, program->function_count);

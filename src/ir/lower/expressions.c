@@ -35,6 +35,8 @@ instr *apply_map(lowering *l, const array_expr *expr, instr **args) {
         add_check(l, truth_of(l, args[1]), (fault_site){.message = "an integer is divided by zero"},
                   0, NULL);
     instr *result = ir_apply(&l->b, op, args);
+    if (op == OP_DROPPABLE && l->origin.caller)
+        result->partner = l->origin.caller->owner;
     return result->type == TYPE_BOOL ? IR(&l->b, FROM_BOOL, result) : result;
 }
 

@@ -14,6 +14,7 @@ typedef LIST(tensor *) tensor_list;
 typedef struct origin {
     place where;
     const char *function;
+    block *caller; /* Where the library was entered, or NULL. */
 } origin;
 
 typedef enum tensor_kind { TENSOR_SCALAR, TENSOR_VIEW, TENSOR_MAP, TENSOR_PRODUCT } tensor_kind;
@@ -38,7 +39,8 @@ struct tensor {
     /* A view, or with no offset a cell. Indexes count from 0 here. */
     slot *storage;
     instr *offset;
-    bool is_frozen; /* Its storage is never written again. */
+    bool is_frozen;    /* Its storage is never written again. */
+    slot **size_cells; /* Of a variable that an assignment may resize. */
 
     /* An EXPR_MAP or a mapped call, or the two factors of a product. */
     const array_expr *expr;
@@ -55,7 +57,7 @@ typedef struct exit_scope {
 struct lowering {
     module *m;
     builder b;
-    bool is_setup;
+    bool is_setup, is_density;
     origin origin;
     tensor **bindings;     /* By variable id. */
     ir_function **callees; /* By function id. */
@@ -133,10 +135,16 @@ tensor *take_result(lowering *l, const exit_scope *scope, int rank);
 void lower_statements(lowering *l, stmt_list statements);
 bool may_return(const array_stmt *statement);
 
+/* running_target.c: after all else. */
+
+void keep_running_target(module *m);
+
 /* variables.c */
 
 tensor *binding_of(lowering *l, const array_variable *variable);
 void lower_declaration(lowering *l, const array_stmt *statement);
+/* At the end of the block in which the statement has declared its variable. */
+void close_declaration(lowering *l, const array_stmt *statement);
 void lower_assignment(lowering *l, const array_stmt *statement);
 void lower_output(lowering *l, const array_stmt *statement);
 void lower_description(lowering *l, const array_stmt *statement);

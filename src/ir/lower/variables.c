@@ -45,10 +45,20 @@ static tensor *allocate(lowering *l, const array_variable *variable, instr *cons
     return storage;
 }
 
+static tensor *view_as_sized_now(lowering *l, const tensor *resizable) {
+    instr *sizes[MAX_RANK];
+    for (int d = 0; d < resizable->rank; d++)
+        sizes[d] = ir_load(&l->b, resizable->size_cells[d], NULL);
+    tensor *view = dense_view(l, resizable->storage, ir_int(&l->b, 0), resizable->rank, sizes);
+    view->name = resizable->name;
+    return view;
+}
+
 /* Outside set-up a global is opened on first use, at the top, where all later code can see it. */
 tensor *binding_of(lowering *l, const array_variable *variable) {
-    if (l->bindings[variable->id])
-        return l->bindings[variable->id];
+    tensor *bound = l->bindings[variable->id];
+    if (bound)
+        return bound->size_cells ? view_as_sized_now(l, bound) : bound;
     instr *sizes[MAX_RANK];
     builder resume = l->b;
     l->b = ir_before(l->m, l->globals_end);
@@ -91,9 +101,19 @@ static tensor *read_from_host(lowering *l, const array_stmt *statement, instr *c
     return variable->rank ? storage : allocate(l, variable, NULL, element_of(l, storage, NULL));
 }
 
+static instr *is_empty(lowering *l, int rank, instr *const *sizes) {
+    return IR(&l->b, EQ, count_of(l, rank, sizes), ir_int(&l->b, 0));
+}
+
 static tensor *initialise(lowering *l, const array_stmt *statement, instr **sizes) {
     const array_variable *variable = statement->variable;
     tensor *value = lower_expr(l, statement->value);
+    if (variable->may_resize) {
+        instr *is_free = is_empty(l, value->rank, sizes);
+        for (int d = 0; d < value->rank; d++)
+            sizes[d] = IR(&l->b, SELECT, is_free, value->axes[d].size, sizes[d]);
+        check_size(l, "an array here", value->rank, sizes);
+    }
     if (statement->args.count)
         check_fit(l, variable->name, sizes, value);
     else
@@ -107,6 +127,50 @@ static tensor *initialise(lowering *l, const array_stmt *statement, instr **size
     return storage;
 }
 
+/* Gives a variable that is still empty the sizes of this value, and room for it. */
+static void resize(lowering *l, const tensor *resizable, const tensor *value) {
+    instr *sizes[MAX_RANK];
+    sizes_of(view_as_sized_now(l, resizable), sizes);
+    ir_open(&l->b, OP_IF, is_empty(l, value->rank, sizes));
+    sizes_of(value, sizes);
+    for (int d = 0; d < value->rank; d++)
+        ir_write(&l->b, OP_STORE, resizable->size_cells[d], sizes[d], NULL);
+    ir_write(&l->b, OP_ALLOCATE, resizable->storage, count_of(l, value->rank, sizes), NULL);
+    ir_close(&l->b);
+}
+
+static tensor *declare_resizable(lowering *l, const array_stmt *statement, instr *const *sizes) {
+    const array_variable *variable = statement->variable;
+    tensor *resizable = new_tensor(l, TENSOR_VIEW, variable->type, variable->rank);
+    resizable->storage = variable->global ? global_slot(l, variable->type, variable->global, true)
+                                          : ir_declare(&l->b, variable->type, true);
+    resizable->size_cells = ARENA_ARRAY(l->m->pool, slot *, variable->rank);
+    for (int d = 0; d < variable->rank; d++) {
+        resizable->size_cells[d] =
+            variable->global ? global_size(l, variable, d) : ir_declare(&l->b, TYPE_INT, false);
+        ir_write(&l->b, OP_STORE, resizable->size_cells[d], sizes[d], NULL);
+    }
+    if (statement->value) {
+        tensor *value = copy_of(l, lower_expr(l, statement->value));
+        resize(l, resizable, value);
+        store_all(l, view_as_sized_now(l, resizable), value, false);
+    }
+    return resizable;
+}
+
+/* Such a buffer gets its elements at most once, so its last size serves for its adjoint. */
+void close_declaration(lowering *l, const array_stmt *statement) {
+    const tensor *bound = l->bindings[statement->variable->id];
+    if (!bound->size_cells || statement->variable->global)
+        return;
+    builder resume = l->b;
+    instr *sizes[MAX_RANK];
+    l->b = ir_at_end(l->m, bound->storage->home);
+    sizes_of(view_as_sized_now(l, bound), sizes);
+    ir_write(&l->b, OP_SIZED, bound->storage, count_of(l, bound->rank, sizes), NULL);
+    l->b = resume;
+}
+
 void lower_declaration(lowering *l, const array_stmt *statement) {
     const array_variable *variable = statement->variable;
     instr *sizes[MAX_RANK];
@@ -115,12 +179,19 @@ void lower_declaration(lowering *l, const array_stmt *statement) {
     lower_sizes(l, arena_format(l->m->pool, "'%s'", variable->name), statement->args, 0, sizes);
     bind_name(l, variable,
               statement->kind == STMT_READ ? read_from_host(l, statement, sizes)
-              : statement->value           ? initialise(l, statement, sizes)
-                                           : allocate(l, variable, sizes, unset));
+              : variable->may_resize && variable->is_reassigned
+                  ? declare_resizable(l, statement, sizes)
+              : statement->value ? initialise(l, statement, sizes)
+                                 : allocate(l, variable, sizes, unset));
 }
 
 void lower_assignment(lowering *l, const array_stmt *statement) {
     tensor *value = lower_expr(l, statement->value);
+    const array_variable *whole = statement->destination->variable;
+    if (whole && whole->may_resize) {
+        value = copy_of(l, value);
+        resize(l, l->bindings[whole->id], value);
+    }
     tensor *to = lower_place(l, statement->destination);
     if (statement->kind == STMT_ADD_TO) {
         ir_write(&l->b, OP_ADD_TO, to->storage, value->scalar, to->offset);

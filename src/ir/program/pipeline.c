@@ -11,6 +11,7 @@ const char *const entry_symbols[ENTRY_COUNT] = {
 
 static void lower_without_target(module *m, const array_program *program, const stmt_list *body) {
     lower_to_loops(m, program, body);
+    drop_all_droppable(m);
     EACH_INSTR_SAFE(i, m) {
         if (i->op == OP_TARGET)
             ir_unlink(i);
@@ -26,7 +27,9 @@ static void lower_without_target(module *m, const array_program *program, const 
 
 static void lower_density(module *m, const array_program *program) {
     lower_to_loops(m, program, &program->density);
+    drop_true_constants(m);
     simplify(m);
+    remove_needless_nan_checks(m);
     unroll_small_arrays(m);
     choose_roundings(m);
     simplify(m);

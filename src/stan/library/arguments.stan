@@ -38,10 +38,11 @@ void within__(real y, real low, real high) {
   require__(y >= low && y <= high, "the outcome is ", y, ", but must be from ", low, " to ", high);
 }
 
-// Where a parameter breaks these, the density is NaN or 0 and the point is rejected with no check.
+// A location that the parameters make infinite gives the density's limit. The compiler removes a
+// check for NaN where the NaN would reject the point by itself.
 void located__(real y, real mu) {
-  require__(varies__(y) || y == y, "the outcome is not a number");
-  require__(varies__(mu) || abs(mu) < positive_infinity(), "the location is ", mu,
+  require__(y == y, "the outcome is not a number");
+  require__(varies__(mu) ? mu == mu : abs(mu) < positive_infinity(), "the location is ", mu,
             ", but must be finite");
 }
 
