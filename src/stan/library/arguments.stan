@@ -5,6 +5,9 @@
 // its own there. Cumulative functions that refuse an outcome beyond the support come with a
 // family_least__ or family_most__, so that a truncation can reach there.
 
+// The compiler removes a check for NaN where the NaN would reject the point by itself.
+void number__(real x) { require__(x == x, "an argument is not a number"); }
+void numbers__(vector x) { for (value in x) number__(value); }
 void positive__(real x) { require__(x > 0, "an argument is ", x, ", but must be positive"); }
 void not_below_0__(real x) {
   require__(!(x < 0), "an argument is ", x, ", but must not be negative");
@@ -38,8 +41,7 @@ void within__(real y, real low, real high) {
   require__(y >= low && y <= high, "the outcome is ", y, ", but must be from ", low, " to ", high);
 }
 
-// A location that the parameters make infinite gives the density's limit. The compiler removes a
-// check for NaN where the NaN would reject the point by itself.
+// A location that the parameters make infinite gives the density's limit.
 void located__(real y, real mu) {
   require__(y == y, "the outcome is not a number");
   require__(varies__(mu) ? mu == mu : abs(mu) < positive_infinity(), "the location is ", mu,

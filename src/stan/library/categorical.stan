@@ -22,9 +22,11 @@ real categorical_lpmf(array[] int n, vector p) {
 }
 real categorical_logit_lpmf(int n, vector beta) {
   within__(n, 1, size(beta));
+  numbers__(beta);
   return beta[n] - log_sum_exp(beta);
 }
 real categorical_logit_lpmf(array[] int n, vector beta) {
+  numbers__(beta);
   return sum(counted__(tally__(n, size(beta)), log_softmax(beta)));
 }
 array[] int outcomes__(int n, int count) { return rep_array(n, count); }
@@ -53,6 +55,7 @@ real multinomial_lpmf(array[] int counts, vector p) {
 }
 real multinomial_logit_lpmf(array[] int counts, vector beta) {
   real arrangements = log_arrangements__(counts);
+  numbers__(beta);
   return sum(counted__(to_vector(counts), log_softmax(beta))) + arrangements;
 }
 
@@ -93,6 +96,7 @@ void cutpoints__(vector c) {
 // last factor depends on the category alone.
 real logistic_sides__(int n, real eta, vector c) {
   real lp = 0;
+  number__(eta);
   if (n > 1) lp += log_inv_logit(eta - c[n - 1]);
   if (n <= size(c)) lp += log1m_inv_logit(eta - c[n]);
   return lp;

@@ -19,6 +19,7 @@ real bernoulli_lccdf(int n, real p) {
 int bernoulli_rng(real p) { chance__(p); return uniform__() < p; }
 real bernoulli_logit_lpmf(int n, real alpha) {
   within__(n, 0, 1);
+  number__(alpha);
   return -log1p_exp((1 - 2 * n) * alpha);
 }
 int bernoulli_logit_rng(real alpha) { return bernoulli_rng(inv_logit(alpha)); }
@@ -51,6 +52,7 @@ int binomial_rng(int trials, real p) {
 }
 real binomial_logit_lpmf(int n, int trials, real alpha) {
   within__(n, 0, trials);
+  number__(alpha);
   return n * alpha - trials * log1p_exp(alpha) + lchoose__(trials, n);
 }
 
@@ -137,6 +139,7 @@ int poisson_rng(real lambda) {
 // An exposure of 0 makes alpha -inf, and a count of 0 certain.
 real poisson_log_lpmf(int n, real alpha) {
   at_least_0__(n);
+  number__(alpha);
   return (n == 0 ? 0 : n * alpha) - exp(alpha) - lgamma(n + 1.0);
 }
 int poisson_log_rng(real alpha) { return poisson_rng(exp(alpha)); }

@@ -111,5 +111,7 @@ real log_inv_logit_diff(real a, real b) {
 real binary_log_loss(int y, real p) { return y ? -log(p) : -log1m(p); }
 real log_mix(real weight, real a, real b) {
   require__(weight >= 0 && weight <= 1, "the weight is ", weight, ", but must be from 0 to 1");
+  number__(a);
+  number__(b);
   return log_sum_exp(log(weight) + a, log1m(weight) + b);
 }

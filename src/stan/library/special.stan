@@ -2,7 +2,8 @@
 
 real erf(real x);
 real erfc(real x);
-real Phi(real x);
+real Phi__(real x);
+real Phi(real x) { number__(x); return Phi__(x); }
 real log_Phi__(real x);
 real inverse_log_Phi__(real log_p);
 real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
@@ -41,7 +42,7 @@ real owens_t(real h, real a) {
   real far = scaled__(abs(h), abs(a));
   real gentle = gentle_owens_t__(is_steep ? far : h, is_steep ? inv(a) : a);
   if (!is_steep) return gentle;
-  return (a < 0 ? -1 : 1) * (0.5 * Phi(-abs(h)) + Phi(-far) * (0.5 - Phi(-abs(h)))) - gentle;
+  return (a < 0 ? -1 : 1) * (0.5 * Phi__(-abs(h)) + Phi__(-far) * (0.5 - Phi__(-abs(h)))) - gentle;
 }
 
 real tgamma(real x);
