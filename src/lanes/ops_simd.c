@@ -136,13 +136,22 @@ static lane_set less(const lanes *x, const lanes *y) {
     return set;
 }
 
+/* NaN unless x is finite. A union of such bits is again a zero or a NaN. */
+VEC_INLINE vec_bits zero_or_nan(const lanes *x, int p) {
+    return (vec_bits)(PART(*x, p) * 0);
+}
+
 static lane_set all_finite(size_t count, const lanes *x) {
     lane_set set = 0;
     FOR_PARTS (p) {
-        vec_mask all = vec_mask_splat(1);
-        for (size_t i = 0; i < count; i++)
-            all &= (vec_mask)(vec_abs(PART(x[i], p)) < __builtin_inf());
-        set |= vec_mask_bits(all) << p * METRO_WIDTH;
+        vec_bits any = {0};
+        size_t i = 0;
+        for (; i + 4 <= count; i += 4)
+            any |= (zero_or_nan(x + i, p) | zero_or_nan(x + i + 1, p)) |
+                   (zero_or_nan(x + i + 2, p) | zero_or_nan(x + i + 3, p));
+        for (; i < count; i++)
+            any |= zero_or_nan(x + i, p);
+        set |= vec_mask_bits((vec_mask)((vec)any == 0)) << p * METRO_WIDTH;
     }
     return set;
 }

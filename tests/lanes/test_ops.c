@@ -100,6 +100,10 @@ static void special_values(void) {
     const lanes half = lanes_of(0.5);
     assert_int_equal(ops->finite(1, x), 0xf1);
     assert_int_equal(ops->finite(2, x), 0xb1);
+    lanes longer[9] = {[8] = lanes_of(-1e308)};
+    for (int k = 0; k < 7; k++)
+        longer[k + 2].at[k] = k % 2 ? NAN : -INFINITY;
+    assert_int_equal(ops->finite(9, longer), 0x80);
     assert_int_equal(ops->less(x, &half), 0x38);
     lanes exps, logs, roots;
     ops->exp(1, x, &exps), ops->log(1, x, &logs), ops->sqrt(1, x, &roots);
