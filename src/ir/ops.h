@@ -75,6 +75,9 @@ typedef enum opcode {
     OP_FOR,   /* (count). Its value is the index, from 0. */
     OP_WHILE, /* Repeats while the cell that it reads is true. */
     OP_CALL,  /* (how much of each input buffer the callee may read) */
+    /* (size, number of times). Its body is an ODE's right side, until outline_systems (ode/ode.h).
+     */
+    OP_SYSTEM,
     OP_ALIVE, /* Whether the lane is wanted and not rejected. */
     OP_ANY,   /* (condition), over the lanes that are running. */
 

@@ -46,6 +46,19 @@ typedef struct model_square {
     long size, row_stride, column_stride;
 } model_square;
 
+/* An initial value problem. The arrays hold vectors; see runtime/ode/request.h. */
+typedef struct model_ode {
+    model_outcome (*system)(model_frame *frame, void *const *arguments);
+    void **arguments; /* The solver sets the first ODE_FIELD_COUNT. */
+    int site;
+    /* The inputs are the parameters, then the first state, and then the start. */
+    long size, time_count, parameters, input_count, state_is_input, start_is_input;
+    const void *first_state, *times, *settings, *inputs;
+    void *solution;
+    void *derivatives; /* Optional. For each time, a row for each input, and then the slope. */
+    void *reached;     /* The time at which a lane failed, or infinity. */
+} model_ode;
+
 /* The runtime at one vector width. */
 typedef struct model_maths {
     model_function *const *lanes, *const *scalar; /* Indexed by maths_function. */
@@ -58,6 +71,7 @@ typedef struct model_maths {
     /* Takes it off the tape, and adds to the adjoint x what follows from its adjoint `weights`. */
     model_outcome (*cholesky_back)(model_frame *frame, const model_square *x, const void *weights,
                                    unsigned bits);
+    model_outcome (*solve_ode)(model_frame *frame, const model_ode *ode, unsigned bits);
 } model_maths;
 
 /* What a loop adds to: `count` elements of `width` doubles, which start `stride` doubles apart. */

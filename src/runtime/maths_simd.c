@@ -8,6 +8,7 @@
 #include "runtime/incomplete.h"
 #include "runtime/matrix_vector.h"
 #include "runtime/normal.h"
+#include "runtime/ode/solve.h"
 
 LANE_BY_LANE(trigamma, 1, scalar_trigamma)
 LANE_BY_LANE(tetragamma, 1, scalar_tetragamma)
@@ -73,4 +74,5 @@ const model_maths PER_LEVEL(model_maths) = {.lanes = on_lanes,
                                             .multiply = multiply,
                                             .multiply_back = multiply_back,
                                             .cholesky = cholesky,
-                                            .cholesky_back = cholesky_back};
+                                            .cholesky_back = cholesky_back,
+                                            .solve_ode = PER_LEVEL(solve_ode)};

@@ -55,6 +55,14 @@ static array_expr *cholesky(array_builder *b, const intrinsic *self, expr_list a
     return array_with_all(b, array_node(b, EXPR_CHOLESKY, TYPE_REAL, 2), args);
 }
 
+static array_expr *ode(array_builder *b, const intrinsic *self, expr_list args) {
+    (void)self;
+    array_expr *node = array_node(b, EXPR_ODE, TYPE_REAL, 2);
+    for (int k = 0; k < args.count; k++)
+        array_with(b, node, array_as(b, TYPE_REAL, args.at[k]));
+    return node;
+}
+
 /* With no sizes given, a reshape makes one dimension. */
 static array_expr *reshape(array_builder *b, const intrinsic *self, expr_list args) {
     (void)self;
@@ -94,6 +102,7 @@ static const intrinsic intrinsics[] = {{"abs", operation, OP_ABS},
                                        {"num_elements", element_count, 0},
                                        {"sum", sum, 0},
                                        {"cholesky__", cholesky, 0},
+                                       {"solve_ode__", ode, 0},
                                        {"to_array_1d", reshape, 0},
                                        {"flatten__", reshape, 0},
                                        {"reshape__", reshape, 0},

@@ -1,7 +1,12 @@
 """Functions that take a function: the ODE solvers and reduce_sum."""
 
+import json
+import resource
+from pathlib import Path
+
 import numpy as np
 import pytest
+from ode_problems import CONSTRUCTS, SMOOTH, STIFF, SWITCHED
 from scipy import integrate
 
 TIMES = np.array([0.5, 1.0, 1.0, 4.0, 9.0])
@@ -71,38 +76,154 @@ def test_a_driven_pendulum(stan, oscillator_answers, call, tolerance):
         assert gradient == pytest.approx(slopes, abs=2000 * tolerance + 1e-6)
 
 
-ROBERTSON = """
-functions {{
-  vector reactions(real t, vector y, vector k) {{
-    real a = k[1] * y[1] - k[3] * y[2] * y[3];
-    return [-a, a - k[2] * square(y[2]), k[2] * square(y[2])]';
-  }}
-}}
-parameters {{ vector[3] x; }}
-model {{
-  vector[3] k = [0.04, 3e7, 1e4]' .* exp(x);
-  target += sum(log({}(reactions, [1, 0, 0]', 0, {{4000}}, 1e-8, 1e-12, 2000, k)[1]));
-}}"""
+PROBLEMS = STIFF | SMOOTH | SWITCHED | CONSTRUCTS
 
 
-def robertson(x):
-    k = np.array([0.04, 3e7, 1e4]) * np.exp(x)
-
-    def reactions(_, y):
-        a = k[0] * y[0] - k[2] * y[1] * y[2]
-        return [-a, a - k[1] * y[1] ** 2, k[1] * y[1] ** 2]
-
-    solution = integrate.solve_ivp(reactions, (0, 4000), [1, 0, 0], "LSODA", rtol=1e-12, atol=1e-18)
-    return np.log(solution.y[:, -1]).sum()
+def spread_points(problem):
+    points = 0.1 * np.random.default_rng(2).normal(size=(4, len(problem.p)))
+    points[0] = 0
+    return points
 
 
-def test_only_the_stiff_solver_gets_through_a_stiff_problem(stan):
-    points = POINTS[:3, :3]
-    values, gradients = stan.logp(ROBERTSON.format("ode_bdf_tol"), points)
-    for x, value, gradient in zip(points, values, gradients, strict=True):
-        assert value == pytest.approx(robertson(x), abs=1e-5)
-        assert gradient == pytest.approx(differences(robertson, x, 1e-3), abs=1e-4)
-    assert (stan.logp(ROBERTSON.format("ode_rk45_tol"), points)[0] == -np.inf).all()
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_value_and_gradient_meet_the_tolerance(stan, name):
+    """The tolerance is for one step. The reference's own differences are good to about 1e-7."""
+    problem = PROBLEMS[name]
+    points = spread_points(problem)
+    exact_values, exact_gradients = problem.answers(points)
+    for tolerance in (1e-6, 1e-10):
+        source, data = problem.program(tolerance)
+        values, gradients = stan.logp(source, points, data)
+        assert values == pytest.approx(exact_values, abs=10 * tolerance)
+        slack = 50 * problem.condition * tolerance + 1e-7
+        assert np.array(gradients) == pytest.approx(np.array(exact_gradients), abs=slack, rel=slack)
+
+
+@pytest.mark.parametrize("name", ["fast binding with infusions", "a thermostat"])
+def test_a_lane_depends_on_its_own_point_alone_at_every_width(stan, name):
+    source, data = PROBLEMS[name].program(1e-7)
+    points = np.random.default_rng(3).normal(size=(8, len(PROBLEMS[name].p)))
+    points[::3, 0] -= 7
+    widest = stan.logp(source, points, data)
+    for level in stan.levels:
+        together = stan.logp(source, points, data, level)
+        assert together[0] == pytest.approx(widest[0], abs=1e-5)
+        for point, value, gradient in zip(points, *together, strict=True):
+            alone = stan.logp(source, [point], data, level)
+            assert (alone[0][0], *alone[1][0]) == (value, *gradient)
+
+
+@pytest.mark.parametrize(
+    ("solver", "rate", "point", "exact"),
+    [
+        ("ode_bdf", "t < 0.5 ? 1 : 0", (0.05, 0), 0.152495),
+        ("ode_rk45", "t >= on && t < on + 1 ? 1 : 0", (0.05, 15), 0.653838),
+        ("ode_ckrk", "step(t - on) * step(on + 0.1 - t)", (0, 13), 0.1),
+        ("ode_adams", "100 * t^3 * exp(-4 * t)", (0.04, 0), 600 * np.exp(-0.96) / 3.96**4),
+    ],
+)
+def test_no_dose_is_missed_at_the_default_tolerances(stan, solver, rate, point, exact):
+    source = f"""
+    functions {{ vector f(real t, vector y, real k, real on) {{ return ({rate}) - k * y; }} }}
+    parameters {{ real k, on; }}
+    model {{ target += {solver}(f, [0]', 0, {{4., 8, 12, 24}}, k, on)[4, 1]; }}"""
+    assert stan.logp(source, [point])[0] == pytest.approx([exact], abs=2e-6)
+
+
+@pytest.mark.parametrize("solver", ["ode_bdf", "ode_rk45"])
+def test_a_prior_is_not_cut_off_where_the_system_is_stiff(metrolane, assert_mean, solver):
+    Path("model.stan").write_text(f"""
+    functions {{
+      vector f(real t, vector y, real k) {{ return [cos(t) - k * y[1], k * y[1] - y[2] / 9]'; }}
+    }}
+    parameters {{ real log_k; }}
+    transformed parameters {{
+      real last = {solver}(f, [1, 0]', 0, linspaced_array(100, 1, 100), exp(log_k))[100, 2];
+    }}
+    model {{ log_k ~ normal(5, 3); }}""")
+    run = metrolane.sample("model.stan", "--sampler", "metropolis")
+    assert_mean(run["log_k"], 5)
+    assert_mean((run["log_k"] - 5) ** 2, 9)
+    k = np.exp(run["log_k"])
+    settled = (k * np.exp(100j) / (k + 1j) / (1 / 9 + 1j)).real
+    assert run["last"][k > 1] == pytest.approx(settled[k > 1], abs=1e-4)
+
+
+SPRING = """
+functions { vector f(real t, vector y, real w) { return w * [y[2], -y[1]]'; } }
+data { real end; int most; }
+parameters { real w; }
+model { target += ode_rk45_tol(f, [1, 0]', 0, {end}, 1e-12, 1e-12, most, w)[1, 1]; }"""
+
+
+@pytest.mark.unsanitized
+@pytest.mark.native
+def test_two_million_steps_take_no_memory(stan):
+    stan.logp(SPRING, [1], {"end": 1, "most": 100})  # The compiler needs more room.
+    words = ["logp", *stan.write(SPRING, {"end": 3e5, "most": 10**8}), "--at", "points.json"]
+    done = stan.program(
+        *words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)
+    )
+    (answer,) = json.loads(done.stdout)["points"]
+    assert answer["log_density"] == pytest.approx(np.cos(3e5), abs=1e-6)
+    assert answer["gradient"] == pytest.approx([-3e5 * np.sin(3e5)], rel=1e-5)
+
+
+def test_the_step_limit_is_the_callers(stan):
+    values, _ = stan.logp(SPRING, [0.1, 100], {"end": 10, "most": 100})
+    assert values == pytest.approx([np.cos(1), -np.inf])
+
+
+@pytest.mark.parametrize(
+    ("slope", "message"),
+    [
+        ("return square(y);", "ode_rk45: the solver cannot get past time 1.0000"),
+        ('if (t > 1.5) reject("too late"); return y;', "too late"),
+        ("return [1, 2]';", "the state has size 1, but its derivative has size 2"),
+    ],
+)
+def test_a_failure_names_its_cause(stan, slope, message):
+    source = f"""functions {{ vector f(real t, vector y) {{ {slope} }} }}
+    transformed data {{ real y = ode_rk45(f, [1]', 0, {{2}})[1, 1]; }} parameters {{ real x; }}"""
+    assert message in stan.error(source)
+
+
+def test_solutions_chain_through_loops_branches_and_functions(stan):
+    """Each subject has two boluses; the second solution starts from the first's end."""
+    source = """
+    functions {
+      vector f(real t, vector y, matrix rates, int j) { return -rates[j, t < 1 ? 1 : 2] * y; }
+      real level(real y, int left, matrix rates, int j) {
+        if (left == 0) return y;
+        return level(ode_adams(f, [y + 1]', 0, {2}, rates, j)[1, 1], left - 1, rates, j);
+      }
+    }
+    data { int J; }
+    parameters { matrix[J, 2] rates; }
+    model { for (j in 1:J) if (rates[j, 1] > 0) target += square(level(0, 2, rates, j)); }"""
+
+    def reference(x):
+        kept = np.exp(-x[:2] - x[2:])
+        return (((kept + 1) * kept) ** 2)[x[:2] > 0].sum()
+
+    stan.assert_density(source, reference, POINTS, {"J": 2}, tolerance=1e-8)
+    on_lanes = source.replace("rates[j, t < 1 ? 1 : 2]", "(t < 1 ? rates[j, 1] : rates[j, 2])")
+    stan.assert_density(on_lanes, reference, POINTS, {"J": 2}, tolerance=1e-8)
+
+
+def test_a_long_right_side_that_reads_the_data(stan):
+    """It goes to the C compiler in pieces."""
+    terms = "".join(f"rate += d[{k % 3 + 1}] * y[1] * {1 + k / 1000};" for k in range(900))
+    source = f"""
+    functions {{
+      vector f(real t, vector y, real k, vector d) {{ real rate = 0; {terms} return [-k * rate]'; }}
+    }}
+    data {{ vector[3] d; }}
+    parameters {{ real k; }}
+    model {{ target += ode_adams(f, [1]', 0, {{1}}, k, d)[1, 1]; }}"""
+    d = np.array([1, 2, 3]) / 1000
+    total = sum(d[k % 3] * (1 + k / 1000) for k in range(900))
+    stan.assert_density(source, lambda x: np.exp(-total * x[0]), [0.3], {"d": d}, tolerance=1e-9)
 
 
 def test_a_solution_that_blows_up_rejects_its_own_lane(stan):

@@ -39,12 +39,15 @@ typedef enum expr_kind {
     EXPR_STACK,    /* (values...) of one shape, along a new first dimension. */
     EXPR_PRODUCT,  /* (a, b) of rank 1 or 2: sums over a's last and b's first dimension. */
     EXPR_CHOLESKY, /* (square matrix): its lower factor, which has a NaN if there is none. */
-    EXPR_SUM,      /* (array): of all elements. */
-    EXPR_SIZE,     /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
-    EXPR_POINT,    /* (offset, sizes...): coordinates of the unconstrained point. */
-    EXPR_TARGET,   /* The log density so far. */
-    EXPR_DRAW,     /* (a, b): a random number of the draw_kind `number`. */
-    EXPR_IS_GIVEN  /* Whether the host has a value for the declaration `number`. */
+    /* (slope, times, relative and absolute tolerance, most steps): the solution at each time. The
+     * slope is a call, whose first two arguments are the start and the first state. */
+    EXPR_ODE,
+    EXPR_SUM,     /* (array): of all elements. */
+    EXPR_SIZE,    /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
+    EXPR_POINT,   /* (offset, sizes...): coordinates of the unconstrained point. */
+    EXPR_TARGET,  /* The log density so far. */
+    EXPR_DRAW,    /* (a, b): a random number of the draw_kind `number`. */
+    EXPR_IS_GIVEN /* Whether the host has a value for the declaration `number`. */
 } expr_kind;
 
 /* A STMT_DESCRIBE of END_OF_DATA stops set-up if the data had faults. */

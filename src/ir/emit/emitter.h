@@ -37,12 +37,15 @@ void put_pure(emitter *e, const instr *i);
 int element_step(const emitter *e, const slot *buffer);
 
 /* statements.c */
+int number_site(emitter *e, const instr *i);
 void put_instruction(emitter *e, const instr *i);
 void put_block(emitter *e, const block *body);
 void put_declaration(emitter *e, const slot *s);
 
 /* functions.c */
 void put_entry_locals(emitter *e);
+/* Those locals, and the data, the point and the result. */
+void put_outer_buffers(emitter *e);
 void put_state(emitter *e);
 void put_state_into_frame(emitter *e);
 void put_state_from_frame(emitter *e, bool keeps_scratch);
@@ -57,6 +60,10 @@ void put_pieces_declared(emitter *e, const ir_function *function);
 void put_shared_opened(emitter *e, const ir_function *function);
 void put_piece_call(emitter *e, const instr *first);
 void put_pending_pieces(emitter *e);
+
+/* ode.c */
+void put_system_opened(emitter *e, const ir_function *system);
+void put_solve(emitter *e, const instr *call);
 
 /* outlined.c */
 void put_outlined_function(emitter *e, const instr *loop);

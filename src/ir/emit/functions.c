@@ -24,6 +24,10 @@ static void put_formals(emitter *e, slot_list formals) {
 
 static void put_signature(emitter *e, const ir_function *callee) {
     put(e, "static model_outcome %s_%d(model_frame *frame", e->symbol, callee->id);
+    if (callee->request.count) {
+        put(e, ", void *const *arguments)");
+        return;
+    }
     put(e, e->unit->width > 1 ? ", vec_mask m%d" : "", callee->id);
     put_formals(e, callee->inputs);
     put_formals(e, callee->outputs);
@@ -36,6 +40,14 @@ static void put_outer_buffer(emitter *e, const slot *s) {
     else if (s->storage != STORAGE_LOCAL && s->storage != STORAGE_FORMAL)
         put(e, "%T *%n = (void *)frame->%s;\n", s, s,
             s->storage == STORAGE_POINT ? "point" : "result");
+}
+
+void put_outer_buffers(emitter *e) {
+    put_entry_locals(e);
+    for (int k = 0; k < e->m->slots.count; k++) {
+        if (e->m->slots.at[k]->is_buffer && e->m->slots.at[k]->live)
+            put_outer_buffer(e, e->m->slots.at[k]);
+    }
 }
 
 void put_entry_locals(emitter *e) {
@@ -127,17 +139,15 @@ void emit_module(c_unit *unit, module *m, const char *symbol) {
     }
     put(e, "__attribute__((visibility(\"default\"))) model_outcome %s(model_frame *frame) {\n",
         symbol);
-    put_entry_locals(e);
-    for (int k = 0; k < m->slots.count; k++) {
-        if (m->slots.at[k]->is_buffer && m->slots.at[k]->live)
-            put_outer_buffer(e, m->slots.at[k]);
-    }
+    put_outer_buffers(e);
     put_function_body(e, m->entry);
     for (const ir_function *callee = m->entry->next; callee; callee = callee->next) {
-        e->mask = unit->width > 1 ? callee->id : 0;
+        e->mask = unit->width > 1 && !callee->request.count ? callee->id : 0;
         put_signature(e, callee);
         put(e, " {\nif ((unsigned long)__builtin_frame_address(0) < frame->stack_end)"
                " return MODEL_TOO_DEEP;\n");
+        if (callee->request.count)
+            put_system_opened(e, callee);
         put_function_body(e, callee);
     }
 }

@@ -104,7 +104,8 @@ static void put_piece_signature(emitter *e, const instr *first) {
 static bool is_from_outside(const slot *s, const emitter *e, const ir_function *function) {
     if (s->storage == STORAGE_FORMAL)
         return s->home == function->body;
-    return s->storage != STORAGE_LOCAL && s->is_buffer && function == e->m->entry;
+    return s->storage != STORAGE_LOCAL && s->is_buffer &&
+           (function == e->m->entry || function->request.count);
 }
 
 static void put_slot_field(emitter *e, const slot *s) {

@@ -78,7 +78,7 @@ static void put_lane_check(emitter *e, const instr *i, int site) {
         put(e, "\nalive &= ~bad; if (!vec_any(alive)) return MODEL_REJECTED; } }\n");
 }
 
-static int number_site(emitter *e, const instr *i) {
+int number_site(emitter *e, const instr *i) {
     LIST_PUSH(&e->m->c->pool, e->unit->sites, i->site);
     return e->unit->sites.count;
 }
@@ -244,7 +244,7 @@ void put_instruction(emitter *e, const instr *i) {
     case OP_IF: put_branch(e, i); break;
     case OP_FOR:
     case OP_WHILE: (i->outline ? put_outlined_call : put_loop)(e, i); break;
-    case OP_CALL: put_call(e, i); break;
+    case OP_CALL: (ir_is_solve(i) ? put_solve : put_call)(e, i); break;
     case OP_TARGET: put_target(e, i); break;
     case OP_CHECK: put_check(e, i); break;
     case OP_PRINT: put_print(e, i); break;

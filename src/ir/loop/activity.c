@@ -22,7 +22,11 @@ static void share(slot_list actuals, slot_list formals, bool *changed) {
 static void visit(instr *i, bool *changed) {
     if (i->op == OP_TARGET) {
         gain(&i->args.at[0]->activity, TO_TARGET, changed);
-    } else if (i->op == OP_CALL) {
+    } else if (i->op == OP_SYSTEM) {
+        gain(&ir_slot(i)->activity, FROM_POINT, changed);
+        for (int k = 0; k < i->body->formals.count; k++)
+            gain(&i->body->formals.at[k]->activity, FROM_POINT, changed);
+    } else if (i->op == OP_CALL && !ir_is_solve(i)) {
         share(i->reads, i->callee->inputs, changed);
         share(i->writes, i->callee->outputs, changed);
     } else if (i->op == OP_MULTIPLY || i->op == OP_CHOLESKY) {

@@ -16,6 +16,12 @@ slot *ir_new_slot(module *m, value_type type, storage_class where, bool is_buffe
     return s;
 }
 
+slot *ir_new_formal(module *m, block *home, value_type type, bool is_buffer) {
+    slot *formal = ir_new_slot(m, type, STORAGE_FORMAL, is_buffer);
+    formal->home = home;
+    return formal;
+}
+
 void ir_link(instr *i, block *into, instr *before) {
     i->block = into;
     i->next = before;
@@ -114,7 +120,7 @@ void ir_index(module *m) {
 }
 
 int ir_loop_depth(const block *b) {
-    int depth = 0;
+    int depth = b && b->function->is_in_system;
     for (; b; b = b->parent)
         depth += ir_is_loop(b);
     return depth;

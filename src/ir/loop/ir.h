@@ -36,8 +36,9 @@ struct slot {
     storage_class storage;
     int global;
     bool is_buffer;
-    bool is_read_once; /* One load reads each element once, as with a tile. */
-    bool stored_once;  /* Exactly one of its stores runs, as with a function's result. */
+    bool is_read_once;  /* One load reads each element once, as with a tile. */
+    bool stored_once;   /* Exactly one of its stores runs, as with a function's result. */
+    bool always_varies; /* The ODE solver holds it in lanes. */
 
     /* From ir_index. */
     block *home;     /* Where it is declared. NULL for what outlives the functions. */
@@ -105,6 +106,7 @@ struct block {
     block *parent;
     ir_function *function;
     int depth;
+    slot_list formals; /* Of an OP_SYSTEM's body. */
 
     /* For the passes. */
     int mask_depth; /* The depth of the innermost block that only some lanes enter, or 0. */
@@ -119,6 +121,8 @@ struct ir_function {
     block *body;
     slot_list inputs, outputs;
     bool returns_buffer; /* So its scratch memory outlives the call. */
+    slot_list request;   /* Of an ODE's system: the formals that the solver gives. */
+    bool is_in_system;   /* It is such a system, or serves one. It has no reverse. */
     ir_function *next, *reverse;
 };
 
@@ -143,6 +147,7 @@ typedef struct builder {
 
 ir_function *ir_new_function(module *m);
 slot *ir_new_slot(module *m, value_type type, storage_class where, bool is_buffer);
+slot *ir_new_formal(module *m, block *home, value_type type, bool is_buffer);
 void ir_link(instr *i, block *into, instr *before);
 void ir_unlink(instr *i);
 
@@ -186,6 +191,11 @@ static inline bool ir_equals(const instr *value, double number) {
 
 static inline bool ir_is_access(const instr *i) {
     return i->op == OP_LOAD || i->op == OP_STORE || i->op == OP_ADD_TO;
+}
+
+/* Whether it calls the ODE solver on a system. */
+static inline bool ir_is_solve(const instr *i) {
+    return i->op == OP_CALL && i->callee->request.count;
 }
 
 /* The one slot of a simple storage instruction. */
@@ -240,6 +250,7 @@ static inline bool ir_changes_in(const instr *loop, const instr *value) {
     return value == loop || ir_is_inside(loop, value);
 }
 
+/* The solver's loop around a system counts. */
 int ir_loop_depth(const block *b);
 /* The first `most` of them. */
 instr_list ir_writers_inside(const instr *outer, const slot *s, int most);

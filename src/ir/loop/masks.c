@@ -40,7 +40,7 @@ static void spread_arguments(module *m, instr *call) {
 
 void spread_data_arguments(module *m) {
     EACH_INSTR(i, m) {
-        if (i->op == OP_CALL)
+        if (i->op == OP_CALL && !ir_is_solve(i))
             spread_arguments(m, i);
     }
 }

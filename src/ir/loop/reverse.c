@@ -219,7 +219,8 @@ static void reverse_instruction(builder *b, instr *i) {
     } else if (i->op == OP_CHOLESKY) {
         reverse_cholesky(b, i);
     } else if (i->op == OP_CALL) {
-        reverse_call(b, i);
+        if (!ir_is_solve(i))
+            reverse_call(b, i);
     } else if (i->op == OP_LOAD) {
         reverse_load(b, i);
     } else if (i->adjoint) {
@@ -270,8 +271,7 @@ static void declare_adjoint_formals(module *m, slot_list primals, ir_function *r
     for (int k = 0; k < primals.count; k++) {
         slot *primal = primals.at[k];
         if (slot_is_active(primal)) {
-            primal->adjoint = ir_new_slot(m, TYPE_REAL, STORAGE_FORMAL, primal->is_buffer);
-            primal->adjoint->home = reverse->body;
+            primal->adjoint = ir_new_formal(m, reverse->body, TYPE_REAL, primal->is_buffer);
             LIST_PUSH(m->pool, reverse->outputs, primal->adjoint);
         }
     }
@@ -282,8 +282,10 @@ void differentiate(module *m) {
     find_varying(m, false);
     find_active(m);
     choose_fused(m->entry->body);
-    for (ir_function *function = m->entry->next; function; function = function->next)
-        LIST_PUSH(m->pool, callees, function);
+    for (ir_function *function = m->entry->next; function; function = function->next) {
+        if (!function->is_in_system)
+            LIST_PUSH(m->pool, callees, function);
+    }
     for (int k = 0; k < callees.count; k++) {
         ir_function *function = callees.at[k];
         function->reverse = ir_new_function(m);

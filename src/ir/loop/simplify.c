@@ -240,6 +240,7 @@ static void simplify_instructions(simplifier *s, instr *first) {
         case OP_TARGET: simplify_target(s, i); break;
         case OP_IF:
         case OP_FOR:
+        case OP_SYSTEM:
         case OP_WHILE: simplify_control(s, i); break;
         default: simplify_other(s, i);
         }

@@ -36,9 +36,18 @@ static bool indexes_small_array(const instr *loop) {
     return false;
 }
 
+static bool holds_system(const instr *loop) {
+    EACH_INSIDE(i, loop) {
+        if (i->op == OP_SYSTEM)
+            return true;
+    }
+    return false;
+}
+
 /* The instructions that it would add, or -1 if it is to stay a loop. */
 static int growth_of(const instr *loop) {
-    if (loop->op != OP_FOR || !is_constant_within(loop->args.at[0], 1, MOST_PASSES))
+    if (loop->op != OP_FOR || !is_constant_within(loop->args.at[0], 1, MOST_PASSES) ||
+        holds_system(loop))
         return -1;
     int size = loop->end - loop->position, growth = size * ((int)loop->args.at[0]->number - 1);
     if (growth && (size + growth > (ir_loop_depth(loop->block) ? MOST_HOT : MOST_COLD) ||

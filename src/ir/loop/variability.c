@@ -64,7 +64,7 @@ void find_varying(module *m, bool calls_vary) {
     for (int k = 0; k < m->slots.count; k++) {
         slot *s = m->slots.at[k];
         s->varying = s->storage == STORAGE_POINT || s->storage == STORAGE_GRADIENT ||
-                     s->type == TYPE_PRODUCT;
+                     s->type == TYPE_PRODUCT || s->always_varies;
     }
     EACH_INSTR(i, m) {
         i->varying = false;

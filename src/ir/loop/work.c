@@ -1,5 +1,6 @@
 /* Has a program count its operations, by which a run weighs one kind of work against another. */
 #include "ir/loop/passes.h"
+#include "ir/ode/ode.h"
 
 enum { GUESSED_PASSES = 8, MOST_GUESSED_COST = 10000 };
 
@@ -31,6 +32,9 @@ static int count_block(const counter *c, block *body) {
         cost += i->op == OP_WHILE && own < MOST_GUESSED_COST ? GUESSED_PASSES * own : own;
         if (i->op == OP_MULTIPLY && is_known(c, i->args.at[1]) && is_known(c, i->args.at[2]))
             ir_write(&b, OP_ADD_TO, c->total, IR(&b, MUL, i->args.at[1], i->args.at[2]), NULL);
+        if (ir_is_solve(i) && is_known(c, i->args.at[SOLVE_TIME_COUNT]))
+            ir_write(&b, OP_ADD_TO, c->total,
+                     IR(&b, MUL, i->args.at[SOLVE_TIME_COUNT], ir_int(&b, (long)i->number)), NULL);
         if (i->op == OP_CHOLESKY && (c->counts_all || i->varying) && is_known(c, i->args.at[1]))
             ir_write(&b, OP_ADD_TO, c->total, cholesky_cost(&b, i->args.at[1]), NULL);
     }
@@ -47,7 +51,7 @@ void count_parameter_work(module *m, slot *total) {
 
 void count_work_as_target(module *m) {
     for (ir_function *function = m->entry; function; function = function->next) {
-        if (!function->body->first)
+        if (!function->body->first || function->is_in_system)
             continue;
         builder b = ir_before(m, function->body->first);
         slot *total = ir_cell(&b, ir_int(&b, 0));

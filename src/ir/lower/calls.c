@@ -155,9 +155,7 @@ tensor *lower_call(lowering *l, const array_function *function, tensor_list args
 }
 
 static slot *new_formal(lowering *l, value_type type, bool is_buffer) {
-    slot *formal = ir_new_slot(l->m, type, STORAGE_FORMAL, is_buffer);
-    formal->home = l->b.block;
-    return formal;
+    return ir_new_formal(l->m, l->b.block, type, is_buffer);
 }
 
 static instr *receive_value(lowering *l, ir_function *callee, value_type type) {

@@ -271,6 +271,7 @@ static tensor *lower_by_kind(lowering *l, const array_expr *expr) {
     case EXPR_STACK: return lower_stack(l, expr, expr->args.count);
     case EXPR_PRODUCT: return lower_product(l, expr);
     case EXPR_CHOLESKY: return lower_cholesky(l, lower_expr(l, expr->args.at[0]));
+    case EXPR_ODE: return lower_ode(l, expr);
     case EXPR_SUM: return scalar_tensor(l, sum_of(l, lower_expr(l, expr->args.at[0])));
     case EXPR_SIZE: return lower_size(l, lower_expr(l, expr->args.at[0]), (int)expr->number);
     case EXPR_TARGET: return scalar_tensor(l, ir_add(&l->b, OP_READ_TARGET, TYPE_REAL));

@@ -130,6 +130,10 @@ void open_result(lowering *l, exit_scope *scope, value_type type, int rank);
 void give_result(lowering *l, const exit_scope *scope, tensor *value);
 tensor *take_result(lowering *l, const exit_scope *scope, int rank);
 
+/* ode.c */
+
+tensor *lower_ode(lowering *l, const array_expr *expr);
+
 /* control.c */
 
 void lower_statements(lowering *l, stmt_list statements);

@@ -4,6 +4,7 @@
 #include "ir/loop/independent.h"
 #include "ir/loop/passes.h"
 #include "ir/lower/lower.h"
+#include "ir/ode/ode.h"
 
 const char *const entry_symbols[ENTRY_COUNT] = {
     "model_setup",   "model_prepare",    "model_write", "model_gradient", "model_guarded_gradient",
@@ -19,6 +20,7 @@ static void lower_without_target(module *m, const array_program *program, const 
     simplify(m);
     if (body == &program->write)
         unroll_small_arrays(m);
+    outline_systems(m);
     tile_dots(m);
     expand_logistic(m);
     if (body == &program->write)
@@ -31,6 +33,7 @@ static void lower_density(module *m, const array_program *program) {
     simplify(m);
     remove_needless_nan_checks(m);
     unroll_small_arrays(m);
+    outline_systems(m);
     choose_roundings(m);
     simplify(m);
     split_target(m);

@@ -1,0 +1,263 @@
+/* Takes each lane from one output time to the next, in steps that hold the error of the state and
+ * of its sensitivities to the tolerance. A lane starts with an explicit method, and changes to the
+ * implicit one if it proves stiff. No step passes over a switch. */
+#include "runtime/ode/solve.h"
+
+#include "runtime/ode/explicit.h"
+#include "runtime/ode/first_step.h"
+#include "runtime/ode/radau.h"
+#include "runtime/ode/switches.h"
+
+/* Below this relative tolerance, the method of order 8 takes less time than that of order 5. */
+static const double TIGHT_TOLERANCE = 3e-8;
+
+/* An implicit step costs about as much as the first few explicit ones after an output time. Of the
+ * later ones, the stiff must outnumber the others by this many, and one for each equation. */
+enum { CHEAP_STEPS = 4, STIFF_STEPS = 12 };
+
+/* After so many meetings with switches and no headway, they are rounding noise or chatter. They are
+ * then left to the error control for some steps, twice as many each time. */
+enum { FUTILE_MEETINGS = 40, FIRST_BLIND_STEPS = 16 };
+
+typedef struct progress {
+    vec_mask solving; /* The lanes that have not failed. */
+    vec_mask is_tight;
+    vec output_time, last_time;
+    vec stop; /* The output time, or just before a switch. */
+    vec steps, most_steps, stiff_steps;
+    vec futile_meetings, futile_since, blind_steps, next_blind_steps;
+} progress;
+
+static vec one_where(vec_mask active) {
+    return vec_keep(active, vec_splat(1));
+}
+
+static void restart(solver *s, progress *p, vec_mask active) {
+    p->solving &= ~active | start_solution(s, active, p->last_time - s->t);
+    set_where(active, &p->stop, p->output_time);
+}
+
+/* Switches on time are given up last, and count only if one was not where it had been found. */
+static void count_meetings(solver *s, progress *p, vec_mask active, vec_mask was_aimed) {
+    const vec_mask has_moved = active & WHERE(s->t - p->futile_since > 1e-3 * s->wanted_step);
+    set_where(has_moved, &p->futile_since, s->t);
+    p->futile_meetings = vec_keep(~has_moved, p->futile_meetings) +
+                         one_where(active & (~s->beyond.is_by_time | was_aimed));
+    const vec_mask gives_up = WHERE(p->futile_meetings > FUTILE_MEETINGS);
+    s->heeds_time &= ~(gives_up & s->beyond.is_by_time);
+    s->heeds_state &= ~gives_up;
+    set_where(gives_up, &p->futile_meetings, vec_splat(0));
+    set_where(gives_up, &p->blind_steps, p->next_blind_steps);
+    set_where(gives_up, &p->next_blind_steps, 2 * p->next_blind_steps);
+}
+
+static __attribute__((noinline)) void meet_switches(solver *s, progress *p, vec h, vec end) {
+    const vec_mask active = s->beyond.lanes;
+    const bracket found = locate_switch(s, active, h);
+    const vec_mask crosses = active & found.is_at_hand;
+    const vec_mask was_aimed = WHERE(end == p->stop) & WHERE(end < p->output_time);
+    set_where(active, &p->stop, found.before);
+    if (vec_any(crosses)) {
+        cross_switch(s, crosses, &found);
+        restart(s, p, crosses);
+    }
+    count_meetings(s, p, active, was_aimed);
+    s->beyond.lanes = vec_mask_splat(0);
+}
+
+/* A lane that slides must keep its switch in view. */
+static __attribute__((noinline)) void follow_switches(solver *s, progress *p, vec_mask moved) {
+    sliding_mode *mode = &s->sliding;
+    for (long i = 0; i < s->n; i++)
+        set_where(moved & mode->lanes, &mode->across[i], mode->slopes[i] - mode->slopes[s->n + i]);
+    p->blind_steps -= one_where(moved & ~s->heeds_state);
+    s->heeds_state |= WHERE(p->blind_steps <= 0) | mode->lanes;
+    s->heeds_time |= s->heeds_state;
+}
+
+/* A step that was cut short by a stop says little of how long the next may be. */
+VEC_INLINE void conclude_step(solver *s, progress *p, vec_mask active, const trial *made, vec h,
+                              vec end) {
+    const vec_mask moved = made->is_whole & WHERE(made->error <= 1);
+    const vec_mask arrived = moved & WHERE(end == p->stop);
+    set_where(
+        active & ~s->beyond.lanes, &s->wanted_step,
+        vec_greater(vec_keep(arrived & WHERE(made->factor > 1), s->wanted_step), h * made->factor));
+    set_where(moved, &s->t, end);
+    copy_where(moved, s->y, s->next, s->size);
+    copy_where(moved, s->slope, s->next_slope, s->size);
+    set_signature_where(moved, &s->pieces, made->pieces);
+    set_where(moved, (vec *)s->frame->faults[0], vec_splat(0));
+    p->steps += one_where(moved & ~arrived);
+    p->stiff_steps = vec_greater(p->stiff_steps + 2 * one_where(moved & made->was_stiff) -
+                                     one_where(moved & made->was_tested),
+                                 vec_splat(0));
+    p->solving &= WHERE(p->steps < p->most_steps) & WHERE(s->wanted_step > least_step(s));
+    if (UNLIKELY(vec_any(s->sliding.lanes | ~s->heeds_state)))
+        follow_switches(s, p, moved);
+    if (UNLIKELY(vec_any(s->beyond.lanes)))
+        meet_switches(s, p, h, end);
+    set_where(arrived, &p->stop, p->output_time);
+}
+
+static __attribute__((noinline)) trial fifth_order_step(solver *s, vec_mask active, vec h, vec end,
+                                                        vec_mask tested) {
+    return explicit_step(s, &fifth_order, active, h, end, tested);
+}
+
+static __attribute__((noinline)) trial eighth_order_step(solver *s, vec_mask active, vec h, vec end,
+                                                         vec_mask tested) {
+    return explicit_step(s, &eighth_order, active, h, end, tested);
+}
+
+/* The last two steps to a stop are of equal length. */
+static void try_step(solver *s, progress *p, vec_mask active) {
+    const vec left = p->stop - s->t;
+    const vec end = vec_select(WHERE(left <= 1.05 * s->wanted_step), p->stop,
+                               s->t + vec_lesser(0.5 * left, s->wanted_step));
+    const vec h = end - s->t;
+    const vec_mask is_stiff = WHERE(p->stiff_steps > (double)(STIFF_STEPS + s->n));
+    const vec_mask tested = WHERE(p->steps >= CHEAP_STEPS);
+    const vec_mask by_method[] = {active & ~is_stiff & ~p->is_tight,
+                                  active & ~is_stiff & p->is_tight, active & is_stiff};
+    for (int k = 0; k < 3; k++) {
+        if (!vec_any(by_method[k]))
+            continue;
+        const trial made = k == 0   ? fifth_order_step(s, by_method[k], h, end, tested)
+                           : k == 1 ? eighth_order_step(s, by_method[k], h, end, tested)
+                                    : implicit_step(s, by_method[k], h, end);
+        conclude_step(s, p, by_method[k], &made, h, end);
+    }
+}
+
+static void reach_output_time(solver *s, progress *p, vec time) {
+    model_frame *frame = s->frame;
+    p->stop = p->output_time = time;
+    p->steps = vec_splat(0);
+    for (vec_mask active; !s->outcome && vec_any(active = p->solving & WHERE(s->t < time));) {
+        if (UNLIKELY(--frame->patience < 0) && !frame->host->attend(frame, s->ode->site))
+            s->outcome = MODEL_STOPPED;
+        else
+            try_step(s, p, active);
+    }
+}
+
+static void write_output(const solver *s, long index) {
+    const model_ode *ode = s->ode;
+    const long n = s->n;
+    for (long i = 0; i < n; i++)
+        ((vec *)ode->solution)[index * n + i] = s->y[i];
+    if (!ode->derivatives)
+        return;
+    vec *derivatives = (vec *)ode->derivatives + index * s->size;
+    for (long e = n; e < s->size; e++)
+        derivatives[e - n] = s->y[e];
+    for (long i = 0; i < n; i++)
+        derivatives[s->size - n + i] = s->slope[i];
+}
+
+static void make_arrays(solver *s) {
+    const long n = s->n, most_directions = s->columns + n;
+    vec **const whole[] = {&s->y, &s->slope, &s->next, &s->next_slope, &s->stage_state};
+    vec **const pairs[] = {&s->points,         &s->point_slopes,  &s->beyond.state,
+                           &s->sliding.across, &s->sliding.sides, &s->sliding.slopes};
+    vec *const first = (vec *)s->top;
+    for (size_t k = 0; k < sizeof whole / sizeof *whole; k++)
+        *whole[k] = take_scratch(s, s->columns, n);
+    for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++)
+        *pairs[k] = take_scratch(s, 2, n);
+    s->rates = take_scratch(s, 1, most_directions);
+    s->atols = take_scratch(s, 1, s->columns);
+    const long half = most_directions + s->ode->parameters;
+    double *seeds = (double *)take_scratch(s, 1, 2 * half / METRO_WIDTH + 1);
+    if (s->outcome)
+        return;
+    fill(first, 0, (vec *)s->top - first);
+    s->zero_seeds = seeds + most_directions;
+    s->unit_seeds = seeds + half + most_directions;
+    seeds[half + most_directions] = 1;
+    s->stages = take_scratch(s, MOST_STAGES, s->size);
+    s->sliding.tangents = take_scratch(s, 2 * most_directions, n);
+}
+
+static void connect_system(solver *s) {
+    void **to = s->ode->arguments;
+    s->report_address = s->report;
+    to[ODE_TIME] = &s->asked.time;
+    to[ODE_STATE] = (void *)&s->asked.state;
+    to[ODE_SLOPE] = &s->asked.slope;
+    to[ODE_REPORT] = &s->report_address;
+    to[ODE_DIRECTIONS] = &s->asked.directions;
+    to[ODE_STATE_TANGENTS] = (void *)&s->asked.state_tangents;
+    to[ODE_SEEDS] = (void *)&s->asked.seeds;
+    to[ODE_RESULT_TANGENTS] = &s->asked.result_tangents;
+    to[ODE_WANTS_GAP] = &s->wants_gap;
+    to[ODE_POSITION] = &s->position;
+    to[ODE_TIME_TANGENT] = &s->time_tangent;
+}
+
+/* The sensitivity to a large input is small, and its absolute tolerance is made so too. */
+static void set_first_state(solver *s) {
+    const model_ode *ode = s->ode;
+    const vec *settings = ode->settings, *inputs = ode->inputs;
+    s->t = settings[ODE_START];
+    s->rtol = vec_greater(settings[ODE_RELATIVE_TOLERANCE], vec_splat(100 * DBL_EPSILON));
+    s->atols[0] = settings[ODE_ABSOLUTE_TOLERANCE];
+    for (long d = 1; d < s->columns; d++)
+        s->atols[d] = s->atols[0] /
+                      vec_lesser(vec_greater(vec_abs(inputs[d - 1]), vec_splat(1)), vec_splat(1e6));
+    for (long i = 0; i < s->n; i++) {
+        s->y[i] = ((const vec *)ode->first_state)[i];
+        if (s->columns > 1 && ode->state_is_input)
+            s->y[(1 + ode->parameters + i) * s->n + i] = vec_splat(1);
+    }
+}
+
+/* A later start moves the solution by minus its first slope. */
+static void start(solver *s, progress *p) {
+    const model_ode *ode = s->ode;
+    set_first_state(s);
+    p->is_tight = WHERE(s->rtol < TIGHT_TOLERANCE);
+    p->most_steps = ((const vec *)ode->settings)[ODE_MOST_STEPS];
+    p->last_time = ((const vec *)ode->times)[ode->time_count - 1];
+    p->futile_since = s->t;
+    p->next_blind_steps = vec_splat(FIRST_BLIND_STEPS);
+    s->heeds_time = s->heeds_state = vec_mask_splat(1);
+    if (s->columns > 1 && ode->start_is_input) {
+        p->solving = evaluate_columns(s, p->solving, s->t, s->y, s->point_slopes, 1);
+        for (long i = 0; i < s->n; i++)
+            s->y[s->size - s->n + i] = -s->point_slopes[i];
+    }
+    restart(s, p, p->solving);
+}
+
+/* A lane that the system rejected at its last try keeps that fault. Any other that failed is left
+ * to the caller, which sees the time that it reached. */
+model_outcome PER_LEVEL(solve_ode)(model_frame *frame, const model_ode *ode, unsigned bits) {
+    const unsigned alive = frame->alive;
+    const vec_mask active = vec_mask_from_bits(bits & alive);
+    const long columns = ode->derivatives ? 1 + ode->input_count : 1;
+    solver s = {.frame = frame,
+                .ode = ode,
+                .top = frame->scratch,
+                .n = ode->size,
+                .columns = columns,
+                .size = columns * ode->size};
+    progress p = {.solving = active};
+    make_arrays(&s);
+    if (s.outcome)
+        return s.outcome;
+    connect_system(&s);
+    start(&s, &p);
+    for (long k = 0; k < ode->time_count; k++) {
+        reach_output_time(&s, &p, ((const vec *)ode->times)[k]);
+        write_output(&s, k);
+    }
+    if (s.outcome)
+        return s.outcome;
+    vec *faults = (vec *)frame->faults[0];
+    set_where(p.solving, faults, vec_splat(0));
+    *(vec *)ode->reached = vec_select(p.solving, vec_splat(INFINITY), s.t);
+    frame->alive = alive & ~vec_mask_bits(active & WHERE(*faults != 0));
+    return frame->alive ? MODEL_DONE : MODEL_REJECTED;
+}

@@ -1,0 +1,219 @@
+/* The state of an ODE solver on lanes, and its calls of the generated system.
+ *
+ * Each lane has its own time, step and method. A function changes only the lanes that it is given,
+ * except in work arrays, so that no lane's result depends on another's. */
+#ifndef METRO_RUNTIME_ODE_SOLVER_H
+#define METRO_RUNTIME_ODE_SOLVER_H
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "lanes/exp_log.h"
+#include "lanes/vec.h"
+#include "runtime/frame.h"
+#include "runtime/ode/request.h"
+
+#define WHERE(comparison) ((vec_mask)(comparison))
+#define UNROLLED _Pragma("GCC unroll 16")
+
+enum { MOST_STAGES = 12 };
+
+/* A call of the system: f at a point, and its derivative in some directions. */
+typedef struct query {
+    vec time;
+    const vec *state;
+    vec *slope;
+    long directions;
+    const vec *state_tangents;
+    const double *seeds;
+    vec *result_tangents;
+} query;
+
+typedef struct signature {
+    vec of_time, of_state;
+} signature;
+
+/* The first stage of a step that lay beyond a switch. */
+typedef struct overrun {
+    vec_mask lanes, is_by_time;
+    vec time, *state;
+} overrun;
+
+/* The lanes whose solution moves along a switch, because both sides lead back to it. */
+typedef struct sliding_mode {
+    vec_mask lanes;
+    vec position; /* Of the switch. */
+    vec *across;  /* Leads from the first side to the second. */
+    /* From the latest evaluation: the first side's share, and a point and f on each side. */
+    vec share, *sides, *slopes, *tangents;
+} sliding_mode;
+
+/* The implicit method's arrays, which are made when a lane first needs them. */
+typedef struct collocation {
+    vec *identity, *jacobian, *factors, *pivots;
+    vec *states, *increments, *transformed, *residuals;
+    vec *last_increments, last_step; /* Of the last step taken; 0 if there is none to go by. */
+} collocation;
+
+/* The arrays y, slope, next and next_slope, and the stages, have a column of n for the state and
+ * then one for each sensitivity. */
+typedef struct solver {
+    model_frame *frame;
+    const model_ode *ode;
+    model_outcome outcome; /* Once it is set, every evaluation fails. */
+    char *top;             /* Of the scratch memory in use. */
+    long n, columns, size;
+    const double *unit_seeds, *zero_seeds;
+    vec rtol, *atols;
+
+    query asked;
+    long wants_gap;
+    vec position, time_tangent, report[ODE_REPORT_SIZE], *report_address;
+
+    vec t, *y, *slope;
+    vec wanted_step;
+    vec *next, *next_slope, *stage_state, *stages;
+    collocation implicit;
+
+    signature pieces;                 /* At (t, y). */
+    vec_mask heeds_time, heeds_state; /* Whether each kind of switch is looked for. */
+    overrun beyond;
+    sliding_mode sliding;
+    vec *points, *point_slopes, *rates; /* Two points, f at each, and tangents of a gap. */
+} solver;
+
+/* What a method made of a step. The solution is in `next` and `next_slope`. */
+typedef struct trial {
+    vec_mask is_whole; /* No stage failed, and none lay beyond a switch. */
+    vec error, factor; /* Over the tolerance; and what the step should be multiplied by. */
+    vec_mask was_tested, was_stiff;
+    signature pieces; /* At the end. */
+} trial;
+
+static inline vec *take_scratch(solver *s, long rows, long columns) {
+    const double room = (double)(s->frame->scratch_end - s->top) - 64;
+    if ((double)rows * (double)columns * sizeof(vec) > room)
+        s->outcome = MODEL_NEEDS_SCRATCH;
+    if (s->outcome)
+        return NULL;
+    vec *taken = (vec *)s->top;
+    s->top += ((size_t)(rows * columns) * sizeof(vec) + 63) & ~(size_t)63;
+    return taken;
+}
+
+VEC_INLINE void copy_where(vec_mask active, vec *to, const vec *from, long count) {
+    for (long i = 0; i < count; i++)
+        to[i] = vec_select(active, from[i], to[i]);
+}
+
+VEC_INLINE void set_where(vec_mask active, vec *to, vec value) {
+    *to = vec_select(active, value, *to);
+}
+
+VEC_INLINE void set_mask_where(vec_mask active, vec_mask *to, vec_mask value) {
+    *to = (active & value) | (~active & *to);
+}
+
+static inline void fill(vec *to, double value, long count) {
+    for (long i = 0; i < count; i++)
+        to[i] = vec_splat(value);
+}
+
+VEC_INLINE vec_mask are_finite(const vec *x, long count) {
+    vec_mask finite = vec_mask_splat(1);
+    for (long i = 0; i < count; i++)
+        finite &= WHERE(vec_abs(x[i]) < INFINITY);
+    return finite;
+}
+
+/* Rounding the end of a step this long changes it by a few percent, so it can still shrink. */
+VEC_INLINE vec least_step(const solver *s) {
+    return 8 * DBL_EPSILON * vec_abs(s->t) + DBL_MIN;
+}
+
+/* The end of a step may be the last time before a switch, which t + h could round past. */
+VEC_INLINE vec stage_time(const solver *s, double node, vec h, vec end) {
+    if (node == 1)
+        return end;
+    return s->t + node * h;
+}
+
+/* The error that an element of a column may have in one step. */
+VEC_INLINE vec tolerance_of(const solver *s, long column, vec before, vec after) {
+    return s->atols[column] + s->rtol * vec_greater(vec_abs(before), vec_abs(after));
+}
+
+/* The state's error, or the sensitivities' if that is greater. Those never stop a solution: they do
+ * not count if they are not finite, nor in a step that is close to rounding. */
+VEC_INLINE vec joint_error(const solver *s, vec of_state, vec of_sensitivities, vec h) {
+    const vec_mask counts = WHERE(of_sensitivities < INFINITY) & WHERE(h > 1e-12 * vec_abs(s->t));
+    return vec_greater(vec_keep(counts, of_sensitivities), of_state);
+}
+
+/* For an error that goes as h^order. A NaN gives the least factor. */
+VEC_INLINE vec step_factor(vec error, int order) {
+    const vec factor = 0.9 * vec_exp(vec_log(error + 1e-30) * (-1.0 / order));
+    return vec_lesser(vec_greater(factor, vec_splat(0.2)), vec_splat(8));
+}
+
+/* Returns those of the lanes that the system did not reject. */
+VEC_INLINE vec_mask call_system(solver *s, vec_mask active, const query *q) {
+    model_frame *frame = s->frame;
+    if (UNLIKELY(s->outcome))
+        return vec_mask_splat(0);
+    s->asked = *q;
+    frame->alive = vec_mask_bits(active);
+    frame->scratch = s->top;
+    const model_outcome outcome = s->ode->system(frame, s->ode->arguments);
+    if (UNLIKELY(outcome)) {
+        s->outcome = outcome == MODEL_REJECTED ? MODEL_DONE : outcome;
+        return vec_mask_splat(0);
+    }
+    return vec_mask_from_bits(frame->alive);
+}
+
+/* Fills the report on the switch at `position`, and gives its gap's tangents. */
+static inline vec_mask ask_for_gap(solver *s, vec_mask active, const query *q, vec position,
+                                   double time_tangent) {
+    s->wants_gap = true;
+    s->position = position;
+    s->time_tangent = vec_splat(time_tangent);
+    active = call_system(s, active, q);
+    s->wants_gap = false;
+    return active;
+}
+
+/* How fast a gap changes along each of `count` slopes, into s->rates. */
+static inline vec_mask gap_rates(solver *s, vec_mask active, vec time, const vec *state,
+                                 vec position, const vec *slopes, long count) {
+    const query q = {time, state, NULL, count, slopes, s->zero_seeds, s->rates};
+    return ask_for_gap(s, active, &q, position, 1);
+}
+
+VEC_INLINE signature reported_signature(const solver *s) {
+    return (signature){s->report[ODE_TIME_SIGNATURE], s->report[ODE_STATE_SIGNATURE]};
+}
+
+VEC_INLINE void report_signature(solver *s, signature pieces) {
+    s->report[ODE_TIME_SIGNATURE] = pieces.of_time;
+    s->report[ODE_STATE_SIGNATURE] = pieces.of_state;
+}
+
+VEC_INLINE void set_signature_where(vec_mask active, signature *to, signature value) {
+    set_where(active, &to->of_time, value.of_time);
+    set_where(active, &to->of_state, value.of_state);
+}
+
+/* Whether a switch on time, or any switch, lies between (t, y) and the latest evaluation. */
+VEC_INLINE vec_mask time_has_switched(const solver *s) {
+    return s->heeds_time & WHERE(s->report[ODE_TIME_SIGNATURE] != s->pieces.of_time);
+}
+
+VEC_INLINE vec_mask has_switched(const solver *s) {
+    return time_has_switched(s) |
+           (s->heeds_state & WHERE(s->report[ODE_STATE_SIGNATURE] != s->pieces.of_state));
+}
+
+#endif
