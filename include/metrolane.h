@@ -221,6 +221,10 @@ typedef struct metro_callbacks {
 
 typedef struct metro_model metro_model;
 
+/* From now on, a build on the calling thread ends its compilers and fails once `*interrupt` is set
+ * or `max_time` seconds are over. NULL and 0 lift that. A run has its own two, in its options. */
+void metro_set_build_cutoff(const volatile sig_atomic_t *interrupt, double max_time);
+
 /* Compiles a Stan program, or loads its cached build. `name` stands for the source in messages. */
 metro_model *metro_model_from_stan(const char *source, const char *name, metro_error *error);
 metro_model *metro_model_from_stan_file(const char *path, metro_error *error);
@@ -519,6 +523,8 @@ typedef struct metro_result {
     /* The log of the density's integral, with every constant of the model, and its standard error.
      * NaN until the run has ended. */
     double log_normaliser, log_normaliser_error;
+
+    uint64_t failed_draws; /* Over all chains, those whose generated quantities failed. */
 } metro_result;
 
 /* Checks the options, which may be NULL, and finds the starting points. The target must outlive the

@@ -8,7 +8,8 @@
 #define TOTAL(member) WORD_FIELD(#member, run_totals, member)
 static const word_field total_fields[] = {TOTAL(draws),       TOTAL(iterations), TOTAL(warmup),
                                           TOTAL(densities),   TOTAL(gradients),  TOTAL(nans),
-                                          TOTAL(divergences), TOTAL(accepted),   TOTAL(proposed)};
+                                          TOTAL(divergences), TOTAL(accepted),   TOTAL(proposed),
+                                          TOTAL(written),     TOTAL(failed)};
 
 static const word_field goal_fields[] = {WORD_FIELD("goal/ess", metro_options, ess),
                                          WORD_FIELD("goal/draws", metro_options, draws),

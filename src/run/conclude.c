@@ -17,6 +17,7 @@ static metro_status summarise_chosen(metro_run *run, metro_error *error) {
 
 /* Whoever interrupts a run wants it to stop now, and its folder can be summarised later. */
 static metro_status give_verdict(metro_run *run, metro_error *error) {
+    keepers_add_notes(run);
     replay_add_notes(run);
     if (store_is_behind(shown_store(run)))
         return replay_give_verdict(run, error);
@@ -63,8 +64,11 @@ void run_conclude_failed(metro_run *run) {
         store_cut_back(&run->store);
         store_cut_back(&run->chosen);
     }
+    size_t lasting_notes = run->notes.length;
+    keepers_add_notes(run);
     (void)verdict_give(run, &ignored);
     result_update(run);
+    run->notes.length = lasting_notes;
     (void)output_results(run, &ignored);
     output_release(run);
     output_give_up(run);

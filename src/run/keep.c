@@ -1,9 +1,16 @@
 /* From where a chain is to the numbers of a draw. */
 #include "run/run.h"
 
+/* Groups may share a worker and write at once, so each has an error of its own. These lie after the
+ * keepers, and no checkpoint carries them. */
+static metro_error *error_of(const metro_run *run, const group *chains) {
+    return (metro_error *)(run->store.keepers + run->all.group_count) + chains->first_chain / LANES;
+}
+
 metro_status keepers_open(metro_run *run, metro_error *error) {
     const ensemble *all = &run->all;
-    keeper *keepers = (keeper *)lanes_alloc(all->group_count * (sizeof(keeper) / sizeof(lanes)));
+    size_t bytes = all->group_count * (sizeof(keeper) + sizeof(metro_error));
+    keeper *keepers = (keeper *)lanes_alloc(bytes / sizeof(lanes) + 1);
     if (!(run->store.keepers = keepers))
         return fail_memory(error);
     for (size_t c = 0; c < all->chains; c++)
@@ -38,7 +45,12 @@ static metro_status write_chain(const metro_run *run, const draw_store *store, g
     lane_get(chains->now.x, lane, chains->dim, work->x);
     double *kept = columns + store->own_columns;
     double *all = store->picks ? work->x + chains->dim : kept;
-    TRY(chains->target->methods->write(work->workspace, work->x, random, all, &work->error));
+    metro_error *reason = error_of(run, chains);
+    reason->status = METRO_OK;
+    metro_status status =
+        chains->target->methods->write(work->workspace, work->x, random, all, reason);
+    if (status)
+        return fail(&work->error, status, "%s", reason->message);
     for (size_t j = 0; store->picks && j < store->columns - store->own_columns; j++)
         kept[j] = all[store->picks[j]];
     return METRO_OK;
@@ -49,9 +61,13 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
     keeper *own = &store->keepers[chains->first_chain / LANES];
     double *first = store_recent(store, draw) + chains->first_chain * store->columns;
     TRY(group_observe(chains));
-    FOR_LANES_IN (k, chains->live)
+    FOR_LANES_IN (k, chains->live) {
         TRY(write_chain(run, store, chains, k, &own->generated[k],
                         first + (size_t)k * store->columns));
+        own->written++;
+        if (error_of(run, chains)->status)
+            failures_add(&own->failed, &run->target->origin, error_of(run, chains)->message);
+    }
     for (size_t n = 0; n < run->divides.count; n++) {
         const struct divide *divide = &run->divides.each[n];
         FOR_LANES_IN (k, chains->live)
@@ -59,6 +75,14 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
     }
     own->at_last_draw = chains->count;
     return METRO_OK;
+}
+
+void keepers_add_notes(metro_run *run) {
+    failure_counts all = {.count = run->earlier.failed};
+    for (size_t g = 0; g < run->all.group_count; g++)
+        failures_merge(&all, &run->store.keepers[g].failed);
+    run_totals sum = totals_so_far(run);
+    failures_describe(&all, sum.written, sum.draws * run->all.chains, &run->notes);
 }
 
 /* Uses a copy of the chain's stream, so that looking changes no draw. */

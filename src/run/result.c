@@ -34,6 +34,8 @@ run_totals totals_so_far(const metro_run *run) {
         sum.densities += now->densities;
         sum.gradients += now->gradients;
         sum.nans += now->nans;
+        sum.written += run->store.keepers[g].written;
+        sum.failed += run->store.keepers[g].failed.count;
         FOR_LANES_IN (k, run->thin ? chains->live : 0) {
             sum.accepted += now->accepted[k] - then->accepted[k];
             sum.proposed += now->tests - then->tests;
@@ -96,6 +98,7 @@ void result_update(metro_run *run) {
         .gradient_evaluations = sum.gradients,
         .nan_rejections = sum.nans,
         .divergences = sum.divergences,
+        .failed_draws = sum.failed,
     };
     tempering_describe(run, result);
 }

@@ -6,6 +6,7 @@
 #include "base/cutoff.h"
 #include "base/pool.h"
 #include "io/folder/saved_run.h"
+#include "run/failures.h"
 #include "run/stalls.h"
 #include "run/store.h"
 #include "run/trail.h"
@@ -31,6 +32,8 @@ typedef struct keeper {
     stall_watch watch;
     uint64_t below[MOST_DIVIDES]; /* Its kept draws on the lower side of each divide. */
     uint64_t reached;             /* The iterations that it has completed. */
+    uint64_t written;             /* The draws that it has kept, over its chains. */
+    failure_counts failed;
 } keeper;
 
 /* Iterations are for each chain, and the rest of the counts are over all of them. */
@@ -38,6 +41,8 @@ typedef struct run_totals {
     uint64_t draws, iterations, warmup;
     uint64_t densities, gradients, nans;
     uint64_t divergences, accepted, proposed; /* After warm-up. */
+    uint64_t written,
+        failed; /* The draws that were watched for failures, and those that had one. */
 } run_totals;
 
 /* A folder that is being written. Starts as {0}, which stands for none. */
@@ -182,6 +187,7 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw);
 metro_status store_position(metro_run *run, size_t chain, double *columns, metro_error *error);
 const double *store_draw(const metro_run *run, size_t draw);
 draws_view store_view(const metro_run *run);
+void keepers_add_notes(metro_run *run);
 
 /* output.c. With no folder, these only settle the stores. A run lets go of its folder when it ends,
  * and must reclaim it to go on. */

@@ -31,7 +31,8 @@ typedef struct target_methods {
     /* Optional. Says why the latest evaluation rejected a lane; false if it does not know. */
     bool (*explain)(void *workspace, int lane, metro_error *reason);
 
-    /* The column_count values that a run saves for one unconstrained point. */
+    /* The column_count values that a run saves for one unconstrained point. If the model refuses to
+     * make some, they are NaN and `error` says why, though the status is METRO_OK. */
     metro_status (*write)(void *workspace, const double *x, stream *random, double *columns,
                           metro_error *error);
 

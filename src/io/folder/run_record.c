@@ -48,6 +48,7 @@ static const member members[] = {
     RESULT(gradient_evaluations, INTEGER),
     RESULT(nan_rejections, INTEGER),
     RESULT(divergences, INTEGER),
+    RESULT(failed_draws, INTEGER),
     {"columns", COLUMNS, 0},
     RESULT(temperatures, INTEGER),
     RESULT(betas, BY_RUNG),

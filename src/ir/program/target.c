@@ -214,9 +214,12 @@ static metro_status write_columns(void *space, const double *x, stream *random, 
     w->random = random;
     metro_status status = run_scalar(w, ENTRY_WRITE, &is_rejected, error);
     w->random = NULL;
-    if (!status && is_rejected && !atomic_flag_test_and_set(w->model->has_told))
+    if (status || !is_rejected)
+        return status;
+    if (!atomic_flag_test_and_set(w->model->has_told))
         tell_of_unset_quantities(w);
-    return status;
+    return explain_fault(w, 0, METRO_ERROR_MODEL, error) == METRO_ERROR_MEMORY ? METRO_ERROR_MEMORY
+                                                                               : METRO_OK;
 }
 
 static double write_cost(void *space) {
