@@ -1,6 +1,5 @@
 /* A model that is a user's C file. Each target loads its own copy of the code, so that a file may
  * keep its data in static variables. */
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "api/model.h"
@@ -29,13 +28,13 @@ __attribute__((used)) static void (*const support[])(void) = {
     (void (*)(void))metro_random_normal, (void (*)(void))metro_random_index};
 
 static definition *find_definition(void *library) {
-    return (definition *)dlsym(library, "metro_define_target");
+    return (definition *)file_symbol(library, "metro_define_target");
 }
 
 static void destroy_and_unload(metro_target *target) {
     loaded_methods *loaded = (loaded_methods *)target->methods;
     loaded->original->destroy(target);
-    dlclose(loaded->library);
+    file_unload(loaded->library);
     free(loaded);
 }
 
@@ -75,8 +74,7 @@ static metro_target *bind(const metro_model *model, const metro_data *data, uint
         library && !demand_open(&demand, error) ? define_target(library, &demand, error) : NULL;
     demand_close(&demand, target);
     if (!target) {
-        if (library)
-            dlclose(library);
+        file_unload(library);
         free(loaded);
         return NULL;
     }
@@ -99,7 +97,7 @@ static bool defines_a_target(const text *code, const char *path, metro_error *er
     if (!defined)
         fail(error, METRO_ERROR_MODEL,
              "'%s' does not define metro_define_target, which <metrolane.h> declares", path);
-    dlclose(library);
+    file_unload(library);
     return defined;
 }
 

@@ -79,7 +79,7 @@ static metro_model *load_model(const request *r, metro_error *error) {
                                         : metro_model_from_stan_file(r->files[0], error);
 }
 
-metro_target *make_target(const request *r, metro_error *error) {
+static metro_target *build_target(const request *r, metro_error *error) {
     if (r->command == RESUME)
         return metro_target_from_folder(r->files[0], print_model_lines, NULL, error);
     metro_model *model = load_model(r, error);
@@ -91,6 +91,13 @@ metro_target *make_target(const request *r, metro_error *error) {
                                 : NULL;
     metro_data_free(data);
     metro_model_free(model);
+    return target;
+}
+
+metro_target *make_target(const request *r, metro_error *error) {
+    metro_set_build_cutoff(NULL, r->options.max_time);
+    metro_target *target = build_target(r, error);
+    metro_set_build_cutoff(NULL, 0);
     return target;
 }
 

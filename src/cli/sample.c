@@ -24,6 +24,8 @@ static exit_status finish_and_report(const request *r, metro_run *run, metro_err
         puts("The run had finished, so nothing was drawn. A larger --ess or --draws extends it.\n");
     exit_status status =
         finished ? report_run(r, run, clock_seconds() - started) : report_failed_run(run, error);
+    if (!finished && error->status == METRO_ERROR_COMPILER && *defer_interrupts())
+        status = EXIT_INTERRUPTED;
     metro_run_free(run);
     return status;
 }

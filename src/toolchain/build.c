@@ -1,6 +1,5 @@
 #include "toolchain/build.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "toolchain/compiler.h"
@@ -20,7 +19,7 @@ enum { MAX_JOBS = 4 };
 typedef struct job {
     build_unit *unit;
     folder scratch;
-    pid_t process;
+    process child;
 } job;
 
 static cache_key unit_key(const compiler *cc, const build_unit *unit) {
@@ -44,7 +43,7 @@ static metro_status start_job(job *work, const compiler *cc, const folder *cache
     add_argument(&arguments, source.path);
     status = file_append(source.path, work->unit->source, strlen(work->unit->source), error);
     if (!status)
-        status = compiler_start(cc, &arguments, &work->scratch, &work->process, error);
+        status = compiler_start(cc, &arguments, &work->scratch, &work->child, error);
     if (status)
         folder_remove(work->scratch.path);
     text_free(&arguments);
@@ -55,7 +54,7 @@ static metro_status finish_job(const job *work, const compiler *cc, const folder
                                metro_error *error) {
     text code = {0};
     metro_status status =
-        compiler_finish(cc, work->process, &work->scratch, "the generated code", error);
+        compiler_finish(cc, &work->child, &work->scratch, "the generated code", error);
     if (!status)
         status = cache_store(cache, work->unit->key,
                              folder_file(&work->scratch, COMPILER_OUTPUT).path, &code, error);
@@ -77,8 +76,7 @@ bool load_unit(const folder *cache, build_unit *unit) {
 
 void unload_units(build_unit *units, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (units[i].handle)
-            dlclose(units[i].handle);
+        file_unload(units[i].handle);
         units[i].handle = NULL;
     }
 }

@@ -10,7 +10,7 @@
 typedef struct build_unit {
     const char *source;
     const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */
-    void *handle;      /* The result, for dlsym and dlclose. */
+    void *handle;      /* The result, for file_symbol and file_unload. */
     cache_key key;     /* Under which the result is cached. */
 } build_unit;
 

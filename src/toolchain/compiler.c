@@ -1,9 +1,6 @@
 #include "toolchain/compiler.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -163,43 +160,8 @@ static void give_zig_a_cache(text *environment, const folder *scratch) {
                     '\0');
 }
 
-/* The host may block or ignore signals that the compiler needs. Returns an errno. */
-static int spawn_with(pid_t *process, const posix_spawn_file_actions_t *files, char **argv,
-                      char **envp) {
-    posix_spawnattr_t attributes;
-    int problem = posix_spawnattr_init(&attributes);
-    if (problem)
-        return problem;
-    sigset_t signals;
-    sigemptyset(&signals);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGPIPE);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    problem = posix_spawn(process, argv[0], files, &attributes, argv, envp);
-    posix_spawnattr_destroy(&attributes);
-    return problem;
-}
-
-static int spawn(pid_t *process, char **argv, char **envp, const char *messages) {
-    posix_spawn_file_actions_t files;
-    int problem = posix_spawn_file_actions_init(&files);
-    if (problem)
-        return problem;
-    if (posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-        posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, messages,
-                                         O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR) ||
-        posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO))
-        problem = ENOMEM;
-    else
-        problem = spawn_with(process, &files, argv, envp);
-    posix_spawn_file_actions_destroy(&files);
-    return problem;
-}
-
 metro_status compiler_start(const compiler *cc, const text *arguments, const folder *scratch,
-                            pid_t *process, metro_error *error) {
+                            process *child, metro_error *error) {
     text command = {.failed = arguments->failed}, environment = {0};
     add_argument(&command, cc->program.path);
     add_flags(&command, is_zig(cc) ? zig_flags : "");
@@ -215,7 +177,7 @@ metro_status compiler_start(const compiler *cc, const text *arguments, const fol
     metro_status status = METRO_OK;
     if (!argv || !argv[0] || !envp) {
         status = fail_memory(error);
-    } else if ((errno = spawn(process, argv, envp, folder_file(scratch, MESSAGES).path))) {
+    } else if ((errno = process_start(child, argv, envp, folder_file(scratch, MESSAGES).path))) {
         fail_file(error, "run the C compiler", cc->program.path);
         status = fail(error, METRO_ERROR_COMPILER, "%s", error ? error->message : "");
     }
@@ -226,12 +188,17 @@ metro_status compiler_start(const compiler *cc, const text *arguments, const fol
     return status;
 }
 
-metro_status compiler_finish(const compiler *cc, pid_t process, const folder *scratch,
+metro_status compiler_finish(const compiler *cc, const process *child, const folder *scratch,
                              const char *subject, metro_error *error) {
     /* A host that ignores SIGCHLD leaves no status to read. Then the output file alone tells. */
     int outcome = 0;
-    while (waitpid(process, &outcome, 0) < 0 && errno == EINTR)
-        continue;
+    process_end end = process_wait(child, &outcome);
+    if (end)
+        return fail(error, METRO_ERROR_COMPILER, "%s",
+                    end == PROCESS_INTERRUPTED
+                        ? "the model's build was interrupted"
+                        : "the time ran out while the model was being built; give a longer "
+                          "--max-time");
     if (WIFSIGNALED(outcome))
         return fail(error, METRO_ERROR_COMPILER, "the C compiler (%s) was stopped by signal %d",
                     cc->program.path, WTERMSIG(outcome));

@@ -2,11 +2,10 @@
 #ifndef METRO_TOOLCHAIN_COMPILER_H
 #define METRO_TOOLCHAIN_COMPILER_H
 
-#include <sys/types.h>
-
 #include "base/text.h"
 #include "lanes/lanes.h"
 #include "toolchain/cache.h"
+#include "toolchain/process.h"
 
 typedef struct compiler {
     file_path program;
@@ -27,10 +26,11 @@ void add_flags(text *arguments, const char *flags);
 
 /* Starts the compiler. COMPILER_OUTPUT, its messages and its temporary files go in `scratch`. */
 metro_status compiler_start(const compiler *cc, const text *arguments, const folder *scratch,
-                            pid_t *process, metro_error *error);
+                            process *child, metro_error *error);
 
-/* Waits for it to end. If it refused `subject`, the error holds its messages. */
-metro_status compiler_finish(const compiler *cc, pid_t process, const folder *scratch,
+/* Waits for it to end, or ends it at this thread's cutoff. If it refused `subject`, the error holds
+ * its messages. */
+metro_status compiler_finish(const compiler *cc, const process *child, const folder *scratch,
                              const char *subject, metro_error *error);
 
 #endif

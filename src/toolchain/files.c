@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/forks.h"
 #include "base/text.h"
 
 file_path folder_file(const folder *parent, const char *name) {
@@ -33,8 +34,25 @@ metro_status file_append(const char *path, const void *bytes, size_t length, met
 }
 
 void *file_load(const char *path, metro_error *error) {
+    forks_hold();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         fail(error, METRO_ERROR_COMPILER, "cannot load the compiled model: %s", dlerror());
+    forks_release();
     return library;
+}
+
+void *file_symbol(void *library, const char *name) {
+    forks_hold();
+    void *symbol = dlsym(library, name);
+    forks_release();
+    return symbol;
+}
+
+void file_unload(void *library) {
+    if (!library)
+        return;
+    forks_hold();
+    dlclose(library);
+    forks_release();
 }

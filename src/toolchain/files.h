@@ -23,7 +23,10 @@ void folder_remove(const char *path);
 /* Adds to the end of a file, making it if need be. */
 metro_status file_append(const char *path, const void *bytes, size_t length, metro_error *error);
 
-/* A handle from dlopen, or NULL. */
+/* As dlopen, dlsym and dlclose, but no fork catches them with the loader's locks held. Loading
+ * gives NULL on failure, which unloading accepts. */
 void *file_load(const char *path, metro_error *error);
+void *file_symbol(void *library, const char *name);
+void file_unload(void *library);
 
 #endif

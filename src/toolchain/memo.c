@@ -5,6 +5,7 @@
 #include <link.h>
 #include <string.h>
 
+#include "base/forks.h"
 #include "toolchain/compiler.h"
 
 #define MEMO "memo"
@@ -59,7 +60,10 @@ static int add_build_id(struct dl_phdr_info *object, size_t size, void *key) {
 
 static bool locate_memo(cache_key *key, simd_level level, folder *cache) {
     compiler cc;
-    if (!dl_iterate_phdr(add_build_id, key) || compiler_find(&cc, level, NULL))
+    forks_hold();
+    bool has_build_id = dl_iterate_phdr(add_build_id, key);
+    forks_release();
+    if (!has_build_id || compiler_find(&cc, level, NULL))
         return false;
     cache_key_add(key, &cc.identity, sizeof cc.identity);
     return !cache_open(cache, NULL);

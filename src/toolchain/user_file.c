@@ -9,6 +9,7 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#include "base/forks.h"
 #include "toolchain/compiler.h"
 
 extern const unsigned char embedded_public_header[];
@@ -33,10 +34,11 @@ typedef struct user_build {
  * that is linked against it. */
 static const char *find_host(void) {
     Dl_info ours, program;
+    forks_hold();
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    if (!dladdr(user_flags, &ours) || !dladdr((const void *)getauxval(AT_PHDR), &program))
-        return NULL;
-    return ours.dli_fbase == program.dli_fbase ? NULL : ours.dli_fname;
+    bool found = dladdr(user_flags, &ours) && dladdr((const void *)getauxval(AT_PHDR), &program);
+    forks_release();
+    return found && ours.dli_fbase != program.dli_fbase ? ours.dli_fname : NULL;
 }
 
 static metro_status add_file_to_key(cache_key *key, const char *path, metro_error *error) {
@@ -89,15 +91,15 @@ static metro_status read_inputs(user_build *build, const char *name, metro_error
 
 /* Runs the compiler on the source, and frees `arguments`. */
 static metro_status compile(user_build *build, text *arguments, metro_error *error) {
-    pid_t process;
+    process child;
     add_flags(arguments, user_flags);
     add_flags(arguments, "-MT model -I");
     add_argument(arguments, build->scratch.path);
-    metro_status status = compiler_start(&build->cc, arguments, &build->scratch, &process, error);
+    metro_status status = compiler_start(&build->cc, arguments, &build->scratch, &child, error);
     text_free(arguments);
     if (status)
         return status;
-    return compiler_finish(&build->cc, process, &build->scratch, build->source.path, error);
+    return compiler_finish(&build->cc, &child, &build->scratch, build->source.path, error);
 }
 
 static text source_arguments(const user_build *build) {

@@ -1,10 +1,10 @@
 #include "ir/program/program.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/forks.h"
 #include "ir/program/needs.h"
 #include "ir/program/notes.h"
 #include "toolchain/memo.h"
@@ -30,7 +30,8 @@ static const unit_kind unit_of[ENTRY_COUNT] = {[ENTRY_SETUP] = UNIT_SCALAR,
 
 struct program {
     atomic_int references;
-    pthread_mutex_t lock; /* Guards `c`, the building of units, and printing. */
+    pthread_mutex_t lock; /* Guards `c` and the building of units. */
+    host_lock printing;
     compilation c;
     input_reader *read;
     front_end *translate;
@@ -108,7 +109,7 @@ static metro_status open_entries(program *p, const generation *job, void *librar
         entry->needs_finite_point = job->needs_finite_point[kind];
         entry->stack_bytes = job->unit.stack_bytes;
         entry->sites = job->unit.sites.at;
-        *(void **)&entry->run = dlsym(library, entry_symbols[kind]);
+        *(void **)&entry->run = file_symbol(library, entry_symbols[kind]);
         if (!entry->run)
             return fail(error, METRO_ERROR_COMPILER, "the built model lacks %s",
                         entry_symbols[kind]);
@@ -238,10 +239,8 @@ program *program_retain(program *p) {
 void program_release(program *p) {
     if (atomic_fetch_sub(&p->references, 1) > 1)
         return;
-    for (int k = 0; k < 2 * UNIT_COUNT; k++) {
-        if (p->libraries[k % 2][k / 2])
-            dlclose(p->libraries[k % 2][k / 2]);
-    }
+    for (int k = 0; k < 2 * UNIT_COUNT; k++)
+        file_unload(p->libraries[k % 2][k / 2]);
     arena_free(&p->c.pool);
     pthread_mutex_destroy(&p->lock);
     free(p);
@@ -256,24 +255,26 @@ simd_level program_level(const program *p) {
 }
 
 void program_set_printer(program *p, printer *print, void *user) {
-    pthread_mutex_lock(&p->lock);
+    host_lock_take(&p->printing);
     p->print = print;
     p->print_user = user;
-    pthread_mutex_unlock(&p->lock);
+    host_lock_release(&p->printing);
 }
 
 void program_print(program *p, const char *lines) {
-    pthread_mutex_lock(&p->lock);
+    host_lock_take(&p->printing);
     if (p->print)
         p->print(lines, p->print_user);
-    pthread_mutex_unlock(&p->lock);
+    host_lock_release(&p->printing);
 }
 
 const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error) {
     in_parts &= is_density(unit_of[kind]) && simd_levels[p->level].width > 1;
     const entry_point *entry = &p->entries[in_parts][kind];
+    forks_hold();
     pthread_mutex_lock(&p->lock);
     bool is_ready = entry->run || build(p, unit_of[kind], 1, in_parts, error) == METRO_OK;
     pthread_mutex_unlock(&p->lock);
+    forks_release();
     return is_ready ? entry : NULL;
 }
