@@ -24,7 +24,7 @@ FUNCTION(run_result) {
         return NULL;
     const metro_result *r = metro_run_result(run);
     return Py_BuildValue(
-        "{ss sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd}", "status",
+        "{ss sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd sK}", "status",
         statuses[r->outcome], "verdict", text_of(r->verdict), "notes", text_of(r->notes), "sampler",
         r->sampler, "precondition", r->precondition, "seed", (count)r->seed, "chains",
         (count)r->chains, "draws_per_chain", (count)r->draws, "thin", (count)r->thin, "warmup",
@@ -35,7 +35,12 @@ FUNCTION(run_result) {
         "temperatures", (count)r->temperatures, "betas", list_of_reals(r->betas, r->temperatures),
         "swap_rates", list_of_reals(r->swap_rates, r->temperatures - (r->temperatures > 0)),
         "round_trips", (count)r->round_trips, "log_normaliser", r->log_normaliser,
-        "log_normaliser_error", r->log_normaliser_error);
+        "log_normaliser_error", r->log_normaliser_error, "failed_draws", (count)r->failed_draws);
+}
+
+FUNCTION(run_damage) {
+    metro_run *run;
+    return PyArg_ParseTuple(args, "O&", to_run, &run) ? text_of(metro_run_damage(run)) : NULL;
 }
 
 FUNCTION(run_columns) {
@@ -176,5 +181,6 @@ FUNCTION(run_export) {
 }
 
 PyMethodDef result_functions[] = {
-    LISTED(run_result),         LISTED(run_columns), LISTED(run_copy_draws), LISTED(run_summary),
-    LISTED(run_log_likelihood), LISTED(run_report),  LISTED(run_export),     {0}};
+    LISTED(run_result),     LISTED(run_damage),  LISTED(run_columns),
+    LISTED(run_copy_draws), LISTED(run_summary), LISTED(run_log_likelihood),
+    LISTED(run_report),     LISTED(run_export),  {0}};

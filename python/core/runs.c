@@ -21,6 +21,15 @@ FUNCTION(watch_interrupts) {
     return Py_NewRef(Py_None);
 }
 
+FUNCTION(set_build_cutoff) {
+    int watched;
+    double max_time;
+    if (!PyArg_ParseTuple(args, "pd", &watched, &max_time))
+        return NULL;
+    metro_set_build_cutoff(interrupt_flag(watched), max_time);
+    return Py_NewRef(Py_None);
+}
+
 static bool on_progress(const metro_progress *progress, void *report) {
     if (progress->phase == METRO_PHASE_DONE)
         return true;
@@ -161,6 +170,6 @@ FUNCTION(fresh_seed) {
     return PyLong_FromUnsignedLongLong(metro_fresh_seed());
 }
 
-PyMethodDef run_functions[] = {
-    LISTED(watch_interrupts), LISTED(run_new),  LISTED(run_extend), LISTED(run_finish),
-    LISTED(run_load),         LISTED(run_save), LISTED(fresh_seed), {0}};
+PyMethodDef run_functions[] = {LISTED(watch_interrupts), LISTED(set_build_cutoff), LISTED(run_new),
+                               LISTED(run_extend),       LISTED(run_finish),       LISTED(run_load),
+                               LISTED(run_save),         LISTED(fresh_seed),       {0}};

@@ -18,19 +18,16 @@ from numpy.typing import ArrayLike, NDArray
 from metrolane import _arviz, _convert, _core, _likelihood
 from metrolane._data import Floats, Path
 from metrolane._errors import UsageError
-from metrolane._folder import Folder, copy_folder, read_files, write_scratch_folder
+from metrolane._folder import Folder, read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
 from metrolane._summary import Statistics, Summary
 from metrolane._variables import arrange
-from metrolane._watch import Watch
+from metrolane._watch import Watch, interruptible
 
 if TYPE_CHECKING:
     import pandas
 
     from metrolane._target import Target
-
-# An interrupt that comes sooner is raised, so that Ctrl-C can stop a loop of quick fits.
-_WORTH_KEEPING_SECONDS = 0.1
 
 _Result = TypeVar("_Result")
 
@@ -57,6 +54,7 @@ class Fit:
     gradient_evaluations: int
     nan_rejections: int
     divergences: int
+    failed_draws: int
     temperatures: int
     """This and the rest are for `temper=True`."""
     betas: list[float]
@@ -122,12 +120,11 @@ class Fit:
 
     def _judge(self, watch: Watch, error: BaseException | None) -> Self:
         assert self._target
-        if isinstance(error, KeyboardInterrupt) and self.draws_per_chain:
-            self.status, error = "interrupted", None
+        if watch.interrupted_after is not None and not isinstance(error, KeyboardInterrupt):
+            error = KeyboardInterrupt()
+        if isinstance(error, KeyboardInterrupt) and self._cut_short:
+            self.status = "interrupted"
             self.verdict = f"Interrupted after {self.draws_per_chain} draws in each chain."
-        elif error is None and (seconds := watch.interrupted_after) is not None:
-            is_partial = self.status == "interrupted" and self.draws_per_chain
-            error = None if is_partial and seconds > _WORTH_KEEPING_SECONDS else KeyboardInterrupt()
         if error is None:
             try:
                 self._target._warn(self)
@@ -262,15 +259,15 @@ class Fit:
         It is the model's own `log_lik` if there is one. Otherwise it is derived from the statements
         about data, constants included; ModelError names one from which that cannot safely be done.
         """
-        return _likelihood.log_likelihood(self)
+        with interruptible():
+            return _likelihood.log_likelihood(self)
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
         with self._lock:
-            if self._target:
-                self._use(_core.run_save, os.fsencode(path))
-            else:
-                copy_folder(self._origin(), path)
+            if not self._target:
+                self._origin()
+            self._use(_core.run_save, os.fsencode(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as scratch:

@@ -10,8 +10,9 @@ import tempfile
 import weakref
 from collections.abc import Mapping
 
+from metrolane import _core
 from metrolane._data import Path
-from metrolane._errors import FileError
+from metrolane._errors import DataError, FileError
 
 _TAIL_BYTES = 64
 _MAPS = pathlib.Path("/proc/self/maps")
@@ -31,7 +32,7 @@ class _MappedFile:
     def __init__(self, address: str, path: pathlib.Path) -> None:
         self._address, self._path = address, path
         self._facts = path.stat()
-        self._tail = self._read_tail()
+        self._tail, self._written = self._read_tail(), self._facts.st_mtime_ns
 
     def _read_tail(self) -> bytes | None:
         """What now stands where the file ended. None if its name is no longer its own."""
@@ -46,9 +47,24 @@ class _MappedFile:
         if (tail := self._read_tail()) is None:
             self._path = pathlib.Path(_mappings().get(self._address, ""))
             tail = self._read_tail()
-        if tail not in (self._tail, None):
+        if tail is not None and (tail != self._tail or self._fails_its_checksum()):
             raise FileError(f"this fit reads from '{self._path}', which has been written over")
         return tail is not None
+
+    def _fails_its_checksum(self) -> bool:
+        """Only a file that has been written to since the last look is checked again."""
+        try:
+            written = self._path.stat().st_mtime_ns
+            if written != self._written:
+                run = _core.run_load(os.fsencode(self._path.parent), None, False)
+                if f"{self._path} " in _core.run_damage(run):
+                    return True
+                self._written = written
+        except DataError as error:
+            return str(self._path) in str(error)
+        except OSError:  # The rest of its folder has gone.
+            pass
+        return False
 
 
 class Folder:
@@ -81,16 +97,6 @@ class Folder:
 
     def check_mapped_files(self) -> None:
         self._mapped = [file for file in self._mapped if file.check()]
-
-
-def copy_folder(source: pathlib.Path, path: Path) -> None:
-    folder = pathlib.Path(path)
-    try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise FileError(f"'{path}' already holds something; choose a new name")
-        shutil.copytree(source, folder, dirs_exist_ok=True)
-    except OSError as error:
-        raise FileError(str(error)) from None
 
 
 def read_files(folder: Path) -> dict[pathlib.Path, bytes]:

@@ -19,7 +19,7 @@ from metrolane._fit import Fit
 from metrolane._options import Options, check_names
 from metrolane._target import Target
 from metrolane._variables import Bounds, limits
-from metrolane._watch import interruptibly
+from metrolane._watch import interruptible
 
 
 @functools.cache
@@ -98,18 +98,19 @@ class Model:
         self._recipe = functools.partial(
             Model, program, density=density, log_density=log_density, bounds=bounds
         )
-        if program is not None and (file := _file_of(program)):
-            if file.suffix.lower() == ".c":
-                self._handle = _core.model_from_c_file(bytes(file))
-            else:
-                self._handle = _core.model_from_stan(None, bytes(file))
-            contents = file.read_bytes() if file.is_file() else b""
-            self._recipe = functools.partial(_from_same_file, file.absolute(), contents)
-        elif program is not None:
-            self._handle = _core.model_from_stan(os.fsdecode(program), b"<string>")
-        elif formula is not None:
-            ranges = [_range(name, pair) for name, pair in (bounds or {}).items()]
-            self._handle = _core.model_from_formula(formula, density is None, ranges)
+        with interruptible():
+            if program is not None and (file := _file_of(program)):
+                if file.suffix.lower() == ".c":
+                    self._handle = _core.model_from_c_file(bytes(file))
+                else:
+                    self._handle = _core.model_from_stan(None, bytes(file))
+                contents = file.read_bytes() if file.is_file() else b""
+                self._recipe = functools.partial(_from_same_file, file.absolute(), contents)
+            elif program is not None:
+                self._handle = _core.model_from_stan(os.fsdecode(program), b"<string>")
+            elif formula is not None:
+                ranges = [_range(name, pair) for name, pair in (bounds or {}).items()]
+                self._handle = _core.model_from_formula(formula, density is None, ranges)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process builds it again, from the cache."""
@@ -134,9 +135,8 @@ class Model:
                 "a formula takes no data: each free name is sampled. Write the numbers into it"
             )
         given = convert(data, columns, factors)
-        return Target(
-            interruptibly(_core.target_from_model, self._handle, given, _whole_seed(seed))
-        )
+        with interruptible() as watched:
+            return Target(_core.target_from_model(self._handle, given, _whole_seed(seed), watched))
 
     def sample(
         self,

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
+import pathlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
 from metrolane import _core
 from metrolane._data import Data, Factors, Path
-from metrolane._errors import UsageError
+from metrolane._errors import UsageError, warn
 from metrolane._fit import Fit
 from metrolane._function import Function, FunctionOptions, Proposal
 from metrolane._model import Model
 from metrolane._options import Options, check_names
 from metrolane._target import Target
 from metrolane._variables import Bounds
+from metrolane._watch import interruptible
 
 
 class Arguments(Options, FunctionOptions, total=False):
@@ -62,8 +64,15 @@ def sample(
             )
         return (model if isinstance(model, Target) else _function(model, rest)).sample(**rest)
     if not isinstance(model, Model):
-        model = Model(model, **_take(rest, "density", "log_density", "bounds"))
+        with interruptible(rest.get("max_time")):
+            model = Model(model, **_take(rest, "density", "log_density", "bounds"))
     return model.sample(data, **rest)
+
+
+def _told(fit: Fit) -> Fit:
+    if damage := _core.run_damage(fit._run):
+        warn(damage, UserWarning)
+    return fit
 
 
 def load(
@@ -78,10 +87,11 @@ def load(
     A folder cannot hold a Python function: to extend its run, give it again as to `sample`.
     """
     check_names(arguments, FunctionOptions.__optional_keys__ if callable(function) else ())
+    path = pathlib.Path(os.fsdecode(path)).absolute()  # The fit reads from it later too.
     if function is None:
-        return Fit(_core.run_load(os.fsencode(path), None, False), None, path)
+        return _told(Fit(_core.run_load(os.fsencode(path), None, False), None, path))
     if not (callable(function) or isinstance(function, Target)):
         raise UsageError("load takes only a run's Python function; a folder has its own model")
     if not isinstance(function, Target):
         function = _function(function, {**arguments, "proposal": proposal})
-    return Fit(function._load(path), function, path)
+    return _told(Fit(function._load(path), function, path))

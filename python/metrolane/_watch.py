@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+import numbers
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from metrolane import _core
@@ -80,19 +82,23 @@ class Watch:
         if self.watches:
             signal.signal(signal.SIGINT, self._interrupt)
             _core.watch_interrupts()
+            _core.set_build_cutoff(True, 0)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
             if self._second_signal:
                 self._second_signal.cancel()
         finally:
             self.watches, watched = False, self.watches
             if watched:
+                _core.set_build_cutoff(False, 0)
                 signal.signal(signal.SIGINT, signal.default_int_handler)
             del self.attention
         if self._line and self._drawn_at:
             self._line.show("")
+        if self.interrupted_after is not None and isinstance(error, Exception):
+            raise KeyboardInterrupt from None
 
     def _interrupt(self, *_: object) -> None:
         is_second = self.interrupted_after is not None
@@ -117,11 +123,17 @@ class Watch:
         return self.interrupted_after is None
 
 
-def interruptibly(call: Callable[..., _core.Handle], *arguments: Any) -> _core.Handle:
-    """For a call that has nothing to keep, and whose last argument says if Ctrl-C is watched."""
+@contextlib.contextmanager
+def interruptible(max_time: object = None) -> Iterator[bool]:
+    """For work that has nothing to keep, such as a build. Gives whether it watches Ctrl-C."""
+    seconds = float(max_time) if isinstance(max_time, numbers.Real) else 0.0
     with Watch({"quiet": True}) as watch:
         try:
-            return call(*arguments, watch.watches)
+            if seconds:
+                _core.set_build_cutoff(watch.watches, seconds)
+            yield watch.watches
         finally:
-            if watch.interrupted_after is not None:
-                raise KeyboardInterrupt from None
+            if seconds:
+                _core.set_build_cutoff(False, 0)
+    if watch.interrupted_after is not None:
+        raise KeyboardInterrupt

@@ -191,8 +191,9 @@ def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
     with pytest.raises(ZeroDivisionError, match="mine") as caught:
         ml.sample(failing_after(700, ZeroDivisionError("mine")), draws=1000, **common)
     assert traceback.extract_tb(caught.tb)[-1].name == "logp"
-    with pytest.warns(ml.ConvergenceWarning, match="Interrupted"):
-        stopped = ml.sample(failing_after(700, KeyboardInterrupt), draws=1000, **common)
+    with pytest.raises(KeyboardInterrupt) as interrupt:
+        ml.sample(failing_after(700, KeyboardInterrupt), draws=1000, **common)
+    stopped = interrupt.value.fit
     assert stopped.status == "interrupted"
     for partial in caught.value.fit, stopped:
         assert 485 < partial.draws_per_chain < 500

@@ -1,6 +1,7 @@
 """Signals, threads, forks, locales and progress."""
 
 import concurrent.futures
+import contextlib
 import itertools
 import multiprocessing
 import os
@@ -37,8 +38,9 @@ def interrupt_once_there_are_draws():
 @pytest.mark.parametrize("compiled", [True, False])
 def test_ctrl_c_keeps_the_draws_and_the_run_can_go_on(groups, cities, compiled):
     target = groups.bind(cities) if compiled else ml.Function(normal, ["mu"], vectorized=True)
-    with pytest.warns(ml.ConvergenceWarning, match="Interrupted"):
-        fit = target.sample(progress=interrupt_once_there_are_draws(), **ENDLESS)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        target.sample(progress=interrupt_once_there_are_draws(), **ENDLESS)
+    fit = caught.value.fit
     assert fit.status == "interrupted"
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     draws = fit.draws_per_chain + 150
@@ -56,8 +58,30 @@ def test_ctrl_c_does_not_wait_for_a_slow_function():
             pytest.fail("the function was left to finish")
         return normal(x)
 
-    with pytest.warns(ml.ConvergenceWarning, match="Interrupted after 99 draws"):
+    with pytest.raises(KeyboardInterrupt) as caught:
         ml.sample(stuck, params=1, vectorized=True, warmup=100, draws=1000)
+    assert caught.value.fit.status == "interrupted"
+    assert "Interrupted after 99 draws" in caught.value.fit.verdict
+
+
+@pytest.mark.parametrize("call", ["sample", "extend"])
+def test_ctrl_c_ends_a_loop_of_fits_that_catches_their_errors(groups, cities, call):
+    fit, begun = groups.sample(cities, seed=1), []
+
+    def loop():
+        for n in range(3):
+            begun.append(n)
+            with contextlib.suppress(Exception):
+                progress = interrupt_once_there_are_draws()
+                if call == "sample":
+                    groups.sample(cities, progress=progress, **ENDLESS)
+                fit.extend(ess=1e9, progress=progress)
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        loop()
+    assert begun == [0]
+    assert caught.value.fit.draws_per_chain > 4
+    assert (caught.value.fit is fit) == (call == "extend")
 
 
 def test_ctrl_c_ends_an_endless_loop_in_transformed_data():
