@@ -123,6 +123,7 @@ struct stan_variable {
     int index;            /* Within its function, or within the program. */
     bool is_top_level;    /* It outlives its block. */
     const char *fixed_as; /* Why it cannot be assigned, or NULL. */
+    bool is_in_own_value; /* As in `vector[N] v = zeros_vector(rows(v))`. */
     int assignment_count;
 };
 

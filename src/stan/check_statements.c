@@ -51,6 +51,13 @@ static void check_constraints(checker *k, const stan_variable *variable) {
                variable->name->text);
 }
 
+static bool mentions(const stan_expr *expr, const stan_variable *variable) {
+    bool found = expr->variable == variable;
+    for (int i = 0; !found && i < expr->args.count; i++)
+        found = expr->args.at[i] && mentions(expr->args.at[i], variable);
+    return found;
+}
+
 static void check_declaration(checker *k, stan_variable *variable) {
     const char *name = variable->name->text;
     variable->is_top_level = k->scope_depth == 0;
@@ -65,13 +72,14 @@ static void check_declaration(checker *k, stan_variable *variable) {
         (k->block == BLOCK_PARAMETERS || k->block == BLOCK_TRANSFORMED_PARAMETERS))
         report(k->c, variable->where, "'%s' is an int, but %s must be real", name,
                block_names[k->block]);
+    bring_into_scope(k, variable);
     if (variable->initial && (k->block == BLOCK_DATA || k->block == BLOCK_PARAMETERS))
         report(k->c, variable->initial->where, "'%s' cannot be given a value in the %s block", name,
                block_names[k->block]);
     else if (variable->initial)
         check_expr_as(k, variable->initial, variable->type,
                       arena_format(&k->c->pool, "the value of '%s'", name));
-    bring_into_scope(k, variable);
+    variable->is_in_own_value = variable->initial && mentions(variable->initial, variable);
 }
 
 static bool picks_several(const stan_expr *indexed) {

@@ -39,7 +39,8 @@ static bool may_resize(const stan_variable *variable) {
 /* A library function's local is a parameter only if its value is, so that constants can be told. */
 static void translate_declaration(translator *t, const stan_variable *variable) {
     expr_list sizes = translate_sizes(t, variable);
-    array_expr *value = variable->initial ? translate_expr(t, variable->initial) : NULL;
+    bool starts_unset = !variable->initial || variable->is_in_own_value;
+    array_expr *value = starts_unset ? NULL : translate_expr(t, variable->initial);
     array_variable *made = new_variable(t, variable);
     made->may_resize = may_resize(variable);
     if (value && in_library(variable->where) && !variable->assignment_count)
@@ -48,6 +49,9 @@ static void translate_declaration(translator *t, const stan_variable *variable) 
         array_statement(&t->b, STMT_DECLARE, value ? array_as(&t->b, made->type, value) : NULL);
     statement->variable = made;
     statement->args = sizes;
+    if (variable->is_in_own_value)
+        array_assign(&t->b, STMT_ASSIGN, array_use(&t->b, made),
+                     translate_expr(t, variable->initial));
 }
 
 /* A compound assignment names its destination twice, but must compute its indexes once. */

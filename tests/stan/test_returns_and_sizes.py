@@ -1,4 +1,4 @@
-"""Functions that return from loops, and empty containers that take a value."""
+"""Functions that return from loops, and variables whose sizes or values come late."""
 
 import numpy as np
 import pytest
@@ -39,6 +39,15 @@ def test_it_may_not_end_without_a_value(stan, body, message):
     source = f"""functions {{ vector f(real x) {{ {body} }} }}
                  parameters {{ real x; }} model {{ target += f(x); }}"""
     assert message in stan.error(source)
+
+
+def test_a_declaration_may_use_its_own_variable(stan):
+    source = """
+    transformed data { array[3] int ones = ones_int_array(size(ones)); real unset = unset; }
+    parameters { real x; }
+    model { matrix[2, 3] m = rep_matrix(x, rows(m), cols(m));
+            target += m * sum(ones) + is_nan(unset); }"""
+    stan.assert_density(source, lambda x: 18 * x[0] + 6, POINTS)
 
 
 EMPTY = {

@@ -70,6 +70,23 @@ def test_the_log_of_that_dose_in_a_regression(stan, predictor):
         stan.assert_density(source, reference, POINTS, {"N": y.size, "dose": dose, "y": y}, level)
 
 
+@pytest.mark.filterwarnings("ignore:divide by zero")
+def test_in_a_model_that_is_large_enough_to_run_in_parts(stan):
+    source = """
+    data { int N; }
+    transformed data {
+      matrix[N, 2] x = append_col(ones_vector(N), log(linspaced_vector(N, 0, 4)));
+    }
+    parameters { vector[2] p; }
+    model { target += -inv_logit(x * [p[1], exp(p[2])]'); }"""
+    dose = np.linspace(0, 4, 50_000)
+
+    def reference(p):
+        return -special.expit(p[0] + np.exp(p[1]) * np.log(dose)).sum()
+
+    stan.assert_density(source, reference, POINTS, {"N": dose.size})
+
+
 def test_each_lane_keeps_its_own_gradient_and_prints_once(stan):
     source = """parameters { real x; real y; }
     model { print("at ", x); target += cbrt(floor(x) * y) - y^2; }"""
