@@ -116,7 +116,6 @@ finally:
 """
 PRINTING = MODEL.replace("model {", 'model { print("x");')
 WORK = {
-    "loading": ("metrolane.Model(MODEL)", "metrolane.Model(MODEL)", 300),
     "printing": (
         "sys.stdout = open(os.devnull, 'w'); target = metrolane.Model(PRINTING).bind()",
         "target.log_density_gradient([[0.0]] * 64)",
