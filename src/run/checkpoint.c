@@ -5,6 +5,8 @@
 #include "run/places.h"
 #include "run/tempering.h"
 
+static const double MOST_CHANGE = 0.1;
+
 #define TOTAL(member) WORD_FIELD(#member, run_totals, member)
 static const word_field total_fields[] = {TOTAL(draws),       TOTAL(iterations), TOTAL(warmup),
                                           TOTAL(densities),   TOTAL(gradients),  TOTAL(nans),
@@ -14,6 +16,8 @@ static const word_field total_fields[] = {TOTAL(draws),       TOTAL(iterations),
 static const word_field goal_fields[] = {WORD_FIELD("goal/ess", metro_options, ess),
                                          WORD_FIELD("goal/draws", metro_options, draws),
                                          WORD_FIELD("goal/thin", metro_options, thin)};
+
+static const word_field offset_field = WORD_FIELD("lp_offset", metro_run, lp_offset);
 
 void findings_carry(carrier *c, metro_run *run) {
     carry_text(c, &run->notes);
@@ -62,6 +66,7 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
     record_write_word(out, "finished", run_is_finished(run));
     record_write_fields(out, total_fields, COUNT_OF(total_fields), &totals);
     record_write_fields(out, goal_fields, COUNT_OF(goal_fields), &goal);
+    record_write_fields(out, &offset_field, 1, run);
     record_write(out, "notes", run->notes.chars, run->notes.length);
     record_write_word(out, "trail_chains", course.chains);
     record_write(out, "trail", course.values,
@@ -119,12 +124,24 @@ static metro_status try_places(metro_run *run, const mapped_file *file, agreemen
     return places ? places_try(run, places, worst, error) : fail_other_target(error);
 }
 
-/* A compiled model is known by its source, and its constants and roundings may change. */
-static metro_status check_agreement(const metro_run *run, agreement found, bool same_code,
-                                    metro_error *error) {
-    if (found != DIFFERENT || (!same_code && !run->target->extras))
+/* A compiled model is known by its source, and other code may give it another constant and other
+ * roundings. A log density that changes by d between draws moves means by up to about d sd. */
+static metro_status check_agreement(metro_run *run, const mapped_file *file, agreement found,
+                                    bool same_code, metro_error *error) {
+    if (found != DIFFERENT)
         return METRO_OK;
-    return fail_other_density(error);
+    if (same_code || run->target->extras)
+        return fail_other_density(error);
+    double least, most;
+    places_measure_change(run, record_find(file, "places").bytes, &least, &most);
+    if (most - least <= MOST_CHANGE) {
+        run->lp_offset += least / 2 + most / 2;
+        return METRO_OK;
+    }
+    return fail(error, METRO_ERROR_MODEL,
+                "the build that saved this run gave its model another log density than this one "
+                "does, by more than a constant, so the saved draws are of another distribution; "
+                "start a new run");
 }
 
 static metro_status restore_state(metro_run *run, const mapped_file *file, metro_error *error) {
@@ -139,7 +156,7 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
     bool same_level = has_text(file, "simd", level);
     agreement found = SAME_BITS;
     TRY(try_places(run, file, &found, error));
-    TRY(check_agreement(run, found, same_level, error));
+    TRY(check_agreement(run, file, found, same_level, error));
     /* Several moves may have reached one density by different code. */
     if (!same_level)
         text_format(&run->resumed,
@@ -165,6 +182,7 @@ static metro_status restore_places(metro_run *run, const mapped_file *file, metr
     ensemble *all = &run->all;
     record notes = record_find(file, "notes");
     record_read_fields(file, total_fields, COUNT_OF(total_fields), &run->earlier);
+    record_read_fields(file, &offset_field, 1, run);
     text_append(&run->notes, notes.bytes, notes.size);
     if (!run->shape_given && all->shape.form != METRO_PRECONDITION_NONE)
         restore_scales(&all->shape, record_of_size(file, "scales", all->dim * sizeof(double)));
@@ -175,7 +193,7 @@ static metro_status restore_places(metro_run *run, const mapped_file *file, metr
     all->seed = fresh_seed;
     agreement found = SAME_BITS;
     TRY(try_places(run, file, &found, error));
-    TRY(check_agreement(run, found, false, error));
+    TRY(check_agreement(run, file, found, false, error));
     for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         group_accept(chains, chains->live, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY);
         chains->last_mover = NULL;

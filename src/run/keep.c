@@ -39,6 +39,8 @@ static metro_status write_chain(const metro_run *run, const draw_store *store, g
     worker *work = chains->worker;
     double tests = (double)(now->tests > then->tests ? now->tests - then->tests : 1);
     columns[COLUMN_LOG_DENSITY] = chains->now.log_density->at[lane];
+    if (run->lp_offset != 0)
+        columns[COLUMN_LOG_DENSITY] += run->lp_offset;
     columns[COLUMN_ACCEPTANCE] = (double)(now->accepted[lane] - then->accepted[lane]) / tests;
     if (run->all.can_diverge)
         columns[COLUMN_DIVERGENT] = now->diverged[lane] > then->diverged[lane];

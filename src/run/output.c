@@ -208,6 +208,8 @@ metro_status output_reclaim(metro_run *run, metro_error *error) {
                    run_folder_path(out->folder));
     if (status)
         run_folder_unlock(out->folder);
+    else /* A power cut must not take the earlier results with the files that replace them. */
+        run_folder_make_lasting(out->folder);
     return status;
 }
 
@@ -226,7 +228,8 @@ metro_status output_go_on(metro_run *run, metro_error *error) {
     }
     if (owner_of_report(run_folder_descriptor(out->folder), METRO_REPORT_FILE) == OWNER_RUN)
         run_folder_remove(out->folder, METRO_REPORT_FILE);
-    return METRO_OK;
+    TRY(draws_file_begin(&out->draws, error));
+    return out->judged.folder ? draws_file_begin(&out->judged, error) : METRO_OK;
 }
 
 void output_close(run_output *out, bool abandon) {
@@ -235,8 +238,15 @@ void output_close(run_output *out, bool abandon) {
     (abandon ? run_folder_abandon : run_folder_close)(out->folder);
 }
 
+/* A large store is read from its own file, which may have been written over. */
 static metro_status copy_store(const draw_store *store, draws_file *file, metro_error *error) {
+    const draws_file *own = store->file;
     TRY(store_append_to(store, file, error));
+    if (own && own->shape.draws == file->shape.draws &&
+        checksum_so_far(own->sum) != checksum_so_far(file->sum))
+        return fail(error, METRO_ERROR_DATA,
+                    "%s/%s has been changed or damaged: its checksum is wrong",
+                    run_folder_path(own->folder), own->name);
     return draws_file_hold(file, store->saved.all, error);
 }
 

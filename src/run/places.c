@@ -105,6 +105,19 @@ metro_status places_try(metro_run *run, const char *places, agreement *worst, me
     return METRO_OK;
 }
 
+void places_measure_change(const metro_run *run, const char *places, double *least, double *most) {
+    const ensemble *all = &run->all;
+    *least = INFINITY;
+    *most = -INFINITY;
+    for (size_t c = 0; c < all->chains; c++) {
+        double saved;
+        memcpy(&saved, places + c * place_bytes(all), sizeof saved);
+        double change = saved - all->groups[c / LANES].next.log_density->at[c % LANES];
+        *least = fmin(*least, change);
+        *most = isfinite(change) ? fmax(*most, change) : INFINITY;
+    }
+}
+
 metro_status fail_other_density(metro_error *error) {
     return fail(error, METRO_ERROR_USAGE,
                 "this target is not that of the run: its log density is different where the chains "

@@ -14,6 +14,9 @@ void places_put(record_writer *out, const metro_run *run);
 /* Leaves the places in each group's `next`, and finds how the target agrees with them. */
 metro_status places_try(metro_run *run, const char *places, agreement *worst, metro_error *error);
 
+/* After that: the least and the most by which their log densities are above the target's. */
+void places_measure_change(const metro_run *run, const char *places, double *least, double *most);
+
 /* Callbacks may depend on data that the library never sees. These refuse any that have changed
  * since the chains got where they are, or since the last saved draw. */
 metro_status places_check_now(metro_run *run, metro_error *error);

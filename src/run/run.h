@@ -108,6 +108,7 @@ struct metro_run {
     run_ending ending;
     divide_list divides;
     replay_counts replay;
+    double lp_offset;   /* Gives lp__ the constant that it had in the build that began the run. */
     run_totals earlier; /* Before another build's checkpoint was taken up. */
     uint64_t iterations, sampling_from;
     troubles at_sampling;

@@ -116,6 +116,18 @@ def test_a_killed_run_is_checked_as_far_as_its_checkpoint(metrolane, damage):
     assert_all_refuse(metrolane, "draws.npy")
 
 
+def test_a_run_that_lost_its_last_draws_to_a_power_cut_is_read_and_resumed(metrolane):
+    draws = fresh_copy(OLD / "killed") / "draws.npy"
+    saved = np.load(draws)
+    os.truncate(draws, 128 + saved[:40].nbytes + 12)
+    assert_all_tell(metrolane, "draws.npy")
+    metrolane("resume", "run", "--max-time", 1e-9, status=3)
+    assert np.array_equal(np.load(draws), saved[:40])
+    assert "cut short" not in metrolane("summary", "run", status=3).stdout
+    os.truncate(fresh_copy(OLD / "killed") / "draws.npy", 128 + saved[:5].nbytes)
+    assert_all_refuse(metrolane, "draws.npy")
+
+
 def test_no_changed_byte_of_the_record_changes_what_is_shown(metrolane, towns):
     record = fresh_copy("sound") / "run.json"
     sound, refused = metrolane("report", "run", "-o", "-").stdout, 0

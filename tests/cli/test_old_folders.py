@@ -40,3 +40,19 @@ def test_it_resumes_and_keeps_every_draw(metrolane, assert_mean, kind):
     assert "damaged" not in metrolane("summary", "run").stdout
     assert_mean(run["mu"], 2.5)
     assert_mean(run["mu"] ** 2, 7.25)
+
+
+def test_lp_keeps_its_constant_where_this_version_has_another(metrolane, monkeypatch):
+    shutil.copytree(OLD.with_name("0.1.0-other-density") / "constant", "run")
+    metrolane("resume", "run", "--draws", 20, status=3)
+    metrolane("resume", "run", "--draws", 30, status=3)
+    monkeypatch.setenv("METROLANE_SIMD", "scalar")
+    metrolane("resume", "run", "--draws", 40, status=3)
+    run = metrolane.load("run")
+    assert run["lp__"] == pytest.approx(2 - (run["mu"] - 2.5) ** 2 / 2)
+
+
+def test_draws_of_a_density_that_was_wrong_are_not_added_to(metrolane):
+    old = metrolane.load(shutil.copytree(OLD.with_name("0.1.0-other-density") / "shape", "run"))
+    assert "another distribution" in metrolane("resume", "run", "--draws", 20, status=1).stderr
+    assert np.array_equal(metrolane.load("run").draws, old.draws)

@@ -219,6 +219,22 @@ static void a_finished_run_is_extended_alike_in_memory_and_in_its_folder(UNUSED_
     trial_free(read), trial_free(resumed), trial_free(held), trial_free(early);
 }
 
+static void draws_that_were_written_over_are_not_saved_again(UNUSED_STATE) {
+    trial large = trial_run(correlated_normal(), (metro_options){.output = "run", .draws = 10000});
+    metro_run *loaded = metro_run_load("run", NULL, &problem);
+    MUST(!loaded);
+    FILE *file = fopen("run/" DRAWS_FILE, "r+be");
+    assert_true(file && !fseek(file, 4000, SEEK_SET) && fputs("damage", file) > 0 && !fclose(file));
+    metro_run *runs[] = {large.run, loaded};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        assert_int_equal(metro_run_save(runs[i], "copy", &problem), METRO_ERROR_DATA);
+        assert_contains(problem.message, "run/draws.npy has been changed");
+        assert_int_equal(access("copy", F_OK), -1);
+    }
+    metro_run_free(loaded);
+    trial_free(large);
+}
+
 static void another_target_is_refused(UNUSED_STATE) {
     trial_free(trial_run(correlated_normal(), (metro_options){.output = "run", .draws = 10}));
     metro_callbacks renamed = correlated_normal(), blind = correlated_normal();
@@ -270,6 +286,7 @@ int main(void) {
         SANDBOXED(every_kind_of_run_restores_to_the_same_bytes),
         SANDBOXED(interrupts_change_nothing),
         SANDBOXED(a_finished_run_is_extended_alike_in_memory_and_in_its_folder),
+        SANDBOXED(draws_that_were_written_over_are_not_saved_again),
         SANDBOXED(another_target_is_refused),
         SANDBOXED(a_run_goes_on_from_its_places_alone),
     };

@@ -76,6 +76,8 @@ metro_status run_folder_lock(run_folder *folder, metro_error *error) {
 }
 
 void run_folder_unlock(run_folder *folder) {
+    if (folder->is_lasting) /* The files have reached the device, and now their names do. */
+        (void)fsync(folder->place.descriptor);
     (void)flock(folder->lock, LOCK_UN);
 }
 
@@ -135,8 +137,12 @@ static void sync_file(run_folder *folder, const char *name) {
 }
 
 void run_folder_make_lasting(run_folder *folder) {
+    if (folder->is_lasting)
+        return;
     folder->is_lasting = true;
     forget_made(folder, sync_file);
+    sync_file(folder, ".");
+    sync_file(folder, "..");
 }
 
 bool run_folder_is_lasting(const run_folder *folder) {

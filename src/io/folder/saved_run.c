@@ -41,6 +41,15 @@ metro_status saved_run_map(saved_run *run, const char *name, mapped_file *mappin
     return map_file(mapping, path, error);
 }
 
+/* After a power cut, the header of a run that was going may count draws that never reached the
+ * device. Returns whether it does, and leaves in `array` those that did. */
+static bool take_whole_draws(const char *head, size_t size, draws_view *array, size_t *start) {
+    if (npy_read_header(head, SIZE_MAX, array, start) || *start > size)
+        return false;
+    array->draws = (size - *start) / sizeof(double) / array->chains / array->columns;
+    return true;
+}
+
 /* A live run's header may count draws that came after the size was taken, so the header is copied
  * first and the size taken second. */
 metro_status saved_run_array(saved_run *run, const char *name, mapped_file *mapping,
@@ -54,7 +63,11 @@ metro_status saved_run_array(saved_run *run, const char *name, mapped_file *mapp
     TRY(map_file(mapping, path, error));
     size_t start = 0;
     const char *fault = npy_read_header(head, mapping->size, array, &start);
-    if (fault)
+    if (fault && run->names && !run->finished &&
+        take_whole_draws(head, mapping->size, array, &start))
+        text_format(&run->damage, "%s%s has been cut short. Only its first %zu draws are there.",
+                    run->damage.length ? "\n" : "", path, array->draws);
+    else if (fault)
         return fail(error, METRO_ERROR_DATA, "%s is damaged: %s", path, fault);
     array->values = array->mapped = (const void *)(mapping->bytes + start);
     return METRO_OK;
