@@ -168,7 +168,7 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
     const target_extras *extras = all->target->extras;
     bool uses_gradient = all->needs_gradient || (plan->climb && all->target->has_gradient);
     TRY(find_support(all, chains, plan, uses_gradient ? WITH_GRADIENT : WITH_DENSITY));
-    if (!chains->now.opaque && (!extras || extras->transformed))
+    if (!extras) /* Callbacks have no constrained matrices, and their calls may be dear. */
         TRY(leave_steep_slopes(chains, plan));
     if (uses_gradient && extras && chains->first_chain == 0)
         TRY(check_gradient(chains));
