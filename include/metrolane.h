@@ -94,18 +94,31 @@ typedef struct metro_column {
 metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
                                   size_t count, metro_error *error);
 
+/* Adds one variable from all the columns but the first `index_count`, which name its rows, as the
+ * index of a pandas Series does. */
+metro_status metro_data_set_indexed(metro_data *data, const char *name, const metro_column *columns,
+                                    size_t count, size_t index_count, metro_error *error);
+
+/* Says of a column of the latest table, counted from 0, that nobody chose the order of its labels.
+ * They keep it, but a model that depends on it is refused. */
+metro_status metro_data_mark_unordered(metro_data *data, size_t column, metro_error *error);
+
 /* Fills a variable from named columns: a matrix from several, or a vector from one. A name may have
  * the wildcards * and ?, and "1" is a column of ones. */
 metro_status metro_data_use_columns(metro_data *data, const char *variable,
                                     const char *const *columns, size_t count, metro_error *error);
 
-/* Has a column coded 1..J, with each distinct value a level, even if it holds numbers. */
+/* Has a column coded 1..J, with each distinct value a level, even if it holds numbers. Say so
+ * before its file is read, to have levels such as 1.1 and 1.10 told apart. */
 metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error);
 
 /* As that, with these levels in this order. Any other value is a fault, unless the last level is
  * "...", which stands for the rest. A word such as NA is a level if it is listed. */
 metro_status metro_data_use_levels(metro_data *data, const char *column, const char *const *levels,
                                    size_t count, metro_error *error);
+
+/* Has a column label the dimension that its table's rows fill. A run then saves it. */
+metro_status metro_data_use_as_labels(metro_data *data, const char *column, metro_error *error);
 
 /* Sets a variable to a number or an array written in JSON, in place of any value that it has. */
 metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
@@ -491,8 +504,9 @@ enum { METRO_MOST_TEMPERATURES = 65 };
 
 typedef struct metro_result {
     metro_outcome outcome;
-    const char *verdict; /* In plain words: one or more lines, with no final newline. */
-    const char *notes;   /* What else the user should know, such as restarted chains; or "". */
+    const char *verdict;    /* In plain words: one or more lines, with no final newline. */
+    const char *notes;      /* What else the user should know, such as restarted chains; or "". */
+    const char *data_notes; /* The start of `notes`: what `metro_target_data_notes` gave. */
 
     const char *sampler;      /* Its name; for several moves, "cycle" or "mixture". */
     const char *precondition; /* "none", "diag", "lowrank", "dense" or "given". */

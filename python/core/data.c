@@ -48,9 +48,9 @@ FUNCTION(data_set_unusable) {
 static bool read_column(PyObject *description, metro_column *column, Py_buffer *buffer) {
     PyObject *array, *labels;
     const char *type;
-    int keep_order;
-    if (!PyArg_ParseTuple(description, "sOsOp", &column->name, &array, &type, &labels,
-                          &keep_order) ||
+    int keep_order, is_unordered; /* The last is for the caller. */
+    if (!PyArg_ParseTuple(description, "sOsOpp", &column->name, &array, &type, &labels, &keep_order,
+                          &is_unordered) ||
         PyObject_GetBuffer(array, buffer, PyBUF_STRIDES) < 0)
         return false;
     column->values = view_of(buffer, type);
@@ -63,12 +63,15 @@ static bool read_column(PyObject *description, metro_column *column, Py_buffer *
     return column->labels != NULL;
 }
 
+/* With a count of index columns, the table is the one variable of that name. */
 FUNCTION(data_add_table) {
     metro_data *data;
     const char *name;
     PyObject *list;
+    Py_ssize_t index_count = -1;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&sO!", to_data, &data, &name, &PyList_Type, &list))
+    if (!PyArg_ParseTuple(args, "O&sO!|n", to_data, &data, &name, &PyList_Type, &list,
+                          &index_count))
         return NULL;
     size_t count = (size_t)PyList_Size(list);
     metro_column *columns = PyMem_Calloc(count + 1, sizeof *columns + sizeof(Py_buffer));
@@ -79,8 +82,13 @@ FUNCTION(data_add_table) {
     for (size_t i = 0; read && i < count; i++)
         read = read_column(PyList_GetItem(list, (Py_ssize_t)i), &columns[i], &buffers[i]);
     metro_status status =
-        read ? metro_data_add_table(data, name, columns, count, &error) : METRO_OK;
+        !read ? METRO_OK
+        : index_count < 0
+            ? metro_data_add_table(data, name, columns, count, &error)
+            : metro_data_set_indexed(data, name, columns, count, (size_t)index_count, &error);
     for (size_t i = 0; i < count; i++) {
+        if (read && !status && PyTuple_GetItem(PyList_GetItem(list, (Py_ssize_t)i), 5) == Py_True)
+            status = metro_data_mark_unordered(data, i, &error);
         PyMem_Free((void *)columns[i].labels);
         PyBuffer_Release(&buffers[i]);
     }
@@ -124,6 +132,15 @@ FUNCTION(data_use_levels) {
     return use_names(metro_data_use_levels, args);
 }
 
+FUNCTION(data_use_as_labels) {
+    metro_data *data;
+    const char *column;
+    metro_error error;
+    if (!PyArg_ParseTuple(args, "O&s", to_data, &data, &column))
+        return NULL;
+    return none_or_error(metro_data_use_as_labels(data, column, &error), &error);
+}
+
 FUNCTION(levels_of_target) {
     PyObject *handle;
     metro_target *target;
@@ -153,14 +170,8 @@ FUNCTION(levels_find) {
     return Py_BuildValue("NN", text_of(labels->source), list_of_texts(labels->at, labels->count));
 }
 
-PyMethodDef data_functions[] = {LISTED(data_new),
-                                LISTED(data_set),
-                                LISTED(data_set_unusable),
-                                LISTED(data_add_table),
-                                LISTED(data_read),
-                                LISTED(data_use_columns),
-                                LISTED(data_use_levels),
-                                LISTED(levels_of_target),
-                                LISTED(levels_of_folder),
-                                LISTED(levels_find),
-                                {0}};
+PyMethodDef data_functions[] = {
+    LISTED(data_new),         LISTED(data_set),           LISTED(data_set_unusable),
+    LISTED(data_add_table),   LISTED(data_read),          LISTED(data_use_columns),
+    LISTED(data_use_levels),  LISTED(data_use_as_labels), LISTED(levels_of_target),
+    LISTED(levels_of_folder), LISTED(levels_find),        {0}};

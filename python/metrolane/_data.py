@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import fnmatch
+import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,134 +19,254 @@ Floats: TypeAlias = NDArray[np.float64]
 Data: TypeAlias = Any  # A mapping, a DataFrame, a structured array, a path, or a list of those.
 Factors: TypeAlias = str | Sequence[str] | Mapping[str, Sequence[Any]]
 Pairs: TypeAlias = list[tuple[str, Any]]
+Column: TypeAlias = tuple[str, NDArray[Any], str, list[str] | None, bool, bool]
 
 DATA_FILES = (".npy", ".json", ".csv", ".tsv")
+MOST_DIMENSIONS = 32
+TABLE_LIBRARIES = ("pandas", "polars", "pyarrow", "xarray")  # To these, NaN is a missing value.
 
 
 def _is_missing(value: Any) -> bool:
     try:
-        return value is None or bool(value != value)
+        return value is None or value is np.ma.masked or bool(value != value)
     except TypeError:  # pandas.NA has no truth value.
         return True
+    except ValueError:  # Nor has an array.
+        return False
 
 
-def _numbers(values: Any) -> NDArray[Any] | None:
-    """With NaN for what is missing, and no copy of a plain array. None if they are not numbers."""
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O" and not any(isinstance(v, str | bytes) for v in array.flat):
+def _is_tabular(values: Any) -> bool:
+    return any(kind.__module__.startswith(TABLE_LIBRARIES) for kind in type(values).__mro__)
+
+
+def _is_plain(values: Sequence[Any]) -> bool:
+    """Whether it is lists of numbers, to any depth, and nothing else."""
+    for _ in range(MOST_DIMENSIONS):
+        kinds = set(map(type, values))
+        if not kinds or not kinds <= {list, tuple}:
+            return all(issubclass(kind, int | float | np.number) for kind in kinds)
+        values = list(itertools.chain.from_iterable(values))
+    return True
+
+
+def _array(values: Any) -> NDArray[Any]:
+    """With None or NaN for what is missing, and no copy of a plain array."""
+    if hasattr(getattr(values, "type", None), "index_type"):  # Arrow's dictionaries.
+        values = values.to_pylist()
+    if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
+        return np.where(values.mask, np.array(None), values.data.astype(object))
+    if isinstance(values, list | tuple) and not _is_plain(values):
+        return np.array([_element(each) for each in values], object)
+    return np.asarray(values)
+
+
+def _element(value: Any) -> Any:
+    """A member of a list, with None for what is missing."""
+    if isinstance(value, str | bytes | int | float):
+        return value
+    if not isinstance(value, list | tuple) and not hasattr(value, "__array__"):
+        return None if _is_missing(value) else value
+    array = _array(value)
+    if _is_tabular(value) or array.dtype.kind == "O":
+        cells = (None if _is_gap(each, _is_tabular(value)) else each for each in array.flat)
+        array = np.fromiter(cells, object, array.size).reshape(array.shape)
+    return array.tolist()
+
+
+def _is_gap(value: Any, is_tabular: bool) -> bool:
+    """In a list or a NumPy array NaN is a number, as it is in JSON."""
+    return _is_missing(value) and (is_tabular or not isinstance(value, float | np.floating))
+
+
+def _numbers(array: NDArray[Any]) -> NDArray[Any] | None:
+    """With NaN for what is missing. None if they are not numbers."""
+    if array.dtype.kind == "O" and not any(isinstance(v, str | bytes) for v in array.flat):
+        try:
             flat = [np.nan if _is_missing(v) else float(v) for v in array.flat]
-            array = np.array(flat).reshape(array.shape)
-    except (TypeError, ValueError):
-        return None
+        except (TypeError, ValueError):
+            return None
+        array = np.array(flat).reshape(array.shape)
     if array.dtype.kind not in "biuf":
         return None
-    if np.any(mask := getattr(values, "_mask", False)):
-        return np.where(mask, np.nan, array)
     return array.astype(float) if array.dtype.char in "eg" else array
 
 
 def _label(value: Any) -> str:
-    return value.decode() if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
-def _column(name: Any, values: Any) -> tuple[str, NDArray[Any], str, list[str] | None, bool]:
-    labels, is_categorical = None, _is_categorical(values)
-    if is_categorical:
-        coded = getattr(values, "array", values)
-        array, labels = np.asarray(coded.codes), coded.categories
-    elif (numbers := _numbers(values)) is not None:
-        array = numbers
-    else:
-        codes: dict[str, int] = {}
-        texts = (None if _is_missing(v) else _label(v) for v in np.asarray(values).tolist())
-        array = np.array([-1 if t is None else codes.setdefault(t, len(codes)) for t in texts], int)
-        labels = codes
-    labels = None if labels is None else [_label(each) for each in labels]
-    return str(name), array, array.dtype.str, labels, is_categorical
+def _categories(values: Any) -> tuple[Any, Any, bool] | None:
+    """The codes and levels of what has levels, and whether somebody chose their order."""
+    coded = getattr(values, "array", values)
+    if hasattr(coded, "categories"):
+        codes = np.asarray(coded.codes)
+        if coded.ordered or coded.categories.is_monotonic_increasing:
+            return codes, coded.categories, coded.ordered
+        used, first = np.unique(codes[codes >= 0], return_index=True)
+        are_as_met = len(used) == len(coded.categories) and bool(np.all(np.diff(first) > 0))
+        return codes, coded.categories, not are_as_met
+    if type(getattr(values, "dtype", None)).__name__ == "Enum":
+        return values.to_physical(), values.dtype.categories, True
+    if getattr(getattr(values, "type", None), "ordered", False):
+        whole = values.combine_chunks() if hasattr(values, "chunks") else values
+        return whole.indices, whole.dictionary.to_pylist(), True
+    return None
 
 
-def _is_column(values: Any) -> bool:
-    try:
-        return np.ndim(values) == 1
-    except ValueError:
-        return False
-
-
-def _is_text_column(values: Any) -> bool:
-    kind = getattr(getattr(values, "dtype", None), "kind", "O")
-    return kind in "OSTU" and _is_column(values) and any(isinstance(v, str | bytes) for v in values)
-
-
-def _is_categorical(values: Any) -> bool:
-    return hasattr(getattr(values, "array", values), "categories")
+def _column(name: Any, values: Any) -> Column:
+    """The name, the values and their type, any labels, whether they are levels, and in no order."""
+    if found := _categories(values):
+        codes, levels, is_ordered = found
+        array = np.asarray(codes)
+        return str(name), array, array.dtype.str, list(map(_label, levels)), True, not is_ordered
+    array = _array(values)
+    if array.ndim == 1 and (numbers := _numbers(array)) is not None:
+        return str(name), numbers, numbers.dtype.str, None, False, False
+    if array.ndim == 1 and array.dtype.kind == "M":
+        times, array = np.unique(array, return_inverse=True)
+        labels = ["" if t == "NaT" else t for t in np.datetime_as_string(times, "auto").tolist()]
+        return str(name), array, array.dtype.str, labels, True, False
+    known: dict[str, int] = {}
+    texts = (None if _is_missing(v) else _label(v) for v in array.tolist())
+    array = np.array([-1 if t is None else known.setdefault(t, len(known)) for t in texts], int)
+    return str(name), array, array.dtype.str, list(known), False, False
 
 
 def _is_table(source: Any) -> bool:
-    return hasattr(source, "columns") or bool(getattr(getattr(source, "dtype", None), "names", 0))
+    names = getattr(getattr(source, "dtype", None), "names", None)
+    return hasattr(source, "columns") or hasattr(source, "column_names") or bool(names)
 
 
 def _pairs(source: Data) -> Pairs:
-    """The variables of a mapping, or the columns of a table with any named index."""
-    if not hasattr(source, "items"):
-        names = source.columns if hasattr(source, "columns") else source.dtype.names
-        return [(name, source[name]) for name in names]
-    pairs = [(str(name), values) for name, values in source.items()]
-    for name in getattr(getattr(source, "index", None), "names", ()):
-        if name is not None and name not in source:
-            pairs.append((str(name), source.index.get_level_values(name)))
-    return pairs
+    """The variables of a mapping, or the columns of a table."""
+    if hasattr(source, "items"):
+        return [(str(name), values) for name, values in source.items()]
+    names = getattr(source, "column_names", None) or getattr(source, "columns", None)
+    return [(name, source[name]) for name in (source.dtype.names if names is None else names)]
 
 
-def _key(values: Any, others: Pairs) -> Pairs:
-    """A pandas index as a column, if it names the groups of another, to be lined up with that."""
+def _index(values: Any) -> Any:
     index = getattr(values, "index", None)
-    if index is None or not getattr(index, "is_unique", False) or index.nlevels > 1:
-        return []
-    is_text = index.dtype.kind == "O"
-    for name, other in others if is_text or index.name is not None else ():
-        if other is values or index.equals(getattr(other, "index", None)):
-            continue
-        if name == index.name or (is_text and _is_text_column(other) and index.isin(other).any()):
-            return [(name, index)]
-    return []
+    return index if hasattr(index, "get_level_values") else None
 
 
-def _add_table(data: _core.Handle, name: str, pairs: Pairs) -> None:
-    _core.data_add_table(data, name, [_column(*pair) for pair in pairs])
+class _Converter:
+    """Tables take their pandas indexes along, by which rows are lined up or refused."""
+
+    def __init__(self, is_alone: bool) -> None:
+        self.data = _core.data_new()
+        self._is_alone = is_alone
+        self._indexes: list[tuple[Any, list[Column]]] = []
+
+    def _index_columns(self, index: Any, taken: list[str]) -> list[Column]:
+        if index is None:
+            return []
+        columns = next((c for known, c in self._indexes if known.identical(index)), None)
+        if columns is None:
+            named = [(n, i) for i, n in enumerate(index.names) if n is not None]
+            columns = [_column(name, index.get_level_values(i)) for name, i in named]
+            if len(named) < index.nlevels and not self._is_alone:
+                columns.append(_column("", index.to_flat_index()))
+            self._indexes.append((index, columns))
+        return [column for column in columns if column[0] not in taken]
+
+    def add_table(self, title: str, pairs: Pairs, index: Any) -> None:
+        rows = self._index_columns(index, [name for name, _ in pairs])
+        _core.data_add_table(self.data, title, rows + [_column(*pair) for pair in pairs])
+
+    def _add_indexed(self, name: str, pairs: Pairs, index: Any) -> None:
+        rows = self._index_columns(index, [heading for heading, _ in pairs])
+        _core.data_add_table(self.data, name, rows + [_column(*p) for p in pairs], len(rows))
+
+    def _add_variable(self, name: str, values: Any, is_factor: bool) -> None:
+        is_file = isinstance(values, str) and values.lower().endswith(DATA_FILES)
+        if is_file or isinstance(values, os.PathLike):
+            return _core.data_read(self.data, name, os.fsencode(values))
+        if hasattr(values, "coords") and values.ndim in (1, 2):
+            values = values.to_pandas()
+        if _index(values) is not None and values.ndim == 2 and values.size:
+            pairs = _pairs(values)
+            if not values.columns.is_unique or type(values.columns).__name__ == "RangeIndex":
+                pairs = [(f"{name}[{n}]", each) for n, (_, each) in enumerate(pairs, 1)]
+            return self._add_indexed(name, pairs, values.index)
+        if _is_column(values) and (is_factor or _is_tabular(values) or _has_text(values)):
+            return self._add_indexed(name, [(name, values)], _index(values))
+        return _set_array(self.data, name, values)
+
+    def add_mapping(
+        self, pairs: Pairs, patterns: list[str], factors: list[str], labels: list[str]
+    ) -> None:
+        """The library takes the parts of a matrix, and labels with their rows, from one table."""
+        lengths = {len(values) for name, values in pairs if name in labels and _is_column(values)}
+        tables: dict[int, Pairs] = {}
+        for name, values in pairs:
+            is_part = any(fnmatch.fnmatchcase(name, each) for each in patterns)
+            if (is_part or lengths) and _is_column(values) and (is_part or len(values) in lengths):
+                tables.setdefault(len(values), []).append((name, values))
+            else:
+                self._add_variable(name, values, name in factors)
+        for table in tables.values():
+            if fault := _unequal_indexes(table):
+                raise DataError(fault)
+            indexes = (_index(values) for _, values in table)
+            self.add_table("the dict", table, next((i for i in indexes if i is not None), None))
 
 
-def _add_variable(data: _core.Handle, name: str, values: Any, key: Pairs) -> None:
-    is_file = isinstance(values, str) and values.lower().endswith(DATA_FILES)
-    if is_file or isinstance(values, os.PathLike):
-        _core.data_read(data, name, os.fsencode(values))
-    elif key and np.ndim(values) > 1:
-        raise DataError(
-            f"the rows of '{name}' are labelled by {key[0][0]}: to line them up, give the DataFrame"
-            f" in a list of data, with columns={{'{name}': [...]}}; or else give .to_numpy()"
-        )
-    elif not key and not _is_categorical(values) and (array := _numbers(values)) is not None:
-        _core.data_set(data, name, array, array.dtype.str)
-    elif key or _is_categorical(values) or _is_text_column(values):
-        _add_table(data, f"data[{name!r}]", [*key, (name, values)])
-    else:
+def _is_column(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return not values or isinstance(values[0], str | bytes) or np.ndim(_element(values[0])) == 0
+    return getattr(values, "ndim", None) == 1 or (
+        _is_tabular(values)
+        and hasattr(values, "__len__")
+        and not _is_table(values)
+        and not hasattr(values, "ndim")
+    )
+
+
+def _has_text(values: Any) -> bool:
+    kind = getattr(getattr(values, "dtype", None), "kind", "O")
+    return kind in "OSTU" and any(issubclass(each, str | bytes) for each in set(map(type, values)))
+
+
+def _unequal_indexes(pairs: Pairs) -> str:
+    indexed = [(name, index) for name, values in pairs if (index := _index(values)) is not None]
+    for name, index in indexed[1:]:
+        if not index.equals(indexed[0][1]):
+            return (
+                f"'{indexed[0][0]}' and '{name}' are paired row by row, but their indexes differ;"
+                " join them in one DataFrame"
+            )
+    return ""
+
+
+def _set_array(data: _core.Handle, name: str, values: Any) -> None:
+    """Sets numbers by position. What is wrong with them counts only if the model uses them."""
+    try:
+        array = _array(values)
+        numbers = _numbers(array)
+    except (TypeError, ValueError, RecursionError):
+        numbers = None
+    if numbers is None:
         what = f"'{name}' is no rectangular array of real numbers, but a {type(values).__name__}"
-        _core.data_set_unusable(data, name, what)
+        return _core.data_set_unusable(data, name, what)
+    fault = ""
+    if array.dtype.kind == "O" and isinstance(values, list | tuple):
+        fault = _unequal_indexes([(f"{name}[{n}]", v) for n, v in enumerate(values, 1)])
+    if (is_tabular := _is_tabular(values)) or array.dtype.kind == "O":
+        gaps = (at for at in np.argwhere(np.isnan(numbers)) if _is_gap(array[*at], is_tabular))
+        if (at := next(gaps, None)) is not None:
+            fault = f"{name}{(at + 1).tolist() or ''} is missing".replace(", ", ",")
+    if fault:
+        return _core.data_set_unusable(data, name, fault)
+    return _core.data_set(data, name, numbers, numbers.dtype.str)
 
 
-def _add_mapping(data: _core.Handle, pairs: Pairs, everything: Pairs, patterns: list[str]) -> None:
-    """The library takes factors, the parts of a matrix and groups to line up only from tables."""
-    tables: dict[int, Pairs] = {}
-    keys = [_key(values, everything) for _, values in pairs]
-    patterns = ["*"] if any(keys) else patterns
-    for (name, values), key in zip(pairs, keys, strict=True):
-        is_named = any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns)
-        if is_named and not key and _is_column(values):
-            tables.setdefault(len(values), []).append((name, values))
-        else:
-            _add_variable(data, name, values, key)
-    for table in tables.values():
-        _add_table(data, "the dict", table)
+def convert_arrays(arrays: Mapping[str, Any]) -> _core.Handle:
+    """For the values of parameters, which go by position."""
+    data = _core.data_new()
+    for name, values in arrays.items():
+        _set_array(data, str(name), values)
+    return data
 
 
 def in_order(names: Any, what: str) -> Any:
@@ -154,38 +275,42 @@ def in_order(names: Any, what: str) -> Any:
     return names
 
 
-def _names(names: Iterable[Any]) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+def _names(names: Any) -> list[str]:
+    if names is ...:
+        return ["..."]
+    return [names] if isinstance(names, str) else ["..." if n is ... else str(n) for n in names]
 
 
 def convert(
     given: Data,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     factors: Factors = (),
+    labels: str | Sequence[str] = (),
 ) -> _core.Handle:
     if not isinstance(columns, Mapping | None):
         raise UsageError(f"columns must be a dict, such as {{'X': ['1', 'age']}}, not {columns!r}")
-    data = _core.data_new()
     sources = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    contents = [_pairs(s) if isinstance(s, Mapping) or _is_table(s) else [] for s in sources]
-    everything = [pair for pairs in contents for pair in pairs]
-    patterns = [name for names in (factors, *(columns or {}).values()) for name in _names(names)]
-    for source, pairs in zip(sources, contents, strict=True):
-        if isinstance(source, str | os.PathLike):
-            _core.data_read(data, None, os.fsencode(source))
-        elif isinstance(source, Mapping):
-            _add_mapping(data, pairs, everything, patterns)
-        elif _is_table(source):
-            key = [pair for pair in _key(source, everything) if pair[0] not in dict(pairs)]
-            _add_table(data, "the table", key + pairs)
-        else:
-            raise DataError(
-                "data must be a dict, a DataFrame, a path or a list of those, not"
-                f" {type(source).__name__}; name an array as in {{'y': y}}"
-            )
+    converter = _Converter(is_alone=len(sources) == 1 and not isinstance(sources[0], Mapping))
+    data = converter.data
+    patterns = [name for names in (columns or {}).values() for name in _names(names)]
     for variable, names in (columns or {}).items():
         _core.data_use_columns(data, variable, _names(in_order(names, "columns")))
     for name in _names(factors):
         levels = _names(in_order(factors[name], "levels")) if isinstance(factors, Mapping) else []
         _core.data_use_levels(data, name, levels)
+    for name in _names(labels):
+        _core.data_use_as_labels(data, name)
+    for number, source in enumerate(sources, 1):
+        if isinstance(source, str | os.PathLike):
+            _core.data_read(data, None, os.fsencode(source))
+        elif isinstance(source, Mapping):
+            converter.add_mapping(_pairs(source), patterns, _names(factors), _names(labels))
+        elif _is_table(source):
+            title = f"table {number}" if sum(map(_is_table, sources)) > 1 else "the table"
+            converter.add_table(title, _pairs(source), _index(source))
+        else:
+            raise DataError(
+                "data must be a dict, a DataFrame, a path or a list of those, not"
+                f" {type(source).__name__}; name an array as in {{'y': y}}"
+            )
     return data

@@ -198,10 +198,9 @@ class Fit:
 
     def _heading(self) -> str:
         return (
-            f"{self._target.notes if self._target else ''}\n"
             f"{self.sampler}: {self.chains} chains x {self.draws_per_chain} draws, after"
             f" {self.warmup} iterations of warm-up; seed {self.seed}"
-        ).lstrip()
+        )
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n\n{self.summary()}"

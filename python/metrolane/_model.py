@@ -122,19 +122,21 @@ class Model:
         *,
         columns: Mapping[str, str | Sequence[str]] | None = None,
         factors: Factors = (),
+        labels: str | Sequence[str] = (),
         seed: int = 0,
     ) -> Target:
         """Checks the data and joins a copy of them to the model.
 
         `data` is a dict, a DataFrame, a path, or a list of those. `columns` fills a variable from a
         table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J, or
-        a dict of levels in order. `seed` drives the random numbers of transformed data.
+        a dict of levels in order; `labels` are columns that label their tables' rows, and are saved
+        with the run. `seed` drives the random numbers of transformed data.
         """
         if self._is_formula and data is not None and (not isinstance(data, Sized) or len(data)):
             raise UsageError(
                 "a formula takes no data: each free name is sampled. Write the numbers into it"
             )
-        given = convert(data, columns, factors)
+        given = convert(data, columns, factors, labels)
         with interruptible() as watched:
             return Target(_core.target_from_model(self._handle, given, _whole_seed(seed), watched))
 
@@ -144,13 +146,16 @@ class Model:
         *,
         columns: Mapping[str, str | Sequence[str]] | None = None,
         factors: Factors = (),
+        labels: str | Sequence[str] = (),
         **options: Unpack[Options],
     ) -> Fit:
         """`bind`, then `Target.sample`, with one seed."""
         check_names(options, Options.__optional_keys__)
         seed = options.get("seed")
         options["seed"] = seed = _core.fresh_seed() if seed is None else seed
-        return self.bind(data, columns=columns, factors=factors, seed=seed).sample(**options)
+        return self.bind(data, columns=columns, factors=factors, labels=labels, seed=seed).sample(
+            **options
+        )
 
     def log_density(self, x: ArrayLike, data: Data = None) -> Any:
         """See `Target.log_density`. For many calls with the same data, `bind` them once."""

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from metrolane import _core
-from metrolane._data import Floats, Path, convert
+from metrolane._data import Floats, Path, convert_arrays
 from metrolane._errors import UsageError
 from metrolane._watch import Progress, Watch
 
@@ -145,7 +145,9 @@ def start_run(
     target: _core.Handle, dim: int, in_python: bool, given: Mapping[str, Any], watch: Watch
 ) -> _core.Handle:
     options = dict(given)
-    values = convert(options.pop("init")) if isinstance(options.get("init"), Mapping) else None
+    values = (
+        convert_arrays(options.pop("init")) if isinstance(options.get("init"), Mapping) else None
+    )
     if not in_python and not isinstance(options.get("init"), str | os.PathLike | None):
         raise UsageError("a model's init must be a dict of values by name, a path or 'mode'")
     if not isinstance(options.get("proposal"), str | None):

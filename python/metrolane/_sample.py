@@ -25,6 +25,7 @@ class Arguments(Options, FunctionOptions, total=False):
     bounds: Mapping[str, Bounds]
     columns: Mapping[str, str | Sequence[str]]
     factors: Factors
+    labels: str | Sequence[str]
 
 
 def _take(arguments: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -5,6 +5,7 @@
 #include "api/model.h"
 #include "base/arguments.h"
 #include "io/data/demand.h"
+#include "io/data/plan.h"
 #include "target/target.h"
 #include "toolchain/build.h"
 
@@ -72,7 +73,12 @@ static metro_target *bind(const metro_model *model, const metro_data *data, uint
     data_demand demand = {.given = data};
     metro_target *target =
         library && !demand_open(&demand, error) ? define_target(library, &demand, error) : NULL;
-    demand_close(&demand, target);
+    if (target && !tell_target(target, &demand.levels, &demand.notes)) {
+        metro_target_free(target);
+        target = NULL;
+        fail_memory(error);
+    }
+    demand_close(&demand);
     if (!target) {
         file_unload(library);
         free(loaded);

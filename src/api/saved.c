@@ -28,7 +28,8 @@ static metro_model *rebuild_model(saved_run *saved, metro_error *error) {
 static metro_status restore_names(metro_target *target, const saved_run *saved,
                                   metro_error *error) {
     const model_origin *model = &saved->model;
-    if (model->title && !origin_set_title(&target->origin, model->kind, model->title))
+    if ((model->title && !origin_set_title(&target->origin, model->kind, model->title)) ||
+        !origin_set_data_notes(&target->origin, model->data_notes))
         return fail_memory(error);
     target->levels = metro_levels_of_folder(saved->result.folder, error);
     return target->levels ? METRO_OK : METRO_ERROR_DATA;

@@ -131,6 +131,7 @@ static const option_entry entries[] = {
     {"set", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"columns", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"factor", SAMPLE | LOGP | CHECK, add_data_option, 0},
+    {"labels", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"sampler", SAMPLE, set_option, 0},
     {"step", SAMPLE, set_option, 0},
     {"accept", SAMPLE, set_option, 0},

@@ -45,7 +45,7 @@ typedef struct request {
     metro_bound *bounds;
     size_t bound_count;
 
-    given_option *data_options; /* --set, --columns and --factor, in their order. */
+    given_option *data_options; /* --set, --columns, --factor and --labels, in their order. */
     size_t data_option_count;
 
     metro_options options;

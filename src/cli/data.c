@@ -8,7 +8,7 @@
 exit_status add_data_option(request *r, given_option given) {
     size_t length = strcspn(given.value, "=");
     bool is_set = strcmp(given.name, "set") == 0;
-    if (strcmp(given.name, "factor") != 0 && (length == 0 || !given.value[length]))
+    if ((is_set || strcmp(given.name, "columns") == 0) && (length == 0 || !given.value[length]))
         return complain(EXIT_USAGE, "--%s takes %s, not '%s'", given.name,
                         is_set ? "NAME=VALUE, such as K=3"
                                : "NAME=COLUMN,..., such as X=1,age,dose",
@@ -44,6 +44,8 @@ char *trimmed(char *word) {
 /* `words` has room for each word of `value`, which is cut up. */
 static metro_status apply(metro_data *data, const char *option, char *value, const char **words,
                           metro_error *error) {
+    if (strcmp(option, "labels") == 0)
+        return metro_data_use_as_labels(data, trimmed(value), error);
     const char *name = trimmed(strsep(&value, "="));
     if (strcmp(option, "set") == 0)
         return metro_data_assign(data, name, value, error);
@@ -64,19 +66,29 @@ static metro_status apply_option(metro_data *data, given_option given, metro_err
     return status;
 }
 
-/* A file that cannot be read does not hide the faults of the next. */
+/* The faults of all but the last step to fail are printed. */
+static void keep_fault(metro_status status, const metro_error *fault, bool *failed,
+                       metro_error *error) {
+    if (!status)
+        return;
+    if (*failed)
+        (void)report_error(error);
+    *error = *fault;
+    *failed = true;
+}
+
+/* A file that cannot be read does not hide the faults of the next. Factors are named before the
+ * files are read, and values are set after. */
 metro_data *load_data(const request *r, metro_error *error) {
     metro_data *data = metro_data_new(error);
-    size_t files = r->file_count ? r->file_count - 1 : 0;
+    metro_error fault;
     bool failed = !data;
-    for (size_t i = 0; data && i < files + r->data_option_count; i++) {
-        metro_error fault;
-        if (i < files ? read_word(data, r->files[i + 1], &fault)
-                      : apply_option(data, r->data_options[i - files], &fault)) {
-            if (failed)
-                (void)report_error(error);
-            *error = fault;
-            failed = true;
+    for (int is_set = 0; data && is_set < 2; is_set++) {
+        for (size_t i = 1; is_set && i < r->file_count; i++)
+            keep_fault(read_word(data, r->files[i], &fault), &fault, &failed, error);
+        for (size_t i = 0; i < r->data_option_count; i++) {
+            if ((strcmp(r->data_options[i].name, "set") == 0) == is_set)
+                keep_fault(apply_option(data, r->data_options[i], &fault), &fault, &failed, error);
         }
     }
     if (failed)

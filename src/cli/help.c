@@ -18,7 +18,8 @@ enum { HELP_WIDTH = 80 };
     "  --columns NAME=A,B     fill a matrix from columns, or a vector from one; 1 is\n"            \
     "                         a column of ones, and x* all that start with x\n"                    \
     "  --factor COLUMN        code a column 1..J even if it holds numbers;\n"                      \
-    "                         COLUMN=low,high gives the levels in their order\n"
+    "                         COLUMN=low,high gives the levels in their order\n"                   \
+    "  --labels COLUMN        label the rows by this column, and save it with the run\n"
 
 #define FORMULA_HELP                                                                               \
     "Formulas, whose free names are the variables:\n"                                              \

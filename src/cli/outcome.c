@@ -1,6 +1,7 @@
 /* What is printed when a run ends, and the exit status that goes with it. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "cli.h"
 
@@ -33,7 +34,8 @@ exit_status report_run(const request *r, const metro_run *run, double seconds) {
         print_settings(result);
         status = print_table(metro_run_summary(run), result->folder, r->all);
     }
-    print_lines(result->notes, r->quiet);
+    const char *notes = result->notes + strlen(result->data_notes); /* Those came at the start. */
+    print_lines(notes + (*notes == '\n'), r->quiet);
     if (!r->quiet || result->outcome != METRO_CONVERGED)
         print_lines(result->verdict, r->quiet || !good);
     if (result->folder && (!r->quiet || !r->options.output)) {

@@ -1,4 +1,5 @@
 /* A user's .npy file, read a piece at a time into the only copy that is made of it. */
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,6 +103,21 @@ static bool read_transposed(const npy_file *file, char *piece, double *values) {
     return true;
 }
 
+/* "f16" is x86's 80-bit format or IEEE binary128, and the file does not say which. Only the second
+ * has an exponent in its top bytes, which is near 0x3FFF for all that a double can hold. */
+static bool has_foreign_layout(const npy_file *file) {
+    unsigned char bytes[16];
+    bool is_little = *file->header.type != '>', is_foreign = false;
+    if (file->type.size != sizeof bytes || fseek(file->stream, (long)file->header.start, SEEK_SET))
+        return false;
+    while (!is_foreign && fread(bytes, sizeof bytes, 1, file->stream) == 1) {
+        int top = bytes[is_little ? 15 : 0] & 0x7F, middle = bytes[is_little ? 9 : 6] & 0x7F;
+        bool is_quad = top >= 0x3B && top <= 0x44, is_x86 = !is_quad && top != 0x7F && middle;
+        is_foreign = LDBL_MANT_DIG == 64 ? is_quad : is_x86;
+    }
+    return is_foreign;
+}
+
 static metro_status read_values(const npy_file *file, double *values, metro_error *error) {
     char *piece = values ? malloc(PIECE_NUMBERS * sizeof(long double)) : NULL;
     if (!piece)
@@ -110,6 +126,9 @@ static metro_status read_values(const npy_file *file, double *values, metro_erro
                     ? read_transposed(file, piece, values)
                     : read_in_order(file, piece, values);
     free(piece);
+    if (done && has_foreign_layout(file))
+        return refuse(
+            file, "its longdouble may be that of another architecture; save it as float64", error);
     return done ? METRO_OK : refuse(file, "it grew shorter while it was read", error);
 }
 

@@ -55,7 +55,10 @@ static void show_texts(metro_run *run) {
     const metro_options *o = &run->options;
     text *command = &run->shown_command;
     run->shown_notes.length = command->length = 0;
-    text_append(&run->shown_notes, run->notes.chars, run->notes.length);
+    const char *data_notes = metro_target_data_notes(run->target);
+    text_format(&run->shown_notes, "%s%s", data_notes, *data_notes ? "\n" : "");
+    if (run->result.outcome != METRO_RUNNING)
+        text_append(&run->shown_notes, run->notes.chars, run->notes.length);
     if (!run->command.length)
         return;
     text_append(command, run->command.chars, run->command.length);
@@ -76,7 +79,8 @@ void result_update(metro_run *run) {
     *result = (metro_result){
         .outcome = result->outcome,
         .verdict = judged ? without_final_newline(&run->verdict) : "Still running.",
-        .notes = judged ? without_final_newline(&run->shown_notes) : "",
+        .notes = without_final_newline(&run->shown_notes),
+        .data_notes = metro_target_data_notes(run->target),
         .sampler = ensemble_name(all),
         .precondition = form_name(run),
         .simd = simd_levels[all->target->level].name,

@@ -91,5 +91,5 @@ const metro_levels *metro_target_levels(const metro_target *target) {
 }
 
 const char *metro_target_data_notes(const metro_target *target) {
-    return target && target->data_notes ? target->data_notes : "";
+    return target && target->origin.data_notes ? target->origin.data_notes : "";
 }

@@ -19,6 +19,8 @@ typedef struct data_need {
     bool is_code;     /* It is an index, or is bounded as one, rather than a count. */
     bool is_from_one; /* Its lower bound is 1. */
     bool is_binary;   /* Its upper bound is 1. */
+    int index_set;    /* The same for all whose values the model treats as codes of one thing. */
+    int order_line; /* A line on which the order of its codes counts; or 0 if any order will do. */
 } data_need;
 
 #endif

@@ -23,6 +23,11 @@ bool origin_set_title(model_origin *origin, origin_kind kind, const char *title)
     return copy;
 }
 
+bool origin_set_data_notes(model_origin *origin, const char *notes) {
+    origin->data_notes = notes ? copy_text(origin, notes) : NULL;
+    return origin->data_notes || !notes;
+}
+
 bool origin_add_file(model_origin *origin, const char *name, const char *chars, size_t length) {
     model_file file = {copy_text(origin, name), arena_string(&origin->memory, chars, length),
                        length};

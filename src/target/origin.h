@@ -26,9 +26,10 @@ typedef struct model_datum {
 /* Starts as {0}, which stands for callbacks. Release `memory`. */
 typedef struct model_origin {
     origin_kind kind;
-    const char *title; /* The name under which the user gave the model, or NULL. */
-    model_file *files; /* The model itself, and then any headers. */
-    bool is_log;       /* Of a formula, as the bounds are. */
+    const char *title;      /* The name under which the user gave the model, or NULL. */
+    const char *data_notes; /* Lines on what was inferred, coded or passed over; or NULL. */
+    model_file *files;      /* The model itself, and then any headers. */
+    bool is_log;            /* Of a formula, as the bounds are. */
     metro_bound *bounds;
     uint64_t seed; /* Of transformed data. */
     model_datum *data;
@@ -38,6 +39,7 @@ typedef struct model_origin {
 
 /* These copy what they are given, and return false if memory runs out. */
 bool origin_set_title(model_origin *origin, origin_kind kind, const char *title);
+bool origin_set_data_notes(model_origin *origin, const char *notes); /* NULL stands for none. */
 bool origin_add_file(model_origin *origin, const char *name, const char *chars, size_t length);
 bool origin_add_bound(model_origin *origin, metro_bound bound);
 bool origin_add_data(model_origin *origin, const metro_data *data);

@@ -31,9 +31,15 @@ data_table *table_new(metro_data *data, const char *name, size_t column_count) {
     return table;
 }
 
+bool heads_row_names(const char *name) {
+    static const char PANDAS[] = "Unnamed: 0";
+    return !*name || strcmp(name, "...1") == 0 || strncmp(name, PANDAS, strlen(PANDAS)) == 0;
+}
+
 bool table_start_column(data_table *table, size_t index, const char *name, size_t rows) {
     data_column *column = &table->columns[index];
     column->name = keep(&table->pool, name);
+    column->names_rows = heads_row_names(name);
     column->values = new_doubles(rows);
     size_t number = column->name ? name_add(&table->names, column->name) : NO_NAME;
     if (number == NO_NAME || !column->values)
@@ -151,19 +157,52 @@ static metro_status take_column(data_table *table, size_t index, const metro_col
     return given->labels ? take_labels(given, column, table->rows, error) : METRO_OK;
 }
 
-metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
-                                  size_t count, metro_error *error) {
+static metro_status add_table(metro_data *data, const char *name, const metro_column *columns,
+                              size_t count, data_table **added, metro_error *error) {
     TRY(CHECK_GIVEN(error, data));
     TRY(count ? CHECK_GIVEN(error, columns) : METRO_OK);
-    data_table *table = table_new(data, name ? name : "the table", count);
-    if (!table)
+    if (!(*added = table_new(data, name, count)))
         return fail_memory(error);
+    (*added)->has_header = true;
     metro_status status = METRO_OK;
     for (size_t c = 0; c < count && !status; c++)
-        status = take_column(table, c, &columns[c], error);
+        status = take_column(*added, c, &columns[c], error);
     if (status)
         table_withdraw(data);
     return status;
+}
+
+metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
+                                  size_t count, metro_error *error) {
+    return add_table(data, name ? name : "the table", columns, count, &(data_table *){0}, error);
+}
+
+metro_status metro_data_set_indexed(metro_data *data, const char *name, const metro_column *columns,
+                                    size_t count, size_t index_count, metro_error *error) {
+    TRY(CHECK_GIVEN(error, name));
+    if (index_count >= count)
+        return fail(error, METRO_ERROR_USAGE, "'%s' has no column beside its index", name);
+    char title[128];
+    format_into(title, sizeof title, "data['%.100s']", name);
+    data_table *table;
+    TRY(add_table(data, title, columns, count, &table, error));
+    for (size_t c = 0; c < count; c++)
+        table->columns[c].names_rows = c < index_count;
+    if ((table->variable = keep(&table->pool, name)))
+        return METRO_OK;
+    table_withdraw(data);
+    return fail_memory(error);
+}
+
+metro_status metro_data_mark_unordered(metro_data *data, size_t column, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data));
+    data_table *table = data->tables;
+    while (table && table->next)
+        table = table->next;
+    if (!table || column >= table->column_count)
+        return fail(error, METRO_ERROR_USAGE, "the latest table has no column %zu", column);
+    table->columns[column].is_unordered = true;
+    return METRO_OK;
 }
 
 static metro_status add_rule(arena *pool, column_rule **rules, const char *name,
@@ -202,4 +241,9 @@ metro_status metro_data_use_levels(metro_data *data, const char *column, const c
 
 metro_status metro_data_use_as_factor(metro_data *data, const char *column, metro_error *error) {
     return metro_data_use_levels(data, column, NULL, 0, error);
+}
+
+metro_status metro_data_use_as_labels(metro_data *data, const char *column, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data, column));
+    return add_rule(&data->pool, &data->labels, column, NULL, 0, error);
 }

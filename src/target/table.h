@@ -7,19 +7,26 @@
 #include "base/text.h"
 #include "target/data.h"
 
-/* How a file spells the cells that a column lacks. */
-typedef struct missing_cells {
-    char word[16];    /* The first, such as "NA"; or "". */
-    size_t other_row; /* From 1, the first that is empty or spelt otherwise; or 0. */
-} missing_cells;
+/* What a file or a column has shown of its decimal mark. Starts as {0}. */
+typedef struct decimal_mark {
+    char mark;
+    bool certain; /* Some number, such as 0.125 but not 1.250, cannot be a whole one in groups. */
+    size_t line;  /* Where it first came, */
+    char example[8]; /* and the start of that cell. */
+} decimal_mark;
 
 typedef struct data_column {
     const char *name;
     double *values; /* A number, or for text its offset in `words`. NaN if it is missing. */
     bool is_text;
+    bool names_rows;    /* It is an index, and fills no variable unless it is asked for. */
+    bool is_unordered;  /* The order of its levels means nothing. */
     text words;         /* End to end, each terminated. */
     size_t level_count; /* So many of the first words are its levels, in their order. */
-    missing_cells missing;
+    /* A file's first word for a missing value, such as "NA"; or "". The NaN of a cell that is spelt
+     * otherwise is negative. */
+    char missing_word[16];
+    decimal_mark decimals;
     const char *fault; /* Only the column's use makes that an error. */
 } data_column;
 
@@ -44,7 +51,7 @@ typedef struct data_table {
 } data_table;
 
 /* What the user said of columns: the `words` fill the variable `name`, or else the column `name` is
- * a factor, with any `words` as its levels. */
+ * a factor, with any `words` as its levels, or else it holds labels. */
 typedef struct column_rule {
     struct column_rule *next;
     const char *name, **words;
@@ -55,13 +62,16 @@ struct metro_data {
     data_variable **variables; /* In the order of `names`. */
     name_set names;
     data_table *tables;
-    column_rule *rules, *factors;
+    column_rule *rules, *factors, *labels;
     arena pool;
     struct data_demand *demand; /* Set if variables are fetched as they are asked for. */
 };
 
 /* Adds a table with no rows to `data`, which frees it. Its columns have no names or values yet. */
 data_table *table_new(metro_data *data, const char *name, size_t column_count);
+
+/* R and pandas give row names no heading; pandas and readr make one up when they read them back. */
+bool heads_row_names(const char *name);
 
 /* Names a column and makes room for `rows` values. False if memory runs out. */
 bool table_start_column(data_table *table, size_t index, const char *name, size_t rows);

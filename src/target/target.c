@@ -10,7 +10,6 @@ void metro_target_free(metro_target *target) {
         return;
     arena_free(&target->origin.memory);
     metro_levels_free(target->levels);
-    free(target->data_notes);
     target->methods->destroy(target);
 }
 

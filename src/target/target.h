@@ -55,8 +55,7 @@ struct metro_target {
     size_t column_count;
     size_t parameter_column_count; /* These come first, and decide when sampling ends. */
     const char *const *column_names;
-    metro_levels *levels; /* These two are from malloc, or NULL. */
-    char *data_notes;
+    metro_levels *levels; /* From malloc, or NULL. */
     double cost; /* Roughly, one lane's operations in an evaluation with gradient; 0 if unknown. */
     const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
     model_origin origin;

@@ -43,6 +43,9 @@ SAME = {
     "pandas": each_line("{1},{0}", ",{0}"),
     "empty columns": each_line(",{0},,"),
     "faults in other columns": each_line('{0},NA,"a\n""b""",1.{1}00,', "{0},p,q,r,r"),
+    "the other mark in another column": each_line('{0},"{1},5"', "{0},p"),
+    "other delimiters in another column": each_line("{0},a;b|c", "{0},tags"),
+    "a cell of two lines": each_line('{0},"one, two\nthree, a, b, c"', "{0},note"),
     "numbers as names": each_line("{0},{1},{1}", "{0},2019,2020"),
     "two forms of an accent": CLEAN.replace("Oslo", "Z\u00fcri", 1).replace("Oslo", "Zu\u0308ri"),
     "spellings": CLEAN.replace("2.75", "+275E-2")
@@ -80,7 +83,7 @@ REFUSED = [
     (CLEAN.replace("New York", '"New York'), "a.csv:3: a quotation mark opens here"),
     (each_line("{0},1", "{0},n"), "columns 3 and 4 are both named 'n'"),
     (each_line("{0},1", "{0},CITY").replace("city", "City"), "the column 'City' or 'CITY'"),
-    (each_line("p{1},{0}") + "Total,1.5,Oslo,15\n", "the last row, 'Total', may sum up"),
+    (each_line("p{1},{0}") + "All,-997.625,Oslo,15\n", "a.csv:5: row 4 may sum up"),
     (CLEAN.replace("city", "town"), "the columns of a.csv are 'log_y', 'town', 'n'"),
     (CLEAN.replace("Oslo", "Malm\u00f6").encode("latin-1"), "row 1 of column 'city' is not UTF-8"),
     (CLEAN.encode("utf-16"), "save it as UTF-8"),
@@ -126,3 +129,85 @@ def test_spaces_part_cells_only_if_they_part_the_header(echo):
     assert echo(a_csv="g\nNew York\nLos Angeles\nSan Jose\n")["g"] == [2, 1, 3]
     assert echo(a_txt="x   g\n1.5 7\n 2  8\n")["g"] == [7, 8]
     assert echo(a_csv="id,g\n#1,7\n#2,8\n")["g"] == [7, 8]
+
+
+def test_a_column_that_is_not_used_does_not_show_the_decimal_mark(echo):
+    echo.declare("int N; vector[N] y;")
+    for text in ('y,z\n"1,250","1,2"\n"2,310",3\n', "y;z\n1,250;0,5\n", "y;z\n1.250;0.5\n"):
+        assert "of column 'y' the '" in echo.refusal(a_csv=text)
+    assert echo(a_csv='y,p,q\n1.5,"0,5","2,5"\n')["y"] == [1.5]
+    echo.declare("int N; vector[N] y; vector[N] z;")
+    assert echo(a_csv="y;z\n1,250;0,5\n")["y"] == [1.25]
+    assert "the other mark" in echo.refusal(a_tsv="y\tz\n1.250\t0,5\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'y,note\n1,ok\n2,"\n3,late\n4,"\n5,ok\n',
+        'note;y\nok;1\n";2\n";3\nok;4\n',
+        'y,note,z\r\n1,ok,0\r\n2,"big,0\r\n\r\n3,ok,0\r\n4,12",0\r\n',
+        'y\tnote\n1\tok\n2\t"\n3\t"\n',
+    ],
+)
+def test_stray_quotation_marks_swallow_no_rows(echo, text):
+    echo.declare("int N; vector[N] y;")
+    assert "a.csv:3: the quotation marks here and on line" in echo.refusal(a_csv=text)
+
+
+def towns(*values):
+    return "town,y\n" + "".join(f"t{n},{value}\n" for n, value in enumerate(values))
+
+
+@pytest.mark.parametrize(
+    ("text", "row"),
+    [
+        (towns(7, 13, 9, 8, 37), 5),
+        (towns(37, 7, 13, 9, 8), 1),
+        (towns(7, 13, 9, 8, 37, 9.25), 5),
+        (towns(7, 13, 9, 8, 9.25, 2.63), 5),
+        (towns(7, 13, 9, 9.67), 4),
+        (towns(33.3, 33.3, 33.3, 100), 4),
+        (towns(-1.513, 2.25, 0.6, -0.75, 0.587), 5),
+        (towns(3, 4, 7, 5, 6, 11, 18), 7),
+        (towns(52, 47, 99), 3),
+        ("y\n7\n13\n9\n29\n", 4),
+    ],
+)
+def test_a_row_of_totals_or_means_is_known_by_its_arithmetic(echo, text, row):
+    echo.declare("int N; vector[N] y;")
+    message = echo.refusal(a_csv=text)
+    assert f"row {row} may sum up the others" in message
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        (1, 2, 3),
+        (10, 20, 30),
+        range(1, 9),
+        (0, 1, 0, 1),
+        (5, 5, 5, 5),
+        (9, 11, 10, 10),
+        (1, 1, 2, 4, 8),
+    ],
+)
+def test_other_rows_are_observations_whatever_their_label(echo, values):
+    echo.declare("int N; vector[N] y;")
+    text = towns(*values).replace(f"t{len(values) - 1}", "Total")
+    assert echo(a_csv=text)["y"] == list(values)
+
+
+def test_a_typical_row_of_ratings_or_signs_is_no_margin(echo):
+    echo.declare("int N; int K; matrix[N, K] x;")
+    for rows in ([[1] * 12, [5] * 12, [3] * 12] * 2, [[s] for s in (1, -1, 1, -1, 1, 1)]):
+        text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+        assert echo("x=x.csv", x_csv=text)["x"] == rows
+
+
+def test_a_factor_does_not_merge_two_spellings_of_a_number(echo):
+    echo.declare("int N; array[N] int g;")
+    text = "g\n1.1\n1.2\n1.10\n"
+    assert "a.csv:4: '1.1' and '1.10' in column 'g'" in echo.refusal("--factor=g", a_csv=text)
+    assert "'7' and '007'" in echo.refusal("--factor=g", a_csv="g\n7\n007\n")
+    assert echo("--factor=g=1.1,1.2,1.10", a_csv=text)["g"] == [1, 2, 3]

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 GROUPS = "int N; int J; array[N] int<lower=1, upper=J> g; vector[J] u;"
 MATRIX = "int N; int K; matrix[N, K] X; vector[N] y;"
@@ -64,11 +65,6 @@ def test_row_names_without_quotes_or_a_heading(echo):
     assert "a comma in it needs quotes" in echo.refusal(a_csv="g,y\na,1,5\nb,2,5\n")
 
 
-def test_a_total_behind_row_names_is_refused(echo):
-    echo.declare("int N; vector[N] y;")
-    assert "may sum up" in echo.refusal(a_csv=",g,y\n1,a,1\n2,b,2\n3,Total,3\n")
-
-
 def test_single_numbers(echo):
     echo.declare("int K; real s; vector[K] w;")
     assert echo("--set", "s=.5", "--set", "w=[1, 2]") == {"K": 2, "s": 0.5, "w": [1, 2]}
@@ -88,7 +84,7 @@ def test_the_number_of_trials_is_not_guessed(echo):
 def test_an_index_shows_its_size_without_a_bound(echo):
     model = "parameters { vector[J] a; } model { for (n in 1:N) a[g[n]] ~ std_normal(); }"
     echo.declare("int N; int J; array[N] int g;", model)
-    assert echo(a_csv="g\nb\na\nb\n") == echo(a_json='{"g": ["b", "a", "b"]}')
+    assert echo(a_csv="g\nb\na\nb\n") == echo(a_json='{"g": [" b", "a", "b "]}')
     assert echo(a_csv="g\nb\na\nb\n") == {"N": 3, "J": 2, "g": [2, 1, 2]}
     assert echo(a_csv="g\n5\n2\n")["J"] == 5
     assert "would be unused; code it with --factor g" in echo.refusal(a_csv="g\n100\n20\n")
@@ -156,7 +152,60 @@ def test_numbers_name_the_groups_under_another_heading(echo):
     assert echo("--factor", "g", **files) == {"N": 2, "J": 2, "g": [2, 1], "u": [10, 20]}
     message = echo.refusal(a_csv="g\n1\n2\n", b_csv="id,u\n2,20\n1,10\n")
     assert "'id' may number the groups" in message
+    rows = "town,g\nb,1\na,2\n"
+    assert "'town' may number" in echo.refusal(a_csv=rows, b_csv="town,u\na,20\nb,10\n")
+    assert echo(a_csv=rows, b_csv="town,u\nb,10\na,20\n")["u"] == [10, 20]
     assert echo(a_csv="g\n1\n2\n", b_csv="id,u\n1,2\n2,1\n")["u"] == [2, 1]
+
+
+def test_two_columns_that_could_name_the_groups_are_refused(echo):
+    echo.declare(GROUPS)
+    files = {"a_csv": "g\na\nb\n", "b_csv": "capital,name,u\na,b,20\nz,a,10\n"}
+    assert echo(**files)["u"] == [10, 20]
+    files["b_csv"] = files["b_csv"].replace("z", "b")
+    assert "'capital' or 'name' may name the groups" in echo.refusal(**files)
+
+
+def test_columns_that_are_headed_by_levels_keep_their_order(echo):
+    echo.declare("int N; int J; array[N] int<lower=1, upper=J> g; matrix[J, J] D;")
+    files = {"a_csv": "g\na\nb\n", "d_csv": ",b,a\nb,0,1\na,2,0\n"}
+    assert "'b' is column 1 of 'D'" in echo.refusal("D=d.csv", "--factor=g=a,b", **files)
+    assert echo("D=d.csv", "--factor=g=b,a", **files)["D"] == [[0, 1], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("id,x\na,1\nb,2\nc,4\n", "id,y\na,5\nc,7\nb,6\n"),
+        ("id,x\n11,1\n12,2\n13,4\n", "y,ID\n5,11\n7,13\n6,12\n"),
+        ("id,x\na,1\nb,2\nc,4\n", "subject,y\na,5\nc,7\nb,6\n"),
+        ("id,x\na,1\nb,2\nc,4\n", "id,y\na,5\nc,7\nd,6\n"),
+        (",x\n0,1\n1,2\n2,4\n", ",y\n0,5\n2,7\n1,6\n"),
+        ("id,t,x\na,1,1\na,2,2\nb,1,4\n", "id,t,y\na,1,5\nb,1,7\na,2,6\n"),
+        ("n,time,x\n1,0.5,1\n2,1.5,2\n3,2.5,4\n", "n,time,y\n1,0.5,5\n2,2.5,7\n3,1.5,6\n"),
+    ],
+)
+def test_rows_in_different_orders_are_not_paired(echo, first, second):
+    for data in ("int N; vector[N] x; vector[N] y;", "vector[3] x; vector[3] y;"):
+        echo.declare(data)
+        message = echo.refusal(a_csv=first, b_csv=second)
+        assert "'x' and 'y' are paired row by row" in message
+        assert "a.csv:3 and" in message
+        assert "b.csv:3 differ in row 2" in message
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("x\n1\n2\n", "y\n2\n1\n"),
+        ("id,x\n1,1\n2,2\n", "y\n2\n1\n"),
+        (",id,x\n1,b,1\n2,a,2\n", ",id,y\n2,b,2\n1,a,1\n"),
+        ("note,x\nok,1\nok,2\n", "note,y\nlate,2\nlate,1\n"),
+    ],
+)
+def test_rows_that_show_no_other_order_are_paired(echo, first, second):
+    echo.declare("int N; vector[N] x; vector[N] y;")
+    assert echo(a_csv=first, b_csv=second) == {"N": 2, "x": [1, 2], "y": [2, 1]}
 
 
 def test_tables_with_the_same_columns(echo):
@@ -204,6 +253,9 @@ def test_a_c_model_asks_for_columns(metrolane, assert_mean):
     assert_mean(metrolane.sample("m.c", "a.csv", "--columns", "X=p,q")["x.1"], 20 + 3.5 + 2)
     done = metrolane("sample", "m.c", "a.csv", "--columns", "X=p,q", "--set", "x=1", status=1)
     assert "'x' is given, but the model does not ask for it; did you mean 'X'?" in done.stderr
+    Path("g.csv").write_text("id,g\ns,1\nt,2\n")
+    Path("x.csv").write_text("id,X1\nt,1\ns,2\n")
+    assert "paired row by row" in metrolane("sample", "m.c", "g.csv", "x.csv", status=1).stderr
     Path("a.csv").write_text("G;p;q\nb;1;2\na;;4\n")
     done = metrolane("sample", "m.c", "a.csv", "--columns", "X=p,q", status=1)
     assert "row 2 of column 'p' is missing" in done.stderr

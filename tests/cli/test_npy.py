@@ -65,3 +65,12 @@ def test_files_that_hold_no_plain_array(read):
     for spoilt, words in [(whole[:-1], "shorter"), (whole * 2, "more follows"), (b"", "empty")]:
         Path("x.npy").write_bytes(spoilt)
         assert words in read((1, 1, 1), status=1)
+
+
+@pytest.mark.native
+def test_a_longdouble_of_another_architecture_is_refused(read):
+    ones = {63: 0x3FFF << 112, 112: 0x3FFF << 64 | 1 << 63}  # By the bits of this machine's.
+    np.save("x.npy", np.ones((1, 1, 1), "<g"))
+    foreign = ones[np.finfo("g").nmant].to_bytes(16, "little")
+    Path("x.npy").write_bytes(Path("x.npy").read_bytes()[:-16] + foreign)
+    assert "save it as float64" in read((1, 1, 1), status=1)

@@ -75,11 +75,10 @@ def test_a_pandas_index_lines_groups_up():
         ),
         model.bind({**coded, "u": [1, 2, 3]}, factors=["g"]),
     ]
+    targets.append(model.bind([rows, {"u": u.to_frame()}]))
     targets.append(model.bind([rows, {"u": [3, 2, 1]}], factors={"g": ["c", "b", "a"]}))
     for target in targets:
         assert target.log_density_gradient(np.zeros(4))[1].tolist() == [13, 21, 32, 43]
-    with pytest.raises(ml.DataError, match="labelled by g"):
-        model.bind([rows, {"u": u.to_frame()}])
 
 
 def test_matrices_in_any_order_and_from_columns():
@@ -108,7 +107,7 @@ def test_matrices_in_any_order_and_from_columns():
         ({"y": np.ones(6) * 1j}, "'y' is no rectangular array"),
         ({"y": np.ma.masked_equal([1, 2, 3, 4, 5, 6], 3)}, r"y\[3\]"),
         ({"y": [1, None, 3, 4, 5, 6]}, r"y\[2\]"),
-        ({"y": pd.array([1, 2, 3, None, 5, 6], "Int64")}, r"y\[4\]"),
+        ({"y": pd.array([1, 2, 3, None, 5, 6], "Int64")}, "row 4 of column 'y' is missing"),
         ({"city": ["a", "b", None, "a", "a", "a"]}, "city"),
         ({"city": [1, 2, 1.5, 1, 1, 1]}, r"city\[3\]"),
         ({"y": [1, 2]}, "y"),

@@ -116,7 +116,7 @@ static size_t end_of_indexes(const csv_file *file, const csv_header *header) {
 /* A variable may well be called `draw`; a fraction as its first value gives it away. */
 static column_role role_of(const csv_header *header, size_t column, bool may_be_index) {
     const char *name = header->names[column], *first_value = header->first_values[column];
-    if (column == 0 && csv_heads_row_names(name))
+    if (column == 0 && heads_row_names(name))
         return ROLE_ROW_NAME;
     if (!*name)
         return ROLE_REMARK;

@@ -3,14 +3,7 @@
 #define METRO_IO_CSV_NUMBERS_H
 
 #include "io/csv/records.h"
-
-/* What a file has shown of its decimal mark. Starts as {0}. */
-typedef struct decimal_mark {
-    char mark;
-    bool certain; /* Some number, such as 0.125 but not 1.250, cannot be a whole one in groups. */
-    size_t line;  /* Where it first came, */
-    char example[8]; /* and the start of that cell. */
-} decimal_mark;
+#include "target/table.h"
 
 /* With either mark; also NaN, the infinities, true and false. */
 bool cell_number(const char *cell, double *value);

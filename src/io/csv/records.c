@@ -17,11 +17,6 @@ bool csv_at_comment(const csv_file *file) {
     return *at == '#' && strspn(at + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/") < 2;
 }
 
-bool csv_heads_row_names(const char *name) {
-    static const char PANDAS[] = "Unnamed: 0";
-    return !*name || strcmp(name, "...1") == 0 || strncmp(name, PANDAS, strlen(PANDAS)) == 0;
-}
-
 void csv_leave_line(csv_file *file, const char *from) {
     const char *end = *from == '\n' ? from : line_end(from);
     file->next.at = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
@@ -44,21 +39,25 @@ static bool parts_line(char delimiter, const char *at) {
     return false;
 }
 
-/* The first of DELIMITERS that most of the first lines have. */
+/* The first of DELIMITERS that most of the first lines have. One that starts below a line of
+ * commas, and never comes without them, is only text within the cells. */
 static char find_delimiter(csv_file *file) {
     csv_place start = file->next;
-    size_t lines = 0, votes[sizeof DELIMITERS] = {0};
+    int lines = 0;
+    uint64_t parted[sizeof DELIMITERS] = {0};
     for (; !csv_at_end(file) && lines < SAMPLED_LINES; csv_leave_line(file, file->next.at)) {
         const char *at = file->next.at + strspn(file->next.at, " \t");
         if (csv_at_comment(file) || at == line_end(at))
             continue;
-        lines++;
         for (size_t d = 0; DELIMITERS[d]; d++)
-            votes[d] += parts_line(DELIMITERS[d], file->next.at);
+            parted[d] |= (uint64_t)parts_line(DELIMITERS[d], file->next.at) << lines;
+        lines++;
     }
     file->next = start;
+    uint64_t commas = parted[strcspn(DELIMITERS, ",")];
     for (size_t d = 0; DELIMITERS[d]; d++) {
-        if (2 * votes[d] > lines)
+        bool is_text = !(parted[d] & 1) && !((parted[d] | parted[d] >> 1) & ~commas);
+        if (2 * __builtin_popcountll(parted[d]) > lines && !is_text)
             return DELIMITERS[d];
     }
     return ',';

@@ -36,9 +36,6 @@ static inline bool csv_at_end(const csv_file *file) {
 
 bool csv_at_comment(const csv_file *file);
 
-/* R and pandas give row names no heading; pandas and readr make one up when they read them back. */
-bool csv_heads_row_names(const char *name);
-
 /* Moves on to the next line, from anywhere in this one. */
 void csv_leave_line(csv_file *file, const char *from);
 

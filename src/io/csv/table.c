@@ -7,9 +7,64 @@
 #include <string.h>
 
 #include "base/try.h"
+#include "io/csv/layout.h"
+#include "io/csv/numbers.h"
+#include "io/data/plan.h"
 #include "io/number.h"
 
 enum { MOST_COLUMNS = 1000000, LONGEST_QUICK_CELL = 256, LISTED_LINES = 10 };
+enum { RECENT_WORDS = 2048 };
+
+typedef struct recent_word {
+    const data_column *column;
+    size_t offset;
+} recent_word;
+
+typedef struct column_state {
+    char quick_mark; /* With which a number needs no more thought; at first none. */
+    bool has_numbers;
+    bool is_quick; /* It holds no text so far, and is no factor. */
+    const char *fault;
+    const column_rule *factor;
+    name_set spellings, numbers; /* Of a factor. */
+} column_state;
+
+typedef struct table_reader {
+    csv_file file;
+    csv_layout layout;
+    data_table *table;
+    column_state *states;
+    size_t header_width;
+    size_t empty_rows, comments, blank_line; /* The last is pending, in a file of one column. */
+    size_t mark_capacity;
+    bool must_repeat; /* Text turned up below numbers, whose spelling is gone. */
+    recent_word recent[RECENT_WORDS];
+    text faults;
+    size_t fault_count;
+    metro_error refusal;
+} table_reader;
+
+/* In a factor, 1.1 and 1.10 may be two levels or one. If the levels are listed, they are text. */
+static void check_spelling(table_reader *r, size_t c, const char *cell, double value) {
+    column_state *state = &r->states[c];
+    data_column *column = &r->table->columns[c];
+    if (name_find(&state->spellings, cell) != NO_NAME)
+        return;
+    const char *kept = arena_format(&r->table->pool, "%s", cell);
+    const char *key = arena_format(&r->table->pool, "%a", value);
+    size_t number = kept && key ? name_add(&state->numbers, key) : NO_NAME;
+    r->faults.failed |= number == NO_NAME || name_add(&state->spellings, kept) == NO_NAME;
+    if (r->faults.failed || number + 1 == state->spellings.count || fabs(value) >= 0x1p53)
+        return;
+    column->is_text = state->factor->count;
+    r->must_repeat |= column->is_text;
+    r->faults.failed |=
+        !(state->fault = arena_format(&r->table->pool,
+                                      "%s:%zu: '%.40s' and '%.40s' in column '%s' are one number; "
+                                      "spell them alike, or list the levels in --factor %s=A,B",
+                                      r->table->name, r->file.line, state->spellings.at[number],
+                                      cell, column->name, column->name));
+}
 
 static void take_number(table_reader *r, size_t c, const char *cell, double *value) {
     column_state *state = &r->states[c];
@@ -17,18 +72,13 @@ static void take_number(table_reader *r, size_t c, const char *cell, double *val
     state->has_numbers = true;
     if (state->fault)
         cell_number(cell, value);
-    else if (csv_read_number(&r->file, &state->seen, cell, column->name, value, &r->refusal))
+    else if (csv_read_number(&r->file, &column->decimals, cell, column->name, value, &r->refusal))
         r->faults.failed |=
             !(state->fault = arena_format(&r->table->pool, "%s", r->refusal.message));
-    if (state->seen.certain && state->seen.mark != r->file.delimiter)
-        state->quick_mark = state->seen.mark;
-}
-
-static void note_missing(missing_cells *seen, const char *cell, size_t row) {
-    if (!*seen->word && strlen(cell) < sizeof seen->word)
-        format_into(seen->word, sizeof seen->word, "%s", cell);
-    if (!seen->other_row && (!*cell || strcmp(seen->word, cell) != 0))
-        seen->other_row = row + 1;
+    else if (state->factor)
+        check_spelling(r, c, cell, *value);
+    if (column->decimals.certain && column->decimals.mark != r->file.delimiter)
+        state->quick_mark = column->decimals.mark;
 }
 
 static void take_cell(table_reader *r, size_t c, char *cell) {
@@ -37,13 +87,15 @@ static void take_cell(table_reader *r, size_t c, char *cell) {
     cell = tidy_cell(cell);
     cell_kind kind = kind_of_cell(cell);
     if (kind == CELL_MISSING) {
-        *value = NAN;
-        note_missing(&column->missing, cell, r->table->rows);
+        if (!*column->missing_word)
+            format_into(column->missing_word, sizeof column->missing_word, "%s", cell);
+        *value = *cell && strcmp(cell, column->missing_word) == 0 ? NAN : -NAN;
     } else if (kind == CELL_NUMBER && !column->is_text) {
         take_number(r, c, cell, value);
     } else {
         r->must_repeat |= r->states[c].has_numbers;
         column->is_text = true;
+        r->states[c].is_quick = false;
         *value = column_add_word(column, cell, strlen(cell));
     }
 }
@@ -80,7 +132,7 @@ static const char *read_quick_cell(table_reader *r, size_t c, const char *at) {
     const bool is_quoted = *at == '"';
     const char stop = (char)(is_quoted ? '"' : r->file.delimiter), *end;
     at += is_quoted;
-    if (!column->is_text &&
+    if (r->states[c].is_quick &&
         (end = scan_decimal(at, r->states[c].quick_mark, &column->values[r->table->rows])) &&
         (*end == stop || (!is_quoted && ends_line(*end)))) {
         r->states[c].has_numbers = true;
@@ -167,6 +219,26 @@ static void take_record(table_reader *r) {
     count_row(r);
 }
 
+/* Quotation marks on two lines that each have the cells of a row may be ditto marks, or slips,
+ * which would make one cell of the rows between them. */
+static bool joins_rows(const table_reader *r, const char *start) {
+    const char *lines[2] = {start, r->file.next.at};
+    while (lines[1] > start && ends_line(lines[1][-1]))
+        lines[1]--;
+    while (lines[1] > start && !ends_line(lines[1][-1]))
+        lines[1]--;
+    double value;
+    bool is_row = lines[1] > start &&
+                  (!scan_decimal(start, '.', &value) || scan_decimal(lines[1], '.', &value));
+    for (int i = 0; is_row && i < 2; i++) {
+        size_t cells = 1;
+        for (const char *at = lines[i]; !ends_line(*at); at++)
+            cells += *at == r->file.delimiter;
+        is_row = cells >= r->table->column_count;
+    }
+    return is_row;
+}
+
 /* A line that starts with # is a comment unless it has the cells of a row. */
 static metro_status read_slow_row(table_reader *r, metro_error *error) {
     csv_file *file = &r->file;
@@ -188,12 +260,27 @@ static metro_status read_slow_row(table_reader *r, metro_error *error) {
     if (file->cell_count == 0 && !(file->delimiter == NO_DELIMITER && is_quoted)) {
         r->blank_line = r->blank_line ? r->blank_line : file->line;
         r->empty_rows += file->width > 1 || !csv_at_end(file);
+    } else if (joins_rows(r, place.at)) {
+        csv_fail(file, &r->refusal,
+                 "the quotation marks here and on line %zu may enclose one cell, or each stand in "
+                 "a row of its own; remove them, or the line breaks between them",
+                 file->next.line - 1);
+        add_refusal(r);
     } else if (has_right_width(r)) {
         take_record(r);
     } else {
         refuse_width(r);
     }
     return METRO_OK;
+}
+
+static void clear_states(table_reader *r) {
+    for (size_t c = 0; r->states && r->table && c < r->table->column_count; c++) {
+        name_set_free(&r->states[c].spellings);
+        name_set_free(&r->states[c].numbers);
+        r->states[c] =
+            (column_state){.quick_mark = NO_DELIMITER - 1, .factor = r->states[c].factor};
+    }
 }
 
 static metro_status read_rows(table_reader *r, csv_place start, metro_error *error) {
@@ -203,10 +290,11 @@ static metro_status read_rows(table_reader *r, csv_place start, metro_error *err
     table->rows = table->mark_count = r->empty_rows = r->comments = r->blank_line = 0;
     r->must_repeat = false;
     memset(r->recent, 0, sizeof r->recent);
+    clear_states(r);
     for (size_t c = 0; c < table->column_count; c++) {
-        r->states[c] = (column_state){.quick_mark = NO_DELIMITER - 1};
+        r->states[c].is_quick = !table->columns[c].is_text && !r->states[c].factor;
         table->columns[c].words.length = 0;
-        table->columns[c].missing = (missing_cells){0};
+        table->columns[c].decimals = (decimal_mark){0};
     }
     while (!csv_at_end(file)) {
         size_t rows = table->rows;
@@ -256,6 +344,7 @@ static metro_status start_table(table_reader *r, metro_data *data, metro_error *
             format_into(number, sizeof number, "%zu", c + 1);
         if (!table_start_column(r->table, c, layout->has_header ? name : number, most_rows))
             return fail_memory(error);
+        r->states[c].factor = rule_on(data->factors, r->table, &r->table->columns[c]);
     }
     return METRO_OK;
 }
@@ -283,6 +372,35 @@ static bool write_note(table_reader *r) {
     return has_memory;
 }
 
+/* Whether the first row counts up from 0, or the whole parts of the first column from 0 or 1. */
+static bool counts_up(const data_table *table, bool along_row) {
+    size_t count = along_row ? table->column_count : table->rows;
+    double first = floor(table->columns[0].values[0]);
+    for (size_t i = 0; i < count; i++) {
+        const data_column *column = &table->columns[along_row ? i : 0];
+        double value = column->values[along_row ? 0 : i];
+        if (column->is_text || (along_row ? value : floor(value)) != first + (double)i)
+            return false;
+    }
+    return count > 1 && (first == 0 || (first == 1 && !along_row));
+}
+
+/* What only the whole of a table shows to have two readings. */
+static metro_status refuse_doubts(const table_reader *r, metro_error *error) {
+    const data_table *table = r->table;
+    const decimal_mark *seen = &table->columns[0].decimals;
+    if (r->file.delimiter == NO_DELIMITER && seen->mark == ',' && counts_up(table, false))
+        return fail(error, METRO_ERROR_DATA,
+                    "%s:%zu: in '%s' the ',' may be a decimal mark or follow a row's number; use "
+                    "decimal points, or give each column a heading",
+                    table->name, seen->line, seen->example);
+    if (table->variable && (table->has_header ? r->layout.has_numbers : counts_up(table, true)))
+        return fail(error, METRO_ERROR_DATA,
+                    "%s:%zu: this row may be data or a header; put names above the data",
+                    table->name, r->layout.start.line);
+    return METRO_OK;
+}
+
 static metro_status read_table(table_reader *r, metro_data *data, const char *variable,
                                metro_error *error) {
     TRY(csv_find_layout(&r->file, &r->layout, error));
@@ -301,7 +419,12 @@ static metro_status read_table(table_reader *r, metro_data *data, const char *va
                     r->table->name);
     if (variable && !(r->table->variable = arena_format(&r->table->pool, "%s", variable)))
         return fail_memory(error);
-    return csv_settle_marks(r) && write_note(r) ? csv_refuse_doubts(r, error) : fail_memory(error);
+    for (size_t c = 0; c < r->table->column_count; c++) {
+        data_column *column = &r->table->columns[c];
+        column->fault = column->fault ? column->fault : r->states[c].fault;
+        r->faults.failed |= column->words.failed;
+    }
+    return !r->faults.failed && write_note(r) ? refuse_doubts(r, error) : fail_memory(error);
 }
 
 metro_status csv_read_table(metro_data *data, const char *variable, const source *file,
@@ -309,6 +432,7 @@ metro_status csv_read_table(metro_data *data, const char *variable, const source
     table_reader r = {.file.text = {.path = file->path, .start = file->start, .end = file->end}};
     csv_file_start(&r.file);
     metro_status status = read_table(&r, data, variable, error);
+    clear_states(&r);
     if (status && r.table)
         table_withdraw(data);
     csv_file_close(&r.file);

@@ -33,20 +33,58 @@ static void refuse_rows(data_plan *plan, int k, const data_column *column, const
               what, also, *also ? ")" : "", advice);
 }
 
-bool refuse_missing(data_plan *plan, int k, const data_column *column) {
+double column_sum(const data_column *column, size_t rows) {
+    double sums[4] = {0};
+    for (size_t r = 0; r < rows % 4; r++)
+        sums[r] = column->values[r];
+    for (size_t r = rows % 4; r < rows; r += 4) {
+        for (size_t i = 0; i < 4; i++)
+            sums[i] += column->values[r + i];
+    }
+    return sums[0] + sums[1] + sums[2] + sums[3];
+}
+
+/* A word such as NA is a level if the user lists it. */
+void refuse_missing(data_plan *plan, int k, const data_column *column) {
+    if (!isnan(column_sum(column, plan->sources[k].table->rows)))
+        return;
+    const char *word = column->missing_word, *advice = "";
+    const column_rule *rule = factor_rule(plan, plan->sources[k].table, column);
+    bool is_level = false, is_one_word = *word && *word != '#';
+    for (size_t i = 0; *word && rule && i < rule->count; i++)
+        is_level |= strcmp(rule->words[i], word) == 0;
     row_list rows = {0};
     for (size_t r = 0, count = plan->sources[k].table->rows; r < count; r++) {
-        if (isnan(column->values[r]))
+        if (isnan(column->values[r]) && (!is_level || signbit(column->values[r]))) {
             add_row(&rows, r);
+            is_one_word &= !signbit(column->values[r]);
+        }
     }
-    const missing_cells *seen = &column->missing;
-    const char *advice = "";
-    if (column->is_text && *seen->word && *seen->word != '#' && !seen->other_row)
-        advice = arena_format(&plan->pool, "; if %s is a level, say --factor %s=%s,...", seen->word,
-                              column->name, seen->word);
+    if (column->is_text && is_one_word)
+        advice = arena_format(&plan->pool, "; if %s is a level, say --factor %s=%s,...", word,
+                              column->name, word);
     if (rows.count)
         refuse_rows(plan, k, column, &rows, "is missing", advice);
-    return rows.count;
+}
+
+/* The columns that the model uses must agree on the decimal mark, and one of them must show it. */
+void check_marks(data_plan *plan, const data_table *table) {
+    const int *users = users_of_columns(plan, table);
+    bool is_shown[2] = {false}; /* Point and comma. */
+    for (size_t c = 0; c < table->column_count; c++) {
+        const decimal_mark *seen = &table->columns[c].decimals;
+        is_shown[seen->mark == ','] |= users[c] != NO_NEED && seen->certain;
+    }
+    for (size_t c = 0; c < table->column_count; c++) {
+        const decimal_mark *seen = &table->columns[c].decimals;
+        bool is_comma = seen->mark == ',';
+        if (users[c] != NO_NEED && seen->mark && (!is_shown[is_comma] || is_shown[!is_comma]))
+            add_fault(plan, users[c],
+                      "%s:%zu: in '%s' of column '%s' the '%c' may be a decimal mark or part "
+                      "thousands%s; save the file with decimal points and no thousands separators",
+                      table->name, seen->line, seen->example, table->columns[c].name, seen->mark,
+                      is_shown[!is_comma] ? ", and other columns have the other mark" : "");
+    }
 }
 
 static bool is_truth(const char *word, bool is_loose) {
@@ -76,22 +114,26 @@ bool is_numeral(const char *word, double *value) {
     return end && !*end;
 }
 
-bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double most) {
+bool tells_rows_apart(data_plan *plan, const data_column *column, size_t rows) {
+    name_set_free(&plan->scratch);
+    for (size_t r = 0; r < rows && plan->scratch.count == r; r++) {
+        char spare[WORD_CHARS];
+        const char *word = cell_word(column, r, spare);
+        add_name(plan, &plan->scratch, arena_string(&plan->pool, word, strlen(word)));
+    }
+    return plan->scratch.count == rows;
+}
+
+bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double least,
+                  double most) {
     bool rises = true;
     for (size_t r = 0; r < rows; r++) {
         double value = column->values[r];
-        if (column->is_text || !(value >= 1 && value <= most) || value != floor(value))
+        if (column->is_text || !(value >= least && value <= most) || value != floor(value))
             return false;
         rises &= r == 0 || value > column->values[r - 1];
     }
-    name_set_free(&plan->scratch);
-    for (size_t r = 0; !rises && r < rows; r++) {
-        char spare[WORD_CHARS];
-        const char *word = cell_word(column, r, spare);
-        if (add_name(plan, &plan->scratch, arena_string(&plan->pool, word, strlen(word))) != r)
-            return false;
-    }
-    return true;
+    return rises || tells_rows_apart(plan, column, rows);
 }
 
 /* Such as 1,234,567 or $5 or 12 kg: a digit comes before any letter. */

@@ -11,9 +11,11 @@
 static const double LEAST_INEXACT = 0x1p53;
 
 const char *cell_word(const data_column *column, size_t row, char spare[WORD_CHARS]) {
+    double value = column->values[row];
+    if (isnan(value))
+        return signbit(value) ? "" : column->missing_word;
     if (column->is_text)
         return column_word(column, row);
-    double value = column->values[row];
     if (value < 0 || value >= LEAST_INEXACT || value != floor(value)) {
         spell_real(value, spare);
         return spare;
@@ -29,12 +31,13 @@ double cell_value(const level_group *levels, const data_column *column, size_t r
     char spare[WORD_CHARS];
     if (!column)
         return 1;
-    if (isnan(column->values[row]) || (!levels && !column->is_text))
+    if (!levels && (!column->is_text || isnan(column->values[row])))
         return column->values[row];
     const char *word = cell_word(column, row, spare);
-    if (levels)
-        return (double)levels->codes[name_find(&levels->words, word)];
-    return lower_case(*word) == 't' || lower_case(*word) == 'y';
+    if (!levels)
+        return lower_case(*word) == 't' || lower_case(*word) == 'y';
+    size_t number = name_find(&levels->words, word);
+    return number == NO_NAME ? NAN : (double)levels->codes[number];
 }
 
 level_group *group_of(data_plan *plan, int k) {
@@ -131,21 +134,37 @@ static void refuse_lookalikes(data_plan *plan, int k, const level_group *group,
     }
 }
 
-void fix_levels(data_plan *plan, int k) {
+/* Adds the levels that the user listed for need k, or else those that its column came with. */
+static void take_list(data_plan *plan, int k, const column_rule *rule, bool is_ordered) {
     level_group *group = plan->sources[k].levels;
     const data_column *column = plan->sources[k].columns[0];
-    const column_rule *rule = factor_rule(plan, plan->sources[k].table, column);
-    size_t named = rule ? rule->count : 0;
-    for (size_t i = 0; i < named - (named && is_open_ended(rule)); i++) {
-        if (is_utf8(rule->words[i]))
-            add_name(plan, &group->words, rule->words[i]);
-    }
+    size_t count = rule ? rule->count - is_open_ended(rule) : column->level_count, next = 0;
     const char *word = column->words.chars;
-    for (size_t i = 0; !named && i < column->level_count; i++, word += strlen(word) + 1) {
-        if (is_utf8(word))
-            add_name(plan, &group->words, word);
+    for (size_t i = 0; i < count; i++, word += strlen(word) + 1) {
+        word = rule ? rule->words[i] : word;
+        size_t number = is_utf8(word) ? add_name(plan, &group->words, word) : next;
+        group->is_disputed |= is_ordered && number < next;
+        next = number;
     }
     group->fixed_count = group->words.count;
+    count = rule && is_open_ended(rule) ? SIZE_MAX : count;
+    if (is_ordered && count > group->ordered_count)
+        group->ordered_count = count;
+}
+
+void fix_levels(data_plan *plan) {
+    enum { LISTED, ORDERED, UNORDERED };
+    for (int round = LISTED; round <= UNORDERED; round++) {
+        EACH_NEED(k, plan) {
+            const data_source *supply = &plan->sources[k];
+            if (!supply->levels || !supply->table)
+                continue;
+            const column_rule *rule = factor_rule(plan, supply->table, supply->columns[0]);
+            if (round ==
+                (rule && rule->count ? LISTED : ORDERED + supply->columns[0]->is_unordered))
+                take_list(plan, k, round == LISTED ? rule : NULL, round != UNORDERED);
+        }
+    }
 }
 
 void gather_words(data_plan *plan, int k, level_group *group, const data_column *column) {
@@ -198,5 +217,59 @@ void number_levels(data_plan *plan, level_group *group) {
     for (size_t i = 0; i < count; i++) {
         group->codes[levels[i].number] = i + 1;
         group->labels[i] = levels[i].word;
+        are_numerals &= i == 0 || levels[i].value > levels[i - 1].value;
     }
+    group->is_ordered =
+        count < 2 || (!group->is_disputed && (are_numerals || group->ordered_count >= count));
+}
+
+/* Whether all the values are the same, so that no order is wrong. */
+static bool is_uniform(const data_source *supply) {
+    for (size_t i = 1; supply->values && i < supply->count; i++) {
+        if (supply->values[i] != supply->values[0])
+            return false;
+    }
+    return supply->values;
+}
+
+static bool have_same_labels(const level_group *a, const level_group *b) {
+    bool are_same = a && a->words.count == b->words.count;
+    for (size_t i = 0; are_same && i < a->words.count; i++)
+        are_same = strcmp(a->labels[i], b->labels[i]) == 0;
+    return are_same;
+}
+
+/* Why the answer would change with the order of the levels, or NULL. */
+static const char *use_of_order(data_plan *plan, const level_group *group) {
+    const data_need *codes = &plan->needs[group->first];
+    if (codes->order_line)
+        return arena_format(&plan->pool, "line %d of the model depends on it", codes->order_line);
+    EACH_NEED(m, plan) {
+        const data_need *need = &plan->needs[m];
+        const data_source *supply = &plan->sources[m];
+        for (int d = supply->key != NULL; supply->count && d < need->rank; d++) {
+            if (codes->counter != NO_NEED && need->sizes[d] == codes->counter &&
+                !is_uniform(supply))
+                return arena_format(
+                    &plan->pool, "'%s' has a value for each, and no column names them", need->name);
+        }
+        if (supply->count && !supply->fault && need->rank && need->is_integer &&
+            need->index_set == codes->index_set && !have_same_labels(supply->levels, group))
+            return arena_format(&plan->pool, "'%s' refers to them by number", need->name);
+    }
+    return NULL;
+}
+
+void check_order(data_plan *plan, const level_group *group) {
+    const data_source *supply = &plan->sources[group->first];
+    const char *use = group->is_ordered || supply->fault ? NULL : use_of_order(plan, group);
+    const char *name = supply->columns[0]->name, *const *at = group->labels;
+    if (use)
+        add_fault(plan, group->first,
+                  "%s: the levels of '%s' (%.40s, %.40s%s%.40s%s) have %s, and %s; list them in "
+                  "order with --factor %s=A,B,C (in Python, factors={'%s': [...]}), or say "
+                  "--factor %s=... if sorted order is right",
+                  supply->origin, name, at[0], at[1], group->words.count > 2 ? ", " : "",
+                  group->words.count > 2 ? at[2] : "", group->words.count > 3 ? ", ..." : "",
+                  group->is_disputed ? "two orders" : "no order", use, name, name, name);
 }

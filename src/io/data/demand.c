@@ -6,7 +6,6 @@
 #include "base/arguments.h"
 #include "base/try.h"
 #include "io/data/plan.h"
-#include "target/target.h"
 
 metro_status demand_open(data_demand *demand, metro_error *error) {
     demand->asked = metro_data_new(error);
@@ -21,14 +20,21 @@ metro_status demand_open(data_demand *demand, metro_error *error) {
     return METRO_OK;
 }
 
-void demand_close(data_demand *demand, metro_target *target) {
-    if (target)
-        tell_target(target, &demand->levels, &demand->notes);
+void demand_close(data_demand *demand) {
     metro_data_free(demand->asked);
     metro_levels_free(demand->levels);
     text_free(&demand->notes);
     name_set_free(&demand->names);
     arena_free(&demand->pool);
+}
+
+static data_need need_of(const char *name) {
+    return (data_need){.name = name,
+                       .is_data = true,
+                       .is_integer = true,
+                       .rank = ANY_RANK,
+                       .sizes = {NO_NEED, NO_NEED},
+                       .counter = NO_NEED};
 }
 
 metro_status demand_check(const data_demand *demand, metro_error *error) {
@@ -39,7 +45,7 @@ metro_status demand_check(const data_demand *demand, metro_error *error) {
     data_plan plan = {.data = demand->given, .count = (int)demand->names.count, .is_partial = true};
     data_need *needs = ARENA_ARRAY(&plan.pool, data_need, plan.count);
     for (int k = 0; needs && k < plan.count; k++)
-        needs[k] = (data_need){.name = demand->names.at[k], .is_data = true};
+        needs[k] = need_of(demand->names.at[k]);
     plan.needs = needs;
     metro_status status = needs ? plan_check_requests(&plan, error) : fail_memory(error);
     if (!status && plan.faults.length)
@@ -63,12 +69,7 @@ static metro_status fetch(data_demand *demand, const char *name, metro_error *er
     const char *kept = arena_string(&demand->pool, name, strlen(name));
     if (!kept || name_add(&demand->names, kept) == NO_NAME)
         return fail_memory(error);
-    data_need need = {.name = name,
-                      .is_data = true,
-                      .is_integer = true,
-                      .rank = ANY_RANK,
-                      .sizes = {NO_NEED, NO_NEED},
-                      .counter = NO_NEED};
+    data_need need = need_of(name);
     data_plan plan = {.data = demand->given,
                       .needs = &need,
                       .count = 1,
@@ -104,6 +105,10 @@ static metro_status get_column(const metro_data *data, const char *name, metro_a
         if (column->is_text)
             return fail(error, METRO_ERROR_DATA, "%s: the column '%s' holds text", table->name,
                         name);
+        if (column->decimals.mark && !column->decimals.certain)
+            return fail(error, METRO_ERROR_DATA, "%s:%zu: in '%s' the '%c' may part thousands",
+                        table->name, column->decimals.line, column->decimals.example,
+                        column->decimals.mark);
         *array = (metro_array){column->values, table->rows, 1, &table->rows};
         return METRO_OK;
     }

@@ -20,7 +20,6 @@ metro_status demand_open(data_demand *demand, metro_error *error);
 /* After the last question: a value that was set by name, and never asked for, is misspelt. */
 metro_status demand_check(const data_demand *demand, metro_error *error);
 
-/* Hands the levels and notes to the target, if there is one. */
-void demand_close(data_demand *demand, metro_target *target);
+void demand_close(data_demand *demand);
 
 #endif

@@ -4,38 +4,19 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/csv/records.h"
 #include "io/data/planning.h"
 
-static bool shares_a_word(const level_group *group, const data_table *table,
-                          const data_column *column) {
-    for (size_t r = 0; column->is_text && r < table->rows; r++) {
-        if (!isnan(column->values[r]) &&
-            name_find(&group->words, column_word(column, r)) != NO_NAME)
-            return true;
-    }
-    return false;
+/* Whether the column has each of least, least + 1, ... once, as row numbers and ranks do. */
+static bool counts_rows(data_plan *plan, const data_table *table, size_t c, double least) {
+    return numbers_rows(plan, &table->columns[c], table->rows, least,
+                        least + (double)table->rows - 1);
 }
 
-/* A column that fills no variable may be there to name the groups. */
-static bool is_spare(const data_plan *plan, const data_column *column) {
-    EACH_NEED(k, plan) {
-        for (size_t c = 0; c < plan->sources[k].width; c++) {
-            if (plan->sources[k].columns[c] == column)
-                return false;
-        }
-    }
-    return !column->fault && !csv_heads_row_names(column->name);
-}
-
-/* Numbers meet by chance more often than words, so one in common is not enough, nor is 1..J. */
-static bool has_every_level(data_plan *plan, const level_group *group, const data_table *table,
-                            const data_column *column) {
-    if (column->is_text || table->rows < group->words.count)
-        return false;
+static size_t count_levels_in(data_plan *plan, const level_group *group, const data_table *table,
+                              const data_column *column) {
     bool *seen = ARENA_ARRAY(&plan->pool, bool, group->words.count);
     size_t count = 0;
-    for (size_t r = 0; r < table->rows && !isnan(column->values[r]); r++) {
+    for (size_t r = 0; r < table->rows && count < group->words.count; r++) {
         char spare[WORD_CHARS];
         size_t number = name_find(&group->words, cell_word(column, r, spare));
         if (number != NO_NAME && !seen[number]) {
@@ -43,8 +24,33 @@ static bool has_every_level(data_plan *plan, const level_group *group, const dat
             count++;
         }
     }
-    return count == group->words.count &&
-           !numbers_rows(plan, column, table->rows, (double)table->rows);
+    return count;
+}
+
+/* The column that has most of the levels. Numbers meet by chance, so they must have all of them. */
+static const data_column *key_by_levels(data_plan *plan, int k, const level_group *group) {
+    const data_table *table = plan->sources[k].table;
+    const int *users = users_of_columns(plan, table);
+    const data_column *best = NULL, *rival = NULL;
+    for (size_t c = 0, most = 1; c < table->column_count; c++) {
+        const data_column *column = &table->columns[c];
+        if (!column->is_text && users[c] != NO_NEED)
+            continue;
+        size_t count = count_levels_in(plan, group, table, column);
+        if (count < most ||
+            (!column->is_text && (count < group->words.count || counts_rows(plan, table, c, 0) ||
+                                  counts_rows(plan, table, c, 1))))
+            continue;
+        rival = count == most ? best : NULL;
+        best = column;
+        most = count;
+    }
+    if (rival)
+        add_fault(plan, k,
+                  "%s: the column '%s' or '%s' may name the groups; give it the heading '%s'",
+                  table->name, rival->name, best->name,
+                  column_label(plan->sources[group->first].columns[0]));
+    return best;
 }
 
 /* Whether need m has the codes 1..size. An array of the size N whose numbers count to N, such as
@@ -59,78 +65,85 @@ static bool names_groups(const data_plan *plan, int m, int size) {
     return need->is_code && need->sizes[0] != size;
 }
 
-static const data_column *key_among(data_plan *plan, const data_table *table, int size) {
+static const char *heading_of(const data_plan *plan, int m) {
+    return plan->sources[m].table ? column_label(plan->sources[m].columns[0]) : plan->needs[m].name;
+}
+
+/* Whether the table of the codes has ids like these beside them, and pairs the two otherwise. */
+static bool contradicts_codes(data_plan *plan, const data_table *table, const data_column *column,
+                              const data_source *codes) {
+    for (size_t c = 0; codes->table && !codes->levels && c < codes->table->column_count; c++) {
+        const data_column *ids = &codes->table->columns[c];
+        if (column->names_rows || !names_are_alike(ids->name, column->name) ||
+            !tells_rows_apart(plan, column, table->rows))
+            continue;
+        for (size_t r = 0; r < codes->table->rows; r++) {
+            char spare[WORD_CHARS];
+            size_t row = name_find(&plan->scratch, cell_word(ids, r, spare));
+            if (row == NO_NAME || (double)row + 1 != cell_value(NULL, codes->columns[0], r))
+                return row != NO_NAME;
+        }
+    }
+    return false;
+}
+
+/* With no key the rows are taken in order, unless an unused column may say otherwise. */
+static void refuse_hidden_key(data_plan *plan, int k, int codes, const level_group *group) {
+    const data_table *table = plan->sources[k].table;
+    const int *users = users_of_columns(plan, table);
+    double least = !group || name_find(&group->words, "0") == NO_NAME;
+    for (size_t c = 0; c < table->column_count; c++) {
+        size_t r = 0;
+        while (r < table->rows && table->columns[c].values[r] == least + (double)r)
+            r++;
+        if (users[c] == NO_NEED &&
+            ((r < table->rows && counts_rows(plan, table, c, least)) ||
+             contradicts_codes(plan, table, &table->columns[c], &plan->sources[codes])))
+            add_fault(
+                plan, k,
+                "%s: the column '%s' may number the groups or name them, in another order than the "
+                "rows; if so give their codes in a column '%s', and if not remove it",
+                table->name, table->columns[c].name, heading_of(plan, codes));
+    }
+}
+
+static const data_column *key_of(data_plan *plan, int k, int size) {
+    const data_table *table = plan->sources[k].table;
     const level_group *group = plan->sources[size].levels;
     const double *given = plan->sources[size].values;
-    const data_column *alike = NULL;
+    const data_column *key = NULL;
+    int codes = NO_NEED;
     EACH_NEED(m, plan) {
-        const data_source *codes = &plan->sources[m];
         if (!names_groups(plan, m, size))
             continue;
-        if (codes->table == table)
-            return !group && given && *given == (double)table->rows ? NULL : codes->columns[0];
-        const char *name = codes->table ? column_label(codes->columns[0]) : plan->needs[m].name;
-        for (size_t c = 0; !alike && c < table->column_count; c++) {
-            if (names_are_alike(table->columns[c].name, name) &&
+        if (plan->sources[m].table == table)
+            return !group && given && *given == (double)table->rows ? NULL
+                                                                    : plan->sources[m].columns[0];
+        for (size_t c = 0; !key && c < table->column_count; c++) {
+            if (names_are_alike(table->columns[c].name, heading_of(plan, m)) &&
                 (group || !table->columns[c].is_text))
-                alike = &table->columns[c];
+                key = &table->columns[c];
         }
+        codes = codes == NO_NEED ? m : codes;
     }
-    for (size_t c = 0; group && !alike && c < table->column_count; c++) {
-        if (shares_a_word(group, table, &table->columns[c]))
-            alike = &table->columns[c];
-    }
-    for (size_t c = 0; group && !alike && c < table->column_count; c++) {
-        const data_column *column = &table->columns[c];
-        if (has_every_level(plan, group, table, column) && is_spare(plan, column))
-            alike = column;
-    }
-    return alike;
-}
-
-static bool is_shuffled(data_plan *plan, const data_column *column, size_t rows) {
-    size_t r = 0;
-    while (r < rows && column->values[r] == (double)r + 1)
-        r++;
-    return r < rows && numbers_rows(plan, column, rows, (double)rows);
-}
-
-/* With no key the rows are taken in order. 1..J in another order may be codes, or else ranks. */
-static void refuse_hidden_key(data_plan *plan, int k, int size) {
-    const data_table *table = plan->sources[k].table;
-    EACH_NEED(m, plan) {
-        if (!names_groups(plan, m, size) || plan->sources[m].table == table)
-            continue;
-        const data_source *codes = &plan->sources[m];
-        for (size_t c = 0; c < table->column_count; c++) {
-            const data_column *column = &table->columns[c];
-            if (is_shuffled(plan, column, table->rows) && is_spare(plan, column)) {
-                add_fault(plan, k,
-                          "%s: the column '%s' may number the groups, in another order than the "
-                          "rows; if so name it '%s', and if not remove it",
-                          table->name, column->name,
-                          codes->table ? column_label(codes->columns[0]) : plan->needs[m].name);
-                return;
-            }
-        }
-    }
+    key = !key && group ? key_by_levels(plan, k, group) : key;
+    if (!key && codes != NO_NEED)
+        refuse_hidden_key(plan, k, codes, group);
+    return key;
 }
 
 void find_key(data_plan *plan, int k) {
     data_source *supply = &plan->sources[k];
     int size = plan->needs[k].sizes[0];
-    if (!supply->table || supply->table->variable || supply->is_transposed || size == NO_NEED)
+    if (!supply->table || supply->is_transposed || size == NO_NEED ||
+        (supply->table->variable && !supply->table->columns->names_rows) ||
+        !(supply->key = key_of(plan, k, size)))
         return;
-    supply->key = key_among(plan, supply->table, size);
     bool is_checked = false;
     EACH_NEED(m, plan) {
         const data_source *other = &plan->sources[m];
         is_checked |= other->table && other->columns[0] == supply->key;
         is_checked |= m < k && other->key == supply->key;
-    }
-    if (!supply->key) {
-        refuse_hidden_key(plan, k, size);
-        return;
     }
     if (supply->key->fault)
         add_fault(plan, k, "%s", supply->key->fault);
@@ -138,6 +151,23 @@ void find_key(data_plan *plan, int k) {
         refuse_missing(plan, k, supply->key);
     if (plan->sources[size].levels && !supply->key->fault)
         gather_words(plan, k, plan->sources[size].levels, supply->key);
+}
+
+/* Columns that are headed by levels, as in a matrix of distances, must be in the levels' order. */
+void check_headings(data_plan *plan, int k) {
+    const data_source *supply = &plan->sources[k];
+    int size = plan->needs[k].sizes[!supply->is_transposed];
+    const level_group *group = size == NO_NEED ? NULL : plan->sources[size].levels;
+    for (size_t c = 0; group && c < supply->width && !supply->fault; c++) {
+        const char *name = column_label(supply->columns[c]);
+        size_t number = name_find(&group->words, name);
+        if (number != NO_NAME && group->codes[number] != c + 1 && supply->table->has_header)
+            add_fault(plan, k,
+                      "%s: '%s' is column %zu of '%s', but level %zu of '%s'; put the columns in "
+                      "the order of the levels",
+                      supply->origin, name, c + 1, plan->needs[k].name, group->codes[number],
+                      plan->needs[group->first].name);
+    }
 }
 
 static bool rows_agree(const data_source *supply, size_t a, size_t b) {

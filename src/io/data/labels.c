@@ -1,15 +1,8 @@
-/* Labels the dimensions that levels, the columns of a matrix or named rows stand behind. */
-#include <math.h>
+/* Labels the dimensions that levels, the columns of a matrix or the user's labels stand behind. */
 #include <stdlib.h>
 
 #include "io/data/planning.h"
 #include "io/source.h"
-
-enum { MOST_NAMED_ROWS = 10000 };
-
-static metro_labels labels_of_group(const data_plan *plan, const level_group *group) {
-    return (metro_labels){plan->needs[group->first].name, group->labels, group->words.count};
-}
 
 static metro_labels labels_of_columns(data_plan *plan, int k) {
     const data_source *supply = &plan->sources[k];
@@ -21,37 +14,43 @@ static metro_labels labels_of_columns(data_plan *plan, int k) {
     return (metro_labels){plan->needs[k].name, names, supply->width};
 }
 
-/* A column of text that tells all the rows apart, such as the names of schools. */
-static metro_labels labels_of_rows(data_plan *plan, const data_table *table) {
-    for (size_t c = 0; c < table->column_count && table->rows <= MOST_NAMED_ROWS; c++) {
-        const data_column *column = &table->columns[c];
-        name_set *names = &plan->scratch;
-        name_set_free(names);
-        for (size_t r = 0; column->is_text && r < table->rows && names->count == r; r++) {
-            if (!isnan(column->values[r]) && is_utf8(column_word(column, r)))
-                add_name(plan, names, column_word(column, r));
+/* From a column that the user has given as labels, in the table that fills need k. */
+static metro_labels labels_of_rows(data_plan *plan, int k) {
+    const data_source *supply = &plan->sources[k];
+    const data_table *table = supply->table;
+    const data_column *column = table->columns, *end = column + table->column_count;
+    while (column < end && !rule_on(plan->data->labels, table, column))
+        column++;
+    size_t count = column < end && is_utf8(column->name) ? supply->count / supply->width : 0;
+    const char **names = ARENA_ARRAY(&plan->pool, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        char spare[WORD_CHARS];
+        const char *word = cell_word(column, supply->rows ? supply->rows[i] : i, spare);
+        names[i] = arena_string(&plan->pool, word, strlen(word));
+        if (!is_utf8(word)) {
+            add_fault(plan, k, "%s: the column '%s' is not UTF-8 text; save the file as UTF-8",
+                      table->name, column->name);
+            return (metro_labels){0};
         }
-        if (names->count == table->rows && is_utf8(column->name))
-            return (metro_labels){*column->name ? column->name : "row", names->at, names->count};
     }
-    return (metro_labels){0};
+    return (metro_labels){count && *column->name ? column->name : "row", names, count};
 }
 
 static metro_labels labels_of_size(data_plan *plan, int size) {
-    if (plan->sources[size].levels)
-        return labels_of_group(plan, plan->sources[size].levels);
-    const data_table *rows = NULL;
-    bool is_counter = false;
+    metro_labels labels = {0};
     EACH_NEED(k, plan) {
         const data_source *supply = &plan->sources[k];
         const int *sizes = plan->needs[k].sizes;
-        if (supply->is_named && sizes[!supply->is_transposed] == size)
-            return labels_of_columns(plan, k);
-        if (supply->table && !supply->key && sizes[supply->is_transposed] == size && !rows)
-            rows = supply->table;
-        is_counter |= plan->needs[k].counter == size && sizes[0] == size;
+        if (supply->is_named && sizes[!supply->is_transposed] == size && !labels.count &&
+            !plan->sources[size].levels)
+            labels = labels_of_columns(plan, k);
+        if (has_columns(plan, k) && sizes[supply->is_transposed] == size) {
+            metro_labels asked = labels_of_rows(plan, k);
+            if (asked.count)
+                return asked;
+        }
     }
-    return rows && !is_counter ? labels_of_rows(plan, rows) : (metro_labels){0};
+    return labels;
 }
 
 static void require(data_plan *plan, bool has_memory) {
@@ -73,9 +72,11 @@ static void add_index(data_plan *plan, int k, int dimension, int list) {
 }
 
 void label_indexes(data_plan *plan) {
-    int *lists = ARENA_ARRAY(&plan->pool, int, plan->count); /* By size. Negative for none. */
+    int *lists = ARENA_ARRAY(&plan->pool, int, plan->count); /* By size. */
+    bool *is_settled = ARENA_ARRAY(&plan->pool, bool, plan->count);
     for (const level_group *group = plan->groups; group; group = group->next) {
-        int list = add_list(plan, labels_of_group(plan, group));
+        int list = add_list(plan, (metro_labels){plan->needs[group->first].name, group->labels,
+                                                 group->words.count});
         EACH_NEED(k, plan) {
             if (plan->sources[k].levels == group && plan->sources[k].table)
                 add_index(plan, k, CODED_VALUES, list);
@@ -86,11 +87,12 @@ void label_indexes(data_plan *plan) {
     EACH_NEED(k, plan) {
         for (int d = 0; !plan->needs[k].is_data && d < plan->needs[k].rank; d++) {
             int size = plan->needs[k].sizes[d];
-            if (size != NO_NEED && !lists[size]) {
+            if (size != NO_NEED && !is_settled[size]) {
                 metro_labels labels = labels_of_size(plan, size);
-                lists[size] = labels.count ? add_list(plan, labels) : -1;
+                lists[size] = labels.count ? add_list(plan, labels) : lists[size];
+                is_settled[size] = true;
             }
-            if (size != NO_NEED && lists[size] > 0)
+            if (size != NO_NEED && lists[size])
                 add_index(plan, k, d, lists[size]);
         }
     }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/spelling.h"
-#include "io/csv/records.h"
 #include "io/data/planning.h"
 #include "io/source.h"
 
@@ -96,11 +95,11 @@ static bool may_be_row_numbers(data_plan *plan, const data_table *table,
         return false;
     bool has_small_letters = false;
     for (const data_column *at = table->columns; at < table->columns + table->column_count; at++) {
-        if (at < x && !csv_heads_row_names(at->name) && number_after(at->name, "X") == SIZE_MAX)
+        if (at < x && !at->names_rows && number_after(at->name, "X") == SIZE_MAX)
             return false;
         has_small_letters |= at > x && strpbrk(at->name, "abcdefghijklmnopqrstuvwxyz");
     }
-    return has_small_letters && numbers_rows(plan, column, table->rows, INFINITY);
+    return has_small_letters && numbers_rows(plan, column, table->rows, 1, INFINITY);
 }
 
 static const data_column *as_row_numbers(data_plan *plan, const data_table *table,
@@ -115,9 +114,10 @@ static match_kind match_pattern(data_plan *plan, const data_table *table, const 
     int before = found->count;
     for (size_t c = 0; c < table->column_count; c++) {
         const data_column *column = &table->columns[c];
-        if (csv_heads_row_names(column->name) || fnmatch(pattern, column->name, 0) != 0)
+        if (column->names_rows || fnmatch(pattern, column->name, 0) != 0)
             continue;
-        if (strcmp(column->name, "X") == 0 && may_be_row_numbers(plan, table, column))
+        if (strcmp(column->name, "X") == 0 && (table->marks || !table->variable) &&
+            may_be_row_numbers(plan, table, column))
             column = as_row_numbers(plan, table, column, "remove it, or rename it if it is data");
         LIST_PUSH(&plan->pool, *found, column);
     }
@@ -186,9 +186,8 @@ match_kind match_need(data_plan *plan, const data_table *table, int k, column_li
     return MATCH_NUMBERED;
 }
 
-const column_rule *factor_rule(const data_plan *plan, const data_table *table,
-                               const data_column *column) {
-    const column_rule *rule = plan->data->factors;
+const column_rule *rule_on(const column_rule *rule, const data_table *table,
+                           const data_column *column) {
     while (rule && !names_are_alike(column->name, without_table(table, rule->name)))
         rule = rule->next;
     return rule;

@@ -34,6 +34,10 @@ const char *column_label(const data_column *column) {
     return column ? column->name : "intercept";
 }
 
+const char *column_title(data_plan *plan, const data_column *column) {
+    return *column->name ? arena_format(&plan->pool, "the column '%s'", column->name) : "the index";
+}
+
 static void note_item(text *notes, size_t index, size_t count, const char *name) {
     if (index < SHOWN_NAMES)
         text_format(notes, "%s %zu = %.*s", index ? "," : "", index + 1,
@@ -56,8 +60,8 @@ static void note_source(data_plan *plan, int k) {
         text_format(&plan->notes, "%s is the column '%s'\n", need->name,
                     column_label(supply->columns[0]));
     if (supply->key && plan->sources[need->sizes[0]].levels)
-        text_format(&plan->notes, "%s is lined up with the levels by the column '%s'\n", need->name,
-                    supply->key->name);
+        text_format(&plan->notes, "%s is lined up with the levels by %s\n", need->name,
+                    column_title(plan, supply->key));
     for (int d = supply->key != NULL; supply->is_given && d < need->rank; d++) {
         const level_group *group =
             need->sizes[d] == NO_NEED ? NULL : plan->sources[need->sizes[d]].levels;
@@ -88,14 +92,15 @@ static void write_notes(data_plan *plan) {
 }
 
 static void fit_sources(data_plan *plan) {
+    for (const data_table *table = plan->data->tables; table; table = table->next)
+        check_marks(plan, table);
     EACH_NEED(k, plan) {
         if (has_columns(plan, k))
             check_cells(plan, k);
     }
-    EACH_NEED(k, plan) {
-        if (plan->sources[k].levels && plan->sources[k].table)
-            fix_levels(plan, k);
-    }
+    for (const data_table *table = plan->data->tables; table; table = table->next)
+        check_margins(plan, table);
+    fix_levels(plan);
     EACH_NEED(k, plan) {
         const data_source *supply = &plan->sources[k];
         if (supply->levels && supply->table)
@@ -106,10 +111,15 @@ static void fit_sources(data_plan *plan) {
     }
     for (level_group *group = plan->groups; group; group = group->next)
         number_levels(plan, group);
+    for (const level_group *group = plan->groups; group; group = group->next)
+        check_order(plan, group);
+    check_pairing(plan);
     infer_sizes(plan);
     EACH_NEED(k, plan) {
         if (plan->sources[k].key && has_columns(plan, k))
             pick_rows(plan, k);
+        if (has_columns(plan, k) && plan->sources[k].rank == 2)
+            check_headings(plan, k);
     }
     write_notes(plan);
     if (plan->data->tables)
@@ -119,7 +129,6 @@ static void fit_sources(data_plan *plan) {
 static void take_steps(data_plan *plan) {
     plan->sources = ARENA_ARRAY(&plan->pool, data_source, plan->count);
     if (plan->data) {
-        take_missing_as_levels(plan);
         find_sources(plan);
         fit_sources(plan);
     }
@@ -145,17 +154,23 @@ metro_status plan_make(data_plan *plan, metro_error *error) {
     return attempt(plan, take_steps, error);
 }
 
-metro_status plan_check_requests(data_plan *plan, metro_error *error) {
-    return attempt(plan, check_requests, error);
+static void review_requests(data_plan *plan) {
+    plan->sources = ARENA_ARRAY(&plan->pool, data_source, plan->count);
+    find_sources(plan);
+    check_requests(plan);
+    check_pairing(plan);
 }
 
-void tell_target(metro_target *target, metro_levels **levels, text *notes) {
+metro_status plan_check_requests(data_plan *plan, metro_error *error) {
+    return attempt(plan, review_requests, error);
+}
+
+bool tell_target(metro_target *target, metro_levels **levels, text *notes) {
     if (notes->length)
         notes->chars[notes->length - 1] = '\0';
-    target->data_notes = notes->chars;
     target->levels = *levels;
-    *notes = (text){0};
     *levels = NULL;
+    return origin_set_data_notes(&target->origin, notes->length ? notes->chars : NULL);
 }
 
 void plan_free(data_plan *plan) {
@@ -213,10 +228,13 @@ void source_copy(const data_source *supply, double *values) {
         size_t end = top + TILE_ROWS < height ? top + TILE_ROWS : height;
         for (size_t c = 0; c < supply->width; c++) {
             const data_column *column = supply->columns[c];
-            bool is_plain = column && !column->is_text && !supply->rows;
-            for (size_t r = top; r < end; r++)
-                values[r * down + c * across] =
-                    is_plain ? column->values[r] : cell_value(NULL, column, table_row(supply, r));
+            double *to = values + top * down + c * across;
+            if (column && !column->is_text && !supply->rows)
+                for (size_t r = top; r < end; r++, to += down)
+                    *to = column->values[r];
+            else
+                for (size_t r = top; r < end; r++, to += down)
+                    *to = cell_value(NULL, column, table_row(supply, r));
         }
     }
 }

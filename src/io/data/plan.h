@@ -12,9 +12,12 @@ typedef struct level_group {
     struct level_group *next;
     int first; /* The need after which it is named. */
     name_set words;
-    size_t fixed_count;  /* So many of the first words keep their order. */
-    size_t *codes;       /* From 1, for each word. */
-    const char **labels; /* In the order of the codes. */
+    size_t fixed_count;   /* So many of the first words keep their order. */
+    size_t ordered_count; /* So many of them were given an order that means something. */
+    bool is_disputed;     /* Two lists of levels disagree. */
+    bool is_ordered;      /* The input settles the order of them all. */
+    size_t *codes;        /* From 1, for each word. */
+    const char **labels;  /* In the order of the codes. */
 } level_group;
 
 typedef struct data_source {
@@ -56,13 +59,18 @@ typedef struct data_plan {
 /* Fails only if memory runs out. Release the plan even then. */
 metro_status plan_make(data_plan *plan, metro_error *error);
 
-/* For a partial plan, once all the needs are known: only finds what was given in vain. */
+/* For a partial plan, once all the needs are known: only finds what was given in vain, and
+ * rows that cannot be paired. */
 metro_status plan_check_requests(data_plan *plan, metro_error *error);
 
 void plan_free(data_plan *plan);
 
-/* Moves the levels and the notes to a target. */
-void tell_target(metro_target *target, metro_levels **levels, text *notes);
+/* Moves the levels and the notes to a target. False if memory runs out. */
+bool tell_target(metro_target *target, metro_levels **levels, text *notes);
+
+/* The one of the user's rules that is about the column, or NULL. */
+const column_rule *rule_on(const column_rule *rule, const data_table *table,
+                           const data_column *column);
 
 data_source source_of_variable(const data_variable *variable);
 

@@ -30,6 +30,7 @@ static inline bool recall(cell_memo *memo, double value, double **answer) {
 void add_fault(data_plan *plan, int k, const char *format, ...) PRINTF_LIKE(3, 4);
 size_t add_name(data_plan *plan, name_set *set, const char *name);
 const char *column_label(const data_column *column);
+const char *column_title(data_plan *plan, const data_column *column); /* For a sentence. */
 
 /* Whether the need has sound columns. */
 static inline bool has_columns(const data_plan *plan, int k) {
@@ -50,44 +51,60 @@ match_kind match_rule_name(data_plan *plan, const data_table *table, const char 
 match_kind match_need(data_plan *plan, const data_table *table, int k, column_list *found);
 
 /* NULL unless the user has called the column a factor. */
-const column_rule *factor_rule(const data_plan *plan, const data_table *table,
-                               const data_column *column);
+static inline const column_rule *factor_rule(const data_plan *plan, const data_table *table,
+                                             const data_column *column) {
+    return rule_on(plan->data->factors, table, column);
+}
 
 /* Such as "; the columns are a, b, c", to end a message on a name that was not found; or "". */
 const char *suggest_name(data_plan *plan, const char *name);
 
-/* missing_levels.c */
-void take_missing_as_levels(data_plan *plan);
-
 /* sources.c */
 void find_sources(data_plan *plan);
 void check_requests(data_plan *plan);
+
+/* For each column of the table, a need that it fills, or NO_NEED. */
+const int *users_of_columns(data_plan *plan, const data_table *table);
 const char *explain_absence(data_plan *plan, int k);
 
 /* cells.c: refuses missing values and stray text, and marks the columns that are to be coded. */
 void check_cells(data_plan *plan, int k);
-bool refuse_missing(data_plan *plan, int k, const data_column *column);
+void check_marks(data_plan *plan, const data_table *table);
+void refuse_missing(data_plan *plan, int k, const data_column *column);
+double column_sum(const data_column *column, size_t rows); /* NaN if a cell is missing. */
 bool is_numeral(const char *word, double *value);
 
-/* Whether each row has a whole number of its own, from 1 to `most`. */
-bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double most);
+/* Whether no two rows are the same. If so their words are left in the plan's scratch. */
+bool tells_rows_apart(data_plan *plan, const data_column *column, size_t rows);
+
+/* Whether each row has a whole number of its own, from `least` to `most`. */
+bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, double least,
+                  double most);
+
+/* margins.c: refuses a row that sums up the others. */
+void check_margins(data_plan *plan, const data_table *table);
+
+/* pairing.c */
+void check_pairing(data_plan *plan);
 
 /* coding.c */
 enum { WORD_CHARS = 32 };
 
-/* The text of a cell that is not missing. `spare` may come to hold it. */
+/* The text of a cell, or "". `spare` may come to hold it. */
 const char *cell_word(const data_column *column, size_t row, char spare[WORD_CHARS]);
 
 /* Of a cell in a column of numbers or truth values, or in one that `levels` code. */
 double cell_value(const level_group *levels, const data_column *column, size_t row);
 
 level_group *group_of(data_plan *plan, int k);
-void fix_levels(data_plan *plan, int k); /* Those that come in an order, before any others. */
+void fix_levels(data_plan *plan); /* Those that come in an order, before any others. */
 void gather_words(data_plan *plan, int k, level_group *group, const data_column *column);
 void number_levels(data_plan *plan, level_group *group);
+void check_order(data_plan *plan, const level_group *group);
 
 /* keys.c */
 void find_key(data_plan *plan, int k);
+void check_headings(data_plan *plan, int k);
 void pick_rows(data_plan *plan, int k);
 
 /* sizes.c */

@@ -46,8 +46,9 @@ static void take_columns(data_plan *plan, int k, const data_table *table, column
                             .table = table,
                             .columns = found.at,
                             .width = width,
-                            .is_named = rank == 2 && (rule_for(plan, need->name) ||
-                                                      (table->variable && table->has_header)),
+                            .is_named = rank == 2 &&
+                                        (rule_for(plan, need->name) ||
+                                         (table->variable && table->has_header && table->marks)),
                             .is_transposed = is_transposed};
     if (rank == 1 && (width == 1 || (rows == 1 && table->variable))) {
         supply->shape[0] = supply->count;
@@ -139,6 +140,11 @@ void check_requests(data_plan *plan) {
     }
     for (const column_rule *rule = plan->data->rules; rule; rule = rule->next)
         check_is_wanted(plan, rule->name);
+    for (const column_rule *rule = plan->data->labels; rule; rule = rule->next) {
+        if (!is_in_a_table(plan, rule->name))
+            add_fault(plan, NO_NEED, "the column of labels '%s' is missing from the data%s",
+                      rule->name, suggest_name(plan, rule->name));
+    }
     for (const column_rule *rule = plan->data->factors; rule; rule = rule->next) {
         if (is_in_a_table(plan, rule->name))
             continue;
@@ -180,6 +186,20 @@ void find_sources(data_plan *plan) {
     }
     if (!plan->is_partial)
         check_requests(plan);
+}
+
+const int *users_of_columns(data_plan *plan, const data_table *table) {
+    int *users = ARENA_ARRAY(&plan->pool, int, table->column_count);
+    for (size_t c = 0; c < table->column_count; c++)
+        users[c] = NO_NEED;
+    EACH_NEED(k, plan) {
+        const data_source *supply = &plan->sources[k];
+        for (size_t c = 0; supply->table == table && c < supply->width; c++) {
+            if (supply->columns[c] && !supply->columns[c]->fault)
+                users[supply->columns[c] - table->columns] = k;
+        }
+    }
+    return users;
 }
 
 const char *explain_absence(data_plan *plan, int k) {

@@ -67,6 +67,7 @@ static metro_status fail_record(const char *name, metro_error *error) {
 void inputs_write_model(record_writer *out, const model_origin *origin) {
     record_write_fields(out, origin_fields, COUNT_OF(origin_fields), origin);
     record_write_text(out, "model/title", origin->title);
+    record_write_text(out, "data_notes", origin->data_notes);
     for (size_t i = 0; i < origin->file_count; i++) {
         record_begin(out, "file/", origin->files[i].name, origin->files[i].length);
         record_put(out, origin->files[i].chars, origin->files[i].length);
@@ -86,6 +87,7 @@ void inputs_write_data(record_writer *out, const model_origin *origin) {
 metro_status inputs_read_origin(const mapped_file *file, model_origin *origin, metro_error *error) {
     record_read_fields(file, origin_fields, COUNT_OF(origin_fields), origin);
     origin->title = record_text(record_find(file, "model/title"));
+    origin->data_notes = record_text(record_find(file, "data_notes"));
     bool fits = true;
     const char *name;
     for (record at = {0}; (name = records_next(file, "file/", &at));)

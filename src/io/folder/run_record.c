@@ -32,6 +32,7 @@ static const member members[] = {
     {"status", STATUS, 0},
     RESULT(verdict, TEXT),
     RESULT(notes, TEXT),
+    RESULT(data_notes, TEXT),
     OWN(command, TEXT),
     OWN(checkpoint, TEXT),
     RESULT(sampler, TEXT),
@@ -231,6 +232,7 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
     result->notes = result->sampler = result->precondition = result->simd = run->version = "";
     result->step_size = result->acceptance = result->thermalisation = NAN;
     result->log_normaliser = result->log_normaliser_error = NAN;
+    result->data_notes = "";
     result->draws = SIZE_MAX;
     TRY(parse(&r, path, error));
     if (isnan(r.format))

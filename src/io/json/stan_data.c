@@ -50,9 +50,14 @@ static bool follow_words(data_reader *reader, const json_event *event, size_t de
             (event->kind == JSON_TEXT && !memchr(event->chars, '\0', event->length));
     if (!reader->is_wordy || depth == 0)
         return true;
+    size_t start = 0, end = event->length; /* Padding is no part of a word, as in a CSV file. */
+    while (end > 0 && event->chars[end - 1] == ' ')
+        end--;
+    while (start < end && event->chars[start] == ' ')
+        start++;
     return reals_push(&reader->offsets,
-                      event->length ? column_add_word(&reader->words, event->chars, event->length)
-                                    : NAN) &&
+                      end ? column_add_word(&reader->words, event->chars + start, end - start)
+                          : NAN) &&
            !reader->words.words.failed;
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "ir/symmetry/symmetry.h"
+
 /* What is known of a variable of the IR. */
 typedef struct variable_facts {
     int need;                     /* From 1, if it was read from the data. */
@@ -149,6 +151,7 @@ void survey_needs(arena *pool, array_program *ir) {
     walk(&s, ir->setup);
     walk(&s, ir->density);
     walk(&s, ir->write);
+    survey_symmetry(pool, ir, s.needs);
     for (int k = 0; k < ir->declarations.count; k++) {
         ir->declarations.at[k].need = s.needs[k];
         ir->declarations.at[k].need.name = NULL;

@@ -40,8 +40,10 @@ static void carry_need(carrier *c, data_need *x) {
     CARRY(c, x->is_code);
     CARRY(c, x->is_from_one);
     CARRY(c, x->is_binary);
+    CARRY(c, x->index_set);
+    CARRY(c, x->order_line);
     ALL_MEMBERS(data_need, NULL, x->is_data, x->is_integer, x->rank, {0}, x->is_size, x->counter,
-                x->is_code, x->is_from_one, x->is_binary);
+                x->is_code, x->is_from_one, x->is_binary, x->index_set, x->order_line);
 }
 
 static void carry_declaration(notes *n, declaration *x) {

@@ -193,7 +193,8 @@ metro_status feed_data(workspace *w, const metro_data *data,
     metro_status status = needs ? plan_make(&plan, error) : fail_memory(error);
     if (!status)
         status = add_plans_faults(&plan, run(w, error), error);
-    tell_target(&w->being_built->base, &levels, &plan.notes);
+    if (!tell_target(&w->being_built->base, &levels, &plan.notes) && !status)
+        status = fail_memory(error);
     w->plan = NULL;
     plan_free(&plan);
     return status;
