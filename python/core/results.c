@@ -24,18 +24,19 @@ FUNCTION(run_result) {
         return NULL;
     const metro_result *r = metro_run_result(run);
     return Py_BuildValue(
-        "{ss sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd sK}", "status",
-        statuses[r->outcome], "verdict", text_of(r->verdict), "notes", text_of(r->notes), "sampler",
-        r->sampler, "precondition", r->precondition, "seed", (count)r->seed, "chains",
-        (count)r->chains, "draws_per_chain", (count)r->draws, "thin", (count)r->thin, "warmup",
-        (count)r->warmup, "iterations", (count)r->iterations, "step_size", r->step_size,
-        "acceptance", r->acceptance, "thermalisation", r->thermalisation, "density_evaluations",
-        (count)r->density_evaluations, "gradient_evaluations", (count)r->gradient_evaluations,
-        "nan_rejections", (count)r->nan_rejections, "divergences", (count)r->divergences,
-        "temperatures", (count)r->temperatures, "betas", list_of_reals(r->betas, r->temperatures),
-        "swap_rates", list_of_reals(r->swap_rates, r->temperatures - (r->temperatures > 0)),
-        "round_trips", (count)r->round_trips, "log_normaliser", r->log_normaliser,
-        "log_normaliser_error", r->log_normaliser_error, "failed_draws", (count)r->failed_draws);
+        "{ss sN sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd sK}", "status",
+        statuses[r->outcome], "verdict", text_of(r->verdict), "notes", text_of(r->notes),
+        "data_notes", text_of(r->data_notes), "sampler", r->sampler, "precondition",
+        r->precondition, "seed", (count)r->seed, "chains", (count)r->chains, "draws_per_chain",
+        (count)r->draws, "thin", (count)r->thin, "warmup", (count)r->warmup, "iterations",
+        (count)r->iterations, "step_size", r->step_size, "acceptance", r->acceptance,
+        "thermalisation", r->thermalisation, "density_evaluations", (count)r->density_evaluations,
+        "gradient_evaluations", (count)r->gradient_evaluations, "nan_rejections",
+        (count)r->nan_rejections, "divergences", (count)r->divergences, "temperatures",
+        (count)r->temperatures, "betas", list_of_reals(r->betas, r->temperatures), "swap_rates",
+        list_of_reals(r->swap_rates, r->temperatures - (r->temperatures > 0)), "round_trips",
+        (count)r->round_trips, "log_normaliser", r->log_normaliser, "log_normaliser_error",
+        r->log_normaliser_error, "failed_draws", (count)r->failed_draws);
 }
 
 FUNCTION(run_damage) {

@@ -39,6 +39,7 @@ class Fit:
     verdict: str
     """In plain words, whether the draws can be trusted and, if not, what to try."""
     notes: str
+    data_notes: str
     sampler: str
     precondition: str
     seed: int
@@ -193,14 +194,15 @@ class Fit:
             table = ""
             if self.draws_per_chain:
                 rows, table = self._use(_core.run_summary, self._levels, all_rows, plain)
-            words = f"{self.verdict}\n{self.notes}".strip()
+            words = f"{self.verdict}\n{self.notes.removeprefix(self.data_notes).lstrip()}".strip()
         return Summary([Statistics(*row) for row in rows], table, words)
 
     def _heading(self) -> str:
         return (
+            f"{self.data_notes}\n"
             f"{self.sampler}: {self.chains} chains x {self.draws_per_chain} draws, after"
             f" {self.warmup} iterations of warm-up; seed {self.seed}"
-        )
+        ).lstrip()
 
     def __repr__(self) -> str:
         return f"{self._heading()}\n\n{self.summary()}"
