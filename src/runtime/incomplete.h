@@ -143,14 +143,36 @@ static inline vec log_ratio(vec x, vec a) {
     return WHERE(x > 0.5 * a, vec_log1p((x - a) / a), vec_log(x / a));
 }
 
+/* Past this point the limiting shape could overflow. The log density and the log of the upper tail
+ * are then a log(x) - x, to rounding error, plus terms without x. */
+static inline vec within_reach(vec a, vec x) {
+    vec reach = 1e100 * (1 + a);
+    return WHERE(x > reach, reach, x);
+}
+
+static inline sloped carried_out(sloped at, vec from, vec x) {
+    if (!vec_any((vec_mask)(x > from)))
+        return at;
+    sloped far = {at.value - (x - from), {at.slope[0] + vec_log(x / from), vec_splat(-1)}};
+    return sloped_select((vec_mask)(x > from), far, at);
+}
+
+/* From a slope in log(x) to one in x. A tail that is flat at 0 stays so. */
+static inline vec per_unit(vec slope, vec x) {
+    return vec_keep((vec_mask)(slope != 0), slope / x);
+}
+
 static inline sloped sloped_log_gamma_p(vec a, vec x) {
-    sloped tail = beta_tail(a, limiting_shape(a, x), log_ratio(x, a));
-    return (sloped){tail.value, {tail.slope[0], tail.slope[2] / x}};
+    vec near = within_reach(a, x);
+    sloped tail = beta_tail(a, limiting_shape(a, near), log_ratio(near, a));
+    return (sloped){tail.value, {tail.slope[0], per_unit(tail.slope[2], near)}};
 }
 
 static inline sloped sloped_log_gamma_q(vec a, vec x) {
-    sloped tail = beta_tail(limiting_shape(a, x), a, -log_ratio(x, a));
-    return (sloped){tail.value, {tail.slope[1], -tail.slope[2] / x}};
+    vec near = within_reach(a, x);
+    sloped tail = beta_tail(limiting_shape(a, near), a, -log_ratio(near, a));
+    return carried_out((sloped){tail.value, {tail.slope[1], -per_unit(tail.slope[2], near)}}, near,
+                       x);
 }
 
 static sloped beta_kernel(vec a, vec b, vec s) {
@@ -166,8 +188,10 @@ static inline sloped sloped_log_beta_kernel(vec a, vec b, vec logit_x) {
 }
 
 static inline sloped sloped_log_gamma_kernel(vec a, vec x) {
-    sloped density = beta_kernel(a, limiting_shape(a, x), log_ratio(x, a));
-    return (sloped){density.value, {density.slope[0], density.slope[2] / x}};
+    vec near = within_reach(a, x);
+    sloped density = beta_kernel(a, limiting_shape(a, near), log_ratio(near, a));
+    return carried_out((sloped){density.value, {density.slope[0], density.slope[2] / near}}, near,
+                       x);
 }
 
 #endif

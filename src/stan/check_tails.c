@@ -97,6 +97,13 @@ static stan_expr *log_of_tail(checker *k, place where, tail of) {
     return call;
 }
 
+static stan_expr *log_Phi_between(checker *k, place where, stan_expr *low, stan_expr *high) {
+    stan_expr *call = new_call(k, where, symbol_named(k->program, "log_Phi_between__"),
+                               (stan_exprs){(stan_expr *[]){low, high}, 2});
+    call->type = resolve_overload(k, call);
+    return call;
+}
+
 stan_expr *form_without_cancellation(checker *k, const stan_expr *call, stan_type type) {
     if (!call->function || in_library(call->where) || !is_scalar(type) ||
         sums_over_arguments(call->function))
@@ -107,8 +114,10 @@ stan_expr *form_without_cancellation(checker *k, const stan_expr *call, stan_typ
         return log_of_tail(k, call->where, single);
     if (calls(call, "log_diff_exp"))
         return log_difference(k, call->where, tail_of_log(k, args[0]), tail_of_log(k, args[1]));
-    if (calls(call, "log") && is_difference(args[0]))
-        return log_difference(k, call->where, tail_of_chance(k, args[0]->args.at[0]),
-                              tail_of_chance(k, args[0]->args.at[1]));
-    return NULL;
+    if (!calls(call, "log") || !is_difference(args[0]))
+        return NULL;
+    const stan_expr *from = args[0]->args.at[0], *less = args[0]->args.at[1];
+    if (calls(from, "Phi") && calls(less, "Phi"))
+        return log_Phi_between(k, call->where, less->args.at[0], from->args.at[0]);
+    return log_difference(k, call->where, tail_of_chance(k, from), tail_of_chance(k, less));
 }

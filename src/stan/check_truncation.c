@@ -46,7 +46,7 @@ static symbol *of_family(checker *k, const symbol *density, const char *ending) 
 void bind_family(checker *k, stan_expr *call) {
     const stan_function *outer = k->function;
     const char *written = call->name->text;
-    if (!outer || !outer->callback || strncmp(written, "f_l", 3) != 0)
+    if (!outer || !outer->callback || call->is_callback || strncmp(written, "f_l", 3) != 0)
         return;
     bool is_lower = has_suffix(written, "_lcdf"), is_density = is_density_name(written);
     call->name = outer->callback_name;
@@ -88,23 +88,25 @@ static stan_exprs after_outcome(const stan_expr *call) {
     return (stan_exprs){call->args.at + 1, call->args.count - 1};
 }
 
-/* `ends` are the two bounds, of which one may be NULL, and those of the support. The library's
- * function is made for the types of `pattern`, and given the density's own arguments. */
+/* One of the bounds may be NULL. The library's function is made for the types of `pattern`, and
+ * given the density's own arguments. */
 static stan_expr *log_mass_call(checker *k, const stan_expr *density, const stan_expr *pattern,
-                                stan_expr *const ends[4]) {
+                                stan_expr *low, stan_expr *high) {
     arena *pool = &k->c->pool;
-    const char *name = !ends[0]   ? "log_mass_below__"
-                       : !ends[1] ? "log_mass_above__"
-                                  : "log_mass_between__";
+    stan_expr *is_users = stand_in(k, density->where, integer), *leading[] = {low, high, is_users};
+    is_users->number = density->function && !in_library(density->function->where);
+    const char *name = !low    ? "log_mass_below__"
+                       : !high ? "log_mass_above__"
+                               : "log_mass_between__";
     stan_expr *call = new_call(k, density->where, symbol_named(k->program, name), (stan_exprs){0});
     stan_exprs actual = {0};
     LIST_PUSH(pool, call->args, stand_in(k, call->where, (stan_type){STAN_FUNCTION, 0}));
     call->args.at[0]->name = density->name;
-    for (int i = 0; i < 4; i++) {
-        if (!ends[i])
+    for (int i = 0; i < 3; i++) {
+        if (!leading[i])
             continue;
-        LIST_PUSH(pool, call->args, i < 2 ? pattern->args.at[0] : stand_in(k, call->where, real));
-        LIST_PUSH(pool, actual, ends[i]);
+        LIST_PUSH(pool, call->args, i < 2 ? pattern->args.at[0] : is_users);
+        LIST_PUSH(pool, actual, leading[i]);
     }
     for (int i = 1; i < density->args.count; i++) {
         LIST_PUSH(pool, call->args, pattern->args.at[i]);
@@ -117,18 +119,26 @@ static stan_expr *log_mass_call(checker *k, const stan_expr *density, const stan
 }
 
 stan_expr *log_mass_between(checker *k, const stan_expr *density, stan_expr *low, stan_expr *high) {
-    stan_expr *ends[] = {low, high, real_at(k, density->where, -INFINITY),
-                         real_at(k, density->where, INFINITY)};
-    return log_mass_call(k, density, for_one_outcome(k, density, false), ends);
+    return log_mass_call(k, density, for_one_outcome(k, density, false), low, high);
 }
 
 /* The library names an end of a family's support if its cumulative functions refuse what lies
  * beyond. */
-static stan_expr *end_of_support(checker *k, const stan_expr *density, bool is_upper) {
-    symbol *name = of_family(k, density->name, is_upper ? "most__" : "least__");
-    if (!name->functions.count || !in_library(density->function->where))
-        return real_at(k, density->where, is_upper ? INFINITY : -INFINITY);
-    return mapped_call(k, density->where, name, after_outcome(density));
+static stan_expr *within_support(checker *k, const stan_expr *density, stan_expr *bound) {
+    if (!bound || !in_library(density->function->where))
+        return bound;
+    stan_expr *args[] = {bound, real_at(k, bound->where, -INFINITY),
+                         real_at(k, bound->where, INFINITY)};
+    bool has_end = false;
+    for (int i = 1; i <= 2; i++) {
+        symbol *end = of_family(k, density->name, i == 1 ? "least__" : "most__");
+        if (end->functions.count)
+            args[i] = mapped_call(k, bound->where, end, after_outcome(density));
+        has_end |= end->functions.count > 0;
+    }
+    return has_end ? mapped_call(k, bound->where, symbol_named(k->program, "clamped__"),
+                                 (stan_exprs){args, 3})
+                   : bound;
 }
 
 bool has_container(stan_exprs args) {
@@ -196,7 +206,6 @@ void check_truncation(checker *k, stan_stmt *statement) {
     if (lower && has_suffix(density->name->text, "_lpmf"))
         lower = mapped_call(k, lower->where, symbol_named(k->program, "previous__"),
                             (stan_exprs){&lower, 1});
-    stan_expr *ends[] = {lower, upper, end_of_support(k, density, false),
-                         end_of_support(k, density, true)};
-    statement->log_mass = log_mass_call(k, density, pattern, ends);
+    statement->log_mass = log_mass_call(k, density, pattern, within_support(k, density, lower),
+                                        within_support(k, density, upper));
 }

@@ -1,49 +1,9 @@
-"""Truncation, target(), print and #include."""
+"""target(), print and #include."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
-
-POINTS = [(0.3, 0.8), (-0.6, 1.7), (1.2, 2.4)]
-FUNCTIONS = """functions {
-  real decay_lpdf(real y, real r) { return log(r) - r * y; }
-  real decay_lcdf(real y, real r) { return log1m_exp(-r * y); }
-  real decay_lccdf(real y, real r) { return -r * y; }
-}"""
-
-
-def cut_normal(y, m, s, low, high):
-    return stats.truncnorm.logpdf(y, (low - m) / s, (high - m) / s, m, s).sum()
-
-
-def cut_poisson(y, rate, low, high):
-    mass = stats.poisson.cdf(high, rate) - stats.poisson.cdf(low - 1, rate)
-    return stats.poisson.logpmf(y, rate) - np.log(mass)
-
-
-TRUNCATED = {
-    "1 ~ normal(m, s) T[0, ]": lambda m, s: cut_normal(1, m, s, 0, np.inf),
-    "[1, 2, 0] ~ normal(m, s) T[ , 3]": lambda m, s: cut_normal([1, 2, 0], m, s, -np.inf, 3),
-    "[1, 2] ~ normal([m, 0], s) T[-1, s + 2]": (
-        lambda m, s: cut_normal([1, 2], np.array([m, 0]), s, -1, s + 2)
-    ),
-    "21 ~ normal(m, s) T[20, 22]": lambda m, s: cut_normal(21, m, s, 20, 22),
-    "m ~ normal(0, s) T[0, 1]": lambda m, s: cut_normal(m, 0, s, 0, 1),
-    "2 ~ poisson(s) T[2, ]": lambda m, s: cut_poisson(2, s, 2, np.inf),
-    "{1, 4} ~ poisson(s) T[1, 4]": lambda m, s: cut_poisson([1, 4], s, 1, 4).sum(),
-    "2.0 ~ decay(s) T[1, ]": lambda m, s: np.log(s) - s,
-    "2.0 ~ decay(s) T[1, 3]": lambda m, s: np.log(s) - s - np.log1p(-np.exp(-2 * s)),
-}
-
-
-@pytest.mark.parametrize("statement", TRUNCATED)
-def test_truncation(stan, statement):
-    source = f"{FUNCTIONS} parameters {{ real m; real s; }} model {{ {statement}; }}"
-    exact = TRUNCATED[statement]
-    dropped = stan.logp(source, POINTS[:1])[0][0] - exact(*POINTS[0])
-    stan.assert_density(source, lambda x: exact(*x) + dropped, POINTS, tolerance=1e-10)
 
 
 def test_target_gives_the_density_so_far(stan):

@@ -47,6 +47,9 @@ void located__(real y, real mu) {
   require__(varies__(mu) ? mu == mu : abs(mu) < positive_infinity(), "the location is ", mu,
             ", but must be finite");
 }
+void finite_outcome__(real y) {
+  require__(varies__(y) || !is_inf(y), "the outcome is ", y, ", but must be finite");
+}
 
 real log_root_2_pi__() { return 0.5 * log(2 * pi()); }
 
@@ -66,12 +69,21 @@ real log_power__(real y, real sigma, real alpha) {
   scale__(sigma);
   return is_inf(log(y)) ? log(y) : alpha * (log(y) - log(sigma));
 }
+// For the term of a density that rises with an argument, so that the one that falls prevails where
+// that is infinite. The log of a finite number is below 710.
+real finite_log__(real x) { return detach__(-greater__(-x, -710)) + tangent__(x); }
 real log_odds__(real p) { return logit(p == 0 || p == 1 ? detach__(p) : p); }
 
 // Past this shape the plain terms of a gamma or beta density cancel. They are then given 1 for
 // each parameter, and a slower term that does not cancel makes up the difference.
 int is_sharp__(real alpha) { return alpha > 1e6; }
 real mild__(real alpha, real x) { return is_sharp__(alpha) ? 1 : x; }
+
+// log(p), given also 1 - p, of which the smaller is the more exact.
+real log_chance__(real p, real rest) { return p < rest ? log(p) : log1m(rest); }
+// A tail that is a sum or an integral keeps few digits of its distance from 1. Above this log, it
+// is taken from the other tail.
+int is_nearly_all__(real log_tail) { return detach__(log_tail) > -1e-3; }
 
 // log(1 - exp(-exp(w)))
 real log_inv_cloglog__(real w) { return w < -40 ? w : w > 7 ? 0 : log1m_exp(-exp(w)); }

@@ -34,6 +34,7 @@ void beta_arguments__(real y, real alpha, real beta) {
 }
 real sharp_beta__(real y, real alpha, real beta) {
   if (!(is_sharp__(alpha) && is_sharp__(beta))) return 0;
+  if (y == 0 || y == 1) return negative_infinity();
   return log_beta_kernel__(alpha, beta, logit(y)) - log(y) - log1m(y);
 }
 real mild_shape__(real own, real other) { return is_sharp__(own) && is_sharp__(other) ? 1 : own; }
@@ -113,14 +114,17 @@ real von_mises_arc__(real from, real to, real kappa) {
 }
 real von_mises_lpdf(real y, real mu, real kappa) {
   located__(y, mu);
+  finite_outcome__(y);
   concentration__(kappa);
   return von_mises_fall__(y - mu, kappa) - log_scaled_bessel_i__(0, kappa) - log(2 * pi());
 }
 real von_mises_lcdf(real y, real mu, real kappa) {
+  real below;
   within__(y, -pi(), pi());
   finite__(mu);
   concentration__(kappa);
-  return von_mises_arc__(-pi() - mu, y - mu, kappa);
+  below = von_mises_arc__(-pi() - mu, y - mu, kappa);
+  return is_nearly_all__(below) ? log1m_exp(von_mises_arc__(y - mu, pi() - mu, kappa)) : below;
 }
 real von_mises_lccdf(real y, real mu, real kappa) {
   within__(y, -pi(), pi());

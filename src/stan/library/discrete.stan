@@ -50,10 +50,13 @@ int binomial_rng(int trials, real p) {
   chance__(p);
   return whole__(binomial__(trials, p));
 }
+// For a large alpha the first two terms would cancel. Past the cap, only the failures count.
 real binomial_logit_lpmf(int n, int trials, real alpha) {
+  real capped = finite_log__(alpha);
   within__(n, 0, trials);
   number__(alpha);
-  return n * alpha - trials * log1p_exp(alpha) + lchoose__(trials, n);
+  return n * capped - trials * log1p_exp(capped) - (trials - n) * detach__(alpha - capped)
+         + lchoose__(trials, n);
 }
 
 void beta_binomial_arguments__(int trials, real alpha, real beta) {
@@ -67,15 +70,31 @@ real beta_binomial_lpmf(int n, int trials, real alpha, real beta) {
   return log_rising__(alpha, n) + log_rising__(beta, trials - n)
          - log_rising__(alpha + beta, trials) + lchoose__(trials, n);
 }
-real beta_binomial_lcdf(int n, int trials, real alpha, real beta) {
-  real mass = beta_binomial_lpmf(0 | trials, alpha, beta);
+// The log chance of at most n, as a sum. With many trials, the gamma functions of the first mass
+// are paired so that they cancel less.
+real beta_binomial_sum__(int n, int trials, real alpha, real beta) {
+  real mass = trials > 1000 && alpha < trials
+              ? log_rising__(beta, alpha) - log_rising__(beta + trials, alpha)
+              : log_rising__(beta, trials) - log_rising__(alpha + beta, trials);
   real total = mass;
-  if (n < 0 || n >= trials) return log(n >= 0);
   for (k in 1:n) {
     mass += log((trials - k + 1.0) / k * (alpha + (k - 1)) / (beta + (trials - k)));
     total = log_sum_exp(total, mass);
   }
   return total;
+}
+// At most n is the tail with fewer terms. It gives the other too, unless it is nearly all.
+real beta_binomial_tail__(int n, int trials, real alpha, real beta, int is_upper) {
+  real total = beta_binomial_sum__(n, trials, alpha, beta);
+  if (!is_nearly_all__(total)) return is_upper ? log1m_exp(total) : total;
+  total = beta_binomial_sum__(trials - n - 1, trials, beta, alpha);
+  return is_upper ? total : log1m_exp(total);
+}
+real beta_binomial_lcdf(int n, int trials, real alpha, real beta) {
+  beta_binomial_arguments__(trials, alpha, beta);
+  if (n < 0 || n >= trials) return log(n >= 0);
+  return n < trials - n ? beta_binomial_tail__(n, trials, alpha, beta, 0)
+                        : beta_binomial_tail__(trials - n - 1, trials, beta, alpha, 1);
 }
 real beta_binomial_lccdf(int n, int trials, real alpha, real beta) {
   return beta_binomial_lcdf(trials - max(n, -1) - 1 | trials, beta, alpha);
@@ -93,18 +112,35 @@ real hypergeometric_lpmf(int n, int draws, int a, int b) {
   within__(n, max(0, draws - b), min(draws, a));
   return lchoose__(a, n) + lchoose__(b, draws - n) - lchoose__(1.0 * a + b, draws);
 }
+// Each ball is marked with one chance. The marked ones then either hold all the draws or are all
+// drawn, and what is left to do shrinks to about its square root.
 int hypergeometric_rng(int draws, int a, int b) {
   int n = 0;
+  int wanted = draws;
+  array[2] int left = {a, b};
   urn__(draws, a, b);
-  for (k in 0:(draws - 1)) n += uniform__() * (1.0 * a + b - k) < a - n;
-  return n;
+  while (wanted > 0 && wanted < sum(left)) {
+    real p = 1.0 * wanted / sum(left);
+    array[2] int marked = {binomial_rng(left[1], p), binomial_rng(left[2], p)};
+    if (sum(marked) >= wanted) {
+      left = marked;
+    } else {
+      n += marked[1];
+      wanted -= sum(marked);
+      left = {left[1] - marked[1], left[2] - marked[2]};
+    }
+  }
+  return wanted > 0 ? n + left[1] : n;
 }
 
 real range_size__(int low, int high) {
   require__(low <= high, "the lower bound, ", low, ", is above the upper bound, ", high);
   return high + 1.0 - low;
 }
-real log_share__(real part, real whole) { return log(fmin(fmax(part, 0), whole) / whole); }
+real log_share__(real part, real whole) {
+  real inside = fmin(fmax(part, 0), whole);
+  return log_chance__(inside / whole, (whole - inside) / whole);
+}
 real discrete_range_lpmf(int n, int low, int high) {
   return log_share__(n >= low && n <= high, range_size__(low, high));
 }
@@ -121,7 +157,7 @@ int discrete_range_rng(int low, int high) {
 real poisson_lpmf(int n, real lambda) {
   at_least_0__(n);
   mean__(lambda);
-  return (n == 0 ? 0 : n * log(lambda)) - lambda - lgamma(n + 1.0);
+  return (n == 0 ? 0 : n * finite_log__(log(lambda))) - lambda - lgamma(n + 1.0);
 }
 real poisson_lcdf(int n, real lambda) {
   mean__(lambda);
@@ -129,7 +165,7 @@ real poisson_lcdf(int n, real lambda) {
 }
 real poisson_lccdf(int n, real lambda) {
   mean__(lambda);
-  return n < 0 ? 0 : log_gamma_p__(n + 1.0, lambda);
+  return n < 0 ? 0 : n == 0 ? log1m_exp(-lambda) : log_gamma_p__(n + 1.0, lambda);
 }
 int poisson_rng(real lambda) {
   require__(lambda >= 0 && lambda < 1073741824,
@@ -140,7 +176,7 @@ int poisson_rng(real lambda) {
 real poisson_log_lpmf(int n, real alpha) {
   at_least_0__(n);
   number__(alpha);
-  return (n == 0 ? 0 : n * alpha) - exp(alpha) - lgamma(n + 1.0);
+  return (n == 0 ? 0 : n * finite_log__(alpha)) - exp(alpha) - lgamma(n + 1.0);
 }
 int poisson_log_rng(real alpha) { return poisson_rng(exp(alpha)); }
 
@@ -148,6 +184,10 @@ real log_rate__(real beta) { rate__(beta); return log(beta); }
 real neg_binomial_tail__(int n, real alpha, real log_beta, int is_upper) {
   shape__(alpha);
   if (n < 0) return log(is_upper);
+  if (n == 0) {
+    real none = alpha * log_inv_logit(log_beta);
+    return is_upper ? log1m_exp(none) : none;
+  }
   return is_upper ? log_inc_beta__(n + 1.0, alpha, -log_beta)
                   : log_inc_beta__(alpha, n + 1.0, log_beta);
 }
@@ -217,25 +257,45 @@ real beta_neg_binomial_lpmf(int n, real r, real alpha, real beta) {
   return log_rising__(lesser, n) + log_rising__(greater, n) + log_rising__(alpha, lesser)
          - log_rising__(alpha + greater, n + lesser) - lgamma(n + 1.0);
 }
-real beta_neg_binomial_lcdf(int n, real r, real alpha, real beta) {
+real beta_neg_binomial_ratio__(real k, real r, real alpha, real beta) {
+  return (r + k) / (k + 1) * (beta + k) / (r + alpha + beta + k);
+}
+real beta_neg_binomial_sum__(int n, real r, real alpha, real beta) {
   real mass = beta_neg_binomial_lpmf(0 | r, alpha, beta);
   real total = mass;
   if (n < 0) return negative_infinity();
   for (k in 0:(n - 1)) {
-    mass += log((r + k) / (k + 1) * (beta + k) / (r + alpha + beta + k));
+    mass += log(beta_neg_binomial_ratio__(k, r, alpha, beta));
     total = log_sum_exp(total, mass);
   }
   return total;
 }
-// A small tail is the next mass times a 3F2 at 1, whose terms fall as k^-(alpha + 1). Thomae's
-// transformation gives another, whose terms fall as k^-(n + 2).
+// The tail from k on is that mass times a 3F2 at 1, whose j-th term falls as j^-(alpha + 1).
+// Thomae's transformation gives another, in which it falls as j^-(k + 1). Masses are summed until
+// one of them is fast.
+real beta_neg_binomial_rest__(int n, real r, real alpha, real beta) {
+  real last = 30 + fmin(6 * sqrt(fmax(r, beta)), 5e4);
+  real k = n + 1;
+  real mass = 1;
+  real total = 0;
+  real shift;
+  while (k < last && alpha < last) {
+    total += mass;
+    mass *= beta_neg_binomial_ratio__(k, r, alpha, beta);
+    k += 1;
+  }
+  shift = fmin(alpha, k);
+  total += mass * k / shift
+           * hypergeometric_pFq({1, r + shift, beta + shift}, {r + alpha + beta + k, shift + 1}, 1);
+  return beta_neg_binomial_lpmf(n + 1 | r, alpha, beta) + log(total);
+}
+real beta_neg_binomial_lcdf(int n, real r, real alpha, real beta) {
+  real below = beta_neg_binomial_sum__(n, r, alpha, beta);
+  return is_nearly_all__(below) ? log1m_exp(beta_neg_binomial_rest__(n, r, alpha, beta)) : below;
+}
 real beta_neg_binomial_lccdf(int n, real r, real alpha, real beta) {
-  real below = beta_neg_binomial_lcdf(n | r, alpha, beta);
-  real shift = fmin(alpha, n + 1);
-  if (below < -1e-4) return log1m_exp(below);
-  return beta_neg_binomial_lpmf(n + 1 | r, alpha, beta) + log((n + 1) / shift)
-         + log(hypergeometric_pFq({1, r + shift, beta + shift},
-                                  {r + alpha + beta + n + 1, shift + 1}, 1));
+  real below = beta_neg_binomial_sum__(n, r, alpha, beta);
+  return is_nearly_all__(below) ? beta_neg_binomial_rest__(n, r, alpha, beta) : log1m_exp(below);
 }
 int beta_neg_binomial_rng(real r, real alpha, real beta) {
   return poisson_log_rng(log_gamma_rng__(r) + log_gamma_rng__(beta) - log_gamma_rng__(alpha));
@@ -247,8 +307,16 @@ real yule_simon_lpmf(int n, real alpha) {
   return log(alpha) + lbeta__(n, alpha + 1);
 }
 real yule_simon_lcdf(int n, real alpha) { return log1m_exp(yule_simon_lccdf(n | alpha)); }
+// For a small shape the log gamma functions cancel, so their slopes are integrated over it.
 real yule_simon_lccdf(int n, real alpha) {
+  real total = 0;
   shape__(alpha);
-  return n < 1 ? 0 : log(n) + lbeta__(n, alpha + 1);
+  if (n < 1) return 0;
+  if (alpha > 0.1) return log(n) + lbeta__(n, alpha + 1);
+  for (k in 0:31) {
+    real at = 1 + alpha * gauss_node__(k);
+    total += gauss_weight__(k) * (digamma(at) - digamma(n + at));
+  }
+  return alpha * total;
 }
 int yule_simon_rng(real alpha) { return 1 + beta_neg_binomial_rng(1, alpha, 1); }

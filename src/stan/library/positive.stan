@@ -32,39 +32,51 @@ real exponential_lccdf(real y, real beta) {
 }
 real exponential_rng(real beta) { rate__(beta); return -log(uniform__()) / beta; }
 
-real gamma_point__(real y, real alpha, real beta) {
+// A tail at x = beta y^power, where the power is 1 or -1. Near 0 the lower tail goes as x^alpha,
+// which for a small shape is far from 0 where x underflows.
+real gamma_tail__(real y, real alpha, real beta, int power, int is_upper) {
+  real x = power > 0 ? scaled__(y, beta) : is_positive__(y) ? beta / y : detach__(inv(abs(y)));
   at_least_0__(y);
   shape__(alpha);
-  rate__(beta);
-  return scaled__(y, beta);
+  if (x < 1e-100 && is_positive__(y)) {
+    real lower = log_gamma_p__(alpha, 1e-100) + alpha * (log(beta) + power * log(y) - log(1e-100));
+    return is_upper ? log1m_exp(lower) : lower;
+  }
+  return is_upper ? log_gamma_q__(alpha, x) : log_gamma_p__(alpha, x);
 }
-real sharp_gamma__(real alpha, real x, real z) {
+real sharp_gamma__(real alpha, real y, real beta, int power) {
+  real log_x;
   if (!is_sharp__(alpha)) return 0;
-  return log_gamma_kernel__(alpha, x) - log(z);
+  log_x = log(beta) + power * finite_log__(log(y));
+  return (log_x < -200 ? alpha * log_x - lgamma(alpha)
+                       : log_gamma_kernel__(alpha, power > 0 ? y * beta : beta / y))
+         - power * finite_log__(log(y));
 }
+// A sharp density's plain rate is too small to count, but not 0, since y may be infinite.
 real gamma_lpdf(real y, real alpha, real beta) {
   above_0__(y);
   shape__(alpha);
   rate__(beta);
-  return (mild__(alpha, alpha) - 1) * log(y) - (is_sharp__(alpha) ? 0 : beta) * y
+  return (mild__(alpha, alpha) - 1) * finite_log__(log(y)) - (is_sharp__(alpha) ? 1e-300 : beta) * y
          + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
-         + sharp_gamma__(alpha, beta * y, y);
+         + sharp_gamma__(alpha, y, beta, 1);
 }
 real gamma_least__() { return 0; }
 real gamma_lcdf(real y, real alpha, real beta) {
-  return log_gamma_p__(alpha, gamma_point__(y, alpha, beta));
+  rate__(beta);
+  return gamma_tail__(y, alpha, beta, 1, 0);
 }
 real gamma_lccdf(real y, real alpha, real beta) {
-  return log_gamma_q__(alpha, gamma_point__(y, alpha, beta));
+  rate__(beta);
+  return gamma_tail__(y, alpha, beta, 1, 1);
 }
-real gamma_rng(real alpha, real beta) { rate__(beta); return exp(log_gamma_rng__(alpha)) / beta; }
+real gamma_rng(real alpha, real beta) {
+  real w = log_gamma_rng__(alpha);
+  rate__(beta);
+  if (w < -700) return exp(w - log(beta));
+  return exp(w) / beta;
+}
 
-real inv_gamma_point__(real y, real alpha, real beta) {
-  at_least_0__(y);
-  shape__(alpha);
-  scale__(beta);
-  return scaled__(inv(abs(y)), beta);
-}
 real inv_gamma_lpdf(real y, real alpha, real beta) {
   located__(y, 0);
   shape__(alpha);
@@ -72,18 +84,22 @@ real inv_gamma_lpdf(real y, real alpha, real beta) {
   if (y <= 0) return negative_infinity();
   return -(mild__(alpha, alpha) + 1) * log(y) - (is_sharp__(alpha) ? 0 : beta) / y
          + mild__(alpha, alpha) * log(mild__(alpha, beta)) - lgamma(mild__(alpha, alpha))
-         + sharp_gamma__(alpha, beta / y, inv(y));
+         + sharp_gamma__(alpha, y, beta, -1);
 }
 real inv_gamma_least__() { return 0; }
 real inv_gamma_lcdf(real y, real alpha, real beta) {
-  return log_gamma_q__(alpha, inv_gamma_point__(y, alpha, beta));
+  scale__(beta);
+  return gamma_tail__(y, alpha, beta, -1, 1);
 }
 real inv_gamma_lccdf(real y, real alpha, real beta) {
-  return log_gamma_p__(alpha, inv_gamma_point__(y, alpha, beta));
+  scale__(beta);
+  return gamma_tail__(y, alpha, beta, -1, 0);
 }
 real inv_gamma_rng(real alpha, real beta) {
+  real w = log_gamma_rng__(alpha);
   scale__(beta);
-  return beta * exp(-log_gamma_rng__(alpha));
+  if (w < -700) return exp(log(beta) - w);
+  return beta * exp(-w);
 }
 
 real half_freedom__(real nu) { freedom__(nu); return nu / 2; }
@@ -121,7 +137,7 @@ real scaled_inv_chi_square_rng(real nu, real s) {
 real weibull_lpdf(real y, real alpha, real sigma) {
   real w = log_power__(abs(y), sigma, alpha);
   if (y < 0) return negative_infinity();
-  return lmultiply(alpha - 1, y) - exp(w) + log(alpha) - alpha * log(sigma);
+  return times_log__(alpha - 1, finite_log__(log(y))) - exp(w) + log(alpha) - alpha * log(sigma);
 }
 real weibull_least__() { return 0; }
 real weibull_lcdf(real y, real alpha, real sigma) {
@@ -134,15 +150,12 @@ real weibull_rng(real alpha, real sigma) {
 }
 
 real frechet_lpdf(real y, real alpha, real sigma) {
+  above_0__(y);
   return frechet_lcdf(y | alpha, sigma) - (alpha + 1) * log(y) + log(alpha) + alpha * log(sigma);
 }
 real frechet_least__() { return 0; }
-real frechet_lcdf(real y, real alpha, real sigma) {
-  above_0__(y);
-  return -exp(-log_power__(y, sigma, alpha));
-}
+real frechet_lcdf(real y, real alpha, real sigma) { return -exp(-log_power__(y, sigma, alpha)); }
 real frechet_lccdf(real y, real alpha, real sigma) {
-  above_0__(y);
   return log_inv_cloglog__(-log_power__(y, sigma, alpha));
 }
 real frechet_rng(real alpha, real sigma) { return shifted__(inv(weibull_rng(alpha, 1)), 0, sigma); }
@@ -150,7 +163,7 @@ real frechet_rng(real alpha, real sigma) { return shifted__(inv(weibull_rng(alph
 real rayleigh_lpdf(real y, real sigma) {
   above_0__(y);
   scale__(sigma);
-  return -0.5 * square(y / sigma) + log(y) - 2 * log(sigma);
+  return -0.5 * square(y / sigma) + finite_log__(log(y)) - 2 * log(sigma);
 }
 real rayleigh_least__() { return 0; }
 real rayleigh_lcdf(real y, real sigma) {
@@ -165,7 +178,7 @@ real rayleigh_rng(real sigma) { return shifted__(sqrt(-2 * log(uniform__())), 0,
 real loglogistic_lpdf(real y, real alpha, real beta) {
   real w = log_power__(y, alpha, beta);
   above_0__(y);
-  return w - 2 * log1p_exp(w) + log(beta) - log(y);
+  return -abs(w) - 2 * log1p_exp(-abs(w)) + log(beta) - log(y);
 }
 real loglogistic_least__() { return 0; }
 real loglogistic_lcdf(real y, real alpha, real beta) {

@@ -3,30 +3,33 @@
 real target();
 
 // Truncation (check_truncation.c). Here f is a density, and f_lcdf and f_lccdf are its family's.
-// Those are not asked at or beyond `least` and `most`, the ends of the support. f_lpdf and f_lpmf
-// are f itself, or NaN if it takes no single outcome.
+// f_lpdf and f_lpmf are f itself, or NaN if it takes no single outcome.
 
 int truncation__(real y, real low, real high) {
-  require__(y >= low && y <= high, "the outcome, ", y, ", is outside its truncation, ", low, " to ", high);
+  require__(y >= low && y <= high,
+            "the outcome, ", y, ", is outside its truncation, ", low, " to ", high);
   return 0;
 }
+real clamped__(real y, real least, real most) { return y <= least ? least : y >= most ? most : y; }
 int previous__(int n) { return n - 1; }
 int same_count__(int outcomes, int arguments) {
   if (outcomes != arguments)
-    fatal_error("a truncation takes the containers apart, one element for each outcome, but the sizes ",
-                outcomes, " and ", arguments, " do not match");
+    fatal_error("a truncation takes an element of each container for each outcome, but ",
+                "the sizes ", outcomes, " and ", arguments, " do not match");
   return outcomes;
 }
 real some_mass__(real log_mass) {
-  require__(log_mass != negative_infinity(), "the distribution has no mass within its truncation");
+  require__(detach__(log_mass) != negative_infinity(),
+            "the distribution has no mass within its truncation");
   return log_mass;
 }
 
-real log_mass_below__(function f, any y, real least, real most) {
-  return y <= least ? negative_infinity() : y >= most ? 0 : f_lcdf(y);
+// A user's functions are spared an infinite bound.
+real log_mass_below__(function f, any y, int is_users) {
+  return is_users && is_inf(y) ? log(y > 0) : f_lcdf(y);
 }
-real log_mass_above__(function f, any y, real least, real most) {
-  return y <= least ? 0 : y >= most ? negative_infinity() : f_lccdf(y);
+real log_mass_above__(function f, any y, int is_users) {
+  return is_users && is_inf(y) ? log(y < 0) : f_lccdf(y);
 }
 
 // The log mass of a narrow interval from its density, by the Gauss-Legendre rule of 3 points or by
@@ -48,13 +51,13 @@ real log_narrow_mass__(function f, int low, int high) {
 // The log chance of (low, high], as the difference of two tails on the side where they are small.
 // Where even those cancel, the density gives the digits, if it agrees with the few that are left:
 // it may be far from smooth, and a user's may lack its constants.
-real log_mass_between__(function f, any low, any high, real least, real most) {
-  real wider = log_mass_below__(f, high, least, most);
-  real narrower = log_mass_below__(f, low, least, most);
+real log_mass_between__(function f, any low, any high, int is_users) {
+  real wider = log_mass_below__(f, high, is_users);
+  real narrower = log_mass_below__(f, low, is_users);
   real log_mass;
-  if (narrower > -1e-3) {
-    wider = log_mass_above__(f, low, least, most);
-    narrower = log_mass_above__(f, high, least, most);
+  if (is_nearly_all__(narrower)) {
+    wider = log_mass_above__(f, low, is_users);
+    narrower = log_mass_above__(f, high, is_users);
   }
   log_mass = log_diff_exp(wider, narrower);
   if (wider - narrower < fmin(1e-4 * (1 - wider), 0.01)) {
@@ -63,4 +66,10 @@ real log_mass_between__(function f, any low, any high, real least, real most) {
       log_mass = from_density;
   }
   return log_mass;
+}
+// For log(Phi(high) - Phi(low)), which is much faster as written.
+real log_Phi_between__(real low, real high) {
+  real mass = Phi(high) - Phi(low);
+  if (detach__(mass) > 1e-4) return log(mass);
+  return log_mass_between__(std_normal_lpdf, low, high, 0);
 }

@@ -14,11 +14,18 @@ real normal_lcdf(real y, real mu, real sigma) { return log_Phi__(standard__(y, m
 real normal_lccdf(real y, real mu, real sigma) { return log_Phi__(-standard__(y, mu, sigma)); }
 real normal_rng(real mu, real sigma) { return shifted__(normal__(), mu, sigma); }
 
-// The log of Mills's ratio, Phi(-t) / phi(t), by its asymptotic series where the two would cancel.
-real log_mills__(real t) {
+// The log of Mills's ratio, Phi(-t) / phi(t), and its slope. Where the two would cancel, the ratio
+// is (1 + its asymptotic series) / t.
+real mills_series__(real t) {
   real r = inv_square(t);
+  return r * (-1 + r * (3 + r * (-15 + r * (105 + r * (-945 + r * (10395 - r * 135135))))));
+}
+real log_mills__(real t) {
   if (t < 25) return log_Phi__(-t) + 0.5 * square(t) + log_root_2_pi__();
-  return log1p(r * (-1 + r * (3 + r * (-15 + r * (105 + r * (-945 + r * 10395)))))) - log(t);
+  return log1p(mills_series__(t)) - log(t);
+}
+real log_mills_slope__(real t) {
+  return t < 25 ? t - exp(-log_mills__(t)) : t * mills_series__(t) / (1 + mills_series__(t));
 }
 // log(Phi(z) - F(z)), where F is for a standard normal plus an exponential of rate v.
 real exp_normal_lag__(real z, real v) {
@@ -29,18 +36,31 @@ real exp_mod_normal_lpdf(real y, real mu, real sigma, real lambda) {
   rate__(lambda);
   return log(lambda) + exp_normal_lag__(standard__(y, mu, sigma), lambda * sigma);
 }
+// The lag over Phi(z) is a quotient of two of Mills's ratios. When they are close, its log is the
+// integral of their slope, by the Gauss-Legendre rule of 2 points.
+real exp_normal_below__(real z, real v) {
+  real log_lag;
+  if (v < 3e-3 * fmax(1, -z)) {
+    log_lag = 0;
+    for (k in 0:1) log_lag += v / 2 * log_mills_slope__(v * (0.5 + (k - 0.5) / sqrt(3)) - z);
+  } else {
+    log_lag = z < 0 ? log_mills__(v - z) - log_mills__(-z) : exp_normal_lag__(z, v) - log_Phi__(z);
+  }
+  return log_Phi__(z) + log1m_exp(log_lag);
+}
 real exp_mod_normal_lcdf(real y, real mu, real sigma, real lambda) {
   real z = standard__(y, mu, sigma);
   rate__(lambda);
   if (is_inf(z)) return log_Phi__(z);
-  return log_Phi__(z) + log1m_exp(z < 0 ? log_mills__(lambda * sigma - z) - log_mills__(-z)
-                                        : exp_normal_lag__(z, lambda * sigma) - log_Phi__(z));
+  return exp_normal_below__(z, lambda * sigma);
 }
 real exp_mod_normal_lccdf(real y, real mu, real sigma, real lambda) {
   real z = standard__(y, mu, sigma);
+  real above;
   rate__(lambda);
   if (is_inf(z)) return log_Phi__(-z);
-  return log_sum_exp(log_Phi__(-z), exp_normal_lag__(z, lambda * sigma));
+  above = log_sum_exp(log_Phi__(-z), exp_normal_lag__(z, lambda * sigma));
+  return is_nearly_all__(above) ? log1m_exp(exp_normal_below__(z, lambda * sigma)) : above;
 }
 real exp_mod_normal_rng(real mu, real sigma, real lambda) {
   return normal_rng(mu, sigma) + exponential_rng(lambda);
@@ -75,7 +95,8 @@ real skew_normal_tail__(real z, real alpha) {
 real skew_normal_lpdf(real y, real xi, real omega, real alpha) {
   real z = standard__(y, xi, omega);
   finite__(alpha);
-  return -0.5 * square(z) + log_Phi__(alpha * z) - log(omega) + (log(2) - log_root_2_pi__());
+  return -0.5 * square(z) + log_Phi__(alpha * (is_inf(y) ? 0 : z)) - log(omega)
+         + (log(2) - log_root_2_pi__());
 }
 real skew_normal_lcdf(real y, real xi, real omega, real alpha) {
   return skew_normal_tail__(standard__(y, xi, omega), alpha);
@@ -134,7 +155,8 @@ real laplace_tail__(real z, real left, real right) {
   chance__(left);
   chance__(right);
   if (is_inf(z)) return fmin(z, 0);
-  return z < 0 ? log(left) + 2 * right * z : log1m_exp(log1m(left) - 2 * left * z);
+  if (z < 0) return log_chance__(left, right) + 2 * right * z;
+  return right <= left ? log1m(right * exp(-2 * left * z)) : log1m_exp(log1m(left) - 2 * left * z);
 }
 real double_exponential_lpdf(real y, real mu, real sigma) {
   located__(y, mu);
@@ -171,6 +193,7 @@ real skew_double_exponential_rng(real mu, real sigma, real tau) {
 
 real logistic_lpdf(real y, real mu, real sigma) {
   real z = (y - mu) / sigma;
+  finite_outcome__(y);
   located__(y, mu);
   scale__(sigma);
   return z - 2 * log1p_exp(z) - log(sigma);
@@ -183,6 +206,7 @@ real logistic_rng(real mu, real sigma) { return shifted__(logit(uniform__()), mu
 
 real gumbel_lpdf(real y, real mu, real beta) {
   real z = standard__(y, mu, beta);
+  if (is_inf(y)) return negative_infinity();
   return -z - exp(-z) - log(beta);
 }
 real gumbel_lcdf(real y, real mu, real beta) { return -exp(-standard__(y, mu, beta)); }
