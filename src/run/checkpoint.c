@@ -130,12 +130,12 @@ static metro_status check_agreement(metro_run *run, const mapped_file *file, agr
                                     bool same_code, metro_error *error) {
     if (found != DIFFERENT)
         return METRO_OK;
-    if (same_code || run->target->extras)
+    if (run->target->extras)
         return fail_other_density(error);
     double least, most;
     places_measure_change(run, record_find(file, "places").bytes, &least, &most);
     if (most - least <= MOST_CHANGE) {
-        run->lp_offset += least / 2 + most / 2;
+        run->lp_offset += same_code ? 0 : least / 2 + most / 2;
         return METRO_OK;
     }
     return fail(error, METRO_ERROR_MODEL,

@@ -170,6 +170,7 @@ metro_status output_results(metro_run *run, metro_error *error) {
     run_output *out = &run->output;
     draws_file_trim(&out->draws);
     draws_file_trim(&out->judged);
+    TRY(run->ending == ENDED_BY_ERROR ? draws_file_sync(&out->draws, error) : METRO_OK);
     return out->folder ? put_results(run, out, error) : METRO_OK;
 }
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { REPEATS = 8 };
 static const double BEYOND_NOISE = 10;
 
 static size_t place_bytes(const ensemble *all) {
@@ -44,10 +43,15 @@ static lanes propose_places(const ensemble *all, group *chains, const char *plac
     return saved;
 }
 
+/* A large constant in the log density must not hide a change that matters. */
+static double rounding_of(double log_density) {
+    return fmin(1e-6 * (1 + fabs(log_density)), 0.01 + 1e-12 * fabs(log_density));
+}
+
 static agreement compare_densities(const lanes *a, const lanes *b, lane_set live) {
     agreement worst = SAME_BITS;
     FOR_LANES_IN (k, live) {
-        if (!(fabs(a->at[k] - b->at[k]) <= 1e-6 * (1 + fabs(a->at[k]))))
+        if (!(fabs(a->at[k] - b->at[k]) <= rounding_of(a->at[k])))
             return DIFFERENT;
         worst = a->at[k] == b->at[k] ? worst : SAME_BUT_ROUNDING;
     }
@@ -62,11 +66,13 @@ static metro_status allow_for_noise(group *chains, point_extent extent, const la
     lanes first = *chains->next.log_density;
     double noise = 0, least_change = INFINITY;
     bool is_noisy = false;
-    for (int n = 0; n < REPEATS; n++) {
-        TRY(group_evaluate(chains, &chains->next, extent, chains->live));
+    for (int n = 0; n < LANES; n++) {
+        /* Roundings may depend on the size of a batch, so the repeats grow to the whole group. */
+        lane_set some = chains->live & ((2U << n) - 1);
+        TRY(group_evaluate(chains, &chains->next, extent, some));
         const lanes *again = chains->next.log_density;
-        is_noisy |= compare_densities(&first, again, chains->live) == DIFFERENT;
-        FOR_LANES_IN (k, chains->live) {
+        is_noisy |= compare_densities(&first, again, some) == DIFFERENT;
+        FOR_LANES_IN (k, some) {
             noise = fmax(noise, fabs(again->at[k] - first.at[k]));
             least_change = fmin(least_change, fabs(again->at[k] - saved->at[k]));
         }
@@ -127,8 +133,9 @@ metro_status fail_other_density(metro_error *error) {
 /* Releases `places`. */
 static metro_status check_gathered(metro_run *run, text *places, metro_error *error) {
     agreement found = SAME_BITS;
-    metro_status status =
-        places->failed ? fail_memory(error) : places_try(run, places->chars, &found, error);
+    metro_status status = places->failed || !places->chars
+                              ? fail_memory(error)
+                              : places_try(run, places->chars, &found, error);
     text_free(places);
     return !status && found == DIFFERENT ? fail_other_density(error) : status;
 }

@@ -111,6 +111,22 @@ def test_extend_refuses_a_function_whose_data_have_changed(options):
     assert np.array_equal(fit.extend(draws=40)["mu"], whole["mu"])
 
 
+def test_a_large_constant_hides_no_change():
+    centre = np.array([2.5])
+    fit = ml.sample(lambda x: normal(x, centre) - 1e9, params=1, seed=1, warmup=50, draws=20)
+    centre += 1
+    with pytest.raises(ml.UsageError, match="log density is different"):
+        fit.extend(draws=40)
+
+
+def test_roundings_that_depend_on_the_batch_are_no_change():
+    def coarse(x):
+        return normal(x.T) - 1e6 + 0.06 * (len(x) % 3)
+
+    fit = ml.sample(coarse, params=1, vectorized=True, chains=21, seed=1, warmup=50, draws=20)
+    assert fit.extend(draws=40).draws_per_chain == 40
+
+
 def test_a_noisy_function_is_extended_unless_it_has_changed_beyond_its_noise():
     centre, random = np.array([2.5]), np.random.default_rng(1)
     fit = ml.sample(
