@@ -110,8 +110,10 @@ static metro_status restore(metro_run *run, metro_error *error) {
 /* Without the streams' positions, new streams are the only ones sure to repeat no numbers. */
 static uint64_t stream_seed(const saved_run *saved) {
     const mapped_file *checkpoint = &saved->checkpoint_file;
-    return checkpoint->bytes && !checkpoint_is_exact(checkpoint) ? records_checksum(checkpoint)
-                                                                 : saved->result.seed;
+    const mapped_file *latest = checkpoint->bytes ? checkpoint : &saved->inputs_file;
+    bool has_used_some = checkpoint->bytes || saved->draws.draws;
+    return has_used_some && !checkpoint_is_exact(latest) ? records_checksum(latest)
+                                                         : saved->result.seed;
 }
 
 static metro_status revive_with(metro_run *run, const metro_target *target,

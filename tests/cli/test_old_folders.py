@@ -56,3 +56,13 @@ def test_draws_of_a_density_that_was_wrong_are_not_added_to(metrolane):
     old = metrolane.load(shutil.copytree(OLD.with_name("0.1.0-other-density") / "shape", "run"))
     assert "another distribution" in metrolane("resume", "run", "--draws", 20, status=1).stderr
     assert np.array_equal(metrolane.load("run").draws, old.draws)
+
+
+def test_draws_with_no_checkpoint_are_followed_by_new_random_numbers(metrolane):
+    """A warm-up of another length would shift the old ones, and the chains would repeat draws."""
+    shutil.copytree(OLD / "full_disk", "run")
+    Path("mean.json").write_text('{"N": 4, "y": [1, 2, 3, 4]}')
+    metrolane("resume", "run", status=[0, 3])
+    words = ["run/model.stan", "mean.json", "--chains", 2, "--draws", 2000]
+    fresh = metrolane.sample(*words, output="fresh", status=[0, 3])
+    assert not np.isin(metrolane.load("run")["mu"][100:], fresh["mu"]).any()
