@@ -66,6 +66,7 @@ typedef struct group {
     lanes *noise, *shift;          /* Scratch: dim each, end to end. */
     lanes *steps, *log_ratios;     /* For each slot: its step, and its latest test's ratio. */
     lanes *memory;                 /* Each move has a part. */
+    lanes energy; /* The Hamiltonian at `now`, with the momentum that the chain had there. */
     tally count;
 } group;
 

@@ -69,8 +69,12 @@ static metro_status advance(group *chains, const move *self) {
     chains->ops->dot(chains->dim, momentum, momentum, &after);
     FOR_LANES (k)
         kinetic_drop.at[k] = (before.at[k] - after.at[k]) / 2;
-    group_accept(chains, metropolis_test(chains, self->first_slot, &kinetic_drop, inside),
-                 WITH_WHITENED);
+    lane_set accepted = metropolis_test(chains, self->first_slot, &kinetic_drop, inside);
+    group_accept(chains, accepted, WITH_WHITENED);
+    FOR_LANES (k) {
+        double squared = lane_in(accepted, k) ? after.at[k] : before.at[k];
+        chains->energy.at[k] = squared / 2 - chains->now.log_density->at[k];
+    }
     group_count_divergences(chains, self->first_slot, inside);
     return METRO_OK;
 }
@@ -83,6 +87,7 @@ const kernel hmc_kernel = {.name = "hmc",
                            .needs_gradient = true,
                            .preconditioned = true,
                            .can_diverge = true,
+                           .has_energy = true,
                            .accept = 0.8,
                            .leapfrog = 10,
                            .usual_step = leapfrog_usual_step,

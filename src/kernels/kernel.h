@@ -34,6 +34,7 @@ typedef struct kernel {
     bool needs_gradient, preconditioned;
     bool unadjusted;   /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge;  /* It counts divergences. */
+    bool has_energy;   /* It sets the group's `energy`. */
     bool can_probe;    /* Its `length` varies and can be tuned, and it can refine its steps. */
     bool uses_archive; /* See archive.h. */
     double accept;     /* The default aim of tuning. */

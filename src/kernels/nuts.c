@@ -15,6 +15,7 @@ enum { MOST_LEAD = 32, QUEUE_COORDINATES = 1 << 15, TREE_STREAM_BITS = 20, USUAL
 
 typedef struct outcome {
     double acceptance; /* The mean over the leaves of min(1, weight). */
+    double energy;
     bool diverged, met_nan;
     double place[];
 } outcome;
@@ -116,8 +117,8 @@ static void plant(forest *all, const group *chains, int lane) {
                                 (uint32_t)chains->first_chain + (uint32_t)lane);
     random.position = each->number << TREE_STREAM_BITS;
     const lanes *momentum = momentum_of(all, each->number);
-    tree_plant(&each->tree, momentum, random);
-    each->root_energy = momentum[all->dim].at[lane] / 2 - all->edge->at[lane];
+    each->root_energy = momentum[all->dim].at[lane] / 2 - *each->tree.chosen;
+    tree_plant(&each->tree, momentum, each->root_energy, random);
     each->root_energy += rounding_noise(each->root_energy);
     each->acceptance = 0;
     each->steps = 0;
@@ -147,7 +148,8 @@ static metro_status leapfrog(forest *all, group *chains, lanes *squared) {
 static outcome *finish(forest *all, int lane) {
     runner *each = &all->runners[lane];
     outcome *made = outcome_of(all, each->number++, lane);
-    *made = (outcome){.acceptance = each->acceptance / (double)each->steps};
+    *made = (outcome){.acceptance = each->acceptance / (double)each->steps,
+                      .energy = each->tree.chosen_energy};
     memcpy(made->place, each->tree.chosen, place_size(all->dim) * sizeof(double));
     all->growing &= ~(1U << lane);
     return made;
@@ -175,7 +177,7 @@ static metro_status grow(forest *all, group *chains) {
         each->steps++;
         if (isfinite(log_weight.at[k]) && log_weight.at[k] >= -DIVERGENT_ENERGY) {
             each->acceptance += weight.at[k] < 1 ? weight.at[k] : 1;
-            if (tree_grow(&each->tree, weight.at[k]))
+            if (tree_grow(&each->tree, weight.at[k], squared[1].at[k] / 2 - all->edge->at[k]))
                 continue;
             finish(all, k);
         } else {
@@ -206,6 +208,7 @@ static void deliver(const forest *all, group *chains, size_t slot) {
             group_count_hopeless(chains, k);
         lane_put(chains->now.log_density, k, place_size(all->dim), made->place);
         acceptance.at[k] = made->acceptance;
+        chains->energy.at[k] = made->energy;
         chains->count.diverged[k] += made->diverged;
         chains->count.nans += made->met_nan;
     }
@@ -269,6 +272,7 @@ const kernel nuts_kernel = {.name = "nuts",
                             .needs_gradient = true,
                             .preconditioned = true,
                             .can_diverge = true,
+                            .has_energy = true,
                             .accept = 0.8,
                             .leapfrog = 1023,
                             .usual_step = leapfrog_usual_step,

@@ -45,7 +45,7 @@ static bool toss(nuts_tree *tree) {
     return stream_uniform(&tree->random) < 0.5;
 }
 
-void tree_plant(nuts_tree *tree, const lanes *momentum, stream random) {
+void tree_plant(nuts_tree *tree, const lanes *momentum, double energy, stream random) {
     size_t place = place_size(tree->dim);
     memcpy(tree->far_end, tree->chosen, place * sizeof(double));
     lane_get(momentum, tree->lane, tree->dim, tree->far_end + place);
@@ -53,6 +53,7 @@ void tree_plant(nuts_tree *tree, const lanes *momentum, stream random) {
     store_span(tree, 0, newest_leaf(tree));
     tree->random = random;
     tree->leaves = 0;
+    tree->chosen_energy = energy;
     tree->weight = 1;
     tree->new_weight = tree->threshold = 0;
     tree->backwards = toss(tree);
@@ -60,11 +61,12 @@ void tree_plant(nuts_tree *tree, const lanes *momentum, stream random) {
 
 /* A leaf that is picked when the weights total W is still the pick at W' with probability W / W'.
  * So one uniform says when it will be replaced, and most leaves need none. */
-static void offer_leaf(nuts_tree *tree, double weight) {
+static void offer_leaf(nuts_tree *tree, double weight, double energy) {
     tree->new_weight += weight;
     if (tree->new_weight <= tree->threshold)
         return;
     lane_get(tree->edge, tree->lane, place_size(tree->dim), tree->candidate);
+    tree->candidate_energy = energy;
     tree->threshold = tree->new_weight / stream_uniform(&tree->random);
 }
 
@@ -73,6 +75,7 @@ static void offer_doubling(nuts_tree *tree) {
         double *spare = tree->chosen;
         tree->chosen = tree->candidate;
         tree->candidate = spare;
+        tree->chosen_energy = tree->candidate_energy;
     }
     tree->weight += tree->new_weight;
     tree->new_weight = tree->threshold = 0;
@@ -88,8 +91,8 @@ static void turn_round(nuts_tree *tree, span *whole) {
     tree->backwards = !tree->backwards;
 }
 
-bool tree_grow(nuts_tree *tree, double weight) {
-    offer_leaf(tree, weight);
+bool tree_grow(nuts_tree *tree, double weight, double energy) {
+    offer_leaf(tree, weight, energy);
     span made = newest_leaf(tree);
     size_t level = 0, rest = ++tree->leaves;
     for (; rest % 2; rest /= 2, level++) {

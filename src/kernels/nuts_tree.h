@@ -45,7 +45,8 @@ typedef struct nuts_tree {
     bool backwards;
     double *chosen, weight;        /* The place drawn from the finished doublings... */
     double *candidate, new_weight; /* ...and from the one in progress. */
-    double threshold;              /* The `new_weight` at which the candidate is replaced. */
+    double chosen_energy, candidate_energy;
+    double threshold; /* The `new_weight` at which the candidate is replaced. */
 } nuts_tree;
 
 /* The `lanes` that tree_open needs, which must have been zeros at first. */
@@ -55,10 +56,10 @@ size_t tree_memory(size_t dim, size_t most_depth);
 void tree_open(nuts_tree *tree, lanes *memory);
 
 /* Starts again from the place `chosen`, with the tree's own lane of `momentum`. */
-void tree_plant(nuts_tree *tree, const lanes *momentum, stream random);
+void tree_plant(nuts_tree *tree, const lanes *momentum, double energy, stream random);
 
 /* Takes in the leaf at the edge, whose weight is exp(the root's energy - its own). Returns false if
  * the tree is finished, and otherwise leaves the edge at the end that grows next. */
-bool tree_grow(nuts_tree *tree, double weight);
+bool tree_grow(nuts_tree *tree, double weight, double energy);
 
 #endif

@@ -6,15 +6,27 @@
 #include "run/run.h"
 #include "run/selection.h"
 
+static const char *const own_names[] = {[COLUMN_LOG_DENSITY] = "lp__",
+                                        [COLUMN_ACCEPTANCE] = "accept_stat__",
+                                        [COLUMN_DIVERGENT] = "divergent__",
+                                        [COLUMN_ENERGY] = "energy__"};
+
+/* After any other move the energy would be that of another point. A folder that was begun without
+ * the column goes on without it. */
+static bool has_energy(const metro_run *run) {
+    const saved_run *saved = run->recorded;
+    if (saved && (saved->draws.columns <= COLUMN_ENERGY ||
+                  strcmp(saved->names[COLUMN_ENERGY], own_names[COLUMN_ENERGY]) != 0))
+        return false;
+    return run->all.move_count == 1 && run->all.moves->kernel->has_energy;
+}
+
 /* The first `forced` of the target's columns, and those that are wanted; or all, if that is NULL.
  */
 static metro_status lay_out(const metro_run *run, draw_store *store, const bool *wanted,
                             size_t forced, metro_error *error) {
-    static const char *const own_names[] = {[COLUMN_LOG_DENSITY] = "lp__",
-                                            [COLUMN_ACCEPTANCE] = "accept_stat__",
-                                            [COLUMN_DIVERGENT] = "divergent__"};
     const metro_target *target = run->target;
-    size_t own = COLUMN_DIVERGENT + (size_t)run->all.can_diverge;
+    size_t own = COLUMN_DIVERGENT + (size_t)run->all.can_diverge + (size_t)has_energy(run);
     *store = (draw_store){.chains = run->all.chains,
                           .columns = own,
                           .own_columns = own,

@@ -12,8 +12,8 @@
 #include "run/trail.h"
 #include "stats/summary.h"
 
-/* The columns that come before the target's. The last is there only if a kernel can diverge. */
-enum { COLUMN_LOG_DENSITY, COLUMN_ACCEPTANCE, COLUMN_DIVERGENT };
+/* The columns that come before the target's. Not every kernel has the last two. */
+enum { COLUMN_LOG_DENSITY, COLUMN_ACCEPTANCE, COLUMN_DIVERGENT, COLUMN_ENERGY };
 
 typedef enum run_ending {
     ENDED_NOT_YET,

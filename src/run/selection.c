@@ -54,7 +54,7 @@ static metro_status refuse_name(const metro_target *target, const char *name, me
 /* These are always kept, and it is no fault to ask for them. */
 static bool is_samplers_own(const char *name) {
     return strcmp(name, "lp__") == 0 || strcmp(name, "accept_stat__") == 0 ||
-           strcmp(name, "divergent__") == 0;
+           strcmp(name, "divergent__") == 0 || strcmp(name, "energy__") == 0;
 }
 
 metro_status select_columns(const metro_target *target, const char *keep, bool *chosen,
