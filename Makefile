@@ -45,6 +45,7 @@ test: $(VENV)/ready test-programs
 	$(PYTEST) -m "not slow" $(PYTEST_FLAGS)
 
 test-slow: $(VENV)/ready test-programs
+	@scripts/install-packages readers
 	$(PYTEST) -m slow $(PYTEST_FLAGS)
 
 test-clang:

@@ -42,11 +42,41 @@ def matrix_run(metrolane):
 def test_cmdstanpy_reads_every_draw_into_its_place(metrolane, matrix_run):
     metrolane("export", "run", "--format", "stan-csv", "-o", "my chains")
     fit = cmdstanpy.from_output_files("my chains")
-    assert np.array_equal(np.delete(fit.draws(), 2, axis=2), matrix_run.draws)
+    assert np.array_equal(np.delete(fit.draws(), [2, 4], axis=2), matrix_run.draws)
     assert fit.column_names[:4] == ("lp__", "accept_stat__", "stepsize__", "divergent__")
     assert np.all(fit.method_variables()["stepsize__"] == matrix_run.record["step_size"])
     assert fit.stan_variable("m")[0].tolist() == [[11, 12, 13], [21, 22, 23]]
     assert fit.thin == 3
+    assert fit.draws_xr("m")["m"][4, 7].values.tolist() == [[11, 12, 13], [21, 22, 23]]
+    assert not fit.max_treedepths.any()
+
+
+def test_cmdstanpy_counts_divergences(metrolane, save_draws):
+    x = np.arange(20.0).reshape(10, 2)
+    save_draws({"lp__": -x, "accept_stat__": 0 * x, "divergent__": x % 6 == 3, "x": x})
+    metrolane("export", "run", "-o", "out")
+    assert cmdstanpy.from_output_files("out").divergences.tolist() == [0, 3]
+
+
+# cmdstanpy 1 wants a metric from seven such columns on, and cmdstanr fails without the last two.
+@pytest.mark.parametrize(
+    ("sampler", "own"),
+    [
+        ("nuts", ["divergent__", "energy__", "treedepth__"]),
+        ("mams", ["divergent__", "treedepth__"]),
+        ("metropolis", ["divergent__", "treedepth__"]),
+    ],
+)
+def test_the_sampler_s_columns(metrolane, sampler, own):
+    Path("model.stan").write_text(MATRIX_MODEL)
+    run = metrolane.sample("model.stan", "--sampler", sampler, "--draws", 20, status=(0, 3))
+    metrolane("export", "run", "-o", "out")
+    header, *rows = rows_of("out/chain_2.csv")
+    assert header[: 4 + len(own)] == ["lp__", "accept_stat__", "stepsize__", *own, "z.1.1"]
+    columns = dict(zip(header, np.array(rows, float).T, strict=True))
+    assert all(np.array_equal(columns[name], run[name][:, 1]) for name in run.record["columns"])
+    assert (columns["treedepth__"] == -1).all()
+    assert not columns["divergent__"].any()
 
 
 def test_the_comments_say_what_ran_and_not_that_stan_did(metrolane, matrix_run):
@@ -55,18 +85,29 @@ def test_the_comments_say_what_ran_and_not_that_stan_did(metrolane, matrix_run):
     text = Path("out_02.csv").read_text()
     for setting in ("algorithm = mams", "id = 2", "seed = 1", "num_samples = 150", "thin = 3"):
         assert f"# {setting}\n" in text
-    assert "stan_version" not in text
-    assert "treedepth__" not in text
+    assert (
+        "Stan did not run: this is the version of its language.\n# stan_version_major = 2" in text
+    )
 
 
 def test_the_tidy_file_numbers_chains_and_draws_from_one(metrolane, matrix_run):
     header, *rows = csv.reader(metrolane("export", "run", "-o", "-").stdout.splitlines())
-    assert header == [".chain", ".iteration", ".draw", *matrix_run.record["columns"]]
+    assert header[:5] == [".chain", ".iteration", ".draw", "lp__", "accept_stat__"]
+    assert header[-6:] == ["m[2,2]", "m[1,3]", "m[2,3]", "chain", "draw", "big"]
     table = np.array(rows, float)
     chain, iteration, draw = table[:, :3].astype(int).T - 1
     assert np.array_equal(table[:, 3:], matrix_run.draws[iteration, chain])
     assert np.array_equal(draw, np.arange(11 * 50))
     assert rows[0][-1] == "3000000000"
+
+
+def test_only_indexes_go_in_brackets(metrolane, save_draws):
+    names = ["a.10", "b.c.1.20", "v1.0", "x.", "x2", "d..1", "e.1.f"]
+    save_draws(dict.fromkeys(names, np.arange(8.0).reshape(4, 2)))
+    metrolane("export", "run", "-o", "out.csv")
+    indexed = ["a[10]", "b.c[1,20]", "v1.0", "x.", "x2", "d.[1]", "e.1.f"]
+    assert rows_of("out.csv")[0][3:] == indexed
+    assert figures(metrolane, "out.csv") == figures(metrolane, "run")
 
 
 @pytest.mark.parametrize(("form", "path"), EXPORTS)

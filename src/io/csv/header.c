@@ -97,6 +97,25 @@ static const struct {
     {"parameter", ROLE_VARIABLE},
 };
 
+static const char *const our_indexes[] = {".chain", ".iteration", ".draw"};
+
+static bool is_our_table(const csv_header *header) {
+    for (size_t j = 0; j < COUNT_OF(our_indexes); j++) {
+        if (j == header->width || strcmp(header->names[j], our_indexes[j]) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* Our table has L[2,1] for the run's L.2.1. */
+static void restore_dots(char *name) {
+    char *at = strrchr(name, '[');
+    if (!at || at == name || strcmp(at + 1 + strspn(at + 1, "0123456789,"), "]") != 0)
+        return;
+    for (; *at; at++)
+        *at = (char)(*at == ']' ? '\0' : *at == '[' || *at == ',' ? '.' : *at);
+}
+
 /* The first column that is sure to be no index. CmdStan's layout has none, and ours has three. */
 static size_t end_of_indexes(const csv_file *file, const csv_header *header) {
     const char *const openings[] = {"# stan_version", "# metrolane_version"};
@@ -105,12 +124,7 @@ static size_t end_of_indexes(const csv_file *file, const csv_header *header) {
             strcmp(header->names[0], "lp__") == 0)
             return 0;
     }
-    const char *const dotted[] = {".chain", ".iteration", ".draw"};
-    for (size_t j = 0; j < COUNT_OF(dotted); j++) {
-        if (j == header->width || strcmp(header->names[j], dotted[j]) != 0)
-            return header->width;
-    }
-    return COUNT_OF(dotted);
+    return is_our_table(header) ? COUNT_OF(our_indexes) : header->width;
 }
 
 /* A variable may well be called `draw`; a fraction as its first value gives it away. */
@@ -160,6 +174,8 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
         if (!header->names[j])
             return fail_memory(error);
     }
+    for (size_t j = 0; is_our_table(header) && j < header->width; j++)
+        restore_dots((char *)header->names[j]);
     return check_names(file, header, error);
 }
 

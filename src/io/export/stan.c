@@ -1,4 +1,4 @@
-/* The layout is CmdStan's, but the comments say what really ran, and name no version of Stan. */
+/* The layout is CmdStan's, but the comments say what really ran. */
 #include "io/export/export.h"
 
 #include <inttypes.h>
@@ -17,11 +17,17 @@
 
 enum { WORD_CHARS = 200, PATH_CHARS = PATH_MAX + 64 };
 
+/* Readers need a version of Stan, and get that of the language. */
+#define STAN_MAJOR "2"
+#define STAN_MINOR "39"
+
 typedef struct exporter {
     const saved_run *run;
     char stem[PATH_MAX];
     char model[WORD_CHARS], sampler[WORD_CHARS], version[WORD_CHARS];
-    size_t step_at; /* stepsize__ goes before this column, unless it is 0. */
+    size_t step_at;     /* stepsize__ goes before this column, unless it is 0. */
+    size_t own_columns; /* The sampler's, which come first. */
+    bool has_divergent;
     text line;
 } exporter;
 
@@ -56,33 +62,46 @@ static const char *remark_on_warmup(const saved_run *run) {
 
 static void put_settings(exporter *e, size_t chain) {
     const metro_result *result = &e->run->result;
-    text_format(&e->line,
-                "# metrolane_version = %s\n# model = %s\n# method = sample\n"
-                "# num_samples = %" PRIu64 "\n# num_warmup = %" PRIu64 "\n%s"
-                "# save_warmup = 0\n# thin = %zu\n# algorithm = %s\n# engine = metrolane\n"
-                "# id = %zu\n# seed = %" PRIu64 "\n",
-                e->version, e->model, sampling_iterations(e->run),
-                result->warmup ? result->warmup : 1, remark_on_warmup(e->run), result->thin,
-                e->sampler, chain + 1, result->seed);
+    text_format(
+        &e->line,
+        "# metrolane_version = %s\n# Stan did not run: this is the version of its language.\n"
+        "# stan_version_major = " STAN_MAJOR "\n# stan_version_minor = " STAN_MINOR "\n"
+        "# stan_version_patch = 0\n# model = %s\n# method = sample\n"
+        "# num_samples = %" PRIu64 "\n# num_warmup = %" PRIu64 "\n%s"
+        "# save_warmup = 0\n# thin = %zu\n# algorithm = %s\n# engine = metrolane\n"
+        "# id = %zu\n# seed = %" PRIu64 "\n"
+        "# A treedepth__ of -1 means that none is recorded.\n",
+        e->version, e->model, sampling_iterations(e->run), result->warmup ? result->warmup : 1,
+        remark_on_warmup(e->run), result->thin, e->sampler, chain + 1, result->seed);
 }
 
 static void put_header(exporter *e) {
     for (size_t j = 0; j < e->run->draws.columns; j++) {
-        if (j > 0)
-            text_format(&e->line, j == e->step_at ? ",stepsize__," : ",");
+        text_append(&e->line, ",", j > 0);
         csv_put_text(&e->line, e->run->names[j]);
+        if (j + 1 == e->step_at)
+            text_format(&e->line, ",stepsize__");
+        if (j + 1 == e->own_columns)
+            text_format(&e->line, "%s,treedepth__", e->has_divergent ? "" : ",divergent__");
     }
     text_append(&e->line, "\n", 1);
 }
 
+static void put_more_reals(text *line, const double *values, size_t count) {
+    text_append(line, ",", count > 0);
+    csv_put_reals(line, values, count);
+}
+
 static void put_draw(exporter *e, const double *values) {
-    if (e->step_at) {
-        csv_put_reals(&e->line, values, e->step_at);
-        text_append(&e->line, ",", 1);
-        csv_put_reals(&e->line, &e->run->result.step_size, 1);
-        text_append(&e->line, ",", 1);
+    size_t own = e->own_columns, all = e->run->draws.columns;
+    size_t before_step = e->step_at ? e->step_at : own ? own : all;
+    csv_put_reals(&e->line, values, before_step);
+    put_more_reals(&e->line, &e->run->result.step_size, e->step_at > 0);
+    if (own) {
+        put_more_reals(&e->line, values + before_step, own - before_step);
+        text_format(&e->line, "%s,-1", e->has_divergent ? "" : ",0");
+        put_more_reals(&e->line, values + own, all - own);
     }
-    csv_put_reals(&e->line, values + e->step_at, e->run->draws.columns - e->step_at);
     text_append(&e->line, "\n", 1);
 }
 
@@ -103,8 +122,7 @@ static metro_status write_draws(exporter *e, size_t chain, whole_file *file, met
     return whole_file_write(file, &e->line, error);
 }
 
-/* From version 2, cmdstanpy reads the settings from this file. It insists on members for Stan's
- * version, which stay empty, and on max_depth, which it does not use without treedepth__. */
+/* From version 2, cmdstanpy reads the settings from this file. It insists on max_depth. */
 static metro_status write_config(exporter *e, size_t chain, whole_file *file, metro_error *error) {
     const metro_result *result = &e->run->result;
     char path[PATH_CHARS];
@@ -118,8 +136,9 @@ static metro_status write_config(exporter *e, size_t chain, whole_file *file, me
         return METRO_ERROR_MEMORY;
     text_format(&e->line,
                 "{\"metrolane_version\": \"%s\", \"model_name\": \"%s\", \"id\": %zu,\n"
-                " \"stan_major_version\": \"\", \"stan_minor_version\": \"\","
-                " \"stan_patch_version\": \"\",\n"
+                " \"stan_major_version\": \"" STAN_MAJOR "\", \"stan_minor_version\": \"" STAN_MINOR
+                "\","
+                " \"stan_patch_version\": \"0\",\n"
                 " \"method\": {\"value\": \"sample\", \"sample\": {\n"
                 "  \"algorithm\": \"%s\", \"num_samples\": %" PRIu64 ", \"num_warmup\": %" PRIu64
                 ",\n  \"save_warmup\": false, \"thin\": %zu, \"max_depth\": 0}},\n"
@@ -159,14 +178,23 @@ static metro_status write_parts(exporter *e, metro_error *error) {
     return METRO_OK;
 }
 
-/* CmdStan has it after accept_stat__. */
-static size_t place_of_step(const saved_run *run) {
-    bool is_known = saved_run_knows_tuning(run) && isfinite(run->result.step_size);
-    return is_known && run->draws.columns > 2 ? 2 : 0;
+/* CmdStan has stepsize__ after accept_stat__. cmdstanr fails without divergent__ and treedepth__,
+ * and cmdstanpy 1 takes no more than six such columns without a metric. */
+static void place_columns(exporter *e) {
+    const saved_run *run = e->run;
+    for (; e->own_columns < run->draws.columns; e->own_columns++) {
+        const char *name = run->names[e->own_columns];
+        if (strlen(name) < 2 || strcmp(name + strlen(name) - 2, "__") != 0)
+            break;
+        e->has_divergent |= strcmp(name, "divergent__") == 0;
+    }
+    bool knows_step = saved_run_knows_tuning(run) && isfinite(run->result.step_size);
+    e->step_at = knows_step && e->own_columns >= 2 && run->draws.columns > 2 ? 2 : 0;
 }
 
 metro_status export_stan(const saved_run *run, const char *path, metro_error *error) {
-    exporter e = {.run = run, .step_at = place_of_step(run)};
+    exporter e = {.run = run};
+    place_columns(&e);
     copy_word(e.model, origin_short_title(&run->model));
     copy_word(e.sampler, run->result.sampler);
     copy_word(e.version, run->version);

@@ -1,11 +1,40 @@
 #include "io/export/export.h"
 
+#include <string.h>
+
 #include "base/try.h"
 #include "io/csv/out.h"
+#include "io/source.h"
 #include "io/whole_file.h"
 
 /* R's posterior knows these names, and no variable of a Stan program can have one. */
 static const char INDEX_COLUMNS[] = ".chain,.iteration,.draw";
+
+/* Where the indexes of a name such as L.2.1 begin; its length if it has none. */
+static size_t start_of_indexes(const char *name) {
+    size_t start = strlen(name);
+    for (size_t at = start; at > 1; at--) {
+        if (name[at - 1] == '.' && at < start && name[at] != '0')
+            start = at - 1;
+        else if (!is_digit(name[at - 1]))
+            break;
+    }
+    return start;
+}
+
+/* L.2.1 as L[2,1], which is how R's posterior knows an element. */
+static void put_name(text *line, const char *name) {
+    size_t start = start_of_indexes(name);
+    text indexed = {0};
+    text_format(&indexed, "%s%s", name, name[start] ? "]" : "");
+    for (size_t at = start; !indexed.failed && name[at]; at++) {
+        if (name[at] == '.')
+            indexed.chars[at] = at == start ? '[' : ',';
+    }
+    line->failed |= indexed.failed;
+    csv_put_text(line, indexed.chars ? indexed.chars : "");
+    text_free(&indexed);
+}
 
 static metro_status write_table(const saved_run *run, whole_file *file, text *line,
                                 metro_error *error) {
@@ -13,7 +42,7 @@ static metro_status write_table(const saved_run *run, whole_file *file, text *li
     text_format(line, INDEX_COLUMNS);
     for (size_t j = 0; j < draws.columns; j++) {
         text_append(line, ",", 1);
-        csv_put_text(line, run->names[j]);
+        put_name(line, run->names[j]);
     }
     text_append(line, "\n", 1);
     for (size_t c = 0; c < draws.chains; c++) {
