@@ -566,15 +566,45 @@ const double *metro_run_draws(const metro_run *run); /* draws x chains x columns
  * loaded run works it out on the first call, and gives NULL if memory runs out. */
 const metro_summary *metro_run_summary(const metro_run *run);
 
-/* The log likelihood of each observation at each kept draw, derived from the statements about data
- * in the run's Stan model, which `target` must be made from. Sets `observations`. Unless `values`
- * is NULL, it gets draws x chains x observations. METRO_ERROR_MODEL names a statement whose
- * observations cannot be told for certain. */
-metro_status metro_run_log_likelihood(const metro_run *run, const metro_target *target,
-                                      size_t *observations, double *values, metro_error *error);
+/* Sets, for each column, whether the run's Stan model declares it an int. Compiles nothing. */
+metro_status metro_run_integer_columns(const metro_run *run, bool *is_integer, metro_error *error);
 
 /* Where a chain is now, in warm-up too: one value for each column. */
 metro_status metro_run_position(metro_run *run, size_t chain, double *columns, metro_error *error);
+
+/* ---- The pointwise log likelihood ------------------------------------------------------------ */
+
+typedef struct metro_likelihood metro_likelihood;
+
+/* A variable of the data that a model has a density of. */
+typedef struct metro_observed {
+    const char *name;    /* Variables that share one density share a name, as in "x,y". */
+    size_t first, count; /* Its observations, among those of all variables. */
+    size_t rank;
+    const size_t *shape; /* Of its rows: its own shape, less the dimensions within a row. */
+    const size_t *rows;  /* Of each observation, from 0, last index fastest. They increase. */
+} metro_observed;
+
+/* Finds the observations in the run's Stan model. `target` must be made from that model; if it is
+ * NULL, the run's own is used, or else the Stan in its folder. No C of a folder's is ever built.
+ * METRO_ERROR_MODEL names a term whose observations cannot be told for certain. The run must
+ * outlive the result. */
+metro_likelihood *metro_likelihood_new(const metro_run *run, const metro_target *target,
+                                       metro_error *error);
+void metro_likelihood_free(metro_likelihood *likelihood);
+
+/* The number of observations in all; and the variables in their declared order, then NULL. */
+size_t metro_likelihood_size(const metro_likelihood *likelihood);
+const metro_observed *metro_likelihood_variable(const metro_likelihood *likelihood, size_t index);
+
+/* `values` gets draws x chains x observations, for the kept draws from `first_draw`. */
+metro_status metro_likelihood_values(const metro_likelihood *likelihood, size_t first_draw,
+                                     size_t draws, double *values, metro_error *error);
+
+/* All of that in one call, for a model that observes one variable. Sets `observations`, and then
+ * `values`, unless that is NULL. */
+metro_status metro_run_log_likelihood(const metro_run *run, const metro_target *target,
+                                      size_t *observations, double *values, metro_error *error);
 
 /* ---- Saving runs, and going on with them ----------------------------------------------------- */
 

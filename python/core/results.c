@@ -51,6 +51,20 @@ FUNCTION(run_columns) {
     return list_of_texts(metro_run_result(run)->columns, metro_run_result(run)->column_count);
 }
 
+/* A byte for each column. */
+FUNCTION(run_integer_columns) {
+    metro_run *run;
+    metro_error error;
+    if (!PyArg_ParseTuple(args, "O&", to_run, &run))
+        return NULL;
+    PyObject *bytes =
+        PyBytes_FromStringAndSize(NULL, (Py_ssize_t)metro_run_result(run)->column_count);
+    if (!bytes || !metro_run_integer_columns(run, (bool *)PyBytes_AsString(bytes), &error))
+        return bytes;
+    Py_DECREF(bytes);
+    return raise_error(&error);
+}
+
 static bool has_draws(const metro_run *run) {
     if (metro_run_draws(run) || metro_run_result(run)->draws == 0)
         return true;
@@ -132,28 +146,45 @@ FUNCTION(run_summary) {
     return both;
 }
 
-/* The number of observations, and the bytes of draws x chains x that many doubles. */
+static PyObject *bytes_of_sizes(const size_t *sizes, size_t size) {
+    return PyBytes_FromStringAndSize((const char *)sizes, (Py_ssize_t)(size * sizeof *sizes));
+}
+
+static PyObject *list_of_observed(const metro_likelihood *likelihood) {
+    PyObject *list = PyList_New(0);
+    const metro_observed *v;
+    for (size_t i = 0; list && (v = metro_likelihood_variable(likelihood, i)); i++) {
+        PyObject *item = Py_BuildValue("NNN", text_of(v->name), bytes_of_sizes(v->shape, v->rank),
+                                       bytes_of_sizes(v->rows, v->count));
+        if (!item || PyList_Append(list, item) < 0)
+            Py_CLEAR(list);
+        Py_XDECREF(item);
+    }
+    return list;
+}
+
+/* Each observed variable's name, shape and rows; and the bytes of draws x chains x observations. */
 FUNCTION(run_log_likelihood) {
     metro_run *run;
-    metro_target *target;
-    size_t observations;
-    metro_status status;
+    metro_likelihood *likelihood;
     metro_error error;
-    if (!PyArg_ParseTuple(args, "O&O&", to_run, &run, to_target, &target))
+    if (!PyArg_ParseTuple(args, "O&", to_run, &run))
         return NULL;
-    WITHOUT_GIL(status = metro_run_log_likelihood(run, target, &observations, NULL, &error));
-    if (status)
+    WITHOUT_GIL(likelihood = metro_likelihood_new(run, NULL, &error));
+    if (!likelihood)
         return raise_error(&error);
     const metro_result *r = metro_run_result(run);
-    size_t size = r->draws * r->chains * observations * sizeof(double);
-    PyObject *bytes = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)size);
-    if (!bytes)
-        return NULL;
-    double *values = (double *)PyByteArray_AsString(bytes);
-    WITHOUT_GIL(status = metro_run_log_likelihood(run, target, &observations, values, &error));
-    PyObject *both =
-        status ? raise_error(&error) : Py_BuildValue("nO", (Py_ssize_t)observations, bytes);
-    Py_DECREF(bytes);
+    size_t size = r->draws * r->chains * metro_likelihood_size(likelihood) * sizeof(double);
+    PyObject *bytes = PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)size), *both = NULL;
+    if (bytes) {
+        double *values = (double *)PyByteArray_AsString(bytes);
+        metro_status status;
+        WITHOUT_GIL(status = metro_likelihood_values(likelihood, 0, r->draws, values, &error));
+        both =
+            status ? raise_error(&error) : Py_BuildValue("NO", list_of_observed(likelihood), bytes);
+    }
+    Py_XDECREF(bytes);
+    metro_likelihood_free(likelihood);
     return both;
 }
 
@@ -181,7 +212,8 @@ FUNCTION(run_export) {
     return none_or_error(status, &error);
 }
 
-PyMethodDef result_functions[] = {
-    LISTED(run_result),     LISTED(run_damage),  LISTED(run_columns),
-    LISTED(run_copy_draws), LISTED(run_summary), LISTED(run_log_likelihood),
-    LISTED(run_report),     LISTED(run_export),  {0}};
+PyMethodDef result_functions[] = {LISTED(run_result),         LISTED(run_damage),
+                                  LISTED(run_columns),        LISTED(run_integer_columns),
+                                  LISTED(run_copy_draws),     LISTED(run_summary),
+                                  LISTED(run_log_likelihood), LISTED(run_report),
+                                  LISTED(run_export),         {0}};

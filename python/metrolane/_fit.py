@@ -10,7 +10,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,7 +22,7 @@ from metrolane._folder import Folder, read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
 from metrolane._summary import Statistics, Summary
 from metrolane._variables import arrange
-from metrolane._watch import Watch, interruptible
+from metrolane._watch import Watch
 
 if TYPE_CHECKING:
     import pandas
@@ -164,7 +164,7 @@ class Fit:
 
     @functools.cached_property
     def stats(self) -> dict[str, Floats]:
-        """The sampler's own columns: lp__, accept_stat__ and perhaps divergent__."""
+        """The sampler's own columns: lp__, accept_stat__ and perhaps divergent__ and energy__."""
         return {name: self._take(n) for name, n in self._variables.items() if name[-2:] == "__"}
 
     def __getitem__(self, name: str) -> Floats:
@@ -254,14 +254,18 @@ class Fit:
             error.add_note("Save the fit, and give its function to load(path, logp, params=...).")
             raise
 
-    def log_likelihood(self) -> Floats:
-        """Of each observation: (chain, draw, observation).
+    @overload
+    def log_likelihood(self, name: None = None) -> Floats | dict[str, Floats]: ...
+    @overload
+    def log_likelihood(self, name: str) -> Floats: ...
+    def log_likelihood(self, name: str | None = None) -> Floats | dict[str, Floats]:
+        """(chain, draw, observation), in the order of the observed variable's rows.
 
-        It is the model's own `log_lik` if there is one. Otherwise it is derived from the statements
-        about data, constants included; ModelError names one from which that cannot safely be done.
+        If several are observed and none is named, it is a dict of such arrays. It is the model's
+        own `log_lik` if there is one. Otherwise it is derived from the statements about data,
+        constants included; ModelError names one from which that cannot safely be done.
         """
-        with interruptible():
-            return _likelihood.log_likelihood(self)
+        return _likelihood.log_likelihood(self, name)
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""

@@ -1,12 +1,25 @@
 /* Exports and reports, of a run that was sampled here or loaded from its folder. */
 #include <fcntl.h>
 
+#include <string.h>
+
 #include "base/arguments.h"
 #include "io/export/export.h"
 #include "io/whole_file.h"
 #include "report/report.h"
 #include "run/density_grid.h"
 #include "run/run.h"
+#include "stan/integer_columns.h"
+
+metro_status metro_run_integer_columns(const metro_run *run, bool *is_integer, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run, is_integer));
+    saved_run saved = run_as_saved(run);
+    memset(is_integer, false, saved.result.column_count * sizeof *is_integer);
+    if (saved.model.kind != ORIGIN_STAN)
+        return METRO_OK;
+    return mark_integer_columns(saved.model.files->chars, saved.names, saved.result.column_count,
+                                is_integer, error);
+}
 
 metro_status metro_run_export(const metro_run *run, metro_export_format format, const char *path,
                               metro_error *error) {

@@ -35,7 +35,7 @@ void set_dim(translator *t, array_expr *dim);
 void describe_variable(translator *t, declaration described, expr_list sizes);
 void output_at(translator *t, array_expr *value, array_expr *offset);
 
-/* translate_pointwise.c */
+/* pointwise/translate.c */
 
 void translate_pointwise(array_builder *from, stan_program *program);
 

@@ -1,0 +1,514 @@
+/* Every element of every term goes to one observation or to the prior, or is refused.
+ *
+ * 1. A density of rows belongs to those rows. Rows that share one, as in a multivariate density or
+ *    a mixture, make one observation.
+ * 2. A tail at a bound, or a density of a scalar, belongs to the observation beside it, or to the
+ *    row that the bound or a condition points to. Failing that it is an observation of its own.
+ * 3. Any other term about data belongs to the observation beside it: in its statement, or in its
+ *    pass through a loop.
+ * 4. What is left is the prior, unless it could be a part of the likelihood. */
+#include "stan/pointwise/observations.h"
+
+#include <math.h>
+
+enum { NO_NODE = -1, MANY_NODES = -2 };
+
+/* What a source holds densities of. */
+typedef struct content {
+    long row; /* One of them, an outcome if there is any; or NO_NODE. */
+    bool is_whole, is_first_row, has_prior;
+    bool has_many_rows; /* Of one variable. */
+    const char *fault;
+} content;
+
+typedef struct join {
+    long sources[2];
+    int offset; /* Of a term that observes it, plus 1; or 0. */
+    content holds;
+} join;
+
+/* A statement as it ran once, or a pass through a loop. */
+typedef struct neighbourhood {
+    long node;  /* Its one observation, or NO_NODE or MANY_NODES. */
+    long slice; /* Likewise, the first row with the same first index as all of them. */
+    bool has_prior;
+} neighbourhood;
+
+typedef struct statement_run {
+    neighbourhood own;
+    int loop, pass, first_term, term_count;
+    long condition;
+} statement_run;
+
+typedef struct term_run {
+    int statement, number, offset, flags;
+    int first, count; /* Its elements. */
+    double weight;
+} term_run;
+
+typedef struct element {
+    int term;
+    long source, node;
+    bool is_prior;
+} element;
+
+/* What a term of the text adds up to, over the whole draw. */
+typedef struct tally {
+    double observing, unplaced;
+    const term_run *any;
+    bool with_parameter;
+} tally;
+
+typedef struct finder {
+    row_set rows;
+    LIST(join) joins;
+    LIST(statement_run) statements;
+    LIST(term_run) terms;
+    LIST(element) elements;
+    LIST(neighbourhood) passes;
+    LIST(bool) loop_observes;
+    LIST(tally) tallies;
+    observation_set found;
+} finder;
+
+static const char either_part[] = "this term may be part of the prior or of the likelihood",
+                  not_one_by_one[] = "this term does not show its observations one by one",
+                  stands_apart[] = "this term uses data, but stands beside no density of one row";
+
+_Noreturn void refuse_pointwise(compilation *c, place where, const char *reason) {
+    report_and_stop(c, where,
+                    "a pointwise log likelihood cannot be derived: %s. Define log_lik in generated "
+                    "quantities instead",
+                    reason);
+}
+
+_Noreturn static void refuse(const finder *f, const term_run *t, const char *reason) {
+    refuse_pointwise(f->rows.c, (place){f->rows.source, t->offset}, reason);
+}
+
+/* ---- Reading ---- */
+
+static long add_node(finder *f, int variable) {
+    long at = f->rows.nodes.count;
+    LIST_PUSH(&f->rows.c->pool, f->rows.nodes, ((node){.leader = at, .variable = variable}));
+    return at;
+}
+
+static void read_variable(finder *f, const double *at, const char *const *names) {
+    int number = f->rows.variables.count;
+    data_rows made = {.name = names[number],
+                      .table = (int)at[0],
+                      .rank = (int)at[1],
+                      .first = f->rows.row_count,
+                      .count = 1,
+                      .leader = number};
+    for (int d = 0; d < made.rank; d++)
+        made.count *= (long)(made.shape[d] = (size_t)at[2 + d]);
+    for (long k = 0; k < made.count; k++)
+        add_node(f, number);
+    f->rows.row_count += made.count;
+    LIST_PUSH(&f->rows.c->pool, f->rows.variables, made);
+}
+
+static void read_statement(finder *f, const double *at) {
+    arena *pool = &f->rows.c->pool;
+    statement_run made = {.own = {NO_NODE, NO_NODE, false},
+                          .loop = (int)at[0],
+                          .pass = (int)at[1],
+                          .condition = (long)at[2],
+                          .first_term = f->terms.count};
+    while (f->passes.count <= made.pass)
+        LIST_PUSH(pool, f->passes, ((neighbourhood){NO_NODE, NO_NODE, false}));
+    while (f->loop_observes.count <= made.loop)
+        LIST_PUSH(pool, f->loop_observes, false);
+    LIST_PUSH(pool, f->statements, made);
+}
+
+static void read_term(finder *f, const double *at) {
+    term_run made = {.statement = f->statements.count - 1,
+                     .number = (int)at[0],
+                     .offset = (int)at[1],
+                     .flags = (int)at[2],
+                     .weight = at[3],
+                     .first = f->elements.count};
+    f->statements.at[made.statement].term_count++;
+    while (f->tallies.count <= made.number)
+        LIST_PUSH(&f->rows.c->pool, f->tallies, (tally){0});
+    LIST_PUSH(&f->rows.c->pool, f->terms, made);
+}
+
+static void read_element(finder *f, const double *at, size_t position) {
+    arena *pool = &f->rows.c->pool;
+    term_run *t = &f->terms.at[f->terms.count - 1];
+    t->count++;
+    LIST_PUSH(pool, f->elements,
+              ((element){.term = f->terms.count - 1, .source = (long)at[0], .node = NO_NODE}));
+    LIST_PUSH(pool, f->found.shares, ((share){position + 1, NO_OBSERVATION, t->offset}));
+}
+
+static void read_records(finder *f, const double *output, const char *const *names) {
+    static const size_t sizes[] = {[RECORD_VARIABLE] = 2,
+                                   [RECORD_STATEMENT] = 3,
+                                   [RECORD_TERM] = 4,
+                                   [RECORD_ELEMENT] = 2,
+                                   [RECORD_JOIN] = 2};
+    for (size_t position = OUTPUT_RECORDS; position < (size_t)output[OUTPUT_LENGTH];) {
+        record_kind kind = (record_kind)output[position++];
+        const double *at = output + position;
+        switch (kind) {
+        case RECORD_VARIABLE:
+            read_variable(f, at, names);
+            position += (size_t)at[1];
+            break;
+        case RECORD_STATEMENT: read_statement(f, at); break;
+        case RECORD_TERM: read_term(f, at); break;
+        case RECORD_ELEMENT: read_element(f, at, position); break;
+        case RECORD_JOIN:
+            LIST_PUSH(&f->rows.c->pool, f->joins, ((join){.sources = {(long)at[0], (long)at[1]}}));
+        }
+        position += sizes[kind];
+    }
+}
+
+/* ---- Sources ---- */
+
+static join *join_of(const finder *f, long source) {
+    bool is_join = source >= SOURCE_TAGS && source % SOURCE_TAGS == TAG_JOIN;
+    return is_join ? &f->joins.at[source / SOURCE_TAGS - 1] : NULL;
+}
+
+static data_rows *variable_of(const finder *f, long at) {
+    return &f->rows.variables.at[f->rows.nodes.at[at].variable];
+}
+
+static content content_of(const finder *f, long source) {
+    static const char *const faults[SOURCE_TAGS] = {
+        [SOURCE_SEVERAL_ROWS] = "this outcome is made of several rows",
+        [SOURCE_ROWS_AND_PARAMETERS] = "this outcome is made of both data and parameters, so the "
+                                       "term may be part of the prior or of the likelihood"};
+    if (source < SOURCE_TAGS)
+        return (content){
+            .row = NO_NODE, .has_prior = source == SOURCE_PARAMETER, .fault = faults[source]};
+    if (join_of(f, source))
+        return join_of(f, source)->holds;
+    long row = source / SOURCE_TAGS, tag = source % SOURCE_TAGS;
+    return (content){.row = f->rows.variables.at[(row >> ELEMENT_BITS) - 1].first +
+                            (row & ((1L << ELEMENT_BITS) - 1)),
+                     .is_whole = tag != TAG_TAIL,
+                     .is_first_row = tag == TAG_FIRST_ROW};
+}
+
+static bool is_outcome(const finder *f, long row) {
+    return row >= 0 && row < f->rows.row_count && variable_of(f, row)->rank &&
+           variable_of(f, row)->has_density;
+}
+
+/* A density that is taken away only normalises another, and a tail with no parameter is a constant.
+ */
+static bool observes(const term_run *t, bool is_whole) {
+    if (is_whole && t->flags & TERM_IS_IN_LIKELIHOOD)
+        return true;
+    return !(t->flags & TERM_IS_SUBTRACTED) && (is_whole || t->flags & TERM_READS_PARAMETER);
+}
+
+static void note_density(finder *f, long source, int offset) {
+    content holds = content_of(f, source);
+    if (join_of(f, source))
+        join_of(f, source)->offset = offset + 1;
+    else if (holds.is_whole)
+        variable_of(f, holds.row)->has_density = true;
+}
+
+static int rank_as_owner(const finder *f, long row) {
+    return row < 0 ? 0 : is_outcome(f, row) ? 3 : variable_of(f, row)->rank ? 2 : 1;
+}
+
+static void read_joins(finder *f) {
+    for (int k = 0; k < f->elements.count; k++) {
+        const term_run *t = &f->terms.at[f->elements.at[k].term];
+        if (observes(t, true))
+            note_density(f, f->elements.at[k].source, t->offset);
+    }
+    for (int k = f->joins.count - 1; k >= 0; k--) {
+        for (int side = 0; f->joins.at[k].offset && side < 2; side++)
+            note_density(f, f->joins.at[k].sources[side], f->joins.at[k].offset - 1);
+    }
+    for (join *j = f->joins.at; j != NULL && j < f->joins.at + f->joins.count; j++) {
+        content a = content_of(f, j->sources[0]), b = content_of(f, j->sources[1]);
+        j->holds = rank_as_owner(f, b.row) > rank_as_owner(f, a.row) ? b : a;
+        j->holds.has_prior = a.has_prior || b.has_prior;
+        j->holds.is_whole = a.is_whole || b.is_whole;
+        j->holds.fault = a.fault ? a.fault : b.fault;
+        j->holds.has_many_rows = a.has_many_rows || b.has_many_rows ||
+                                 (a.row >= 0 && b.row >= 0 && a.row != b.row &&
+                                  variable_of(f, a.row) == variable_of(f, b.row));
+        if (j->offset && is_outcome(f, a.row) && is_outcome(f, b.row)) {
+            join_rows(&f->rows, a.row, b.row);
+            f->rows.nodes.at[a.row].offset = f->rows.nodes.at[b.row].offset = j->offset - 1;
+        }
+    }
+}
+
+/* ---- Placing ---- */
+
+static statement_run *statement_of(const finder *f, const element *e) {
+    return &f->statements.at[f->terms.at[e->term].statement];
+}
+
+static long with_node(finder *f, long known, long at) {
+    if (at == NO_NODE || known == MANY_NODES)
+        return known;
+    at = leader_of(&f->rows, at);
+    return known == NO_NODE || known == at ? at : MANY_NODES;
+}
+
+static long slice_size(const data_rows *variable) {
+    return variable->count / (long)variable->shape[0];
+}
+
+static void note_neighbour(finder *f, neighbourhood *near, long at) {
+    const data_rows *variable = variable_of(f, at);
+    long slice =
+        is_outcome(f, at) ? at - (at - variable->first) % slice_size(variable) : MANY_NODES;
+    near->node = with_node(f, near->node, at);
+    near->slice = near->slice == NO_NODE || near->slice == slice ? slice : MANY_NODES;
+}
+
+/* A term that goes with all of y[n], in a loop, makes one observation of that. */
+static long join_slice(finder *f, neighbourhood *near, const term_run *t) {
+    long first = NO_NODE;
+    if (near->slice < 0 || !f->statements.at[t->statement].pass)
+        refuse(f, t, not_one_by_one);
+    for (long at = near->slice; at < near->slice + slice_size(variable_of(f, near->slice)); at++) {
+        if (!f->rows.nodes.at[at].is_met)
+            continue;
+        first = first == NO_NODE ? at : first;
+        join_rows(&f->rows, first, at);
+        f->rows.nodes.at[at].offset = t->offset;
+    }
+    return near->node = first;
+}
+
+static void give(finder *f, element *e, long at) {
+    statement_run *s = statement_of(f, e);
+    e->node = at;
+    f->rows.nodes.at[at].is_met = true;
+    f->tallies.at[f->terms.at[e->term].number].observing++;
+    note_neighbour(f, &s->own, at);
+    if (s->pass)
+        note_neighbour(f, &f->passes.at[s->pass], at);
+    f->loop_observes.at[s->loop] = s->loop;
+}
+
+static void place_density(finder *f, element *e) {
+    const term_run *t = &f->terms.at[e->term];
+    statement_run *s = statement_of(f, e);
+    content holds = content_of(f, e->source);
+    if (holds.fault)
+        refuse(f, t, holds.fault);
+    if (holds.has_prior &&
+        (holds.row >= 0 || t->flags & (TERM_READS_ROWS | TERM_HAS_FIXED_OUTCOME)) &&
+        !(t->flags & TERM_IS_IN_PRIOR && holds.row < 0))
+        refuse(f, t, either_part);
+    if (holds.has_prior) {
+        e->is_prior = s->own.has_prior = true;
+        f->passes.at[s->pass].has_prior = s->pass;
+    }
+    if (holds.row < 0 || !observes(t, holds.is_whole))
+        return;
+    if (holds.has_many_rows && !s->pass && !(t->flags & TERM_HAS_ELEMENTS))
+        refuse(f, t, not_one_by_one);
+    node *row = &f->rows.nodes.at[holds.row];
+    if (holds.is_first_row && row->is_taken)
+        refuse(f, t, "this outcome is made of several rows");
+    if (is_outcome(f, holds.row)) {
+        row->is_taken |= holds.is_first_row;
+        row->has_density = true;
+        give(f, e, holds.row);
+    }
+}
+
+/* The observation in the same statement, where containers of one length go together by element;
+ * or else in the same pass. */
+static long node_beside(finder *f, const element *e, bool *is_in_statement) {
+    const term_run *t = &f->terms.at[e->term];
+    const statement_run *s = statement_of(f, e);
+    long at = NO_NODE, index = e - f->elements.at - t->first;
+    for (int k = 0; t->count > 1 && k < s->term_count; k++) {
+        const term_run *other = &f->terms.at[s->first_term + k];
+        if (other->count == t->count)
+            at = with_node(f, at, f->elements.at[other->first + index].node);
+    }
+    at = at == NO_NODE ? s->own.node : at;
+    *is_in_statement = at != NO_NODE;
+    return *is_in_statement ? at : f->passes.at[s->pass].node;
+}
+
+/* The same row of an outcome in the same table, if just one has no density there; or NO_NODE. */
+static long missing_row(finder *f, long row) {
+    const data_rows *own = variable_of(f, row);
+    long found = NO_NODE;
+    for (int v = 0; own->rank && v < f->rows.variables.count; v++) {
+        const data_rows *other = &f->rows.variables.at[v];
+        long same = other->first + row - own->first;
+        if (other->table != own->table || !other->has_density || f->rows.nodes.at[same].has_density)
+            continue;
+        if (other == own)
+            return same;
+        found = found == NO_NODE ? same : MANY_NODES;
+    }
+    return found < 0 ? NO_NODE : found;
+}
+
+static long row_of_condition(finder *f, const element *e) {
+    long row = content_of(f, statement_of(f, e)->condition).row;
+    if (row < 0 || f->terms.at[e->term].count > 1)
+        return NO_NODE;
+    long missing = missing_row(f, row);
+    return missing >= 0 ? missing : is_outcome(f, row) ? row : NO_NODE;
+}
+
+/* The bound or scalar that an element is a density of, if it has no place yet; or NO_NODE. */
+static long bound_of(const finder *f, const element *e) {
+    content holds = content_of(f, e->source);
+    return e->node == NO_NODE && observes(&f->terms.at[e->term], holds.is_whole) ? holds.row
+                                                                                 : NO_NODE;
+}
+
+static void place_bound_beside(finder *f, element *e) {
+    long bound = bound_of(f, e);
+    bool is_in_statement;
+    if (bound < 0)
+        return;
+    long beside = node_beside(f, e, &is_in_statement);
+    data_rows *variable = variable_of(f, bound);
+    if (beside >= 0 && (statement_of(f, e)->pass || !variable->has_density)) {
+        give(f, e, beside);
+        return;
+    }
+    variable->repeats |= !variable->rank || f->rows.nodes.at[bound].is_taken;
+    variable->has_own_rows |= missing_row(f, bound) < 0;
+    f->rows.nodes.at[bound].is_taken = true;
+}
+
+static void place_bound(finder *f, element *e) {
+    const term_run *t = &f->terms.at[e->term];
+    long bound = bound_of(f, e);
+    bool is_in_statement;
+    if (bound < 0)
+        return;
+    const data_rows *variable = variable_of(f, bound);
+    long at = variable->repeats || variable->has_own_rows ? NO_NODE : missing_row(f, bound);
+    long beside = node_beside(f, e, &is_in_statement);
+    if (at < 0 && t->count == 1 && beside >= 0 &&
+        (!variable->has_density || variable_of(f, beside) == variable))
+        at = beside;
+    if (at < 0 && !variable->has_density)
+        at = row_of_condition(f, e);
+    if (at < 0 && !variable->rank && t->count == 1 && !statement_of(f, e)->pass &&
+        t->flags & TERM_IS_WEIGHTED)
+        refuse(f, t, not_one_by_one);
+    if (at < 0)
+        at = variable->repeats ? add_node(f, f->rows.nodes.at[bound].variable) : bound;
+    give(f, e, at);
+}
+
+static void place_in_prior(finder *f, const element *e) {
+    const term_run *t = &f->terms.at[e->term];
+    const statement_run *s = statement_of(f, e);
+    bool has_prior_near = s->own.has_prior || f->passes.at[s->pass].has_prior;
+    if (t->flags & (TERM_READS_ROWS | TERM_IS_UNDER_ROWS | TERM_IS_IN_LIKELIHOOD))
+        refuse(f, t, s->pass ? stands_apart : not_one_by_one);
+    if (t->flags & TERM_READS_PARAMETER) {
+        if (t->flags & (TERM_READS_DATA | TERM_HAS_FIXED_OUTCOME) && !s->own.has_prior)
+            refuse(f, t, either_part);
+        if (t->flags & (TERM_IS_REPEATED | TERM_IS_IN_SUM) && !has_prior_near)
+            refuse(f, t, either_part);
+        f->tallies.at[t->number].with_parameter = true;
+    } else if (has_prior_near) {
+        return;
+    }
+    f->tallies.at[t->number].any = t;
+    f->tallies.at[t->number].unplaced += fabs(t->weight);
+}
+
+/* Beside a prior, a term such as a normaliser must stand with the density that it is for. */
+static void place_beside(finder *f, element *e, long at, bool is_in_statement) {
+    const int about_data = TERM_READS_ROWS | TERM_HAS_FIXED_OUTCOME | TERM_IS_UNDER_ROWS |
+                           TERM_IS_IN_SUM | TERM_IS_IN_LIKELIHOOD;
+    const term_run *t = &f->terms.at[e->term];
+    statement_run *s = statement_of(f, e);
+    bool is_constant = !(t->flags & (TERM_READS_PARAMETER | TERM_READS_ROWS));
+    bool has_prior = s->own.has_prior || (!is_in_statement && f->passes.at[s->pass].has_prior);
+    bool is_certain = t->flags & (TERM_IS_DENSITY | TERM_IS_IN_LIKELIHOOD);
+    if (has_prior && !is_certain && is_constant)
+        return;
+    if ((has_prior && !is_certain) || !(is_in_statement || is_constant || t->flags & about_data))
+        refuse(f, t, either_part);
+    if (at == MANY_NODES)
+        at = join_slice(f, is_in_statement ? &s->own : &f->passes.at[s->pass], t);
+    e->node = at;
+    f->rows.nodes.at[at].is_met = true;
+}
+
+static void place_rest(finder *f, element *e) {
+    const term_run *t = &f->terms.at[e->term];
+    const statement_run *s = statement_of(f, e);
+    if (e->node != NO_NODE || e->is_prior)
+        return;
+    bool is_in_statement;
+    long at = node_beside(f, e, &is_in_statement);
+    content holds = content_of(f, e->source);
+    if (at == NO_NODE && t->flags & TERM_IS_IN_PRIOR)
+        return;
+    if (at < 0 && !(t->flags & TERM_READS_PARAMETER) && is_outcome(f, holds.row) &&
+        !holds.has_many_rows && f->rows.nodes.at[holds.row].is_met)
+        at = holds.row;
+    bool is_density = t->flags & TERM_HAS_FIXED_OUTCOME && observes(t, false);
+    if (at == NO_NODE && (f->loop_observes.at[s->loop] || is_density))
+        at = row_of_condition(f, e);
+    if (at == NO_NODE)
+        place_in_prior(f, e);
+    else
+        place_beside(f, e, at, is_in_statement);
+}
+
+/* A term that counts as often as there are observations is likely to be their normaliser. */
+static void check_tallies(const finder *f) {
+    for (int k = 0; k < f->tallies.count; k++) {
+        const tally *own = &f->tallies.at[k];
+        bool matches = own->with_parameter && own->unplaced == (double)f->found.count;
+        for (int v = 0; own->unplaced > 1 && v < f->found.variables.count; v++) {
+            const metro_observed *variable = &f->found.variables.at[v];
+            matches |= own->unplaced == (double)variable->count ||
+                       own->unplaced == (double)variable->shape[0];
+        }
+        for (int other = 0; own->unplaced > 1 && other < f->tallies.count; other++)
+            matches |= own->unplaced == f->tallies.at[other].observing;
+        if (matches)
+            refuse(f, own->any,
+                   "this term counts once for each observation, so it may be part of the prior or "
+                   "of the likelihood");
+    }
+}
+
+observation_set find_observations(compilation *c, const source_file *source, const double *output,
+                                  const char *const *names) {
+    static void (*const steps[])(finder *, element *) = {place_density, place_bound_beside,
+                                                         place_bound, place_rest};
+    finder f = {.rows = {.c = c, .source = source}};
+    read_records(&f, output, names);
+    read_joins(&f);
+    for (size_t s = 0; s < COUNT_OF(steps); s++) {
+        for (int k = 0; k < f.elements.count; k++)
+            steps[s](&f, &f.elements.at[k]);
+    }
+    arrange_observations(&f.rows, &f.found);
+    check_tallies(&f);
+    for (int k = 0; k < f.elements.count; k++) {
+        long at = f.elements.at[k].node;
+        if (at >= 0)
+            f.found.shares.at[k].observation = f.rows.nodes.at[leader_of(&f.rows, at)].observation;
+    }
+    return f.found;
+}
