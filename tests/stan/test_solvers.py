@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ode_problems import CONSTRUCTS, SMOOTH, STIFF, SWITCHED
 from scipy import integrate
+
+from ode_problems import CONSTRUCTS, SMOOTH, STIFF, SWITCHED
 
 TIMES = np.array([0.5, 1.0, 1.0, 4.0, 9.0])
 WEIGHTS = np.arange(1.0, 11).reshape(5, 2)
@@ -79,17 +80,11 @@ def test_a_driven_pendulum(stan, oscillator_answers, call, tolerance):
 PROBLEMS = STIFF | SMOOTH | SWITCHED | CONSTRUCTS
 
 
-def spread_points(problem):
-    points = 0.1 * np.random.default_rng(2).normal(size=(4, len(problem.p)))
-    points[0] = 0
-    return points
-
-
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_value_and_gradient_meet_the_tolerance(stan, name):
     """The tolerance is for one step. The reference's own differences are good to about 1e-7."""
     problem = PROBLEMS[name]
-    points = spread_points(problem)
+    points = problem.points()
     exact_values, exact_gradients = problem.answers(points)
     for tolerance in (1e-6, 1e-10):
         source, data = problem.program(tolerance)

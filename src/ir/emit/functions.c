@@ -7,7 +7,7 @@
 
 extern const unsigned char scalar_prologue[], lanes_prologue[];
 
-enum { HOST_STACK_BYTES = 1 << 15 };
+enum { HOST_STACK_BYTES = 1 << 15, SOLVER_STACK_BYTES = 1 << 15 };
 
 static void put_record_type(emitter *e, const instr *push) {
     put(e, "typedef struct __attribute__((aligned(%d))) {", 8 * e->unit->width);
@@ -93,7 +93,12 @@ static void put_function_body(emitter *e, const ir_function *function) {
 
 /* An entry calls its outlined loops, and they may recurse. The host's own frames lie between. */
 static void plan_functions(emitter *e) {
-    const bool has_calls = e->m->entry->next;
+    bool has_calls = false;
+    size_t solves = 0;
+    EACH_INSTR(i, e->m) {
+        has_calls |= i->op == OP_CALL && !ir_is_solve(i);
+        solves += ir_is_solve(i);
+    }
     size_t most = 0, vector_bytes = (size_t)e->unit->width * sizeof(double);
     for (const ir_function *function = e->m->entry; function; function = function->next) {
         size_t values = (size_t)plan_pieces(function);
@@ -103,7 +108,7 @@ static void plan_functions(emitter *e) {
     }
     size_t bytes =
         has_calls ? 3 * most * vector_bytes + MODEL_RECURSION_BYTES : most * vector_bytes;
-    bytes += HOST_STACK_BYTES;
+    bytes += HOST_STACK_BYTES + solves * (SOLVER_STACK_BYTES + most * vector_bytes);
     e->unit->stack_bytes = bytes > e->unit->stack_bytes ? bytes : e->unit->stack_bytes;
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/ode/explicit_tables.h"
 #include "runtime/ode/stage.h"
 
-enum { STIFFNESS_RATIO = 20 };
+static const double STIFF_STEP = 1.5, STIFFNESS_RATIO = 20;
 
 /* A sum over the first `count` stages' slopes at element e. */
 VEC_INLINE vec weigh_stages(vec *const *slopes, const double *weights, int count, long e) {
@@ -26,7 +26,7 @@ VEC_INLINE vec explicit_error(const solver *s, const tableau *method, vec *const
     for (long column = first, e = first * s->n; column < end; column++) {
         for (long i = 0; i < s->n; i++, e++) {
             vec error = weigh_stages(slopes, method->error, method->stages + 1, e);
-            vec tolerance = tolerance_of(s, column, s->y[e], s->next[e]);
+            vec tolerance = tolerance_of(s, column, i, s->next[e]);
             if (has_two) {
                 const vec coarse = weigh_stages(slopes, method->coarse_error, method->stages, e);
                 tolerance *= vec_abs(error) + 0.1 * vec_abs(coarse);
@@ -47,7 +47,7 @@ static inline vec_mask is_stiff_step(const solver *s, const tableau *method, vec
     vec in_slope = {0}, in_state = {0}, slope_change = {0}, slope_size = {0};
     for (long column = 0, e = 0; column < s->columns; column++) {
         for (long i = 0; i < s->n; i++, e++) {
-            const vec weight = 1 / tolerance_of(s, column, s->y[e], s->next[e]);
+            const vec weight = 1 / tolerance_of(s, column, i, s->next[e]);
             const vec slope = s->next_slope[e];
             in_slope = vec_greater(vec_abs(slope - other_slope[e]) * weight, in_slope);
             in_state = vec_greater(vec_abs(s->next[e] - s->stage_state[e]) * weight, in_state);
@@ -56,7 +56,7 @@ static inline vec_mask is_stiff_step(const solver *s, const tableau *method, vec
         }
     }
     const vec limit =
-        vec_lesser(STIFFNESS_RATIO * slope_change / slope_size, vec_splat(method->stiff_step));
+        vec_lesser(STIFFNESS_RATIO * slope_change / slope_size, vec_splat(STIFF_STEP));
     return WHERE(h * in_slope > limit * in_state);
 }
 
@@ -73,8 +73,13 @@ VEC_INLINE trial explicit_step(solver *s, const tableau *method, vec_mask active
         slopes[k] = k < method->stages ? s->stages + (k - 1) * size : s->next_slope;
         if (UNLIKELY(!vec_any(active)))
             continue;
-        for (long e = 0; e < size; e++)
-            state[e] = y[e] + h * weigh_stages(slopes, method->weights[k - 1], k, e);
+        const vec latest_weight = h * method->weights[k - 1][k - 1];
+        for (long e = 0; e < size; e++) { /* The slope that has just been computed comes last. */
+            vec sum = y[e];
+            if (k > 1)
+                sum += h * weigh_stages(slopes, method->weights[k - 1], k - 1, e);
+            put_vec(&state[e], sum + latest_weight * slopes[k - 1][e]);
+        }
         active =
             evaluate_stage(s, active, stage_time(s, node, h, end), state, slopes[k], s->columns);
     }
@@ -85,9 +90,9 @@ VEC_INLINE trial explicit_step(solver *s, const tableau *method, vec_mask active
                   h * joint_error(s, explicit_error(s, method, slopes, 0, 1),
                                   explicit_error(s, method, slopes, 1, s->columns), h));
     }
-    result.was_tested = tested & result.is_whole;
-    if (vec_any(result.was_tested))
-        result.was_stiff = result.was_tested & is_stiff_step(s, method, h);
+    if (vec_any(tested &= result.is_whole))
+        result.stiffness =
+            vec_keep(tested, vec_select(is_stiff_step(s, method, h), vec_splat(1), vec_splat(-1)));
     result.factor = step_factor(result.error, method->order);
     return result;
 }

@@ -12,7 +12,6 @@ typedef struct tableau {
     double nodes[MOST_STAGES], weights[MOST_STAGES][MOST_STAGES];
     double error[MOST_STAGES + 1];
     double coarse_error[MOST_STAGES + 1]; /* Optional: a second estimate, of lower order. */
-    double stiff_step;                    /* Times the fastest rate, a step that shows stiffness. */
 } tableau;
 
 /* Dormand and Prince (1980). */
@@ -26,8 +25,7 @@ static const tableau fifth_order = {
                 {19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
                 {9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656},
                 {35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84}},
-    .error = {71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40},
-    .stiff_step = 1};
+    .error = {71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40}};
 
 /* Their method of order 8, with estimates of orders 5 and 3. */
 static const tableau eighth_order = {
@@ -62,7 +60,6 @@ static const tableau eighth_order = {
               -0.022355307863886294},
     .coarse_error = {-0.18980075407240762, 0, 0, 0, 0, 4.450312892752409, 1.8915178993145003,
                      -5.801203960010585, -0.4226823213237919, -0.1521609496625161,
-                     0.20136540080403034, 0.02265179219836082},
-    .stiff_step = 1.5};
+                     0.20136540080403034, 0.02265179219836082}};
 
 #endif

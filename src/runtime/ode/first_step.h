@@ -4,7 +4,7 @@
 
 #include "runtime/ode/sliding.h"
 
-enum { PROBE_COUNT = 8, PROBE_RATIO = 10, STEP_OVER_EULER = 30 };
+enum { PROBE_COUNT = 8, PROBE_RATIO = 10, STEP_OVER_EULER = 100 };
 
 /* A multiple of the longest step that Euler's method could take. The slope at the start says
  * nothing of an input that begins at 0, so f is tried at distances that grow tenfold, up to `span`.
@@ -20,7 +20,7 @@ static inline vec first_step(solver *s, vec_mask active, vec span) {
         active = evaluate_columns(s, active, s->t + distance, s->points, s->point_slopes, 1);
         for (long i = 0; i < s->n; i++)
             error = vec_greater(vec_abs(s->point_slopes[i] - s->slope[i]) /
-                                    tolerance_of(s, 0, s->y[i], s->points[i]),
+                                    tolerance_of(s, 0, i, s->points[i]),
                                 error);
         error *= 0.5 * distance;
         const vec_mask is_too_far = active & WHERE(error > 1);

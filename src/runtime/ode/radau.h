@@ -165,8 +165,7 @@ static inline vec apply_corrections(solver *s, vec_mask active, const implicit_p
                 size = vec_greater(size, vec_abs(sum));
             }
             const vec at_end = s->y[e] + z[RADAU_NODES - 1];
-            largest =
-                vec_greater(size / tolerance_of(s, problem->first + d, s->y[e], at_end), largest);
+            largest = vec_greater(size / tolerance_of(s, problem->first + d, i, at_end), largest);
             poison += 0 * at_end;
         }
     }
@@ -219,10 +218,27 @@ static inline vec estimate_error(solver *s, const implicit_problem *problem) {
     for (long d = 0, e = problem->first * n; d < problem->count; d++) {
         for (long i = 0; i < n; i++, e++)
             error = vec_greater(magnitude(*residual_of(s, problem, 0, i, d)) /
-                                    tolerance_of(s, problem->first + d, s->y[e], at_end[e]),
+                                    tolerance_of(s, problem->first + d, i, at_end[e]),
                                 error);
     }
     return error;
+}
+
+/* The implicit method is not needed if h times the fastest rate is this small. That rate's square
+ * is about the largest sum over j of |J_ij J_ji|, which no scaling of the state changes. It misses
+ * only cycles of three or more, and then the explicit method finds the stiffness again. */
+static const double MILD_STEP = 0.5;
+
+static inline vec stiffness_of(const solver *s, vec h) {
+    const vec *jacobian = s->implicit.jacobian;
+    vec largest = {0};
+    for (long i = 0; i < s->n; i++) {
+        vec sum = {0};
+        for (long j = 0; j < s->n; j++)
+            sum += vec_abs(jacobian[i * s->n + j] * jacobian[j * s->n + i]);
+        largest = vec_greater(largest, sum);
+    }
+    return vec_select(WHERE(h * h * largest < MILD_STEP * MILD_STEP), vec_splat(-1), vec_splat(1));
 }
 
 /* An error that about halves the step. */
@@ -255,6 +271,7 @@ static inline trial implicit_step(solver *s, vec_mask active, vec h, vec end) {
         result.is_whole = evaluate_stage(s, active, end, s->next, s->next_slope, s->columns);
         result.is_whole &= are_finite(s->next_slope, s->n);
         result.pieces = reported_signature(s);
+        result.stiffness = stiffness_of(s, h);
         set_where(active & ~result.is_whole, &result.error, vec_splat(UNCONVERGED_ERROR));
         copy_where(result.is_whole, s->implicit.last_increments, s->implicit.increments,
                    RADAU_NODES * s->size);

@@ -13,7 +13,7 @@ enum { PROJECTION_STEPS = 4 };
 static inline vec clear_distance(const solver *s, const vec *state) {
     vec distance = vec_splat(INFINITY);
     for (long i = 0; i < s->n; i++) {
-        const vec size = 1e-3 * tolerance_of(s, 0, state[i], state[i]) + 1e-13 * vec_abs(state[i]);
+        const vec size = 1e-3 * tolerance_of(s, 0, i, state[i]) + 1e-13 * vec_abs(state[i]);
         distance = vec_lesser(size / vec_abs(s->sliding.across[i]), distance);
     }
     return distance;
@@ -89,12 +89,11 @@ static inline vec_mask evaluate_sliding(solver *s, vec_mask active, const query 
     return active;
 }
 
-static __attribute__((noinline)) vec_mask evaluate_each_kind(solver *s, vec_mask active,
-                                                             const query *q) {
+static __attribute__((noinline)) vec_mask evaluate_each_kind(solver *s, vec_mask active, query q) {
     const vec_mask free_lanes = active & ~s->sliding.lanes;
-    vec_mask done = vec_any(free_lanes) ? call_system(s, free_lanes, q) : free_lanes;
+    vec_mask done = vec_any(free_lanes) ? call_system(s, free_lanes, &q) : free_lanes;
     signature pieces = reported_signature(s);
-    done |= evaluate_sliding(s, active & s->sliding.lanes, q, &pieces);
+    done |= evaluate_sliding(s, active & s->sliding.lanes, &q, &pieces);
     report_signature(s, pieces);
     return done;
 }
@@ -102,7 +101,7 @@ static __attribute__((noinline)) vec_mask evaluate_each_kind(solver *s, vec_mask
 /* Returns the lanes that have a result. It overwrites the others'. */
 VEC_INLINE vec_mask evaluate_field(solver *s, vec_mask active, const query *q) {
     if (UNLIKELY(vec_any(active & s->sliding.lanes)))
-        return evaluate_each_kind(s, active, q);
+        return evaluate_each_kind(s, active, *q);
     return call_system(s, active, q);
 }
 

@@ -1,6 +1,6 @@
 /* Takes each lane from one output time to the next, in steps that hold the error of the state and
  * of its sensitivities to the tolerance. A lane starts with an explicit method, and changes to the
- * implicit one if it proves stiff. No step passes over a switch. */
+ * implicit one while it is stiff. No step passes over a switch. */
 #include "runtime/ode/solve.h"
 
 #include "runtime/ode/explicit.h"
@@ -8,24 +8,26 @@
 #include "runtime/ode/radau.h"
 #include "runtime/ode/switches.h"
 
-/* Below this relative tolerance, the method of order 8 takes less time than that of order 5. */
-static const double TIGHT_TOLERANCE = 3e-8;
-
 /* An implicit step costs about as much as the first few explicit ones after an output time. Of the
- * later ones, the stiff must outnumber the others by this many, and one for each equation. */
-enum { CHEAP_STEPS = 4, STIFF_STEPS = 12 };
+ * later ones, the stiff must outnumber the others by this many, and one for each equation. The
+ * same margin leads back. */
+enum { CHEAP_STEPS = 3, STIFF_STEPS = 12 };
 
-/* After so many meetings with switches and no headway, they are rounding noise or chatter. They are
- * then left to the error control for some steps, twice as many each time. */
-enum { FUTILE_MEETINGS = 40, FIRST_BLIND_STEPS = 16 };
+/* Switches that are met so often within one step's length are rounding noise or chatter. They are
+ * then left to the error control for some steps, twice as many each time. A switch that appears
+ * early in a step that was aimed at another counts for many. */
+enum { MOST_MEETINGS = 160, SURPRISE_MEETINGS = 32, FIRST_BLIND_STEPS = 16 };
+
+static const double SLIGHT_ERROR = 1e-4; /* Of the tolerance. */
 
 typedef struct progress {
     vec_mask solving; /* The lanes that have not failed. */
-    vec_mask is_tight;
+    vec_mask is_stiff;
+    vec short_share; /* A step of order 5 over one of order 8, which goes as rtol^(1/5 - 1/8). */
     vec output_time, last_time;
     vec stop; /* The output time, or just before a switch. */
     vec steps, most_steps, stiff_steps;
-    vec futile_meetings, futile_since, blind_steps, next_blind_steps;
+    vec meetings, meetings_since, blind_steps, next_blind_steps;
 } progress;
 
 static vec one_where(vec_mask active) {
@@ -37,16 +39,16 @@ static void restart(solver *s, progress *p, vec_mask active) {
     set_where(active, &p->stop, p->output_time);
 }
 
-/* Switches on time are given up last, and count only if one was not where it had been found. */
-static void count_meetings(solver *s, progress *p, vec_mask active, vec_mask was_aimed) {
-    const vec_mask has_moved = active & WHERE(s->t - p->futile_since > 1e-3 * s->wanted_step);
-    set_where(has_moved, &p->futile_since, s->t);
-    p->futile_meetings = vec_keep(~has_moved, p->futile_meetings) +
-                         one_where(active & (~s->beyond.is_by_time | was_aimed));
-    const vec_mask gives_up = WHERE(p->futile_meetings > FUTILE_MEETINGS);
+/* Switches on time count only as surprises, and are given up last. */
+static void count_meetings(solver *s, progress *p, vec_mask active, vec_mask is_surprise) {
+    const vec_mask has_moved = active & WHERE(s->t - p->meetings_since > s->wanted_step);
+    set_where(has_moved, &p->meetings_since, s->t);
+    p->meetings = vec_keep(~has_moved, p->meetings) + one_where(active & ~s->beyond.is_by_time) +
+                  SURPRISE_MEETINGS * one_where(active & is_surprise);
+    const vec_mask gives_up = WHERE(p->meetings > MOST_MEETINGS);
     s->heeds_time &= ~(gives_up & s->beyond.is_by_time);
     s->heeds_state &= ~gives_up;
-    set_where(gives_up, &p->futile_meetings, vec_splat(0));
+    set_where(gives_up, &p->meetings, vec_splat(0));
     set_where(gives_up, &p->blind_steps, p->next_blind_steps);
     set_where(gives_up, &p->next_blind_steps, 2 * p->next_blind_steps);
 }
@@ -55,13 +57,14 @@ static __attribute__((noinline)) void meet_switches(solver *s, progress *p, vec 
     const vec_mask active = s->beyond.lanes;
     const bracket found = locate_switch(s, active, h);
     const vec_mask crosses = active & found.is_at_hand;
-    const vec_mask was_aimed = WHERE(end == p->stop) & WHERE(end < p->output_time);
+    const vec_mask is_surprise = WHERE(end == p->stop) & WHERE(end < p->output_time) &
+                                 WHERE(s->beyond.time - s->t < 0.5 * h);
     set_where(active, &p->stop, found.before);
     if (vec_any(crosses)) {
         cross_switch(s, crosses, &found);
         restart(s, p, crosses);
     }
-    count_meetings(s, p, active, was_aimed);
+    count_meetings(s, p, active, is_surprise);
     s->beyond.lanes = vec_mask_splat(0);
 }
 
@@ -75,23 +78,38 @@ static __attribute__((noinline)) void follow_switches(solver *s, progress *p, ve
     s->heeds_time |= s->heeds_state;
 }
 
-/* A step that was cut short by a stop says little of how long the next may be. */
+VEC_INLINE void choose_method(solver *s, progress *p, vec stiffness) {
+    const vec most = vec_splat((double)(STIFF_STEPS + s->n));
+    p->stiff_steps = vec_lesser(vec_greater(p->stiff_steps + stiffness, vec_splat(0)), most);
+    p->is_stiff = WHERE(p->stiff_steps == most) | (p->is_stiff & WHERE(p->stiff_steps > 0));
+    s->implicit.last_step = vec_keep(p->is_stiff, s->implicit.last_step);
+}
+
+VEC_INLINE void take_where(const progress *p, vec_mask moved, vec **to, vec **from, long count) {
+    vec *old = *to;
+    if (vec_any(p->solving & ~moved)) {
+        copy_where(moved, old, *from, count);
+    } else {
+        *to = *from;
+        *from = old;
+    }
+}
+
+/* A step that was cut far short by a stop says little of how long the next may be. */
 VEC_INLINE void conclude_step(solver *s, progress *p, vec_mask active, const trial *made, vec h,
                               vec end) {
     const vec_mask moved = made->is_whole & WHERE(made->error <= 1);
     const vec_mask arrived = moved & WHERE(end == p->stop);
-    set_where(
-        active & ~s->beyond.lanes, &s->wanted_step,
-        vec_greater(vec_keep(arrived & WHERE(made->factor > 1), s->wanted_step), h * made->factor));
+    set_where(active & ~s->beyond.lanes, &s->wanted_step,
+              vec_greater(vec_keep(arrived & WHERE(made->error < SLIGHT_ERROR), s->wanted_step),
+                          h * made->factor));
     set_where(moved, &s->t, end);
-    copy_where(moved, s->y, s->next, s->size);
-    copy_where(moved, s->slope, s->next_slope, s->size);
+    take_where(p, moved, &s->y, &s->next, s->size);
+    take_where(p, moved, &s->slope, &s->next_slope, s->size);
     set_signature_where(moved, &s->pieces, made->pieces);
     set_where(moved, (vec *)s->frame->faults[0], vec_splat(0));
     p->steps += one_where(moved & ~arrived);
-    p->stiff_steps = vec_greater(p->stiff_steps + 2 * one_where(moved & made->was_stiff) -
-                                     one_where(moved & made->was_tested),
-                                 vec_splat(0));
+    choose_method(s, p, vec_keep(moved, made->stiffness));
     p->solving &= WHERE(p->steps < p->most_steps) & WHERE(s->wanted_step > least_step(s));
     if (UNLIKELY(vec_any(s->sliding.lanes | ~s->heeds_state)))
         follow_switches(s, p, moved);
@@ -100,31 +118,33 @@ VEC_INLINE void conclude_step(solver *s, progress *p, vec_mask active, const tri
     set_where(arrived, &p->stop, p->output_time);
 }
 
-static __attribute__((noinline)) trial fifth_order_step(solver *s, vec_mask active, vec h, vec end,
-                                                        vec_mask tested) {
-    return explicit_step(s, &fifth_order, active, h, end, tested);
+/* The wanted step is that of order 8, so this gives its factor in those terms. */
+static __attribute__((noinline)) trial fifth_order_step(solver *s, const progress *p,
+                                                        vec_mask active, vec h, vec end) {
+    trial made = explicit_step(s, &fifth_order, active, h, end, vec_mask_splat(0));
+    made.factor = vec_select(made.is_whole, made.factor / p->short_share, made.factor);
+    return made;
 }
 
-static __attribute__((noinline)) trial eighth_order_step(solver *s, vec_mask active, vec h, vec end,
-                                                         vec_mask tested) {
-    return explicit_step(s, &eighth_order, active, h, end, tested);
+static __attribute__((noinline)) trial eighth_order_step(solver *s, const progress *p,
+                                                         vec_mask active, vec h, vec end) {
+    return explicit_step(s, &eighth_order, active, h, end, WHERE(p->steps >= CHEAP_STEPS));
 }
 
-/* The last two steps to a stop are of equal length. */
+/* The last steps to a stop are of equal length. Order 5 is for a stop that it can reach in one. */
 static void try_step(solver *s, progress *p, vec_mask active) {
-    const vec left = p->stop - s->t;
-    const vec end = vec_select(WHERE(left <= 1.05 * s->wanted_step), p->stop,
-                               s->t + vec_lesser(0.5 * left, s->wanted_step));
+    const vec left = p->stop - s->t, count = (left / s->wanted_step + 0.45 + 0x1p52) - 0x1p52;
+    const vec end = vec_select(WHERE(count <= 1), p->stop,
+                               s->t + vec_select(WHERE(count < 100), left / count, s->wanted_step));
     const vec h = end - s->t;
-    const vec_mask is_stiff = WHERE(p->stiff_steps > (double)(STIFF_STEPS + s->n));
-    const vec_mask tested = WHERE(p->steps >= CHEAP_STEPS);
-    const vec_mask by_method[] = {active & ~is_stiff & ~p->is_tight,
-                                  active & ~is_stiff & p->is_tight, active & is_stiff};
+    const vec_mask is_stiff = active & p->is_stiff;
+    const vec_mask is_short = active & ~is_stiff & WHERE(left < p->short_share * s->wanted_step);
+    const vec_mask by_method[] = {is_short, active & ~is_stiff & ~is_short, is_stiff};
     for (int k = 0; k < 3; k++) {
         if (!vec_any(by_method[k]))
             continue;
-        const trial made = k == 0   ? fifth_order_step(s, by_method[k], h, end, tested)
-                           : k == 1 ? eighth_order_step(s, by_method[k], h, end, tested)
+        const trial made = k == 0   ? fifth_order_step(s, p, by_method[k], h, end)
+                           : k == 1 ? eighth_order_step(s, p, by_method[k], h, end)
                                     : implicit_step(s, by_method[k], h, end);
         conclude_step(s, p, by_method[k], &made, h, end);
     }
@@ -167,7 +187,7 @@ static void make_arrays(solver *s) {
     for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++)
         *pairs[k] = take_scratch(s, 2, n);
     s->rates = take_scratch(s, 1, most_directions);
-    s->atols = take_scratch(s, 1, s->columns);
+    s->input_scales = take_scratch(s, 1, s->columns);
     const long half = most_directions + s->ode->parameters;
     double *seeds = (double *)take_scratch(s, 1, 2 * half / METRO_WIDTH + 1);
     if (s->outcome)
@@ -196,16 +216,16 @@ static void connect_system(solver *s) {
     to[ODE_TIME_TANGENT] = &s->time_tangent;
 }
 
-/* The sensitivity to a large input is small, and its absolute tolerance is made so too. */
+/* An input that is near 0 or far from it may be a location, whose size says nothing. */
 static void set_first_state(solver *s) {
     const model_ode *ode = s->ode;
     const vec *settings = ode->settings, *inputs = ode->inputs;
     s->t = settings[ODE_START];
     s->rtol = vec_greater(settings[ODE_RELATIVE_TOLERANCE], vec_splat(100 * DBL_EPSILON));
-    s->atols[0] = settings[ODE_ABSOLUTE_TOLERANCE];
-    for (long d = 1; d < s->columns; d++)
-        s->atols[d] = s->atols[0] /
-                      vec_lesser(vec_greater(vec_abs(inputs[d - 1]), vec_splat(1)), vec_splat(1e6));
+    s->atol = settings[ODE_ABSOLUTE_TOLERANCE];
+    for (long d = 0; d + 1 < s->columns; d++)
+        s->input_scales[d] =
+            1 / vec_lesser(vec_greater(vec_abs(inputs[d]), vec_splat(0.1)), vec_splat(1e6));
     for (long i = 0; i < s->n; i++) {
         s->y[i] = ((const vec *)ode->first_state)[i];
         if (s->columns > 1 && ode->state_is_input)
@@ -217,10 +237,10 @@ static void set_first_state(solver *s) {
 static void start(solver *s, progress *p) {
     const model_ode *ode = s->ode;
     set_first_state(s);
-    p->is_tight = WHERE(s->rtol < TIGHT_TOLERANCE);
+    p->short_share = vec_lesser(0.7 * vec_exp(0.075 * vec_log(s->rtol)), vec_splat(0.5));
     p->most_steps = ((const vec *)ode->settings)[ODE_MOST_STEPS];
     p->last_time = ((const vec *)ode->times)[ode->time_count - 1];
-    p->futile_since = s->t;
+    p->meetings_since = s->t;
     p->next_blind_steps = vec_splat(FIRST_BLIND_STEPS);
     s->heeds_time = s->heeds_state = vec_mask_splat(1);
     if (s->columns > 1 && ode->start_is_input) {

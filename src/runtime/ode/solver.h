@@ -66,7 +66,8 @@ typedef struct solver {
     char *top;             /* Of the scratch memory in use. */
     long n, columns, size;
     const double *unit_seeds, *zero_seeds;
-    vec rtol, *atols;
+    vec rtol, atol;
+    vec *input_scales; /* One over the size of each input. */
 
     query asked;
     long wants_gap;
@@ -88,8 +89,8 @@ typedef struct solver {
 typedef struct trial {
     vec_mask is_whole; /* No stage failed, and none lay beyond a switch. */
     vec error, factor; /* Over the tolerance; and what the step should be multiplied by. */
-    vec_mask was_tested, was_stiff;
-    signature pieces; /* At the end. */
+    vec stiffness;     /* 1 if it was stiff, -1 if it was not, and 0 if that is unknown. */
+    signature pieces;  /* At the end. */
 } trial;
 
 static inline vec *take_scratch(solver *s, long rows, long columns) {
@@ -101,6 +102,14 @@ static inline vec *take_scratch(solver *s, long rows, long columns) {
     vec *taken = (vec *)s->top;
     s->top += ((size_t)(rows * columns) * sizeof(vec) + 63) & ~(size_t)63;
     return taken;
+}
+
+/* GCC would move a vector of one double through the stack and an integer register. */
+VEC_INLINE void put_vec(vec *to, vec value) {
+    if (METRO_WIDTH == 1)
+        *(double *)to = value[0];
+    else
+        *to = value;
 }
 
 VEC_INLINE void copy_where(vec_mask active, vec *to, const vec *from, long count) {
@@ -140,9 +149,14 @@ VEC_INLINE vec stage_time(const solver *s, double node, vec h, vec end) {
     return s->t + node * h;
 }
 
-/* The error that an element of a column may have in one step. */
-VEC_INLINE vec tolerance_of(const solver *s, long column, vec before, vec after) {
-    return s->atols[column] + s->rtol * vec_greater(vec_abs(before), vec_abs(after));
+/* The error that element i of a column may have, in a step that takes it to `after`. A sensitivity
+ * may also err by as much as moves the state by its tolerance, when the input changes by its size.
+ */
+VEC_INLINE vec tolerance_of(const solver *s, long column, long i, vec after) {
+    const vec size = vec_greater(vec_abs(s->y[column * s->n + i]), vec_abs(after));
+    if (column == 0)
+        return s->atol + s->rtol * size;
+    return (s->atol + s->rtol * vec_abs(s->y[i])) * s->input_scales[column - 1] + s->rtol * size;
 }
 
 /* The state's error, or the sensitivities' if that is greater. Those never stop a solution: they do
@@ -163,7 +177,14 @@ VEC_INLINE vec_mask call_system(solver *s, vec_mask active, const query *q) {
     model_frame *frame = s->frame;
     if (UNLIKELY(s->outcome))
         return vec_mask_splat(0);
-    s->asked = *q;
+    /* A copy of the whole would wait for the narrower stores that made it. */
+    put_vec(&s->asked.time, q->time);
+    s->asked.state = q->state;
+    s->asked.slope = q->slope;
+    s->asked.directions = q->directions;
+    s->asked.state_tangents = q->state_tangents;
+    s->asked.seeds = q->seeds;
+    s->asked.result_tangents = q->result_tangents;
     frame->alive = vec_mask_bits(active);
     frame->scratch = s->top;
     const model_outcome outcome = s->ode->system(frame, s->ode->arguments);

@@ -4,14 +4,16 @@
 
 #include "runtime/ode/sliding.h"
 
-/* The lanes in which a switch was tripped by changes within the tolerance, and changes f by as
+static const double NEGLIGIBLE = 1e-3; /* Of the tolerance. */
+
+/* The lanes in which a switch was tripped by negligible changes, and changes f by as
  * little: fmax(y, 0), say, once y has decayed. */
 static inline vec_mask are_negligible(solver *s, vec_mask active, vec time, const vec *y,
                                       const vec *slope) {
     const signature reported = reported_signature(s);
     vec_mask has_small_change = {0};
     for (long i = 0; i < s->n; i++) {
-        const vec_mask is_small = WHERE(vec_abs(y[i] - s->y[i]) <= s->atols[0]);
+        const vec_mask is_small = WHERE(vec_abs(y[i] - s->y[i]) <= NEGLIGIBLE * s->atol);
         s->points[i] = vec_select(is_small, s->y[i], y[i]);
         has_small_change |= is_small;
     }
@@ -21,7 +23,7 @@ static inline vec_mask are_negligible(solver *s, vec_mask active, vec time, cons
     active &= ~has_switched(s);
     for (long i = 0; i < s->n; i++)
         active &= WHERE(vec_abs(s->point_slopes[i] - slope[i]) * (time - s->t) <=
-                        tolerance_of(s, 0, s->y[i], y[i]));
+                        NEGLIGIBLE * tolerance_of(s, 0, i, y[i]));
     report_signature(s, reported);
     return active;
 }

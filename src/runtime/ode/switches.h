@@ -136,6 +136,14 @@ static inline void jump_sensitivities(solver *s, vec_mask active, const bracket 
     }
 }
 
+/* Whether f differs between the two s->points by more than rounding. */
+static inline vec_mask slope_jumps(const solver *s) {
+    vec_mask jumps = {0};
+    for (const vec *f = s->point_slopes; f < s->point_slopes + s->n; f++)
+        jumps |= WHERE(vec_abs(f[0] - f[s->n]) > 1e-12 * vec_abs(f[0]));
+    return jumps;
+}
+
 /* Moves to just after the switch. The caller starts the solution again there. */
 static inline void cross_switch(solver *s, vec_mask active, const bracket *b) {
     const long n = s->n;
@@ -147,7 +155,7 @@ static inline void cross_switch(solver *s, vec_mask active, const bracket *b) {
     evaluate_columns(s, active, b->before, s->points, s->point_slopes, 1);
     end_sliding(s, active, b);
     vec_mask jumps = evaluate_columns(s, active, b->after, s->points + n, s->point_slopes + n, 1);
-    jumps &= s->columns > 1 ? active : ~s->beyond.is_by_time;
+    jumps &= slope_jumps(s) & (s->columns > 1 ? active : ~s->beyond.is_by_time);
     jumps = find_position(s, jumps, b, &position);
     if (vec_any(jumps)) {
         jumps = gap_rates(s, jumps, b->before, s->points, position, s->point_slopes, 2);

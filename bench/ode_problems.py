@@ -4,9 +4,12 @@ weighted sum of the solution, so that its gradient holds the sensitivities."""
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import integrate, special
+
+from common import Array
 
 MODEL = """
 functions {{
@@ -25,23 +28,24 @@ model {{
 @dataclass
 class Problem:
     stan: str
-    stan_start: str
+    stan_start: str  # Python reads it too.
     p: list[float]
     ts: list[float]
-    slope: Callable | None = None  # Of (t, y, p, middle): the piece is the one that holds `middle`.
-    breaks: Callable = lambda p: []
-    exact: Callable | None = None  # Of (t, p), in place of the slope.
+    # Of (t, y, p, middle): between two breaks, it takes the piece that holds `middle`.
+    slope: Callable[[float, Array, Array, float], Any] | None = None
+    breaks: Callable[[Array], list[float]] = lambda p: []
+    exact: Callable[[float, Array], Any] | None = None  # Of (t, p), in place of the slope.
     d: list[float] = field(default_factory=list)
     functions: str = ""
     solver: str = "ode_rk45"
     least: float = 1  # The size of the smallest part of the state that matters.
     condition: float = 1  # How far the sensitivities exceed their final size on the way.
 
-    def start(self, p):
+    def start(self, p: Array) -> Array:
         return np.array(eval(self.stan_start, {"p": [None, *p]}), dtype=float)
 
-    def path(self, x):
-        p = self.p * np.exp(x)
+    def path(self, x: Array) -> Array:
+        p = np.exp(x) * self.p
         if self.exact:
             return np.array([np.atleast_1d(self.exact(t, p)) for t in self.ts], dtype=float)
         y, found = self.start(p), {}
@@ -54,40 +58,52 @@ class Problem:
             )[-1]  # fmt: skip
         return np.array([found[t] for t in self.ts])
 
-    def weights(self):
+    def weights(self) -> Array:
         path = self.path(np.zeros(len(self.p)))
         signs = np.random.default_rng(1).uniform(0.5, 1, path.shape)
         sizes = np.abs(path).max(axis=0)
-        return signs / np.where(sizes > 0, sizes, 1) / path.size
+        return np.array(signs / np.where(sizes > 0, sizes, 1) / path.size)
 
-    def program(self, rtol):
+    def program(self, rtol: float) -> tuple[str, dict[str, Any]]:
         weights = self.weights()
-        data = {"T": len(self.ts), "D": len(self.d), "ts": self.ts, "d": self.d, "weights": weights}
+        data = {
+            "T": len(self.ts),
+            "D": len(self.d),
+            "ts": self.ts,
+            "d": self.d,
+            "weights": weights.tolist(),
+        }
         source = MODEL.format(self, weights.shape[1], len(self.p), self.p)
         return source, data | {"rtol": rtol, "atol": rtol * self.least}
 
-    def answers(self, points, h=2e-4):
+    def points(self) -> Array:
+        points = 0.1 * np.random.default_rng(2).normal(size=(4, len(self.p)))
+        points[0] = 0
+        return points
+
+    def answers(self, points: Array, h: float = 2e-4) -> tuple[Array, Array]:
         """The log densities, and their central differences of the fourth order."""
         weights = self.weights()
 
-        def value(x):
-            return (weights * self.path(x)).sum()
+        def value(x: Array) -> float:
+            return float((weights * self.path(x)).sum())
 
-        def slope(x, e):
+        def slope(x: Array, e: Array) -> float:
             return (
                 (8 * (value(x + e) - value(x - e)) - value(x + 2 * e) + value(x - 2 * e)) / 12 / h
             )
 
         steps = h * np.eye(len(self.p))
-        return [value(x) for x in points], [[slope(x, e) for e in steps] for x in points]
+        gradients = [[slope(x, e) for e in steps] for x in points]
+        return np.array([value(x) for x in points]), np.array(gradients)
 
 
-def robertson(_, y, k, __):
+def robertson(_: float, y: Array, k: Array, __: float) -> list[float]:
     a = k[0] * y[0] - k[2] * y[1] * y[2]
     return [-a, a - k[1] * y[1] ** 2, k[1] * y[1] ** 2]
 
 
-def hires(_, y, k, __):
+def hires(_: float, y: Array, k: Array, __: float) -> list[float]:
     binding = k[0] * y[5] * y[7] - k[1] * y[6]
     return [
         -k[2] * y[0] + 0.43 * y[1] + 8.32 * y[2] + k[3],
@@ -101,43 +117,43 @@ def hires(_, y, k, __):
     ]
 
 
-def driven(t, p):
+def driven(t: float, p: Array) -> Any:
     """A stiff spring that follows cos(p[2] t), once it has stopped ringing."""
     response = p[0] / (p[0] - p[1] ** 2 + 2000j * p[1]) * np.exp(1j * p[1] * t)
     return [response.real, (1j * p[1] * response).real]
 
 
-def infused(t, k, first, last):
+def infused(t: float, k: float, first: float, last: float) -> Any:
     """A compartment with elimination k, after a unit rate of input between two times."""
     first, last = min(t, first), min(t, last)
     return (np.exp(-k * (t - last)) - np.exp(-k * (t - first))) / k
 
 
-def transit(t, k, power, rate):
+def transit(t: float, k: float, power: float, rate: float) -> Any:
     """The same, after the input t^power exp(-rate t)."""
     a = power + 1
     return np.exp(-k * t) * special.gamma(a) * special.gammainc(a, (rate - k) * t) / (rate - k) ** a
 
 
-def threshold(t, p):
+def threshold(t: float, p: Array) -> Any:
     """Elimination is p[2] + p[1] above the level p[3], and p[1] below."""
     start, slow, extra, level = p
     crossing = np.log(start / level) / (slow + extra)
     return start * np.exp(-slow * t - extra * min(t, crossing))
 
 
-def thermostat(t, p):
+def thermostat(t: float, p: Array) -> Any:
     """It heats up to the set point and stays there, until the heater's supply ends."""
     power, loss, set_point, end = p
     heated = min(power / loss * (1 - np.exp(-loss * min(t, end))), set_point)
     return heated * np.exp(-loss * max(t - end, 0))
 
 
-def overflow(t, p):
+def overflow(t: float, p: Array) -> Any:
     """An inflow that fades fills a tank to its rim, and then no longer makes up for the leak."""
     inflow, leak, rim = p
 
-    def free(t, start, level):
+    def free(t: float, start: float, level: float) -> Any:
         return level + inflow * (np.exp(-start) - np.exp(-t)) - leak * (t - start)
 
     leaves = np.log(inflow / leak)
@@ -191,6 +207,8 @@ STIFF = {
     ),
 }  # fmt: skip
 
+RING = complex(-0.05, np.sqrt(9 - 0.05**2))
+
 SMOOTH = {
     "an input that starts flat": Problem(
         "return [100 * t^3 * exp(-p[2] * t) - p[1] * y[1]]';", "[0]", [0.02, 4], [48, 72, 96],
@@ -230,12 +248,11 @@ SMOOTH = {
         ],
     ),
 }  # fmt: skip
-RING = -0.05 + 1j * np.sqrt(9 - 0.05**2)
 
 DOSES = [1.5, 9, 30, 30.5, 71]
 
 
-def after_doses(t, p):
+def after_doses(t: float, p: Array) -> Any:
     return sum(infused(t, p[0], dose + p[1], dose + p[1] + p[2]) for dose in DOSES)
 
 
