@@ -40,12 +40,15 @@ def _is_tabular(values: Any) -> bool:
 
 
 def _is_plain(values: Sequence[Any]) -> bool:
-    """Whether it is lists of numbers, to any depth, and nothing else."""
+    """Whether it is lists of numbers or of plain arrays, to any depth, and nothing else."""
+    rows = [values]
     for _ in range(MOST_DIMENSIONS):
-        kinds = set(map(type, values))
+        kinds = set(map(type, itertools.chain.from_iterable(rows)))
+        if kinds == {np.ndarray}:
+            return all(each.dtype.kind != "O" for each in itertools.chain.from_iterable(rows))
         if not kinds or not kinds <= {list, tuple}:
             return all(issubclass(kind, int | float | np.number) for kind in kinds)
-        values = list(itertools.chain.from_iterable(values))
+        rows = list(itertools.chain.from_iterable(rows))
     return True
 
 
@@ -119,6 +122,9 @@ def _column(name: Any, values: Any) -> Column:
         codes, levels, is_ordered = found
         array = np.asarray(codes)
         return str(name), array, array.dtype.str, list(map(_label, levels)), True, not is_ordered
+    if getattr(values, "inferred_type", "") == "string" and values.is_unique and not values.hasnans:
+        array = np.arange(len(values))  # An index of ids, in which there is nothing to look up.
+        return str(name), array, array.dtype.str, np.asarray(values).tolist(), False, False
     array = _array(values)
     if array.ndim == 1 and (numbers := _numbers(array)) is not None:
         return str(name), numbers, numbers.dtype.str, None, False, False
@@ -225,7 +231,8 @@ def _is_column(values: Any) -> bool:
 
 def _has_text(values: Any) -> bool:
     kind = getattr(getattr(values, "dtype", None), "kind", "O")
-    return kind in "OSTU" and any(issubclass(each, str | bytes) for each in set(map(type, values)))
+    present = (each for each in (values if kind in "OSTU" else ()) if not _is_missing(each))
+    return isinstance(next(present, None), str | bytes)
 
 
 def _unequal_indexes(pairs: Pairs) -> str:

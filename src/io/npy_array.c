@@ -112,8 +112,8 @@ static bool has_foreign_layout(const npy_file *file) {
         return false;
     while (!is_foreign && fread(bytes, sizeof bytes, 1, file->stream) == 1) {
         int top = bytes[is_little ? 15 : 0] & 0x7F, middle = bytes[is_little ? 9 : 6] & 0x7F;
-        bool is_quad = top >= 0x3B && top <= 0x44, is_x86 = !is_quad && top != 0x7F && middle;
-        is_foreign = LDBL_MANT_DIG == 64 ? is_quad : is_x86;
+        bool is_quad = top >= 0x3B && top <= 0x44;
+        is_foreign = LDBL_MANT_DIG == 64 ? is_quad : !is_quad && top != 0x7F && middle;
     }
     return is_foreign;
 }

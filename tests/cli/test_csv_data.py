@@ -46,6 +46,7 @@ SAME = {
     "the other mark in another column": each_line('{0},"{1},5"', "{0},p"),
     "other delimiters in another column": each_line("{0},a;b|c", "{0},tags"),
     "a cell of two lines": each_line('{0},"one, two\nthree, a, b, c"', "{0},note"),
+    "a row struck out": CLEAN + "# 1.5,Oslo,3\n",
     "numbers as names": each_line("{0},{1},{1}", "{0},2019,2020"),
     "two forms of an accent": CLEAN.replace("Oslo", "Z\u00fcri", 1).replace("Oslo", "Zu\u0308ri"),
     "spellings": CLEAN.replace("2.75", "+275E-2")
@@ -153,6 +154,15 @@ def test_a_column_that_is_not_used_does_not_show_the_decimal_mark(echo):
 def test_stray_quotation_marks_swallow_no_rows(echo, text):
     echo.declare("int N; vector[N] y;")
     assert "a.csv:3: the quotation marks here and on line" in echo.refusal(a_csv=text)
+
+
+def test_a_column_that_is_not_used_neither_drops_nor_adds_a_row(echo):
+    echo.declare("int N; vector[N] y;")
+    for text in ("id,y\na,7\n# 2,8\n", "id,y\n1,7\n#2,8\n"):
+        assert "a.csv:3: this line may be a comment or a row" in echo.refusal(a_csv=text)
+    assert echo(a_csv="id,y\na,7\n# so far, so good\nb,8\n")["y"] == [7, 8]
+    assert echo(a_csv="y;note\n7;a\tb\n8;c\td\n")["y"] == [7, 8]
+    assert echo(a_tsv="y\tnote\n7\t\n8\t\n")["y"] == [7, 8]
 
 
 def towns(*values):

@@ -39,8 +39,8 @@ static bool parts_line(char delimiter, const char *at) {
     return false;
 }
 
-/* The first of DELIMITERS that most of the first lines have. One that starts below a line of
- * commas, and never comes without them, is only text within the cells. */
+/* The first of DELIMITERS that most of the first lines have. One that starts below a line with
+ * another, and never comes without that, is only text within the cells. */
 static char find_delimiter(csv_file *file) {
     csv_place start = file->next;
     int lines = 0;
@@ -54,13 +54,17 @@ static char find_delimiter(csv_file *file) {
         lines++;
     }
     file->next = start;
-    uint64_t commas = parted[strcspn(DELIMITERS, ",")];
     for (size_t d = 0; DELIMITERS[d]; d++) {
-        bool is_text = !(parted[d] & 1) && !((parted[d] | parted[d] >> 1) & ~commas);
+        bool is_text = false;
+        for (size_t e = d + 1; DELIMITERS[e] > ' ' && !(parted[d] & 1); e++)
+            is_text |= !((parted[d] | parted[d] >> 1) & ~parted[e]);
         if (2 * __builtin_popcountll(parted[d]) > lines && !is_text)
             return DELIMITERS[d];
     }
-    return ',';
+    size_t d = 0; /* Empty cells and line breaks in cells may hide it in all but the header. */
+    while (DELIMITERS[d] != ',' && !(parted[d] & 1))
+        d++;
+    return DELIMITERS[d];
 }
 
 void csv_restart(csv_file *file, csv_place place, char delimiter) {

@@ -239,7 +239,16 @@ static bool joins_rows(const table_reader *r, const char *start) {
     return is_row;
 }
 
-/* A line that starts with # is a comment unless it has the cells of a row. */
+static bool has_a_number(const csv_file *file) {
+    const char *cell = file->cells.chars;
+    size_t c = 0;
+    for (; c < file->cell_count && kind_of_cell(cell) != CELL_NUMBER; c++)
+        cell = csv_next_cell(cell);
+    return c < file->cell_count;
+}
+
+/* A line that starts with # is a comment unless it has the cells of a row. Then "# 7" below numbers
+ * is a row that was struck out, "#7" among text is a name, and the other two could be either. */
 static metro_status read_slow_row(table_reader *r, metro_error *error) {
     csv_file *file = &r->file;
     csv_place place = file->next;
@@ -247,6 +256,11 @@ static metro_status read_slow_row(table_reader *r, metro_error *error) {
     metro_status status = csv_read_record(file, &r->refusal);
     if (status == METRO_ERROR_MEMORY)
         return fail_memory(error);
+    if (is_comment && !status && has_right_width(r) && has_a_number(file) &&
+        (place.at[1] == ' ') != r->states[0].has_numbers)
+        return csv_fail(
+            file, error,
+            "this line may be a comment or a row; remove it, or put its first cell in quotes");
     if (is_comment && (status || !has_right_width(r) || place.at[1] == ' ')) {
         csv_restart(file, place, file->delimiter);
         csv_leave_line(file, place.at);
