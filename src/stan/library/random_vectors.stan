@@ -20,7 +20,7 @@ int interval_of__(real latent, vector c) {
 int ordered_logistic_rng(real eta, vector c) { return interval_of__(logistic_rng(eta, 1), c); }
 int ordered_probit_rng(real eta, vector c) { return interval_of__(normal_rng(eta, 1), c); }
 
-vector dirichlet_rng(vector alpha) { return softmax(log_gamma_rng__(alpha)); }
+vector dirichlet_rng(vector alpha) { filled__(size(alpha)); return softmax(log_gamma_rng__(alpha)); }
 
 // From the last category down, each takes a binomial share of the trials that are left.
 array[] int multinomial_rng(vector p, int trials) {
@@ -30,7 +30,7 @@ array[] int multinomial_rng(vector p, int trials) {
   simplex_check__(p);
   for (back in 1 : size(p)) {
     int k = size(p) + 1 - back;
-    counts[k] = binomial_rng(left, share__(p[k], up_to[k]));
+    counts[k] = binomial_rng(left, up_to[k] > 0 ? p[k] / up_to[k] : 0);
     left -= counts[k];
   }
   return counts;
