@@ -29,7 +29,7 @@ real gauss_weight__(real k);
 real gentle_owens_t__(real h, real a) {
   real reach = abs(a * h) > 9 ? detach__((a < 0 ? -9 : 9) / abs(h)) : a;
   real total = 0;
-  if (abs(h) > 40) return 0;
+  if (abs(h) > 40 && !is_nan(a)) return 0;
   for (k in 0:31) {
     real spread = 1 + square(reach * gauss_node__(k));
     total += gauss_weight__(k) * exp(-0.5 * square(h) * spread) / spread;
@@ -45,12 +45,18 @@ real owens_t(real h, real a) {
   return (a < 0 ? -1 : 1) * (0.5 * Phi__(-abs(h)) + Phi__(-far) * (0.5 - Phi__(-abs(h)))) - gentle;
 }
 
+int is_whole_below_1__(real x) { return x <= 0 && x == floor(x); }
 real tgamma(real x);
+real tgamma_checked__(real x) {
+  require__(!is_whole_below_1__(x) || is_inf(x), "the argument is ", x, ", which is a pole");
+  return tgamma(x);
+}
 real lgamma(real x);
 real digamma(real x);
 real trigamma(real x);
 real lmgamma(int k, real x) {
   real total = k * (k - 1.0) * log(pi()) / 4;
+  not_below_0__(k);
   for (j in 1:k) total += lgamma(x + (1 - j) / 2.0);
   return total;
 }
@@ -64,6 +70,7 @@ real log_rising_factorial(real x, real n) { positive__(x); return log_rising__(x
 real log_falling_factorial(real x, real n) { positive__(x); return -log_rising__(x + 1, -n); }
 real stepping_product__(real x, int n, int step) {
   real product = 1;
+  number__(x);
   not_below_0__(n);
   for (k in 0:(n - 1)) product *= x + k * step;
   return product;
@@ -92,7 +99,7 @@ real lchoose__(real n, real k) {
 }
 real lchoose(real n, real k) {
   require__(!(n < -1 || k < -1 || k > n + 1), "there is no way to choose ", k, " of ", n);
-  return k == 0 && (n == -1 || is_inf(n)) ? 0 : lchoose__(n, k);
+  return k == 0 && (n == -1 || is_inf(n)) ? 0 : k == -1 && is_inf(n) ? -n : lchoose__(n, k);
 }
 int choose(int n, int k) {
   not_below_0__(min(n, k));
@@ -104,14 +111,25 @@ real log_gamma_q__(real a, real x);
 real log_inc_beta__(real a, real b, real logit_x);
 real log_gamma_kernel__(real a, real x);
 real log_beta_kernel__(real a, real b, real logit_x);
-real gamma_p(real a, real x) { shape__(a); not_below_0__(x); return exp(log_gamma_p__(a, x)); }
-real gamma_q(real a, real x) { shape__(a); not_below_0__(x); return exp(log_gamma_q__(a, x)); }
+// At the ends of their ranges these take their slopes from the first terms of their series.
+real gamma_p(real a, real x) {
+  shape__(a);
+  not_below_0__(x);
+  return x == 0 ? (a == 1) * x : exp(log_gamma_p__(a, x));
+}
+real gamma_q(real a, real x) {
+  shape__(a);
+  not_below_0__(x);
+  return x == 0 ? 1 - (a == 1) * x : exp(log_gamma_q__(a, x));
+}
 real inc_beta(real a, real b, real x) {
   not_below_0__(a);
   not_below_0__(b);
   chance__(x);
-  if ((a == 0) != (b == 0)) return a == 0;
-  return exp(log_inc_beta__(a, b, log_odds__(x)));
+  require__(a != 0 || b != 0, "both shapes are 0");
+  if (x == 0 || x == 1) return a == 0 || b == 0 ? a == 0 : x == 0 ? (a == 1) * b * x : 1 - (b == 1) * a * (1 - x);
+  real share = exp(log_inc_beta__(a + (a == 0) * 1e-100, b + (b == 0) * 1e-100, logit(x)));
+  return a == 0 || b == 0 ? (a == 0) + tangent__(share) : share;
 }
 
 // Newton's method in logit(x), where the log of a tail is concave. The last step, from the root, is
@@ -136,7 +154,7 @@ real inv_inc_beta(real a, real b, real p) {
   shape__(a);
   shape__(b);
   chance__(p);
-  if (p == 0 || p == 1) return detach__(p);
+  if (p == 0 || p == 1) return p == 0 ? (a == 1) * p / b : 1 - (b == 1) * (1 - p) / a;
   t = beta_quantile_logit__(is_upper ? b : a, is_upper ? a : b, is_upper ? 1 - p : p);
   return inv_logit(is_upper ? -t : t);
 }
@@ -145,7 +163,7 @@ real bessel_j__(real v, real x);
 real bessel_y__(real v, real x);
 real log_scaled_bessel_i__(real v, real x);
 void order__(int v) {
-  require__(abs(v) <= 1000000, "the order is ", v, ", but the limit is 1000000");
+  require__(abs(v) < 2147483647, "the order, ", v, ", is too large for an int");
 }
 real bessel_first_kind(int v, real x) { order__(v); return bessel_j__(v, x); }
 real bessel_second_kind(int v, real x) { order__(v); positive__(x); return bessel_y__(v, x); }
