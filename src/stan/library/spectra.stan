@@ -118,24 +118,62 @@ matrix eigenvectors_sym(matrix a) {
   return turning__(system[ : , : n]', system[ : , n + 1], quad_form(a, system[ : , : n]'));
 }
 
-// The right singular vectors of a matrix that is not wide, by falling values. One-sided Jacobi
-// (section 8.6.3) rotates pairs of columns until all are orthogonal.
+// For a tall a with its columns in the order p, the triangle r of a p' = q r, with p on its right. Each
+// step takes the longest column that is left (section 5.4.2).
+matrix pivoted_triangle__(matrix a) {
+  int m = rows(a), n = cols(a);
+  matrix[n, m + n] f = append_col(a', identity_matrix(n));
+  for (k in 1 : n) {
+    int best = k;
+    real most = 0;
+    for (j in k : n) {
+      real length = dot_self(f[j, k : m]);
+      best = length > most ? j : best;
+      most = greater__(length, most);
+    }
+    for (j in k + 1 : n)
+      if (j == best) f[{k, j}] = f[{j, k}];
+    row_vector[m - k + 1] v = reflector__(f[k, k : m]) * (dot_self(f[k, k + 1 : m]) > 0);
+    for (j in k : n) f[j, k : m] = reflect__(f[j, k : m], v);
+  }
+  return append_col(lower_triangle__(f[ : , : n])', f[ : , m + 1 : ]);
+}
+
+// The singular vectors of the shorter side, which is the right if neither is, by falling values.
+// Two-sided Jacobi (section 8.6.3) makes each 2 x 2 block symmetric, and then diagonal. The rotations
+// and their order follow Stan's conventions, which decide the signs.
 matrix singular_system__(matrix a) {
-  int m = rows(a), n = cols(a), sweeps = 0, has_turned = 1;
+  int n = min(rows(a), cols(a)), is_wide = rows(a) < cols(a), sweeps = 0, has_turned = 1;
   real scale = magnitude__(a);
-  matrix[n, m + n] f = append_col(detach__(a') / scale, identity_matrix(n));
+  matrix[n, 2 * n] f = rows(a) == cols(a) ? append_col(detach__(a) / scale, identity_matrix(n))
+                                          : pivoted_triangle__(detach__(tall__(a)) / scale);
+  matrix[n, n] w = is_wide ? f[ : , : n]' : f[ : , : n], vectors = f[ : , n + 1 : ];
+  real most = max(abs(diagonal(w)));
   while (has_turned) {
     has_turned = 0;
-    for (i in 1 : n - 1) {
-      for (j in i + 1 : n) {
-        real first = dot_self(f[i, : m]), second = dot_self(f[j, : m]), cross = f[i, : m] * f[j, : m]';
-        if (square(cross / machine_precision()) > 4 * m * first * second && fmin(first, second) > 1e-60) {
-          real t = eigenslope__(first, cross, second), c = inv_sqrt(1 + square(t)), s = c * t;
-          for (k in 1 : m + n) {
-            real upper = f[i, k], lower = f[j, k];
-            f[i, k] = c * upper + s * lower;
-            f[j, k] = c * lower - s * upper;
+    for (p in 2 : n) {
+      for (q in 1 : p - 1) {
+        if (greater__(abs(w[p, q]), abs(w[q, p])) > 2 * machine_precision() * most) {
+          real along = w[p, p] + w[q, q], skew = w[q, p] - w[p, q], radius = hypot(along, skew);
+          real c = skew == 0 ? 1 : (skew < 0 ? -along : along) / radius, s = skew == 0 ? 0 : abs(skew) / radius;
+          real cross = c * w[p, q] + s * w[q, q];
+          real t = cross == 0 ? 0 : eigenslope__(c * w[p, p] + s * w[q, p], cross, c * w[q, q] - s * w[p, q]);
+          real right_c = inv_sqrt(1 + square(t)), right_s = t * right_c;
+          real left_c = c * right_c - s * right_s, left_s = s * right_c + c * right_s;
+          real own_c = is_wide ? left_c : right_c, own_s = is_wide ? left_s : right_s;
+          for (k in 1 : n) {
+            real upper = w[p, k], lower = w[q, k], first = vectors[p, k], second = vectors[q, k];
+            w[p, k] = left_c * upper + left_s * lower;
+            w[q, k] = left_c * lower - left_s * upper;
+            vectors[p, k] = own_c * first + own_s * second;
+            vectors[q, k] = own_c * second - own_s * first;
           }
+          for (k in 1 : n) {
+            real first = w[k, p], second = w[k, q];
+            w[k, p] = right_c * first + right_s * second;
+            w[k, q] = right_c * second - right_s * first;
+          }
+          most = greater__(greater__(abs(w[p, p]), abs(w[q, q])), most);
           has_turned = 1;
         }
       }
@@ -143,27 +181,31 @@ matrix singular_system__(matrix a) {
     sweeps += 1;
     require__(sweeps <= 60, "the singular values did not converge");
   }
-  vector[n] values = scale * sqrt(rows_dot_self(f[ : , : m]));
-  return sorted_rows__(append_col(f[ : , m + 1 : ], values), -values);
+  for (k in 1 : n) vectors[k] *= is_wide && w[k, k] < 0 ? -1 : 1;
+  return sorted_rows__(append_col(vectors, scale * abs(diagonal(w))), -abs(diagonal(w)));
 }
 matrix tall__(matrix a) { return rows(a) >= cols(a) ? a : a'; }
 
 vector singular_values(matrix a) {
   int n = min(rows(a), cols(a));
   matrix[max(rows(a), cols(a)), n] tall = tall__(a);
-  matrix[n, n + 1] system = singular_system__(tall);
-  return system[ : , n + 1] + tangent__(sqrt(rows_dot_self(system[ : , : n] * tall')));
+  matrix[n, n + 1] system = singular_system__(a);
+  vector[n] values = system[ : , n + 1], lengths = sqrt(rows_dot_self(system[ : , : n] * tall'));
+  // A value at the level of rounding is at the kink of a length, where its slope is noise.
+  for (k in 1 : n) lengths[k] *= values[k] > rows(tall) * machine_precision() * values[1];
+  return values + tangent__(lengths);
 }
 
-// v holds the eigenvectors of a' a. The QR factor of a v = u diag(values) is orthogonal at any rank.
-matrix singular_vectors__(matrix a, int wants_left) {
-  int n = cols(a);
+// v holds the eigenvectors of tall' tall. The QR factor of tall v = u diag(values) is orthogonal at any rank.
+matrix singular_vectors__(matrix a, int wants_longer) {
+  int n = min(rows(a), cols(a));
+  matrix[max(rows(a), cols(a)), n] tall = tall__(a);
   matrix[n, n + 1] system = singular_system__(a);
-  matrix[n, n] v = turning__(system[ : , : n]', square(system[ : , n + 1]), tcrossprod(system[ : , : n] * a'));
-  return wants_left ? qr_thin_Q(a * v) : v;
+  matrix[n, n] v = turning__(system[ : , : n]', square(system[ : , n + 1]), tcrossprod(system[ : , : n] * tall'));
+  return wants_longer ? qr_thin_Q(tall * v) : v;
 }
-matrix svd_U(matrix a) { return singular_vectors__(tall__(a), rows(a) >= cols(a)); }
-matrix svd_V(matrix a) { return singular_vectors__(tall__(a), rows(a) < cols(a)); }
+matrix svd_U(matrix a) { return singular_vectors__(a, rows(a) >= cols(a)); }
+matrix svd_V(matrix a) { return singular_vectors__(a, rows(a) < cols(a)); }
 
 // Singular values at the level of rounding count as 0. The derivative, at a constant rank, is that of
 // Golub and Pereyra (1973).
