@@ -2,6 +2,8 @@
 #ifndef METRO_RUNTIME_BESSEL_H
 #define METRO_RUNTIME_BESSEL_H
 
+#include <limits.h>
+
 #include "runtime/gamma.h"
 #include "runtime/sloped.h"
 
@@ -72,11 +74,17 @@ static scalar_sloped log_scaled_bessel_i(double v, double x) {
         {log(x / 2) - sums.by_digamma / sums.plain, (power > 0 ? power / x : 0) - 1}};
 }
 
-/* DLMF 10.6.1. The order is whole, and libm's time grows with it. */
+/* DLMF 10.6.1. The order is whole, and libm's time grows with it. Where |x| is far below it, a
+ * result is out of range (DLMF 10.19.1 and 10.19.2), as it is for a lower order of the same parity
+ * near 0. */
 static scalar_sloped oscillating_bessel(double (*function)(int, double), double v, double x) {
-    if (!(fabs(v) <= 1e6))
+    if (!(fabs(v) < INT_MAX))
         return (scalar_sloped){NAN, {NAN, NAN}};
     int n = (int)v;
+    if (fabs(v) > 2000 && fabs(x) < fabs(v) / 3) {
+        n = (n < 0 ? -200 : 200) + n % 2;
+        x *= 1e-12;
+    }
     return (scalar_sloped){function(n, x), {0, (function(n - 1, x) - function(n + 1, x)) / 2}};
 }
 

@@ -28,18 +28,25 @@ static instance *find_instance(const stan_function *source, expr_list args, bool
     return NULL;
 }
 
+/* For messages. A private function has none. */
+static const char *public_name(arena *pool, const char *name) {
+    const char *ending = strstr(name, "_checked__");
+    if (ending)
+        return arena_format(pool, "%.*s", (int)(ending - name), name);
+    return has_suffix(name, "__") ? NULL : name;
+}
+
 static instance *instantiate(translator *caller, stan_function *source, expr_list args,
                              bool drops_constants) {
     arena *pool = &caller->b.c->pool;
     if (in_library(source->where))
         check_library_function(caller->program, source);
     array_function *function = ARENA_NEW(pool, array_function);
-    *function =
-        (array_function){.name = has_suffix(source->name->text, "__") ? NULL : source->name->text,
-                         .id = caller->b.program->function_count++,
-                         .type = element_type(source->result),
-                         .rank = type_rank(source->result),
-                         .is_library = in_library(source->where)};
+    *function = (array_function){.name = public_name(pool, source->name->text),
+                                 .id = caller->b.program->function_count++,
+                                 .type = element_type(source->result),
+                                 .rank = type_rank(source->result),
+                                 .is_library = in_library(source->where)};
     translator t = {.program = caller->program,
                     .b = caller->b,
                     .variables = ARENA_ARRAY(pool, array_variable *, source->variable_count),
@@ -80,6 +87,15 @@ array_expr *call_library(translator *t, const char *name, expr_list args) {
     return call_function(t, source, args, false);
 }
 
+/* Where the user calls the library's f, f_checked__ stands in for it if there is one. */
+static stan_function *callee_of(translator *t, const stan_expr *call) {
+    if (in_library(call->where) || call->is_builtin || !in_library(call->function->where))
+        return call->function;
+    const char *name = arena_format(&t->b.c->pool, "%s_checked__", call->function->name->text);
+    const symbol *checked = symbol_named(t->program, name);
+    return checked->functions.count ? checked->functions.at[0] : call->function;
+}
+
 array_expr *translate_mapped_call(translator *t, const stan_expr *call) {
     expr_list args = {0};
     for (int k = 0; k < call->args.count; k++)
@@ -90,7 +106,7 @@ array_expr *translate_mapped_call(translator *t, const stan_expr *call) {
         t->b.c->user_place = call->where;
         t->program->user_call = call;
     }
-    return call_function(t, call->function, args, may_drop && t->drops_constants);
+    return call_function(t, callee_of(t, call), args, may_drop && t->drops_constants);
 }
 
 static array_expr *target_so_far(translator *t) {

@@ -228,7 +228,7 @@ def test_faults(stan):
         "categorical_lpmf(1 | exp(v))": None,
         "dirichlet_lpdf(softmax(v) | -exp(v))": None,
         "ordered_logistic_lpmf({1} | v[:1], [s[1, 1], 0]')": None,
-        "multi_normal_cholesky_lpdf(v | v, s)": None,
+        "multi_normal_cholesky_lpdf({v} | v, s)": None,
         "multi_normal_prec_lpdf(v | v, -s)": None,
         "lkj_corr_lpdf(s | 2)": None,
         "wishart_cholesky_lpdf(diag_matrix(exp(v)) | 2 - s[1, 1], identity_matrix(3))": None,

@@ -25,6 +25,6 @@ def test_operators(stan):
 
 def test_the_largest_type_in_stans_signatures(stan):
     source = """data { array[1, 1, 1, 1, 1, 1, 1, 1, 2] matrix[1, 3] y; } parameters { real x; }
-                model { target += x * num_elements(y) + exp(y)[1, 1, 1, 1, 1, 1, 1, 1, 2, 1, 3]; }"""
+        model { target += x * num_elements(y) + exp(y)[1, 1, 1, 1, 1, 1, 1, 1, 2, 1, 3]; }"""
     y = np.arange(6.0).reshape((1,) * 8 + (2, 1, 3))
     stan.assert_density(source, lambda x: 6 * x[0] + np.exp(5), [0.5], {"y": y})

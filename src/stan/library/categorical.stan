@@ -36,6 +36,7 @@ real categorical_logit_glm_lpmf(any n, matrix x, vector alpha, matrix beta) {
   matrix[rows(x), size(alpha)] eta;
   real lp = 0;
   same_size__(size(alpha), cols(beta));
+  same_size__(cols(x), rows(beta));
   for (k in 1 : size(alpha)) eta[ : , k] = alpha[k] + x * beta[ : , k];
   for (i in 1 : rows(x)) lp += categorical_logit_lupmf(outcomes[i] | eta[i]');
   return lp;
@@ -68,7 +69,7 @@ real dirichlet_multinomial_lpmf(array[] int counts, vector alpha) {
 }
 
 real log_dirichlet_volumes__(any alpha, int count) {
-  int distinct = vectors_in__(alpha, 1);
+  int distinct = min(vectors_in__(alpha, 1), count);
   real total = 0;
   for (n in 1 : distinct) {
     shapes__(nth__(alpha, n));
@@ -133,11 +134,14 @@ real ordered_logistic_glm_lpmf(any n, row_vector x, vector beta, vector c) {
   return ordered_logistic_lupmf(n | x * beta, c);
 }
 
-// An interval above 0 is mirrored, so that the two tails that are subtracted are the small ones.
+// An interval above 0 is mirrored, so that the two tails that are subtracted are the small ones. Over a
+// narrow one they would still cancel, so there the density is expanded about the middle.
 real probit_interval__(int n, real eta, vector c) {
   within__(n, 1, size(c) + 1);
   if (n == 1 || n > size(c)) return std_normal_lcdf(n == 1 ? c[1] - eta : eta - c[n - 1]);
-  real low = c[n - 1] - eta, high = c[n] - eta;
+  real low = c[n - 1] - eta, high = c[n] - eta, width = c[n] - c[n - 1], middle = 0.5 * (low + high);
+  if (width * (1 + abs(middle)) < 1e-3)
+    return log(width) - 0.5 * square(middle) - log_root_2_pi__() + square(width) * (square(middle) - 1) / 24;
   return log_diff_exp(std_normal_lcdf(low > 0 ? -low : high), std_normal_lcdf(low > 0 ? -high : low));
 }
 real ordered_probit_lpmf(int n, real eta, vector c) {

@@ -3,7 +3,11 @@
 void length_scale__(real scale) {
   require__(is_positive__(scale), "the length scale is ", scale, ", but must be positive and finite");
 }
-void length_scale__(array[] real scales) { for (scale in scales) length_scale__(scale); }
+void length_scale__(any x, real scale) { length_scale__(scale); }
+void length_scale__(array[] vector x, array[] real scales) {
+  for (scale in scales) length_scale__(scale);
+  if (size(x) > 0) same_size__(size(x[1]), size(scales));
+}
 void amplitude__(real magnitude) {
   require__(is_positive__(magnitude), "the magnitude is ", magnitude, ", but must be positive and finite");
 }
@@ -18,7 +22,7 @@ real separation__(vector x, vector z, array[] real scales) {
 matrix stationary__(function correlation, array[] any x, real magnitude, any scale) {
   matrix[size(x), size(x)] k;
   amplitude__(magnitude);
-  length_scale__(scale);
+  length_scale__(x, scale);
   for (i in 1 : size(x)) {
     k[i, i] = square(magnitude);
     for (j in 1 : i - 1) {
@@ -32,7 +36,7 @@ matrix stationary__(function correlation, array[] any x, real magnitude, any sca
 matrix cross_stationary__(function correlation, array[] any x, array[] any z, real magnitude, any scale) {
   matrix[size(x), size(z)] k;
   amplitude__(magnitude);
-  length_scale__(scale);
+  length_scale__(x, scale);
   for (i in 1 : size(x))
     for (j in 1 : size(z)) k[i, j] = loose__(square(magnitude) * correlation(separation__(x[i], z[j], scale)));
   return k;
@@ -86,6 +90,7 @@ matrix points__(array[] real x) { return to_matrix(to_vector(x)); }
 matrix points__(array[] vector x) { return x; }
 matrix gp_dot_prod_cov(array[] any x, array[] any z, real bias) {
   require__(bias >= 0 && !is_inf(bias), "the bias is ", bias, ", but must be finite and not negative");
+  if (size(x) == 0 || size(z) == 0) return rep_matrix(0, size(x), size(z));
   return square(bias) + points__(x) * points__(z)';
 }
 matrix gp_dot_prod_cov(array[] any x, real bias) { return gp_dot_prod_cov(x, x, bias); }

@@ -141,10 +141,16 @@ real log_determinant(matrix a) {
   matrix[rows(a), 2 * rows(a)] f = lu__(a);
   return sum(log(abs(diagonal(f)))) + tangent__(log_determinant_change__(a, f));
 }
+// A singular matrix takes its slopes, the cofactors, from one with tiny pivots in place of those of 0.
 real determinant(matrix a) {
   matrix[rows(a), 2 * rows(a)] f = lu__(a);
   real product = prod(diagonal(f));
-  return product + tangent__(product * log_determinant_change__(a, f));
+  if (varies__(a[1, 1]) && product == 0) {
+    real tiny = 1e-30 * detach__(max(abs(a)));
+    if (tiny == 0) return rows(a) == 1 ? a[1, 1] : 0;
+    for (k in 1 : rows(a)) f[k, k] += f[k, k] == 0 ? tiny : 0;
+  }
+  return product + tangent__(prod(diagonal(f)) * log_determinant_change__(a, f));
 }
 
 // The v for which Householder's reflection I - v' v leaves x only its first element, of the other sign.
@@ -152,6 +158,7 @@ row_vector reflector__(row_vector x) {
   row_vector[size(x)] v = x;
   real length = x[1] < 0 ? -norm2(x) : norm2(x);
   v[1] += length;
+  if (size(x) == 1) return [x[1] == 0 ? 0 : sqrt(2)];
   return v * (length == 0 ? 0 : inv_sqrt(length * v[1]));
 }
 row_vector reflect__(row_vector x, row_vector v) { return x - (x * v') * v; }

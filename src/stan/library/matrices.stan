@@ -29,6 +29,7 @@ real dot_product(sequence x, sequence y) { return x' * y; }
 vector rows_dot_product(matrix x, matrix y) {
   vector[rows(x)] products;
   same_size__(rows(x), rows(y));
+  same_size__(cols(x), cols(y));
   for (i in 1 : rows(x)) products[i] = sum(x[i] .* y[i]);
   return products;
 }

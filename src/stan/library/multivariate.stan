@@ -17,6 +17,9 @@ void comparable__(vector y, vector mu) {
 }
 vector residual__(vector y, vector mu) { comparable__(y, mu); return y - mu; }
 void factor__(matrix l) { square__(l); cholesky_factor_cov_check__(l); }
+// As in Stan, the density of one vector reads the lower triangle, whatever lies above it.
+void normal_factor__(sequence y, sequence mu, matrix l) { square__(l); positive_diagonal__(l); }
+void normal_factor__(any y, any mu, matrix l) { factor__(l); }
 real mahalanobis__(vector residual, matrix l) { return dot_self(mdivide_left_tri_low(l, residual)); }
 
 real each_mahalanobis__(any y, any mu, matrix l) {
@@ -42,7 +45,7 @@ real all_mahalanobis__(array[] any y, sequence mu, matrix l) {
 
 real multi_normal_cholesky_lpdf(any y, any mu, matrix l) {
   int count = vector_count__(y, mu);
-  factor__(l);
+  normal_factor__(y, mu, l);
   return -0.5 * all_mahalanobis__(y, mu, l) - count * log_diagonal__(l) - count * (rows(l) * log_root_2_pi__());
 }
 real multi_normal_lpdf(any y, any mu, matrix sigma) {

@@ -1,8 +1,9 @@
 // Functions of scalars, which the checker applies to each element of a container.
 //
-// The library is Stan with four additions. A function with no body is a row of intrinsics.c. A name
+// The library is Stan with five additions. A function with no body is a row of intrinsics.c. A name
 // that ends in __ is private. `sequence` and `any` stand for several types (see check_calls.c).
-// require__(condition, message...) rejects unless the condition holds.
+// require__(condition, message...) rejects unless the condition holds. A user's call of f goes to
+// f_checked__ if there is one, so that the library's own calls need not pay for the check.
 
 real not_a_number();
 real positive_infinity();
@@ -54,7 +55,7 @@ int min(int a, int b) { return a < b ? a : b; }
 int max(int a, int b) { return a > b ? a : b; }
 real fmin(real a, real b) { return a < b || b != b ? a : b; }
 real fmax(real a, real b) { return a > b || b != b ? a : b; }
-real fdim(real a, real b) { return a < b ? 0 : a - b; }
+real fdim(real a, real b) { return a <= b ? 0 : a - b; }
 real fma(real a, real b, real c);
 
 real square(real x);
@@ -75,6 +76,14 @@ real ldexp(real x, int n);
 real log2(real x);
 real log10(real x);
 real log1m(real x) { return log1p(-x); }
+real log1p_checked__(real x) {
+  require__(!(x < -1), "the argument is ", x, ", but must be at least -1");
+  return log1p(x);
+}
+real log1m_checked__(real x) {
+  require__(!(x > 1), "the argument is ", x, ", but must be at most 1");
+  return log1m(x);
+}
 real times_log__(real a, real log_b) {
   return a == 0 && log_b == negative_infinity() ? 0 : a * log_b;
 }
@@ -93,6 +102,14 @@ real tanh(real x);
 real asinh(real x);
 real acosh(real x);
 real atanh(real x);
+real acosh_checked__(real x) {
+  require__(!(x < 1), "the argument is ", x, ", but must be at least 1");
+  return acosh(x);
+}
+real atanh_checked__(real x) {
+  require__(!(abs(x) > 1), "the argument is ", x, ", but must be from -1 to 1");
+  return atanh(x);
+}
 
 real inv_logit(real x);
 real log_sum_exp(real a, real b);
@@ -108,10 +125,16 @@ real log_diff_exp(real a, real b) { return b == negative_infinity() ? a : a + lo
 real log_inv_logit_diff(real a, real b) {
   return log_inv_logit(a) + log1m_inv_logit(b) + log1m_exp(b - a);
 }
-real binary_log_loss(int y, real p) { return y ? -log(p) : -log1m(p); }
+real binary_log_loss(int y, real p) { return y ? -log(p) : -log1m_checked__(p); }
+// A part of a mixture whose weight is 0 adds nothing, but the weight has a slope that its log loses.
+real absent_part__(real weight, real log_ratio) {
+  return tangent__(weight * detach__(log_ratio < 700 ? exp(log_ratio) : 0));
+}
 real log_mix(real weight, real a, real b) {
   require__(weight >= 0 && weight <= 1, "the weight is ", weight, ", but must be from 0 to 1");
   number__(a);
   number__(b);
-  return log_sum_exp(log(weight) + a, log1m(weight) + b);
+  real lp = log_sum_exp(log(weight) + a, log1m(weight) + b);
+  if (varies__(weight) && (weight == 0 || weight == 1)) lp += absent_part__(weight == 0 ? weight : 1 - weight, (weight == 0 ? a : b) - lp);
+  return lp;
 }

@@ -7,7 +7,6 @@ real lower_bound_jacobian(real y, real low) {
   return lower_bound_constrain(y, low);
 }
 real lower_bound_unconstrain(real x, real low) {
-  require__(x != low, "the value lies on its bound, and must lie inside");
   require__(!(x < low), "the value lies beyond its bound");
   return low == negative_infinity() ? x : log(x - low);
 }
@@ -66,7 +65,10 @@ void ordered_check__(vector x) {
 int positive_ordered_free__(int K) { return K; }
 vector positive_ordered_constrain(vector y) { return cumulative_sum(exp(y)); }
 vector positive_ordered_jacobian(vector y) { jacobian += y; return positive_ordered_constrain(y); }
-vector positive_ordered_unconstrain(vector x) { return tail(ordered_unconstrain(append_row(0, x)), size(x)); }
+vector positive_ordered_unconstrain(vector x) {
+  positive_ordered_check__(x);
+  return log(x - head(append_row(0, x), size(x)));
+}
 void not_negative__(vector x) {
   for (k in 1 : size(x)) require__(x[k] >= 0, "element ", k, " is ", x[k], ", but must not be negative");
 }

@@ -1,7 +1,7 @@
 // The transforms of Stan 2.39 for matrices, in the manner of transforms.stan.
 
 // Row i takes the fraction tanh(y) of the length that its earlier entries leave.
-real log_sech_squared__(real y) { return 2 * (y - log1p_exp(2 * y) + log(2)); }
+real log_sech_squared__(real y) { return 2 * (log(2) - log_sum_exp(y, -y)); }
 int cholesky_factor_corr_free__(int K) { return (K * (K - 1)) %/% 2; }
 matrix correlation_factor__(vector y, vector log_shrink, int K) {
   matrix[K, K] l = rep_matrix(0, K, K);
@@ -98,8 +98,8 @@ vector cholesky_factor_cov_unconstrain(matrix l) {
   }
   return y;
 }
-void cholesky_factor_cov_check__(matrix l) {
-  lower_triangular__(l);
+void cholesky_factor_cov_check__(matrix l) { lower_triangular__(l); positive_diagonal__(l); }
+void positive_diagonal__(matrix l) {
   for (i in 1 : cols(l)) require__(l[i, i] > 0, "diagonal element ", i, " is ", l[i, i], ", but must be positive");
 }
 

@@ -7,9 +7,9 @@ array[] any each__(function transform, any blank, array[] any x) {
   for (i in 1 : size(x)) results[i] = transform(x[i]);
   return results;
 }
-vector longer__(array[] vector x, int more) { return zeros_vector(dims(x)[2] + more); }
+vector longer__(array[] vector x, int more) { return zeros_vector(max(dims(x)[2] + more, 0)); }
 matrix larger__(array[] matrix x, int more_rows, int more_cols) {
-  return rep_matrix(0, dims(x)[2] + more_rows, dims(x)[3] + more_cols);
+  return rep_matrix(0, max(dims(x)[2] + more_rows, 0), max(dims(x)[3] + more_cols, 0));
 }
 
 array[] vector ordered_constrain(array[] vector y) { return each__(ordered_constrain, longer__(y, 0), y); }
@@ -131,5 +131,6 @@ array[] matrix cholesky_factor_cov_jacobian(array[] vector y, int M, int N) {
   return cholesky_factor_cov_constrain(y, M, N);
 }
 array[] vector cholesky_factor_cov_unconstrain(array[] matrix x) {
-  return each__(cholesky_factor_cov_unconstrain, zeros_vector(cholesky_factor_cov_free__(dims(x)[2], dims(x)[3])), x);
+  int count = size(x) ? cholesky_factor_cov_free__(dims(x)[2], dims(x)[3]) : 0;
+  return each__(cholesky_factor_cov_unconstrain, zeros_vector(count), x);
 }
