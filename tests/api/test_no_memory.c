@@ -159,6 +159,7 @@ static metro_status read_data(job *j) {
     TRY(metro_data_assign(j->data, "s", "2", &problem));
     TRY(metro_data_use_columns(j->data, "X", (const char *[]){"1", "x*"}, 2, &problem));
     TRY(metro_data_use_levels(j->data, "city", (const char *[]){"NA", "..."}, 2, &problem));
+    TRY(metro_data_use_levels(j->data, "kind", (const char *[]){"..."}, 1, &problem));
     NEED(j->target = metro_target_from_model(model, j->data, 1, &problem));
     const char *notes = metro_target_data_notes(j->target);
     take_in(j, notes, strlen(notes));
