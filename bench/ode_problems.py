@@ -310,6 +310,14 @@ SWITCHED = {
         "[1]", [0.1, 2, 0.01, 0.3], [5, 12], d=[3, 3.2, 9],
         exact=lambda t, p: np.exp(-p @ np.diff(np.minimum([0, 3, 3.2, 9, np.inf], t))),
     ),
+    "a rate for each week": Problem(
+        """real rate = p[1];
+           for (k in 1:size(d)) if (t >= d[k]) rate = p[k + 1];
+           return [-rate * y[1], p[14] * (y[1] - y[2])]';""",
+        "[p[15], 0]", [0.01, 0.03] * 6 + [0.02, 40, 2], [3, 30, 95], d=list(range(7, 85, 7)),
+        slope=lambda t, y, p, middle: [-p[min(int(middle / 7), 12)] * y[0], p[13] * (y[0] - y[1])],
+        breaks=lambda p: list(range(7, 85, 7)),
+    ),
     "a ramp": Problem(
         "return [fmin(fmax(t - p[1], 0), p[2])]';", "[0]", [3, 0.5], [10],
         exact=lambda t, p: p[1] * (t - p[0] - p[1] / 2),

@@ -2,7 +2,7 @@
 #ifndef METRO_RUNTIME_ODE_FIRST_STEP_H
 #define METRO_RUNTIME_ODE_FIRST_STEP_H
 
-#include "runtime/ode/sliding.h"
+#include "runtime/ode/columns.h"
 
 enum { PROBE_COUNT = 8, PROBE_RATIO = 10, STEP_OVER_EULER = 100 };
 

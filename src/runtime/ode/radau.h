@@ -28,10 +28,8 @@ typedef struct implicit_problem {
 static inline bool make_collocation(solver *s) {
     collocation *c = &s->implicit;
     const long n = s->n;
-    if (c->identity)
+    if (c->factors || !make_jacobian(s))
         return !s->outcome;
-    c->identity = take_scratch(s, n, n);
-    c->jacobian = take_scratch(s, n, n);
     c->factors = take_scratch(s, 2 * RADAU_PAIRS * n, n);
     c->pivots = take_scratch(s, RADAU_PAIRS, n);
     c->states = take_scratch(s, RADAU_NODES, s->size);
@@ -41,10 +39,7 @@ static inline bool make_collocation(solver *s) {
     c->last_increments = take_scratch(s, RADAU_NODES, s->size);
     if (s->outcome)
         return false;
-    fill(c->identity, 0, n * n);
     fill(c->last_increments, 0, RADAU_NODES * s->size);
-    for (long i = 0; i < n; i++)
-        c->identity[i * n + i] = vec_splat(1);
     return true;
 }
 
@@ -56,13 +51,12 @@ static inline complex_vec *factors_of(const solver *s, int pair) {
 static inline vec_mask factor_systems(solver *s, vec_mask active, vec inverse_step) {
     const collocation *c = &s->implicit;
     const long n = s->n;
-    const query q = {s->t, s->y, s->point_slopes, n, c->identity, s->zero_seeds, c->jacobian};
-    active = evaluate_field(s, active, &q);
+    active = evaluate_jacobian(s, active, s->t, s->y, s->point_slopes);
     EACH_PAIR (p) {
         complex_vec *a = factors_of(s, p);
         for (long i = 0; i < n; i++) {
             for (long j = 0; j < n; j++) {
-                const vec *slope = &c->jacobian[j * n + i];
+                const vec *slope = &s->jacobian[j * n + i];
                 a[i * n + j] = (complex_vec){vec_keep(are_finite(slope, 1), -*slope), {0}};
             }
             a[i * n + i].re += radau_eigenvalues[p][0] * inverse_step;
@@ -230,7 +224,7 @@ static inline vec estimate_error(solver *s, const implicit_problem *problem) {
 static const double MILD_STEP = 0.5;
 
 static inline vec stiffness_of(const solver *s, vec h) {
-    const vec *jacobian = s->implicit.jacobian;
+    const vec *jacobian = s->jacobian;
     vec largest = {0};
     for (long i = 0; i < s->n; i++) {
         vec sum = {0};

@@ -105,11 +105,4 @@ VEC_INLINE vec_mask evaluate_field(solver *s, vec_mask active, const query *q) {
     return call_system(s, active, q);
 }
 
-/* The slopes of the first `columns` columns. */
-VEC_INLINE vec_mask evaluate_columns(solver *s, vec_mask active, vec time, const vec *y, vec *slope,
-                                     long columns) {
-    return evaluate_field(
-        s, active, &(query){time, y, slope, columns - 1, y + s->n, s->unit_seeds, slope + s->n});
-}
-
 #endif

@@ -198,6 +198,7 @@ static void make_arrays(solver *s) {
     seeds[half + most_directions] = 1;
     s->stages = take_scratch(s, MOST_STAGES, s->size);
     s->sliding.tangents = take_scratch(s, 2 * most_directions, n);
+    plan_columns(s);
 }
 
 static void connect_system(solver *s) {

@@ -52,7 +52,7 @@ typedef struct sliding_mode {
 
 /* The implicit method's arrays, which are made when a lane first needs them. */
 typedef struct collocation {
-    vec *identity, *jacobian, *factors, *pivots;
+    vec *factors, *pivots;
     vec *states, *increments, *transformed, *residuals;
     vec *last_increments, last_step; /* Of the last step taken; 0 if there is none to go by. */
 } collocation;
@@ -76,6 +76,9 @@ typedef struct solver {
     vec t, *y, *slope;
     vec wanted_step;
     vec *next, *next_slope, *stage_state, *stages;
+    vec *identity, *jacobian; /* Made when they are first needed. */
+    vec *zeros;
+    double *unused_weights; /* With many parameters: 0 for those that had a part in f last time. */
     collocation implicit;
 
     signature pieces;                 /* At (t, y). */

@@ -2,7 +2,7 @@
 #ifndef METRO_RUNTIME_ODE_STAGE_H
 #define METRO_RUNTIME_ODE_STAGE_H
 
-#include "runtime/ode/sliding.h"
+#include "runtime/ode/columns.h"
 
 static const double NEGLIGIBLE = 1e-3; /* Of the tolerance. */
 

@@ -2,7 +2,7 @@
 #ifndef METRO_RUNTIME_ODE_SWITCHES_H
 #define METRO_RUNTIME_ODE_SWITCHES_H
 
-#include "runtime/ode/sliding.h"
+#include "runtime/ode/columns.h"
 
 /* The last time known to be before a switch, and the first after it. */
 typedef struct bracket {
