@@ -144,6 +144,15 @@ DERIVED = {
         "log_diff_exp(normal_lcdf(w[n] | mu[n], s), normal_lcdf(y[n] | mu[n], s));",
         lambda d: {"y": np.where(c, np.log(d.norm.sf(y) - d.norm.sf(w)), d.norm.logpdf(y))},
     ),
+    "as many censored rows as events, in one statement": (
+        "target += normal_lpdf(y[{2, 3, 5}] | mu[{2, 3, 5}], s)"
+        "+ normal_lccdf(w[{6, 1, 4}] | mu[{6, 1, 4}], s);",
+        lambda d: {"y": censored_at(w)(d)["y"][..., :6]},
+    ),
+    "and in a variable of their own": (
+        "target += normal_lpdf(y[:3] | mu[:3], s) + normal_lccdf(limits | m, s);",
+        lambda d: {"y": d.norm.logpdf(y)[..., :3], "limits": stats.norm.logsf([1, 2, 3], d.m, d.s)},
+    ),
     "censored by weights": (
         "for (n in 1:N) target += c[n] * normal_lccdf(y[n] | mu[n], s)"
         "+ (1 - c[n]) * normal_lpdf(y[n] | mu[n], s);",
@@ -177,10 +186,16 @@ DERIVED = {
         "vector[N] logs = log(y[order]);",
     ),
     "standardised": (
-        "scaled ~ normal(mu, s);",
-        lambda d: {"scaled": d.norm.logpdf((y - y.mean()) / y.std(ddof=1))},
+        "scaled ~ normal(mu[order], s);",
+        lambda d: {"y": d.norm.logpdf((y - y.mean()) / y.std(ddof=1))},
         "",
-        "vector[N] scaled = (y - mean(y)) / sd(y);",
+        "vector[N] scaled = (y[order] - mean(y)) / sd(y);",
+    ),
+    "means of groups": (
+        "means ~ normal(b, s);",
+        lambda d: {"means": stats.norm.logpdf(y[:6].reshape(3, 2).sum(1) / [1, 2, 3], d.b, d.s)},
+        "",
+        "vector[3] means; for (j in 1:3) means[j] = sum(segment(y, 2 * j - 1, 2)) / limits[j];",
     ),
     "recoded": (
         "coded ~ normal(mu, s);",
@@ -373,6 +388,11 @@ REFUSED = {
     "as a vector": ("k ~ poisson(exp(z));\ntarget += -sum(log1m_exp(-exp(z)));", EITHER),
     "times N": (COUNTS + "target += -N * log1m_exp(-s);", EITHER),
     "times a number": (COUNTS + "target += -7 * log1m_exp(-s);", EITHER),
+    "times a real number": (COUNTS + "target += -log1m_exp(-s) * 7.0;", EITHER),
+    "added up, and then scaled": (
+        COUNTS + "real sum = 0; for (n in 1:N) sum -= log1m_exp(-s); target += p * sum;",
+        EITHER,
+    ),
     "added up first": (
         COUNTS + "real sum = 0; for (n in 1:N) sum -= log1m_exp(-s); target += sum;",
         EITHER,

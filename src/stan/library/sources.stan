@@ -2,11 +2,13 @@
 
 int rows_per_variable__() { return 65536 * 65536; }
 
-// The source of a value that is computed from two others.
+// The source of a value that is computed from two others. y[n] - mean(y) comes from y[n], but
+// sum(y) / n[j] does not come from n[j] alone.
 int merged_source__(int a, int b) {
   if (a == 0 || a == b) return b;
   if (b == 0) return a;
   if (a == 1 || a == 3 || b == 1 || b == 3) return 3;
+  if (b == 2) return a;
   return 4 * ((a == 2 ? b : a) %/% 4) + 1;
 }
 

@@ -114,11 +114,16 @@ static bool widen(frame *f, const stan_variable *variable, int flow) {
     return grows;
 }
 
-static bool spread(frame *f, stan_stmts statements, int control) {
+/* A sum over a loop depends on the `limits` of that loop. */
+static bool spread(frame *f, stan_stmts statements, int control, int limits) {
     bool changed = false;
     for (int k = 0; k < statements.count; k++) {
         const stan_stmt *s = statements.at[k];
-        int inner = control | flow_of_control(f, s);
+        int inner = control | flow_of_control(f, s), inner_limits = limits;
+        if (s->kind == STAN_FOR || s->kind == STAN_WHILE)
+            inner_limits |= flow_of_all(f, s->args, 0) & FLOW_DATA;
+        if (amount_added(s))
+            changed |= widen(f, s->args.at[0]->variable, limits);
         if (s->kind == STAN_DECLARE && s->variable->initial)
             changed |= widen(f, s->variable, flow_of(f, s->variable->initial));
         if (s->kind == STAN_ASSIGN)
@@ -127,8 +132,8 @@ static bool spread(frame *f, stan_stmts statements, int control) {
             changed |=
                 widen(f, s->variable,
                       s->args.count == 1 ? flow_of(f, s->args.at[0]) : inner & FLOW_PARAMETER);
-        changed |= spread(f, s->body, inner);
-        changed |= spread(f, s->otherwise, inner);
+        changed |= spread(f, s->body, inner, inner_limits);
+        changed |= spread(f, s->otherwise, inner, inner_limits);
     }
     return changed;
 }
@@ -165,7 +170,7 @@ static void count_uses(frame *f, stan_stmts statements) {
 }
 
 void find_flows(frame *f, stan_stmts statements) {
-    while (spread(f, statements, 0)) {
+    while (spread(f, statements, 0, 0)) {
     }
     count_uses(f, statements);
 }

@@ -2,7 +2,7 @@
  *
  * 1. A density of rows belongs to those rows. Rows that share one, as in a multivariate density or
  *    a mixture, make one observation.
- * 2. A tail at a bound, or a density of a scalar, belongs to the observation beside it, or to the
+ * 2. A tail at a bound, or a density of a scalar, belongs to the observation in its pass, or to the
  *    row that the bound or a condition points to. Failing that it is an observation of its own.
  * 3. Any other term about data belongs to the observation beside it: in its statement, or in its
  *    pass through a loop.
@@ -375,14 +375,17 @@ static long bound_of(const finder *f, const element *e) {
                                                                                  : NO_NODE;
 }
 
+/* Outside a loop, events and censored rows may share a statement, and by chance a length. */
+static long node_in_pass(const finder *f, const element *e) {
+    return f->terms.at[e->term].count == 1 ? f->passes.at[statement_of(f, e)->pass].node : NO_NODE;
+}
+
 static void place_bound_beside(finder *f, element *e) {
-    long bound = bound_of(f, e);
-    bool is_in_statement;
+    long bound = bound_of(f, e), beside = node_in_pass(f, e);
     if (bound < 0)
         return;
-    long beside = node_beside(f, e, &is_in_statement);
     data_rows *variable = variable_of(f, bound);
-    if (beside >= 0 && (statement_of(f, e)->pass || !variable->has_density)) {
+    if (beside >= 0 && missing_row(f, bound) < 0) {
         give(f, e, beside);
         return;
     }
@@ -393,15 +396,12 @@ static void place_bound_beside(finder *f, element *e) {
 
 static void place_bound(finder *f, element *e) {
     const term_run *t = &f->terms.at[e->term];
-    long bound = bound_of(f, e);
-    bool is_in_statement;
+    long bound = bound_of(f, e), beside = node_in_pass(f, e);
     if (bound < 0)
         return;
     const data_rows *variable = variable_of(f, bound);
     long at = variable->repeats || variable->has_own_rows ? NO_NODE : missing_row(f, bound);
-    long beside = node_beside(f, e, &is_in_statement);
-    if (at < 0 && t->count == 1 && beside >= 0 &&
-        (!variable->has_density || variable_of(f, beside) == variable))
+    if (at < 0 && beside >= 0 && (!variable->has_density || variable_of(f, beside) == variable))
         at = beside;
     if (at < 0 && !variable->has_density)
         at = row_of_condition(f, e);
@@ -429,7 +429,7 @@ static void place_in_prior(finder *f, const element *e) {
         return;
     }
     f->tallies.at[t->number].any = t;
-    f->tallies.at[t->number].unplaced += fabs(t->weight);
+    f->tallies.at[t->number].unplaced += t->weight == rint(t->weight) ? fabs(t->weight) : 1;
 }
 
 /* Beside a prior, a term such as a normaliser must stand with the density that it is for. */

@@ -154,6 +154,10 @@ static void write_out(planner *p, step *into, term whole, scope around) {
 
 /* ---- Terms ---- */
 
+static bool is_number(const stan_expr *expr) {
+    return expr->kind == STAN_UNARY ? is_number(expr->args.at[0]) : expr->kind == STAN_LITERAL;
+}
+
 /* Which operand of a product or a quotient is a factor of the other; or -1. */
 static int factor_among(const frame *f, const stan_expr *value) {
     if (value->kind != STAN_BINARY || (value->op != STAN_TIMES && value->op != STAN_DIVIDE) ||
@@ -162,7 +166,7 @@ static int factor_among(const frame *f, const stan_expr *value) {
     for (int k = 1; k >= (value->op == STAN_DIVIDE); k--) {
         const stan_expr *one = value->args.at[k], *other = value->args.at[!k];
         if (is_scalar(one->type) && !may_call_density(one) && !(flow_of(f, one) & FLOW_DENSITY) &&
-            (one->type.base == STAN_INT || may_call_density(other) ||
+            (one->type.base == STAN_INT || is_number(one) || may_call_density(other) ||
              (flow_of(f, other) & FLOW_DENSITY)))
             return k;
     }
