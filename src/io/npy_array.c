@@ -111,9 +111,11 @@ static bool has_foreign_layout(const npy_file *file) {
     if (file->type.size != sizeof bytes || fseek(file->stream, (long)file->header.start, SEEK_SET))
         return false;
     while (!is_foreign && fread(bytes, sizeof bytes, 1, file->stream) == 1) {
-        int top = bytes[is_little ? 15 : 0] & 0x7F, middle = bytes[is_little ? 9 : 6] & 0x7F;
+        int top = bytes[is_little ? 15 : 0] & 0x7F;
         bool is_quad = top >= 0x3B && top <= 0x44;
-        is_foreign = LDBL_MANT_DIG == 64 ? is_quad : !is_quad && top != 0x7F && middle;
+        is_foreign = LDBL_MANT_DIG == 64
+                         ? is_quad
+                         : !is_quad && top != 0x7F && (bytes[is_little ? 9 : 6] & 0x7F);
     }
     return is_foreign;
 }

@@ -158,6 +158,20 @@ def test_numbers_name_the_groups_under_another_heading(echo):
     assert echo(a_csv="g\n1\n2\n", b_csv="id,u\n1,2\n2,1\n")["u"] == [2, 1]
 
 
+def test_a_turned_matrix_is_lined_up_as_its_table_is(echo):
+    echo.declare(GROUPS + " array[2] vector[J] W;")
+    for codes, names in ("12", "21"), ("ab", "ba"):
+        files = {"a_json": json.dumps({"g": [int(c) if c.isdigit() else c for c in codes]})}
+        rows = f"G,u,W1,W2\n{names[0]},20,21,22\n{names[1]},10,11,12\n"
+        assert echo(**files, b_csv=rows)["W"] == [[11, 21], [12, 22]]
+
+
+def test_a_given_number_of_groups_does_not_change_their_order(echo):
+    echo.declare(GROUPS)
+    table = "g,u\n2,20\n1,10\n"
+    assert echo("--set=J=2", a_csv=table)["u"] == echo(a_csv=table)["u"] == [10, 20]
+
+
 def test_two_columns_that_could_name_the_groups_are_refused(echo):
     echo.declare(GROUPS)
     files = {"a_csv": "g\na\nb\n", "b_csv": "capital,name,u\na,b,20\nz,a,10\n"}

@@ -247,9 +247,9 @@ static const char *use_of_order(data_plan *plan, const level_group *group) {
     EACH_NEED(m, plan) {
         const data_need *need = &plan->needs[m];
         const data_source *supply = &plan->sources[m];
-        for (int d = supply->key != NULL; supply->count && d < need->rank; d++) {
+        for (int d = 0; supply->count && d < need->rank; d++) {
             if (codes->counter != NO_NEED && need->sizes[d] == codes->counter &&
-                !is_uniform(supply))
+                !is_lined_up(supply, d) && !is_uniform(supply))
                 return arena_format(
                     &plan->pool, "'%s' has a value for each, and no column names them", need->name);
         }

@@ -116,9 +116,12 @@ static const data_column *key_of(data_plan *plan, int k, int size) {
     EACH_NEED(m, plan) {
         if (!names_groups(plan, m, size))
             continue;
-        if (plan->sources[m].table == table)
-            return !group && given && *given == (double)table->rows ? NULL
-                                                                    : plan->sources[m].columns[0];
+        if (plan->sources[m].table == table) {
+            const data_column *own = plan->sources[m].columns[0];
+            bool has_row_for_each = !group && given && own && *given == (double)table->rows;
+            return has_row_for_each && !numbers_rows(plan, own, table->rows, 1, *given) ? NULL
+                                                                                        : own;
+        }
         for (size_t c = 0; !key && c < table->column_count; c++) {
             if (names_are_alike(table->columns[c].name, heading_of(plan, m)) &&
                 (group || !table->columns[c].is_text))
@@ -134,8 +137,8 @@ static const data_column *key_of(data_plan *plan, int k, int size) {
 
 void find_key(data_plan *plan, int k) {
     data_source *supply = &plan->sources[k];
-    int size = plan->needs[k].sizes[0];
-    if (!supply->table || supply->is_transposed || size == NO_NEED ||
+    int size = size_of_rows(plan, k);
+    if (!supply->table || size == NO_NEED ||
         (supply->table->variable && !supply->table->columns->names_rows) ||
         !(supply->key = key_of(plan, k, size)))
         return;
@@ -182,11 +185,11 @@ static bool rows_agree(const data_source *supply, size_t a, size_t b) {
 /* rows[j] comes to hold the first row of group j + 1, counted from 1. */
 static void find_first_rows(data_plan *plan, int k, size_t *rows, size_t count) {
     const data_source *supply = &plan->sources[k];
-    const data_need *need = &plan->needs[k], *size = &plan->needs[need->sizes[0]];
+    const data_need *need = &plan->needs[k], *size = &plan->needs[size_of_rows(plan, k)];
     const data_table *table = supply->table;
     char spare[WORD_CHARS];
     for (size_t r = 0; r < table->rows && !supply->fault; r++) {
-        double code = cell_value(plan->sources[need->sizes[0]].levels, supply->key, r);
+        double code = cell_value(plan->sources[size_of_rows(plan, k)].levels, supply->key, r);
         if (isnan(code))
             continue;
         if (code < 1 || code > (double)count || code != floor(code)) {
@@ -209,7 +212,7 @@ static void find_first_rows(data_plan *plan, int k, size_t *rows, size_t count) 
 
 void pick_rows(data_plan *plan, int k) {
     data_source *supply = &plan->sources[k];
-    const data_source *size = &plan->sources[plan->needs[k].sizes[0]];
+    const data_source *size = &plan->sources[size_of_rows(plan, k)];
     const level_group *group = size->levels;
     if (size->fault || size->count != 1 || !(*size->values >= 0)) {
         supply->key = NULL;
@@ -232,6 +235,6 @@ void pick_rows(data_plan *plan, int k) {
                       group ? group->labels[j] : arena_format(&plan->pool, "%zu", j + 1));
     }
     supply->rows = rows;
-    supply->shape[0] = count;
+    supply->shape[supply->is_transposed] = count;
     supply->count = count * supply->width;
 }

@@ -100,9 +100,9 @@ static void compare_tables(data_plan *plan, int k, int m, const digest_list *dig
 /* Whether need k is the first to take its table's rows, as they come, along `size`. */
 static bool leads_table(const data_plan *plan, int k, int *size) {
     const data_source *supply = &plan->sources[k];
-    *size = plan->needs[k].sizes[supply->is_transposed];
+    *size = size_of_rows(plan, k);
     for (int m = 0; m < k; m++) {
-        if (plan->sources[m].table == supply->table && plan->needs[m].sizes[0] == *size)
+        if (plan->sources[m].table == supply->table && size_of_rows(plan, m) == *size)
             return false;
     }
     return has_columns(plan, k) && !supply->key && supply->rank > 0;

@@ -59,13 +59,13 @@ static void note_source(data_plan *plan, int k) {
         strcmp(column_label(supply->columns[0]), need->name) != 0)
         text_format(&plan->notes, "%s is the column '%s'\n", need->name,
                     column_label(supply->columns[0]));
-    if (supply->key && plan->sources[need->sizes[0]].levels)
+    if (supply->key && plan->sources[size_of_rows(plan, k)].levels)
         text_format(&plan->notes, "%s is lined up with the levels by %s\n", need->name,
                     column_title(plan, supply->key));
-    for (int d = supply->key != NULL; supply->is_given && d < need->rank; d++) {
+    for (int d = 0; supply->is_given && d < need->rank; d++) {
         const level_group *group =
             need->sizes[d] == NO_NEED ? NULL : plan->sources[need->sizes[d]].levels;
-        if (group)
+        if (group && !is_lined_up(supply, d))
             text_format(&plan->notes, "%s is taken to be in the order of the levels of %s\n",
                         need->name, plan->needs[group->first].name);
     }

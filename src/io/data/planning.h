@@ -37,6 +37,16 @@ static inline bool has_columns(const data_plan *plan, int k) {
     return plan->sources[k].table && !plan->sources[k].fault;
 }
 
+/* The size along the rows of need k's table. */
+static inline int size_of_rows(const data_plan *plan, int k) {
+    return plan->needs[k].sizes[plan->sources[k].is_transposed];
+}
+
+/* Whether a dimension is lined up with the groups by a column that names them. */
+static inline bool is_lined_up(const data_source *supply, int dimension) {
+    return supply->key && dimension == supply->is_transposed;
+}
+
 /* names.c */
 
 /* Whether two names differ only in letter case and in how words are parted. */

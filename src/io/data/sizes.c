@@ -40,8 +40,9 @@ static void measure(data_plan *plan, int k) {
     const data_need *need = &plan->needs[k];
     if (supply->rank != need->rank && (supply->count || supply->rank > need->rank))
         return;
-    for (int d = supply->key != NULL; d < supply->rank; d++) {
-        if (need->sizes[d] != NO_NEED && !plan->sources[need->sizes[d]].is_given) {
+    for (int d = 0; d < supply->rank; d++) {
+        if (!is_lined_up(supply, d) && need->sizes[d] != NO_NEED &&
+            !plan->sources[need->sizes[d]].is_given) {
             infer(plan, need->sizes[d], (double)supply->shape[d]);
             note_inferred(plan, need->sizes[d], "size of", k);
         }
@@ -79,7 +80,7 @@ static int survey_codes(const data_plan *plan, int size, code_range *range) {
     EACH_NEED(k, plan) {
         const data_need *need = &plan->needs[k];
         const data_source *supply = &plan->sources[k];
-        if (supply->key && need->sizes[0] == size)
+        if (supply->key && size_of_rows(plan, k) == size)
             take_codes(range, supply->key->values, supply->table->rows);
         if (need->counter == size && need->is_code && need->rank > 0 && supply->is_given) {
             take_codes_of(range, supply);

@@ -26,7 +26,7 @@ static match_kind match_table(data_plan *plan, const data_table *table, int k, c
 static bool has_rows_of(const data_plan *plan, const data_table *table, int size) {
     EACH_NEED(k, plan) {
         if (size != NO_NEED && plan->sources[k].table == table && plan->sources[k].rank > 0 &&
-            plan->needs[k].sizes[plan->sources[k].is_transposed] == size)
+            size_of_rows(plan, k) == size)
             return true;
     }
     return false;
