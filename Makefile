@@ -104,6 +104,7 @@ docs: $(VENV)/ready test-programs
 	$(TESTING) METROLANE="$(abspath $(BUILD))/metrolane" $(VENV)/bin/python tests/docs/refresh.py
 
 C_FILES = $(shell find include src python tests bench examples -name '*.[ch]' -o -name '*.cpp')
+R_FILES = $(shell find scripts tests bench examples -name '*.R')
 
 lint: $(VENV)/ready
 	@scripts/install-packages build python test mpi lint
@@ -111,6 +112,7 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
+	Rscript scripts/lint.R $(R_FILES)
 	$(VENV)/bin/python scripts/check_layers.py .
 	$(VENV)/bin/python scripts/list_functions.py --check
 	cmake -S . -B $(BUILD) -DMETRO_TESTS=ON $(CMAKE_FLAGS)
