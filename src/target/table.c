@@ -159,8 +159,6 @@ static metro_status take_column(data_table *table, size_t index, const metro_col
 
 static metro_status add_table(metro_data *data, const char *name, const metro_column *columns,
                               size_t count, data_table **added, metro_error *error) {
-    TRY(CHECK_GIVEN(error, data));
-    TRY(count ? CHECK_GIVEN(error, columns) : METRO_OK);
     if (!(*added = table_new(data, name, count)))
         return fail_memory(error);
     (*added)->has_header = true;
@@ -174,12 +172,14 @@ static metro_status add_table(metro_data *data, const char *name, const metro_co
 
 metro_status metro_data_add_table(metro_data *data, const char *name, const metro_column *columns,
                                   size_t count, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data));
+    TRY(count ? CHECK_GIVEN(error, columns) : METRO_OK);
     return add_table(data, name ? name : "the table", columns, count, &(data_table *){0}, error);
 }
 
 metro_status metro_data_set_indexed(metro_data *data, const char *name, const metro_column *columns,
                                     size_t count, size_t index_count, metro_error *error) {
-    TRY(CHECK_GIVEN(error, name));
+    TRY(CHECK_GIVEN(error, data, name, columns));
     if (index_count >= count)
         return fail(error, METRO_ERROR_USAGE, "'%s' has no column beside its index", name);
     char title[128];

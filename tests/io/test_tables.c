@@ -90,6 +90,18 @@ static void a_table_in_memory_is_coded_and_labelled(UNUSED_STATE) {
     free(json);
 }
 
+static void calls_about_tables_refuse_wrong_arguments(UNUSED_STATE) {
+    const size_t rows = 1;
+    metro_column column = {.name = "y", .values = {&(double){1}, "<f8", 1, &rows, NULL, false}};
+    metro_data *data = metro_data_new(NULL);
+    assert_int_equal(metro_data_mark_unordered(data, 0, &problem), METRO_ERROR_USAGE);
+    assert_int_equal(metro_data_set_indexed(data, "y", &column, 1, 1, &problem), METRO_ERROR_USAGE);
+    assert_contains(problem.message, "'y' has no column beside its index");
+    assert_int_equal(metro_data_add_table(data, "t", NULL, 1, &problem), METRO_ERROR_USAGE);
+    assert_contains(problem.message, "metro_data_add_table: columns is NULL");
+    metro_data_free(data);
+}
+
 static void a_view_is_copied_unless_it_lasts_and_fits(UNUSED_STATE) {
     const double values[] = {1, 2, 3, 4, 5, 6};
     metro_data *data = metro_data_new(NULL);
@@ -262,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(a_table_in_memory_is_coded_and_labelled),
         SANDBOXED(categories_that_are_numbers_do_not_become_counts),
+        cmocka_unit_test(calls_about_tables_refuse_wrong_arguments),
         cmocka_unit_test(a_view_is_copied_unless_it_lasts_and_fits),
         SANDBOXED(the_hosts_decimal_comma_changes_no_draw),
         cmocka_unit_test(runs_of_numbers_are_read_as_yajl_reads_them),
