@@ -191,16 +191,16 @@ void check_truncation(checker *k, stan_stmt *statement) {
         check_bound(k, density, upper);
     if (k->c->error_count > errors || !density->function)
         return;
+    stan_expr *range[] = {outcome, lower ? lower : real_at(k, density->where, -INFINITY),
+                          upper ? upper : real_at(k, density->where, INFINITY)};
     statement->mass_arguments = choose_arguments(k, statement);
     stan_expr *pattern = for_one_outcome(k, density, statement->mass_arguments == MASS_OF_ELEMENTS);
     if (!has_a_tail(k, pattern)) {
         pattern->name = of_family(k, density->name, upper ? "lcdf" : "lccdf");
-        pattern->where = (lower ? lower : upper)->where;
+        pattern->where = range[lower ? 1 : 2]->where;
         check_expr(k, pattern); /* To report what is missing. */
         return;
     }
-    stan_expr *range[] = {outcome, lower ? lower : real_at(k, density->where, -INFINITY),
-                          upper ? upper : real_at(k, density->where, INFINITY)};
     statement->range_check = mapped_call(
         k, outcome->where, symbol_named(k->program, "truncation__"), (stan_exprs){range, 3});
     if (lower && has_suffix(density->name->text, "_lpmf"))
