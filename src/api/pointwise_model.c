@@ -53,7 +53,7 @@ static metro_status write_records(evaluator *e, const double *parameters, metro_
            target->parameter_column_count * sizeof *parameters);
     for (size_t wanted = OUTPUT_RECORDS + target->column_count;;
          wanted = (size_t)e->output[OUTPUT_LENGTH]) {
-        if (wanted > e->capacity) {
+        if (!e->output || wanted > e->capacity) {
             free(e->output);
             if (!(e->output = calloc(e->capacity = wanted, sizeof *e->output)))
                 return fail_memory(error);

@@ -1,7 +1,7 @@
 /* Puts observations in the order of their variables and rows. */
 #include <stdlib.h>
 
-#include "stan/pointwise/observations.h"
+#include "stan/pointwise/finder.h"
 
 typedef struct entry {
     int group;
@@ -70,10 +70,10 @@ static bool find_cells(const data_rows *variable, int rank, const entry *entries
                        size_t *cells) {
     long size = cell_size(variable, rank);
     for (size_t k = 0; k < count; k++) {
-        long element = entries[k].node - variable->first;
-        if (element >= variable->count || (k && cells[k - 1] == (size_t)(element / size)))
+        long index = entries[k].node - variable->first;
+        if (index >= variable->count || (k && cells[k - 1] == (size_t)(index / size)))
             return false;
-        cells[k] = (size_t)(element / size);
+        cells[k] = (size_t)(index / size);
     }
     return true;
 }

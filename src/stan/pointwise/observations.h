@@ -3,7 +3,6 @@
 #define METRO_STAN_POINTWISE_OBSERVATIONS_H
 
 #include "stan/pointwise/records.h"
-#include "target/data.h"
 
 /* The value of an element of a term is at `position` in the output. */
 typedef struct share {
@@ -24,43 +23,5 @@ typedef struct observation_set {
  * cannot be placed for certain. */
 observation_set find_observations(compilation *c, const source_file *source, const double *output,
                                   const char *const *names);
-
-/* What the steps of that share. */
-
-/* Elements of variables are numbered through all variables, and are called rows here. */
-typedef struct data_rows {
-    const char *name;
-    int table, rank;
-    size_t shape[MAX_RANK];
-    long first, count;
-    bool has_density;           /* So it is an outcome, and not a bound of censoring. */
-    bool repeats, has_own_rows; /* Of a bound. */
-    int leader;                 /* The first of the variables that are observed jointly with it. */
-} data_rows;
-
-/* A row of the data, or else one use of a value that many observations share. */
-typedef struct node {
-    long leader; /* Toward the first of the nodes that make one observation. */
-    int variable;
-    int offset; /* Of a term that joins it with others. */
-    bool is_met, has_density, is_taken;
-    long observation;
-} node;
-
-typedef struct row_set {
-    compilation *c;
-    const source_file *source;
-    LIST(data_rows) variables;
-    LIST(node) nodes;
-    long row_count; /* The other nodes come after these. */
-} row_set;
-
-/* arrange.c */
-
-long leader_of(row_set *rows, long at);
-void join_rows(row_set *rows, long a, long b);
-
-/* Numbers the observations of the nodes that were met, by variable and then by row. */
-void arrange_observations(row_set *rows, observation_set *found);
 
 #endif
