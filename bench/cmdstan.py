@@ -47,21 +47,31 @@ class CmdStan:
     prefix: Path  # The conda environment.
     store: Path  # Builds are kept here between runs.
 
+    def install(self) -> None:
+        if not self.prefix.exists():
+            run(["micromamba", "create", "-y", "-p", self.prefix, "-c", "conda-forge", PACKAGE])
+
+    def stanc(self) -> Path:
+        return self.prefix / "bin/cmdstan/bin/stanc"
+
+    def compiler(self) -> Path:
+        (compiler,) = (self.prefix / "bin").glob("*-conda-linux-gnu-g++")
+        return compiler
+
     def build(self, posterior: Posterior, again: bool = False) -> Path:
         sources = [source.read_text() for source in MAIN_SOURCES]
         folder = self.store / digest(str(self.prefix), *SETTINGS, *sources)
         program = folder / f"model_{digest(posterior.model.read_text())}"
         if program.exists() and not again:
             return program
-        if not self.prefix.exists():
-            run(["micromamba", "create", "-y", "-p", self.prefix, "-c", "conda-forge", PACKAGE])
+        self.install()
         folder.mkdir(parents=True, exist_ok=True)
         for source in MAIN_SOURCES:
             if not (folder / source.name).exists():  # A newer date would rebuild it.
                 shutil.copy(source, folder)
         program.with_suffix(".stan").unlink(missing_ok=True)
         shutil.copyfile(posterior.model, program.with_suffix(".stan"))
-        (compiler,) = (self.prefix / "bin").glob("*-conda-linux-gnu-g++")
+        compiler = self.compiler()
         main = f"CMDSTAN_MAIN={folder / MAIN_SOURCES[0].name}"
         make = ["make", "-C", str(self.prefix / "bin/cmdstan"), f"CXX={compiler}", main, *SETTINGS]
         path = {"PATH": f"{self.prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}

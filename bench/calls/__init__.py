@@ -1,0 +1,1 @@
+"""The parts of stan_library.py, which compares every function of Stan's library with ours."""
