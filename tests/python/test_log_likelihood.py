@@ -179,6 +179,10 @@ DERIVED = {
         lambda d: {"y": stats.norm.logpdf(y, d.m, d.s)},
     ),
     "a local copy": ("vector[N] v = y[order]; v ~ normal(mu[order], s);", normal),
+    "a copy whose declaration reads itself": (
+        "vector[N] v = N > 0 ? y : v; v ~ normal(mu, s);",
+        normal,
+    ),
     "a sorted log": (
         "logs ~ normal(mu[order], s); target += -sum(log(y));",
         lambda d: {"y": stats.lognorm.logpdf(y, d.s, scale=np.exp(d.mu))},

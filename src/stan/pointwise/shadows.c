@@ -260,6 +260,13 @@ static array_expr *without_sources(follower *f, const stan_expr *expr, shadow_ki
                                   (flow & FLOW_ROWS ? SOURCE_SEVERAL_ROWS : 0));
 }
 
+/* A variable has none yet in its own declaration. */
+static array_expr *shadow_of(follower *f, const stan_variable *variable, shadow_kind kind) {
+    const variable_facts *facts = facts_of(f->frame, variable);
+    array_expr *shadow = facts->shadows[facts->is_outcome ? SHADOW_OF_ROWS : kind];
+    return shadow ? shadow : array_int(&f->t.b, SOURCE_NONE);
+}
+
 static array_expr *follow(follower *f, const stan_expr *expr, shadow_kind kind);
 
 static array_expr *follow_operands(follower *f, const stan_expr *expr, shadow_kind kind,
@@ -332,10 +339,7 @@ static array_expr *follow(follower *f, const stan_expr *expr, shadow_kind kind) 
     if (kind == SHADOW_OF_DENSITIES && is_density_call(expr))
         return join_all(f, sources_of_outcome(f, expr));
     switch (derivation_of(expr)) {
-    case BY_NAME: {
-        const variable_facts *facts = facts_of(f->frame, expr->variable);
-        return facts->shadows[facts->is_outcome ? SHADOW_OF_ROWS : kind];
-    }
+    case BY_NAME: return shadow_of(f, expr->variable, kind);
     case BY_MOVING: return follow_moves(f, expr, kind);
     case BY_CHOICE: return follow_choice(f, expr, kind);
     case BY_ELEMENT: return follow_operands(f, expr, kind, false);
@@ -349,7 +353,7 @@ array_expr *sources_of(follower *f, const stan_expr *expr, shadow_kind kind) {
     const stan_variable *datum = kind == SHADOW_OF_ROWS && !has_sources(f->frame, expr, kind)
                                      ? first_datum(f->frame, expr)
                                      : NULL;
-    return datum ? facts_of(f->frame, datum)->shadows[kind] : follow(f, expr, kind);
+    return datum ? shadow_of(f, datum, kind) : follow(f, expr, kind);
 }
 
 array_expr *sources_of_outcome(follower *f, const stan_expr *call) {
