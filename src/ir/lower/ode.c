@@ -36,10 +36,11 @@ tensor *lower_ode(lowering *l, const array_expr *expr) {
     builder *b = &l->b;
     const array_expr *first_slope = expr->args.at[0];
     tensor_list args = {0};
-    for (int k = 0; k < first_slope->args.count; k++)
+    LIST_PUSH(l->m->pool, args, lower_expr(l, first_slope->args.at[0]));
+    LIST_PUSH(l->m->pool, args, copy_of(l, lower_expr(l, first_slope->args.at[1])));
+    for (int k = 2; k < first_slope->args.count; k++)
         LIST_PUSH(l->m->pool, args, lower_argument(l, first_slope->args.at[k]));
-    tensor *first_state = copy_of(l, args.at[1]),
-           *times = copy_of(l, lower_expr(l, expr->args.at[1]));
+    tensor *first_state = args.at[1], *times = copy_of(l, lower_expr(l, expr->args.at[1]));
     slot *settings = ir_buffer(b, TYPE_REAL, ir_int(b, ODE_SETTING_COUNT), NULL);
     for (int k = 0; k < ODE_SETTING_COUNT; k++) {
         instr *value = k == ODE_START ? args.at[0]->scalar
