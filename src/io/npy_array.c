@@ -103,21 +103,30 @@ static bool read_transposed(const npy_file *file, char *piece, double *values) {
     return true;
 }
 
-/* "f16" is x86's 80-bit format or IEEE binary128, and the file does not say which. Only the second
- * has an exponent in its top bytes, which is near 0x3FFF for all that a double can hold. */
+/* Whether the top byte of a 15-bit exponent is that of a double other than 0. */
+static bool is_exponent(unsigned char top) {
+    top &= 0x7F;
+    return (top >= 0x3B && top <= 0x44) || top == 0x7F;
+}
+
+/* "f16" is x86's 80-bit format or IEEE binary128, and the file does not say which. The first has
+ * six bytes of padding that may hold anything, so a file that fits both is taken as native. */
 static bool has_foreign_layout(const npy_file *file) {
+    static const unsigned char zeros[15];
     unsigned char bytes[16];
-    bool is_little = *file->header.type != '>', is_foreign = false;
+    bool fits_x86 = true, fits_quad = true, has_x86 = false, has_quad = false;
     if (file->type.size != sizeof bytes || fseek(file->stream, (long)file->header.start, SEEK_SET))
         return false;
-    while (!is_foreign && fread(bytes, sizeof bytes, 1, file->stream) == 1) {
-        int top = bytes[is_little ? 15 : 0] & 0x7F;
-        bool is_quad = top >= 0x3B && top <= 0x44;
-        is_foreign = LDBL_MANT_DIG == 64
-                         ? is_quad
-                         : !is_quad && top != 0x7F && (bytes[is_little ? 9 : 6] & 0x7F);
+    for (bool is_big = *file->header.type == '>'; fread(bytes, sizeof bytes, 1, file->stream);) {
+        bool is_x86 = is_exponent(bytes[is_big ? 6 : 9]) && bytes[is_big ? 8 : 7] >= 0x80;
+        has_x86 |= is_x86;
+        fits_x86 &= is_x86 || !memcmp(bytes + (is_big ? 7 : 0), zeros, 9);
+        fits_quad &= is_exponent(bytes[is_big ? 0 : 15]) || !memcmp(bytes + is_big, zeros, 15);
+        has_quad |= is_exponent(bytes[is_big ? 0 : 15]);
     }
-    return is_foreign;
+    fits_x86 &= has_x86;
+    fits_quad &= has_quad;
+    return LDBL_MANT_DIG == 64 ? fits_quad && !fits_x86 : fits_x86 && !fits_quad;
 }
 
 static metro_status read_values(const npy_file *file, double *values, metro_error *error) {

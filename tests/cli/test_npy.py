@@ -74,3 +74,15 @@ def test_a_longdouble_of_another_architecture_is_refused(read):
     foreign = ones[np.finfo("g").nmant].to_bytes(16, "little")
     Path("x.npy").write_bytes(Path("x.npy").read_bytes()[:-16] + foreign)
     assert "save it as float64" in read((1, 1, 1), status=1)
+
+
+@pytest.mark.native
+@pytest.mark.skipif(np.finfo("g").nmant != 63, reason="only x86's longdouble has padding")
+def test_the_padding_of_a_longdouble_may_hold_anything(read):
+    array = np.array([[[0, 1.5, -2]]], "<g")
+    np.save("x.npy", array)
+    for top in 0x3F, 0x40, 0x7F, 0x01:
+        whole = bytearray(Path("x.npy").read_bytes())
+        whole[-33::16] = [top] * 3
+        Path("x.npy").write_bytes(whole)
+        assert np.array_equal(read(array.shape), array)
