@@ -44,6 +44,8 @@ def test_a_tidy_file_gives_what_one_file_for_each_chain_does(metrolane):
     [
         ({"x": normals(1).cumsum()}, "too short to tell the correlation time of x"),
         ({"x": normals(1), "divergent__": np.arange(1000) == 5}, "1 of the 1000 transitions"),
+        ({"x": normals(1), "DIVERGENT__": np.arange(1000) == 5}, "1 of the 1000 transitions"),
+        ({"x": normals(1), "LP__": normals(2).cumsum()}, "correlation time of lp__"),
         ({"x": normals(1), "y": np.full(1000, np.nan)}, "undefined for y"),
     ],
 )

@@ -169,10 +169,13 @@ static metro_status copy_names(const csv_file *file, arena *memory, csv_header *
     const char *cell = file->cells.chars;
     for (size_t j = 0; j < header->width; j++, cell = csv_next_cell(cell)) {
         const char *name = cell + (*cell == '\'' && csv_is_formula(cell));
-        header->names[j] = header->line ? arena_string(memory, name, strlen(name))
-                                        : arena_format(memory, "column_%zu", j + 1);
-        if (!header->names[j])
+        char *copy = header->line ? arena_string(memory, name, strlen(name))
+                                  : arena_format(memory, "column_%zu", j + 1);
+        if (!(header->names[j] = copy))
             return fail_memory(error);
+        size_t length = strlen(copy); /* The sampler's own columns are known in lower case. */
+        for (size_t i = 0; length > 2 && i < length && strcmp(copy + length - 2, "__") == 0; i++)
+            copy[i] = (char)lower_case(copy[i]);
     }
     for (size_t j = 0; is_our_table(header) && j < header->width; j++)
         restore_dots((char *)header->names[j]);
