@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 DATA = "int N; int J; array[N] int<lower=1, upper=J> g; vector[N] y;"
+FIXED = "int N; array[N] int<lower=1, upper=3> g; vector[N] y;"
 TABLE = "g,y\nlow,0.5\nhigh,2.5\nmedium,1.25\nlow,-1\n"
 FIT = "y ~ normal(a[g], 1);"
 
@@ -64,7 +65,7 @@ ANY_ORDER = {
     "a fixed size": program(
         parameters="vector[3] a; vector[3] other;",
         model="other[1] ~ normal(other[2], 1);" + FIT,
-        data="int N; array[N] int<lower=1, upper=3> g; vector[N] y;",
+        data=FIXED,
     ),
     "sized by the largest": program(
         parameters="vector[max(g)] a;", data="int N; array[N] int g; vector[N] y;"
@@ -72,6 +73,7 @@ ANY_ORDER = {
     "a function": program(
         "y ~ normal(pick(a, g), 1);", own="vector pick(vector v, array[] int i) { return v[i]; }"
     ),
+    "a median": program(after="real middle = quantile(a, 0.5);"),
     "printed": program("print(a, g);" + FIT),
     "a series in the rows": program("y[2:] ~ normal(y[:N - 1] + a[g[2:]], 1);"),
 }
@@ -112,6 +114,13 @@ ONE_ORDER = {
     "a grid": program("a ~ normal(linspaced_vector(J, 0, 1), 1);" + FIT),
     "listed priors": program("a ~ normal([1, 2, 3]', 1);" + FIT),
     "a contrast": program(after="real gain = a[2] - a[1];"),
+    "a contrast at a fixed size": program(
+        parameters="vector[3] a;", data=FIXED, after="real gain = a[2] - a[1];"
+    ),
+    "a derived contrast at a fixed size": program(
+        parameters="vector[3] z;", derived="vector[3] a = z;", data=FIXED, after="real z1 = a[1];"
+    ),
+    "the density so far": program("for (j in 1:J) target += target() / 9 - a[j] ^ 2;" + FIT),
     "a drawn code as a number": program(after="real high = categorical_logit_rng(a) > 2;"),
     "through a function": program(
         "for (n in 1:N) y[n] ~ normal(b * score(g[n]), 1);",

@@ -24,6 +24,7 @@ static const char *const SYMMETRIC[] = {"simplex_",
                                         "multinomial_logit_rng",
                                         "dirichlet_rng",
                                         "dirichlet_multinomial_rng",
+                                        "quantile",
                                         "max",
                                         "min"};
 

@@ -186,6 +186,10 @@ value_form form_of(prover *p, const array_expr *value) {
     case EXPR_CALL:
     case EXPR_DENSITY: return form_of_call(p, value);
     case EXPR_SIZE: return form_of_size(p, value);
+    case EXPR_TARGET: /* It holds the terms of earlier passes. */
+        for (const open_loop *loop = p->loops; loop; loop = loop->outer)
+            order_set(p, loop->set);
+        return (value_form){0};
     case EXPR_POINT: return form_of_point(p, value);
     default: return form_of_operation(p, value);
     }

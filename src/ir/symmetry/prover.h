@@ -70,6 +70,8 @@ typedef struct call_frame {
 
 typedef struct prover {
     arena *pool;
+    const array_program *ir;
+    value_form *declared; /* By declaration. */
     LIST(index_set) sets;
     variable_state *variables;
     bool *is_running; /* By function. */

@@ -51,6 +51,12 @@ static void take_declaration(prover *p, const array_stmt *statement) {
         form = form_of(p, statement->value);
         overlay_axes(p, &form, &sized, sized.rank);
     }
+    /* The density and the generated quantities each have a copy of a parameter, under one name. */
+    for (int k = 0; !p->call_depth && k < p->ir->declarations.count; k++) {
+        const declaration *known = &p->ir->declarations.at[k];
+        if (known->name == statement->variable->name)
+            overlay_axes(p, &p->declared[k], &form, form.rank);
+    }
     declare_form(p, statement->variable, form, statement->value);
 }
 
@@ -156,6 +162,8 @@ static int line_of(place where) {
 
 void survey_symmetry(arena *pool, const array_program *ir, data_need *needs) {
     prover p = {.pool = pool,
+                .ir = ir,
+                .declared = ARENA_ARRAY(pool, value_form, ir->declarations.count + 1),
                 .variables = ARENA_ARRAY(pool, variable_state, ir->variable_count + 1),
                 .is_running = ARENA_ARRAY(pool, bool, ir->function_count + 1),
                 .branch = &(branch){0},
