@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import itertools
 import os
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -56,6 +57,10 @@ def _array(values: Any) -> NDArray[Any]:
     """With None or NaN for what is missing, and no copy of a plain array."""
     if hasattr(getattr(values, "type", None), "index_type"):  # Arrow's dictionaries.
         values = values.to_pylist()
+    if isinstance(values, deque):
+        values = list(values)
+    if getattr(getattr(values, "dtype", None), "tz", None):  # One moment in any time zone.
+        values = values.to_numpy("datetime64[ns]")
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.where(values.mask, np.array(None), values.data.astype(object))
     if isinstance(values, list | tuple) and not _is_plain(values):

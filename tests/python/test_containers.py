@@ -1,6 +1,7 @@
 """Missing values, levels and the order of rows, from each kind of container."""
 
 import pickle
+from collections import deque
 
 import numpy as np
 import pandas as pd
@@ -63,6 +64,7 @@ def test_a_missing_value_is_refused_if_it_is_used(metrolane, kind):
     "rows",
     [
         [MASKED, np.ones(2)],
+        deque([MASKED, np.ones(2)]),
         (pd.Series([1, np.nan]), [1, 1]),
         [pl.Series([1, None]), pl.Series([1, 1])],
         [[1, None], [1, 1]],
@@ -160,6 +162,14 @@ def test_indexes_in_different_orders_are_not_paired(metrolane, index):
         with pytest.raises(ml.DataError, match=r"paired row by row.* differ in row 2"):
             gradient(PAIRS, data)
     assert gradient(PAIRS, {"x": x, "y": y, "unused": y.iloc[::-1]}) == [11, 22, 44]
+
+
+def test_a_moment_is_the_same_in_every_time_zone(metrolane):
+    x = pd.Series([1, 2], pd.date_range("2020", periods=2, tz="UTC"))
+    y = 10 * x.tz_convert("Asia/Tokyo")
+    assert gradient(PAIRS, {"x": x, "y": y}) == [11, 22]
+    with pytest.raises(ml.DataError, match="paired row by row"):
+        gradient(PAIRS, {"x": x, "y": y.iloc[::-1]})
 
 
 def test_the_parts_of_a_matrix_have_one_index(metrolane):
