@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FRONTS = ["src/cli", "python", "examples"]
-CALLED_FROM_OUTSIDE = {"main", "xerbla_"}  # The second by LAPACK.
+# The second by LAPACK, and the third only in a build with MPI.
+CALLED_FROM_OUTSIDE = {"main", "xerbla_", "keeps_complaints"}
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 

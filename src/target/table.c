@@ -93,7 +93,8 @@ double column_add_word(data_column *column, const char *chars, size_t length) {
     return (double)offset;
 }
 
-size_t table_line(const data_table *table, size_t row) {
+/* 0 if the table came from no file. */
+static size_t table_line(const data_table *table, size_t row) {
     size_t low = 0, high = table->mark_count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

@@ -87,9 +87,6 @@ static inline const char *column_word(const data_column *column, size_t row) {
     return column->words.chars + (size_t)column->values[row];
 }
 
-/* 0 if the table came from no file. */
-size_t table_line(const data_table *table, size_t row);
-
 /* "data.csv:7", or the table's name alone. */
 const char *table_place(arena *pool, const data_table *table, size_t row);
 

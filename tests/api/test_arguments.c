@@ -27,7 +27,7 @@ static void data_refuse_what_cannot_be_read(UNUSED_STATE) {
     REFUSED(metro_data_set(data, "x", NULL, 0, NULL, E), "no values");
     REFUSED(metro_data_set(data, "x", &x, 1, NULL, E), "no shape");
     REFUSED(metro_data_set(data, "x", &x, -1, &one, E), "-1 dimensions");
-    REFUSED(metro_data_set(data, "x", &x, 9, &one, E), "9 dimensions; the limit is 8");
+    REFUSED(metro_data_set(data, "x", &x, 13, &one, E), "13 dimensions; the limit is 12");
     REFUSED(metro_data_set(data, "x", &x, 2, huge, E), "impossible shape");
     REFUSED(metro_data_set_view(data, "x", NULL, E), "view is NULL");
     REFUSED(metro_data_set_view(data, "x", &(metro_view){.start = &x}, E), "no type");

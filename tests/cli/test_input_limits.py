@@ -33,7 +33,7 @@ def write_npy(path, shape):
 def write_folder(path, shape):
     path.mkdir()
     write_npy(path / "draws.npy", shape)
-    record = {"format": 1, "status": "running", "chains": shape[1], "columns": ["x"]}
+    record = {"format": 1, "status": "converged", "chains": shape[1], "columns": ["x"]}
     (path / "run.json").write_text(json.dumps(record))
 
 

@@ -43,6 +43,14 @@ def test_a_column_that_is_not_used_is_saved_nowhere(metrolane, inputs, table):
     assert not files_with("patient")
 
 
+def test_starting_values_that_are_no_parameters_are_saved_nowhere(metrolane, inputs):
+    Path("init.json").write_text('{"a": [0, 0], "SECRET": 1}')
+    Path("run").mkdir()
+    done = metrolane("sample", *inputs, "--init=init.json", "-o", "run", status=1)
+    assert "'SECRET' is given a value, but is not a parameter" in done.stderr
+    assert not list(Path().glob("*/inputs.bin"))
+
+
 def test_labels_are_saved_on_request(metrolane, inputs):
     metrolane.sample(*inputs, "--labels=Patient")
     assert "residual.2 SECRET-2" in metrolane("summary", "run").stdout
