@@ -1,5 +1,7 @@
 """CSV files as people save them give what the clean file gives, or a message."""
 
+from pathlib import Path
+
 import pytest
 
 MODEL = "int N; int J; vector[N] log_y; array[N] int<lower=1, upper=J> city; array[N] int n;"
@@ -181,6 +183,10 @@ def towns(*values):
         (towns(-1.513, 2.25, 0.6, -0.75, 0.587), 5),
         (towns(3, 4, 7, 5, 6, 11, 18), 7),
         (towns(52, 47, 99), 3),
+        (towns(10, 12, 22), 3),
+        (towns(33, 33, 33, 100), 4),
+        (towns(10.25, 12.5, 11.75, 9.15, 14.35, 11.6), 6),
+        (towns(1025, 1250, 1175, 915, 1436, 1160), 6),
         ("y\n7\n13\n9\n29\n", 4),
     ],
 )
@@ -200,12 +206,30 @@ def test_a_row_of_totals_or_means_is_known_by_its_arithmetic(echo, text, row):
         (5, 5, 5, 5),
         (9, 11, 10, 10),
         (1, 1, 2, 4, 8),
+        (1, 2, 3, 6),
+        (0, 1, 0, 1, 0, 0, 1, 3),
     ],
 )
 def test_other_rows_are_observations_whatever_their_label(echo, values):
     echo.declare("int N; vector[N] y;")
     text = towns(*values).replace(f"t{len(values) - 1}", "Total")
     assert echo(a_csv=text)["y"] == list(values)
+
+
+def test_all_the_columns_that_share_rows_are_weighed_together(echo):
+    echo.declare("int N; vector[N] x; vector[N] y;")
+    x, y = "x\n1.2\n3.3\n2.1\n4.4\n0.3\n2.3\n", towns(10.1, 12.4, 11.3, 9.8, 14, 11.5)
+    assert "row 6 may sum up" in echo.refusal(a_csv=x, b_csv=y)
+    assert echo(a_csv="x\n1\n2\n4\n8\n15\n", b_csv=towns(0.3, 0.9, 1.7, 2.1, 2.4))["N"] == 5
+    rates = "x\n1.5\n2.5\n3.1\n1.1\n2.12\n"
+    assert "row 5 may sum up" in echo.refusal(a_csv=rates, b_csv=towns(10, 12, 9, 7, 38))
+
+
+def test_a_match_that_may_be_chance_is_noted(metrolane, mean_model):
+    for last, is_noted in (11.5, True), (11.7, False):
+        Path("a.csv").write_text(towns(10.1, 12.4, 11.3, 9.8, 14, last))
+        done = metrolane("check", mean_model[0], "a.csv")
+        assert ("a.csv:7: row 6 holds the others' total" in done.stdout + done.stderr) == is_noted
 
 
 def test_a_typical_row_of_ratings_or_signs_is_no_margin(echo):

@@ -180,11 +180,14 @@ def test_two_columns_that_could_name_the_groups_are_refused(echo):
     assert "'capital' or 'name' may name the groups" in echo.refusal(**files)
 
 
-def test_columns_that_are_headed_by_levels_keep_their_order(echo):
+def test_columns_that_are_headed_by_levels_are_lined_up(echo):
     echo.declare("int N; int J; array[N] int<lower=1, upper=J> g; matrix[J, J] D;")
     files = {"a_csv": "g\na\nb\n", "d_csv": ",b,a\nb,0,1\na,2,0\n"}
-    assert "'b' is column 1 of 'D'" in echo.refusal("D=d.csv", "--factor=g=a,b", **files)
+    assert echo("D=d.csv", **files)["D"] == [[0, 2], [1, 0]]
     assert echo("D=d.csv", "--factor=g=b,a", **files)["D"] == [[0, 1], [2, 0]]
+    for header, stray in (",z,a", "z"), (",b,B", "B"):
+        files["d_csv"] = header + "\nb,0,1\na,2,0\n"
+        assert f"but '{stray}' is none" in echo.refusal("D=d.csv", "--factor=g=a,b", **files)
 
 
 @pytest.mark.parametrize(
@@ -196,6 +199,7 @@ def test_columns_that_are_headed_by_levels_keep_their_order(echo):
         ("id,x\na,1\nb,2\nc,4\n", "id,y\na,5\nc,7\nd,6\n"),
         (",x\n0,1\n1,2\n2,4\n", ",y\n0,5\n2,7\n1,6\n"),
         ("id,t,x\na,1,1\na,2,2\nb,1,4\n", "id,t,y\na,1,5\nb,1,7\na,2,6\n"),
+        ("n,id,x\n1,a,1\n2,b,2\n3,c,4\n", "n,subject,y\n1,a,5\n2,c,7\n3,b,6\n"),
         ("n,time,x\n1,0.5,1\n2,1.5,2\n3,2.5,4\n", "n,time,y\n1,0.5,5\n2,2.5,7\n3,1.5,6\n"),
     ],
 )
@@ -214,6 +218,8 @@ def test_rows_in_different_orders_are_not_paired(echo, first, second):
         ("x\n1\n2\n", "y\n2\n1\n"),
         ("id,x\n1,1\n2,2\n", "y\n2\n1\n"),
         (",id,x\n1,b,1\n2,a,2\n", ",id,y\n2,b,2\n1,a,1\n"),
+        ("id,arm,x\na,T,1\nb,C,2\n", "id,arm,y\na,C,2\nb,T,1\n"),
+        ("age,id,x\n30,7,1\n31,9,2\n", "age,id,y\n31,7,2\n32,9,1\n"),
         ("note,x\nok,1\nok,2\n", "note,y\nlate,2\nlate,1\n"),
     ],
 )

@@ -249,7 +249,7 @@ static const char *use_of_order(data_plan *plan, const level_group *group) {
         const data_source *supply = &plan->sources[m];
         for (int d = 0; supply->count && d < need->rank; d++) {
             if (codes->counter != NO_NEED && need->sizes[d] == codes->counter &&
-                !is_lined_up(supply, d) && !is_uniform(supply))
+                !is_named_along(supply, d) && !is_uniform(supply))
                 return arena_format(
                     &plan->pool, "'%s' has a value for each, and no column names them", need->name);
         }

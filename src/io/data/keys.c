@@ -156,21 +156,30 @@ void find_key(data_plan *plan, int k) {
         gather_words(plan, k, plan->sources[size].levels, supply->key);
 }
 
-/* Columns that are headed by levels, as in a matrix of distances, must be in the levels' order. */
-void check_headings(data_plan *plan, int k) {
-    const data_source *supply = &plan->sources[k];
+/* Columns that are headed by levels, as in a matrix of distances, are put in the levels' order. */
+void line_up_columns(data_plan *plan, int k) {
+    data_source *supply = &plan->sources[k];
     int size = plan->needs[k].sizes[!supply->is_transposed];
     const level_group *group = size == NO_NEED ? NULL : plan->sources[size].levels;
-    for (size_t c = 0; group && c < supply->width && !supply->fault; c++) {
-        const char *name = column_label(supply->columns[c]);
-        size_t number = name_find(&group->words, name);
-        if (number != NO_NAME && group->codes[number] != c + 1 && supply->table->has_header)
-            add_fault(plan, k,
-                      "%s: '%s' is column %zu of '%s', but level %zu of '%s'; put the columns in "
-                      "the order of the levels",
-                      supply->origin, name, c + 1, plan->needs[k].name, group->codes[number],
-                      plan->needs[group->first].name);
+    if (!group || !supply->table->has_header || supply->width != group->words.count)
+        return;
+    const data_column **sorted = ARENA_ARRAY(&plan->pool, const data_column *, supply->width);
+    const char *stray = NULL;
+    bool is_moved = false;
+    for (size_t c = 0; c < supply->width; c++) {
+        size_t number = name_find(&group->words, column_label(supply->columns[c]));
+        if (number == NO_NAME || sorted[group->codes[number] - 1]) {
+            stray = column_label(supply->columns[c]);
+            continue;
+        }
+        sorted[group->codes[number] - 1] = supply->columns[c];
+        is_moved |= group->codes[number] != c + 1;
     }
+    if (stray && is_moved)
+        add_fault(plan, k, "%s: columns of '%s' are headed by levels of '%s', but '%s' is none",
+                  supply->origin, plan->needs[k].name, plan->needs[group->first].name, stray);
+    supply->is_headed_by_levels = !stray;
+    supply->columns = stray ? supply->columns : sorted;
 }
 
 static bool rows_agree(const data_source *supply, size_t a, size_t b) {

@@ -1,19 +1,19 @@
-/* A row of totals or of means is no observation. It is known by its arithmetic in the columns of
- * numbers that the model uses: in half of them if it is unlike any observation, and else in all. */
+/* A row of totals or of means is no observation. It is known by the chance that an observation
+ * would have matched as well, in the columns of numbers that the model uses. */
 #include <math.h>
 
 #include "io/data/planning.h"
 
-static const double MOST_CHANCE = 1e-4, LEAST_TOTAL_OF_TWO = 20;
-static const double SPREAD_OF_TOTALS = 50; /* A mean lies where observations do; a total seldom. */
-static const double ROUNDING_OF_TOTALS = 0.002; /* Shares that add up to 99.9 have the total 100. */
+static const double REFUSED_CHANCE = 0.01, NOTED_CHANCE = 0.1;
+static const double ROUNDING_OF_TOTALS = 0.002, ROUNDING_OF_PERCENTAGES = 1;
+static const double ODDS_OF_NO_TOTAL = 5; /* A row of totals may hold a rate too. */
 
-/* A row that may sum up the rows first..end - 1. */
+/* A row that may sum up the rows first..end - 1. Its chances start above 1 where that is rare. */
 typedef struct margin {
     size_t row, first, end;
-    int copies; /* Of each value among those rows: 2 if they include subtotals. */
-    size_t least_terms, matches;
-    double chance; /* It starts above 1 where margins are rare. */
+    size_t copies;  /* Of each value among those rows: 2 if they include subtotals. */
+    double of_some; /* Of its totals; */
+    double of_all;  /* and of a total or a mean in every column. */
 } margin;
 
 /* The place value of the last decimal, at most 1. */
@@ -24,73 +24,87 @@ static double last_place(double value) {
     return 1 / scale;
 }
 
-/* The chance that an observation would equal the others' total, or their mean: none for a total
- * beyond them all, or a mean with more decimals. */
-static double chance_of_match(const double *values, const margin *m, bool is_total) {
-    double value = values[m->row], unit = last_place(value), low = INFINITY, high = -INFINITY;
-    bool is_finer = unit < 1 && !is_total;
-    size_t terms = 0;
+/* That an observation comes within `error` of the value v. Among the n others, the density is about
+ * 3 / range at most. Beyond the largest, m, even Cauchy's tail has only m / (n v^2). To be alone in
+ * having more decimals has the chance 1 / n^2, by Laplace's rule. */
+static double chance_of_match(const double *values, const margin *m, double error) {
+    double v = values[m->row], unit = 1, low = INFINITY, high = -INFINITY, n = 1;
     for (size_t r = m->first; r < m->end; r++) {
-        if (values[r] == value)
+        if (values[r] == v)
             return 1;
-        is_finer = is_finer && last_place(values[r]) > unit;
+        unit = fmin(unit, last_place(values[r]));
         low = fmin(low, values[r]);
         high = fmax(high, values[r]);
-        terms += values[r] != 0;
+        n += values[r] != 0;
     }
-    if (terms == 2 && m->least_terms == 3 && is_total) /* Not 1, 2, 3, nor 10, 20, 30. */
-        return m->end > 2 || value < LEAST_TOTAL_OF_TWO || fmod(high, low) == 0;
-    if (terms < m->least_terms)
-        return 1;
-    if (is_finer || (is_total && (value > high || value < low)))
-        return 0;
-    return fmin(unit / (high - low) / (is_total ? SPREAD_OF_TOTALS : 1), 1);
+    double largest = fmax(high, -low), width = fmax(fmin(unit, last_place(v)), 2 * error);
+    double density = fabs(v) > largest ? largest / (n * v * v) : 3 / (high - low);
+    return fmin(width * density / (last_place(v) < unit ? n * n : 1), 1);
 }
 
-/* A series that doubles has each value near the sum of those before it. */
+/* The next term of a series, such as 10, 20, 30 or 1, 1, 2, 4, is no total. */
 static void weigh(margin *m, const double *values, size_t rows, double sum) {
-    if (m->end < m->first + 2)
-        return;
     sum -= m->first ? values[0] : 0;
     for (size_t r = m->end; r < rows; r++)
         sum -= values[r];
-    const double *at = values + m->row, mean = sum / (double)(m->end - m->first);
-    ptrdiff_t inward = m->row ? -1 : 1;
-    bool is_total = fabs(sum - m->copies * *at) <= ROUNDING_OF_TOTALS * fabs(*at) &&
-                    (*at != 2 * at[inward] || *at != 4 * at[2 * inward]);
-    if (is_total || (m->copies == 1 && fabs(mean - *at) <= 0.501 * last_place(*at))) {
-        m->matches++;
-        m->chance *= chance_of_match(values, m, is_total);
-    }
+    const double *at = values + m->row, v = *at, b = at[m->row ? -1 : 1], a = at[m->row ? -2 : 2];
+    double off_total = fabs(sum / (double)m->copies - v);
+    double off_mean = fabs(sum / (double)(m->end - m->first) - v);
+    double rounding = v == 100 ? ROUNDING_OF_PERCENTAGES : ROUNDING_OF_TOTALS * fabs(v);
+    bool is_total = off_total <= rounding && v - b != b - a && v * a != b * b;
+    bool is_mean = m->copies == 1 && off_mean <= 0.501 * last_place(v) + 1e-7 * fabs(v);
+    double chance = is_total || is_mean
+                        ? chance_of_match(values, m, is_total ? off_total : off_mean)
+                        : INFINITY;
+    m->of_some *= is_total ? chance : ODDS_OF_NO_TOTAL;
+    m->of_all *= chance;
 }
 
-void check_margins(data_plan *plan, const data_table *table) {
-    size_t n = table->rows, count = 0;
-    margin margins[] = {{n - 1, 0, n - 1, 1, 3, 0, 1},
-                        {n - 1, 0, n - 1, 2, 6, 0, 20},
-                        {n - 2, 0, n - 2, 1, 4, 0, 20},
-                        {n - 3, 0, n - 3, 1, 5, 0, 20},
-                        {0, 1, n, 1, 4, 0, 20}};
-    const int *users = users_of_columns(plan, table);
-    int user = NO_NEED;
-    for (size_t c = 0; n > 2 && c < table->column_count; c++) {
-        const data_column *column = &table->columns[c];
-        int k = users[c];
-        if (k == NO_NEED || column->is_text || plan->sources[k].levels || plan->needs[k].is_code)
+static bool share_rows(const data_plan *plan, int k, int m) {
+    const data_table *own = plan->sources[k].table, *other = plan->sources[m].table;
+    return other && own->rows == other->rows && size_of_rows(plan, k) == size_of_rows(plan, m);
+}
+
+/* Of the rows of need k, unless an earlier need has them too. */
+void check_margins(data_plan *plan, int k) {
+    const data_table *table = plan->sources[k].table;
+    size_t n = table->rows;
+    margin all[] = {{n - 1, 0, n - 1, 1, 1, 1},
+                    {n - 1, 0, n - 1, 2, 2, 2},
+                    {n - 2, 0, n - 2, 1, 4, 20},
+                    {n - 3, 0, n - 3, 1, 4, 20},
+                    {0, 1, n, 1, 4, 20}};
+    static const size_t least_rows[COUNT_OF(all)] = {3, 7, 5, 6, 4};
+    EACH_NEED(m, plan) {
+        const data_source *supply = &plan->sources[m];
+        if (!share_rows(plan, k, m))
             continue;
-        double sum = column_sum(column, n);
-        for (margin *m = margins; m < margins + COUNT_OF(margins); m++)
-            weigh(m, column->values, n, sum);
-        user = k;
-        count++;
-    }
-    for (const margin *m = margins; m < margins + COUNT_OF(margins); m++) {
-        if (m->chance < MOST_CHANCE && (m->chance == 0 ? 2 : 1) * m->matches >= count) {
-            add_fault(plan, user,
-                      "%s: row %zu may sum up the others, since it holds their total or mean; "
-                      "remove it, or if it is an observation move it among them",
-                      table_place(&plan->pool, table, m->row), m->row + 1);
+        if (m < k)
             return;
+        const int *users = users_of_columns(plan, supply->table);
+        for (size_t c = 0; c < supply->table->column_count; c++) {
+            const data_column *column = &supply->table->columns[c];
+            if (users[c] != m || column->is_text || supply->levels || plan->needs[m].is_code)
+                continue;
+            double sum = column_sum(column, n);
+            for (size_t i = 0; i < COUNT_OF(all); i++) {
+                if (n >= least_rows[i])
+                    weigh(&all[i], column->values, n, sum);
+            }
         }
     }
+    const margin *best = all;
+    for (const margin *m = all; m < all + COUNT_OF(all); m++)
+        best = fmin(m->of_some, m->of_all) < fmin(best->of_some, best->of_all) ? m : best;
+    double chance = fmin(best->of_some, best->of_all);
+    const char *place = table_place(&plan->pool, table, best->row);
+    if (chance < REFUSED_CHANCE)
+        add_fault(plan, k,
+                  "%s: row %zu may sum up the others, since it holds their total or mean; "
+                  "remove it, or if it is an observation move it among them",
+                  place, best->row + 1);
+    else if (chance < NOTED_CHANCE)
+        text_format(&plan->notes,
+                    "%s: row %zu holds the others' total or mean, and is read as an observation\n",
+                    place, best->row + 1);
 }

@@ -8,6 +8,7 @@ typedef struct column_digest {
     const data_column *column;
     uint64_t as_set, in_order; /* Hashes of its cells. */
     bool is_whole;             /* It holds text or whole numbers, as ids do. */
+    bool counts_up;            /* From 0 or 1, as row numbers do. */
     bool is_measured;          /* It holds numbers that the model uses. */
 } column_digest;
 
@@ -29,13 +30,15 @@ static digest_list digest_table(data_plan *plan, const data_table *table) {
     const int *users = users_of_columns(plan, table);
     for (size_t c = 0; c < table->column_count; c++) {
         const data_column *column = &table->columns[c];
-        column_digest d = {column, 0, 0, true, users[c] != NO_NEED && !column->is_text};
+        column_digest d = {
+            column, 0, 0, true, !column->is_text, users[c] != NO_NEED && !column->is_text};
         if (d.is_measured && !plan->needs[users[c]].is_integer)
             continue;
         for (size_t r = 0; r < table->rows; r++) {
             uint64_t hash = hash_cell(column, r);
             d.as_set += hash;
             d.in_order = 31 * d.in_order + hash;
+            d.counts_up &= column->values[r] == (column->values[0] != 0) + (double)r;
             d.is_whole &= !(column->values[r] > floor(column->values[r]));
         }
         LIST_PUSH(&plan->pool, all, d);
@@ -68,26 +71,23 @@ static size_t first_mismatch(data_plan *plan, const column_digest *a, const colu
     return is_same ? first : rows;
 }
 
-/* Ids that agree under one heading outweigh row names, and columns under different headings. */
+/* Ids that agree under one heading settle it, unless they only count the rows. */
 static void compare_tables(data_plan *plan, int k, int m, const digest_list *digests) {
     const data_table *own = plan->sources[k].table, *other = plan->sources[m].table;
-    const data_column *agreed = NULL, *left = NULL, *right = NULL;
+    const data_column *left = NULL, *right = NULL;
     size_t row = own->rows;
-    bool is_certain = false;
-    for (int i = 0; i < digests[k].count && !is_certain; i++) {
-        for (int j = 0; j < digests[m].count && !is_certain; j++) {
+    for (int i = 0; i < digests[k].count; i++) {
+        for (int j = 0; j < digests[m].count; j++) {
             const column_digest *a = &digests[k].at[i], *b = &digests[m].at[j];
-            bool is_headed = !heads_row_names(a->column->name) &&
-                             names_are_alike(a->column->name, b->column->name);
-            agreed = is_headed && !agreed && a->in_order == b->in_order ? a->column : agreed;
-            size_t first = first_mismatch(plan, a, b, own->rows);
-            if (first < own->rows) {
-                row = first, left = a->column, right = b->column;
-                is_certain = is_headed;
-            }
+            if (a->in_order == b->in_order && !a->counts_up && !heads_row_names(a->column->name) &&
+                names_are_alike(a->column->name, b->column->name) &&
+                tells_rows_apart(plan, a->column, own->rows))
+                return;
+            if (!left && (row = first_mismatch(plan, a, b, own->rows)) < own->rows)
+                left = a->column, right = b->column;
         }
     }
-    if (left && (is_certain || !agreed || !tells_rows_apart(plan, agreed, own->rows)))
+    if (left)
         add_fault(plan, plan->is_partial ? NO_NEED : k,
                   "'%s' and '%s' are paired row by row, but their rows are in different orders: "
                   "%s in %s and %s in %s differ in row %zu; sort them alike, or join them in one "

@@ -65,7 +65,7 @@ static void note_source(data_plan *plan, int k) {
     for (int d = 0; supply->is_given && d < need->rank; d++) {
         const level_group *group =
             need->sizes[d] == NO_NEED ? NULL : plan->sources[need->sizes[d]].levels;
-        if (group && !is_lined_up(supply, d))
+        if (group && !is_named_along(supply, d))
             text_format(&plan->notes, "%s is taken to be in the order of the levels of %s\n",
                         need->name, plan->needs[group->first].name);
     }
@@ -98,11 +98,11 @@ static void fit_sources(data_plan *plan) {
         if (has_columns(plan, k))
             check_cells(plan, k);
     }
-    for (const data_table *table = plan->data->tables; table; table = table->next)
-        check_margins(plan, table);
     fix_levels(plan);
     EACH_NEED(k, plan) {
         const data_source *supply = &plan->sources[k];
+        if (supply->table)
+            check_margins(plan, k);
         if (supply->levels && supply->table)
             gather_words(plan, k, supply->levels, supply->columns[0]);
     }
@@ -111,6 +111,10 @@ static void fit_sources(data_plan *plan) {
     }
     for (level_group *group = plan->groups; group; group = group->next)
         number_levels(plan, group);
+    EACH_NEED(k, plan) {
+        if (has_columns(plan, k) && plan->sources[k].rank == 2)
+            line_up_columns(plan, k);
+    }
     for (const level_group *group = plan->groups; group; group = group->next)
         check_order(plan, group);
     check_pairing(plan);
@@ -118,8 +122,6 @@ static void fit_sources(data_plan *plan) {
     EACH_NEED(k, plan) {
         if (plan->sources[k].key && has_columns(plan, k))
             pick_rows(plan, k);
-        if (has_columns(plan, k) && plan->sources[k].rank == 2)
-            check_headings(plan, k);
     }
     write_notes(plan);
     if (plan->data->tables)

@@ -32,7 +32,8 @@ typedef struct data_source {
     const data_table *table;
     const data_column **columns; /* NULL stands for a column of ones. */
     size_t width;
-    bool is_named;          /* The columns' names are worth showing as labels. */
+    bool is_named; /* The columns' names are worth showing as labels. */
+    bool is_headed_by_levels;
     bool is_transposed;     /* Rows of the table go along the second dimension. */
     level_group *levels;    /* That code its column, or that it counts. */
     const data_column *key; /* If set, it takes one row for each value of this column: */

@@ -47,6 +47,11 @@ static inline bool is_lined_up(const data_source *supply, int dimension) {
     return supply->key && dimension == supply->is_transposed;
 }
 
+/* The same, or by the headings of its columns. */
+static inline bool is_named_along(const data_source *supply, int dimension) {
+    return dimension == supply->is_transposed ? supply->key != NULL : supply->is_headed_by_levels;
+}
+
 /* names.c */
 
 /* Whether two names differ only in letter case and in how words are parted. */
@@ -92,7 +97,7 @@ bool numbers_rows(data_plan *plan, const data_column *column, size_t rows, doubl
                   double most);
 
 /* margins.c: refuses a row that sums up the others. */
-void check_margins(data_plan *plan, const data_table *table);
+void check_margins(data_plan *plan, int k);
 
 /* pairing.c */
 void check_pairing(data_plan *plan);
@@ -114,7 +119,7 @@ void check_order(data_plan *plan, const level_group *group);
 
 /* keys.c */
 void find_key(data_plan *plan, int k);
-void check_headings(data_plan *plan, int k);
+void line_up_columns(data_plan *plan, int k);
 void pick_rows(data_plan *plan, int k);
 
 /* sizes.c */
