@@ -45,7 +45,8 @@ static void drop_lost(group *chains, flight *path) {
         return;
     FOR_LANES_IN (k, lost) {
         chains->count.walls++;
-        chains->count.nans += path->to->log_density->at[k] != -INFINITY;
+        if (path->to->log_density->at[k] != -INFINITY)
+            group_count_nan(chains, k, path->to->log_density->at[k]);
     }
     path->inside &= ~lost;
 }

@@ -66,7 +66,8 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
     if (usual != chains->live) {
         FOR_LANES_IN (k, chains->live & ~usual) {
             bool meant = next->at[k] == -INFINITY || ratio.at[k] == -INFINITY;
-            chains->count.nans += lane_in(proposed, k) && !meant;
+            if (lane_in(proposed, k) && !meant)
+                group_count_nan(chains, k, next->at[k]);
             ratio.at[k] = -INFINITY;
         }
     }

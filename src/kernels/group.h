@@ -27,10 +27,11 @@ static inline point point_at(lanes *first, size_t dim) {
 /* How much of a point is up to date. Each level includes those before it. */
 typedef enum point_extent { WITH_DENSITY, WITH_GRADIENT, WITH_WHITENED } point_extent;
 
-/* Running totals. The first two are for each lane, and the rest are over all of them. */
+/* Running totals. The arrays are for each lane, and the rest are over all of them. */
 typedef struct tally {
     uint64_t accepted[LANES], diverged[LANES];
-    uint64_t tests; /* Proposals for each lane. */
+    uint64_t infinities[LANES]; /* Those of the `nans` that were plus infinity. */
+    uint64_t tests;             /* Proposals for each lane. */
     uint64_t densities, gradients, nans;
     uint64_t passes;      /* Evaluations for the whole group, however few lanes wanted them. */
     uint64_t walls;       /* Trajectories that met a point of zero density. */
@@ -88,6 +89,12 @@ static inline void group_count_test(group *chains, lane_set accepted) {
     chains->count.tests++;
     FOR_LANES (k)
         chains->count.accepted[k] += lane_in(accepted, k);
+}
+
+/* Counts a proposal that was lost to a numerical failure, at a point of this log density. */
+static inline void group_count_nan(group *chains, int lane, double log_density) {
+    chains->count.nans++;
+    chains->count.infinities[lane] += log_density == INFINITY;
 }
 
 /* The lanes that accept `next`: those of `proposed` in which its log density is finite and

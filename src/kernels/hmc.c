@@ -30,7 +30,8 @@ static void count_losses(group *chains, lane_set lost, const lanes *momentum) {
     lanes squared;
     chains->ops->dot(chains->dim, momentum, momentum, &squared);
     FOR_LANES_IN (k, lost) {
-        chains->count.nans += chains->next.log_density->at[k] != -INFINITY;
+        if (chains->next.log_density->at[k] != -INFINITY)
+            group_count_nan(chains, k, chains->next.log_density->at[k]);
         chains->count.diverged[k] += !(squared.at[k] / 2 < DIVERGENT_ENERGY + (double)chains->dim);
     }
 }

@@ -16,7 +16,8 @@ enum { MOST_LEAD = 32, QUEUE_COORDINATES = 1 << 15, TREE_STREAM_BITS = 20, USUAL
 typedef struct outcome {
     double acceptance; /* The mean over the leaves of min(1, weight). */
     double energy;
-    bool diverged, met_nan;
+    double last_log_density; /* Where a doubling was abandoned; or 0. */
+    bool diverged;
     double place[];
 } outcome;
 
@@ -159,7 +160,7 @@ static outcome *finish(forest *all, int lane) {
 static void abandon(forest *all, int lane, double squared_speed) {
     double log_density = all->edge->at[lane];
     outcome *made = finish(all, lane);
-    made->met_nan = !(log_density < INFINITY);
+    made->last_log_density = log_density;
     made->diverged =
         isfinite(log_density) || !(squared_speed / 2 < DIVERGENT_ENERGY + (double)all->dim);
 }
@@ -210,7 +211,8 @@ static void deliver(const forest *all, group *chains, size_t slot) {
         acceptance.at[k] = made->acceptance;
         chains->energy.at[k] = made->energy;
         chains->count.diverged[k] += made->diverged;
-        chains->count.nans += made->met_nan;
+        if (!(made->last_log_density < INFINITY))
+            group_count_nan(chains, k, made->last_log_density);
     }
     chains->ops->log(1, &acceptance, &chains->log_ratios[slot]);
     group_count_test(chains, moved);

@@ -41,8 +41,31 @@ static bool explain_frozen(const metro_run *run, text *out) {
 /* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
  * the failures of trajectories are counted against the effective draws: the mass that is missed
  * goes as failures / ESS, and must stay within the error bar, which goes as 1 / sqrt(ESS). */
+static double most_failures(const metro_run *run, const summary_standing *standing) {
+    return sqrt(fmax(standing->ess, run->options.ess));
+}
+
 static bool too_many(const metro_run *run, const summary_standing *standing, double failures) {
-    return run->all.can_diverge && failures > sqrt(fmax(standing->ess, run->options.ess));
+    return run->all.can_diverge && failures > most_failures(run, standing);
+}
+
+/* No model means a log density of plus infinity as a bound, though a callback may. */
+static bool explain_infinities(const metro_run *run, const summary_standing *standing, text *out) {
+    uint64_t count = 0;
+    for (size_t c = 0; c < run->all.chains; c++) {
+        size_t g = c / LANES, k = c % LANES;
+        count += run->all.groups[g].count.infinities[k] -
+                 run->store.keepers[g].at_sampling.infinities[k];
+    }
+    if (run->target->extras || (double)count <= most_failures(run, standing))
+        return false;
+    text_format(out,
+                "%llu proposals met a log density of plus infinity, so the draws stop short of "
+                "that region. Probably a normaliser rounds to 0 there. Write a truncation with "
+                "T[ , ], and give a family of your own an _lcdf and an _lccdf that are each "
+                "accurate where they are small.\n",
+                (unsigned long long)count);
+    return true;
 }
 
 static void advise_on_narrows(const metro_run *run, text *out) {
@@ -141,7 +164,8 @@ static metro_status find_faults(metro_run *run, text *faults, summary_standing *
         summary_explain(run->summary, stopping_goal(run), faults);
     bool may_have_modes = !standing->met && !run->warm.ran_away;
     bool explained = (may_have_modes && explain_modes(run, standing->rhat_column, faults)) ||
-                     explain_rounding(run, standing->met, faults);
+                     explain_rounding(run, standing->met, faults) ||
+                     explain_infinities(run, standing, faults);
     if (!explained) {
         explained |=
             explain_lost_mode(run, faults) || (standing->met && explain_missed_peak(run, faults));

@@ -53,6 +53,7 @@ static void pass_on_counts(group *chains, int lane, group *rungs, bool is_coldes
     if (is_coldest) {
         to->accepted[lane] += from->accepted[LANES - 1];
         to->diverged[lane] += from->diverged[LANES - 1];
+        to->infinities[lane] += from->infinities[LANES - 1];
         to->tests += lane == 0 ? from->tests : 0;
     }
     rungs->count = (tally){0};

@@ -218,6 +218,19 @@ def test_a_posterior_that_lies_far_up_the_tail_is_found(stan, metrolane):
     assert draws.std() == pytest.approx(sd, rel=0.1)
 
 
+@pytest.mark.parametrize("sampler", ["auto", "nuts", "hmc", "metropolis"])
+def test_draws_that_a_lost_normaliser_cuts_off_do_not_pass(stan, metrolane, sampler):
+    """The user's tail is 0 above a rate of 745, as if it had underflowed."""
+    source = """functions { real wait_lpdf(real y, real r) { return log(r) - r * y; }
+                  real wait_lccdf(real y, real r) { return r < 745 ? -r * y : log(0); } }
+                data { real low; } parameters { real<lower=0> r; real z; }
+                model { r ~ gamma(100, 100 / low); z ~ std_normal(); 1 ~ wait(r) T[1, ]; }"""
+    words = "--sampler", sampler
+    done = metrolane("sample", "--seed", 1, *stan.write(source, {"low": 700}), *words, status=3)
+    assert "plus infinity" in done.stdout + done.stderr
+    metrolane.sample(*stan.write(source, {"low": 200}), *words)
+
+
 def test_a_vague_prior_truncated_at_0_samples(stan, metrolane):
     source = """parameters { real<lower=0> v; }
                 model { v ~ inv_gamma(0.001, 0.001) T[0, ];
