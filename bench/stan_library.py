@@ -91,11 +91,15 @@ def at_ordinary_values(
     runner, source = Runner(stan), stan.folder / "derived.stan"
     with without_optimisation(stan.folder):
         for batch in batches(chosen, kind, 150):
-            variants = [planner.plan(signature) for signature in batch]
+            # No integer can stand for some reals, such as the mean of a proportion.
+            planned = map(planner.plan, batch)
+            variants = [each for each in planned if each.signature in listed or planner.works(each)]
             if derived := [each for each in variants if each.signature not in listed]:
                 source.write_text(program(derived, stan)[0])
                 run([stan.stanc, source])  # It accepts these too, with the same types.
-            yield from zip(map(str, batch), runner.run(variants), strict=True)
+            yield from zip(
+                (str(each.signature) for each in variants), runner.run(variants), strict=True
+            )
 
 
 def report(title: str, findings: Findings, verbose: bool) -> bool:

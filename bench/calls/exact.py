@@ -137,13 +137,17 @@ class Exact:
         return None if values is None else np.array([float(value) for value in values])
 
     def neighbours(self) -> Iterator["Exact"]:
-        """The calls in which one argument is 16 roundings larger, or smaller."""
+        """The calls in which one argument moves by 16 roundings, one way and then the other."""
         for k, formal in enumerate(self.kernel.formals):
-            for step in () if formal.is_int else (2**-48, -(2**-48)):
+            x = self.arguments[k]
+            alternate = np.resize([1, -1], x.shape)
+            for signs in (
+                [] if formal.is_int else [1, -1, alternate, -alternate][: 4 if x.ndim else 2]
+            ):
                 near = copy.copy(self)
                 near.arguments = self.arguments.copy()
                 with mp.workdps(self.digits):
-                    near.arguments[k] = np.asarray(self.arguments[k] * (1 + step), dtype=object)
+                    near.arguments[k] = np.asarray(x * (1 + signs * 2.0**-48), dtype=object)
                 yield near
 
     def rounding(self, centre: Array) -> float:
@@ -166,7 +170,7 @@ class Exact:
         with time_limit(), mp.workdps(self.digits):
             centre = self.weighted(self.at(self.arguments))
             for side in (1, -1):
-                steps = [side * mp.mpf(10) ** -(self.span + power) for power in (14, 17)]
+                steps = [side * mp.mpf(10) ** -(2 * self.span + power) for power in (14, 17)]
                 coarse, fine = (
                     (self.weighted(self.moved(k, direction * step)) - centre) / step
                     for step in steps

@@ -95,7 +95,7 @@ def student(nu: Any) -> Law:
 
 
 def laplace(tau: Any) -> Law:
-    need(0 <= tau <= 1)
+    need(0 < tau < 1)
 
     def tails(z: Any) -> Tails:
         outer = tau * mp.exp(2 * (1 - tau) * z) if z < 0 else (1 - tau) * mp.exp(-2 * tau * z)

@@ -39,7 +39,7 @@ def normal_cdf(z: Any) -> Any:
 def root(rising: Callable[[Any], Any], slope: Callable[[Any], Any], start: Any) -> Any:
     """Newton's method, for a concave function."""
     x = mp.mpf(start)
-    while abs(step := rising(x) / slope(x)) > mp.eps * 1e6 * (1 + abs(x)):
+    while abs(step := rising(x) / slope(x)) > mp.sqrt(mp.eps) * (1 + abs(x)):
         x -= step
     return x - step
 

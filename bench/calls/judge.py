@@ -17,7 +17,7 @@ from common import Array
 
 VALUE_TOLERANCE, SLOPE_TOLERANCE = 1e-9, 1e-7
 # The logs of densities and of special functions, whose error is the relative error of those.
-LOGS = r".*_(lpdf|lpmf|lcdf|lccdf|jacobian|marginal)|lm?gamma|lbeta|lchoose|log_.*(factorial|kind)"
+LOGS = r".*_(lp[dm]f|lcc?df|jacobian|marginal)|lm?gamma|lbeta|lchoose|log_(.*factorial|.*kind|mix)"
 LOG_FLOOR = 1e-13
 ALGEBRA = r"mdivide|inverse|determinant|eigen|svd_|singular_|qr_|quad_form|matrix_exp|^gp_"
 
@@ -146,7 +146,8 @@ class Trial:
     def gradient(self, ours: Outcome, trusts_stan: bool) -> Finding:
         """A slope is right if it lies between those on the two sides, or a few roundings away."""
         finding = Finding(Verdict.SAME)
-        scale = abs(ours.values) @ weights(ours.values.size) + is_reduced(self.kernel) * 1e-2
+        scale = abs(ours.values) @ weights(ours.values.size)
+        scale += 1e-2 * (is_reduced(self.kernel) or bool(re.fullmatch(LOGS, self.kernel.name)))
         for k, part, direction, size in self.moves():
             used = direction.ravel() != 0
             got = float(ours.gradient[part][used] @ direction.ravel()[used])

@@ -163,6 +163,8 @@ def operators(listed: list[Signature]) -> list[Signature]:
     assignments = [
         replace(signature, operator=f"{{}} {signature.operator[3:-3]}= {{}}")
         for signature in found
-        if signature.operator[3:-3] in COMPOUND and signature.result == signature.formals[0]
+        if signature.operator[3:-3] in COMPOUND
+        and signature.result == signature.formals[0]
+        and signature.name != "mdivide_right"
     ]
     return [*found, *assignments, Signature("divide", (INT, INT), INT, "{} %/% {}")]

@@ -66,7 +66,7 @@ class Planner:
 
     def find_pairs(self, kernel: Signature, ints: tuple[bool, ...]) -> list[tuple[float, ...]]:
         """Two values for each argument, of which every mix is valid."""
-        usual = usual_scalars(kernel, self.stan, 8)
+        usual = usual_scalars(kernel, self.stan, 8) or [(1.0,) * len(ints)]
         wholes = itertools.product((2, 1, 3, 0, -1), repeat=len(ints))
         points = [
             tuple(np.where(ints, whole, point).tolist()) for whole in wholes for point in usual
@@ -81,6 +81,9 @@ class Planner:
                 if all(map(is_valid, itertools.product(*pairs))):
                     return list(pairs)
         return list(zip(points[0], points[0], strict=True))
+
+    def works(self, variant: Variant) -> bool:
+        return not any(self.stan.call(variant.kernel, part).error for part in variant.parts)
 
     def plan(self, signature: Signature) -> Variant:
         kernel = self.kernels.of(signature)

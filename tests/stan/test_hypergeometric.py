@@ -39,6 +39,10 @@ OTHERS = {
         dilogarithm,
         [(0.9999,), (1 - 1e-10,), (-0.9999,)],
     ),
+    "hypergeometric_2F1(1, x, a, 2 - b)": (
+        lambda b, c, y: mp.hyp2f1(1, b, c, 2 - y),
+        [(0.5, 3.25, 1)],
+    ),
     "hypergeometric_pFq(zeros_vector(0), [1.5]', -square(x) / 4)": (mp.sinc, [(40,), (200,)]),
 }
 

@@ -18,10 +18,15 @@ SLOPES = {
         lambda x: 2 - (1 - x) ** 3 - mp.sqrt(1 - x),
         [(0,)],
     ),
+    "inc_beta(x, 1, 0.3) + 2 * inc_beta(1, x, 0.4)": (
+        lambda x: mp.mpf(0.3) ** x + 2 - 2 * mp.mpf(0.6) ** x,
+        [(0,)],
+    ),
     "determinant([[x, a], [b, c]])": (
         lambda x, a, b, c: x * c - a * b,
         [(1, 2, 3, 6), (0, 1, 0, 0), (0, 0, 0, 0)],
     ),
+    "determinant(rep_matrix(x, 3, 3) + diag_matrix([a, 0, 0]'))": (lambda x, a: 0 * x, [(1, 0)]),
     "ordered_probit_lpmf(2 | x, [a, b]')": (
         lambda x, a, b: mp.log(mp.ncdf(b - x) - mp.ncdf(a - x)),
         [(0.2, 1e-10, 3e-10), (3, 0, 2e-4), (3, 0, 3e-4)],
@@ -67,6 +72,10 @@ def debye(v, x):
 # z is 0 and i is infinite, on lanes.
 LIMITS = {
     "fdim(-i, -i)": 0,
+    "exp(multi_normal_cholesky_lpdf([i, 1, 2] | [z, z, z], [[1, 0, 0], [1, 1, 0], [1, 2, 1]]))": 0,
+    "is_nan(qr_Q([[1, 2], [3, z * i]])[2, 2])": 1,
+    "hypergeometric_1F0(i, z)": 1,
+    "log_mix(z, 0, -1000) + log_mix(z + 1, -900, 0)": -1900,
     "exp(lchoose(i, z - 1))": 0,
     "is_nan(owens_t(i, z * i))": 1,
     "exp(lower_bound_unconstrain(z, 0))": 0,

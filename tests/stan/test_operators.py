@@ -23,6 +23,14 @@ def test_operators(stan):
     assert_table(stan, TABLE)
 
 
+def test_the_deepest_array_of_ints_flattens_to_ints(stan):
+    source = """data { array[1, 1, 1, 1, 1, 1, 1, 1, 2] int n; } parameters { real x; }
+                model { target += x * (to_array_1d(n)[2] / 2); }"""
+    stan.assert_density(
+        source, lambda x: 2 * x[0], [0.5], {"n": np.reshape([1, 5], (1,) * 8 + (2,))}
+    )
+
+
 def test_the_largest_type_in_stans_signatures(stan):
     source = """data { array[1, 1, 1, 1, 1, 1, 1, 1, 2] matrix[1, 3] y; } parameters { real x; }
         model { target += x * num_elements(y) + exp(y)[1, 1, 1, 1, 1, 1, 1, 1, 2, 1, 3]; }"""

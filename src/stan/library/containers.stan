@@ -22,6 +22,7 @@ array[] int to_array_1d(array[,,,,] int x);
 array[] int to_array_1d(array[,,,,,] int x);
 array[] int to_array_1d(array[,,,,,,] int x);
 array[] int to_array_1d(array[,,,,,,,] int x);
+array[] int to_array_1d(array[,,,,,,,,] int x);
 array[] real to_array_1d(array[,] any x);
 array[] int to_array_1d(array[] int x) { return x; }
 array[] real to_array_1d(sequence x) { return x; }

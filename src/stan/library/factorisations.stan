@@ -147,8 +147,12 @@ real determinant(matrix a) {
   real product = prod(diagonal(f));
   if (varies__(a[1, 1]) && product == 0) {
     real tiny = 1e-30 * detach__(max(abs(a)));
-    if (tiny == 0) return rows(a) == 1 ? a[1, 1] : 0;
-    for (k in 1 : rows(a)) f[k, k] += f[k, k] == 0 ? tiny : 0;
+    int blank_rows = 0;  // Of U. With two, every cofactor is 0.
+    for (k in 1 : rows(a)) {
+      blank_rows += norm1(f[k, k : rows(a)]) == 0;
+      f[k, k] += f[k, k] != 0 ? 0 : tiny > 0 ? tiny : 1;
+    }
+    if (blank_rows > 1) return 0;
   }
   return product + tangent__(prod(diagonal(f)) * log_determinant_change__(a, f));
 }
@@ -158,7 +162,7 @@ row_vector reflector__(row_vector x) {
   row_vector[size(x)] v = x;
   real length = x[1] < 0 ? -norm2(x) : norm2(x);
   v[1] += length;
-  if (size(x) == 1) return [x[1] == 0 ? 0 : sqrt(2)];
+  if (size(x) == 1) return [x[1] == 0 ? 0 : detach__(sqrt(2) * (x[1] / x[1]))];
   return v * (length == 0 ? 0 : inv_sqrt(length * v[1]));
 }
 row_vector reflect__(row_vector x, row_vector v) { return x - (x * v') * v; }

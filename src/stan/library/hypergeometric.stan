@@ -89,10 +89,13 @@ real slow_rest__(vector a, vector b, real log_z, int alternates, real k) {
   real own = log_term__(a, b, log_z, k), s = sum(b) - 1 - sum(a), total = 0, from = log(k - 0.5), part = 1;
   if (alternates) {
     vector[8] weights = [255, -247, 219, -163, 93, -37, 9, -1]' / 256;
-    for (j in 1 : 8) total += weights[j] * exp(log_term__(a, b, log_z, k + j - 1) - own);
+    for (j in 1 : 8) {
+      total += weights[j] * part;
+      part *= exp(log_z) * prod((a + (k + j - 1)) ./ (b + (k + j - 1)));
+    }
     return total;
   }
-  while (part > 1e-19 * total && !(log_z == 0 && from > 50)) {
+  while (part * exp(from) > 1e-16 * total && !(log_z == 0 && from > 50)) {
     real width = detach__(4 / sqrt(square(abs(s) - log_z * exp(from)) / 16 + 4));
     part = 0;
     for (node in 0 : 31) {
@@ -102,7 +105,10 @@ real slow_rest__(vector a, vector b, real log_z, int alternates, real k) {
     total += part;
     from += width;
   }
-  if (log_z == 0) total += exp(from + log_term__(a, b, log_z, exp(from)) - own) / s;
+  if (log_z == 0) {
+    real slope_by_log_z = s > 1 ? exp(from) / (s - 1) : 0;
+    total += exp(from + log_term__(a, b, 0, exp(from)) - log_term__(a, b, 0, k)) * (inv(s) + log_z * slope_by_log_z);
+  }
   return total + (1 - exp(log_term__(a, b, log_z, k - 1) - own)) / 24;
 }
 
@@ -164,7 +170,7 @@ real hypergeometric_2F1(real a, real b, real c, real z) {
 }
 real hypergeometric_1F0(real a, real z) {
   require__(abs(z) < 1, "the argument is ", z, ", but must be between -1 and 1");
-  return exp(-a * log1m(z));
+  return z == 0 && is_inf(a) ? 1 : exp(-a * log1m(z));
 }
 real hypergeometric_pFq(sequence a, sequence b, real z) { return hypergeometric_series__(a, b, z, log(abs(z))); }
 real hypergeometric_3F2(sequence a, sequence b, real z) {

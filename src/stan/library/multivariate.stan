@@ -15,7 +15,9 @@ void comparable__(vector y, vector mu) {
   same_size__(size(y), size(mu));
   for (k in 1 : size(y)) located__(y[k], mu[k]);
 }
-vector residual__(vector y, vector mu) { comparable__(y, mu); return y - mu; }
+// An infinite one would give inf - inf in a solution, so it is cut to a size whose square is infinite.
+real solvable__(real residual) { return is_inf(detach__(residual)) ? 1e200 : residual; }
+vector residual__(vector y, vector mu) { comparable__(y, mu); return solvable__(y - mu); }
 void factor__(matrix l) { square__(l); cholesky_factor_cov_check__(l); }
 // As in Stan, the density of one vector reads the lower triangle, whatever lies above it.
 void normal_factor__(sequence y, sequence mu, matrix l) { square__(l); positive_diagonal__(l); }

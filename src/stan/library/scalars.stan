@@ -126,15 +126,16 @@ real log_inv_logit_diff(real a, real b) {
   return log_inv_logit(a) + log1m_inv_logit(b) + log1m_exp(b - a);
 }
 real binary_log_loss(int y, real p) { return y ? -log(p) : -log1m_checked__(p); }
-// A part of a mixture whose weight is 0 adds nothing, but the weight has a slope that its log loses.
-real absent_part__(real weight, real log_ratio) {
-  return tangent__(weight * detach__(log_ratio < 700 ? exp(log_ratio) : 0));
+// The log of a weight of 0 has no slope. Wherever it cannot change the sum, 1e-200 stands in for it.
+real log_part__(real weight, real log_weight, real own, real lead) {
+  if (!varies__(weight)) return log_weight + own;
+  real stand_in = weight == 0 ? log(1e-200) + tangent__(1e200 * weight) : log_weight;
+  return own + (stand_in + (lead > (weight == 0 ? 400 : positive_infinity()) ? negative_infinity() : 0));
 }
 real log_mix(real weight, real a, real b) {
   require__(weight >= 0 && weight <= 1, "the weight is ", weight, ", but must be from 0 to 1");
   number__(a);
   number__(b);
-  real lp = log_sum_exp(log(weight) + a, log1m(weight) + b);
-  if (varies__(weight) && (weight == 0 || weight == 1)) lp += absent_part__(weight == 0 ? weight : 1 - weight, (weight == 0 ? a : b) - lp);
-  return lp;
+  real lead = detach__(a - b);
+  return log_sum_exp(log_part__(weight, log(weight), a, lead), log_part__(1 - weight, log1m(weight), b, -lead));
 }

@@ -128,8 +128,11 @@ real inc_beta(real a, real b, real x) {
   chance__(x);
   require__(a != 0 || b != 0, "both shapes are 0");
   if (x == 0 || x == 1) return a == 0 || b == 0 ? a == 0 : x == 0 ? (a == 1) * b * x : 1 - (b == 1) * a * (1 - x);
-  real share = exp(log_inc_beta__(a + (a == 0) * 1e-100, b + (b == 0) * 1e-100, logit(x)));
-  return a == 0 || b == 0 ? (a == 0) + tangent__(share) : share;
+  if (a == 0 || b == 0) {
+    real tiny = 1e-100 + (a == 0 ? a : b), side = a == 0 ? 1 : -1;
+    return (a == 0) + side * tangent__(exp(log_inc_beta__(tiny, detach__(a + b), detach__(side * logit(x)))));
+  }
+  return exp(log_inc_beta__(a, b, logit(x)));
 }
 
 // Newton's method in logit(x), where the log of a tail is concave. The last step, from the root, is

@@ -97,54 +97,48 @@ array[] int hmm_latent_rng(matrix log_omegas, matrix gamma, vector rho) {
 }
 
 // y[ : , t] ~ N(f' theta[t], v) and theta[t] ~ N(g theta[t - 1], w), from theta[0] ~ N(m0, c0). The
-// Kalman filter gives minus twice the log density, but for its constant.
-//
-// The quick one, for a diagonal v, takes one number at a time (Durbin and Koopman 2012, section 6.4).
-// It gives NaN once an outcome shrinks a variance so far that the subtraction loses five digits.
-real quick_kalman__(matrix y, matrix f, matrix g, vector v, matrix w, vector m0, matrix c0) {
-  int n = size(m0), is_accurate = 1;
-  vector[n] m = m0;
-  matrix[n, n] c = c0;
-  real total = 0;
-  for (t in 1 : cols(y)) {
-    m = g * m;
-    c = quad_form(c, g') + w;
-    for (i in 1 : rows(y)) {
-      vector[n] gain = c * f[ : , i];
-      real spread = dot_product(f[ : , i], gain) + v[i], error = y[i, t] - dot_product(f[ : , i], m);
-      is_accurate = is_accurate && spread > 0 && spread < 1e5 * v[i];
-      total += log(spread) + square(error) / spread;
-      m += gain * (error / spread);
-      for (j in 1 : n) {
-        for (k in 1 : j) {
-          real entry = c[j, k] - gain[j] * gain[k] / spread;
-          c[j, k] = entry;
-          c[k, j] = entry;
-        }
-      }
-    }
-  }
-  return is_accurate ? total : not_a_number();
-}
-
-// Joseph's form of the update, (I - k f') c (I - k f')' + k v k', keeps those digits.
-real careful_kalman__(matrix y, matrix f, matrix g, matrix v, matrix w, vector m0, matrix c0) {
+// Kalman filter gives minus twice the log density, but for its constant. It takes one number at a time
+// (Durbin and Koopman 2012, section 6.4), from the same model written with the independent errors d.
+// Where a variance would shrink so far that the subtraction lost five digits, it takes the whole outcome
+// in Joseph's form, (I - k f') c (I - k f')' + k v k'.
+real kalman__(matrix y, matrix f, matrix v, matrix apart_y, matrix apart_f, vector d, matrix g, matrix w,
+              vector m0, matrix c0) {
   int n = size(m0), r = rows(y);
   vector[n] m = m0;
   matrix[n, n] c = c0;
   real total = 0;
   for (t in 1 : cols(y)) {
+    int is_mild = 1;
     m = g * m;
     c = quad_form(c, g') + w;
-    matrix[r, n] seen = f' * c;
-    matrix[r, r] l = cholesky__(seen * f + v);
-    vector[r] error = y[ : , t] - f' * m;
-    for (i in 1 : r) require__(l[i, i] > 0, "the variance of outcome [", i, ",", t, "] is not positive");
-    matrix[n, r] gain = each_column__(by_cholesky__, seen, l)';
-    matrix[n, n] rest = c - gain * seen;
-    total += 2 * log_diagonal__(l) + dot_self(forward__(error, l));
-    m += gain * error;
-    c = symmetric_part__(rest + (gain * v - rest * f) * gain');
+    for (i in 1 : r) is_mild *= detach__(dot_product(square(apart_f[ : , i]), diagonal(c))) < 1e5 * d[i];
+    if (is_mild) {
+      for (i in 1 : r) {
+        vector[n] gain = c * apart_f[ : , i];
+        real spread = dot_product(apart_f[ : , i], gain) + d[i];
+        real error = apart_y[i, t] - dot_product(apart_f[ : , i], m);
+        total += log(spread) + square(error) / spread;
+        m += gain * (error / spread);
+        for (j in 1 : n) {
+          for (k in 1 : j) {
+            real entry = c[j, k] - gain[j] * gain[k] / spread;
+            c[j, k] = entry;
+            c[k, j] = entry;
+          }
+        }
+      }
+    } else {
+      matrix[r, n] seen = f' * c;
+      matrix[r, r] l = cholesky__(seen * f + v);
+      vector[r] error = y[ : , t] - f' * m;
+      for (i in 1 : r) require__(l[i, i] > 0, "the variance of outcome [", i, ",", t, "] is not positive");
+      matrix[n, r] gain = each_column__(by_cholesky__, seen, l)';
+      matrix[n, n] rest = c - gain * seen;
+      total += 2 * log_diagonal__(l) + dot_self(forward__(error, l));
+      m += gain * error;
+      m += gain * (y[ : , t] - f' * m - v * by_cholesky__(error, l));  // 0, but for the rounding of m.
+      c = symmetric_part__(rest + (gain * v - rest * f) * gain');
+    }
   }
   return total;
 }
@@ -159,9 +153,7 @@ void dynamic_check__(matrix y, matrix f, matrix g, int outcomes, matrix w, vecto
 real gaussian_dlm_obs_lpdf(matrix y, matrix f, matrix g, vector v, matrix w, vector m0, matrix c0) {
   dynamic_check__(y, f, g, size(v), w, m0, c0);
   not_negative__(v);
-  real total = quick_kalman__(y, f, g, v, w, m0, c0);
-  if (is_nan(total)) total = careful_kalman__(y, f, g, diag_matrix(v), w, m0, c0);
-  return -0.5 * total - num_elements(y) * log_root_2_pi__();
+  return -0.5 * kalman__(y, f, diag_matrix(v), y, f, v, g, w, m0, c0) - num_elements(y) * log_root_2_pi__();
 }
 
 // With v = L D L', the errors of inverse(L) y are independent.
@@ -171,7 +163,6 @@ real gaussian_dlm_obs_lpdf(matrix y, matrix f, matrix g, matrix v, matrix w, vec
   dynamic_check__(y, f, g, rows(v), w, m0, c0);
   for (k in 1 : rows(v)) l[k, k] = 1;
   matrix[rows(y), cols(y) + rows(f)] both = each_column__(forward__, append_col(y, f'), l);
-  real total = quick_kalman__(both[ : , : cols(y)], both[ : , cols(y) + 1 : ]', g, d, w, m0, c0);
-  if (is_nan(total)) total = careful_kalman__(y, f, g, v, w, m0, c0);
+  real total = kalman__(y, f, v, both[ : , : cols(y)], both[ : , cols(y) + 1 : ]', d, g, w, m0, c0);
   return -0.5 * total - num_elements(y) * log_root_2_pi__();
 }
