@@ -172,6 +172,14 @@ def test_a_moment_is_the_same_in_every_time_zone(metrolane):
         gradient(PAIRS, {"x": x, "y": y.iloc[::-1]})
 
 
+def test_an_index_that_may_number_the_groups_needs_their_heading(metrolane):
+    source = VECTOR.replace("y; }", "y; array[2] int<lower=1, upper=N> g; }", 1)
+    y = pd.Series([30, 10, 20], [3, 1, 2])
+    with pytest.raises(ml.DataError, match="the index may number the groups"):
+        gradient(source, {"y": y, "g": [1, 3]})
+    assert gradient(source, {"y": y.rename_axis("g"), "g": [1, 3]}) == [10, 20, 30]
+
+
 def test_the_parts_of_a_matrix_have_one_index(metrolane):
     a = pd.Series([1, 2])
     assert gradient(MATRIX, {"y": [a, a]}) == [2]

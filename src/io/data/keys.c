@@ -99,11 +99,10 @@ static void refuse_hidden_key(data_plan *plan, int k, int codes, const level_gro
         if (users[c] == NO_NEED &&
             ((r < table->rows && counts_rows(plan, table, c, least)) ||
              contradicts_codes(plan, table, &table->columns[c], &plan->sources[codes])))
-            add_fault(
-                plan, k,
-                "%s: the column '%s' may number the groups or name them, in another order than the "
-                "rows; if so give their codes in a column '%s', and if not remove it",
-                table->name, table->columns[c].name, heading_of(plan, codes));
+            add_fault(plan, k,
+                      "%s: %s may number the groups or name them, in another order than the "
+                      "rows; if so give their codes in a column '%s', and if not remove it",
+                      table->name, column_title(plan, &table->columns[c]), heading_of(plan, codes));
     }
 }
 
