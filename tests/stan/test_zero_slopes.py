@@ -113,3 +113,16 @@ def test_a_hill_curve_with_a_control_is_sampled(stan, metrolane, assert_mean):
     weights = np.exp(-0.5 * (u**2 + v**2 + (misfit**2).sum(axis=-1)))
     assert_mean(run["half"], np.average(np.exp(u), weights=weights))
     assert_mean(run["power"], np.average(np.exp(v), weights=weights))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "binomial_logit_lpmf(0 | 5, m + s * log(dose))",
+        "binomial_logit_lpmf(5 | 5, m - s * log(dose))",
+        "neg_binomial_2_log_lpmf(0 | m + s * log(dose), s)",
+    ],
+)
+def test_a_count_that_a_dose_of_0_makes_certain(stan, call):
+    source = f"data {{ real dose; }} parameters {{ real m, s; }} model {{ target += {call}; }}"
+    stan.assert_density(source, lambda x: 0, [(0.3, 0.8), (-0.6, 1.7)], {"dose": 0})

@@ -50,13 +50,14 @@ int binomial_rng(int trials, real p) {
   chance__(p);
   return whole__(binomial__(trials, p));
 }
-// For a large alpha the first two terms would cancel. Past the cap, only the failures count.
+// If all succeed, the failures are counted, so that the terms do not cancel for a large alpha. A dose
+// of 0 makes it infinite, and a count of none or of all certain.
 real binomial_logit_lpmf(int n, int trials, real alpha) {
-  real capped = finite_log__(alpha);
+  real odds = (n == trials ? -1 : 1) * alpha;
+  real capped = detach__(-greater__(-alpha, -1e290)) + tangent__(alpha);
   within__(n, 0, trials);
   number__(alpha);
-  return n * capped - trials * log1p_exp(capped) - (trials - n) * detach__(alpha - capped)
-         + lchoose__(trials, n);
+  return (n == 0 || n == trials ? 0 : n * capped) - trials * log1p_exp(odds) + lchoose__(trials, n);
 }
 
 void beta_binomial_arguments__(int trials, real alpha, real beta) {
@@ -225,7 +226,7 @@ real neg_binomial_2_log_lpmf(int n, real eta, real phi) {
   at_least_0__(n);
   located__(n, eta);
   shape__(phi);
-  return log_excess_rise__(phi, n) + n * eta - (n + phi) * log1p_exp(eta - log(phi))
+  return log_excess_rise__(phi, n) + (n == 0 ? 0 : n * eta) - (n + phi) * log1p_exp(eta - log(phi))
          - lgamma(n + 1.0);
 }
 int neg_binomial_2_log_rng(real eta, real phi) {
