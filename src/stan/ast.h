@@ -125,6 +125,8 @@ struct stan_variable {
     const char *fixed_as; /* Why it cannot be assigned, or NULL. */
     bool is_in_own_value; /* As in `vector[N] v = zeros_vector(rows(v))`. */
     int assignment_count;
+    stan_expr *value;         /* While checking: the latest that it was given, or NULL. */
+    int assignments_at_value; /* To it and to the variables of that value, until then. */
 };
 
 typedef enum stan_stmt_kind {

@@ -26,11 +26,12 @@ void leave_scope(checker *k, int count_outside) {
 }
 
 void check_scope(checker *k, stan_stmts statements) {
-    int count_outside = k->in_scope.count;
+    int count_outside = k->in_scope.count, valued_outside = k->valued.count;
     k->scope_depth++;
     for (int i = 0; i < statements.count; i++)
         check_statement(k, statements.at[i]);
     k->scope_depth--;
+    forget_values(k, valued_outside);
     leave_scope(k, count_outside);
 }
 
@@ -49,13 +50,6 @@ static void check_constraints(checker *k, const stan_variable *variable) {
     if (is_constrained && !variable->is_top_level)
         report(k->c, variable->where, "'%s' is a local variable, which takes no constraints",
                variable->name->text);
-}
-
-static bool mentions(const stan_expr *expr, const stan_variable *variable) {
-    bool found = expr->variable == variable;
-    for (int i = 0; !found && i < expr->args.count; i++)
-        found = expr->args.at[i] && mentions(expr->args.at[i], variable);
-    return found;
 }
 
 static void check_declaration(checker *k, stan_variable *variable) {
@@ -80,6 +74,8 @@ static void check_declaration(checker *k, stan_variable *variable) {
         check_expr_as(k, variable->initial, variable->type,
                       arena_format(&k->c->pool, "the value of '%s'", name));
     variable->is_in_own_value = variable->initial && mentions(variable->initial, variable);
+    if (variable->initial)
+        note_value(k, variable, variable->initial);
 }
 
 static bool picks_several(const stan_expr *indexed) {
@@ -117,6 +113,8 @@ static void check_assignment(checker *k, stan_stmt *statement) {
     if (statement->op)
         args[1] = new_binary(k->c, statement->op, args[1]->where, args[0], args[1]);
     check_expr_as(k, args[1], wanted, "the assigned value");
+    if (args[0]->kind == STAN_NAME && args[0]->variable)
+        note_value(k, args[0]->variable, args[1]);
 }
 
 static void check_increment(checker *k, stan_stmt *statement) {
@@ -154,16 +152,6 @@ bool is_size_of_variable(const stan_expr *expr) {
             return expr->args.at[0]->variable;
     }
     return false;
-}
-
-/* No assignment changes a size. */
-static int assignments_to_variables_of(const stan_expr *expr) {
-    if ((!expr->is_checked && expr->kind != STAN_RANGE) || is_size_of_variable(expr))
-        return 0;
-    int count = expr->variable ? expr->variable->assignment_count : 0;
-    for (int i = 0; i < expr->args.count; i++)
-        count += expr->args.at[i] ? assignments_to_variables_of(expr->args.at[i]) : 0;
-    return count;
 }
 
 static stan_type check_container(checker *k, stan_expr *container) {
@@ -212,6 +200,8 @@ void check_statement(checker *k, stan_stmt *statement) {
                block_names[k->block]);
         return;
     }
+    if (statement->kind == STAN_FOR || statement->kind == STAN_WHILE)
+        foresee_assignments(statement);
     switch (statement->kind) {
     case STAN_DECLARE: check_declaration(k, statement->variable); break;
     case STAN_ASSIGN: check_assignment(k, statement); break;

@@ -13,6 +13,7 @@ typedef struct checker {
     int loop_depth, scope_depth;
     bool needs_data; /* In the size of a variable that is laid out before sampling. */
     LIST(stan_variable *) in_scope;
+    LIST(stan_variable *) valued; /* Those that the open scopes have given a `value`. */
 } checker;
 
 /* check_program.c */
@@ -56,6 +57,20 @@ void bind_family(checker *k, stan_expr *call);
 
 /* The log chance of (low, high] under a density of scalars. */
 stan_expr *log_mass_between(checker *k, const stan_expr *density, stan_expr *low, stan_expr *high);
+
+/* check_values.c */
+
+bool has_effects(const stan_expr *expr);
+bool mentions(const stan_expr *expr, const stan_variable *variable);
+int assignments_to_variables_of(const stan_expr *expr);
+void note_value(checker *k, stan_variable *variable, stan_expr *value);
+void forget_values(checker *k, int count_outside);
+
+/* Counts the assignments in a loop ahead of it, since they come before its next pass. */
+void foresee_assignments(const stan_stmt *statement);
+
+/* An expression that has, here and now, the value of this name or call; or NULL. */
+stan_expr *known_value(checker *k, const stan_expr *expr);
 
 /* check_tails.c: for a checked call of this type, or NULL if it needs none. */
 

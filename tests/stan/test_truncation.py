@@ -30,12 +30,22 @@ FUNCTIONS = """functions {
 
   real below_lpdf(real y, real r) { return log(r) - r * y; }
   real below_lcdf(real y, real r) { return log1m_exp(-r * y); }
+  real plain_lpdf(real y, real r) { return log(r) - r * y; }
+  real plain_lcdf(real y, real r) { return log(1 - exp(-r * y)); }
   real f_lpdf(real y, real r) { return log(r) - r * y; }
   real f_lccdf(real y, real r) { return -r * y; }
 
   real bare_lpdf(real y, real m) { return 5 - square(y - m) / 2; }
   real bare_lcdf(real y, real m) { return normal_lcdf(y | m, 1); }
   real bare_lccdf(real y, real m) { return normal_lccdf(y | m, 1); }
+
+  real lower_lpdf(real y, real m) { return normal_lpdf(y | m, 1); }
+  real lower_lcdf(real y, real m) { real z = y - m; return log(Phi(z)); }
+  real upper_lpdf(real y, real m) { return normal_lpdf(y | m, 1); }
+  real upper_lccdf(real y, real m) { return normal_lccdf(y | m, 1); }
+  real rest_lpdf(real y, real m) { return normal_lpdf(y | m, 1); }
+  real rest_lcdf(real y, real m) { return normal_lcdf(y | m, 1); }
+  real rest_lccdf(real y, real m) { return log1m_exp(rest_lcdf(y | m)); }
 
   real shared_lpdf(vector y, real m) { return normal_lpdf(y | m, 1); }
   real shared_lcdf(real y, real m) { return normal_lcdf(y | m, 1); }
@@ -143,6 +153,13 @@ TRUNCATED = {
     "1 ~ decay(s) T[1, 1 + 2 ^ -40]": lambda m, s: cut_decay(1, s, 1, 1 + 2**-40),
     "2 ~ below(s) T[1, ]": lambda m, s: cut_decay(2, s, 1, INF),
     "20 ~ below(s) T[20, 21]": lambda m, s: cut_decay(20, s, 20, 21),
+    "2000 ~ below(s) T[2000, 2001]": lambda m, s: cut_decay(2000, s, 2000, 2001),
+    "60 ~ plain(s) T[60, 61]": lambda m, s: cut_decay(60, s, 60, 61),
+    "2 ~ plain(s * 1e-20) T[1, 3]": lambda m, s: cut_decay(2, s * 1e-20, 1, 3),
+    "90 ~ lower(m) T[90, ]": lambda m, s: cut_normal(90, m, 1, 90, INF),
+    "90 ~ lower(m) T[90, 91]": lambda m, s: cut_normal(90, m, 1, 90, 91),
+    "-90 ~ upper(m) T[-91, -90]": lambda m, s: cut_normal(-90, m, 1, -91, -90),
+    "90 ~ rest(m) T[90, 91]": lambda m, s: cut_normal(90, m, 1, 90, 91),
     "2 ~ f(s) T[ , 3]": lambda m, s: cut_decay(2, s, 0, 3),
     "2000 ~ f(s) T[2000, 2001]": lambda m, s: cut_decay(2000, s, 2000, 2001),
     "[1, 2]' ~ shared(m) T[0, ]": lambda m, s: cut_normal([1, 2], m, 1, 0, INF),
@@ -363,6 +380,10 @@ def normal_between(m, s, low, high):
     return log_between(lambda y: (normal_tail((m - y) / s), normal_tail((y - m) / s)), low, high)
 
 
+def standard_between(m, s, low, high):
+    return normal_between(0, 1, low, high)
+
+
 def above(m, s, low, high):
     return mp.log(normal_tail((low - m) / s))
 
@@ -375,23 +396,40 @@ BY_HAND = {
     "log_diff_exp(normal_lcdf(high | m, s), normal_lcdf(low | m, s))": normal_between,
     "log_diff_exp(normal_lccdf(low | m, s), normal_lccdf(high | m, s))": normal_between,
     "log(normal_cdf(high | m, s) - normal_cdf(low | m, s))": normal_between,
-    "log(Phi(high) - Phi(low))": lambda m, s, *ends: normal_between(0, 1, *ends),
+    "log(Phi(high) - Phi(low))": standard_between,
     "log1m_exp(normal_lcdf(low | m, s))": above,
     "log_diff_exp(0, normal_lcdf(low | m, s))": above,
     "log(1 - normal_cdf(low | m, s))": above,
     "log1m(Phi((low - m) / s))": above,
     "log(normal_cdf(low | m, s))": below,
+    "sum(log(Phi([high]') - Phi([low]')))": standard_between,
+    "sum(log1m(Phi(([low]' - m) / s)))": above,
+    "sum(log(Phi({(low - m) / s})))": below,
     "log1m_exp(normal_lccdf(low | m, s))": below,
 }
 
 
-@pytest.mark.parametrize("form", BY_HAND)
+IN_STEPS = {f"target += {form};": exact for form, exact in BY_HAND.items()} | {
+    "real z = Phi(high) - Phi(low); target += log(z);": standard_between,
+    "real a = normal_lcdf(low | m, s); real b = normal_lcdf(high | m, s);"
+    "target += log_diff_exp(b, a);": normal_between,
+    "real mu; real z; mu = m; for (n in 1:2) { z = normal_cdf(low | mu, s);"
+    "target += log1m(z) / 2; }": above,
+    "real z = chance(high, m, s) - chance(low, m, s);"
+    "for (n in 1:2) target += log(z) / 2;": normal_between,
+}
+CHANCE = (
+    "functions { real chance(real y, real m, real s) { real z = normal_cdf(y | m, s); return z; } }"
+)
+
+
+@pytest.mark.parametrize("form", IN_STEPS)
 def test_a_normaliser_written_by_hand_keeps_its_digits(stan, form):
-    source = switch(BY_HAND, "real m; real s; real low; real high;")
+    source = CHANCE + switch(IN_STEPS, "real m; real s; real low; real high;", "{}")
     points = [(0.5, 2, *ends) for start in (-200, 0.7, 200) for ends in intervals(start, 1)]
-    found = stan.logp(source, points, {"which": list(BY_HAND).index(form)})
+    found = stan.logp(source, points, {"which": list(IN_STEPS).index(form)})
     for point, value, gradient in zip(points, *found, strict=True):
-        exact = exact_at(BY_HAND[form], point)
+        exact = exact_at(IN_STEPS[form], point)
         assert not differences(point, exact, value, gradient, 10, is_exact=True)
 
 
@@ -416,3 +454,44 @@ def test_what_only_looks_like_a_normaliser_stays_as_written(stan):
     source = switch(forms, "real m; real s;")
     for which, exact in enumerate(forms.values()):
         stan.assert_density(source, lambda x, f=exact: f(*x), POINTS, {"which": which})
+
+
+# In each, log(z) must take the value that z has, and not that of an expression that gave it one.
+CHANGED = {
+    "real a = m; real z = Phi(a); a = s; target += log(z);": lambda m, s: [m],
+    "real z = Phi(m); z = Phi(s); target += log(z);": lambda m, s: [s],
+    "real z = Phi(m); if (m > 0) z = Phi(s); target += log(z);": lambda m, s: [s if m > 0 else m],
+    "real z = Phi(m); if (m > 0) z = Phi(s); else target += log(z);": lambda m, s: (
+        [m] * int(m <= 0)
+    ),
+    "real z = Phi(m); for (n in 1:2) { target += log(z); z = Phi(s); }": lambda m, s: [m, s],
+    "vector[1] a = [m]'; real z = Phi(a[1]); for (n in 1:2) { target += log(z); a[1] = s; }": (
+        lambda m, s: [m, m]
+    ),
+    "vector[2] z = Phi([m, m]'); z[2] = Phi(s); target += log(z);": lambda m, s: [m, s],
+    "real z = m; z = Phi(z); target += log(z);": lambda m, s: [m],
+    "real z = Phi(m + target()); target += log(Phi(s)); target += log(z);": lambda m, s: [m, s],
+    "real z = Phi(m); int n = 0; while (log(z) < -1e-9 && n < 3) { target += log(z); z = 1;"
+    "n += 1; }": lambda m, s: [m],
+    "int n = 1; target += log(halved(n, 2 * n));": lambda m, s: [0.5],
+    "target += log(halved(1, 2));": lambda m, s: [0.5],
+}
+
+
+@pytest.mark.parametrize("statements", CHANGED)
+def test_a_chance_keeps_the_value_that_it_was_given(stan, statements):
+    source = "functions { real halved(real a, real b) { return Phi(a / b); } }" + switch(
+        CHANGED, "real m; real s;", "{}"
+    )
+    stan.assert_density(
+        source,
+        lambda x: stats.norm.logcdf(CHANGED[statements](*x)).sum(),
+        POINTS,
+        {"which": list(CHANGED).index(statements)},
+    )
+
+
+def test_functions_that_only_call_each_other_are_not_followed_for_ever(stan):
+    source = """functions { real f(real x) { return g(x); } real g(real x) { return 1 - f(x); } }
+                data { int n; } parameters { real m; } model { if (n) target += log(f(m)); }"""
+    assert stan.logp(source, [0.5], {"n": 0})[0] == [0]

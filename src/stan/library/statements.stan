@@ -67,6 +67,16 @@ real log_mass_between__(function f, any low, any high, int is_users) {
   }
   return log_mass;
 }
+// For log(1 - exp(x)), where a Taylor series is much faster than expm1; and for its complement.
+real log_of_rest__(real x) {
+  real series = -x * (1 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24))));
+  real chance = exp(x);
+  return log(detach__(x > -1e-3 ? series : 1 - chance) - tangent__(chance));
+}
+real log_as_chance__(real x) { return x > 0 ? not_a_number() : x; }
+// For log(Phi(x)) and log1m(Phi(x)) of containers, over which std_normal_lcdf would sum.
+real log_each_Phi__(real x) { return std_normal_lcdf(x); }
+real log_each_upper_Phi__(real x) { return std_normal_lccdf(x); }
 // For log(Phi(high) - Phi(low)), which is much faster as written.
 real log_Phi_between__(real low, real high) {
   real mass = Phi(high) - Phi(low);
