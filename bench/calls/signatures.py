@@ -166,5 +166,6 @@ def operators(listed: list[Signature]) -> list[Signature]:
         if signature.operator[3:-3] in COMPOUND
         and signature.result == signature.formals[0]
         and signature.name != "mdivide_right"
+        and (signature.result.rank or "." not in signature.operator)
     ]
     return [*found, *assignments, Signature("divide", (INT, INT), INT, "{} %/% {}")]
