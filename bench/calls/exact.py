@@ -140,9 +140,10 @@ class Exact:
         """The calls in which one argument moves by 16 roundings, one way and then the other."""
         for k, formal in enumerate(self.kernel.formals):
             x = self.arguments[k]
-            alternate = np.resize([1, -1], x.shape)
+            cycles = [[1.0], [1.0, -1.0], [1.0, 1.0, 1.0, -1.0, -1.0]][: 3 if x.size > 1 else 1]
+            patterns = [np.resize(cycle, x.shape) for cycle in cycles]
             for signs in (
-                [] if formal.is_int else [1, -1, alternate, -alternate][: 4 if x.ndim else 2]
+                [] if formal.is_int else [way * one for one in patterns for way in (1, -1)]
             ):
                 near = copy.copy(self)
                 near.arguments = self.arguments.copy()
@@ -170,7 +171,7 @@ class Exact:
         with time_limit(), mp.workdps(self.digits):
             centre = self.weighted(self.at(self.arguments))
             for side in (1, -1):
-                steps = [side * mp.mpf(10) ** -(2 * self.span + power) for power in (14, 17)]
+                steps = [side * mp.mpf(10) ** -(2 * self.span + power) for power in (18, 21)]
                 coarse, fine = (
                     (self.weighted(self.moved(k, direction * step)) - centre) / step
                     for step in steps

@@ -179,9 +179,11 @@ def stepping_product(x: Any, n: int, step: int) -> Any:
 
 def log_bessel_i(v: Any, x: Any) -> Any:
     """For a large order, DLMF 10.41.3 to the term in 1 / v^2."""
-    need(v >= 0, x >= 0)
+    need(v >= -1, x >= 0)
+    if -1 < v < 0 and x == 0:
+        return mp.inf
     if v < 1e5 or x == 0:
-        return mp.log(mp.besseli(v, x))
+        return mp.log(mp.besseli(1 if v == -1 else v, x))
     r = mp.hypot(v, x)
     return r - v * mp.asinh(v / x) - mp.log(2 * mp.pi * r) / 2 + mp.log(debye_sum(v, v / r))
 

@@ -27,6 +27,14 @@ SLOPES = {
         [(1, 2, 3, 6), (0, 1, 0, 0), (0, 0, 0, 0)],
     ),
     "determinant(rep_matrix(x, 3, 3) + diag_matrix([a, 0, 0]'))": (lambda x, a: 0 * x, [(1, 0)]),
+    "log_mix([x, 1 - x], [a, b]) + log_mix([x, 1 - x], {[a, b]})": (
+        lambda w, a, b: 2 * mp.log(w * mp.exp(a) + (1 - w) * mp.exp(b)),
+        [(0, 0.3, -0.2), (0.4, 0.3, -0.2)],
+    ),
+    "log_modified_bessel_first_kind(x, a)": (
+        lambda v, x: mp.log(mp.besseli(1 if v == -1 else v, x)),
+        [(-0.5, 1.7), (-1, 0.3), (-0.9, 300)],
+    ),
     "ordered_probit_lpmf(2 | x, [a, b]')": (
         lambda x, a, b: mp.log(mp.ncdf(b - x) - mp.ncdf(a - x)),
         [(0.2, 1e-10, 3e-10), (3, 0, 2e-4), (3, 0, 3e-4)],
@@ -72,6 +80,7 @@ def debye(v, x):
 # z is 0 and i is infinite, on lanes.
 LIMITS = {
     "fdim(-i, -i)": 0,
+    "weibull_lpdf(1.7 | z + 1e14, 1.7)": mp.log(1e14 / 1.7) - 1,
     "exp(multi_normal_cholesky_lpdf([i, 1, 2] | [z, z, z], [[1, 0, 0], [1, 1, 0], [1, 2, 1]]))": 0,
     "is_nan(qr_Q([[1, 2], [3, z * i]])[2, 2])": 1,
     "hypergeometric_1F0(i, z)": 1,

@@ -266,6 +266,7 @@ DRAWS = {
     f"sum(multi_normal_cholesky_rng([1, 2, 0]', {L}))": stats.norm(3, 13**0.5),
     f"sum(multi_student_t_rng(3, [1, 2, 0], {S}))": stats.t(3, 3, 13**0.5),
     f"sum(multi_student_t_cholesky_rng(3, [1, 2, 0], {L}))": stats.t(3, 3, 13**0.5),
+    "sum(multi_normal_cholesky_rng([1, 2, 0]', [[1, 0], [2, 1], [0, 3]]))": stats.norm(3, 5),
     "lkj_corr_rng(4, 0.7)[4, 3]": stats.beta(1.7, 1.7, -1, 2),
     "lkj_corr_cholesky_rng(4, 2)[3, 1]": stats.beta(3, 3, -1, 2),
     f"sum(wishart_rng(2.5, {S}))": stats.chi2(2.5, scale=13),

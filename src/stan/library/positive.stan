@@ -137,7 +137,7 @@ real scaled_inv_chi_square_rng(real nu, real s) {
 real weibull_lpdf(real y, real alpha, real sigma) {
   real w = log_power__(abs(y), sigma, alpha);
   if (y < 0) return negative_infinity();
-  return times_log__(alpha - 1, finite_log__(log(y))) - exp(w) + log(alpha) - alpha * log(sigma);
+  return times_log__(alpha - 1, finite_log__(log(y)) - log(sigma)) - exp(w) + log(alpha) - log(sigma);
 }
 real weibull_least__() { return 0; }
 real weibull_lcdf(real y, real alpha, real sigma) {

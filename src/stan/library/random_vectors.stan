@@ -40,16 +40,17 @@ array[] int dirichlet_multinomial_rng(vector alpha, int trials) {
   return multinomial_rng(dirichlet_rng(alpha), trials);
 }
 
-// Each location plus l times normal noise, which has Student's spread unless nu is infinite.
+// Each location plus l times normal noise, which has Student's spread unless nu is infinite. l may be tall.
 array[] vector elliptical__(real nu, array[] any mu, matrix l) {
   array[size(mu)] vector[rows(l)] draws;
-  factor__(l);
+  if (rows(l) > 0) filled__(cols(l));
+  cholesky_factor_cov_check__(l);
   for (n in 1 : size(mu)) {
-    vector[rows(l)] noise;
+    vector[cols(l)] noise;
     real spread = 1;
     if (!is_inf(nu)) spread = sqrt(0.5 * nu) * exp(-0.5 * log_gamma_rng__(0.5 * nu));
     for (location in nth__(mu, n)) finite__(location);
-    for (k in 1 : rows(l)) noise[k] = spread * normal__();
+    for (k in 1 : cols(l)) noise[k] = spread * normal__();
     draws[n] = nth__(mu, n) + l * noise;
   }
   return draws;

@@ -65,14 +65,24 @@ vector softmax(vector x) {
 }
 
 void weights__(vector weights) { for (weight in weights) chance__(weight); }
+real log_mixture__(vector weights, vector log_weights, vector log_densities) {
+  real most = negative_infinity(), total = 0;
+  for (value in log_weights + log_densities) most = greater__(detach__(value), most);
+  real shift = is_inf(most) ? 0 : detach__(most);
+  for (k in 1 : size(weights)) {
+    real own = log_densities[k] - shift;
+    total += exp(log_part__(weights[k], log_weights[k], own, detach__(own)));
+  }
+  return detach__(most) + log(loose__(total));
+}
 real log_mix(sequence weights, sequence log_densities) {
   weights__(weights);
-  return log_sum_exp(log(weights) + log_densities);
+  return log_mixture__(weights, log(weights), log_densities);
 }
 real log_mix(sequence weights, array[] any log_densities) {
   vector[size(weights)] log_weights = log(weights);
   real total = 0;
   weights__(weights);
-  for (n in 1 : size(log_densities)) total += log_sum_exp(log_weights + nth__(log_densities, n));
+  for (n in 1 : size(log_densities)) total += log_mixture__(weights, log_weights, nth__(log_densities, n));
   return total;
 }

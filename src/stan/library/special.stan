@@ -170,10 +170,15 @@ void order__(int v) {
 }
 real bessel_first_kind(int v, real x) { order__(v); return bessel_j__(v, x); }
 real bessel_second_kind(int v, real x) { order__(v); positive__(x); return bessel_y__(v, x); }
+// An order below 0 comes from the next two (DLMF 10.29.1).
 real log_modified_bessel_first_kind(real v, real x) {
-  not_below_0__(v);
+  require__(!(v < -1), "the order is ", v, ", but must be at least -1");
   not_below_0__(x);
-  return is_inf(x) ? x : is_inf(v) ? -v : log_scaled_bessel_i__(v, x) + x;
+  if (is_inf(x) || is_inf(v)) return is_inf(x) ? x : -v;
+  if (!(v < 0)) return log_scaled_bessel_i__(v, x) + x;
+  if (x == 0) return v == -1 ? negative_infinity() : positive_infinity();
+  real next = log_scaled_bessel_i__(v + 1, x);
+  return next + x + log(2 * (v + 1) / x + exp(log_scaled_bessel_i__(v + 2, x) - next));
 }
 real modified_bessel_first_kind(int v, real x) {
   if (x == 0 && v != 0) return abs(v) == 1 ? x / 2 : 0;

@@ -136,7 +136,8 @@ real kalman__(matrix y, matrix f, matrix v, matrix apart_y, matrix apart_f, vect
       matrix[n, n] rest = c - gain * seen;
       total += 2 * log_diagonal__(l) + dot_self(forward__(error, l));
       m += gain * error;
-      m += gain * (y[ : , t] - f' * m - v * by_cholesky__(error, l));  // 0, but for the rounding of m.
+      // These add 0, but for the rounding of m and of its slopes.
+      for (pass in 1 : 2) m += gain * (y[ : , t] - f' * m - v * by_cholesky__(error, l));
       c = symmetric_part__(rest + (gain * v - rest * f) * gain');
     }
   }
