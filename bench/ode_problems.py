@@ -135,6 +135,11 @@ def transit(t: float, k: float, power: float, rate: float) -> Any:
     return np.exp(-k * t) * special.gamma(a) * special.gammainc(a, (rate - k) * t) / (rate - k) ** a
 
 
+def saturated(t: float, p: Array) -> Any:
+    """Michaelis-Menten elimination of a dose of 100 (Schnell and Mendoza, 1997)."""
+    return p[1] * special.wrightomega(np.log(100 / p[1]) + (100 - p[0] * t) / p[1])
+
+
 def threshold(t: float, p: Array) -> Any:
     """Elimination is p[2] + p[1] above the level p[3], and p[1] below."""
     start, slow, extra, level = p
@@ -229,11 +234,29 @@ SMOOTH = {
     ),
     "a window of two logistic curves": Problem(
         "return [inv_logit(200 * (t - p[1])) - 1 / (1 + exp(-200 * (t - p[1] - p[2])))]';",
-        "[0]", [13, 0.4], [50], exact=lambda t, p: p[1], condition=100,
+        "[0]", [13, 0.4], [50], exact=lambda t, p: p[1],
     ),
     "sharp periodic pulses": Problem(
         "return [exp(p[1] * (cos(t) - 1))]';", "[0]", [5000], [7 * np.pi],
         exact=lambda t, p: 7 * np.pi * special.i0e(p[0]),
+    ),
+    "a long transit chain": Problem(
+        "return exp(gamma_lpdf(t | 61, p[2])) - p[1] * y;", "[p[3]]", [0.002, 250, 0.5], [168],
+        exact=lambda t, p: np.exp(-p[0] * t) * (p[2] + (p[1] / (p[1] - p[0])) ** 61),
+    ),
+    "a bell in the log of time": Problem(
+        "return [t > 0 ? exp(-square(log(t / p[1]) / p[2]) / 2) / t : 0]';", "[0]", [60, 0.01],
+        [500], exact=lambda t, p: np.sqrt(2 * np.pi) * p[1], least=0.01,
+    ),
+    "0 / 0 at one time": Problem(
+        "return [-expm1(-square(t - p[1])) / square(t - p[1])]';", "[0]", [3], [7],
+        exact=lambda t, p: sum(
+            np.sqrt(np.pi) * special.erf(u) + np.expm1(-(u**2)) / u for u in (p[0], t - p[0])
+        ),
+    ),
+    "a pole just below 0": Problem(
+        "return [-p[1] * y[1] / (p[2] + y[1]), 1]';", "[100, 0]", [10, 1e-3], [5, 19],
+        exact=lambda t, p: [saturated(t, p), t],
     ),
     "at rest": Problem(
         "return p[2] - p[1] * y;", "[1]", [2, 2], [10, 50],
@@ -276,6 +299,17 @@ SWITCHED = {
     "a window as a product": Problem(
         "return [((t - p[2]) * (t - p[2] - 0.1) < 0) - p[1] * y[1]]';", "[0]", [0.05, 15], [24],
         exact=lambda t, p: infused(t, p[0], p[1], p[1] + 0.1), least=0.1,
+    ),
+    "Weibull input after a lag": Problem(
+        "return [t >= p[1] ? exp(weibull_lpdf(t - p[1] | p[2], 2)) : 0]';", "[0]", [0.7, 0.8],
+        [1.5, 6], exact=lambda t, p: -np.expm1(-(((t - p[0]) / 2) ** p[1])),
+    ),
+    "an input that is not defined at its lag": Problem(
+        "return [t < p[1] ? 0 : exp(-square(log(t - p[1])) / 2) / (t - p[1])]';", "[0]", [0.7], [5],
+        exact=lambda t, p: np.sqrt(2 * np.pi) * special.ndtr(np.log(t - p[0])),
+    ),
+    "a sign as a quotient": Problem(
+        "return [(t - p[1]) / abs(t - p[1])]';", "[0]", [2], [7], exact=lambda t, p: t - 2 * p[0],
     ),
     "a loop over doses": Problem(
         """real rate = 0;
@@ -342,6 +376,21 @@ SWITCHED = {
     "a thermostat": Problem(
         "return (y[1] < p[3] && t < p[4] ? p[1] : 0) - p[2] * y;",
         "[0]", [3, 0.5, 2, 6], [0.4, 4, 9], exact=thermostat,
+    ),
+    "a set point that moves": Problem(
+        "return (y[1] < p[1] + sin(p[2] * t) ? 9 : 0) - y;", "[0]", [3, 0.7], [2, 9],
+        exact=lambda t, p: p[0] + np.sin(p[1] * t),
+    ),
+    "three stores that stay empty": Problem(
+        """vector[3] out;
+           for (i in 1:3) out[i] = y[i] > 0 ? p[i] : 0;
+           return [p[4] - out[1], out[1] - out[2], 0.1 - out[3], out[2] + out[3] - y[4]]';""",
+        "[1, 1, 1, 0]", [1, 1.5, 0.8, 0.2], [30, 40],
+        exact=lambda t, p: [0, 0, 0, p[3] + 0.1],
+    ),
+    "a round wall": Problem(
+        "return (dot_self(y) < p[1] ? 1 : -1) * y + p[2] * [-y[2], y[1]]';", "[0.5, 0]", [2, 0.6],
+        [3, 8], exact=lambda t, p: np.sqrt(p[0]) * np.array([np.cos(p[1] * t), np.sin(p[1] * t)]),
     ),
     "a tank that overflows": Problem(
         "return [(y[1] < p[3] ? p[1] * exp(-t) : 0) - p[2]]';",

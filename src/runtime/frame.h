@@ -53,6 +53,7 @@ typedef struct model_ode {
     int site;
     /* The inputs are the parameters, then the first state, and then the start. */
     long size, time_count, parameters, input_count, state_is_input, start_is_input;
+    long is_forced; /* Whether f changes with time between its switches. */
     const void *first_state, *times, *settings, *inputs;
     void *solution;
     void *derivatives; /* Optional. For each time, a row for each input, and then the slope. */

@@ -94,7 +94,7 @@ def test_value_and_gradient_meet_the_tolerance(stan, name):
         assert np.array(gradients) == pytest.approx(np.array(exact_gradients), abs=slack, rel=slack)
 
 
-@pytest.mark.parametrize("name", ["fast binding with infusions", "a thermostat"])
+@pytest.mark.parametrize("name", ["fast binding with infusions", "three stores that stay empty"])
 def test_a_lane_depends_on_its_own_point_alone_at_every_width(stan, name):
     source, data = PROBLEMS[name].program(1e-7)
     points = np.random.default_rng(3).normal(size=(8, len(PROBLEMS[name].p)))
@@ -142,6 +142,40 @@ def test_a_prior_is_not_cut_off_where_the_system_is_stiff(metrolane, assert_mean
     k = np.exp(run["log_k"])
     settled = (k * np.exp(100j) / (k + 1j) / (1 / 9 + 1j)).real
     assert run["last"][k > 1] == pytest.approx(settled[k > 1], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "rate",
+    ["exp(gamma_lpdf(t | n + 1, k))", "k * (k * t)^n * exp(-k * t) / tgamma(n + 1)"],
+)
+def test_no_transit_chain_is_missed_without_sensitivities(stan, rate):
+    """Transformed data solve for the state alone, as generated quantities do."""
+    source = f"""
+    functions {{
+      vector f(real t, vector y, real n, real k) {{ return (k * t < 400 ? {rate} : 0) - y / 500; }}
+    }}
+    data {{ int M; array[M] vector[4] cases; }}
+    transformed data {{
+      real worst = 0;
+      for (c in cases) {{
+        real n = c[1], k = (n + 1) / c[2];
+        real exact = exp(-c[3] / 500) * (c[4] + (k / (k - 0.002))^(n + 1));
+        worst = fmax(worst, abs(ode_rk45(f, [c[4]]', 0, {{c[3]}}, n, k)[1, 1] - exact));
+      }}
+    }}
+    parameters {{ real x; }}
+    model {{ target += worst; }}"""
+    cases = np.exp(np.random.default_rng(5).uniform([0, -3, 4.5, 0], [4.5, 1.5, 7, 1], (5000, 4)))
+    cases[::2, 3] = 0
+    assert 0 < stan.logp(source, [0], {"M": len(cases), "cases": cases})[0][0] < 2e-5
+
+
+def test_doses_count_towards_the_step_limit(stan):
+    source = """
+    functions { vector f(real t, vector y, real tau) { return [fmod(t, tau) < tau / 2]'; } }
+    parameters { real period; }
+    model { target += ode_rk45_tol(f, [0]', 0, {10}, 1e-6, 1e-6, 1000, period)[1, 1]; }"""
+    assert stan.logp(source, [0.5, 1e-7])[0] == pytest.approx([5, -np.inf])
 
 
 SPRING = """

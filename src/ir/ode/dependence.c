@@ -31,6 +31,9 @@ static int flags_of_arguments(const dependence *d, const instr *i) {
 
 bool is_switch(const dependence *d, const instr *i) {
     const opcode op = i->op;
+    if (op == OP_DIV || op == OP_INV)
+        return (d->of[i->id] & FEEDS_SLOPE) &&
+               (d->of[i->args.at[i->args.count - 1]->id] & SMOOTH_IN_STATE);
     return (op == OP_LT || op == OP_LE || op == OP_GREATER || op == OP_LESSER || op == OP_ABS ||
             op == OP_fmod || op == OP_atan2 || is_rounding(op)) &&
            (d->of[i->id] & FEEDS_SLOPE) &&
@@ -43,7 +46,10 @@ bool is_landmark(const dependence *d, const instr *i) {
         return false;
     if (i->op == OP_ADD || i->op == OP_SUB)
         return (d->of[i->args.at[0]->id] ^ d->of[i->args.at[1]->id]) & SMOOTH_IN_TIME;
-    return i->op == OP_sin || i->op == OP_cos;
+    if (i->op == OP_LOAD)
+        return ir_slot(i)->always_varies;
+    return i->op == OP_fma || i->op == OP_log || i->op == OP_log2 || i->op == OP_log10 ||
+           i->op == OP_sin || i->op == OP_cos;
 }
 
 static bool can_be_sharp(opcode op) {
@@ -74,9 +80,10 @@ static void visit(analysis *a, const instr *i) {
     }
     const bool is_smooth = i->op != OP_DETACH && i->op != OP_CALL && !is_rounding(i->op) &&
                            (i->type == TYPE_REAL || i->writes.count);
-    const bool feeds_pulse = is_switch(&a->found, i) || can_be_sharp(i->op) ||
-                             (i->op == OP_MUL && (a->found.of[i->args.at[0]->id] &
-                                                  a->found.of[i->args.at[1]->id] & SMOOTH_IN_TIME));
+    const bool feeds_pulse =
+        (is_switch(&a->found, i) && i->op != OP_DIV && i->op != OP_INV) || can_be_sharp(i->op) ||
+        (i->op == OP_MUL &&
+         (a->found.of[i->args.at[0]->id] & a->found.of[i->args.at[1]->id] & SMOOTH_IN_TIME));
     for (int k = 0; k < i->args.count; k++) {
         connect(a, i->args.at[k]->id, i->id, is_smooth && i->args.at[k]->type == TYPE_REAL);
         gain(a, i->args.at[k]->id, feeds_pulse ? FEEDS_PULSE : 0);
@@ -92,6 +99,8 @@ static void visit_block(analysis *a, const block *body, int control) {
     for (const instr *i = body->first; i; i = i->next) {
         connect(a, control, i->id, false);
         visit(a, i);
+        a->found.has_time_switch |= !(a->found.of[i->id] & ON_STATE) &&
+                                    (is_switch(&a->found, i) || is_landmark(&a->found, i));
         if (i->body)
             visit_block(a, i->body, i->id);
     }
@@ -106,7 +115,7 @@ dependence find_dependence(module *m, const instr *system, slot_list parameters)
     for (int k = 0; k < parameters.count; k++)
         gain(&a, parameters.at[k]->id, SMOOTH_IN_PARAMETER);
     while (a.changed) {
-        a.changed = false;
+        a.changed = a.found.has_time_switch = false;
         visit_block(&a, system->body, system->id);
         for (int k = 0; k < a.found.callees.count; k++)
             visit_block(&a, a.found.callees.at[k]->body, a.found.callees.at[k]->id);

@@ -20,16 +20,19 @@ enum {
 typedef struct dependence {
     int *of;
     LIST(ir_function *) callees;
+    bool has_time_switch; /* A switch or a landmark that the state has no part in. */
 } dependence;
 
 /* `parameters` are the slots from outside that need a derivative. */
 dependence find_dependence(module *m, const instr *system, slot_list parameters);
 
-/* Whether its value has pieces, between which time or the state can move it. */
+/* Whether its value has pieces, between which time or the state can move it. A division by
+ * the state has one on each side of its pole. */
 bool is_switch(const dependence *d, const instr *i);
 
-/* Whether it is a function of time alone whose zeros or extremes may mark a pulse: a sum such as
- * t - centre, a sine or a cosine. Between these and the switches, each term rises or falls. */
+/* Whether it is a function of time alone whose zeros or extremes may mark a pulse: time itself, a
+ * sum such as t - centre, a log, a sine or a cosine. Between these and the switches, each term
+ * rises or falls. */
 bool is_landmark(const dependence *d, const instr *i);
 
 #endif

@@ -144,6 +144,9 @@ static void outline_system(module *m, instr *system) {
     builder b = ir_before(m, system);
     instr *arguments[SOLVE_ARGUMENTS] = {system->args.at[0], system->args.at[1]};
     slot *inputs = gather_inputs(&b, system, shared.parameters, arguments);
+    const dependence depends = find_dependence(m, system, shared.parameters);
+    const int of_slope = depends.of[system->body->formals.at[SYSTEM_SLOPE]->id];
+    arguments[SOLVE_IS_FORCED] = ir_int(&b, (of_slope & SMOOTH_IN_TIME) != 0);
     instr *elements = IR(&b, MUL, arguments[SOLVE_SIZE], arguments[SOLVE_TIME_COUNT]);
     instr *rows = IR(&b, ADD, arguments[SOLVE_INPUT_COUNT], ir_int(&b, 1));
     slot *solution = ir_buffer(&b, TYPE_REAL, elements, NULL);
@@ -159,7 +162,7 @@ static void outline_system(module *m, instr *system) {
         ir_add_argument(m, call, arguments[k]);
     call->site = system->site;
     call->number = cost_between_outputs(system);
-    call->callee = build_system(m, system, &shared);
+    call->callee = build_system(m, system, &shared, depends);
     attach_gradient(&b, system, call);
     ir_unlink(system);
     EACH_INSTR(i, m) {

@@ -40,6 +40,8 @@ static piecewise by_whole_part(builder *b, instr *piece, instr *x, instr *tangen
 }
 
 static piecewise pieces_of(const sweep *s, builder *b, const instr *i) {
+    if (!is_switch(s->depends, i) && i->op != OP_sin && i->op != OP_cos)
+        return by_sign(b, i->copy, tangent_or_zero(s, b, i));
     instr *value = i->copy, *x = value->args.at[0], *y = value->args.at[value->args.count - 1];
     instr *dx = tangent_or_zero(s, b, i->args.at[0]);
     instr *dy = tangent_or_zero(s, b, i->args.at[i->args.count - 1]);
@@ -50,8 +52,8 @@ static piecewise pieces_of(const sweep *s, builder *b, const instr *i) {
     case OP_LESSER: return by_truth(b, IR(b, LT, x, y), IR(b, SUB, x, y), IR(b, SUB, dx, dy));
     case OP_ABS:
     case OP_atan2: return by_sign(b, x, dx);
-    case OP_ADD:
-    case OP_SUB: return by_sign(b, value, tangent_or_zero(s, b, i));
+    case OP_DIV:
+    case OP_INV: return by_sign(b, y, dy);
     case OP_round: return by_whole_part(b, value, IR(b, ADD, x, ir_real(b, 0.5)), dx);
     case OP_fmod: {
         instr *ratio = IR(b, DIV, x, y), *periods = IR(b, DIV, IR(b, SUB, x, value), y);

@@ -22,7 +22,7 @@ static void add_request(module *m, ir_function *function) {
     add_formals(m, function, &function->request, ODE_FIELD_COUNT);
     slot **field = function->request.at;
     field[ODE_TIME]->is_buffer = field[ODE_POSITION]->is_buffer = false;
-    field[ODE_TIME_TANGENT]->is_buffer = field[ODE_SEEDS]->always_varies = false;
+    field[ODE_SEEDS]->always_varies = false;
     for (int k = 0; k < 2; k++) {
         slot *integer = field[k ? ODE_WANTS_GAP : ODE_DIRECTIONS];
         integer->type = TYPE_INT;
@@ -72,7 +72,8 @@ static instr *open_directions(system_builder *made, sweep *s) {
             (tangent_slot){made->request[ODE_SEEDS], IR(b, SUB, first, direction), count};
         first = IR(b, ADD, first, count);
     }
-    s->slot_tangents[formals[SYSTEM_TIME]->id].storage = made->request[ODE_TIME_TANGENT];
+    s->slot_tangents[formals[SYSTEM_TIME]->id] =
+        (tangent_slot){made->request[ODE_TIME_TANGENTS], direction, NULL};
     s->slot_tangents[formals[SYSTEM_STATE]->id] =
         (tangent_slot){made->request[ODE_STATE_TANGENTS], column, size};
     s->slot_tangents[formals[SYSTEM_SLOPE]->id] =
@@ -113,8 +114,8 @@ static void answer_for_gap(system_builder *made) {
     ir_close_range(b);
 }
 
-ir_function *build_system(module *m, const instr *system, const shared_slots *shared) {
-    const dependence depends = find_dependence(m, system, shared->parameters);
+ir_function *build_system(module *m, const instr *system, const shared_slots *shared,
+                          dependence depends) {
     ir_function *function = ir_new_function(m);
     function->is_in_system = true;
     add_request(m, function);

@@ -2,7 +2,7 @@
 #ifndef METRO_IR_ODE_SYSTEM_H
 #define METRO_IR_ODE_SYSTEM_H
 
-#include "ir/loop/ir.h"
+#include "ir/ode/dependence.h"
 
 /* What a system's body reads of the code around it, apart from the data. */
 typedef struct shared_slots {
@@ -13,6 +13,7 @@ typedef struct shared_slots {
 } shared_slots;
 
 /* Its inputs and outputs match the slots of a call of the solver. */
-ir_function *build_system(module *m, const instr *system, const shared_slots *shared);
+ir_function *build_system(module *m, const instr *system, const shared_slots *shared,
+                          dependence depends);
 
 #endif

@@ -3,10 +3,9 @@
 #include "ir/ode/sweep.h"
 
 bool has_tangent(const sweep *s, int id) {
-    static const int wanted[] = {[SWEEP_SLOPE] = 0,
-                                 [SWEEP_TANGENT] = SMOOTH_IN_STATE | SMOOTH_IN_PARAMETER,
-                                 [SWEEP_GAP] = SMOOTH};
-    return s->depends->of[id] & wanted[s->kind];
+    const bool has_delays = s->kind == SWEEP_GAP || s->depends->has_time_switch;
+    const int wanted = has_delays ? SMOOTH : SMOOTH & ~SMOOTH_IN_TIME;
+    return s->kind != SWEEP_SLOPE && (s->depends->of[id] & wanted);
 }
 
 instr *tangent_or_zero(const sweep *s, builder *b, const instr *value) {

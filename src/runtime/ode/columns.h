@@ -10,8 +10,9 @@
 /* Gives J, column by column, in s->jacobian. */
 static inline vec_mask evaluate_jacobian(solver *s, vec_mask active, vec time, const vec *y,
                                          vec *slope) {
-    return evaluate_field(s, active,
-                          &(query){time, y, slope, s->n, s->identity, s->zero_seeds, s->jacobian});
+    return evaluate_field(
+        s, active,
+        &(query){time, y, slope, s->n, s->identity, s->zeros, s->zero_seeds, s->jacobian});
 }
 
 static inline bool is_any_nonzero(vec_mask active, const vec *x, long count) {
@@ -26,6 +27,8 @@ static inline bool is_any_nonzero(vec_mask active, const vec *x, long count) {
 static inline void evaluate_forcing(solver *s, vec_mask active, query q, vec *forcing) {
     const long n = s->n, count = s->ode->parameters;
     double *weights = s->unused_weights;
+    for (long k = 0; k < count; k++)
+        weights[k] = is_any_nonzero(active, s->delays + k, 1) ? 0 : weights[k];
     q.directions = 1;
     q.seeds = weights;
     q.result_tangents = forcing;
@@ -38,6 +41,7 @@ static inline void evaluate_forcing(solver *s, vec_mask active, query q, vec *fo
         if (end == first)
             continue;
         q.directions = end - first;
+        q.time_tangents = s->delays + first;
         q.seeds = s->unit_seeds - first;
         q.result_tangents = forcing + first * n;
         evaluate_field(s, active, &q);
@@ -66,7 +70,9 @@ static __attribute__((noinline)) vec_mask evaluate_by_jacobian(solver *s, vec_ma
     active = evaluate_jacobian(s, active, time, y, slope);
     if (!vec_any(active))
         return active;
-    evaluate_forcing(s, active, (query){time, y, slope, .state_tangents = s->zeros}, slope + n);
+    evaluate_forcing(s, active,
+                     (query){time, y, slope, .state_tangents = s->zeros, .time_tangents = s->zeros},
+                     slope + n);
     if (n == 2)
         add_jacobian_times(s, 2, y, slope);
     else if (n == 3)
@@ -84,7 +90,8 @@ VEC_INLINE vec_mask evaluate_columns(solver *s, vec_mask active, vec time, const
     if (UNLIKELY(s->unused_weights) && columns > 1)
         return evaluate_by_jacobian(s, active, time, y, slope);
     return evaluate_field(
-        s, active, &(query){time, y, slope, columns - 1, y + s->n, s->unit_seeds, slope + s->n});
+        s, active,
+        &(query){time, y, slope, columns - 1, y + s->n, s->delays, s->unit_seeds, slope + s->n});
 }
 
 /* Returns whether there was room. */
@@ -106,11 +113,9 @@ static inline void plan_columns(solver *s) {
     const long count = s->ode->parameters;
     if (s->columns == 1 || count < 4 * (s->n + 1) || !make_jacobian(s))
         return;
-    s->zeros = take_scratch(s, count, s->n);
     s->unused_weights = (double *)take_scratch(s, 1, count / METRO_WIDTH + 1);
     if (s->outcome)
         return;
-    fill(s->zeros, 0, count * s->n);
     for (long k = 0; k < count; k++)
         s->unused_weights[k] = 0;
 }

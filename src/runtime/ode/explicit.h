@@ -17,22 +17,34 @@ VEC_INLINE vec weigh_stages(vec *const *slopes, const double *weights, int count
     return sum;
 }
 
-/* The largest error in some columns, over the tolerance. With two estimates it is
- * fine^2 / sqrt(fine^2 + coarse^2 / 100), which has the order of the method. */
+/* In a step that is far too long, the fine estimate of the error may be small by chance. Then
+ * the coarse one is not small beside the spread of the slopes. */
+VEC_INLINE vec least_error(const tableau *method, vec *const *slopes, long e, vec coarse) {
+    vec spread = {0};
+    UNROLLED for (int j = method->stages / 3; j <= method->stages; j++) spread =
+        vec_greater(vec_abs(slopes[j][e] - slopes[0][e]), spread);
+    const vec ratio = vec_lesser((method->order == 8 ? 10 : 3) * coarse / spread, vec_splat(1));
+    return coarse * ratio * ratio;
+}
+
+/* The largest error in some columns, over the tolerance. At order 8 it is
+ * fine^2 / (fine + coarse / 10), which has that order. */
 VEC_INLINE vec explicit_error(const solver *s, const tableau *method, vec *const *slopes,
                               long first, long end) {
-    const bool has_two = method->coarse_error[0] != 0;
     vec largest = {0};
     for (long column = first, e = first * s->n; column < end; column++) {
         for (long i = 0; i < s->n; i++, e++) {
-            vec error = weigh_stages(slopes, method->error, method->stages + 1, e);
+            const vec coarse =
+                vec_abs(weigh_stages(slopes, method->coarse_error, method->stages, e));
+            vec error = vec_abs(weigh_stages(slopes, method->error, method->stages + 1, e));
             vec tolerance = tolerance_of(s, column, i, s->next[e]);
-            if (has_two) {
-                const vec coarse = weigh_stages(slopes, method->coarse_error, method->stages, e);
-                tolerance *= vec_abs(error) + 0.1 * vec_abs(coarse);
+            if (first == 0)
+                largest = vec_greater(least_error(method, slopes, e, coarse) / tolerance, largest);
+            if (method->order == 8) {
+                tolerance *= error + 0.1 * coarse;
                 error *= error;
             }
-            largest = vec_greater(vec_abs(error) / tolerance, largest);
+            largest = vec_greater(error / tolerance, largest);
         }
     }
     return largest;

@@ -11,10 +11,10 @@ typedef struct tableau {
     int stages, order; /* After stage 0; and the power of h in the estimate of the error. */
     double nodes[MOST_STAGES], weights[MOST_STAGES][MOST_STAGES];
     double error[MOST_STAGES + 1];
-    double coarse_error[MOST_STAGES + 1]; /* Optional: a second estimate, of lower order. */
+    double coarse_error[MOST_STAGES + 1]; /* A second estimate, of lower order. */
 } tableau;
 
-/* Dormand and Prince (1980). */
+/* Dormand and Prince (1980). The coarse estimate compares the last two stages. */
 static const tableau fifth_order = {
     .stages = 6,
     .order = 5,
@@ -25,7 +25,9 @@ static const tableau fifth_order = {
                 {19372. / 6561, -25360. / 2187, 64448. / 6561, -212. / 729},
                 {9017. / 3168, -355. / 33, 46732. / 5247, 49. / 176, -5103. / 18656},
                 {35. / 384, 0, 500. / 1113, 125. / 192, -2187. / 6784, 11. / 84}},
-    .error = {71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40}};
+    .error = {71. / 57600, 0, -71. / 16695, 71. / 1920, -17253. / 339200, 22. / 525, -1. / 40},
+    .coarse_error = {35. / 384 - 9017. / 3168, 355. / 33, 500. / 1113 - 46732. / 5247,
+                     125. / 192 - 49. / 176, -2187. / 6784 + 5103. / 18656, 11. / 84}};
 
 /* Their method of order 8, with estimates of orders 5 and 3. */
 static const tableau eighth_order = {

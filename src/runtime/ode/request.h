@@ -13,11 +13,11 @@ typedef enum ode_field {
     ODE_REPORT,     /* Receives the signatures, or what is asked about a gap. */
     ODE_DIRECTIONS, /* An integer: how many derivatives to take. */
     ODE_STATE_TANGENTS,
+    ODE_TIME_TANGENTS,
     ODE_SEEDS,           /* Plain: parameter q has the tangent seeds[q - d] in direction d. */
     ODE_RESULT_TANGENTS, /* Receives, for each direction, the tangents of f or that of the gap. */
     ODE_WANTS_GAP,       /* An integer: whether a gap is asked for, in place of f. */
     ODE_POSITION,        /* Of that switch, from 0, in the order that they are met. */
-    ODE_TIME_TANGENT,    /* For a gap, in every direction. */
     ODE_FIELD_COUNT
 } ode_field;
 

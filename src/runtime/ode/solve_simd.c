@@ -3,10 +3,10 @@
  * implicit one while it is stiff. No step passes over a switch. */
 #include "runtime/ode/solve.h"
 
+#include "runtime/ode/cross.h"
 #include "runtime/ode/explicit.h"
 #include "runtime/ode/first_step.h"
 #include "runtime/ode/radau.h"
-#include "runtime/ode/switches.h"
 
 /* An implicit step costs about as much as the first few explicit ones after an output time. Of the
  * later ones, the stiff must outnumber the others by this many, and one for each equation. The
@@ -24,19 +24,22 @@ typedef struct progress {
     vec_mask solving; /* The lanes that have not failed. */
     vec_mask is_stiff;
     vec short_share; /* A step of order 5 over one of order 8, which goes as rtol^(1/5 - 1/8). */
-    vec output_time, last_time;
-    vec stop; /* The output time, or just before a switch. */
+    vec output_time;
+    vec stop;              /* The output time, an onset, or just before a switch. */
+    vec_mask is_at_switch; /* The stop is within reach of a switch on time, at `next_switch`. */
+    bracket next_switch;
     vec steps, most_steps, stiff_steps;
     vec meetings, meetings_since, blind_steps, next_blind_steps;
 } progress;
 
-static vec one_where(vec_mask active) {
-    return vec_keep(active, vec_splat(1));
+static void set_next_stop(const solver *s, progress *p, vec_mask active) {
+    set_where(active, &p->stop, vec_lesser(s->onset, p->output_time));
+    p->is_at_switch &= ~active;
 }
 
 static void restart(solver *s, progress *p, vec_mask active) {
-    p->solving &= ~active | start_solution(s, active, p->last_time - s->t);
-    set_where(active, &p->stop, p->output_time);
+    p->solving &= ~active | start_solution(s, active);
+    set_next_stop(s, p, active);
 }
 
 /* Switches on time count only as surprises, and are given up last. */
@@ -48,34 +51,53 @@ static void count_meetings(solver *s, progress *p, vec_mask active, vec_mask is_
     const vec_mask gives_up = WHERE(p->meetings > MOST_MEETINGS);
     s->heeds_time &= ~(gives_up & s->beyond.is_by_time);
     s->heeds_state &= ~gives_up;
+    set_surface_count(s, vec_keep(~gives_up, s->sliding.count));
     set_where(gives_up, &p->meetings, vec_splat(0));
     set_where(gives_up, &p->blind_steps, p->next_blind_steps);
     set_where(gives_up, &p->next_blind_steps, 2 * p->next_blind_steps);
 }
 
+/* A crossing counts as a step. */
+static __attribute__((noinline)) void cross(solver *s, progress *p, vec_mask active,
+                                            vec_mask is_by_time, const bracket *b) {
+    cross_switch(s, active, is_by_time, b);
+    restart(s, p, active);
+    p->steps += one_where(active);
+}
+
 static __attribute__((noinline)) void meet_switches(solver *s, progress *p, vec h, vec end) {
-    const vec_mask active = s->beyond.lanes;
+    const vec_mask active = s->beyond.lanes, by_time = s->beyond.is_by_time;
     const bracket found = locate_switch(s, active, h);
-    const vec_mask crosses = active & found.is_at_hand;
+    const vec_mask crosses = active & WHERE(found.before - s->t <= found.reach);
     const vec_mask is_surprise = WHERE(end == p->stop) & WHERE(end < p->output_time) &
                                  WHERE(s->beyond.time - s->t < 0.5 * h);
-    set_where(active, &p->stop, found.before);
-    if (vec_any(crosses)) {
-        cross_switch(s, crosses, &found);
-        restart(s, p, crosses);
-    }
+    set_where(active, &p->stop, found.before - 0.5 * found.reach);
+    set_mask_where(active, &p->is_at_switch, by_time);
+    set_where(active, &p->next_switch.before, found.before);
+    set_where(active, &p->next_switch.after, found.after);
+    if (vec_any(crosses))
+        cross(s, p, crosses, by_time, &found);
+    const vec_mask was_sliding = s->sliding.lanes;
     count_meetings(s, p, active, is_surprise);
+    if (vec_any(was_sliding & ~s->sliding.lanes))
+        restart(s, p, was_sliding & ~s->sliding.lanes);
     s->beyond.lanes = vec_mask_splat(0);
 }
 
-/* A lane that slides must keep its switch in view. */
-static __attribute__((noinline)) void follow_switches(solver *s, progress *p, vec_mask moved) {
-    sliding_mode *mode = &s->sliding;
-    for (long i = 0; i < s->n; i++)
-        set_where(moved & mode->lanes, &mode->across[i], mode->slopes[i] - mode->slopes[s->n + i]);
+static __attribute__((noinline)) void count_blind_steps(solver *s, progress *p, vec_mask moved) {
     p->blind_steps -= one_where(moved & ~s->heeds_state);
-    s->heeds_state |= WHERE(p->blind_steps <= 0) | mode->lanes;
+    s->heeds_state |= WHERE(p->blind_steps <= 0);
     s->heeds_time |= s->heeds_state;
+}
+
+static __attribute__((noinline)) void leave_stop(solver *s, progress *p, vec_mask active) {
+    const vec_mask crosses = active & p->is_at_switch;
+    const vec_mask at_onset = active & ~crosses & WHERE(s->t >= s->onset);
+    if (vec_any(crosses))
+        cross(s, p, crosses, crosses, &p->next_switch);
+    if (vec_any(at_onset))
+        restart(s, p, at_onset);
+    set_next_stop(s, p, active);
 }
 
 VEC_INLINE void choose_method(solver *s, progress *p, vec stiffness) {
@@ -108,14 +130,16 @@ VEC_INLINE void conclude_step(solver *s, progress *p, vec_mask active, const tri
     take_where(p, moved, &s->slope, &s->next_slope, s->size);
     set_signature_where(moved, &s->pieces, made->pieces);
     set_where(moved, (vec *)s->frame->faults[0], vec_splat(0));
-    p->steps += one_where(moved & ~arrived);
+    p->steps += one_where(moved);
     choose_method(s, p, vec_keep(moved, made->stiffness));
-    p->solving &= WHERE(p->steps < p->most_steps) & WHERE(s->wanted_step > least_step(s));
-    if (UNLIKELY(vec_any(s->sliding.lanes | ~s->heeds_state)))
-        follow_switches(s, p, moved);
+    if (UNLIKELY(vec_any(~s->heeds_state)))
+        count_blind_steps(s, p, moved);
     if (UNLIKELY(vec_any(s->beyond.lanes)))
         meet_switches(s, p, h, end);
-    set_where(arrived, &p->stop, p->output_time);
+    if (UNLIKELY(vec_any(arrived & WHERE(end < p->output_time))))
+        leave_stop(s, p, arrived & WHERE(end < p->output_time));
+    p->solving &= WHERE(s->t >= p->output_time) |
+                  (WHERE(p->steps < p->most_steps) & WHERE(s->wanted_step > least_step(s)));
 }
 
 /* The wanted step is that of order 8, so this gives its factor in those terms. */
@@ -152,7 +176,11 @@ static void try_step(solver *s, progress *p, vec_mask active) {
 
 static void reach_output_time(solver *s, progress *p, vec time) {
     model_frame *frame = s->frame;
-    p->stop = p->output_time = time;
+    const vec_mask at_onset = p->solving & WHERE(s->t >= s->onset);
+    p->output_time = time;
+    if (UNLIKELY(vec_any(at_onset)))
+        restart(s, p, at_onset);
+    set_next_stop(s, p, p->solving);
     p->steps = vec_splat(0);
     for (vec_mask active; !s->outcome && vec_any(active = p->solving & WHERE(s->t < time));) {
         if (UNLIKELY(--frame->patience < 0) && !frame->host->attend(frame, s->ode->site))
@@ -170,23 +198,26 @@ static void write_output(const solver *s, long index) {
     if (!ode->derivatives)
         return;
     vec *derivatives = (vec *)ode->derivatives + index * s->size;
-    for (long e = n; e < s->size; e++)
-        derivatives[e - n] = s->y[e];
+    for (long d = 0; d + 1 < s->columns; d++) {
+        for (long i = 0; i < n; i++)
+            derivatives[d * n + i] = s->y[(d + 1) * n + i] - s->delays[d] * s->slope[i];
+    }
     for (long i = 0; i < n; i++)
         derivatives[s->size - n + i] = s->slope[i];
 }
 
 static void make_arrays(solver *s) {
     const long n = s->n, most_directions = s->columns + n;
-    vec **const whole[] = {&s->y, &s->slope, &s->next, &s->next_slope, &s->stage_state};
-    vec **const pairs[] = {&s->points,         &s->point_slopes,  &s->beyond.state,
-                           &s->sliding.across, &s->sliding.sides, &s->sliding.slopes};
+    vec **const whole[] = {&s->y, &s->slope, &s->next, &s->next_slope, &s->stage_state, &s->zeros};
+    vec **const pairs[] = {&s->points, &s->point_slopes, &s->beyond.state};
     vec *const first = (vec *)s->top;
     for (size_t k = 0; k < sizeof whole / sizeof *whole; k++)
         *whole[k] = take_scratch(s, s->columns, n);
     for (size_t k = 0; k < sizeof pairs / sizeof *pairs; k++)
         *pairs[k] = take_scratch(s, 2, n);
     s->rates = take_scratch(s, 1, most_directions);
+    s->delays = take_scratch(s, 1, s->columns);
+    s->further_delays = take_scratch(s, 1, s->columns);
     s->input_scales = take_scratch(s, 1, s->columns);
     const long half = most_directions + s->ode->parameters;
     double *seeds = (double *)take_scratch(s, 1, 2 * half / METRO_WIDTH + 1);
@@ -197,7 +228,6 @@ static void make_arrays(solver *s) {
     s->unit_seeds = seeds + half + most_directions;
     seeds[half + most_directions] = 1;
     s->stages = take_scratch(s, MOST_STAGES, s->size);
-    s->sliding.tangents = take_scratch(s, 2 * most_directions, n);
     plan_columns(s);
 }
 
@@ -214,7 +244,7 @@ static void connect_system(solver *s) {
     to[ODE_RESULT_TANGENTS] = &s->asked.result_tangents;
     to[ODE_WANTS_GAP] = &s->wants_gap;
     to[ODE_POSITION] = &s->position;
-    to[ODE_TIME_TANGENT] = &s->time_tangent;
+    to[ODE_TIME_TANGENTS] = (void *)&s->asked.time_tangents;
 }
 
 /* An input that is near 0 or far from it may be a location, whose size says nothing. */
@@ -240,14 +270,14 @@ static void start(solver *s, progress *p) {
     set_first_state(s);
     p->short_share = vec_lesser(0.7 * vec_exp(0.075 * vec_log(s->rtol)), vec_splat(0.5));
     p->most_steps = ((const vec *)ode->settings)[ODE_MOST_STEPS];
-    p->last_time = ((const vec *)ode->times)[ode->time_count - 1];
+    s->last_time = ((const vec *)ode->times)[ode->time_count - 1];
     p->meetings_since = s->t;
     p->next_blind_steps = vec_splat(FIRST_BLIND_STEPS);
     s->heeds_time = s->heeds_state = vec_mask_splat(1);
     if (s->columns > 1 && ode->start_is_input) {
-        p->solving = evaluate_columns(s, p->solving, s->t, s->y, s->point_slopes, 1);
+        p->solving = find_first_slope(s, p->solving);
         for (long i = 0; i < s->n; i++)
-            s->y[s->size - s->n + i] = -s->point_slopes[i];
+            s->y[s->size - s->n + i] = -s->slope[i];
     }
     restart(s, p, p->solving);
 }

@@ -26,7 +26,7 @@ typedef struct query {
     const vec *state;
     vec *slope;
     long directions;
-    const vec *state_tangents;
+    const vec *state_tangents, *time_tangents;
     const double *seeds;
     vec *result_tangents;
 } query;
@@ -41,13 +41,24 @@ typedef struct overrun {
     vec time, *state;
 } overrun;
 
-/* The lanes whose solution moves along a switch, because both sides lead back to it. */
+/* A switch that a lane slides along. All but its position is from the latest evaluation. */
+typedef struct surface {
+    vec position;
+    vec gap, drift; /* And its derivative in time. */
+    vec clearance;  /* The size of the gap on either side. */
+    vec share;      /* Of the upper side. */
+    vec pull;       /* How much faster the gap grows there than on the lower. */
+} surface;
+
+/* See sliding.h. The arrays are made when a lane first needs them. */
 typedef struct sliding_mode {
     vec_mask lanes;
-    vec position; /* Of the switch. */
-    vec *across;  /* Leads from the first side to the second. */
-    /* From the latest evaluation: the first side's share, and a point and f on each side. */
-    vec share, *sides, *slopes, *tangents;
+    vec count; /* Of surfaces. */
+    long most; /* In any lane. */
+    surface *surfaces;
+    vec *gradients, *normals, *jumps; /* A row of n for each surface. */
+    vec *side_0, *slope_0;
+    vec *axes, *point, *side_tangents, *factors, *pivots, *unknowns;
 } sliding_mode;
 
 /* The implicit method's arrays, which are made when a lane first needs them. */
@@ -71,13 +82,15 @@ typedef struct solver {
 
     query asked;
     long wants_gap;
-    vec position, time_tangent, report[ODE_REPORT_SIZE], *report_address;
+    vec position, report[ODE_REPORT_SIZE], *report_address;
 
     vec t, *y, *slope;
-    vec wanted_step;
+    vec *delays, *further_delays; /* For each sensitivity: see cross.h. */
+    vec wanted_step, last_time;
+    vec onset; /* Of an input: see first_step.h. */
     vec *next, *next_slope, *stage_state, *stages;
     vec *identity, *jacobian; /* Made when they are first needed. */
-    vec *zeros;
+    vec *zeros;               /* As many as in y. */
     double *unused_weights; /* With many parameters: 0 for those that had a part in f last time. */
     collocation implicit;
 
@@ -126,6 +139,10 @@ VEC_INLINE void set_where(vec_mask active, vec *to, vec value) {
 
 VEC_INLINE void set_mask_where(vec_mask active, vec_mask *to, vec_mask value) {
     *to = (active & value) | (~active & *to);
+}
+
+VEC_INLINE vec one_where(vec_mask active) {
+    return vec_keep(active, vec_splat(1));
 }
 
 static inline void fill(vec *to, double value, long count) {
@@ -186,6 +203,7 @@ VEC_INLINE vec_mask call_system(solver *s, vec_mask active, const query *q) {
     s->asked.slope = q->slope;
     s->asked.directions = q->directions;
     s->asked.state_tangents = q->state_tangents;
+    s->asked.time_tangents = q->time_tangents;
     s->asked.seeds = q->seeds;
     s->asked.result_tangents = q->result_tangents;
     frame->alive = vec_mask_bits(active);
@@ -199,21 +217,12 @@ VEC_INLINE vec_mask call_system(solver *s, vec_mask active, const query *q) {
 }
 
 /* Fills the report on the switch at `position`, and gives its gap's tangents. */
-static inline vec_mask ask_for_gap(solver *s, vec_mask active, const query *q, vec position,
-                                   double time_tangent) {
+static inline vec_mask ask_for_gap(solver *s, vec_mask active, const query *q, vec position) {
     s->wants_gap = true;
     s->position = position;
-    s->time_tangent = vec_splat(time_tangent);
     active = call_system(s, active, q);
     s->wants_gap = false;
     return active;
-}
-
-/* How fast a gap changes along each of `count` slopes, into s->rates. */
-static inline vec_mask gap_rates(solver *s, vec_mask active, vec time, const vec *state,
-                                 vec position, const vec *slopes, long count) {
-    const query q = {time, state, NULL, count, slopes, s->zero_seeds, s->rates};
-    return ask_for_gap(s, active, &q, position, 1);
 }
 
 VEC_INLINE signature reported_signature(const solver *s) {
