@@ -103,6 +103,8 @@ PARTIAL = """real part_lpmf(array[] int seq, int start, int end, vector y, vecto
 ICAR = """real icar_lpdf(vector v, array[] int i, array[] int j) {
   return -0.5 * dot_self(v[i] - v[j]) + normal_lpdf(sum(v) | 0, 1); }"""
 
+NOISY, EVENT = "x[n] ~ normal(z[n], 1);", "y[n] ~ normal(mu[n], s);"
+
 # Each is the model, what it must give, and perhaps functions and transformed data.
 DERIVED = {
     "events and censored rows in two statements": (
@@ -227,6 +229,32 @@ DERIVED = {
     "two in one loop": (
         "for (n in 1:N) target += normal_lpdf(x[n] | z[n], 1) + normal_lpdf(y[n] | mu[n], s);",
         both,
+    ),
+    "two in one loop, of which one is censored": (
+        f"for (n in 1:N) {{ {NOISY} if (c[n]) target += normal_lccdf(U | mu[n], s);else {EVENT} }}",
+        lambda d: both(d) | censored_at(2.5)(d),
+    ),
+    "at a number": (
+        f"for (n in 1:N) {{ {NOISY} if (y[n] < 2) {EVENT}"
+        "else target += normal_lccdf(2 | mu[n], s); }",
+        lambda d: both(d) | {"y": np.where(y < 2, d.norm.logpdf(y), d.norm.logsf(2))},
+    ),
+    "or both, at one column": (
+        f"for (n in 1:N) {{ if (c[n]) target += normal_lccdf(w[n] | mu[n], s); else {EVENT}"
+        f"if (g[n] > 1) target += normal_lcdf(w[n] | z[n], 1); else {NOISY} }}",
+        lambda d: (
+            censored_at(w)(d) | {"x": np.where(g > 1, stats.norm.logcdf(w, d.z), both(d)["x"])}
+        ),
+    ),
+    "or rounded": (
+        f"for (n in 1:N) {{ {NOISY} target += log_diff_exp(normal_lcdf(y[n] + 1 | mu[n], s),"
+        "normal_lcdf(y[n] | mu[n], s)); }",
+        lambda d: both(d) | {"y": np.log(d.norm.sf(y) - d.norm.sf(y + 1))},
+    ),
+    "or has a hurdle": (
+        f"for (n in 1:N) {{ {NOISY} if (k[n] == 0) target += log(p);"
+        "else target += log1m(p) + poisson_lpmf(k[n] | s) - log1m_exp(-s); }",
+        lambda d: hurdle(d) | {"x": both(d)["x"]},
     ),
     "two in one vector": (
         "append_row(x, y) ~ normal(append_row(z, mu), append_row(rep_vector(1, N),"
@@ -354,7 +382,8 @@ DERIVED = {
     ),
     "priors that use data, and Jacobians": (
         "y ~ normal(mu, s); m ~ normal(mean(y), U); z[g] - z[order] ~ normal(0, w);"
-        "target += -log(s); for (j in 1:3) { exp(b[j]) ~ gamma(2, 1); target += b[j]; }"
+        "target += -log(s) - log(prod(b) ^ 2);"
+        "for (j in 1:3) { exp(b[j]) ~ gamma(2, 1); target += b[j]; }"
         "target += normal_lpdf(s | 0, U) - 1 * normal_lccdf(0 | 0, U);",
         normal,
     ),
@@ -401,6 +430,11 @@ REFUSED = {
         COUNTS + "real sum = 0; for (n in 1:N) sum -= log1m_exp(-s); target += sum;",
         EITHER,
     ),
+    "as a product": ("k ~ poisson(exp(z));\ntarget += -log(prod(inv_cloglog(z)));", EITHER),
+    "multiplied up first": (
+        COUNTS + "real all = 1; for (n in 1:N) all *= 1 - exp(-s); target += -log(all);",
+        EITHER,
+    ),
     "beside priors": (
         COUNTS + "for (n in 1:N) { z[n] ~ normal(0, 3); target += -log1m_exp(-s); }",
         EITHER,
@@ -413,6 +447,12 @@ REFUSED = {
     "censored rows as a count": (
         "y ~ normal(m, s);\ntarget += total * normal_lccdf(U | m, s);",
         JOINT,
+    ),
+    "or as a number": ("y ~ normal(m, s);\ntarget += 3 * normal_lccdf(U | m, s);", JOINT),
+    "one tail for two rows that are missing": (
+        "for (n in 1:N) { w[n] ~ normal(m, 1); if (c[n]) target += normal_lccdf(U | m, s);"
+        f"else {{ {NOISY} {EVENT} }} }}",
+        "several observed variables",
     ),
     "rows as a condition": (
         "y ~ normal(m, s);\nfor (n in 1:N) if (c[n]) target += log(p);",

@@ -11,9 +11,10 @@ typedef struct data_rows {
     int table, rank;
     size_t shape[MAX_RANK];
     long first, count;
-    bool has_density;           /* So it is an outcome, and not a bound of censoring. */
-    bool repeats, has_own_rows; /* Of a bound. */
-    int leader;                 /* The first of the variables that are observed jointly with it. */
+    bool has_density;                /* So it is an outcome, and not a bound of censoring. */
+    bool repeats, has_own_rows;      /* Of a bound. */
+    const struct data_rows *decider; /* What the condition around its densities reads, or NULL. */
+    int leader; /* The first of the variables that are observed jointly with it. */
 } data_rows;
 
 /* A row of the data, or else one use of a value that many observations share. */
@@ -22,6 +23,7 @@ typedef struct node {
     int variable;
     int offset; /* Of a term that joins it with others. */
     bool is_met, has_density, is_taken;
+    bool admits_density; /* A density ran under a condition on this row. */
     long observation;
 } node;
 

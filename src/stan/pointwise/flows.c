@@ -50,6 +50,17 @@ static int flow_of_density(const frame *f, const stan_expr *call) {
     return flow | FLOW_DENSITY | (outcome & FLOW_PARAMETER ? 0 : FLOW_FIXED_OUTCOME);
 }
 
+static bool is_parameter(const frame *f, const stan_expr *expr) {
+    return expr->kind == STAN_NAME && expr->variable && !f->caller &&
+           expr->variable->block == BLOCK_PARAMETERS;
+}
+
+/* A product of computed values may have a factor for each observation, as the data decide. */
+static bool may_join_normalisers(const frame *f, const stan_expr *expr) {
+    return expr->kind == STAN_CALL && in_library(expr->function->where) &&
+           strcmp(expr->name->text, "prod") == 0 && !is_parameter(f, expr->args.at[0]);
+}
+
 int flow_of(const frame *f, const stan_expr *expr) {
     const stan_variable *variable = expr->kind == STAN_NAME ? expr->variable : NULL;
     if (variable && is_global_data(f, variable))
@@ -67,7 +78,8 @@ int flow_of(const frame *f, const stan_expr *expr) {
     const char *name = expr->kind == STAN_CALL ? expr->name->text : "";
     if (strcmp(name, "target") == 0)
         return FLOW_PARAMETER | FLOW_TARGET;
-    return flow_of_all(f, expr->args, 0) | (has_suffix(name, "_rng") ? FLOW_RANDOM : 0);
+    return flow_of_all(f, expr->args, 0) | (has_suffix(name, "_rng") ? FLOW_RANDOM : 0) |
+           (may_join_normalisers(f, expr) ? FLOW_DATA : 0);
 }
 
 bool is_prior_call(const frame *f, const stan_expr *call) {
@@ -114,7 +126,7 @@ static bool widen(frame *f, const stan_variable *variable, int flow) {
     return grows;
 }
 
-/* A sum over a loop depends on the `limits` of that loop. */
+/* A sum or a product over a loop depends on the `limits` of that loop. */
 static bool spread(frame *f, stan_stmts statements, int control, int limits) {
     bool changed = false;
     for (int k = 0; k < statements.count; k++) {
@@ -122,7 +134,8 @@ static bool spread(frame *f, stan_stmts statements, int control, int limits) {
         int inner = control | flow_of_control(f, s), inner_limits = limits;
         if (s->kind == STAN_FOR || s->kind == STAN_WHILE)
             inner_limits |= flow_of_all(f, s->args, 0) & FLOW_DATA;
-        if (amount_added(s))
+        if (s->kind == STAN_ASSIGN && s->args.at[0]->kind == STAN_NAME &&
+            mentions(s->args.at[1], s->args.at[0]->variable))
             changed |= widen(f, s->args.at[0]->variable, limits);
         if (s->kind == STAN_DECLARE && s->variable->initial)
             changed |= widen(f, s->variable, flow_of(f, s->variable->initial));

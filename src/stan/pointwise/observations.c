@@ -2,10 +2,11 @@
  *
  * 1. A density of rows belongs to those rows. Rows that share one, as in a multivariate density or
  *    a mixture, make one observation.
- * 2. A tail at a bound, or a density of a scalar, belongs to the observation in its pass, or to the
- *    row that the bound or a condition points to. Failing that it is an observation of its own.
- * 3. Any other term about data belongs to the observation beside it: in its statement, or in its
- *    pass through a loop.
+ * 2. A tail at a bound, or a density of a scalar, belongs to the row that the bound or a condition
+ *    points to; or, if the bound is shared, to the observation in its pass. Failing that it is an
+ *    observation of its own.
+ * 3. Any other term about data belongs to the observation in its statement, or to the row that its
+ *    branch leaves with no density, or to the observation in its pass through a loop.
  * 4. What is left is the prior, unless it could be a part of the likelihood. */
 #include "stan/pointwise/observations.h"
 
@@ -77,6 +78,14 @@ static void give(finder *f, element *e, long at) {
     f->loop_observes.at[s->loop] = s->loop;
 }
 
+static void note_condition(finder *f, const statement_run *s, long observed) {
+    long row = content_of(f, s->condition).row;
+    if (row < 0)
+        return;
+    variable_of(f, observed)->decider = variable_of(f, row);
+    f->rows.nodes.at[row].admits_density = true;
+}
+
 static void place_density(finder *f, element *e) {
     const term_run *t = &f->terms.at[e->term];
     statement_run *s = statement_of(f, e);
@@ -102,6 +111,7 @@ static void place_density(finder *f, element *e) {
         row->is_taken |= holds.is_first_row;
         row->has_density = true;
         give(f, e, holds.row);
+        note_condition(f, s, holds.row);
     }
 }
 
@@ -121,19 +131,39 @@ static long node_beside(finder *f, const element *e, bool *is_in_statement) {
     return *is_in_statement ? at : f->passes.at[s->pass].node;
 }
 
-/* The same row of an outcome in the same table, if just one has no density there; or NO_NODE. */
-static long missing_row(finder *f, long row) {
+/* The same row of the outcomes in the same table that have no density there; or NO_NODE, or
+ * MANY_NODES. If `must_decide`, only those count whose densities this row's variable decides on. */
+static long missing_rows(finder *f, long row, bool must_decide) {
     const data_rows *own = variable_of(f, row);
     long found = NO_NODE;
     for (int v = 0; own->rank && v < f->rows.variables.count; v++) {
         const data_rows *other = &f->rows.variables.at[v];
         long same = other->first + row - own->first;
-        if (other->table != own->table || !other->has_density || f->rows.nodes.at[same].has_density)
+        if (other->table != own->table || !other->has_density ||
+            f->rows.nodes.at[same].has_density || (must_decide && other->decider != own))
             continue;
         if (other == own)
             return same;
         found = found == NO_NODE ? same : MANY_NODES;
     }
+    return found;
+}
+
+static long missing_row(finder *f, long row) {
+    long found = missing_rows(f, row, false);
+    return found < 0 ? NO_NODE : found;
+}
+
+/* The row that the term's branch leaves with no density, as a censored one; or NO_NODE. With no
+ * such row the term may go to another observation in its pass, so then it must be certain. */
+static long row_passed_over(finder *f, const element *e, bool must_be_certain) {
+    long row = content_of(f, statement_of(f, e)->condition).row;
+    if (row < 0 || f->terms.at[e->term].count > 1 || missing_rows(f, row, false) == NO_NODE)
+        return NO_NODE;
+    long found = missing_rows(f, row, true);
+    if (must_be_certain &&
+        (found == MANY_NODES || (found == NO_NODE && !f->rows.nodes.at[row].admits_density)))
+        refuse(f, &f->terms.at[e->term], "this term may belong to several observed variables");
     return found < 0 ? NO_NODE : found;
 }
 
@@ -162,8 +192,11 @@ static void place_bound_beside(finder *f, element *e) {
     if (bound < 0)
         return;
     data_rows *variable = variable_of(f, bound);
-    if (beside >= 0 && missing_row(f, bound) < 0) {
-        give(f, e, beside);
+    long own = missing_row(f, bound), at = row_passed_over(f, e, beside != NO_NODE && own < 0);
+    if (at >= 0 && own >= 0 && variable_of(f, at) == variable_of(f, own))
+        at = NO_NODE; /* The bound's own index is the surer. */
+    if (at >= 0 || (beside >= 0 && !variable->rank)) {
+        give(f, e, at >= 0 ? at : beside);
         return;
     }
     variable->repeats |= !variable->rank || f->rows.nodes.at[bound].is_taken;
@@ -178,12 +211,13 @@ static void place_bound(finder *f, element *e) {
         return;
     const data_rows *variable = variable_of(f, bound);
     long at = variable->repeats || variable->has_own_rows ? NO_NODE : missing_row(f, bound);
-    if (at < 0 && beside >= 0 && (!variable->has_density || variable_of(f, beside) == variable))
+    if (at < 0 && beside >= 0 &&
+        (variable->has_density ? variable_of(f, beside) == variable : variable->repeats))
         at = beside;
     if (at < 0 && !variable->has_density)
         at = row_of_condition(f, e);
     if (at < 0 && !variable->rank && t->count == 1 && !statement_of(f, e)->pass &&
-        t->flags & TERM_IS_WEIGHTED)
+        (t->flags & TERM_IS_WEIGHTED || t->weight > 1))
         refuse(f, t, not_one_by_one);
     if (at < 0)
         at = variable->repeats ? add_node(f, f->rows.nodes.at[bound].variable) : bound;
@@ -238,6 +272,12 @@ static void place_rest(finder *f, element *e) {
     content holds = content_of(f, e->source);
     if (at == NO_NODE && t->flags & TERM_IS_IN_PRIOR)
         return;
+    long condition = content_of(f, s->condition).row;
+    if (at != NO_NODE && !is_in_statement && condition >= 0 &&
+        !f->rows.nodes.at[condition].admits_density) {
+        long passed_over = row_passed_over(f, e, true);
+        at = passed_over >= 0 ? passed_over : at;
+    }
     if (at < 0 && !(t->flags & TERM_READS_PARAMETER) && is_outcome(f, holds.row) &&
         !holds.has_many_rows && f->rows.nodes.at[holds.row].is_met)
         at = holds.row;
