@@ -124,7 +124,8 @@ static stan_expr *log_of_difference(checker *k, place where, const stan_expr *di
     tail from = tail_of_chance(k, difference->args.at[0], 0);
     tail less = tail_of_chance(k, difference->args.at[1], 0);
     const symbol *normal = symbol_named(k->program, "std_normal");
-    if (from.family != normal || less.family != normal || from.is_upper || less.is_upper)
+    if (!from.family || from.family != normal || less.family != from.family || from.is_upper ||
+        less.is_upper)
         return log_difference(k, where, from, less);
     return library_call(k, where, symbol_named(k->program, "log_Phi_between__"),
                         (stan_exprs){(stan_expr *[]){less.args.at[0], from.args.at[0]}, 2});
