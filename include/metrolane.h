@@ -504,9 +504,8 @@ enum { METRO_MOST_TEMPERATURES = 65 };
 
 typedef struct metro_result {
     metro_outcome outcome;
-    const char *verdict;    /* In plain words: one or more lines, with no final newline. */
-    const char *notes;      /* What else the user should know, such as restarted chains; or "". */
-    const char *data_notes; /* The start of `notes`: what `metro_target_data_notes` gave. */
+    const char *verdict; /* In plain words: one or more lines, with no final newline. */
+    const char *notes;   /* What else the user should know, such as restarted chains; or "". */
 
     const char *sampler;      /* Its name; for several moves, "cycle" or "mixture". */
     const char *precondition; /* "none", "diag", "lowrank", "dense" or "given". */
@@ -538,7 +537,8 @@ typedef struct metro_result {
      * NaN until the run has ended. */
     double log_normaliser, log_normaliser_error;
 
-    uint64_t failed_draws; /* Over all chains, those whose generated quantities failed. */
+    uint64_t failed_draws;  /* Over all chains, those whose generated quantities failed. */
+    const char *data_notes; /* The start of `notes`: what `metro_target_data_notes` gave. */
 } metro_result;
 
 /* Checks the options, which may be NULL, and finds the starting points. The target must outlive the

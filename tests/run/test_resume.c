@@ -88,7 +88,9 @@ static void assert_same_run(trial a, trial b, const char *label) {
         fail_test("%s: the draws differ, so some state is not carried", label);
     assert_string_equal(x->verdict, y->verdict);
     assert_string_equal(x->notes, y->notes);
-    assert_memory_equal(&x->warmup, &y->warmup, sizeof *x - offsetof(metro_result, warmup));
+    assert_string_equal(x->data_notes, y->data_notes);
+    assert_memory_equal(&x->warmup, &y->warmup,
+                        offsetof(metro_result, data_notes) - offsetof(metro_result, warmup));
 }
 
 static void assert_restores(metro_callbacks model, metro_options options, const char *label) {
