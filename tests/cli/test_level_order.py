@@ -31,6 +31,13 @@ ANY_ORDER = {
         "real m; for (j in 1:J) { if (a[j] > 1) m = 1; else if (a[j] > 0) m = 2; else m = 3;"
         "a[j] ~ normal(m, 1); }" + FIT
     ),
+    "scratch that a loop fills": program(
+        "vector[N] m; for (j in 1:J) { for (n in 1:N) { m[n] = a[j] * y[n]; target += -m[n]; }"
+        "target += -dot_self(m); }" + FIT
+    ),
+    "scratch within an inner loop": program(
+        "real m; for (j in 1:J) for (n in 1:N) { m = a[j] * y[n]; target += -square(m); }" + FIT
+    ),
     "tallies": program(
         "for (j in 1:J) for (n in 1:N) if (g[n] == j) y[n] ~ normal(a[j], count[j]);",
         before="vector[J] count = zeros_vector(J); for (k in g) count[k] += 1;",
@@ -104,6 +111,22 @@ ONE_ORDER = {
     ),
     "a value carried at times": program(
         "real m = 0; for (j in 1:J) { if (a[j] > 0) m = a[j]; else a[j] ~ normal(m, 1); }" + FIT
+    ),
+    "a value set in a while": program(
+        "real m = 0; for (j in 1:J) { int k = a[j] > 0; while (k) { m = a[j]; k = 0; }"
+        "a[j] ~ normal(m, 1); }" + FIT
+    ),
+    "a value set in a loop that may be empty": program(
+        "real m = 0; for (j in 1:J) { for (k in 1:(a[j] > 0)) m = a[j]; a[j] ~ normal(m, 1); }"
+        + FIT
+    ),
+    "elements that are skipped": program(
+        "vector[N] m = y; for (j in 1:J) { for (n in 1:N) { if (a[j] > y[n]) continue;"
+        "m[n] = a[j]; } target += -dot_self(m); }" + FIT
+    ),
+    "elements that are not yet set": program(
+        "vector[N] m = y; for (j in 1:J) for (n in 1:N) { m[n] = a[j]; target += -sum(m) ^ 2; }"
+        + FIT
     ),
     "running sum": program(
         "vector[J] a; real s = 0; for (j in 1:J) { s += z[j]; a[j] = s; }" + FIT, "vector[J] z;"

@@ -1,17 +1,41 @@
 /* Orders the set of a loop whose passes depend on each other. */
+#include <string.h>
+
 #include "ir/symmetry/prover.h"
 
-/* What both sides of an `if` set is set after it. */
-static void note_set(prover *p, loop_access *entry) {
-    branch_list item = {entry->set_in, p->branch};
-    for (; item.next && item.next->branch == item.branch->other_side; item.next = item.next->next)
-        item.branch = item.branch->outer;
+static bool is_subscript(const element_access *at, int serial) {
+    bool is_found = false;
+    for (int d = 0; serial && d < at->variable->rank; d++)
+        is_found |= at->passes[d] == serial;
+    return is_found;
+}
+
+/* What both sides of an `if` set is set after it, as is what a loop sets an element at a time. */
+static void note_set(prover *p, loop_access *entry, const element_access *at) {
+    branch_list item = {.next = entry->set_in, .branch = p->branch};
+    memcpy(item.passes, at->passes, sizeof item.passes);
+    for (;; item.branch = item.branch->outer) {
+        if (item.next && item.next->branch == item.branch->other_side)
+            item.next = item.next->next;
+        else if (!is_subscript(at, item.branch->whole_loop))
+            break;
+    }
     entry->set_in = arena_copy(p->pool, &item, sizeof item);
 }
 
-static bool is_set(const loop_access *entry) {
+/* Until the loop that fills an axis has ended, only the element of its pass is set. */
+static bool reaches(const prover *p, const branch_list *item, const element_access *at) {
+    bool is_reached = !item->branch->is_left;
+    for (const open_loop *loop = p->loops; loop; loop = loop->outer) {
+        for (int d = 0; d < at->variable->rank; d++)
+            is_reached &= item->passes[d] != loop->serial || at->passes[d] == loop->serial;
+    }
+    return is_reached;
+}
+
+static bool is_set(const prover *p, const loop_access *entry, const element_access *at) {
     const branch_list *item = entry->set_in;
-    while (item && item->branch->is_left)
+    while (item && !reaches(p, item, at))
         item = item->next;
     return item;
 }
@@ -28,9 +52,9 @@ static void open_access(prover *p, loop_access **entry, const open_loop *loop,
         loop_access first = {*entry, loop->serial, loop->set, kind, op, own_axes, true, NULL};
         *entry = arena_copy(p->pool, &first, sizeof first);
     }
-    if (kind == ACCESS_WRITE && is_whole && !is_set(*entry))
-        note_set(p, *entry);
-    (*entry)->is_scratch &= is_set(*entry);
+    if (kind == ACCESS_WRITE && is_whole && !is_set(p, *entry, at))
+        note_set(p, *entry, at);
+    (*entry)->is_scratch &= is_set(p, *entry, at);
     (*entry)->own_axes &= own_axes;
     if ((*entry)->kind != kind || (*entry)->op != op)
         (*entry)->kind = ACCESS_MIXED;

@@ -28,15 +28,17 @@ typedef struct index_set {
     const value_form *flattened; /* The array whose elements it counts. */
 } index_set;
 
-/* One side of an `if`, or what lies outside them all. */
+/* One side of an `if`, the body of a loop, or what lies outside them all. */
 typedef struct branch {
     const struct branch *outer, *other_side; /* The latter is set for an `else`. */
+    int whole_loop;                          /* The `serial` of a loop with no break or continue. */
     bool is_left;
 } branch;
 
 typedef struct branch_list {
     const struct branch_list *next;
     const branch *branch;
+    int passes[MAX_RANK]; /* Those of the write. */
 } branch_list;
 
 /* How a loop's body has used a variable from outside. */

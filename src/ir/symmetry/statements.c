@@ -72,6 +72,18 @@ static void take_data(prover *p, const array_stmt *statement) {
     p->variables[statement->variable->id] = (variable_state){.form = form};
 }
 
+static bool has_jump(stmt_list body) {
+    for (int i = 0; i < body.count; i++) {
+        const array_stmt *each = body.at[i];
+        bool is_loop = each->kind == STMT_FOR || each->kind == STMT_WHILE;
+        if (each->kind == STMT_BREAK || each->kind == STMT_CONTINUE ||
+            (!is_loop && (has_jump(each->body) || has_jump(each->otherwise))))
+            return true;
+    }
+    return false;
+}
+
+/* A loop may have no pass, so its body is a branch. */
 static void take_loop(prover *p, const array_stmt *statement) {
     open_loop loop = {.outer = p->loops};
     if (statement->kind == STMT_FOR)
@@ -84,7 +96,12 @@ static void take_loop(prover *p, const array_stmt *statement) {
                      true);
     else
         order_set(p, form_of(p, statement->value).member_of);
+    branch *body = ARENA_NEW(p->pool, branch);
+    *body = (branch){.outer = p->branch, .whole_loop = has_jump(statement->body) ? 0 : loop.serial};
+    p->branch = body;
     prove_statements(p, statement->body);
+    body->is_left = true;
+    p->branch = body->outer;
     p->loops = loop.outer;
 }
 
