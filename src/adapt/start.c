@@ -67,23 +67,26 @@ static metro_status draw_point(group *chains, int lane, const start_plan *plan, 
     return METRO_OK;
 }
 
-static metro_status refuse_start(group *chains, lane_set invalid, int attempts) {
-    int lane = __builtin_ctz(invalid);
+/* The target knows this only until it is next used, as it is to draw another point. */
+static void explain_start(group *chains, int lane, metro_error *reason) {
     const target_methods *methods = chains->target->methods;
-    metro_error reason;
     double log_density = chains->now.log_density->at[lane];
     if (isfinite(log_density))
-        fail(&reason, METRO_ERROR_SAMPLING, "the gradient is not finite there");
-    else if (!methods->explain || !methods->explain(chains->worker->workspace, lane, &reason))
-        fail(&reason, METRO_ERROR_SAMPLING, "the log density is %g there", log_density);
-    fail(&reason, METRO_ERROR_SAMPLING,
+        fail(reason, METRO_ERROR_SAMPLING, "the gradient is not finite there");
+    else if (!methods->explain || !methods->explain(chains->worker->workspace, lane, reason))
+        fail(reason, METRO_ERROR_SAMPLING, "the log density is %g there", log_density);
+}
+
+static metro_status refuse_start(group *chains, lane_set invalid, int attempts,
+                                 metro_error *reason) {
+    fail(reason, METRO_ERROR_SAMPLING,
          "%s\nGive initial values inside the support, or declare the variables' bounds.",
-         reason.message);
+         reason->message);
     char what[80] = "cannot start";
     if (attempts > 1)
         format_into(what, sizeof what, "no valid start in %d attempts, the last", attempts);
     TRY(group_observe(chains));
-    return group_fail(chains, invalid, what, chains->now.x, reason.message);
+    return group_fail(chains, invalid, what, chains->now.x, reason->message);
 }
 
 /* NULL after the last attempt. */
@@ -115,19 +118,22 @@ static metro_status find_support(const ensemble *all, group *chains, const start
     FOR_LANES (k)
         random[k].source = stream_open(all->seed, STREAM_START, first + k);
     lane_set invalid = chains->live;
+    metro_error reason = {0};
     for (int attempt = 0; invalid; attempt++) {
         const start_range *range = range_of(attempt);
         if (!range)
-            return refuse_start(chains, invalid, attempt);
+            return refuse_start(chains, invalid, attempt, &reason);
         spread_over(range, &points, chains->dim, chains->next.x);
         lane_set changed = chains->now.opaque || !attempt ? invalid : 0;
         FOR_LANES_IN (k, invalid)
             TRY(chains->now.opaque ? draw_opaque(chains, k, &random[k])
                                    : draw_point(chains, k, plan, &changed));
         if (!changed)
-            return refuse_start(chains, invalid, attempt);
+            return refuse_start(chains, invalid, attempt, &reason);
         TRY(group_evaluate(chains, &chains->now, extent, chains->live));
         invalid = chains->live & ~valid_lanes(chains, &chains->now, extent);
+        if (invalid)
+            explain_start(chains, __builtin_ctz(invalid), &reason);
     }
     chains->known = extent;
     return METRO_OK;

@@ -122,6 +122,9 @@ metro_status run_prepare(metro_run *run, const metro_target *target, const metro
 metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
                       metro_saving saving, metro_error *error) {
     TRY(run_prepare(run, target, options, saving, NULL, error));
+    if (options->init_values) /* What is no parameter must not reach the folder. */
+        TRY(target->methods->unconstrain(run->workers[0].lent.workspace, options->init_values, NULL,
+                                         error));
     TRY(output_open(run, error));
     TRY(run_start(run, error));
     run_share_threads(run);

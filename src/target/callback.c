@@ -196,7 +196,7 @@ static metro_status place_variable(const metro_target *target, const data_variab
     size_t placed = 0, element;
     for (size_t i = 0; i < target->dim; i++) {
         if (element_named(variable, target->column_names[i], &element)) {
-            TRY(extras_place(target, i, variable->values[element], x, error));
+            TRY(x ? extras_place(target, i, variable->values[element], x, error) : METRO_OK);
             placed++;
         }
     }

@@ -40,7 +40,8 @@ typedef struct target_methods {
     double (*write_cost)(void *workspace);
 
     /* Overwrites the coordinates of x for the parameters that `values` gives on the constrained
-     * scale. A name that is no parameter, or a value outside its bounds, is an error. */
+     * scale. A name that is no parameter, or a value outside its bounds, is an error. If x is
+     * NULL, only the names are checked. */
     metro_status (*unconstrain)(void *workspace, const metro_data *values, double *x,
                                 metro_error *error);
 } target_methods;

@@ -91,3 +91,27 @@ def test_the_other_parameters_make_room_for_a_given_value(stan, metrolane, decla
 )
 def test_a_value_that_cannot_fit_is_named(stan, metrolane, given, message):
     assert message in starts(stan, metrolane, f"parameters {{ {SHARES} }}", given, status=1)
+
+
+@pytest.mark.parametrize("given", [None, {"p": 0.5}, {"p": 0.5, "q": 1}])
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ('if (p < 99) reject("too low");', "too low"),
+        ("q ~ normal(0, -exp(p));", "must be positive"),
+        ("target += ode_rk45(f, [1]', 0, {5.0}, p)[1, 1];", "too late"),
+    ],
+)
+def test_a_start_that_the_model_rejects_gives_the_cause(stan, metrolane, given, statement, cause):
+    source = f"""
+    functions {{ vector f(real t, vector y, real k) {{
+        if (t > 3) reject("too ", "late"); return -k * y; }} }}
+    parameters {{ real p; real q; }} model {{ {statement} }}"""
+    assert cause in starts(stan, metrolane, source, given, status=1)
+
+
+def test_names_are_checked_before_any_folder_is_made(stan, metrolane):
+    Path("init.json").write_text('{"salary": 1}')
+    Path("file").touch()
+    words = [*stan.write("parameters { real p; }", None), "--init=init.json", "-o", "file/run"]
+    assert "'salary' is given a value" in metrolane("sample", *words, status=1).stderr

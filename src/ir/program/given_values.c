@@ -161,6 +161,8 @@ metro_status unconstrain_given(void *space, const metro_data *values, double *x,
     const array_program *ir = program_ir(w->model->program);
     search s = {.w = w, .dim = w->model->base.dim, .x = x, .saved = w->point, .error = error};
     TRY(check_parameter_names(ir, values, error));
+    if (!x)
+        return METRO_OK;
     w->values = values;
     s.output = calloc(GIVEN_COORDINATES + s.dim, sizeof *s.output);
     metro_status status = s.output ? place_given(&s, ir) : fail_memory(error);
