@@ -104,15 +104,10 @@ def _label(value: Any) -> str:
 
 
 def _categories(values: Any) -> tuple[Any, Any, bool] | None:
-    """The codes and levels of what has levels, and whether somebody chose their order."""
+    """The codes and levels of what has levels, and whether it is marked as ordered."""
     coded = getattr(values, "array", values)
     if hasattr(coded, "categories"):
-        codes = np.asarray(coded.codes)
-        if coded.ordered or coded.categories.is_monotonic_increasing:
-            return codes, coded.categories, coded.ordered
-        used, first = np.unique(codes[codes >= 0], return_index=True)
-        are_as_met = len(used) == len(coded.categories) and bool(np.all(np.diff(first) > 0))
-        return codes, coded.categories, not are_as_met
+        return coded.codes, coded.categories, coded.ordered
     if type(getattr(values, "dtype", None)).__name__ == "Enum":
         return values.to_physical(), values.dtype.categories, True
     if getattr(getattr(values, "type", None), "ordered", False):

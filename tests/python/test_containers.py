@@ -99,7 +99,7 @@ def test_nan_in_a_plain_array_is_a_number(metrolane):
     "y",
     [
         pd.Categorical(WORDS, LEVELS, ordered=True),
-        pd.Series(pd.Categorical(WORDS, LEVELS)),
+        pd.Series(pd.Categorical(WORDS, LEVELS, ordered=True)),
         pd.cut([5, 9, 1], [0, 3, 6, 10]),
         pd.Categorical([20, 100, 3]),
         pl.Series(WORDS, dtype=pl.Enum(LEVELS)),
@@ -117,14 +117,23 @@ def test_levels_that_come_in_an_order(metrolane, y):
         WORDS,
         pd.Series(WORDS, dtype="category"),
         pd.Categorical(WORDS, WORDS),
+        pd.Categorical(WORDS, LEVELS),
+        pd.Series(pd.Categorical(WORDS[::-1], WORDS[::-1])).iloc[::-1],
+        pa.DictionaryArray.from_arrays([1, 2, 0], LEVELS),
         pl.Series(WORDS, dtype=pl.Categorical),
         pa.array(WORDS).dictionary_encode(),
     ],
 )
 def test_levels_that_nobody_has_ordered(metrolane, y):
-    with pytest.raises(ml.DataError, match="have no order"):
+    with pytest.raises(ml.DataError, match=r"have no order.*ordered=True"):
         gradient(ORDINAL, {"y": y})
     assert gradient(ORDINAL, {"y": y}, factors={"y": LEVELS}) == [2, 3, 1]
+
+
+def test_an_unordered_categorical_keeps_its_coding_where_any_order_will_do(metrolane):
+    source = ORDINAL.replace("[N] b", "[K] b").replace("to_vector(y)' * b", "b[y]")
+    y = pd.Categorical(["high", "high", "low"], LEVELS)
+    assert gradient(source, {"y": y}) == [1, 0, 2]
 
 
 def test_two_orders_of_the_same_levels_are_refused(metrolane):

@@ -267,7 +267,8 @@ void check_order(data_plan *plan, const level_group *group) {
     if (use)
         add_fault(plan, group->first,
                   "%s: the levels of '%s' (%.40s, %.40s%s%.40s%s) have %s, and %s; list them in "
-                  "order with --factor %s=A,B,C (in Python, factors={'%s': [...]}), or say "
+                  "order with --factor %s=A,B,C (in Python, factors={'%s': [...]} or a "
+                  "Categorical with ordered=True), or say "
                   "--factor %s=... if sorted order is right",
                   supply->origin, name, at[0], at[1], group->words.count > 2 ? ", " : "",
                   group->words.count > 2 ? at[2] : "", group->words.count > 3 ? ", ..." : "",
