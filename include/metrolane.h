@@ -120,6 +120,9 @@ metro_status metro_data_use_levels(metro_data *data, const char *column, const c
 /* Has a column label the dimension that its table's rows fill. A run then saves it. */
 metro_status metro_data_use_as_labels(metro_data *data, const char *column, metro_error *error);
 
+/* Has each row of every table read as an observation, even one that holds the others' total. */
+metro_status metro_data_use_every_row(metro_data *data, metro_error *error);
+
 /* Sets a variable to a number or an array written in JSON, in place of any value that it has. */
 metro_status metro_data_assign(metro_data *data, const char *name, const char *json,
                                metro_error *error);

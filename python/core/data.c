@@ -141,6 +141,14 @@ FUNCTION(data_use_as_labels) {
     return none_or_error(metro_data_use_as_labels(data, column, &error), &error);
 }
 
+FUNCTION(data_use_every_row) {
+    metro_data *data;
+    metro_error error;
+    if (!PyArg_ParseTuple(args, "O&", to_data, &data))
+        return NULL;
+    return none_or_error(metro_data_use_every_row(data, &error), &error);
+}
+
 FUNCTION(levels_of_target) {
     PyObject *handle;
     metro_target *target;
@@ -170,8 +178,16 @@ FUNCTION(levels_find) {
     return Py_BuildValue("NN", text_of(labels->source), list_of_texts(labels->at, labels->count));
 }
 
-PyMethodDef data_functions[] = {
-    LISTED(data_new),         LISTED(data_set),           LISTED(data_set_unusable),
-    LISTED(data_add_table),   LISTED(data_read),          LISTED(data_use_columns),
-    LISTED(data_use_levels),  LISTED(data_use_as_labels), LISTED(levels_of_target),
-    LISTED(levels_of_folder), LISTED(levels_find),        {0}};
+PyMethodDef data_functions[] = {LISTED(data_new),
+                                LISTED(data_set),
+                                LISTED(data_set_unusable),
+                                LISTED(data_add_table),
+                                LISTED(data_read),
+                                LISTED(data_use_columns),
+                                LISTED(data_use_levels),
+                                LISTED(data_use_as_labels),
+                                LISTED(data_use_every_row),
+                                LISTED(levels_of_target),
+                                LISTED(levels_of_folder),
+                                LISTED(levels_find),
+                                {0}};

@@ -171,7 +171,7 @@ class _Converter:
         if columns is None:
             named = [(n, i) for i, n in enumerate(index.names) if n is not None]
             columns = [_column(name, index.get_level_values(i)) for name, i in named]
-            if len(named) < index.nlevels and not self._is_alone:
+            if len(named) < index.nlevels and (index.dtype.kind == "O" or not self._is_alone):
                 columns.append(_column("", index.to_flat_index()))
             self._indexes.append((index, columns))
         return [column for column in columns if column[0] not in taken]
@@ -293,6 +293,7 @@ def convert(
     columns: Mapping[str, str | Sequence[str]] | None = None,
     factors: Factors = (),
     labels: str | Sequence[str] = (),
+    every_row: bool = False,
 ) -> _core.Handle:
     if not isinstance(columns, Mapping | None):
         raise UsageError(f"columns must be a dict, such as {{'X': ['1', 'age']}}, not {columns!r}")
@@ -307,6 +308,8 @@ def convert(
         _core.data_use_levels(data, name, levels)
     for name in _names(labels):
         _core.data_use_as_labels(data, name)
+    if every_row:
+        _core.data_use_every_row(data)
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
             _core.data_read(data, None, os.fsencode(source))

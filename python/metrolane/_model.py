@@ -123,6 +123,7 @@ class Model:
         columns: Mapping[str, str | Sequence[str]] | None = None,
         factors: Factors = (),
         labels: str | Sequence[str] = (),
+        every_row: bool = False,
         seed: int = 0,
     ) -> Target:
         """Checks the data and joins a copy of them to the model.
@@ -130,13 +131,14 @@ class Model:
         `data` is a dict, a DataFrame, a path, or a list of those. `columns` fills a variable from a
         table, as in {"X": ["1", "age", "x*"]}; `factors` are numeric columns to code as 1..J, or
         a dict of levels in order; `labels` are columns that label their tables' rows, and are saved
-        with the run. `seed` drives the random numbers of transformed data.
+        with the run. `every_row` reads a row that looks like the others' total. `seed` drives the
+        random numbers of transformed data.
         """
         if self._is_formula and data is not None and (not isinstance(data, Sized) or len(data)):
             raise UsageError(
                 "a formula takes no data: each free name is sampled. Write the numbers into it"
             )
-        given = convert(data, columns, factors, labels)
+        given = convert(data, columns, factors, labels, every_row)
         with interruptible() as watched:
             return Target(_core.target_from_model(self._handle, given, _whole_seed(seed), watched))
 
@@ -147,15 +149,17 @@ class Model:
         columns: Mapping[str, str | Sequence[str]] | None = None,
         factors: Factors = (),
         labels: str | Sequence[str] = (),
+        every_row: bool = False,
         **options: Unpack[Options],
     ) -> Fit:
         """`bind`, then `Target.sample`, with one seed."""
         check_names(options, Options.__optional_keys__)
         seed = options.get("seed")
         options["seed"] = seed = _core.fresh_seed() if seed is None else seed
-        return self.bind(data, columns=columns, factors=factors, labels=labels, seed=seed).sample(
-            **options
+        target = self.bind(
+            data, columns=columns, factors=factors, labels=labels, every_row=every_row, seed=seed
         )
+        return target.sample(**options)
 
     def log_density(self, x: ArrayLike, data: Data = None) -> Any:
         """See `Target.log_density`. For many calls with the same data, `bind` them once."""

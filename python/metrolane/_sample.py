@@ -26,6 +26,7 @@ class Arguments(Options, FunctionOptions, total=False):
     columns: Mapping[str, str | Sequence[str]]
     factors: Factors
     labels: str | Sequence[str]
+    every_row: bool
 
 
 def _take(arguments: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -132,6 +132,7 @@ static const option_entry entries[] = {
     {"columns", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"factor", SAMPLE | LOGP | CHECK, add_data_option, 0},
     {"labels", SAMPLE | LOGP | CHECK, add_data_option, 0},
+    {"every-row", SAMPLE | LOGP | CHECK, FLAG(every_row)},
     {"sampler", SAMPLE, set_option, 0},
     {"step", SAMPLE, set_option, 0},
     {"accept", SAMPLE, set_option, 0},

@@ -47,6 +47,7 @@ typedef struct request {
 
     given_option *data_options; /* --set, --columns, --factor and --labels, in their order. */
     size_t data_option_count;
+    bool every_row;
 
     metro_options options;
     metro_move *moves;

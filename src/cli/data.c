@@ -82,7 +82,7 @@ static void keep_fault(metro_status status, const metro_error *fault, bool *fail
 metro_data *load_data(const request *r, metro_error *error) {
     metro_data *data = metro_data_new(error);
     metro_error fault;
-    bool failed = !data;
+    bool failed = !data || (r->every_row && metro_data_use_every_row(data, error));
     for (int is_set = 0; data && is_set < 2; is_set++) {
         for (size_t i = 1; is_set && i < r->file_count; i++)
             keep_fault(read_word(data, r->files[i], &fault), &fault, &failed, error);

@@ -19,7 +19,8 @@ enum { HELP_WIDTH = 80 };
     "                         a column of ones, and x* all that start with x\n"                    \
     "  --factor COLUMN        code a column 1..J even if it holds numbers;\n"                      \
     "                         COLUMN=low,high gives the levels in their order\n"                   \
-    "  --labels COLUMN        label the rows by this column, and save it with the run\n"
+    "  --labels COLUMN        label the rows by this column, and save it with the run\n"           \
+    "  --every-row            read a row even if it looks like the others' total\n"
 
 #define FORMULA_HELP                                                                               \
     "Formulas, whose free names are the variables:\n"                                              \

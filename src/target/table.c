@@ -248,3 +248,9 @@ metro_status metro_data_use_as_labels(metro_data *data, const char *column, metr
     TRY(CHECK_GIVEN(error, data, column));
     return add_rule(&data->pool, &data->labels, column, NULL, 0, error);
 }
+
+metro_status metro_data_use_every_row(metro_data *data, metro_error *error) {
+    TRY(CHECK_GIVEN(error, data));
+    data->has_no_margins = true;
+    return METRO_OK;
+}

@@ -63,6 +63,7 @@ struct metro_data {
     name_set names;
     data_table *tables;
     column_rule *rules, *factors, *labels;
+    bool has_no_margins; /* The user says that no row is one of totals. */
     arena pool;
     struct data_demand *demand; /* Set if variables are fetched as they are asked for. */
 };

@@ -194,6 +194,39 @@ def test_a_row_of_totals_or_means_is_known_by_its_arithmetic(echo, text, row):
     echo.declare("int N; vector[N] y;")
     message = echo.refusal(a_csv=text)
     assert f"row {row} may sum up the others" in message
+    assert "--every-row" in message
+    cells = [float(line.split(",")[-1]) for line in text.split()[1:]]
+    assert echo("--every-row", a_csv=text)["y"] == cells
+
+
+@pytest.mark.parametrize(
+    ("times", "row"),
+    [
+        ((0, 4, 8, 12, 24), 4),
+        ((1, 2, 4, 7, 14), 4),
+        ((0, 7, 14, 21, 42), 4),
+        ((25, 50, 75, 150), 3),
+        ((10, 20, 30, 40, 100), 4),
+        ((0.25, 0.5, 0.75, 1.5, 3), 3),
+    ],
+)
+def test_times_and_doses_are_no_totals_unless_the_row_is_set_apart(echo, times, row):
+    def table(label):
+        ids = [label if n == row else "A" for n in range(len(times))]
+        rows = enumerate(zip(ids, times, strict=True))
+        return "id,t,y\n" + "".join(f"{i},{t},{9.1 / (n + 1):.2f}\n" for n, (i, t) in rows)
+
+    echo.declare("int N; vector[N] t; vector[N] y;")
+    assert echo(a_csv=table("A"))["t"] == list(times)
+    echo.declare("int N; vector[N] t;")
+    assert echo(a_csv=table("A"))["t"] == list(times)
+    for label in "all", "":
+        assert f"row {row + 1} may sum up" in echo.refusal(a_csv=table(label))
+
+
+def test_a_total_of_sorted_measurements_is_refused(echo):
+    echo.declare("int N; vector[N] y;")
+    assert "row 5 may sum up" in echo.refusal(a_csv="y\n10.3\n12.7\n15.1\n20.9\n59\n")
 
 
 @pytest.mark.parametrize(
@@ -207,6 +240,7 @@ def test_a_row_of_totals_or_means_is_known_by_its_arithmetic(echo, text, row):
         (9, 11, 10, 10),
         (1, 1, 2, 4, 8),
         (1, 2, 3, 6),
+        (0, 1, 2, 4, 7, 14, 28),
         (0, 1, 0, 1, 0, 0, 1, 3),
     ],
 )

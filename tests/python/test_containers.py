@@ -204,6 +204,17 @@ def test_the_margins_of_a_pivot_table_are_refused(metrolane):
         gradient(VECTOR, rows.pivot_table("y", "town", margins=True))
 
 
+def test_a_rising_column_ends_in_a_total_only_if_the_row_is_named(metrolane):
+    y = [10, 20, 30, 40, 100]
+    assert gradient(VECTOR, pd.DataFrame({"y": y})) == y
+    named = pd.DataFrame({"y": y}, [0, 1, 2, 3, "both"])
+    with pytest.raises(ml.DataError, match="every_row=True"):
+        gradient(VECTOR, named)
+    assert gradient(VECTOR, named, every_row=True) == y
+    source = VECTOR.replace("target += y' * b", "b ~ normal(y, 1)")
+    assert ml.sample(source, named, every_row=True, seed=1)["b"].shape[-1] == 5
+
+
 def test_a_fit_has_the_notes_and_only_the_labels_that_were_asked_for(metrolane):
     source = VECTOR.replace("target += y' * b", "b ~ normal(y, 1)")
     rows = pd.DataFrame({"y": [1, 5], "name": ["SECRET-1", "SECRET-2"]}, ["SECRET-a", "SECRET-b"])

@@ -101,7 +101,7 @@ static void fit_sources(data_plan *plan) {
     fix_levels(plan);
     EACH_NEED(k, plan) {
         const data_source *supply = &plan->sources[k];
-        if (supply->table)
+        if (supply->table && !plan->data->has_no_margins)
             check_margins(plan, k);
         if (supply->levels && supply->table)
             gather_words(plan, k, supply->levels, supply->columns[0]);
