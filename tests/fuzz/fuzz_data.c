@@ -144,7 +144,7 @@ static metro_target *ask_for_data(const command *c, metro_error *error) {
                                  .log_density = flat};
     metro_target *target =
         demand_check(&demand, error) ? NULL : metro_target_from_callbacks(&callbacks, error);
-    demand_close(&demand, target);
+    demand_close(&demand);
     return target;
 }
 
