@@ -287,3 +287,17 @@ def test_a_callback_that_does_not_fit_is_reported_at_the_call(stan):
     source = """functions { vector f(real t, vector y) { return y; } } parameters { real x; }
 model { target += ode_rk45(f, [x]', 0, {1}, 2.5)[1, 1]; }"""
     assert "model.stan:2:19: 'f' does not take (real, vector, real)" in stan.error(source)
+
+
+@pytest.mark.parametrize(
+    "rates", [(159, 1.74e-11, 1.75), (15.5, 9e-13, 4.79), (40, 1e-15, 0.3)], ids=str
+)
+def test_a_state_far_below_the_tolerance_may_still_matter(stan, rates):
+    """Once the dose is used up, y / (K + y) changes on a scale that the tolerance cannot see."""
+    source = """
+    functions { vector f(real t, vector y, vector p) {
+        return [15 * p[1] * exp(-p[1] * t) - 60 * p[3] * y[1] / (p[2] + y[1])]'; } }
+    parameters { vector[3] x; }
+    model { target += ode_bdf_tol(f, [0]', 0, {3.0}, 1e-10, 1e-10, 20000, exp(x))[1, 1]; }"""
+    values, _ = stan.logp(source, [np.log(rates)])
+    assert abs(values[0]) < 1e-9

@@ -90,7 +90,7 @@ VEC_INLINE trial explicit_step(solver *s, const tableau *method, vec_mask active
             vec sum = y[e];
             if (k > 1)
                 sum += h * weigh_stages(slopes, method->weights[k - 1], k - 1, e);
-            put_vec(&state[e], sum + latest_weight * slopes[k - 1][e]);
+            state[e] = sum + latest_weight * slopes[k - 1][e];
         }
         active =
             evaluate_stage(s, active, stage_time(s, node, h, end), state, slopes[k], s->columns);
@@ -98,9 +98,11 @@ VEC_INLINE trial explicit_step(solver *s, const tableau *method, vec_mask active
     if (vec_any(active)) {
         result.is_whole = active & are_finite(s->next, s->n) & are_finite(s->next_slope, s->n);
         result.pieces = reported_signature(s);
-        set_where(result.is_whole, &result.error,
-                  h * joint_error(s, explicit_error(s, method, slopes, 0, 1),
-                                  explicit_error(s, method, slopes, 1, s->columns), h));
+        vec error = h * explicit_error(s, method, slopes, 0, 1);
+        if (s->columns > 1)
+            error = joint_error(s, result.is_whole, error,
+                                h * explicit_error(s, method, slopes, 1, s->columns), h);
+        set_where(result.is_whole, &result.error, error);
     }
     if (vec_any(tested &= result.is_whole))
         result.stiffness =

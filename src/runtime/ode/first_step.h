@@ -33,14 +33,14 @@ static inline vec first_step(solver *s, vec_mask active) {
 }
 
 /* An input may start flat and then rise and fall quickly, as that of a transit chain does. So time
- * alone goes ahead, by a ratio of 1.4, until it matters or meets a switch. If it then matters all
- * at once, that is the onset of an input, where the solution should start again. */
+ * alone goes ahead, by a ratio of 1.4, until it matters or meets a switch. If the error then grows
+ * faster than a square, that is the onset of an input, where the solution should start again. */
 static inline vec find_onset(solver *s, vec_mask active) {
     vec onset = vec_splat(INFINITY), distance = 1e-7 * (s->last_time - s->t), last_error = onset;
     for (; vec_any(active &= WHERE(s->t + distance < s->last_time)); distance *= 1.4) {
         const vec error = euler_error(s, active, distance, 0);
         active &= ~has_switched(s) & WHERE(distance > 0);
-        set_where(active & WHERE(error > 1) & WHERE(error > 3 * last_error), &onset,
+        set_where(active & WHERE(error > 1) & WHERE(error > 2.2 * last_error), &onset,
                   s->t + distance);
         active &= WHERE(error <= 1);
         last_error = error;
@@ -65,10 +65,14 @@ static inline vec_mask find_first_slope(solver *s, vec_mask active) {
     return defined;
 }
 
+/* The time that an input took to matter is the scale on which it changes. */
 static inline vec_mask start_solution(solver *s, vec_mask active) {
+    const vec longest =
+        vec_select(WHERE(s->t >= s->onset), 4 * (s->t - s->started_at), vec_splat(INFINITY));
+    set_where(active, &s->started_at, s->t);
     active = find_first_slope(s, active);
     set_where(active, &s->implicit.last_step, vec_splat(0));
-    set_where(active, &s->wanted_step, first_step(s, active));
+    set_where(active, &s->wanted_step, vec_lesser(first_step(s, active), longest));
     set_where(active, &s->onset, find_onset(s, active & vec_mask_splat((int)s->ode->is_forced)));
     return active;
 }

@@ -57,7 +57,7 @@ static inline vec_mask factor_systems(solver *s, vec_mask active, vec inverse_st
         for (long i = 0; i < n; i++) {
             for (long j = 0; j < n; j++) {
                 const vec *slope = &s->jacobian[j * n + i];
-                a[i * n + j] = (complex_vec){vec_keep(are_finite(slope, 1), -*slope), {0}};
+                a[i * n + j] = (complex_vec){vec_keep(are_finite(slope, 1), -*slope), vec_splat(0)};
             }
             a[i * n + i].re += radau_eigenvalues[p][0] * inverse_step;
             a[i * n + i].im = radau_eigenvalues[p][1] * inverse_step;
@@ -68,7 +68,7 @@ static inline vec_mask factor_systems(solver *s, vec_mask active, vec inverse_st
 }
 
 VEC_INLINE complex_vec to_eigenvector(int pair, const vec *at_nodes) {
-    complex_vec sum = {{0}, {0}};
+    complex_vec sum = {vec_splat(0), vec_splat(0)};
     EACH_NODE (j) {
         sum.re += radau_left[pair][0][j] * at_nodes[j];
         sum.im += radau_left[pair][1][j] * at_nodes[j];
@@ -204,7 +204,7 @@ static inline vec estimate_error(solver *s, const implicit_problem *problem) {
             EACH_NODE (j)
                 rise += radau_start_slopes[j] * c->increments[e * RADAU_NODES + j];
             *residual_of(s, problem, 0, i, d) =
-                (complex_vec){s->slope[e] - rise * problem->inverse_step, {0}};
+                (complex_vec){s->slope[e] - rise * problem->inverse_step, vec_splat(0)};
         }
     }
     lu_solve(factors_of(s, 0), c->pivots, n, residual_of(s, problem, 0, 0, 0), problem->count);
@@ -256,7 +256,7 @@ static inline trial implicit_step(solver *s, vec_mask active, vec h, vec end) {
         const vec_mask converged = iterate(s, active, &problem, &last_size);
         const vec error =
             vec_select(converged, estimate_error(s, &problem), UNCONVERGED_ERROR + 0 * last_size);
-        set_where(active, &result.error, joint_error(s, result.error, error, h));
+        set_where(active, &result.error, joint_error(s, active, result.error, error, h));
         active &= WHERE(result.error <= 1) & ~s->beyond.lanes;
     }
     if (vec_any(active)) {

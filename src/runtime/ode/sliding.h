@@ -57,7 +57,7 @@ static inline void factor_products(const solver *s, vec_mask active, const vec *
     EACH_SURFACE (m, s) {
         EACH_SURFACE (k, s)
             a[m * mode->most + k] =
-                (complex_vec){dot(mode->gradients + m * s->n, rows + k * s->n, s->n), {0}};
+                (complex_vec){dot(mode->gradients + m * s->n, rows + k * s->n, s->n), vec_splat(0)};
         set_where(~slides_on(s, active, m), &a[m * mode->most + m].re, vec_splat(1));
     }
     lu_factor(active, a, mode->pivots, mode->most);
@@ -77,7 +77,7 @@ static inline void find_normals(solver *s, vec_mask active) {
     for (long e = 0; e < count; e++) {
         const vec scale = tolerance_of(s, 0, e % s->n, s->y[e % s->n]);
         mode->jumps[e] = mode->gradients[e] * scale * scale;
-        x[e] = (complex_vec){mode->jumps[e], {0}};
+        x[e] = (complex_vec){mode->jumps[e], vec_splat(0)};
     }
     factor_products(s, active, mode->jumps);
     solve_products(s, s->n);
@@ -133,8 +133,9 @@ static inline void find_shares(solver *s, vec_mask active) {
     complex_vec *x = (complex_vec *)mode->unknowns;
     factor_products(s, active, mode->jumps);
     EACH_SURFACE (m, s)
-        x[m] = (complex_vec){
-            -mode->surfaces[m].drift - dot(mode->gradients + m * s->n, mode->slope_0, s->n), {0}};
+        x[m] = (complex_vec){-mode->surfaces[m].drift -
+                                 dot(mode->gradients + m * s->n, mode->slope_0, s->n),
+                             vec_splat(0)};
     solve_products(s, 1);
     EACH_SURFACE (m, s) {
         mode->surfaces[m].share = x[m].re;
@@ -198,8 +199,8 @@ static inline void blend_tangents(solver *s, vec_mask active, const query *q) {
     EACH_SURFACE (m, s) {
         find_tangent_drift(s, slides_on(s, active, m), *q, m, s->rates);
         for (long d = 0; d < count; d++)
-            x[m * count + d] =
-                (complex_vec){-s->rates[d] - dot(mode->gradients + m * n, blend + d * n, n), {0}};
+            x[m * count + d] = (complex_vec){
+                -s->rates[d] - dot(mode->gradients + m * n, blend + d * n, n), vec_splat(0)};
     }
     solve_products(s, count);
     EACH_SURFACE (m, s) {

@@ -18,6 +18,13 @@ enum { CHEAP_STEPS = 3, STIFF_STEPS = 12 };
  * early in a step that was aimed at another counts for many. */
 enum { MOST_MEETINGS = 160, SURPRISE_MEETINGS = 32, FIRST_BLIND_STEPS = 16 };
 
+/* The estimates overstate the error of the high orders, so with this weight the gradient still errs
+ * by about the tolerance. */
+static const double SENSITIVITY_WEIGHT = 0.05;
+
+enum { MOST_BROKEN_STEPS = 200 };
+static const double LEAST_TIGHTENED = 1e-30;
+
 static const double SLIGHT_ERROR = 1e-4; /* Of the tolerance. */
 
 typedef struct progress {
@@ -28,7 +35,7 @@ typedef struct progress {
     vec stop;              /* The output time, an onset, or just before a switch. */
     vec_mask is_at_switch; /* The stop is within reach of a switch on time, at `next_switch`. */
     bracket next_switch;
-    vec steps, most_steps, stiff_steps;
+    vec steps, most_steps, stiff_steps, broken_steps;
     vec meetings, meetings_since, blind_steps, next_blind_steps;
 } progress;
 
@@ -100,6 +107,19 @@ static __attribute__((noinline)) void leave_stop(solver *s, progress *p, vec_mas
     set_next_stop(s, p, active);
 }
 
+/* A state that is below the absolute tolerance may still matter to f, as with y / (K + y) and a
+ * tiny K. Its errors then break step after step, until the tolerance is small enough to see them.
+ */
+static __attribute__((noinline)) void count_broken_steps(solver *s, progress *p, vec_mask broken) {
+    vec_mask is_unseen = {0};
+    for (long i = 0; i < s->n; i++)
+        is_unseen |= WHERE(vec_abs(s->y[i]) < 100 * s->atol) & WHERE(s->y[i] != 0);
+    p->broken_steps += one_where(broken & is_unseen);
+    const vec_mask tightens = WHERE(p->broken_steps > MOST_BROKEN_STEPS);
+    set_where(tightens & WHERE(s->atol > LEAST_TIGHTENED), &s->atol, 0.01 * s->atol);
+    p->broken_steps = vec_keep(~tightens, p->broken_steps);
+}
+
 VEC_INLINE void choose_method(solver *s, progress *p, vec stiffness) {
     const vec most = vec_splat((double)(STIFF_STEPS + s->n));
     p->stiff_steps = vec_lesser(vec_greater(p->stiff_steps + stiffness, vec_splat(0)), most);
@@ -132,6 +152,8 @@ VEC_INLINE void conclude_step(solver *s, progress *p, vec_mask active, const tri
     set_where(moved, (vec *)s->frame->faults[0], vec_splat(0));
     p->steps += one_where(moved);
     choose_method(s, p, vec_keep(moved, made->stiffness));
+    if (UNLIKELY(vec_any(active & ~made->is_whole)))
+        count_broken_steps(s, p, active & ~made->is_whole);
     if (UNLIKELY(vec_any(~s->heeds_state)))
         count_blind_steps(s, p, moved);
     if (UNLIKELY(vec_any(s->beyond.lanes)))
@@ -181,7 +203,7 @@ static void reach_output_time(solver *s, progress *p, vec time) {
     if (UNLIKELY(vec_any(at_onset)))
         restart(s, p, at_onset);
     set_next_stop(s, p, p->solving);
-    p->steps = vec_splat(0);
+    p->steps = p->broken_steps = s->sensitivity_steps = vec_splat(0);
     for (vec_mask active; !s->outcome && vec_any(active = p->solving & WHERE(s->t < time));) {
         if (UNLIKELY(--frame->patience < 0) && !frame->host->attend(frame, s->ode->site))
             s->outcome = MODEL_STOPPED;
@@ -252,7 +274,9 @@ static void set_first_state(solver *s) {
     const model_ode *ode = s->ode;
     const vec *settings = ode->settings, *inputs = ode->inputs;
     s->t = settings[ODE_START];
+    s->onset = vec_splat(INFINITY);
     s->rtol = vec_greater(settings[ODE_RELATIVE_TOLERANCE], vec_splat(100 * DBL_EPSILON));
+    s->sensitivity_weight = vec_splat(SENSITIVITY_WEIGHT);
     s->atol = settings[ODE_ABSOLUTE_TOLERANCE];
     for (long d = 0; d + 1 < s->columns; d++)
         s->input_scales[d] =

@@ -10,15 +10,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "lanes/exp_log.h"
-#include "lanes/vec.h"
 #include "runtime/frame.h"
+#include "runtime/ode/lane_type.h"
 #include "runtime/ode/request.h"
 
-#define WHERE(comparison) ((vec_mask)(comparison))
 #define UNROLLED _Pragma("GCC unroll 16")
 
-enum { MOST_STAGES = 12 };
+enum { MOST_STAGES = 12, MOST_SENSITIVITY_STEPS = 1000 };
 
 /* A call of the system: f at a point, and its derivative in some directions. */
 typedef struct query {
@@ -78,7 +76,8 @@ typedef struct solver {
     long n, columns, size;
     const double *unit_seeds, *zero_seeds;
     vec rtol, atol;
-    vec *input_scales; /* One over the size of each input. */
+    vec sensitivity_weight, sensitivity_steps; /* See joint_error. */
+    vec *input_scales;                         /* One over the size of each input. */
 
     query asked;
     long wants_gap;
@@ -87,7 +86,7 @@ typedef struct solver {
     vec t, *y, *slope;
     vec *delays, *further_delays; /* For each sensitivity: see cross.h. */
     vec wanted_step, last_time;
-    vec onset; /* Of an input: see first_step.h. */
+    vec started_at, onset; /* Of the solution and of an input: see first_step.h. */
     vec *next, *next_slope, *stage_state, *stages;
     vec *identity, *jacobian; /* Made when they are first needed. */
     vec *zeros;               /* As many as in y. */
@@ -118,14 +117,6 @@ static inline vec *take_scratch(solver *s, long rows, long columns) {
     vec *taken = (vec *)s->top;
     s->top += ((size_t)(rows * columns) * sizeof(vec) + 63) & ~(size_t)63;
     return taken;
-}
-
-/* GCC would move a vector of one double through the stack and an integer register. */
-VEC_INLINE void put_vec(vec *to, vec value) {
-    if (METRO_WIDTH == 1)
-        *(double *)to = value[0];
-    else
-        *to = value;
 }
 
 VEC_INLINE void copy_where(vec_mask active, vec *to, const vec *from, long count) {
@@ -179,11 +170,17 @@ VEC_INLINE vec tolerance_of(const solver *s, long column, long i, vec after) {
     return (s->atol + s->rtol * vec_abs(s->y[i])) * s->input_scales[column - 1] + s->rtol * size;
 }
 
-/* The state's error, or the sensitivities' if that is greater. Those never stop a solution: they do
- * not count if they are not finite, nor in a step that is close to rounding. */
-VEC_INLINE vec joint_error(const solver *s, vec of_state, vec of_sensitivities, vec h) {
+/* The state's error, or the sensitivities' if that is greater. Those must never stop a solution.
+ * They do not count if they are not finite, nor in a step that is close to rounding. If they alone
+ * decide very many steps between two output times they are noise, and their weight falls. */
+VEC_INLINE vec joint_error(solver *s, vec_mask active, vec of_state, vec of_sensitivities, vec h) {
     const vec_mask counts = WHERE(of_sensitivities < INFINITY) & WHERE(h > 1e-12 * vec_abs(s->t));
-    return vec_greater(vec_keep(counts, of_sensitivities), of_state);
+    of_sensitivities = vec_keep(counts, of_sensitivities * s->sensitivity_weight);
+    s->sensitivity_steps += one_where(active & WHERE(of_sensitivities > 1e3 * of_state));
+    const vec_mask is_noise = WHERE(s->sensitivity_steps > MOST_SENSITIVITY_STEPS);
+    set_where(is_noise, &s->sensitivity_weight, 0.01 * s->sensitivity_weight);
+    s->sensitivity_steps = vec_keep(~is_noise, s->sensitivity_steps);
+    return vec_greater(of_sensitivities, of_state);
 }
 
 /* For an error that goes as h^order. A NaN gives the least factor. */
@@ -198,7 +195,7 @@ VEC_INLINE vec_mask call_system(solver *s, vec_mask active, const query *q) {
     if (UNLIKELY(s->outcome))
         return vec_mask_splat(0);
     /* A copy of the whole would wait for the narrower stores that made it. */
-    put_vec(&s->asked.time, q->time);
+    s->asked.time = q->time;
     s->asked.state = q->state;
     s->asked.slope = q->slope;
     s->asked.directions = q->directions;
