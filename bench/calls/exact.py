@@ -84,7 +84,7 @@ class Exact:
         self.has_infinity = bool(np.isinf(numbers).any())
         self.has_nan = bool(np.isnan(numbers).any())
         self.span = math.ceil(max(abs(sizes)))  # In digits.
-        self.digits = 50 + 3 * self.span + 90 * self.has_infinity
+        self.digits = 70 + 3 * self.span + 90 * self.has_infinity
         self.shape: tuple[int, ...] = ()  # Of the latest result.
 
     def function(self) -> Definition:
