@@ -131,8 +131,33 @@ static stan_expr *log_of_difference(checker *k, place where, const stan_expr *di
                         (stan_exprs){(stan_expr *[]){less.args.at[0], from.args.at[0]}, 2});
 }
 
+/* exp(family_lcdf(...)) has no slope where it is 0. A family that can have one gives its _cdf__. */
+static stan_expr *product_of_chances(checker *k, const stan_expr *log_chance) {
+    if (log_chance->kind != STAN_CALL || !log_chance->function ||
+        !sums_over_arguments(log_chance->function) || !has_suffix(log_chance->name->text, "_lcdf"))
+        return NULL;
+    symbol *name = with_ending(k, log_chance->name, strlen("_lcdf"), "_cdf__");
+    if (!name->functions.count)
+        return NULL;
+    place where = log_chance->where;
+    stan_exprs args = {0};
+    for (int i = 0; i < log_chance->args.count; i++) {
+        stan_expr *arg = log_chance->args.at[i];
+        if (!is_scalar(arg->type))
+            arg = library_call(k, where, symbol_named(k->program, "to_array_1d"),
+                               (stan_exprs){&arg, 1});
+        LIST_PUSH(&k->c->pool, args, arg);
+    }
+    stan_expr *each = library_call(k, where, name, args);
+    return has_container(args)
+               ? library_call(k, where, symbol_named(k->program, "prod"), (stan_exprs){&each, 1})
+               : each;
+}
+
 static stan_expr *other_form(checker *k, const stan_expr *call) {
     stan_expr **args = call->args.at;
+    if (calls(call, "exp"))
+        return product_of_chances(k, args[0]);
     tail single = tail_of_call(k, call, 0);
     if (single.family)
         return log_of_tail(k, call->where, single);

@@ -7,6 +7,11 @@ from container_table import POINTS, assert_faults, assert_table, program
 from exact import REALS, switch, table_faults
 from scipy import stats
 
+
+def skew_laplace(z, tau):
+    return tau * mp.exp(2 * (1 - tau) * z) if z < 0 else 1 - (1 - tau) * mp.exp(-2 * tau * z)
+
+
 # The functions and the points, at which a slope is taken towards larger values.
 SLOPES = {
     "log_mix(x, a, b)": (
@@ -38,6 +43,22 @@ SLOPES = {
     "ordered_probit_lpmf(2 | x, [a, b]')": (
         lambda x, a, b: mp.log(mp.ncdf(b - x) - mp.ncdf(a - x)),
         [(0.2, 1e-10, 3e-10), (3, 0, 2e-4), (3, 0, 3e-4)],
+    ),
+    "skew_double_exponential_cdf(a | 1, b, x)": (
+        lambda tau, y, s: skew_laplace((y - 1) / s, tau),
+        [(0, 0.3, 2.4), (0, 2.4, 1.7), (0, 1, 2), (0.3, 2.4, 1.7)],
+    ),
+    "skew_double_exponential_cdf([a, 3] | [1, 2]', b, {x, 0.5})": (
+        lambda tau, y, s: skew_laplace((y - 1) / s, tau) * skew_laplace(1 / s, 0.5),
+        [(0, 0.3, 2.4), (0.3, 2.4, 1.7)],
+    ),
+    "bernoulli_cdf({0, 1, 0} | [1 - x, 0.3, a])": (
+        lambda x, a: x * (1 - a),
+        [(0, 0.2), (0.5, 0.2)],
+    ),
+    "binomial_cdf(4 | 5, 1 - x) + binomial_cdf(3 | 5, 1 - x)": (
+        lambda x: 2 - 2 * (1 - x) ** 5 - 5 * x * (1 - x) ** 4,
+        [(0,), (0.3,)],
     ),
     "positive_ordered_unconstrain([x, a]')[2]": (lambda x, a: mp.log(a - x), [(0, 2)]),
 }
@@ -81,6 +102,9 @@ def debye(v, x):
 LIMITS = {
     "fdim(-i, -i)": 0,
     "weibull_lpdf(1.7 | z + 1e14, 1.7)": mp.log(1e14 / 1.7) - 1,
+    "weibull_lpdf(12.25 | z + 1e10, 12.25)": mp.log(1e10 / 12.25) - 1,
+    "frechet_lpdf(12.25 | z + 1e10, 12.25)": mp.log(1e10 / 12.25) - 1,
+    "frechet_lpdf(1.7 | z + 1e14, 1.7)": mp.log(1e14 / 1.7) - 1,
     "exp(multi_normal_cholesky_lpdf([i, 1, 2] | [z, z, z], [[1, 0, 0], [1, 1, 0], [1, 2, 1]]))": 0,
     "is_nan(qr_Q([[1, 2], [3, z * i]])[2, 2])": 1,
     "hypergeometric_1F0(i, z)": 1,

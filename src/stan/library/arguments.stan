@@ -3,7 +3,8 @@
 // A distribution is written for one outcome, and the checker sums it over containers. Under ~ and
 // _lupdf, the terms of the last return that no parameter enters are dropped, so each term stands on
 // its own there. Cumulative functions that refuse an outcome beyond the support come with a
-// family_least__ or family_most__, so that a truncation can reach there.
+// family_least__ or family_most__, so that a truncation can reach there. A family_cdf is the
+// exp of the family_lcdf, unless it has a slope where it is 0: then there is a family_cdf__.
 
 // The compiler removes a check for NaN where the NaN would reject the point by itself.
 void number__(real x) { require__(x == x, "an argument is not a number"); }

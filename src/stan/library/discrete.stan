@@ -12,6 +12,7 @@ real bernoulli_lcdf(int n, real p) {
   chance__(p);
   return n < 0 ? negative_infinity() : n == 0 ? log1m(p) : 0;
 }
+real bernoulli_cdf__(int n, real p) { chance__(p); return n == 0 ? 1 - p : n > 0; }
 real bernoulli_lccdf(int n, real p) {
   chance__(p);
   return n < 0 ? 0 : n == 0 ? log(p) : negative_infinity();
@@ -43,6 +44,10 @@ real binomial_lpmf(int n, int trials, real p) {
 }
 real binomial_lcdf(int n, int trials, real p) {
   return binomial_tail__(trials - 1.0 * n, trials, p, -1);
+}
+real binomial_cdf__(int n, int trials, real p) {
+  if (p == 1 && n >= 0 && n == trials - 1) return trials * (1 - p);
+  return exp(binomial_lcdf(n | trials, p));
 }
 real binomial_lccdf(int n, int trials, real p) { return binomial_tail__(n + 1.0, trials, p, 1); }
 int binomial_rng(int trials, real p) {

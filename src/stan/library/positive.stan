@@ -151,7 +151,8 @@ real weibull_rng(real alpha, real sigma) {
 
 real frechet_lpdf(real y, real alpha, real sigma) {
   above_0__(y);
-  return frechet_lcdf(y | alpha, sigma) - (alpha + 1) * log(y) + log(alpha) + alpha * log(sigma);
+  return frechet_lcdf(y | alpha, sigma) - (alpha + 1) * (log(y) - log(sigma)) + log(alpha)
+         - log(sigma);
 }
 real frechet_least__() { return 0; }
 real frechet_lcdf(real y, real alpha, real sigma) { return -exp(-log_power__(y, sigma, alpha)); }

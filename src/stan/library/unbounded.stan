@@ -183,6 +183,11 @@ real skew_double_exponential_lpdf(real y, real mu, real sigma, real tau) {
 real skew_double_exponential_lcdf(real y, real mu, real sigma, real tau) {
   return laplace_tail__(standard__(y, mu, sigma), tau, 1 - tau);
 }
+real skew_double_exponential_cdf__(real y, real mu, real sigma, real tau) {
+  real z = standard__(y, mu, sigma);
+  if (tau == 0 && !is_inf(z)) return tau * (z < 0 ? exp(2 * z) : 1 + 2 * z);
+  return exp(laplace_tail__(z, tau, 1 - tau));
+}
 real skew_double_exponential_lccdf(real y, real mu, real sigma, real tau) {
   return laplace_tail__(-standard__(y, mu, sigma), 1 - tau, tau);
 }
