@@ -173,9 +173,10 @@ real poisson_lccdf(int n, real lambda) {
   mean__(lambda);
   return n < 0 ? 0 : n == 0 ? log1m_exp(-lambda) : log_gamma_p__(n + 1.0, lambda);
 }
+// A count is drawn as a real, which is exact up to 2^53.
 int poisson_rng(real lambda) {
-  require__(lambda >= 0 && lambda < 1073741824,
-            "the mean is ", lambda, ", but must be from 0 to 2^30");
+  require__(lambda >= 0 && lambda <= 4503599627370496.0,
+            "the mean is ", lambda, ", but must be from 0 to 2^52");
   return whole__(poisson__(lambda));
 }
 // An exposure of 0 makes alpha -inf, and a count of 0 certain.
