@@ -45,6 +45,9 @@ FURTHER: dict[str, list[tuple[float, ...]]] = {
     "bessel_second_kind": [(2e6, 3), (2e6, 2.1e6), (-2000001, 3e6)],
     "modified_bessel_first_kind": [(2e6, 3), (2e6, 1325487)],
     "modified_bessel_second_kind": [(2e6, 3), (2e6, 1325487)],
+    "weibull_lpdf": [(12.25, 1e10, 12.25)],
+    "frechet_lpdf": [(12.25, 1e10, 12.25)],
+    "skew_double_exponential_cdf": [(0.3, 1.7, 2.4, 0), (2.4, 0.3, 1.7, 0)],
     "choose": [(30, 15), (33, 16), (34, 17), (2147483647, 1), (65536, 2)],
 }
 SERIES = [

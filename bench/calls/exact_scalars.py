@@ -73,9 +73,21 @@ def fraction(terms: Callable[[int], tuple[Any, Any]]) -> Any:
             return 1 / value
 
 
+def sharp_lower_gamma(a: Any, x: Any) -> Any:
+    """Near the mean of a large shape, where series are slow: the integral over log(t / a)."""
+    spread, end = 1 / mp.sqrt(a), mp.log(x / a)
+    reach = int(mp.sqrt(2 * mp.mp.prec))
+    cuts = [end - k * spread for k in range(reach, -1, -1)]
+    area = mp.quad(lambda u: mp.exp(a * (u - mp.expm1(u))), cuts, method="gauss-legendre")
+    return area * mp.exp(a * mp.log(a) - a - mp.loggamma(a))
+
+
 def gamma_tails(a: Any, x: Any) -> tuple[Any, Any]:
     """DLMF 8.5.1 and 8.9.2."""
     need(a > 0, x >= 0)
+    if a > 1e6 and abs(x - a) < mp.sqrt(a):
+        lower = sharp_lower_gamma(a, x)
+        return lower, 1 - lower
     kernel = mp.exp(times_log(a, x) - x - mp.loggamma(a))
     if x < a + 30:
         lower = kernel / a * mp.hyp1f1(1, a + 1, x, maxterms=10**7)
