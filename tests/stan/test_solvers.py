@@ -290,7 +290,7 @@ model { target += ode_rk45(f, [x]', 0, {1}, 2.5)[1, 1]; }"""
 
 
 @pytest.mark.parametrize(
-    "rates", [(159, 1.74e-11, 1.75), (15.5, 9e-13, 4.79), (40, 1e-15, 0.3)], ids=str
+    "rates", [(159, 1.74e-11, 1.75), (15.5, 9e-13, 4.79), (40, 1e-13, 0.3)], ids=str
 )
 def test_a_state_far_below_the_tolerance_may_still_matter(stan, rates):
     """Once the dose is used up, y / (K + y) changes on a scale that the tolerance cannot see."""
