@@ -259,6 +259,7 @@ metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *ma
             TRY(make_stretches(chains, self));
         TRY(self->kernel->advance(chains, self));
         chains->last_mover = self;
+        chains->transitions++;
     }
     return METRO_OK;
 }

@@ -58,10 +58,6 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
     lanes ratio;
     FOR_LANES (k)
         ratio.at[k] = next->at[k] - now->at[k] + hastings->at[k];
-    if (log_hastings) {
-        FOR_LANES (k)
-            ratio.at[k] += rounding_noise(now->at[k]);
-    }
     lane_set usual = proposed & chains->ops->finite(1, &ratio);
     if (usual != chains->live) {
         FOR_LANES_IN (k, chains->live & ~usual) {

@@ -61,6 +61,7 @@ typedef struct group {
     lane_set live;
     worker *worker;
 
+    uint64_t transitions; /* Those that are complete. It keys streams that must look ahead. */
     point now, next;
     point_extent known;            /* Of `now`. */
     const struct move *last_mover; /* Its memory may describe `now`. NULL after any other change. */
@@ -109,13 +110,6 @@ lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
 static inline void group_count_hopeless(group *chains, int lane) {
     chains->count.hopeless++;
     chains->count.rough_heights += chains->now.log_density->at[lane];
-}
-
-/* Far from a narrow peak the log density can be so large that its rounding swamps the log ratio of
- * a small step, which would then seem too long. This is what to forgive. It is 0 wherever a ratio
- * means anything. */
-static inline double rounding_noise(double log_density) {
-    return fabs(log_density) > 1e15 ? 1e-14 * fabs(log_density) : 0;
 }
 
 /* A trajectory whose energy rises by more has diverged. */

@@ -23,7 +23,7 @@ typedef struct outcome {
 
 typedef struct runner {
     nuts_tree tree;
-    uint64_t number; /* Of the tree that it grows, or will grow next: that of a test. */
+    uint64_t number; /* Of the tree that it grows, or will grow next: that of a transition. */
     double root_energy, acceptance;
     size_t steps;
 } runner;
@@ -84,7 +84,7 @@ static void clear(forest *all, const group *chains, const move *self) {
     all->queue = all->edge + end_size(dim);
     all->step = chains->steps[self->first_slot];
     all->growing = 0;
-    all->horizon = chains->count.tests;
+    all->horizon = chains->transitions;
     lane_stream_open(&all->normals, chains->target->level, chains->normals.source);
     all->normals.source.purpose = STREAM_TREE_MOMENTA;
     lane_stream_seek(&all->normals, all->horizon * dim);
@@ -103,7 +103,7 @@ static void clear(forest *all, const group *chains, const move *self) {
 }
 
 static void extend_horizon(forest *all, const group *chains) {
-    if (all->horizon == chains->count.tests + all->capacity)
+    if (all->horizon == chains->transitions + all->capacity)
         return;
     lanes *momentum = momentum_of(all, all->horizon++);
     lane_stream_draw(&all->normals, momentum, all->dim);
@@ -120,7 +120,6 @@ static void plant(forest *all, const group *chains, int lane) {
     const lanes *momentum = momentum_of(all, each->number);
     each->root_energy = momentum[all->dim].at[lane] / 2 - *each->tree.chosen;
     tree_plant(&each->tree, momentum, each->root_energy, random);
-    each->root_energy += rounding_noise(each->root_energy);
     each->acceptance = 0;
     each->steps = 0;
     all->growing |= 1U << lane;
@@ -191,7 +190,7 @@ static metro_status grow(forest *all, group *chains) {
 
 static bool is_ready(const forest *all, const group *chains) {
     FOR_LANES_IN (k, chains->live) {
-        if (all->runners[k].number == chains->count.tests)
+        if (all->runners[k].number == chains->transitions)
             return false;
     }
     return true;
@@ -202,7 +201,7 @@ static void deliver(const forest *all, group *chains, size_t slot) {
     lanes acceptance = ONES;
     lane_set moved = 0;
     FOR_LANES_IN (k, chains->live) {
-        const outcome *made = outcome_of(all, chains->count.tests, k);
+        const outcome *made = outcome_of(all, chains->transitions, k);
         for (size_t i = 0; i < all->dim && !lane_in(moved, k); i++)
             moved |= (lane_set)(made->place[1 + i] != chains->now.x[i].at[k]) << k;
         if (made->diverged)

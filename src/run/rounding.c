@@ -132,7 +132,7 @@ static bool explain_coarse(const metro_run *run, size_t p, text *out) {
 
 static bool explain_swamped(const metro_run *run, text *out) {
     double height = metro_summary_row(run->summary, 0)->q50;
-    bool swamped = rounding_noise(height) > 0;
+    bool swamped = fabs(height) > 1e15;
     if (swamped)
         text_format(out,
                     "The log density is %.3g, so large that rounding hides its changes. Leave out "
