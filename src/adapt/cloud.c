@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "adapt/median.h"
 #include "base/matrix.h"
+#include "stats/median.h"
 
 lanes *cloud_lanes(const cloud *points, size_t count) {
     char *bytes = arena_alloc(points->pool, count + 1, sizeof(lanes));

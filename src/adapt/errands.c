@@ -1,7 +1,7 @@
 #include "adapt/errands.h"
 
-#include "adapt/start.h"
 #include "adapt/tails.h"
+#include "search/start.h"
 
 enum { FIRST_HURRYING = 150, FIRST_FOLLOWING = 250, HURRYING_ROUNDS = 200 };
 

@@ -3,7 +3,7 @@
 #ifndef METRO_ADAPT_ERRANDS_H
 #define METRO_ADAPT_ERRANDS_H
 
-#include "adapt/runaway.h"
+#include "monitor/runaway.h"
 
 /* Starts as {0}. Each kind comes again when the iterations have doubled. */
 typedef struct errands {

@@ -5,7 +5,7 @@
 #ifndef METRO_ADAPT_FIT_H
 #define METRO_ADAPT_FIT_H
 
-#include "adapt/history.h"
+#include "monitor/history.h"
 
 typedef struct fit_advice {
     double effective_size; /* About how many independent points the window is worth. */

@@ -2,7 +2,7 @@
 #ifndef METRO_ADAPT_LEARN_H
 #define METRO_ADAPT_LEARN_H
 
-#include "adapt/history.h"
+#include "monitor/history.h"
 
 /* Call this with each surveyed window, which is worth `effective_size` independent points. It does
  * nothing if no move uses the archive. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/mams.h"
+#include "kernels/mams/mams.h"
 
 static const double MOST_LENGTH = 256, LEAST_PROBES = 64, LONG_FOR_JUMPS = 12;
 

@@ -6,8 +6,8 @@
 #ifndef METRO_ADAPT_LENGTH_H
 #define METRO_ADAPT_LENGTH_H
 
-#include "adapt/history.h"
 #include "adapt/probation.h"
+#include "monitor/history.h"
 
 typedef struct length_tuner {
     ensemble *all;

@@ -8,7 +8,7 @@
 /* Totals over the chains. */
 typedef struct troubles {
     uint64_t tests, hopeless, deep, diverged, passes;
-    double rough_heights;
+    double rough_log_densities;
     uint64_t walls, jumps;
 } troubles;
 

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "adapt/form.h"
-#include "adapt/leaps.h"
+#include "adapt/independence.h"
 
 static const double SMALL_FIT = 1e8;    /* Operations: a few milliseconds. */
 static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
@@ -54,7 +54,7 @@ static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advic
         length_is_langevin(&warm->lengths))
         return METRO_OK;
     warm->form_reviewed = now;
-    if (leaps_suit(warm->window))
+    if (independence_suits(warm->window))
         return METRO_OK;
     metro_precondition before = all->shape.form;
     double iterations = 2 * warm->plan.ess * fmin(warm->tau, (double)now) / (double)all->chains;

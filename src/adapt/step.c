@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/median.h"
-#include "kernels/refine.h"
+#include "kernels/mams/refine.h"
+#include "stats/median.h"
 
 static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
 static const double MOST_FITTED_STEP = 3; /* Over the usual one. */
@@ -56,10 +56,10 @@ void tuner_close(step_tuner *tuner) {
     *tuner = (step_tuner){0};
 }
 
-void tuner_carry(carrier *c, step_tuner *tuner, const ensemble *all) {
-    CARRY_STRUCT(c, tuner, APART(tuner->all), APART(tuner->records), APART(tuner->searches));
-    CARRY_ARRAY(c, tuner->records, all->group_count * all->slot_count);
-    CARRY_ARRAY(c, tuner->searches, all->slot_count);
+void tuner_serialise(serialiser *c, step_tuner *tuner, const ensemble *all) {
+    SERIALISE_STRUCT(c, tuner, EXCEPT(tuner->all), EXCEPT(tuner->records), EXCEPT(tuner->searches));
+    SERIALISE_ARRAY(c, tuner->records, all->group_count * all->slot_count);
+    SERIALISE_ARRAY(c, tuner->searches, all->slot_count);
 }
 
 static lanes acceptance_probability(const group *chains, size_t slot) {

@@ -21,7 +21,7 @@ typedef struct step_tuner {
 /* The chains must be at their starting points, with gradients if any move needs them. */
 metro_status tuner_open(step_tuner *tuner, ensemble *all, metro_error *error);
 void tuner_close(step_tuner *tuner);
-void tuner_carry(carrier *c, step_tuner *tuner, const ensemble *all);
+void tuner_serialise(serialiser *c, step_tuner *tuner, const ensemble *all);
 
 /* Call this for each group after each iteration. */
 void tuner_observe(step_tuner *tuner, group *chains, move_range made);

@@ -1,9 +1,9 @@
 #ifndef METRO_ADAPT_STRAYS_H
 #define METRO_ADAPT_STRAYS_H
 
-#include "adapt/divides.h"
-#include "adapt/history.h"
 #include "base/text.h"
+#include "monitor/history.h"
+#include "search/divides.h"
 
 /* Moves each chain that a surveyed window shows to be stuck in a region of negligible mass, or
  * frozen at a negligible density, to where a sound chain is. Adds a line to `notes` if there are

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/median.h"
-#include "kernels/mams.h"
+#include "kernels/mams/mams.h"
+#include "stats/median.h"
 
 /* Soundings are taken at these multiples of a chain's offset from the centre. */
 static const double NEARER = 10, FURTHER = 30;

@@ -1,9 +1,9 @@
-/* Finds the coordinates with heavy tails, and gives them stretches (kernels/stretch.h). This is for
+/* Finds the coordinates with heavy tails, and gives them stretches (kernels/scaling.h). This is for
  * an ensemble whose move is open (kernel.h). */
 #ifndef METRO_ADAPT_TAILS_H
 #define METRO_ADAPT_TAILS_H
 
-#include "adapt/history.h"
+#include "monitor/history.h"
 
 /* A short warm-up never gets far into a tail, so this looks at the gradient far beyond the chains.
  * It is for the first group, after a review has found the centre. */

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "adapt/fit.h"
-#include "adapt/leaps.h"
+#include "adapt/independence.h"
 #include "adapt/learn.h"
-#include "adapt/mixing.h"
 #include "adapt/refit.h"
-#include "adapt/runaway.h"
 #include "adapt/strays.h"
 #include "adapt/tails.h"
+#include "monitor/mixing.h"
+#include "monitor/runaway.h"
 
 enum {
     LEAST_WITH_TAILS = 200,
@@ -206,7 +206,7 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
         text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
     warm->stayed_langevin = warm->lengths.stays_langevin;
     /* Probes with the shared step, on a settled window, are the best guide to the length. */
-    bool leaping = settled && leaps_suit(&warm->past);
+    bool leaping = settled && independence_suits(&warm->past);
     if (!settled || leaping)
         length_stop_probing(&warm->lengths, NULL, now);
     ensemble_allow_refining(warm->all);
@@ -259,7 +259,7 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
         return METRO_OK;
     warm->tau *= TAILS_SLOWER;
     if (!warm->gave_up && !warm->plan.length)
-        leaps_consider(warm->all, &warm->past, &warm->tau);
+        independence_consider(warm->all, &warm->past, &warm->tau);
     return METRO_OK;
 }
 

@@ -5,13 +5,13 @@
 #ifndef METRO_ADAPT_WARMUP_H
 #define METRO_ADAPT_WARMUP_H
 
-#include "adapt/divides.h"
 #include "adapt/errands.h"
-#include "adapt/history.h"
 #include "adapt/length.h"
 #include "adapt/probation.h"
 #include "adapt/step.h"
 #include "base/text.h"
+#include "monitor/history.h"
+#include "search/divides.h"
 
 typedef struct warmup_plan {
     uint64_t length; /* Or 0, to go on until the chains settle, or for a quarter of the budget. */
@@ -55,7 +55,7 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
 void warmup_close(warmup *warm);
 
 /* Restores only into a warm-up that is open, or closed, as the saved one was. */
-void warmup_carry(carrier *c, warmup *warm, const ensemble *all);
+void warmup_serialise(serialiser *c, warmup *warm, const ensemble *all);
 
 /* Call this for each group after each iteration, counting from 1. Groups may do so at once. */
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration);

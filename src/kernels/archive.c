@@ -29,18 +29,18 @@ void archive_close(archive *learnt) {
     free(learnt->state);
 }
 
-void archive_carry(carrier *c, archive *learnt) {
+void archive_serialise(serialiser *c, archive *learnt) {
     archive_state *state = learnt->state;
-    carry_same(c, learnt->most_blocks);
+    serialise_same(c, learnt->most_blocks);
     if (!state)
         return;
     size_t dim = learnt->fitted.dim;
-    CARRY(c, state->shares);
-    CARRY(c, state->learnt_at);
-    state->blocks = carry_number(c, state->blocks, learnt->most_blocks);
+    SERIALISE(c, state->shares);
+    SERIALISE(c, state->learnt_at);
+    state->blocks = serialise_number(c, state->blocks, learnt->most_blocks);
     state->components =
-        carry_number(c, state->components, learnt->fitted.storage ? MOST_COMPONENTS : 0);
-    carry(c, state->points, state->blocks * dim * sizeof(lanes));
-    CARRY_ARRAY(c, learnt->ranges, dim);
-    CARRY_ARRAY(c, learnt->fitted.storage, state->components * component_doubles(dim));
+        serialise_number(c, state->components, learnt->fitted.storage ? MOST_COMPONENTS : 0);
+    serialise(c, state->points, state->blocks * dim * sizeof(lanes));
+    SERIALISE_ARRAY(c, learnt->ranges, dim);
+    SERIALISE_ARRAY(c, learnt->fitted.storage, state->components * component_doubles(dim));
 }

@@ -3,8 +3,8 @@
 #ifndef METRO_KERNELS_ARCHIVE_H
 #define METRO_KERNELS_ARCHIVE_H
 
-#include "base/carrier.h"
-#include "kernels/mixture.h"
+#include "base/serialiser.h"
+#include "density/mixture.h"
 
 enum { ARCHIVE_POINTS = 2048, MOST_MIXTURE_DIM = 100 };
 
@@ -40,7 +40,7 @@ typedef struct archive {
 metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool with_mixture,
                           metro_error *error);
 void archive_close(archive *learnt);
-void archive_carry(carrier *c, archive *learnt);
+void archive_serialise(serialiser *c, archive *learnt);
 
 /* Whether one t, beside the Cauchy, was not enough. */
 static inline bool archive_is_curved(const archive *learnt) {

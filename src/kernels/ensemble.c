@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernels/mams.h"
+#include "kernels/mams/mams.h"
 
 enum { MOST_LEAPFROG = 100000 };
 

@@ -69,7 +69,7 @@ void ensemble_allow_refining(ensemble *all);
 uint64_t ensemble_budget(const ensemble *all, double ess);
 
 /* Restores only into an ensemble that was planned and opened in the same way. */
-void ensemble_carry(carrier *c, ensemble *all);
+void ensemble_serialise(serialiser *c, ensemble *all);
 
 /* Puts one chain where another is. */
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to);

@@ -8,7 +8,7 @@ static double share_of(const ensemble *all, const move *self) {
 }
 
 static double evaluations_of(const move *self) {
-    double length = self->leap_share + (1 - self->leap_share) * self->length;
+    double length = self->independence_share + (1 - self->independence_share) * self->length;
     return self->needs.evaluations * length * (self->probe_centre ? 2 : self->overrun) +
            self->stretches;
 }

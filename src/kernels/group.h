@@ -5,8 +5,8 @@
 #include <math.h>
 
 #include "base/try.h"
+#include "density/preconditioner.h"
 #include "kernels/archive.h"
-#include "kernels/preconditioner.h"
 #include "lanes/random.h"
 #include "target/extras.h"
 
@@ -33,12 +33,12 @@ typedef struct tally {
     uint64_t infinities[LANES]; /* Those of the `nans` that were plus infinity. */
     uint64_t tests;             /* Proposals for each lane. */
     uint64_t densities, gradients, nans;
-    uint64_t passes;      /* Evaluations for the whole group, however few lanes wanted them. */
-    uint64_t walls;       /* Trajectories that met a point of zero density. */
-    uint64_t jumps;       /* Steps of probing ones that crossed a jump in the density. */
-    uint64_t hopeless;    /* Those that had next to no chance, or were rough (refine.h)... */
-    uint64_t deep;        /* ...and were so again with smaller steps. */
-    double rough_heights; /* The sum of the log densities from which the hopeless set out. */
+    uint64_t passes;   /* Evaluations for the whole group, however few lanes wanted them. */
+    uint64_t walls;    /* Trajectories that met a point of zero density. */
+    uint64_t jumps;    /* Steps of probing ones that crossed a jump in the density. */
+    uint64_t hopeless; /* Those that had next to no chance, or were rough (refine.h)... */
+    uint64_t deep;     /* ...and were so again with smaller steps. */
+    double rough_log_densities; /* The sum of the log densities from which the hopeless set out. */
 } tally;
 
 /* What the thread that runs a group lends it. */
@@ -109,7 +109,7 @@ lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
 /* For a chain that still stands where the trajectory set out. */
 static inline void group_count_hopeless(group *chains, int lane) {
     chains->count.hopeless++;
-    chains->count.rough_heights += chains->now.log_density->at[lane];
+    chains->count.rough_log_densities += chains->now.log_density->at[lane];
 }
 
 /* A trajectory whose energy rises by more has diverged. */

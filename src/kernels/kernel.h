@@ -13,12 +13,12 @@ typedef struct move {
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
-    bool paired;        /* Its steps come in pairs: see flight.h. */
-    size_t finest;      /* The most steps in a second try (refine.h); 0 for no such tries. */
-    double leap_share;  /* Of its iterations: see leap.h. */
-    size_t heavy_count; /* The coordinates that it stretches (stretch.h)... */
-    double stretches;   /* ...and how often in an iteration, on average. */
-    bool may_tighten;   /* Whether warm-up may raise `settings.accept`. */
+    bool paired;               /* Its steps come in pairs: see trajectory.h. */
+    size_t finest;             /* The most steps in a second try (refine.h); 0 for no such tries. */
+    double independence_share; /* Of its iterations: see independence.h. */
+    size_t heavy_count;        /* The coordinates that it stretches (scaling.h)... */
+    double stretches;          /* ...and how often in an iteration, on average. */
+    bool may_tighten;          /* Whether warm-up may raise `settings.accept`. */
     const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
     struct move_needs {
         size_t slots;
@@ -54,7 +54,7 @@ typedef struct kernel {
     metro_status (*advance)(group *chains, const move *self);
 
     /* Optional. Takes the move's memory through a checkpoint, if it is more than plain numbers. */
-    void (*carry)(carrier *c, group *chains, const move *self);
+    void (*serialise)(serialiser *c, group *chains, const move *self);
 } kernel;
 
 static inline bool move_is_tuned(const move *self) {

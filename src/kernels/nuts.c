@@ -242,31 +242,31 @@ static metro_status advance(group *chains, const move *self) {
     return METRO_OK;
 }
 
-static void carry_runner(carrier *c, runner *each) {
+static void serialise_runner(serialiser *c, runner *each) {
     nuts_tree *tree = &each->tree;
-    CARRY_STRUCT(c, each, APART(tree->ops), APART(tree->edge), APART(tree->far_end),
-                 APART(tree->momenta), APART(tree->chosen), APART(tree->candidate));
+    SERIALISE_STRUCT(c, each, EXCEPT(tree->ops), EXCEPT(tree->edge), EXCEPT(tree->far_end),
+                     EXCEPT(tree->momenta), EXCEPT(tree->chosen), EXCEPT(tree->candidate));
     double *other = tree->candidate;
     bool swapped = tree->chosen > other;
-    if (carry_number(c, swapped, 1) != swapped) {
+    if (serialise_number(c, swapped, 1) != swapped) {
         tree->candidate = tree->chosen;
         tree->chosen = other;
     }
 }
 
 /* Work done ahead changes no tree, but warm-up counts its cost. Clearing sets the pointers. */
-static void carry_forest(carrier *c, group *chains, const move *self) {
+static void serialise_forest(serialiser *c, group *chains, const move *self) {
     forest *all = (forest *)(chains->memory + self->first_memory);
     if (chains->last_mover != self)
         return;
     if (c->from)
         clear(all, chains, self);
-    CARRY_STRUCT(c, all, APART(all->normals), APART(all->runners), APART(all->edge),
-                 APART(all->queue));
-    lane_stream_carry(c, &all->normals);
+    SERIALISE_STRUCT(c, all, EXCEPT(all->normals), EXCEPT(all->runners), EXCEPT(all->edge),
+                     EXCEPT(all->queue));
+    lane_stream_serialise(c, &all->normals);
     FOR_LANES_IN (k, chains->live)
-        carry_runner(c, &all->runners[k]);
-    CARRY_ARRAY(c, all->edge, self->needs.memory - sizeof *all / sizeof(lanes));
+        serialise_runner(c, &all->runners[k]);
+    SERIALISE_ARRAY(c, all->edge, self->needs.memory - sizeof *all / sizeof(lanes));
 }
 
 const kernel nuts_kernel = {.name = "nuts",
@@ -280,4 +280,4 @@ const kernel nuts_kernel = {.name = "nuts",
                             .step_power = 1,
                             .plan = plan,
                             .advance = advance,
-                            .carry = carry_forest};
+                            .serialise = serialise_forest};

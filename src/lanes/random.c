@@ -17,8 +17,8 @@ void lane_stream_seek(lane_stream *random, uint64_t position) {
     random->source.position = position;
 }
 
-void lane_stream_carry(carrier *c, lane_stream *random) {
-    CARRY(c, random->source);
+void lane_stream_serialise(serialiser *c, lane_stream *random) {
+    SERIALISE(c, random->source);
     if (c->from)
         lane_stream_seek(random, random->source.position);
 }

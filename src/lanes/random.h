@@ -3,7 +3,7 @@
 #ifndef METRO_LANES_RANDOM_H
 #define METRO_LANES_RANDOM_H
 
-#include "base/carrier.h"
+#include "base/serialiser.h"
 #include "lanes/lanes.h"
 #include "lanes/stream.h"
 
@@ -24,7 +24,7 @@ void lane_stream_open(lane_stream *random, simd_level level, stream source);
 void lane_stream_seek(lane_stream *random, uint64_t position);
 
 /* The stream must be open already, for the same purpose. */
-void lane_stream_carry(carrier *c, lane_stream *random);
+void lane_stream_serialise(serialiser *c, lane_stream *random);
 
 void lane_stream_draw(lane_stream *random, lanes *out, size_t count);
 

@@ -19,34 +19,34 @@ static const word_field goal_fields[] = {WORD_FIELD("goal/ess", metro_options, e
 
 static const word_field offset_field = WORD_FIELD("lp_offset", metro_run, lp_offset);
 
-void findings_carry(carrier *c, metro_run *run) {
-    carry_text(c, &run->notes);
+void findings_serialise(serialiser *c, metro_run *run) {
+    serialise_text(c, &run->notes);
     if (run->summary)
-        summary_carry(c, run->summary);
+        summary_serialise(c, run->summary);
 }
 
 /* An interrupt from on_draw can leave draws that are made but not yet counted. */
-static void carry_waiting_draws(carrier *c, metro_run *run) {
+static void serialise_waiting_draws(serialiser *c, metro_run *run) {
     draw_store *store = &run->store;
     size_t made = draws_made(run);
     c->failed |= made < store->count || (c->from && store_reserve(store, made, made, NULL));
     if (!c->failed && made > store->count)
-        carry(c, store_recent(store, store->count),
-              (made - store->count) * store_draw_size(store) * sizeof(double));
+        serialise(c, store_recent(store, store->count),
+                  (made - store->count) * store_draw_size(store) * sizeof(double));
 }
 
-static void carry_run(carrier *c, metro_run *run) {
-    carry(c, &run->ending, sizeof *run - offsetof(metro_run, ending));
+static void serialise_run(serialiser *c, metro_run *run) {
+    serialise(c, &run->ending, sizeof *run - offsetof(metro_run, ending));
     if (c->from && run->thin)
         warmup_close(&run->warm);
-    ensemble_carry(c, &run->all);
+    ensemble_serialise(c, &run->all);
     if (run->temper)
-        ladders_carry(c, &run->temper->ladders);
-    warmup_carry(c, &run->warm, &run->all);
-    trail_carry(c, &run->path);
-    CARRY_ARRAY(c, run->store.keepers, run->all.group_count);
-    findings_carry(c, run);
-    carry_waiting_draws(c, run);
+        ladders_serialise(c, &run->temper->ladders);
+    warmup_serialise(c, &run->warm, &run->all);
+    trace_serialise(c, &run->path);
+    SERIALISE_ARRAY(c, run->store.keepers, run->all.group_count);
+    findings_serialise(c, run);
+    serialise_waiting_draws(c, run);
 }
 
 typedef struct checkpoint_job {
@@ -58,7 +58,7 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
     run_totals totals = totals_so_far(run);
     metro_options goal = run->options;
     goal.thin = run->thin ? run->thin : goal.thin;
-    draws_view course = trail_course(&run->path);
+    draws_view course = trace_course(&run->path);
     record_write_word(out, "inputs_checksum", files->inputs_sum);
     record_write_word(out, "draws_checksum", checksum_so_far(files->draws.sum));
     if (run->chosen.columns)
@@ -89,10 +89,10 @@ static void write_records(record_writer *out, void *context) {
     if (job->run->ending == ENDED_BY_ERROR)
         return;
     write_build(out, job->run);
-    carrier measure = {0};
-    carry_run(&measure, job->run);
+    serialiser measure = {0};
+    serialise_run(&measure, job->run);
     record_begin(out, "", "state", measure.size);
-    carry_run(&(carrier){.put = record_put, .sink = out}, job->run);
+    serialise_run(&(serialiser){.put = record_put, .sink = out}, job->run);
 }
 
 metro_status checkpoint_write(metro_run *run, run_output *files, metro_error *error) {
@@ -146,11 +146,11 @@ static metro_status check_agreement(metro_run *run, const mapped_file *file, agr
 
 static metro_status restore_state(metro_run *run, const mapped_file *file, metro_error *error) {
     record state = record_find(file, "state"), course = record_find(file, "trail");
-    carrier c = {.from = state.bytes, .limit = state.size};
+    serialiser c = {.from = state.bytes, .limit = state.size};
     TRY(run_open_warmup(run, error));
-    carry_run(&c, run);
+    serialise_run(&c, run);
     if (c.failed || c.size != state.size ||
-        !trail_set_course(&run->path, course.bytes, course.size))
+        !trace_set_course(&run->path, course.bytes, course.size))
         return fail_other_target(error);
     const char *level = simd_levels[run->target->level].name;
     bool same_level = has_text(file, "simd", level);

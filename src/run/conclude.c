@@ -33,10 +33,10 @@ static metro_status give_verdict(metro_run *run, metro_error *error) {
 /* The verdict leaves no trace in the state, so a run that goes on is as one that never stopped. */
 static metro_status judge(metro_run *run, metro_error *error) {
     text before = {0};
-    findings_carry(&(carrier){.put = append_to_text, .sink = &before}, run);
+    findings_serialise(&(serialiser){.put = append_to_text, .sink = &before}, run);
     metro_status status = before.failed ? fail_memory(error) : give_verdict(run, error);
     if (!before.failed)
-        findings_carry(&(carrier){.from = before.chars, .limit = before.length}, run);
+        findings_serialise(&(serialiser){.from = before.chars, .limit = before.length}, run);
     text_free(&before);
     return status ? status : summarise_chosen(run, error);
 }

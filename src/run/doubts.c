@@ -42,7 +42,7 @@ static bool is_high(heights usual, double count, double sum, double caution) {
 static bool troubled_at_heights(const metro_run *run, heights usual, double caution) {
     troubles seen = troubles_since(&run->all, run->at_sampling);
     stall_totals stuck = stalls_so_far(run);
-    return is_high(usual, (double)seen.hopeless, seen.rough_heights, caution) ||
+    return is_high(usual, (double)seen.hopeless, seen.rough_log_densities, caution) ||
            is_high(usual, stuck.stalls, stuck.heights, caution);
 }
 

@@ -33,7 +33,7 @@ static metro_status iterate_group(metro_run *run, group *chains, keeper *own, ui
         move_range made = {0};
         TRY(run->temper ? ladders_scan(&run->temper->ladders, chains)
                         : ensemble_iterate(&run->all, chains, &made));
-        TRY(trail_record(&run->path, chains, t));
+        TRY(trace_record(&run->path, chains, t));
         if (warming) {
             TRY(warmup_observe(&run->warm, chains, made, t));
             continue;
@@ -146,7 +146,7 @@ void run_begin_sampling(metro_run *run) {
     run->clock.slice = 0; /* A draw may cost far more than an iteration. */
     run->sampling_from = run->iterations;
     run->at_sampling = troubles_so_far(&run->all);
-    trail_restart(&run->path, run->iterations);
+    trace_restart(&run->path, run->iterations);
     for (size_t g = 0; g < run->all.group_count; g++) {
         keeper *own = &run->store.keepers[g];
         own->at_sampling = own->at_last_draw = run->all.groups[g].count;

@@ -97,7 +97,7 @@ void result_update(metro_run *run) {
         .iterations = sum.iterations,
         .step_size = step_size(all),
         .acceptance = sum.proposed ? (double)sum.accepted / (double)sum.proposed : NAN,
-        .thermalisation = run->ending && run->thin ? trail_arrival(&run->path, 2) : NAN,
+        .thermalisation = run->ending && run->thin ? trace_arrival(&run->path, 2) : NAN,
         .density_evaluations = sum.densities,
         .gradient_evaluations = sum.gradients,
         .nan_rejections = sum.nans,
@@ -120,7 +120,7 @@ saved_run run_as_saved(const metro_run *run) {
                       .version = METRO_VERSION,
                       .command = run->shown_command.length ? run->shown_command.chars : NULL,
                       .model = run->target->origin,
-                      .trail = trail_course(&run->path)};
+                      .trail = trace_course(&run->path)};
     view.draws.draws = run->options.discard_draws ? 0 : result->draws;
     return view;
 }

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <math.h>
 
-#include "adapt/runaway.h"
+#include "monitor/runaway.h"
 #include "run/causes.h"
 
 static const double HUGE_VALUE = 1e13; /* In a run that has failed anyway. */

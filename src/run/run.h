@@ -6,10 +6,10 @@
 #include "base/cutoff.h"
 #include "base/pool.h"
 #include "io/folder/saved_run.h"
+#include "monitor/stalls.h"
 #include "run/failures.h"
-#include "run/stalls.h"
 #include "run/store.h"
-#include "run/trail.h"
+#include "run/trace.h"
 #include "stats/summary.h"
 
 /* The columns that come before the target's. Not every kernel has the last two. */
@@ -84,7 +84,7 @@ struct metro_run {
     ensemble all;
     struct tempering *temper; /* NULL without it. */
     warmup warm;
-    trail path;
+    trace path;
     draw_store store, chosen; /* See columns.c. */
     metro_summary *summary, *chosen_summary;
     bool summarised, is_narrowed;
@@ -214,7 +214,8 @@ bool checkpoint_is_exact(const mapped_file *file);
 metro_status checkpoint_restore(metro_run *run, const mapped_file *file, metro_error *error);
 metro_status checkpoint_do_without(metro_run *run, const mapped_file *inputs, metro_error *error);
 void write_build(record_writer *out, const metro_run *run);
-void findings_carry(carrier *c, metro_run *run); /* The state that giving a verdict changes. */
+void findings_serialise(serialiser *c,
+                        metro_run *run); /* The state that giving a verdict changes. */
 
 /* resume.c, as metrolane.h describes them. The first two take a run that is all zeros. */
 metro_status run_load(metro_run *run, const char *path, const metro_target *target,

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/start.h"
 #include "io/folder/inputs.h"
 #include "run/run.h"
 #include "run/tempering.h"
+#include "search/start.h"
 
 /* Only the first worker gets its workspace now. The others get theirs if threads turn out to pay.
  */
@@ -80,7 +80,7 @@ metro_status run_open_warmup(metro_run *run, metro_error *error) {
 metro_status run_set_out(metro_run *run, metro_error *error) {
     const worker *work = &run->workers[0].lent;
     for (size_t g = 0; g < run->all.group_count; g++) {
-        if (trail_record(&run->path, &run->all.groups[g], 0))
+        if (trace_record(&run->path, &run->all.groups[g], 0))
             return fail(error, work->error.status, "%s", work->error.message);
     }
     if (run->temper)
@@ -115,7 +115,7 @@ metro_status run_prepare(metro_run *run, const metro_target *target, const metro
     TRY(columns_open(run, saving.keep, error));
     TRY(keepers_open(run, error));
     TRY(open_workers(run, error));
-    TRY(trail_open(&run->path, &run->all, error));
+    TRY(trace_open(&run->path, &run->all, error));
     return write_recipe(run, saving, error);
 }
 
@@ -144,7 +144,7 @@ void run_close(metro_run *run) {
     metro_summary_free(run->summary);
     metro_summary_free(run->chosen_summary);
     warmup_close(&run->warm);
-    trail_close(&run->path);
+    trace_close(&run->path);
     store_close(&run->store);
     store_close(&run->chosen);
     free(run->store.keepers);

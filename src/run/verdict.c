@@ -123,7 +123,7 @@ static bool explain_neck(const metro_run *run, text *out) {
 
 /* Ranks hide a short excursion from R-hat, however far it goes and however it moves the mean. */
 static bool explain_transient(const metro_run *run, text *out) {
-    bool kept = trail_arrival(&run->path, FAR) > (double)(run->sampling_from + run->thin);
+    bool kept = trace_arrival(&run->path, FAR) > (double)(run->sampling_from + run->thin);
     if (kept)
         text_format(out, "The first draws were kept while the chains were still on their way from "
                          "their starts. Give a longer --warmup, or leave it automatic.\n");

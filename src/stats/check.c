@@ -107,9 +107,9 @@ metro_status summary_check(metro_summary *summary, draws_view draws, summary_goa
     return METRO_OK;
 }
 
-void summary_carry(carrier *c, metro_summary *summary) {
+void summary_serialise(serialiser *c, metro_summary *summary) {
     summary_standing *worst = &summary->suspects;
-    CARRY(c, summary->has_suspects);
-    worst->ess_column = carry_number(c, worst->ess_column, summary->columns);
-    worst->rhat_column = carry_number(c, worst->rhat_column, summary->columns);
+    SERIALISE(c, summary->has_suspects);
+    worst->ess_column = serialise_number(c, worst->ess_column, summary->columns);
+    worst->rhat_column = serialise_number(c, worst->rhat_column, summary->columns);
 }

@@ -3,7 +3,7 @@
 #ifndef METRO_STATS_SUMMARY_H
 #define METRO_STATS_SUMMARY_H
 
-#include "base/carrier.h"
+#include "base/serialiser.h"
 #include "base/text.h"
 #include "metrolane.h"
 #include "stats/draws.h"
@@ -38,7 +38,7 @@ metro_status summary_check(metro_summary *summary, draws_view draws, summary_goa
                            summary_standing *standing, metro_error *error);
 
 /* What one check passes on to the next. */
-void summary_carry(carrier *c, metro_summary *summary);
+void summary_serialise(serialiser *c, metro_summary *summary);
 
 /* Works out whatever is missing. Call it before the summary is read or saved. */
 metro_status summary_complete(metro_summary *summary, draws_view draws, metro_error *error);

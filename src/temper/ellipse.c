@@ -26,8 +26,8 @@ void ellipse_close(ellipse *e) {
     free(e->factor);
 }
 
-void ellipse_carry(carrier *c, ellipse *e) {
-    CARRY_ARRAY(c, e->factor, 2 * ellipse_size(e));
+void ellipse_serialise(serialiser *c, ellipse *e) {
+    SERIALISE_ARRAY(c, e->factor, 2 * ellipse_size(e));
 }
 
 static void apply(const ellipse *e, const double *matrix, bool transposed, const lanes *x,
@@ -40,7 +40,7 @@ static void apply(const ellipse *e, const double *matrix, bool transposed, const
         e->ops->scale(e->dim, matrix, x, NULL, out);
 }
 
-void ellipse_stretch(const ellipse *e, const lanes *x, lanes *out) {
+void ellipse_multiply(const ellipse *e, const lanes *x, lanes *out) {
     apply(e, e->factor, false, x, out);
 }
 

@@ -2,7 +2,7 @@
 #ifndef METRO_TEMPER_ELLIPSE_H
 #define METRO_TEMPER_ELLIPSE_H
 
-#include "base/carrier.h"
+#include "base/serialiser.h"
 #include "lanes/ops.h"
 
 typedef struct ellipse {
@@ -15,7 +15,7 @@ typedef struct ellipse {
 /* Starts as the identity. False if memory runs out. */
 bool ellipse_open(ellipse *e, const lane_ops *ops, size_t dim, bool is_dense);
 void ellipse_close(ellipse *e);
-void ellipse_carry(carrier *c, ellipse *e);
+void ellipse_serialise(serialiser *c, ellipse *e);
 
 /* The entries of the matrix, and so the lanes in a scatter. */
 static inline size_t ellipse_size(const ellipse *e) {
@@ -23,7 +23,7 @@ static inline size_t ellipse_size(const ellipse *e) {
 }
 
 /* L x, L^-1 x and L'^-1 x. `out` must not be `x`. */
-void ellipse_stretch(const ellipse *e, const lanes *x, lanes *out);
+void ellipse_multiply(const ellipse *e, const lanes *x, lanes *out);
 void ellipse_whiten(const ellipse *e, const lanes *x, lanes *out);
 void ellipse_whiten_back(const ellipse *e, const lanes *x, lanes *out);
 

@@ -16,13 +16,13 @@ static metro_status open_tier(ladders *l, metro_error *error) {
     const ensemble *cold = l->cold;
     const ladder_plan *plan = &l->plan;
     tier *fresh = &l->tiers[l->opened++];
-    TRY(ensemble_plan(&fresh->all, &l->blend, plan->moves, plan->move_count, plan->mixture, error));
+    TRY(ensemble_plan(&fresh->all, &l->path, plan->moves, plan->move_count, plan->mixture, error));
     TRY(ensemble_open(&fresh->all, LANES * cold->chains,
                       cold->seed + l->opened * 0x9E3779B97F4A7C15U, plan->form, error));
     if (plan->matrix)
         TRY(preconditioner_set_matrix(&fresh->all.shape, plan->matrix, error));
     for (size_t ladder = 0; ladder < cold->chains; ladder++)
-        fresh->all.groups[ladder].worker = &l->crews[ladder / LANES].lent;
+        fresh->all.groups[ladder].worker = &l->groups[ladder / LANES].lent;
     bool is_dense = plan->form == METRO_PRECONDITION_DENSE && !plan->matrix;
     if (!ellipse_open(&fresh->spread, cold->ops, cold->dim, is_dense) ||
         !(fresh->scatters = lanes_alloc(scatter_lanes(l, fresh))))
@@ -40,20 +40,21 @@ metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error) {
     size_t groups = cold->group_count;
     *l = (ladders){.cold = cold,
                    .plan = l->plan,
-                   .crews = (crew *)lanes_alloc(groups * (sizeof(crew) / sizeof(lanes))),
+                   .groups =
+                       (ladder_group *)lanes_alloc(groups * (sizeof(ladder_group) / sizeof(lanes))),
                    .stones = (stones *)lanes_alloc(groups * (sizeof(stones) / sizeof(lanes))),
                    .state = {.rungs = (size_t)FIRST_TIERS * LANES, .is_tuning = true}};
-    blend_open(l);
-    if (!l->crews || !l->stones ||
+    path_open(l);
+    if (!l->groups || !l->stones ||
         !reference_open(&l->hot, cold->ops, cold->dim, cold->dim <= MOST_DENSE_REFERENCE))
         return fail_memory(error);
     TRY(archive_open(&l->modes, cold->ops, cold->dim, true, error));
     cold->uses_archive = true;
-    for (crew *own = l->crews; own < l->crews + groups; own++) {
+    for (ladder_group *own = l->groups; own < l->groups + groups; own++) {
         own->lent.workspace = own;
         own->owner = l;
-        cold->groups[own - l->crews].learnt = &l->modes;
-        if (!(own->scratch = lanes_alloc(CREW_SCRATCH * cold->dim + mixture_normals(0, true))))
+        cold->groups[own - l->groups].learnt = &l->modes;
+        if (!(own->scratch = lanes_alloc(LADDER_SCRATCH * cold->dim + mixture_normals(0, true))))
             return fail_memory(error);
     }
     for (size_t r = 1, top = l->state.rungs; r <= top; r++)
@@ -68,9 +69,9 @@ void ladders_close(ladders *l) {
         ellipse_close(&each->spread);
         free(each->scatters);
     }
-    for (size_t g = 0; l->crews && g < l->cold->group_count; g++)
-        free(l->crews[g].scratch);
-    free(l->crews);
+    for (size_t g = 0; l->groups && g < l->cold->group_count; g++)
+        free(l->groups[g].scratch);
+    free(l->groups);
     free(l->stones);
     free(l->plan.moves);
     free(l->plan.matrix);
@@ -78,24 +79,24 @@ void ladders_close(ladders *l) {
     archive_close(&l->modes);
 }
 
-void ladders_carry(carrier *c, ladders *l) {
-    size_t opened = carry_number(c, l->opened, MOST_TIERS);
+void ladders_serialise(serialiser *c, ladders *l) {
+    size_t opened = serialise_number(c, l->opened, MOST_TIERS);
     c->failed |= open_tiers(l, opened, NULL) != METRO_OK;
     if (c->failed)
         return;
-    CARRY(c, l->state);
-    reference_carry(c, &l->hot);
-    archive_carry(c, &l->modes);
+    SERIALISE(c, l->state);
+    reference_serialise(c, &l->hot);
+    archive_serialise(c, &l->modes);
     for (tier *each = l->tiers; each < l->tiers + opened; each++) {
-        ensemble_carry(c, &each->all);
-        tuner_carry(c, &each->tuner, &each->all);
-        ellipse_carry(c, &each->spread);
-        CARRY_ARRAY(c, each->scatters, scatter_lanes(l, each));
+        ensemble_serialise(c, &each->all);
+        tuner_serialise(c, &each->tuner, &each->all);
+        ellipse_serialise(c, &each->spread);
+        SERIALISE_ARRAY(c, each->scatters, scatter_lanes(l, each));
     }
     for (size_t g = 0; g < l->cold->group_count; g++) {
-        CARRY(c, l->crews[g].state);
-        CARRY(c, l->crews[g].tally);
-        CARRY(c, l->stones[g]);
+        SERIALISE(c, l->groups[g].state);
+        SERIALISE(c, l->groups[g].tally);
+        SERIALISE(c, l->stones[g]);
     }
 }
 
@@ -123,13 +124,13 @@ metro_status ladders_resize(ladders *l, size_t tiers, metro_error *error) {
     }
     l->state.rungs = rungs;
     for (size_t g = 0; g < l->cold->group_count; g++)
-        memset(l->crews[g].state.headings, 0, sizeof l->crews[g].state.headings);
+        memset(l->groups[g].state.headings, 0, sizeof l->groups[g].state.headings);
     return METRO_OK;
 }
 
 void ladders_clear_tallies(ladders *l) {
     for (size_t g = 0; g < l->cold->group_count; g++) {
-        memset(&l->crews[g].tally, 0, sizeof l->crews[g].tally);
+        memset(&l->groups[g].tally, 0, sizeof l->groups[g].tally);
         l->stones[g].count = l->stones[g].batch_length = 0;
     }
 }
@@ -137,14 +138,14 @@ void ladders_clear_tallies(ladders *l) {
 double ladders_round_trips(const ladders *l) {
     double sum = 0;
     for (size_t ladder = 0; ladder < l->cold->chains; ladder++)
-        sum += l->crews[ladder / LANES].tally.round_trips.at[ladder % LANES];
+        sum += l->groups[ladder / LANES].tally.round_trips.at[ladder % LANES];
     return sum;
 }
 
 double ladders_swap_rate(const ladders *l, size_t rung) {
     double chances = 0, offers = 0;
     for (size_t ladder = 0; ladder < l->cold->chains; ladder++) {
-        const struct crew_tally *own = &l->crews[ladder / LANES].tally;
+        const struct ladder_group_tally *own = &l->groups[ladder / LANES].tally;
         chances += own->chances[rung].at[ladder % LANES];
         offers += own->offers[rung].at[ladder % LANES];
     }

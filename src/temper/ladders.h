@@ -17,32 +17,32 @@ typedef struct tier {
     ensemble all;
     step_tuner tuner;
     ellipse spread;  /* Of its gradients; or of its accepted jumps, if it has none. */
-    lanes *scatters; /* For each crew. */
+    lanes *scatters; /* For each group. */
 } tier;
 
 /* What a group of chains, and so one thread, keeps of its ladders. Each lane is a ladder. */
-typedef struct crew {
-    worker lent;   /* To the tiers' groups. Its workspace is this crew. */
+typedef struct ladder_group {
+    worker lent;   /* To the tiers' groups. Its workspace is this. */
     worker *outer; /* The one that has the target's own workspace. */
     const struct ladders *owner;
     lanes betas;    /* Of the group that is being evaluated. */
-    lanes *scratch; /* CREW_SCRATCH dim lanes, and room for mixture_normals. */
+    lanes *scratch; /* LADDER_SCRATCH dim lanes, and room for mixture_normals. */
 
-    struct crew_state {
+    struct ladder_group_state {
         bool is_fresh; /* The rungs' densities are those of the present reference and betas. */
         uint64_t scans;
         enum heading { HEADING_NOWHERE, HEADING_COLD, HEADING_HOT } headings[MOST_RUNGS + 1][LANES];
     } state;
 
     /* Since the last clearing. */
-    struct crew_tally {
+    struct ladder_group_tally {
         lanes chances[MOST_RUNGS], offers[MOST_RUNGS]; /* Of a swap with the next rung. */
         lanes round_trips;
         double scattered[MOST_TIERS];
     } tally;
-} crew;
+} ladder_group;
 
-enum { CREW_SCRATCH = 4 };
+enum { LADDER_SCRATCH = 4 };
 
 /* What the user chose for the rungs. */
 typedef struct ladder_plan {
@@ -54,16 +54,16 @@ typedef struct ladder_plan {
 } ladder_plan;
 
 typedef struct ladders {
-    metro_target blend; /* The tiers' target. */
-    target_extras blend_extras;
+    metro_target path; /* The tiers' target. */
+    target_extras path_extras;
     ensemble *cold;
     ladder_plan plan;
     reference hot;
     archive modes; /* Its mixture proposes jumps for the cold end, once it has components. */
     tier tiers[MOST_TIERS];
     size_t opened; /* Tiers. */
-    crew *crews;
-    stones *stones; /* For each crew. */
+    ladder_group *groups;
+    stones *stones; /* For each group. */
 
     struct ladder_state {
         size_t rungs; /* Besides rung 0. A multiple of LANES. */
@@ -100,7 +100,7 @@ static inline void copy_lane(const lanes *from, int from_lane, lanes *to, int to
 
 metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error);
 void ladders_close(ladders *l);
-void ladders_carry(carrier *c, ladders *l);
+void ladders_serialise(serialiser *c, ladders *l);
 
 /* Puts every rung where its cold chain is. */
 void ladders_start(ladders *l);
@@ -114,9 +114,9 @@ double ladders_round_trips(const ladders *l);
 /* The mean chance of a swap between a rung and the next. */
 double ladders_swap_rate(const ladders *l, size_t rung);
 
-/* blend.c */
+/* path.c */
 
-void blend_open(ladders *l);
+void path_open(ladders *l);
 
 /* scan.c: one iteration of a group's ladders, after which the group is where their cold ends are.
  */
@@ -126,7 +126,7 @@ metro_status ladders_scan(ladders *l, group *chains);
 /* tuning.c */
 
 /* After a tier's group has moved from `before`. */
-void tuning_observe(ladders *l, crew *own, size_t t, group *rungs, move_range made,
+void tuning_observe(ladders *l, ladder_group *own, size_t t, group *rungs, move_range made,
                     const lanes *before);
 
 /* Whether to go on looking for far modes. */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/student.h"
+#include "density/student.h"
 
 enum { FREEDOM = 4 };
 
@@ -13,7 +13,7 @@ static const struct {
 } widths[] = {[REFERENCE_FAR] = {2, 5}, [REFERENCE_NEAR] = {1.25, 0}};
 
 static void normalise(reference *q) {
-    q->log_constant = student_log_height(q->shape.dim, FREEDOM) - ellipse_log_volume(&q->shape);
+    q->log_constant = student_log_peak(q->shape.dim, FREEDOM) - ellipse_log_volume(&q->shape);
 }
 
 bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense) {
@@ -29,10 +29,10 @@ void reference_close(reference *q) {
     free(q->centre);
 }
 
-void reference_carry(carrier *c, reference *q) {
-    ellipse_carry(c, &q->shape);
-    CARRY_ARRAY(c, q->centre, q->shape.dim);
-    CARRY(c, q->log_constant);
+void reference_serialise(serialiser *c, reference *q) {
+    ellipse_serialise(c, &q->shape);
+    SERIALISE_ARRAY(c, q->centre, q->shape.dim);
+    SERIALISE(c, q->log_constant);
 }
 
 void reference_fit(reference *q, const history *past, reference_width width, lanes *scatter) {
@@ -80,6 +80,6 @@ void reference_draw(const reference *q, group *chains) {
     lanes scale = student_widening(&chains->log_uniforms, FREEDOM);
     chains->ops->sqrt(1, &scale, &scale);
     lane_stream_draw(&chains->normals, chains->noise, chains->dim);
-    ellipse_stretch(&q->shape, chains->noise, chains->shift);
+    ellipse_multiply(&q->shape, chains->noise, chains->shift);
     chains->ops->combine(chains->dim, &ONES, q->centre, &scale, chains->shift, chains->next.x);
 }

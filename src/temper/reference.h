@@ -3,7 +3,7 @@
 #ifndef METRO_TEMPER_REFERENCE_H
 #define METRO_TEMPER_REFERENCE_H
 
-#include "adapt/history.h"
+#include "monitor/history.h"
 #include "temper/ellipse.h"
 
 typedef struct reference {
@@ -21,7 +21,7 @@ typedef enum reference_width {
 /* Starts as REFERENCE_FAR around the origin. False if memory runs out. */
 bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense);
 void reference_close(reference *q);
-void reference_carry(carrier *c, reference *q);
+void reference_serialise(serialiser *c, reference *q);
 
 /* To the history's window. `scatter` is zeroed scratch, of ellipse_size lanes. */
 void reference_fit(reference *q, const history *past, reference_width width, lanes *scatter);

@@ -23,7 +23,7 @@ static lanes betas_of(const ladders *l, size_t t) {
 }
 
 /* A point's log density becomes own times itself plus hot times log q, and so does its gradient. */
-static void mix(const ladders *l, const crew *own, const point *at, const lanes *own_share,
+static void mix(const ladders *l, const ladder_group *own, const point *at, const lanes *own_share,
                 const lanes *hot_share) {
     const lane_ops *ops = l->cold->ops;
     size_t dim = l->cold->dim;
@@ -34,7 +34,8 @@ static void mix(const ladders *l, const crew *own, const point *at, const lanes 
         ops->combine(dim, own_share, at->gradient, hot_share, gradient, at->gradient);
 }
 
-static void to_log_ratio(const ladders *l, const crew *own, const point *at, const lanes *betas) {
+static void to_log_ratio(const ladders *l, const ladder_group *own, const point *at,
+                         const lanes *betas) {
     lanes inverse, minus_inverse;
     FOR_LANES (k) {
         inverse.at[k] = 1 / betas->at[k];
@@ -59,8 +60,8 @@ static void pass_on_counts(group *chains, int lane, group *rungs, bool is_coldes
     rungs->count = (tally){0};
 }
 
-static metro_status move_tier(ladders *l, crew *own, size_t t, group *rungs) {
-    lanes *before = own->scratch + (CREW_SCRATCH - 1) * rungs->dim;
+static metro_status move_tier(ladders *l, ladder_group *own, size_t t, group *rungs) {
+    lanes *before = own->scratch + (LADDER_SCRATCH - 1) * rungs->dim;
     move_range made;
     if (!own->state.is_fresh)
         TRY(group_evaluate(rungs, &rungs->now, extent_of(l), ALL_LANES));
@@ -76,7 +77,7 @@ static metro_status move_tier(ladders *l, crew *own, size_t t, group *rungs) {
 }
 
 /* Fills in each rung's V. */
-static metro_status move_rungs(ladders *l, crew *own, group *chains, lanes *ratios) {
+static metro_status move_rungs(ladders *l, ladder_group *own, group *chains, lanes *ratios) {
     for (size_t t = 0; t < tier_count(l); t++) {
         own->betas = betas_of(l, t);
         FOR_LANES_IN (k, chains->live) {
@@ -94,7 +95,7 @@ static metro_status move_rungs(ladders *l, crew *own, group *chains, lanes *rati
 }
 
 /* The ladders find the modes. Between those that are known, an independence proposal is faster. */
-static metro_status jump_cold_end(const ladders *l, const crew *own, group *chains) {
+static metro_status jump_cold_end(const ladders *l, const ladder_group *own, group *chains) {
     if (!l->modes.state->components)
         return METRO_OK;
     lanes hastings = propose_by_mixture(chains, true, 0, own->scratch);
@@ -109,7 +110,8 @@ static metro_status jump_cold_end(const ladders *l, const crew *own, group *chai
 }
 
 /* Rung 0 of each ladder is a lane of the group's `next`. */
-static metro_status draw_hot_end(const ladders *l, const crew *own, group *chains, lanes *ratio) {
+static metro_status draw_hot_end(const ladders *l, const ladder_group *own, group *chains,
+                                 lanes *ratio) {
     reference_draw(&l->hot, chains);
     TRY(group_evaluate(chains, &chains->next, extent_of(l), chains->live));
     to_log_ratio(l, own, &chains->next, &ONES);
@@ -119,7 +121,8 @@ static metro_status draw_hot_end(const ladders *l, const crew *own, group *chain
     return METRO_OK;
 }
 
-static void swap_rungs(const ladders *l, crew *own, const group *chains, int lane, size_t rung) {
+static void swap_rungs(const ladders *l, ladder_group *own, const group *chains, int lane,
+                       size_t rung) {
     size_t ladder = chains->first_chain + (size_t)lane;
     lanes *hotter = rung ? rung_group(l, ladder, rung)->now.log_density : chains->next.log_density;
     lanes *colder = rung_group(l, ladder, rung + 1)->now.log_density;
@@ -135,7 +138,8 @@ static void swap_rungs(const ladders *l, crew *own, const group *chains, int lan
 }
 
 /* A draw that the target rules out is no offer: no choice of betas could help it. */
-static void tally_chance(crew *own, const lane_ops *ops, size_t rung, const lanes *log_ratio) {
+static void tally_chance(ladder_group *own, const lane_ops *ops, size_t rung,
+                         const lanes *log_ratio) {
     lanes chance;
     FOR_LANES (k) {
         chance.at[k] = log_ratio->at[k] < 0 ? log_ratio->at[k] : 0;
@@ -146,7 +150,7 @@ static void tally_chance(crew *own, const lane_ops *ops, size_t rung, const lane
 }
 
 /* Neighbours swap with probability exp((beta[r + 1] - beta[r]) (V[r] - V[r + 1])). */
-static void offer_swaps(const ladders *l, crew *own, group *chains, const lanes *ratios) {
+static void offer_swaps(const ladders *l, ladder_group *own, group *chains, const lanes *ratios) {
     lanes log_weights[MOST_RUNGS];
     for (size_t r = 0; r < l->state.rungs; r++) {
         double gap = l->state.betas[r + 1] - l->state.betas[r];
@@ -169,7 +173,7 @@ static void offer_swaps(const ladders *l, crew *own, group *chains, const lanes 
 }
 
 /* A round trip is from the hot end to the cold one and back. */
-static void finish_ladder(const ladders *l, crew *own, group *chains, int lane) {
+static void finish_ladder(const ladders *l, ladder_group *own, group *chains, int lane) {
     size_t ladder = chains->first_chain + (size_t)lane, top = l->state.rungs;
     enum heading *hot = &own->state.headings[0][lane], *cold = &own->state.headings[top][lane];
     own->tally.round_trips.at[lane] += *hot == HEADING_HOT;
@@ -184,7 +188,7 @@ static void finish_ladder(const ladders *l, crew *own, group *chains, int lane) 
 }
 
 metro_status ladders_scan(ladders *l, group *chains) {
-    crew *own = &l->crews[chains->first_chain / LANES];
+    ladder_group *own = &l->groups[chains->first_chain / LANES];
     lanes ratios[MOST_RUNGS + 1];
     memset(ratios, 0, (l->state.rungs + 1) * sizeof *ratios);
     own->outer = chains->worker;

@@ -20,7 +20,7 @@ static bool fits_shapes(const ladders *l) {
 
 /* Only directions count (Tyler 1987), so rungs of any width can be pooled and no outlier matters.
  * Neither gradients nor jumps see the distance between modes. */
-void tuning_observe(ladders *l, crew *own, size_t t, group *rungs, move_range made,
+void tuning_observe(ladders *l, ladder_group *own, size_t t, group *rungs, move_range made,
                     const lanes *before) {
     tier *each = &l->tiers[t];
     const lane_ops *ops = rungs->ops;
@@ -40,7 +40,7 @@ void tuning_observe(ladders *l, crew *own, size_t t, group *rungs, move_range ma
     ops->combine(dim, &size, v, &ZEROS, v, v);
     lane_set usable = ops->finite(dim, v);
     ops->copy_where(dim, usable, v, memset(other, 0, dim * sizeof *other));
-    size_t first = (size_t)(own - l->crews) * ellipse_size(&each->spread);
+    size_t first = (size_t)(own - l->groups) * ellipse_size(&each->spread);
     ellipse_scatter(&each->spread, other, each->scatters + first);
     own->tally.scattered[t] += __builtin_popcount(usable);
 }
@@ -70,12 +70,12 @@ static void shape_from(tier *to, const ellipse *spread) {
 static void refit_tier(ladders *l, size_t t) {
     tier *each = &l->tiers[t];
     size_t size = ellipse_size(&each->spread);
-    double count = l->crews->tally.scattered[t];
+    double count = l->groups->tally.scattered[t];
     for (size_t g = 1; g < l->cold->group_count; g++) {
         lanes *other = each->scatters + g * size;
         l->cold->ops->combine(size, &ONES, each->scatters, &ONES, other, each->scatters);
         memset(other, 0, size * sizeof *other);
-        count += l->crews[g].tally.scattered[t];
+        count += l->groups[g].tally.scattered[t];
     }
     if (ellipse_fit(&each->spread, each->scatters, count, 1 / count, 0))
         ellipse_scale(&each->spread,
@@ -168,7 +168,7 @@ metro_status tuning_review(ladders *l, history *past, uint64_t now, far_search s
     for (size_t t = 0; t < tier_count(l); t++)
         tuner_part(&l->tiers[t].tuner, l->state.ready_at ? now : GENTLENESS);
     for (size_t g = 0; g < l->cold->group_count; g++)
-        l->crews[g].state.is_fresh = false;
+        l->groups[g].state.is_fresh = false;
     ladders_clear_tallies(l);
     return METRO_OK;
 }

@@ -5,7 +5,7 @@
 
 #include "support/sampling.h"
 
-#include "kernels/mams.h"
+#include "kernels/mams/mams.h"
 
 enum { DIM = 3, MOST_STEPS = 40 };
 
@@ -189,11 +189,11 @@ static trial start_example(size_t chains, size_t draws) {
         shape->scales[i] = SCALES[i], shape->directions[i] = DIRECTION[i];
         shape->scaled[i] = SCALES[i] * DIRECTION[i];
         for (size_t g = 0; g < all->group_count; g++)
-            leap_centre_of(&all->groups[g], all->moves)[i] = lanes_of(CENTRE[i]);
+            independence_centre_of(&all->groups[g], all->moves)[i] = lanes_of(CENTRE[i]);
     }
     all->moves->paired = chosen->paired;
     all->moves->finest = chosen->retries ? MOST_STEPS : 0;
-    all->moves->leap_share = chosen->leaps ? 0.5 : 0;
+    all->moves->independence_share = chosen->leaps ? 0.5 : 0;
     return t;
 }
 

@@ -64,7 +64,7 @@ static void assert_no_pointer_is_saved(const char *label) {
         uintptr_t word;
         memcpy(&word, (const char *)state.bytes + at, sizeof word);
         if (is_address(word))
-            fail_test("%s: byte %zu of the state is a pointer; name it with APART", label, at);
+            fail_test("%s: byte %zu of the state is a pointer; name it with EXCEPT", label, at);
     }
     unmap_file(&file);
 }

@@ -2,19 +2,19 @@
 #ifndef METRO_IR_PROGRAM_NOTES_H
 #define METRO_IR_PROGRAM_NOTES_H
 
-#include "base/carrier.h"
+#include "base/serialiser.h"
 #include "ir/array/ir.h"
 #include "ir/emit/emit.h"
 
 typedef struct notes {
-    carrier bytes;  /* It fails at a place that is in none of the compilation's sources. */
-    compilation *c; /* What is restored goes in its arena, which has an escape. */
+    serialiser bytes; /* It fails at a place that is in none of the compilation's sources. */
+    compilation *c;   /* What is restored goes in its arena, which has an escape. */
 } notes;
 
 /* The declarations and the number of globals. */
-void carry_outline(notes *n, array_program *outline);
+void serialise_outline(notes *n, array_program *outline);
 
 /* Its width and its sites. */
-void carry_unit(notes *n, c_unit *unit);
+void serialise_unit(notes *n, c_unit *unit);
 
 #endif

@@ -57,7 +57,7 @@ typedef struct generation {
 typedef struct batch {
     generation *jobs;
     int count;
-    carrier bytes;
+    serialiser bytes;
 } batch;
 
 static bool is_density(unit_kind kind) {
@@ -132,15 +132,15 @@ static cache_key memo_key(const generation *first) {
     return key;
 }
 
-static void carry_notes(compilation *c, void *argument) {
+static void serialise_notes(compilation *c, void *argument) {
     batch *memo = argument;
     program *p = memo->jobs->p;
     notes n = {memo->bytes, c};
     if (memo->jobs->kind == UNIT_SCALAR)
-        carry_outline(&n, &p->outline);
+        serialise_outline(&n, &p->outline);
     for (generation *job = memo->jobs; job < memo->jobs + memo->count; job++) {
-        carry_unit(&n, &job->unit);
-        CARRY(&n.bytes, job->needs_finite_point);
+        serialise_unit(&n, &job->unit);
+        SERIALISE(&n.bytes, job->needs_finite_point);
     }
     memo->bytes = n.bytes;
 }
@@ -152,7 +152,7 @@ static void put_notes(void *out, const void *bytes, size_t size) {
 static void remember(program *p, generation *jobs, const build_unit *units, int count) {
     text saved = {0};
     batch memo = {jobs, count, {.put = put_notes, .sink = &saved}};
-    carry_notes(&p->c, &memo);
+    serialise_notes(&p->c, &memo);
     if (!memo.bytes.failed)
         memo_write(memo_key(jobs), p->level, units, (size_t)count, &saved);
     text_free(&saved);
@@ -181,7 +181,7 @@ static metro_status recall_or_generate(program *p, generation *jobs, build_unit 
     if (!memo_read(memo_key(jobs), p->level, units, (size_t)count, &saved))
         return generate(p, jobs, units, count, error);
     batch memo = {jobs, count, {.from = saved.chars, .limit = saved.length}};
-    metro_status status = compilation_run(&p->c, carry_notes, &memo, error);
+    metro_status status = compilation_run(&p->c, serialise_notes, &memo, error);
     if (status)
         unload_units(units, (size_t)count);
     text_free(&saved);

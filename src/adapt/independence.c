@@ -1,0 +1,72 @@
+#include "adapt/independence.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/independence.h"
+#include "kernels/mams/mams.h"
+
+/* A chain sticks where the target is far above the proposal, so beyond this leaps soon lose. */
+static const double MOST_MISFIT = 0.5;
+
+/* mean x + A mean gradient, which is exact for a normal target wherever the points lie. */
+static void find_centre(const history *past, lanes *centre) {
+    const ensemble *all = past->all;
+    lanes *gradient = all->groups->noise, *shift = all->groups->shift;
+    for (size_t i = 0; i < all->dim; i++) {
+        double x, g;
+        history_spread(past, SNAPSHOT_X + i, &x);
+        history_spread(past, SNAPSHOT_X + all->dim + i, &g);
+        centre[i] = lanes_of(x);
+        gradient[i] = lanes_of(g);
+    }
+    preconditioner_whiten(&all->shape, gradient, shift);
+    preconditioner_move(&all->shape, centre, shift, centre);
+}
+
+/* The standard deviation of log(target / proposal) over the window. */
+static double misfit(const history *past, const lanes *centre) {
+    const ensemble *all = past->all;
+    double origin = history_mean(past, 0, SNAPSHOT_LOG_DENSITY), sum = 0, squares = 0;
+    for (size_t g = 0; g < all->group_count; g++) {
+        for (size_t n = 0; n < past->length; n++) {
+            const lanes *snapshot = history_at(past, g, n);
+            lanes log_q = independence_log_density(&all->groups[g], centre, snapshot + SNAPSHOT_X);
+            FOR_LANES_IN (k, all->groups[g].live) {
+                double log_weight = snapshot->at[k] - origin - log_q.at[k];
+                sum += log_weight;
+                squares += log_weight * log_weight;
+            }
+        }
+    }
+    double count = (double)(all->chains * past->length);
+    return sqrt(squares / count - sum / count * sum / count);
+}
+
+/* The same about the best centre, which the first group is given; infinite for a move that cannot
+ * leap. */
+static double best_misfit(const history *past) {
+    const ensemble *all = past->all;
+    const move *only = all->moves;
+    if (!move_is_open(only) || only->kernel != &mams_kernel || !past->with_gradient)
+        return INFINITY;
+    lanes *centre = independence_centre_of(all->groups, only);
+    find_centre(past, centre);
+    return misfit(past, centre);
+}
+
+bool independence_suits(const history *past) {
+    return best_misfit(past) < MOST_MISFIT;
+}
+
+void independence_consider(ensemble *all, const history *past, double *tau) {
+    move *only = all->moves;
+    double sd = best_misfit(past);
+    if (!(sd < MOST_MISFIT))
+        return;
+    for (size_t g = 1; g < all->group_count; g++)
+        memcpy(independence_centre_of(&all->groups[g], only),
+               independence_centre_of(all->groups, only), all->dim * sizeof(lanes));
+    only->independence_share = 1 - sd / 2;
+    *tau = exp(4 * sd * sd); /* As measured on a dozen posteriors. */
+}

@@ -1,0 +1,14 @@
+/* Whether a target is so nearly normal that leaps (kernels/independence.h) beat trajectories. */
+#ifndef METRO_ADAPT_INDEPENDENCE_H
+#define METRO_ADAPT_INDEPENDENCE_H
+
+#include "monitor/history.h"
+
+/* Judges by the surveyed window, and the preconditioner that was fitted to it. */
+bool independence_suits(const history *past);
+
+/* If they do, gives them most of the iterations, and corrects the correlation time. Trajectories
+ * keep the rest, since they can leave the places where leaps stick. */
+void independence_consider(ensemble *all, const history *past, double *tau);
+
+#endif

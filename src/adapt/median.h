@@ -1,9 +1,0 @@
-#ifndef METRO_ADAPT_MEDIAN_H
-#define METRO_ADAPT_MEDIAN_H
-
-#include <stddef.h>
-
-/* The middle value, or the lower of the two. Sorts the values, among which NaN is the greatest. */
-double lower_median(double *values, size_t count);
-
-#endif

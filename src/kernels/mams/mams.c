@@ -1,0 +1,135 @@
+/* The Metropolis-adjusted microcanonical sampler (Robnik, Cohn-Gordon and Seljak 2025). The chain
+ * moves at a constant speed in whitened coordinates, and the gradient only turns it. We make that
+ * speed sqrt(dim), so a step means about what it does in HMC.
+ *
+ * All chains take the same number of steps, drawn uniformly from 1/2 to 3/2 times the length. */
+#include "kernels/mams/mams.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/independence.h"
+#include "kernels/mams/refine.h"
+
+static const double RETRY_SHARE = 1.0 / 3;
+
+/* With fewer dimensions a step is limited by stability, where pairs are worse, not by accuracy. */
+enum { LEAST_PAIRED_DIM = 200 };
+
+typedef struct probe {
+    const move *self;
+    size_t ends[MARKS]; /* The steps to each mark. */
+} probe;
+
+double mark_factor(int mark) {
+    static const double factors[MARKS] = {0.5, M_SQRT1_2, 1, M_SQRT2, 2};
+    return factors[mark];
+}
+
+static metro_status plan(move *self, const metro_target *target, metro_error *error) {
+    if (target->dim < 2)
+        return fail(error, METRO_ERROR_USAGE,
+                    "mams needs two dimensions or more, since it moves by turning; use mala");
+    size_t marks = self->tunes_length ? mark_memory(target->dim) : 0;
+    size_t refining = target->dim + refine_memory(target->dim);
+    self->needs.memory =
+        (marks > refining ? marks : refining) + tails_memory(target->dim) + target->dim;
+    self->paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
+    self->needs.operations = 300 + 35 * (double)target->dim;
+    self->needs.operations_each = 300 + 12 * (double)target->dim;
+    return METRO_OK;
+}
+
+static size_t steps_for(const move *self, double factor, double jitter) {
+    double unit = self->paired ? 2 : 1;
+    return (size_t)(unit *
+                    fmax(1, floor(fmax(1, self->length * factor / unit) * (0.5 + jitter) + 0.5)));
+}
+
+static void note_marks(group *chains, const trajectory *path, size_t taken, const void *context) {
+    const probe *marks = context;
+    for (int mark = 0; mark < MARKS; mark++) {
+        if (marks->ends[mark] != taken)
+            continue;
+        lanes log_ratio = trajectory_log_ratio(path);
+        SIMD_PICK(mams_op_table, chains->target->level)
+            ->add_jumps(chains->dim, &log_ratio, chains->now.x, chains->next.x,
+                        marks->self->probe_centre, mark_record_of(chains, marks->self, mark));
+    }
+}
+
+static metro_status integrate_probe(group *chains, const move *self, trajectory *path,
+                                    double jitter) {
+    probe marks = {.self = self};
+    for (int mark = 0; mark < MARKS; mark++) {
+        path->steps = marks.ends[mark] = steps_for(self, mark_factor(mark), jitter);
+        FOR_LANES (k)
+            mark_record_of(chains, self, mark).steps->at[k] += (double)path->steps;
+    }
+    path->watch = note_marks;
+    path->context = &marks;
+    return trajectory_integrate(chains, path);
+}
+
+/* A second try holds up every lane, so only some iterations allow one, and serve all the chains
+ * that have been waiting. The step is tuned on first tries, so the slot is left with their ratio.
+ */
+static metro_status advance_refining(group *chains, const move *self, trajectory *path) {
+    lanes *aim = chains->memory + self->first_memory;
+    bool allowed = stream_uniform(&chains->shared) < RETRY_SHARE;
+    if (allowed)
+        memcpy(aim, path->velocity, chains->dim * sizeof *aim);
+    TRY(trajectory_integrate(chains, path));
+    lanes first_ratio = trajectory_log_ratio(path);
+    lane_set rough = refine_rough(chains, &first_ratio);
+    if (rough && allowed)
+        TRY(refine_trajectory(chains, path, aim, rough, self->finest, aim + chains->dim));
+    lane_set accepted =
+        metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
+    FOR_LANES_IN (k, rough) {
+        group_count_hopeless(chains, k);
+        chains->log_ratios[self->first_slot].at[k] = first_ratio.at[k];
+    }
+    group_accept(chains, accepted, WITH_GRADIENT);
+    return METRO_OK;
+}
+
+static metro_status advance(group *chains, const move *self) {
+    if (self->independence_share > 0 && stream_uniform(&chains->shared) < self->independence_share)
+        return independence_step(chains, self->first_slot, independence_centre_of(chains, self));
+    double jitter = stream_uniform(&chains->shared);
+    trajectory path = {.from = &chains->now,
+                       .to = &chains->next,
+                       .velocity = chains->noise,
+                       .step = chains->steps[self->first_slot],
+                       .steps = steps_for(self, 1, jitter),
+                       .paired = self->paired,
+                       .inside = chains->live};
+    TRY(group_know(chains, WITH_GRADIENT));
+    trajectory_draw_velocity(chains, path.velocity);
+    if (self->finest && !self->probe_centre)
+        return advance_refining(chains, self, &path);
+    TRY(self->probe_centre ? integrate_probe(chains, self, &path, jitter)
+                           : trajectory_integrate(chains, &path));
+    lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
+    group_accept(chains, accepted, WITH_GRADIENT);
+    if (!self->finest)
+        group_count_divergences(chains, self->first_slot, path.inside);
+    return METRO_OK;
+}
+
+static double usual_step(size_t dim) {
+    return 1.5 * leapfrog_usual_step(dim);
+}
+
+const kernel mams_kernel = {.name = "mams",
+                            .needs_gradient = true,
+                            .preconditioned = true,
+                            .can_diverge = true,
+                            .can_probe = true,
+                            .accept = 0.8,
+                            .leapfrog = 10,
+                            .usual_step = usual_step,
+                            .step_power = 1,
+                            .plan = plan,
+                            .advance = advance};

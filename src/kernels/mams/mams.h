@@ -1,0 +1,49 @@
+/* What MAMS shares with its vector code, and with the tuning of its length. */
+#ifndef METRO_KERNELS_MAMS_MAMS_H
+#define METRO_KERNELS_MAMS_MAMS_H
+
+#include "kernels/kernel.h"
+#include "kernels/scaling.h"
+
+/* A probing trajectory passes marks at 1/2, 1/sqrt(2), 1, sqrt(2) and 2 times its length, and notes
+ * at each how far it would have jumped had it ended there. */
+enum { MARKS = 5 };
+
+double mark_factor(int mark);
+
+/* Sums over a group's probing trajectories. A jump is squared, and weighted by the probability of
+ * accepting it. */
+typedef struct mark_record {
+    lanes *steps;  /* Taken to reach the mark. */
+    lanes *plain;  /* dim jumps of x... */
+    lanes *folded; /* ...and of |x - centre|, on which spreads and tails depend. */
+} mark_record;
+
+/* In lanes, for each group. */
+static inline size_t mark_memory(size_t dim) {
+    return MARKS * (1 + 2 * dim);
+}
+
+static inline mark_record mark_record_of(const group *chains, const move *self, int mark) {
+    lanes *first = chains->memory + self->first_memory + (size_t)mark * (1 + 2 * chains->dim);
+    return (mark_record){first, first + 1, first + 1 + chains->dim};
+}
+
+/* These two are the end of the move's memory. */
+static inline lanes *independence_centre_of(const group *chains, const move *self) {
+    return chains->memory + self->first_memory + self->needs.memory - chains->dim;
+}
+
+static inline tail *tails_of(const group *chains, const move *self) {
+    return (tail *)(independence_centre_of(chains, self) - tails_memory(chains->dim));
+}
+
+typedef struct mams_ops {
+    /* A lane whose `log_ratio` is NaN adds nothing. */
+    void (*add_jumps)(size_t dim, const lanes *log_ratio, const lanes *from, const lanes *to,
+                      const double *centre, mark_record record);
+} mams_ops;
+
+SIMD_DECLARE(mams_ops, mams_op_table);
+
+#endif

@@ -1,0 +1,29 @@
+/* A move for heavy tails, which trajectories of a fixed length reach too seldom and leave too
+ * slowly. It multiplies the distance of k coordinates from their centre by a factor f, where log f
+ * is uniform about 0. That is a random walk on the log of the distance, whose tails are exponential
+ * if the target's are polynomial (Johnson and Geyer 2012). The Hastings ratio is |f|^k. */
+#ifndef METRO_KERNELS_SCALING_H
+#define METRO_KERNELS_SCALING_H
+
+#include "kernels/group.h"
+
+/* The most that a stretch changes the log of a distance. */
+#define SCALING_REACH 2.5
+
+/* An array of these has an entry for each coordinate. */
+typedef struct tail {
+    double centre, sd;
+    bool is_heavy;
+    unsigned signs; /* The soundings that have found a power law (adapt/tails.h). */
+} tail;
+
+/* In lanes. */
+static inline size_t tails_memory(size_t dim) {
+    return (dim * sizeof(tail) + sizeof(lanes) - 1) / sizeof(lanes);
+}
+
+/* Stretches one of the `heavy_count` heavy coordinates, or all of them, or every coordinate. One
+ * alone may also cross its centre. `now` needs its gradient. */
+metro_status stretch(group *chains, const tail *tails, size_t heavy_count);
+
+#endif
