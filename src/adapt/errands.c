@@ -51,7 +51,7 @@ static metro_status hurry(const history *past, group *chains) {
 metro_status errands_run(const errands *list, const history *past, group *chains) {
     bool is_first = chains->first_chain == 0;
     if (is_first && list->sounding.is_due)
-        tails_sound(chains, past->all->moves);
+        tails_sound(chains, past->all->sides.scaling.tails);
     if (is_first && list->following.is_due)
         TRY(runaway_follow(chains, list->suspect.coordinate));
     return list->hurrying.is_due ? hurry(past, chains) : METRO_OK;

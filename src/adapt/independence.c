@@ -1,12 +1,8 @@
 #include "adapt/independence.h"
 
 #include <math.h>
-#include <string.h>
 
-#include "kernels/independence.h"
-#include "kernels/mams/mams.h"
-
-/* A chain sticks where the target is far above the proposal, so beyond this leaps soon lose. */
+/* A chain sticks where the target is far above the proposal, so beyond this it soon loses. */
 static const double MOST_MISFIT = 0.5;
 
 /* mean x + A mean gradient, which is exact for a normal target wherever the points lie. */
@@ -43,14 +39,13 @@ static double misfit(const history *past, const lanes *centre) {
     return sqrt(squares / count - sum / count * sum / count);
 }
 
-/* The same about the best centre, which the first group is given; infinite for a move that cannot
- * leap. */
+/* The same about the best centre, which the proposal is given; infinite if the move is not open. */
 static double best_misfit(const history *past) {
     const ensemble *all = past->all;
     const move *only = all->moves;
     if (!move_is_open(only) || only->kernel != &mams_kernel || !past->with_gradient)
         return INFINITY;
-    lanes *centre = independence_centre_of(all->groups, only);
+    lanes *centre = all->sides.independence.centre;
     find_centre(past, centre);
     return misfit(past, centre);
 }
@@ -60,13 +55,9 @@ bool independence_suits(const history *past) {
 }
 
 void independence_consider(ensemble *all, const history *past, double *tau) {
-    move *only = all->moves;
     double sd = best_misfit(past);
     if (!(sd < MOST_MISFIT))
         return;
-    for (size_t g = 1; g < all->group_count; g++)
-        memcpy(independence_centre_of(&all->groups[g], only),
-               independence_centre_of(all->groups, only), all->dim * sizeof(lanes));
-    only->independence_share = 1 - sd / 2;
+    all->sides.independence.share = 1 - sd / 2;
     *tau = exp(4 * sd * sd); /* As measured on a dozen posteriors. */
 }

@@ -1,4 +1,4 @@
-/* Whether a target is so nearly normal that leaps (kernels/independence.h) beat trajectories. */
+/* Whether a target is so nearly normal that independence proposals beat trajectories. */
 #ifndef METRO_ADAPT_INDEPENDENCE_H
 #define METRO_ADAPT_INDEPENDENCE_H
 
@@ -8,7 +8,7 @@
 bool independence_suits(const history *past);
 
 /* If they do, gives them most of the iterations, and corrects the correlation time. Trajectories
- * keep the rest, since they can leave the places where leaps stick. */
+ * keep the rest, since they can leave the places where those stick. */
 void independence_consider(ensemble *all, const history *past, double *tau);
 
 #endif

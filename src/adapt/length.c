@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/mams/mams.h"
-
 static const double MOST_LENGTH = 256, LEAST_PROBES = 64, LONG_FOR_JUMPS = 12;
 
 /* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
@@ -13,13 +11,8 @@ static const double MOST_LENGTH = 256, LEAST_PROBES = 64, LONG_FOR_JUMPS = 12;
 static const double SLOWER = 1.5;
 static const double POWER = 12;
 
-static void become_langevin(const length_tuner *tuner) {
-    const ensemble *all = tuner->all;
-    tuner->tuned->length = 1;
-    tuner->tuned->kernel = &mala_kernel;
-    tuner->tuned->settings.accept = mala_kernel.accept;
-    for (size_t g = 0; g < all->group_count; g++)
-        *all->groups[g].steps = lanes_of(mala_kernel.usual_step(all->dim));
+static size_t sum_count(const ensemble *all) {
+    return all->group_count * mark_memory(all->dim);
 }
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error) {
@@ -27,31 +20,39 @@ metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error)
     if (tuner->steady)
         return METRO_OK;
     tuner->tuned = all->moves;
-    tuner->accept = tuner->tuned->settings.accept;
-    become_langevin(tuner);
-    tuner->centre = calloc(2 * all->dim, sizeof *tuner->centre);
-    return tuner->centre ? METRO_OK : fail_memory(error);
-}
-
-static double shortest(const move *tuned) {
-    return tuned->paired ? 2 : 1;
-}
-
-/* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
-static void leave_langevin(length_tuner *tuner) {
-    const ensemble *all = tuner->all;
-    if (!length_is_langevin(tuner) || tuner->stays_langevin)
-        return;
-    tuner->tuned->kernel = &mams_kernel;
-    tuner->tuned->length = shortest(tuner->tuned);
-    tuner->tuned->settings.accept = tuner->accept;
-    for (size_t c = 0; c < all->chains; c++)
-        *ensemble_step(all, c, 0) = sqrt(2 * *ensemble_step(all, c, 0));
+    ensemble_use_langevin(all, true);
+    tuner->probes = (probe_records){.centre = calloc(all->dim, sizeof(double)),
+                                    .sums = lanes_alloc(sum_count(all))};
+    tuner->variances = calloc(all->dim, sizeof(double));
+    return tuner->probes.centre && tuner->probes.sums && tuner->variances ? METRO_OK
+                                                                          : fail_memory(error);
 }
 
 void length_close(length_tuner *tuner) {
-    free(tuner->centre);
+    if (tuner->tuned)
+        tuner->tuned->mams.probes = NULL;
+    free(tuner->probes.centre);
+    free(tuner->probes.sums);
+    free(tuner->variances);
     *tuner = (length_tuner){0};
+}
+
+void length_serialise(serialiser *c, length_tuner *tuner, const ensemble *all) {
+    SERIALISE_STRUCT(c, tuner, EXCEPT(tuner->all), EXCEPT(tuner->tuned), EXCEPT(tuner->probes),
+                     EXCEPT(tuner->variances));
+    SERIALISE_ARRAY(c, tuner->probes.centre, all->dim);
+    SERIALISE_ARRAY(c, tuner->probes.sums, sum_count(all));
+    if (tuner->tuned && serialise_number(c, length_is_probing(tuner), 1))
+        tuner->tuned->mams.probes = &tuner->probes;
+}
+
+static double shortest(const move *tuned) {
+    return tuned->mams.paired ? 2 : 1;
+}
+
+static void leave_langevin(length_tuner *tuner) {
+    if (length_is_langevin(tuner) && !tuner->stays_langevin)
+        ensemble_use_langevin(tuner->all, false);
 }
 
 void length_follow_step(length_tuner *tuner, double factor) {
@@ -80,12 +81,12 @@ static double overhead(const length_tuner *tuner) {
 static double price_at(const length_tuner *tuner, int mark, double probes) {
     static const double FOLDED_VARIANCE = 1 - M_2_PI; /* Of |z|, for z ~ N(0, 1). */
     const ensemble *all = tuner->all;
-    const double *variances = tuner->centre + all->dim;
+    const double *variances = tuner->variances;
     double sum = 0;
     for (size_t i = 0; i < all->dim; i++) {
         double plain = 0, folded = 0;
         for (size_t g = 0; g < all->group_count; g++) {
-            mark_record record = mark_record_of(&all->groups[g], tuner->tuned, mark);
+            mark_record record = mark_record_of(&tuner->probes, &all->groups[g], mark);
             FOR_LANES_IN (k, all->groups[g].live) {
                 plain += record.plain[i].at[k];
                 folded += record.folded[i].at[k];
@@ -95,7 +96,7 @@ static double price_at(const length_tuner *tuner, int mark, double probes) {
                           correlation_time(folded / probes, FOLDED_VARIANCE * variances[i]));
         sum += pow(tau, POWER);
     }
-    double steps = mark_record_of(all->groups, tuner->tuned, mark).steps->at[0];
+    double steps = mark_record_of(&tuner->probes, all->groups, mark).steps->at[0];
     return (steps * (double)all->chains / probes + overhead(tuner)) * pow(sum, 1 / POWER);
 }
 
@@ -127,19 +128,17 @@ static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
     if (tuned->length < LONG_FOR_JUMPS || probes < LEAST_PROBES ||
         (double)troubles_since(tuner->all, tuner->before).jumps < 0.1 * probes)
         return;
-    become_langevin(tuner);
+    ensemble_use_langevin(tuner->all, true);
     tuner->stays_langevin = tuner->steady = true;
-    tuned->probe_centre = NULL;
+    tuned->mams.probes = NULL;
 }
 
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {
     const ensemble *all = tuner->all;
     for (size_t i = 0; i < all->dim; i++)
-        history_spread(past, SNAPSHOT_X + i, &tuner->centre[i]);
-    for (size_t g = 0; g < all->group_count; g++)
-        memset(mark_record_of(&all->groups[g], tuner->tuned, 0).steps, 0,
-               mark_memory(all->dim) * sizeof(lanes));
-    tuner->tuned->probe_centre = tuner->centre;
+        history_spread(past, SNAPSHOT_X + i, &tuner->probes.centre[i]);
+    memset(tuner->probes.sums, 0, sum_count(all) * sizeof(lanes));
+    tuner->tuned->mams.probes = &tuner->probes;
     tuner->since = now;
     tuner->before = troubles_so_far(all);
 }
@@ -151,7 +150,7 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
     if (probes < LEAST_PROBES)
         return false;
     for (size_t i = 0; i < tuner->all->dim; i++)
-        tuner->centre[tuner->all->dim + i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
+        tuner->variances[i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
     bool walled = (double)troubles_since(tuner->all, tuner->before).walls > 0.1 * probes;
     double best = walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
@@ -161,10 +160,10 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
 }
 
 void length_review(length_tuner *tuner, const history *past, uint64_t now) {
-    if (tuner->tuned && tuner->tuned->probe_centre)
+    if (length_is_probing(tuner))
         yield_to_jumps(tuner, now);
     if (!tuner->tuned || tuner->stays_langevin ||
-        (tuner->tuned->probe_centre && !follow_probes(tuner, past, now)))
+        (length_is_probing(tuner) && !follow_probes(tuner, past, now)))
         return;
     leave_langevin(tuner);
     begin_probes(tuner, past, now);
@@ -172,9 +171,9 @@ void length_review(length_tuner *tuner, const history *past, uint64_t now) {
 
 void length_stop_probing(length_tuner *tuner, const history *past, uint64_t now) {
     leave_langevin(tuner);
-    if (!tuner->tuned || !tuner->tuned->probe_centre)
+    if (!length_is_probing(tuner))
         return;
     if (past)
         follow_probes(tuner, past, now);
-    tuner->tuned->probe_centre = NULL;
+    tuner->tuned->mams.probes = NULL;
 }

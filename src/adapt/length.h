@@ -7,21 +7,27 @@
 #define METRO_ADAPT_LENGTH_H
 
 #include "adapt/probation.h"
+#include "kernels/mams/mams.h"
 #include "monitor/history.h"
 
 typedef struct length_tuner {
     ensemble *all;
-    move *tuned;     /* NULL if no move's length is tuned. */
-    double *centre;  /* Then the variances that go with it. */
-    double accept;   /* The aim for after MALA. */
-    uint64_t since;  /* When the present probes began... */
-    troubles before; /* ...and what had been met by then. */
+    move *tuned; /* NULL if no move's length is tuned. */
+    probe_records probes;
+    double *variances; /* Scratch. */
+    uint64_t since;    /* When the present probes began... */
+    troubles before;   /* ...and what had been met by then. */
     bool stays_langevin;
     bool steady; /* The latest probes asked for little change. */
 } length_tuner;
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error);
 void length_close(length_tuner *tuner);
+void length_serialise(serialiser *c, length_tuner *tuner, const ensemble *all);
+
+static inline bool length_is_probing(const length_tuner *tuner) {
+    return tuner->tuned && tuner->tuned->mams.probes;
+}
 
 static inline bool length_is_langevin(const length_tuner *tuner) {
     return tuner->tuned && tuner->tuned->kernel == &mala_kernel;

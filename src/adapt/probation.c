@@ -32,7 +32,7 @@ troubles troubles_since(const ensemble *all, troubles before) {
 double probation_tighten(ensemble *all, troubles seen, double strictness) {
     move *only = all->moves;
     double tests = (double)seen.tests / strictness;
-    if (all->move_count > 1 || !only->may_tighten || only->finest ||
+    if (all->move_count > 1 || !only->may_tighten || move_refines(only) ||
         ((double)seen.hopeless <= MOST_HOPELESS * tests &&
          (double)seen.diverged <= MOST_DIVERGED * tests))
         return 1;

@@ -44,8 +44,8 @@ static void watch_scales(warmup *warm, uint64_t now) {
     warm->steady_since = steady ? warm->steady_since : now;
 }
 
-/* Once the chains are mixing, and again each time that warm-up has doubled. Leaps are better than
- * anything that a cheaper form could save. */
+/* Once the chains are mixing, and again each time that warm-up has doubled. Independence proposals
+ * are better than anything that a cheaper form could save. */
 static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advice,
                                     metro_error *error) {
     ensemble *all = warm->all;

@@ -122,7 +122,7 @@ static void observe_slot(const step_tuner *tuner, group *chains, const move *sel
         lanes probability = acceptance_probability(chains, slot);
         FOR_LANES (k)
             record->acceptance.at[k] += probability.at[k];
-        if (self->finest && self->may_tighten)
+        if (move_refines(self) && self->may_tighten)
             charge_roughness(&chains->log_ratios[slot], &record->acceptance);
         record->tests++;
     } else if (move_is_tuned(self)) {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels/mams/mams.h"
 #include "stats/median.h"
 
 /* Soundings are taken at these multiples of a chain's offset from the centre. */
@@ -112,8 +111,7 @@ static bool may_sound(const metro_target *target) {
 }
 
 /* A model that fails so far out only goes unsounded. */
-void tails_sound(group *chains, const move *only) {
-    tail *tails = tails_of(chains, only);
+void tails_sound(group *chains, tail *tails) {
     lanes *nearer = chains->noise, *further = chains->shift, joint[2];
     lane_set inside = chains->live;
     if (!may_sound(chains->target))
@@ -175,23 +173,23 @@ static double *window_scratch(const history *past) {
 }
 
 /* Two for each coordinate, but from a quarter to the whole of a trajectory's work. */
-static double stretches_for(const move *only) {
-    double wanted = 2 * (double)only->heavy_count;
+static double scaling_rate(size_t heavy_count, const move *only) {
+    double wanted = 2 * (double)heavy_count;
     return wanted > 0 ? fmin(fmax(wanted, only->length / 4), fmax(2, only->length)) : 0;
 }
 
 metro_status tails_review(ensemble *all, const history *past, bool climbing, metro_error *error) {
-    move *only = all->moves;
-    tail *tails = tails_of(all->groups, only);
-    only->heavy_count = 0;
+    scaling_settings *scaling = &all->sides.scaling;
+    tail *tails = scaling->tails;
+    scaling->heavy_count = 0;
     for (size_t i = 0; i < all->dim; i++) {
         tails[i].sd = sqrt(history_spread(past, SNAPSHOT_X + i, &tails[i].centre));
         tails[i].is_heavy = tails[i].signs >= ENOUGH_SIGNS ||
                             (!climbing && has_heavy_points(past, i, tails[i].is_heavy));
-        only->heavy_count += tails[i].is_heavy;
+        scaling->heavy_count += tails[i].is_heavy;
     }
-    only->stretches = stretches_for(only);
-    if (!only->heavy_count)
+    scaling->rate = scaling_rate(scaling->heavy_count, all->moves);
+    if (!scaling->heavy_count)
         return METRO_OK;
     double *scratch = window_scratch(past);
     if (!scratch)
@@ -199,8 +197,6 @@ metro_status tails_review(ensemble *all, const history *past, bool climbing, met
     for (size_t i = 0; i < all->dim; i++)
         tails[i].centre = tails[i].is_heavy ? median_of(past, i, NULL, scratch) : tails[i].centre;
     free(scratch);
-    for (size_t g = 1; g < all->group_count; g++)
-        memcpy(tails_of(&all->groups[g], only), tails, all->dim * sizeof *tails);
     return METRO_OK;
 }
 
@@ -219,7 +215,7 @@ metro_status tails_tame(const history *past, history *tamed, metro_error *error)
     double *scratch = window_scratch(past);
     if (!scratch)
         return fail_memory(error);
-    const tail *tails = tails_of(past->all->groups, past->all->moves);
+    const tail *tails = past->all->sides.scaling.tails;
     for (size_t i = 0; i < past->all->dim; i++) {
         double spread = tails[i].is_heavy ? median_of(past, i, &tails[i].centre, scratch) : 0;
         if (spread > 0)

@@ -1,5 +1,5 @@
-/* Finds the coordinates with heavy tails, and gives them stretches (kernels/scaling.h). This is for
- * an ensemble whose move is open (kernel.h). */
+/* Finds the coordinates with heavy tails, and gives them scaling moves (kernels/scaling.h). This is
+ * for an ensemble whose move is open (kernel.h). */
 #ifndef METRO_ADAPT_TAILS_H
 #define METRO_ADAPT_TAILS_H
 
@@ -7,7 +7,7 @@
 
 /* A short warm-up never gets far into a tail, so this looks at the gradient far beyond the chains.
  * It is for the first group, after a review has found the centre. */
-void tails_sound(group *chains, const move *only);
+void tails_sound(group *chains, tail *tails);
 
 /* Judges by the soundings, and by the points of the surveyed window unless those are `climbing`. */
 metro_status tails_review(ensemble *all, const history *past, bool climbing, metro_error *error);

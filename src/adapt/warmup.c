@@ -141,7 +141,7 @@ static bool survey(warmup *warm, uint64_t now) {
 }
 
 static metro_status choose_window(warmup *warm, metro_error *error) {
-    bool has_tails = warm->all->moves->heavy_count > 0;
+    bool has_tails = warm->all->sides.scaling.heavy_count > 0;
     warm->window = has_tails ? &warm->tamed : &warm->past;
     return has_tails ? tails_tame(&warm->past, &warm->tamed, error) : METRO_OK;
 }
@@ -177,7 +177,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     bool is_early =
-        now < warm->not_before || (warm->all->moves->heavy_count && now < LEAST_WITH_TAILS);
+        now < warm->not_before || (warm->all->sides.scaling.heavy_count && now < LEAST_WITH_TAILS);
     *settled = !warm->plan.length && !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
                steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;
@@ -289,7 +289,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         schedule_pooled(warm, now);
         return METRO_OK;
     }
-    if (warm->all->moves->probe_centre)
+    if (length_is_probing(&warm->lengths))
         TRY(end_probing(warm, now, error));
     if (warm->plan.length)
         return last_review(warm, now, error);

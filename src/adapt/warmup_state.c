@@ -11,13 +11,6 @@ static void serialise_history(serialiser *c, history *past, size_t groups) {
     SERIALISE_ARRAY(c, past->variances, groups * past->width);
 }
 
-static void serialise_lengths(serialiser *c, length_tuner *tuner, const ensemble *all) {
-    SERIALISE_STRUCT(c, tuner, EXCEPT(tuner->all), EXCEPT(tuner->tuned), EXCEPT(tuner->centre));
-    SERIALISE_ARRAY(c, tuner->centre, 2 * all->dim);
-    if (tuner->tuned && serialise_number(c, tuner->tuned->probe_centre != NULL, 1))
-        tuner->tuned->probe_centre = tuner->centre;
-}
-
 void warmup_serialise(serialiser *c, warmup *warm, const ensemble *all) {
     SERIALISE_STRUCT(c, warm, EXCEPT(warm->all), EXCEPT(warm->plan.divides), EXCEPT(warm->past),
                      EXCEPT(warm->tamed), EXCEPT(warm->window), EXCEPT(warm->tuner),
@@ -25,5 +18,5 @@ void warmup_serialise(serialiser *c, warmup *warm, const ensemble *all) {
     SERIALISE_ARRAY(c, warm->steady_scales, all->dim);
     serialise_history(c, &warm->past, all->group_count);
     tuner_serialise(c, &warm->tuner, all);
-    serialise_lengths(c, &warm->lengths, all);
+    length_serialise(c, &warm->lengths, all);
 }

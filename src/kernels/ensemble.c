@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernels/mams/mams.h"
 
 enum { MOST_LEAPFROG = 100000 };
 
@@ -172,6 +171,13 @@ static metro_status open_archive(ensemble *all, metro_error *error) {
                              : METRO_OK;
 }
 
+static metro_status open_side_moves(ensemble *all, metro_error *error) {
+    all->sides.independence.centre = lanes_alloc(all->dim + 1);
+    all->sides.scaling.tails = calloc(all->dim + 1, sizeof(tail));
+    return all->sides.independence.centre && all->sides.scaling.tails ? METRO_OK
+                                                                      : fail_memory(error);
+}
+
 metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
                            metro_error *error) {
     TRY(preconditioner_open(&all->shape, all->ops, form, all->dim, error));
@@ -180,6 +186,7 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
     all->chains = chains;
     all->seed = seed;
     TRY(check_room(all, group_count, error));
+    TRY(open_side_moves(all, error));
     all->groups = (group *)lanes_alloc(group_count * (sizeof(group) / sizeof(lanes)));
     if (!all->groups)
         return fail_memory(error);
@@ -191,6 +198,7 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
         each->ops = all->ops;
         each->shape = &all->shape;
         each->learnt = &all->learnt;
+        each->sides = &all->sides;
         each->dim = all->dim;
         each->first_chain = g * LANES;
         each->live = (1U << size) - 1;
@@ -207,6 +215,8 @@ void ensemble_close(ensemble *all) {
         free(all->groups[g].now.log_density);
     free(all->groups);
     free(all->moves);
+    free(all->sides.independence.centre);
+    free(all->sides.scaling.tails);
     preconditioner_close(&all->shape);
     archive_close(&all->learnt);
 }
@@ -227,43 +237,6 @@ bool ensemble_can_be_shaped(const ensemble *all) {
     return all->preconditioned;
 }
 
-double ensemble_total_weight(const ensemble *all) {
-    double total = 0;
-    for (size_t m = 0; m < all->move_count; m++)
-        total += all->moves[m].settings.weight;
-    return total;
-}
-
-/* Every chain gets the same choice. It does not depend on their states, so each stays valid. */
-static const move *pick_move(const ensemble *all, group *chains) {
-    double rest = ensemble_total_weight(all) * stream_uniform(&chains->shared);
-    const move *picked = all->moves;
-    for (; picked + 1 < all->moves + all->move_count && rest >= picked->settings.weight; picked++)
-        rest -= picked->settings.weight;
-    return picked;
-}
-
-/* These are the move's whichever kernel warm-up has given it. */
-static metro_status make_stretches(group *chains, const move *self) {
-    TRY(group_know(chains, WITH_GRADIENT));
-    for (size_t left = (size_t)(self->stretches + stream_uniform(&chains->shared)); left; left--)
-        TRY(stretch(chains, tails_of(chains, self), self->heavy_count));
-    return METRO_OK;
-}
-
-metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made) {
-    made->first = all->mixture ? pick_move(all, chains) : all->moves;
-    made->end = made->first + (all->mixture ? 1 : all->move_count);
-    for (const move *self = made->first; self < made->end; self++) {
-        if (self->heavy_count)
-            TRY(make_stretches(chains, self));
-        TRY(self->kernel->advance(chains, self));
-        chains->last_mover = self;
-        chains->transitions++;
-    }
-    return METRO_OK;
-}
-
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
     const group *source = &all->groups[from / LANES];
     group *chains = &all->groups[to / LANES];
@@ -273,6 +246,20 @@ void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
         *ensemble_step(all, to, s) = *ensemble_step(all, from, s);
     chains->known = WITH_DENSITY;
     chains->last_mover = NULL;
+}
+
+/* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
+void ensemble_use_langevin(ensemble *all, bool langevin) {
+    move *only = all->moves;
+    if (langevin)
+        only->mams.accept = only->settings.accept;
+    only->kernel = langevin ? &mala_kernel : &mams_kernel;
+    only->settings.accept = langevin ? mala_kernel.accept : only->mams.accept;
+    only->length = !langevin && only->mams.paired ? 2 : 1;
+    for (size_t c = 0; c < all->group_count * LANES; c++) {
+        double *step = ensemble_step(all, c, 0);
+        *step = langevin ? mala_kernel.usual_step(all->dim) : sqrt(2 * *step);
+    }
 }
 
 void ensemble_reshaped(ensemble *all) {

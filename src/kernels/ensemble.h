@@ -2,7 +2,7 @@
 #ifndef METRO_KERNELS_ENSEMBLE_H
 #define METRO_KERNELS_ENSEMBLE_H
 
-#include "kernels/kernel.h"
+#include "kernels/side_moves.h"
 
 typedef struct ensemble {
     const metro_target *target;
@@ -16,6 +16,7 @@ typedef struct ensemble {
     move *moves;
     size_t move_count, slot_count;
     bool mixture;
+    side_moves sides;
     uint64_t measured_passes;
 
     /* Whether some move's kernel is so. */
@@ -43,6 +44,12 @@ const char *ensemble_name(const ensemble *all);
 
 /* Whether some move takes a preconditioner, and none of those has a fixed step. */
 bool ensemble_can_be_shaped(const ensemble *all);
+
+/* Puts MALA, at its usual step, in the place of the only move, which is MAMS; or puts MAMS back, at
+ * its shortest length. */
+void ensemble_use_langevin(ensemble *all, bool langevin);
+
+/* compose.c */
 
 double ensemble_total_weight(const ensemble *all);
 

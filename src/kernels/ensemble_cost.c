@@ -7,16 +7,17 @@ static double share_of(const ensemble *all, const move *self) {
     return all->mixture ? self->settings.weight / ensemble_total_weight(all) : 1;
 }
 
-static double evaluations_of(const move *self) {
-    double length = self->independence_share + (1 - self->independence_share) * self->length;
-    return self->needs.evaluations * length * (self->probe_centre ? 2 : self->overrun) +
-           self->stretches;
+static double evaluations_of(const ensemble *all, const move *self) {
+    double replaced = all->sides.independence.share;
+    double length = replaced + (1 - replaced) * self->length;
+    return self->needs.evaluations * length * (self->mams.probes ? 2 : self->overrun) +
+           all->sides.scaling.rate;
 }
 
 double ensemble_evaluations(const ensemble *all) {
     double total = 0;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++)
-        total += share_of(all, self) * evaluations_of(self);
+        total += share_of(all, self) * evaluations_of(all, self);
     return total;
 }
 
@@ -31,7 +32,7 @@ double ensemble_cost(const ensemble *all) {
             self->kernel->preconditioned ? preconditioner_cost(&all->shape, all->shape.rank) : 0;
         double each = (evaluation + shaping) * (self->kernel->needs_gradient ? 1 : 0.5) +
                       self->needs.operations_each;
-        total += share_of(all, self) * (self->needs.operations + evaluations_of(self) * each);
+        total += share_of(all, self) * (self->needs.operations + evaluations_of(all, self) * each);
     }
     return total;
 }
@@ -40,10 +41,10 @@ void ensemble_measure(ensemble *all, uint64_t iterations, double weight) {
     move *only = all->moves;
     double passes = (double)(all->groups->count.passes - all->measured_passes);
     all->measured_passes = all->groups->count.passes;
-    bool varies = only->kernel == &nuts_kernel || (only->finest && !only->probe_centre);
+    bool varies = only->kernel == &nuts_kernel || (move_refines(only) && !only->mams.probes);
     if (all->move_count == 1 && varies && iterations)
         only->overrun *=
-            1 + weight * (fmax(1, passes / (double)iterations) / evaluations_of(only) - 1);
+            1 + weight * (fmax(1, passes / (double)iterations) / evaluations_of(all, only) - 1);
 }
 
 /* The finest trajectory takes under a second, unless it is no longer than a tree of NUTS. */
@@ -51,7 +52,7 @@ void ensemble_allow_refining(ensemble *all) {
     double affordable = 5e7 / (ensemble_evaluation_cost(all) + 300);
     for (move *self = all->moves; self < all->moves + all->move_count; self++) {
         if (self->kernel->can_probe && move_is_tuned(self))
-            self->finest = (size_t)fmin(fmax(affordable, 1024), 1 << 14);
+            self->mams.finest = (size_t)fmin(fmax(affordable, 1024), 1 << 14);
     }
 }
 

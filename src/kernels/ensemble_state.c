@@ -5,7 +5,7 @@
 static void serialise_move(serialiser *c, move *self) {
     serialise_same(c, self->needs.slots);
     serialise_same(c, self->needs.memory);
-    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->probe_centre));
+    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->mams.probes));
     metro_sampler sampler = METRO_SAMPLER_AUTO + 1;
     while (kernel_of(sampler) && kernel_of(sampler) != self->kernel)
         sampler++;
@@ -33,7 +33,7 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
                      EXCEPT(chains->shape), EXCEPT(chains->worker), EXCEPT(chains->now),
                      EXCEPT(chains->next), EXCEPT(chains->last_mover), EXCEPT(chains->noise),
                      EXCEPT(chains->shift), EXCEPT(chains->steps), EXCEPT(chains->log_ratios),
-                     EXCEPT(chains->memory), EXCEPT(chains->learnt));
+                     EXCEPT(chains->memory), EXCEPT(chains->learnt), EXCEPT(chains->sides));
     lane_stream_serialise(c, &chains->normals);
     lane_stream_serialise(c, &chains->uniforms);
     lane_stream_serialise(c, &chains->log_uniforms);
@@ -60,7 +60,10 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
     serialise_same(c, all->slot_count);
     serialise_same(c, all->needs_gradient);
     SERIALISE_STRUCT(c, all, EXCEPT(all->target), EXCEPT(all->ops), EXCEPT(all->groups),
-                     EXCEPT(all->shape), EXCEPT(all->moves), EXCEPT(all->learnt));
+                     EXCEPT(all->shape), EXCEPT(all->moves), EXCEPT(all->learnt),
+                     EXCEPT(all->sides.independence.centre), EXCEPT(all->sides.scaling.tails));
+    SERIALISE_ARRAY(c, all->sides.independence.centre, all->dim);
+    SERIALISE_ARRAY(c, all->sides.scaling.tails, all->dim);
     for (size_t m = 0; m < all->move_count; m++)
         serialise_move(c, &all->moves[m]);
     serialise_shape(c, &all->shape);

@@ -57,6 +57,7 @@ typedef struct group {
     const lane_ops *ops;
     const preconditioner *shape;
     const archive *learnt;
+    const struct side_moves *sides;
     size_t dim, first_chain, opaque_stride;
     lane_set live;
     worker *worker;

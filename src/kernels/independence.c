@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "density/student.h"
+#include "kernels/side_moves.h"
 
 static const double LEAN = 0.4;
 
@@ -59,7 +60,8 @@ static void widen_to_t(group *chains, lanes *squared) {
 }
 
 /* The length of the noise is independent of its direction, so it serves for the distance. */
-metro_status independence_step(group *chains, size_t slot, const lanes *centre) {
+metro_status independence_step(group *chains, const move *replaced) {
+    const lanes *centre = chains->sides->independence.centre;
     const lane_ops *ops = chains->ops;
     lanes *z = chains->shift, before = whiten_point(chains, centre, chains->now.x);
     lane_stream_draw(&chains->normals, chains->noise, chains->dim);
@@ -80,6 +82,7 @@ metro_status independence_step(group *chains, size_t slot, const lanes *centre) 
     FOR_LANES (k)
         log_hastings.at[k] = back.at[k] - forth.at[k];
     extent = extent < chains->known ? extent : chains->known;
-    group_accept(chains, metropolis_test(chains, slot, &log_hastings, chains->live), extent);
+    group_accept(chains, metropolis_test(chains, replaced->first_slot, &log_hastings, chains->live),
+                 extent);
     return METRO_OK;
 }

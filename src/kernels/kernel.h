@@ -4,6 +4,7 @@
 #define METRO_KERNELS_KERNEL_H
 
 #include "kernels/group.h"
+#include "kernels/mams/settings.h"
 
 /* Each test that a move makes in an iteration has a slot, which holds its step. */
 typedef struct move {
@@ -13,13 +14,8 @@ typedef struct move {
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
-    bool paired;               /* Its steps come in pairs: see trajectory.h. */
-    size_t finest;             /* The most steps in a second try (refine.h); 0 for no such tries. */
-    double independence_share; /* Of its iterations: see independence.h. */
-    size_t heavy_count;        /* The coordinates that it stretches (scaling.h)... */
-    double stretches;          /* ...and how often in an iteration, on average. */
-    bool may_tighten;          /* Whether warm-up may raise `settings.accept`. */
-    const double *probe_centre; /* Set while the length is being tuned: see mams.h. */
+    bool may_tighten; /* Whether warm-up may raise `settings.accept`. */
+    mams_settings mams;
     struct move_needs {
         size_t slots;
         size_t memory;          /* In lanes, for each group. */
@@ -61,7 +57,12 @@ static inline bool move_is_tuned(const move *self) {
     return self->kernel->usual_step && self->settings.step == 0;
 }
 
-/* MAMS with its length and its aim left to warm-up, which may then add leaps or stretches. */
+/* Whether it gives rough trajectories a second try. */
+static inline bool move_refines(const move *self) {
+    return self->mams.finest > 0;
+}
+
+/* MAMS with its length and its aim left to warm-up, which may then add side moves. */
 static inline bool move_is_open(const move *self) {
     return self->tunes_length && self->may_tighten;
 }

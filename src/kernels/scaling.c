@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/side_moves.h"
+
 static const double JOINT_SHARE = 0.3;
 
 /* Some coordinates from `first` to before `end`. */
@@ -18,7 +20,7 @@ static size_t nth_heavy(const tail *tails, size_t n) {
     return i;
 }
 
-/* Light directions hold back a joint stretch, so half of those are short. */
+/* Light directions hold back a joint move, so half of those are short. */
 static choice choose(group *chains, const tail *tails, size_t heavy_count) {
     double kind = stream_uniform(&chains->shared), which = stream_uniform(&chains->shared);
     if (kind < JOINT_SHARE)
@@ -28,8 +30,11 @@ static choice choose(group *chains, const tail *tails, size_t heavy_count) {
     return (choice){i, i + 1, true, SCALING_REACH};
 }
 
-metro_status stretch(group *chains, const tail *tails, size_t heavy_count) {
-    choice moved = choose(chains, tails, heavy_count);
+metro_status scaling_step(group *chains, const move *before) {
+    (void)before;
+    const tail *tails = chains->sides->scaling.tails;
+    TRY(group_know(chains, WITH_GRADIENT));
+    choice moved = choose(chains, tails, chains->sides->scaling.heavy_count);
     lanes luck[2], log_factor, factor, log_hastings = ZEROS;
     lane_stream_draw(&chains->uniforms, luck, 2);
     FOR_LANES (k)

@@ -5,9 +5,9 @@
 #ifndef METRO_KERNELS_SCALING_H
 #define METRO_KERNELS_SCALING_H
 
-#include "kernels/group.h"
+#include "kernels/kernel.h"
 
-/* The most that a stretch changes the log of a distance. */
+/* The most that a move changes the log of a distance. */
 #define SCALING_REACH 2.5
 
 /* An array of these has an entry for each coordinate. */
@@ -17,13 +17,14 @@ typedef struct tail {
     unsigned signs; /* The soundings that have found a power law (adapt/tails.h). */
 } tail;
 
-/* In lanes. */
-static inline size_t tails_memory(size_t dim) {
-    return (dim * sizeof(tail) + sizeof(lanes) - 1) / sizeof(lanes);
-}
+typedef struct scaling_settings {
+    double rate; /* The mean number of such moves in an iteration. */
+    size_t heavy_count;
+    tail *tails;
+} scaling_settings;
 
-/* Stretches one of the `heavy_count` heavy coordinates, or all of them, or every coordinate. One
- * alone may also cross its centre. `now` needs its gradient. */
-metro_status stretch(group *chains, const tail *tails, size_t heavy_count);
+/* Scales one of the heavy coordinates, or all of them, or every coordinate. One alone may also
+ * cross its centre. Its test does not count as one of the move that it comes `before`. */
+metro_status scaling_step(group *chains, const move *before);
 
 #endif

@@ -7,7 +7,7 @@ static const double CHANCE = 4e-8; /* Of a stall, if each proposal had the tuned
 
 /* A move that refines its steps can go anywhere, if at a lower rate than the tuned one. */
 static double rejection_rate(const move *self) {
-    return self->finest ? 0.7 : 1 - self->settings.accept;
+    return move_refines(self) ? 0.7 : 1 - self->settings.accept;
 }
 
 stall_watch stall_watch_start(const ensemble *all, const group *chains) {

@@ -54,7 +54,7 @@ static bool suggests_neck(const metro_run *run) {
         return seen.deep < ENOUGH_DEEP;
     if (run->prolongations)
         return false;
-    bool refines = run->all.moves->finest;
+    bool refines = move_refines(run->all.moves);
     if (seen.diverged && !refines && run->all.dim > 1)
         return true;
     heights usual = heights_of_draws(run);
@@ -65,7 +65,7 @@ bool doubts_blocked_neck(const metro_run *run) {
     const move *only = run->all.moves;
     bool troubled =
         troubles_since(&run->all, run->at_sampling).hopeless || stalls_so_far(run).stalls > 0;
-    return troubled && run->all.move_count == 1 && move_is_tuned(only) && !only->finest &&
+    return troubled && run->all.move_count == 1 && move_is_tuned(only) && !move_refines(only) &&
            troubled_at_heights(run, heights_of_draws(run), 2);
 }
 
@@ -81,7 +81,7 @@ static bool is_coordinate(const metro_run *run, size_t parameter) {
 
 /* Only NUTS makes its moves longer where the tails are. */
 static bool has_heavy_tails(const metro_run *run) {
-    if (run->all.moves->heavy_count)
+    if (run->all.sides.scaling.heavy_count)
         return true;
     int searches = run->all.moves->kernel == &nuts_kernel ? 0 : MOST_SEARCHES;
     for (size_t p = 0; searches && p < stopping_goal(run).count; p++) {

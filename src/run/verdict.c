@@ -79,9 +79,10 @@ static void advise_on_narrows(const metro_run *run, text *out) {
         out,
         ", so the target probably has a narrow part that is being missed. Reparameterise it "
         "(non-centre a hierarchical model), or try %s.\n",
-        self->settings.step > 0                                             ? "a smaller step"
-        : self->finest || !self->kernel->needs_gradient || run->all.dim < 2 ? "a higher --accept"
-                                                                            : "--sampler mams");
+        self->settings.step > 0 ? "a smaller step"
+        : move_refines(self) || !self->kernel->needs_gradient || run->all.dim < 2
+            ? "a higher --accept"
+            : "--sampler mams");
 }
 
 /* Those of the last probation count too: nothing has been done about them. */

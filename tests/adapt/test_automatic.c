@@ -74,14 +74,14 @@ static void the_form_of_the_preconditioner_follows_its_worth(UNUSED_STATE) {
 
 static void only_a_nearly_normal_target_is_crossed_by_leaps(UNUSED_STATE) {
     trial t = trial_run(correlated_normal(), (metro_options){.chains = MANY_CHAINS, .ess = 20000});
-    assert_true(t.run->all.moves->independence_share > 0.8);
+    assert_true(t.run->all.sides.independence.share > 0.8);
     assert_true(t.result->density_evaluations < 2 * 20000);
     assert_mean(t, first_times_second, CORRELATED[1]);
     trial_free(t);
     t = trial_run_stan("parameters { real v; vector[5] x; }"
                        "model { v ~ std_normal(); x ~ normal(0, exp(v)); }",
                        (metro_options){.seed = 1, .draws = 1});
-    assert_true(t.run->all.moves->independence_share == 0);
+    assert_true(t.run->all.sides.independence.share == 0);
     trial_free(t);
 }
 

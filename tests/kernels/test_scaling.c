@@ -1,10 +1,9 @@
-/* Stretches, written again in scalar code; and warm-up's choice of the coordinates that get them.
+/* Scaling moves, written again in scalar code; and warm-up's choice of the coordinates that get
+ * them.
  */
 #include <string.h>
 
 #include "support/sampling.h"
-
-#include "kernels/mams/mams.h"
 
 enum { DIM = 3 };
 
@@ -21,7 +20,7 @@ static const metro_callbacks MIXED = {.dim = DIM, .log_density = mixed, .gradien
 static const tail TAILS[DIM] = {
     {.centre = 0.3, .is_heavy = true}, {.centre = -0.2}, {.centre = 0.1, .is_heavy = true}};
 
-static bool flawed; /* A joint stretch gets the Hastings ratio of a single one. */
+static bool flawed; /* A joint move gets the Hastings ratio of a single one. */
 
 static metro_status textbook_advance(group *chains, const move *self) {
     (void)self;
@@ -44,19 +43,16 @@ static metro_status textbook_advance(group *chains, const move *self) {
     return METRO_OK;
 }
 
-static metro_status advance(group *chains, const move *self) {
-    (void)self;
-    return stretch(chains, TAILS, 2);
-}
-
 static trial start_with(const kernel *method, size_t chains, size_t draws) {
     trial t = trial_start(MIXED, (metro_options){METRO_SAMPLER_MALA, .step = 1, .chains = chains,
                                                  .warmup = METRO_NO_WARMUP, .draws = draws});
     t.run->all.moves->kernel = method;
+    memcpy(t.run->all.sides.scaling.tails, TAILS, sizeof TAILS);
+    t.run->all.sides.scaling.heavy_count = 2;
     return t;
 }
 
-static const kernel ours = {.name = "stretch", .advance = advance};
+static const kernel ours = {.name = "scaling", .advance = scaling_step};
 static const kernel textbook = {.name = "textbook", .advance = textbook_advance};
 
 static int disagreements(void) {
@@ -78,7 +74,7 @@ static int disagreements(void) {
     return count;
 }
 
-static void stretches_replay(UNUSED_STATE) {
+static void scaling_moves_replay(UNUSED_STATE) {
     flawed = false;
     assert_int_equal(disagreements(), 0);
     flawed = true;
@@ -102,7 +98,7 @@ static double worst_error(const kernel *method) {
     return worst;
 }
 
-static void stretches_keep_a_cauchy(UNUSED_STATE) {
+static void scaling_moves_keep_a_cauchy(UNUSED_STATE) {
     flawed = true;
     assert_near(worst_error(&ours), 0, Z_LIMIT);
     assert_true(worst_error(&textbook) > Z_LIMIT);
@@ -113,7 +109,7 @@ static void assert_heavy(trial t, const char *expected) {
     const ensemble *all = &t.run->all;
     char found[8] = "";
     for (size_t i = 0; i < all->dim; i++)
-        found[i] = tails_of(&all->groups[all->group_count - 1], all->moves)[i].is_heavy ? 'x' : '.';
+        found[i] = all->sides.scaling.tails[i].is_heavy ? 'x' : '.';
     assert_string_equal(found, expected);
     trial_free(t);
 }
@@ -131,8 +127,8 @@ static void warm_up_finds_power_laws_alone(UNUSED_STATE) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(stretches_replay),
-        cmocka_unit_test(stretches_keep_a_cauchy),
+        cmocka_unit_test(scaling_moves_replay),
+        cmocka_unit_test(scaling_moves_keep_a_cauchy),
         cmocka_unit_test(warm_up_finds_power_laws_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,11 +1,9 @@
-/* What warm-up adds to MAMS: steps in pairs, second tries and leaps, under a low-rank
+/* What warm-up adds to MAMS: steps in pairs, second tries and independent, under a low-rank
  * preconditioner. Each is written again here in scalar code and whitened coordinates, and must fail
  * the same tests with a flaw put in. */
 #include <string.h>
 
 #include "support/sampling.h"
-
-#include "kernels/mams/mams.h"
 
 enum { DIM = 3, MOST_STEPS = 40 };
 
@@ -75,13 +73,13 @@ static double turn(flyer *s, double length) {
 
 typedef struct example {
     const char *name;
-    bool paired, retries, leaps;
+    bool paired, retries, independent;
 } example;
 
 static const example examples[] = {{"pairs", .paired = true},
                                    {"second tries", .retries = true},
                                    {"second tries in pairs", .paired = true, .retries = true},
-                                   {"leaps", .leaps = true}};
+                                   {"independent", .independent = true}};
 
 static const example *chosen;
 static bool flawed;
@@ -90,7 +88,7 @@ static bool flawed;
 static double fly(flyer *s, int steps, int parts) {
     double length = sqrt(DIM) * STEP / parts, ratio = -height(s->z);
     double outer = chosen->paired ? 0.42356 : 0.5,
-           skew = flawed && !chosen->retries && !chosen->leaps ? 0.4 : 0;
+           skew = flawed && !chosen->retries && !chosen->independent ? 0.4 : 0;
     for (int n = 0; n < steps * parts; n++) {
         double before = n % 2 ? 1 - outer : outer;
         ratio -= turn(s, (before + skew) * length);
@@ -144,13 +142,13 @@ static double leap_from(flyer *s, double chi_squared) {
 
 /* Advances the streams as the library does, and writes where each chain goes. */
 static void textbook_iteration(group *chains, lanes *to) {
-    bool leaps = chosen->leaps && stream_uniform(&chains->shared) < 0.5;
-    double jitter = leaps ? 0 : stream_uniform(&chains->shared);
+    bool independent = chosen->independent && stream_uniform(&chains->shared) < 0.5;
+    double jitter = independent ? 0 : stream_uniform(&chains->shared);
     bool retries = chosen->retries && stream_uniform(&chains->shared) < 1.0 / 3;
     int steps =
         chosen->paired ? 2 * (int)lround(1.5 * (0.5 + jitter)) : (int)lround(3 * (0.5 + jitter));
     lanes noise[DIM], log_u[1 + FREEDOM / 2];
-    size_t last = leaps ? FREEDOM / 2 : 0;
+    size_t last = independent ? FREEDOM / 2 : 0;
     lane_stream_draw(&chains->normals, noise, DIM);
     lane_stream_draw(&chains->log_uniforms, log_u, 1 + last);
     FOR_LANES (k) {
@@ -163,11 +161,11 @@ static void textbook_iteration(group *chains, lanes *to) {
         widen(1 / (1 + STRETCH) - 1, s.z);
         for (size_t n = 0; n < last; n++)
             chi_squared -= 2 * log_u[n].at[k];
-        if (!leaps)
+        if (!independent)
             normalise(s.u);
-        double ratio = leaps     ? leap_from(&s, chi_squared)
-                       : retries ? fly_until_smooth(&s, steps)
-                                 : fly(&s, steps, 1);
+        double ratio = independent ? leap_from(&s, chi_squared)
+                       : retries   ? fly_until_smooth(&s, steps)
+                                   : fly(&s, steps, 1);
         if (log_u[last].at[k] < ratio)
             point_of(s.z, x);
         lane_put(to, k, DIM, x);
@@ -188,12 +186,11 @@ static trial start_example(size_t chains, size_t draws) {
     for (int i = 0; i < DIM; i++) {
         shape->scales[i] = SCALES[i], shape->directions[i] = DIRECTION[i];
         shape->scaled[i] = SCALES[i] * DIRECTION[i];
-        for (size_t g = 0; g < all->group_count; g++)
-            independence_centre_of(&all->groups[g], all->moves)[i] = lanes_of(CENTRE[i]);
+        all->sides.independence.centre[i] = lanes_of(CENTRE[i]);
     }
-    all->moves->paired = chosen->paired;
-    all->moves->finest = chosen->retries ? MOST_STEPS : 0;
-    all->moves->independence_share = chosen->leaps ? 0.5 : 0;
+    all->moves->mams.paired = chosen->paired;
+    all->moves->mams.finest = chosen->retries ? MOST_STEPS : 0;
+    all->sides.independence.share = chosen->independent ? 0.5 : 0;
     return t;
 }
 
@@ -233,8 +230,10 @@ static double is_within_one_sd(const double *x) {
 static double worst_error(void) {
     static const kernel textbook = {.name = "textbook", .advance = textbook_advance};
     trial t = start_example(MANY_CHAINS, 8000);
-    if (flawed)
+    if (flawed) {
         t.run->all.moves->kernel = &textbook;
+        t.run->all.sides.independence.share = 0; /* The textbook makes that choice too. */
+    }
     trial_finish(t);
     double worst = fmax(fabs(mean_error(t, is_high, erfc(M_SQRT1_2) / 2)),
                         fabs(mean_error(t, is_within_one_sd, erf(M_SQRT1_2))));

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "kernels/independence.h"
 #include "kernels/mams/refine.h"
 
 static const double RETRY_SHARE = 1.0 / 3;
@@ -17,7 +16,7 @@ static const double RETRY_SHARE = 1.0 / 3;
 enum { LEAST_PAIRED_DIM = 200 };
 
 typedef struct probe {
-    const move *self;
+    const probe_records *records;
     size_t ends[MARKS]; /* The steps to each mark. */
 } probe;
 
@@ -30,18 +29,15 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     if (target->dim < 2)
         return fail(error, METRO_ERROR_USAGE,
                     "mams needs two dimensions or more, since it moves by turning; use mala");
-    size_t marks = self->tunes_length ? mark_memory(target->dim) : 0;
-    size_t refining = target->dim + refine_memory(target->dim);
-    self->needs.memory =
-        (marks > refining ? marks : refining) + tails_memory(target->dim) + target->dim;
-    self->paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
+    self->needs.memory = target->dim + refine_memory(target->dim);
+    self->mams.paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
     self->needs.operations = 300 + 35 * (double)target->dim;
     self->needs.operations_each = 300 + 12 * (double)target->dim;
     return METRO_OK;
 }
 
 static size_t steps_for(const move *self, double factor, double jitter) {
-    double unit = self->paired ? 2 : 1;
+    double unit = self->mams.paired ? 2 : 1;
     return (size_t)(unit *
                     fmax(1, floor(fmax(1, self->length * factor / unit) * (0.5 + jitter) + 0.5)));
 }
@@ -54,17 +50,17 @@ static void note_marks(group *chains, const trajectory *path, size_t taken, cons
         lanes log_ratio = trajectory_log_ratio(path);
         SIMD_PICK(mams_op_table, chains->target->level)
             ->add_jumps(chains->dim, &log_ratio, chains->now.x, chains->next.x,
-                        marks->self->probe_centre, mark_record_of(chains, marks->self, mark));
+                        marks->records->centre, mark_record_of(marks->records, chains, mark));
     }
 }
 
 static metro_status integrate_probe(group *chains, const move *self, trajectory *path,
                                     double jitter) {
-    probe marks = {.self = self};
+    probe marks = {.records = self->mams.probes};
     for (int mark = 0; mark < MARKS; mark++) {
         path->steps = marks.ends[mark] = steps_for(self, mark_factor(mark), jitter);
         FOR_LANES (k)
-            mark_record_of(chains, self, mark).steps->at[k] += (double)path->steps;
+            mark_record_of(marks.records, chains, mark).steps->at[k] += (double)path->steps;
     }
     path->watch = note_marks;
     path->context = &marks;
@@ -83,7 +79,7 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
     lanes first_ratio = trajectory_log_ratio(path);
     lane_set rough = refine_rough(chains, &first_ratio);
     if (rough && allowed)
-        TRY(refine_trajectory(chains, path, aim, rough, self->finest, aim + chains->dim));
+        TRY(refine_trajectory(chains, path, aim, rough, self->mams.finest, aim + chains->dim));
     lane_set accepted =
         metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
     FOR_LANES_IN (k, rough) {
@@ -95,25 +91,23 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
 }
 
 static metro_status advance(group *chains, const move *self) {
-    if (self->independence_share > 0 && stream_uniform(&chains->shared) < self->independence_share)
-        return independence_step(chains, self->first_slot, independence_centre_of(chains, self));
     double jitter = stream_uniform(&chains->shared);
     trajectory path = {.from = &chains->now,
                        .to = &chains->next,
                        .velocity = chains->noise,
                        .step = chains->steps[self->first_slot],
                        .steps = steps_for(self, 1, jitter),
-                       .paired = self->paired,
+                       .paired = self->mams.paired,
                        .inside = chains->live};
     TRY(group_know(chains, WITH_GRADIENT));
     trajectory_draw_velocity(chains, path.velocity);
-    if (self->finest && !self->probe_centre)
+    if (self->mams.finest && !self->mams.probes)
         return advance_refining(chains, self, &path);
-    TRY(self->probe_centre ? integrate_probe(chains, self, &path, jitter)
-                           : trajectory_integrate(chains, &path));
+    TRY(self->mams.probes ? integrate_probe(chains, self, &path, jitter)
+                          : trajectory_integrate(chains, &path));
     lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
     group_accept(chains, accepted, WITH_GRADIENT);
-    if (!self->finest)
+    if (!self->mams.finest)
         group_count_divergences(chains, self->first_slot, path.inside);
     return METRO_OK;
 }

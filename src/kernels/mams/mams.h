@@ -3,7 +3,6 @@
 #define METRO_KERNELS_MAMS_MAMS_H
 
 #include "kernels/kernel.h"
-#include "kernels/scaling.h"
 
 /* A probing trajectory passes marks at 1/2, 1/sqrt(2), 1, sqrt(2) and 2 times its length, and notes
  * at each how far it would have jumped had it ended there. */
@@ -19,23 +18,22 @@ typedef struct mark_record {
     lanes *folded; /* ...and of |x - centre|, on which spreads and tails depend. */
 } mark_record;
 
-/* In lanes, for each group. */
+/* Whoever asks for probes owns these. Each group adds to its own part of the sums. */
+typedef struct probe_records {
+    double *centre;
+    lanes *sums;
+} probe_records;
+
+/* The lanes of `sums` for each group. */
 static inline size_t mark_memory(size_t dim) {
     return MARKS * (1 + 2 * dim);
 }
 
-static inline mark_record mark_record_of(const group *chains, const move *self, int mark) {
-    lanes *first = chains->memory + self->first_memory + (size_t)mark * (1 + 2 * chains->dim);
+static inline mark_record mark_record_of(const probe_records *probes, const group *chains,
+                                         int mark) {
+    size_t index = chains->first_chain / LANES * MARKS + (size_t)mark;
+    lanes *first = probes->sums + index * (1 + 2 * chains->dim);
     return (mark_record){first, first + 1, first + 1 + chains->dim};
-}
-
-/* These two are the end of the move's memory. */
-static inline lanes *independence_centre_of(const group *chains, const move *self) {
-    return chains->memory + self->first_memory + self->needs.memory - chains->dim;
-}
-
-static inline tail *tails_of(const group *chains, const move *self) {
-    return (tail *)(independence_centre_of(chains, self) - tails_memory(chains->dim));
 }
 
 typedef struct mams_ops {

@@ -9,7 +9,7 @@ lane_set refine_rough(const group *chains, const lanes *log_ratio) {
     return chains->ops->less(log_ratio, &least) | chains->ops->less(&most, log_ratio);
 }
 
-/* Flies `again` for as long as `first`, with each step cut in `parts`. */
+/* Integrates `again` for as long as `first`, with each step cut in `parts`. */
 static metro_status integrate_finer(group *chains, const trajectory *first, size_t parts,
                                     const lanes *aim, trajectory *again, lane_set *rough) {
     FOR_LANES (k)
