@@ -158,6 +158,11 @@ double metro_random_uniform(metro_random *random);             /* In (0, 1). */
 double metro_random_normal(metro_random *random);              /* N(0, 1). */
 size_t metro_random_index(metro_random *random, size_t count); /* In 0 .. count - 1. */
 
+/* Whether the callback that is running was given a tentative point: one that the search for other
+ * modes tries, which may be absurdly far out. There a callback should print nothing and give NaN
+ * for what it cannot compute, and METRO_ERROR_MODEL from `fault` only rejects the point. */
+bool metro_point_is_tentative(void);
+
 typedef enum metro_proposal_kind {
     METRO_PROPOSAL_GENERAL,    /* Needs `log_density`. */
     METRO_PROPOSAL_SYMMETRIC,  /* J(y|x) = J(x|y), so `log_density` is not used. */
@@ -225,7 +230,8 @@ typedef struct metro_callbacks {
     metro_opaque opaque;
 
     /* Asked after the other callbacks have run. Any status but METRO_OK ends the run with that
-     * error, and what they returned is not used. `error` is never NULL. */
+     * error, and what they returned is not used; but see metro_point_is_tentative. `error` is never
+     * NULL. */
     metro_status (*fault)(void *user, metro_error *error);
 
     bool thread_safe; /* Unless set, callbacks run only on the thread that called the library. */
@@ -255,7 +261,8 @@ metro_model *metro_model_from_formula(const char *formula, bool is_log, const me
                                       size_t bound_count, metro_error *error);
 
 /* Compiles a C file that includes <metrolane.h> and defines `metro_define_target`. Besides the C
- * library it may call `metro_data_get` and the `metro_random_` functions. */
+ * library it may call `metro_data_get`, `metro_point_is_tentative` and the `metro_random_`
+ * functions. */
 metro_model *metro_model_from_c_file(const char *path, metro_error *error);
 
 /* Defined by such a file, not by the library. Fills in `callbacks`, which arrives zeroed; what it

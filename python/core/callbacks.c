@@ -31,8 +31,10 @@ static void batch(size_t count, const double *points, double *log_densities, dou
     const python_target *target = user;
     if (PyErr_Occurred())
         return;
-    PyObject *both = PyObject_CallMethod(target->function, "_evaluate", "Ni",
-                                         copy_of(points, count * target->dim), gradients != NULL);
+    const bool is_tentative = metro_point_is_tentative();
+    PyObject *both =
+        PyObject_CallMethod(target->function, is_tentative ? "_try" : "_evaluate", "Ni",
+                            copy_of(points, count * target->dim), gradients != NULL);
     if (both)
         take_result(PySequence_GetItem(both, 0), log_densities, count);
     if (gradients && !PyErr_Occurred())
@@ -41,7 +43,7 @@ static void batch(size_t count, const double *points, double *log_densities, dou
     size_t n = 0;
     while (n < count && log_densities[n] < INFINITY)
         n++;
-    if (n < count && !PyErr_Occurred())
+    if (n < count && !is_tentative && !PyErr_Occurred())
         Py_XDECREF(PyObject_CallMethod(target->function, "_note_nan", "N",
                                        copy_of(points + n * target->dim, target->dim)));
 }
@@ -81,7 +83,8 @@ static metro_status fault(void *Py_UNUSED(user), metro_error *error) {
     bool interrupted = PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
     (void)snprintf(error->message, sizeof error->message, "the Python function %s",
                    interrupted ? "was interrupted" : "raised an exception");
-    return METRO_ERROR_MODEL;
+    /* What is still raised at a tentative point is not the model's fault, and must end the run. */
+    return metro_point_is_tentative() ? METRO_ERROR_SAMPLING : METRO_ERROR_MODEL;
 }
 
 FUNCTION(target_from_function) {

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import functools
 import inspect
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypedDict
 
 import numpy as np
@@ -76,6 +79,20 @@ def _checked(result: Any, shape: tuple[int, ...], what: str) -> Floats:
     return np.where(getattr(result, "_mask", False), np.nan, array.astype(float)).reshape(shape)
 
 
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """Unlike catch_warnings, this leaves the filters as they were even if threads overlap."""
+    filters: Any = warnings.filters
+    ignore_all = ("ignore", None, Warning, None, 0)
+    filters.insert(0, ignore_all)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    finally:
+        with contextlib.suppress(ValueError):
+            filters.remove(ignore_all)
+
+
 @dataclasses.dataclass(frozen=True)
 class _Call:
     """The user's functions and arguments, in a form that a pool can pickle."""
@@ -113,6 +130,20 @@ class _Call:
         if x.ndim == 1 and not _checked(value, (), "the log density") > -np.inf:
             return value, np.zeros_like(x)
         return value, self.gradient(x, *self.args, **self.kwargs)
+
+    def attempt(self, x: Floats, with_gradient: bool) -> tuple[Floats, Floats]:
+        """For tentative points, one or a row each. Those that raise an exception give NaN."""
+        with _silence(), contextlib.suppress(Exception):
+            own = x.copy()
+            value, gradient = self.both(own) if with_gradient else (self.value(own), x)
+            return (
+                _checked(value, x.shape[:-1], "the log density").copy(),
+                _checked(gradient, x.shape, "the gradient").copy(),
+            )
+        if x.ndim == 1 or len(x) == 1:
+            return np.full(x.shape[:-1], np.nan), np.zeros_like(x)
+        values, gradients = zip(*(self.attempt(row[None], with_gradient) for row in x), strict=True)
+        return np.concatenate(values), np.concatenate(gradients)
 
 
 class Function(Target):
@@ -231,6 +262,15 @@ class Function(Target):
         except TypeError as error:
             self._call.explain(error)
             raise
+
+    def _try(self, points: bytearray, with_gradient: bool) -> tuple[Floats, Floats]:
+        x = np.frombuffer(points).reshape(-1, self.dim)
+        attempt = functools.partial(self._call.attempt, with_gradient=with_gradient)
+        if self._vectorized:
+            return attempt(x)
+        each = map if self._pool is None else self._pool.map
+        values, gradients = zip(*each(attempt, list(x)), strict=True)
+        return np.array(values), np.array(gradients)
 
     def _note_nan(self, point: bytearray) -> None:
         if self._first_nan is None:

@@ -26,7 +26,8 @@ typedef __typeof__(metro_define_target) definition;
 /* Makes a static link keep what only the user's code calls. */
 __attribute__((used)) static void (*const support[])(void) = {
     (void (*)(void))metro_data_get, (void (*)(void))metro_random_uniform,
-    (void (*)(void))metro_random_normal, (void (*)(void))metro_random_index};
+    (void (*)(void))metro_random_normal, (void (*)(void))metro_random_index,
+    (void (*)(void))metro_point_is_tentative};
 
 static definition *find_definition(void *library) {
     return (definition *)file_symbol(library, "metro_define_target");

@@ -23,12 +23,20 @@ typedef struct place {
 /* Stands for a run-time value in a site's message. No source text can contain it. */
 #define HOLE "\x01"
 
+typedef enum fault_meaning {
+    FAULT_OF_DOMAIN,    /* The point is ruled out, unless the values show that arithmetic failed. */
+    FAULT_BY_CHOICE,    /* The model's own `reject`. */
+    FAULT_OF_ARITHMETIC /* It says nothing of the support. */
+} fault_meaning;
+
 /* A check that can fail when the model runs. */
 typedef struct fault_site {
     place where;
     const char *message;
     bool can_wait; /* A fault in the data that set-up notes, and then looks for more. */
     bool is_fatal; /* It ends the run. Other faults reject a point. */
+    fault_meaning meaning;
+    unsigned compared; /* A bit for each of the message's values, from its first real on. */
 } fault_site;
 
 typedef struct nesting {

@@ -13,7 +13,8 @@ typedef enum model_outcome {
     MODEL_NEEDS_SCRATCH,
     MODEL_NEEDS_TAPE,
     MODEL_TOO_DEEP,
-    MODEL_STOPPED /* By the host, in a loop or a call that went on too long. */
+    MODEL_TOO_LONG, /* It took more than `most_work`. */
+    MODEL_STOPPED   /* By the host, in a loop or a call that went on too long. */
 } model_outcome;
 
 typedef union model_global {
@@ -131,6 +132,8 @@ struct model_frame {
     unsigned long stack_end;
     /* The passes and calls until the host must attend, and what it notes when it does. */
     long patience;
+    long granted; /* All the patience that it has been given, so the work done is the difference. */
+    long most_work; /* Or 0. */
     int stopped_at;
     double busy_since, longest_seconds;
     /* In a loop that runs in parts: this vector's place in its group, and how far ahead to fetch.

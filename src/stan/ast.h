@@ -145,6 +145,7 @@ typedef enum stan_stmt_kind {
     STAN_PRINT,
     STAN_REJECT,
     STAN_FATAL_ERROR,
+    STAN_RELY,   /* The same as the next, for a condition that only failed arithmetic may break. */
     STAN_REQUIRE /* In the library: (condition, message...) rejects unless the condition holds. */
 } stan_stmt_kind;
 

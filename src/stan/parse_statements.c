@@ -146,6 +146,7 @@ static const struct {
     {"reject", NULL, STAN_REJECT, parse_message},
     {"fatal_error", NULL, STAN_FATAL_ERROR, parse_message},
     {"print", NULL, STAN_PRINT, parse_message},
+    {"rely__", NULL, STAN_RELY, parse_message},
     {"require__", NULL, STAN_REQUIRE, parse_message},
     {"target", NULL, STAN_TARGET, parse_increment},
     {"jacobian", "+=", STAN_JACOBIAN, parse_increment},
@@ -155,7 +156,8 @@ static const struct {
 static bool parse_keyword_statement(parser *p, stan_stmts *into) {
     for (size_t k = 0; k < COUNT_OF(keywords); k++) {
         if (!at(p, keywords[k].word) ||
-            (keywords[k].kind == STAN_REQUIRE && !in_library(p->now.where)))
+            ((keywords[k].kind == STAN_REQUIRE || keywords[k].kind == STAN_RELY) &&
+             !in_library(p->now.where)))
             continue;
         token next = peek(p);
         if (!keywords[k].followed_by || token_is(&next, keywords[k].followed_by)) {

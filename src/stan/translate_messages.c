@@ -4,11 +4,13 @@
 /* Containers, and scalars past the first few, are shown as "...". */
 void translate_fault(translator *t, const stan_stmt *statement) {
     arena *pool = &t->b.c->pool;
-    int first = statement->kind == STAN_REQUIRE;
+    int first = statement->kind == STAN_REQUIRE || statement->kind == STAN_RELY;
     array_stmt *fault =
         array_statement(&t->b, STMT_REQUIRE,
                         first ? translate_expr(t, statement->args.at[0]) : array_int(&t->b, 0));
     fault->site = (fault_site){.message = "", .is_fatal = statement->kind == STAN_FATAL_ERROR};
+    if (statement->kind != STAN_REQUIRE)
+        fault->site.meaning = statement->kind == STAN_RELY ? FAULT_OF_ARITHMETIC : FAULT_BY_CHOICE;
     for (int i = first; i < statement->args.count; i++) {
         const stan_expr *part = statement->args.at[i];
         bool is_shown = is_scalar(part->type) && fault->args.count < MODEL_FAULT_VALUES;

@@ -155,6 +155,7 @@ static void translate_statement(translator *t, const stan_stmt *statement) {
     case STAN_BLOCK: translate_statements(t, statement->body); break;
     case STAN_REJECT:
     case STAN_FATAL_ERROR:
+    case STAN_RELY:
     case STAN_REQUIRE: translate_fault(t, statement); break;
     default: {
         array_expr *value = statement->args.count ? translate_expr(t, statement->args.at[0]) : NULL;

@@ -19,6 +19,7 @@ typedef struct callback_target {
 /* The points of one evaluation that lie within their bounds, end to end. */
 typedef struct workspace {
     const metro_target *target;
+    bool is_tentative;
     double *points, *gradients, *slopes, *bends, *log_densities, *log_jacobians;
     double storage[];
 } workspace;
@@ -30,7 +31,14 @@ typedef struct request {
     lanes *log_density, *gradient;
     metro_error *error;
     metro_status status;
+    bool is_tentative;
 } request;
+
+static _Thread_local bool asks_tentatively;
+
+bool metro_point_is_tentative(void) {
+    return asks_tentatively;
+}
 
 static void destroy(metro_target *target) {
     callback_target *whole = (callback_target *)target;
@@ -84,18 +92,35 @@ static bool take_point(workspace *work, const lanes *x, int lane, size_t n) {
     return inside;
 }
 
-static void call_user(workspace *work, size_t count, bool with_gradient) {
+static metro_status call_user(workspace *work, size_t first, size_t count, bool with_gradient,
+                              metro_error *error) {
     const metro_callbacks *c = &work->target->extras->callbacks;
-    if (with_gradient)
-        memset(work->gradients, 0, count * c->dim * sizeof(double));
+    double *gradients = with_gradient ? work->gradients + first * c->dim : NULL;
+    if (gradients)
+        memset(gradients, 0, count * c->dim * sizeof(double));
     if (c->batch && count)
-        c->batch(count, work->points, work->log_densities, with_gradient ? work->gradients : NULL,
+        c->batch(count, work->points + first * c->dim, work->log_densities + first, gradients,
                  c->user);
-    for (size_t n = 0; !c->batch && n < count; n++) {
+    for (size_t n = first; !c->batch && n < first + count; n++) {
         work->log_densities[n] = c->log_density(work->points + n * c->dim, c->user);
         if (with_gradient && isfinite(work->log_densities[n]))
             c->gradient(work->points + n * c->dim, work->gradients + n * c->dim, c->user);
     }
+    return extras_fault(work->target->extras, error);
+}
+
+/* After a fault of the model, each point is tried alone to find those that are to blame. */
+static metro_status call_tentatively(workspace *work, size_t first, size_t count,
+                                     bool with_gradient, metro_error *error) {
+    metro_error fault;
+    metro_status status = call_user(work, first, count, with_gradient, &fault);
+    if (status != METRO_ERROR_MODEL)
+        return status ? fail(error, status, "%s", fault.message) : METRO_OK;
+    if (count == 1)
+        work->log_densities[first] = NAN;
+    for (size_t n = first; count > 1 && n < first + count; n++)
+        TRY(call_tentatively(work, n, 1, with_gradient, error));
+    return METRO_OK;
 }
 
 static void give_gradient(workspace *work, size_t n, int lane, lanes *gradient) {
@@ -119,7 +144,12 @@ static void serve(void *space, void *const *requests, size_t request_count) {
                 asked->wanted &= ~(1U << k);
         }
     }
-    call_user(work, count, with_gradient);
+    const request *first = requests[0];
+    const bool outer = asks_tentatively; /* A callback may itself use the library. */
+    asks_tentatively = first->is_tentative;
+    const metro_status status = (first->is_tentative ? call_tentatively : call_user)(
+        work, 0, count, with_gradient, first->error);
+    asks_tentatively = outer;
     for (size_t r = 0, n = 0; r < request_count; r++) {
         request *asked = requests[r];
         *asked->log_density = lanes_of(-INFINITY);
@@ -129,8 +159,7 @@ static void serve(void *space, void *const *requests, size_t request_count) {
                 give_gradient(work, n, k, asked->gradient);
             n++;
         }
-        const request *first = requests[0];
-        asked->status = r ? first->status : extras_fault(work->target->extras, asked->error);
+        asked->status = status;
     }
 }
 
@@ -139,10 +168,14 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     workspace *work = space;
     if (target_is_opaque(work->target))
         return fail(error, METRO_ERROR_USAGE, "an opaque state has no coordinates to evaluate at");
-    request asked = {x, wanted, log_density, gradient, error, METRO_OK};
+    request asked = {x, wanted, log_density, gradient, error, METRO_OK, work->is_tentative};
     if (!fiber_request(&asked))
         serve(work, (void *[]){&asked}, 1);
     return asked.status;
+}
+
+static void set_tentative(void *space, bool tentative) {
+    ((workspace *)space)->is_tentative = tentative;
 }
 
 static bool run_together(void *space, pool_task *task, void *context, size_t count) {
@@ -218,6 +251,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = free,
                                        .evaluate = evaluate,
+                                       .set_tentative = set_tentative,
                                        .run_together = run_together,
                                        .write = write_columns,
                                        .unconstrain = unconstrain};

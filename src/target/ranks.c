@@ -41,6 +41,8 @@ metro_status evaluator_run(evaluator *own, rank_order order, metro_error *error)
     lanes *x = own->scratch, *results = x + dim;
     if (order.threads != own->threads)
         evaluator_use_threads(own, order.threads);
+    if (form->methods->set_tentative)
+        form->methods->set_tentative(form->workspace, order.is_tentative);
     for (size_t k = 0; k < order.count; k++)
         lane_put(x, (int)k, dim, own->points + k * dim);
     metro_status status =

@@ -8,7 +8,7 @@
 /* An order comes before its points. A count of 0 dismisses the rank. */
 typedef struct rank_order {
     uint32_t count, threads;
-    uint32_t with_gradient, is_direct;
+    uint32_t with_gradient, is_direct, is_tentative;
 } rank_order;
 
 /* An answer is a status, and for each point its log density and any gradient. After a failure the

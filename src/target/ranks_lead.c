@@ -41,6 +41,9 @@ typedef struct workspace {
     size_t threads;
     bool gathers;
     request latest;
+    bool is_tentative, must_repeat;
+    rank_order usual; /* The latest evaluation that was not tentative, and its points: */
+    double usual_points[];
 } workspace;
 
 /* Rank r gets tasks [start_of(r), start_of(r + 1)). Rank 0, which has other work, gets no more than
@@ -117,10 +120,35 @@ static void evaluate_kind(const workspace *work, void *const *requests, size_t r
     }
     rank_order order = {.threads = (uint32_t)work->threads,
                         .with_gradient = with_gradient,
-                        .is_direct = work->form != lead->own.forms};
+                        .is_direct = work->form != lead->own.forms,
+                        .is_tentative = work->is_tentative};
     for (size_t first = 0; first < count && !failure->status; first += most)
         run_round(lead, lead->tasks + first, count - first < most ? count - first : most, order,
                   failure);
+}
+
+/* A compiled model limits tentative work by its latest ordinary evaluation. Each rank had only a
+ * part of that, so all repeat the whole, and then have the limit that one process would. */
+static void repeat_usual(const workspace *work, metro_error *failure) {
+    leader *lead = work->lead;
+    const metro_ranks *ranks = &lead->ranks;
+    const size_t bytes = work->usual.count * work->form->target->dim * sizeof(double);
+    for (int rank = 1; rank < ranks->count; rank++) {
+        ranks->send(rank, &work->usual, sizeof work->usual, ranks->user);
+        ranks->send(rank, work->usual_points, bytes, ranks->user);
+    }
+    memcpy(lead->own.points, work->usual_points, bytes);
+    failure->status = evaluator_run(&lead->own, work->usual, failure);
+    for (int rank = 1; rank < ranks->count; rank++)
+        hear_from(lead, rank, work->usual, failure);
+}
+
+static void remember_usual(workspace *work, const request *asked) {
+    const size_t dim = work->form->target->dim;
+    work->usual =
+        (rank_order){.threads = (uint32_t)work->threads, .with_gradient = asked->gradient != NULL};
+    FOR_LANES_IN (k, asked->wanted)
+        lane_get(asked->x, k, dim, work->usual_points + dim * work->usual.count++);
 }
 
 static bool serve_writes(const struct form *form, void *const *requests, size_t count) {
@@ -137,11 +165,14 @@ static bool serve_writes(const struct form *form, void *const *requests, size_t 
 
 /* Evaluations wait for the groups that are writing, so that every round is full. */
 static void serve(void *space, void *const *requests, size_t count) {
-    const workspace *work = space;
+    workspace *work = space;
     if (serve_writes(work->form, requests, count))
         return;
     metro_error failure;
     failure.status = METRO_OK;
+    if (work->must_repeat)
+        repeat_usual(work, &failure);
+    work->must_repeat = false;
     evaluate_kind(work, requests, count, true, &failure);
     evaluate_kind(work, requests, count, false, &failure);
     for (size_t r = 0; r < count; r++) {
@@ -164,7 +195,15 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
                              lanes *gradient, metro_error *error) {
     workspace *work = space;
     work->latest = (request){x, wanted, log_density, gradient, .error = error};
+    if (!work->is_tentative && !work->form->target->extras)
+        remember_usual(work, &work->latest);
     return submit(work, work->latest);
+}
+
+static void set_tentative(void *space, bool tentative) {
+    workspace *work = space;
+    work->is_tentative = tentative;
+    work->must_repeat = tentative && work->usual.count;
 }
 
 /* Fibers share the room that `x` and `columns` may be in, so each waits with copies. */
@@ -193,7 +232,8 @@ static bool explain(void *space, int lane, metro_error *reason) {
     const workspace *work = space;
     const struct form *form = work->form;
     request again = work->latest;
-    rank_order order = {1, (uint32_t)work->threads, again.gradient != NULL, false};
+    rank_order order = {1, (uint32_t)work->threads, again.gradient != NULL, false,
+                        work->is_tentative};
     if (!form->methods->explain || !again.x)
         return false;
     pack(work->lead, &(task){&again, lane}, 1);
@@ -225,7 +265,7 @@ static bool run_together(void *space, pool_task *each, void *context, size_t cou
 
 static void *open_workspace(const metro_target *target, metro_error *error) {
     leader *lead = (leader *)target->methods;
-    workspace *work = malloc(sizeof *work);
+    workspace *work = malloc(sizeof *work + LANES * target->dim * sizeof(double));
     if (work)
         *work =
             (workspace){lead, &lead->own.forms[target != lead->own.forms->target], .threads = 1};
@@ -258,6 +298,7 @@ void ranks_lead(leader *lead, metro_target *target, evaluator own) {
                                      .open = open_workspace,
                                      .close = free,
                                      .evaluate = evaluate,
+                                     .set_tentative = set_tentative,
                                      .use_threads = use_threads,
                                      .run_together = run_together,
                                      .explain = explain,

@@ -1,5 +1,6 @@
 #include "target/target.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/arguments.h"
@@ -17,6 +18,15 @@ size_t metro_target_dim(const metro_target *target) {
     return target ? target->dim : 0;
 }
 
+/* To a user, every point that a check refuses has minus infinity, as in Stan. */
+static double shown_density(const metro_target *target, void *workspace, int lane, double value) {
+    metro_error reason;
+    bool is_refused = isnan(value) && target->methods->explain &&
+                      target->methods->explain(workspace, lane, &reason) &&
+                      reason.status == METRO_ERROR_MODEL;
+    return is_refused ? -INFINITY : value;
+}
+
 /* Up to LANES points at once. `scratch` holds x, the gradient and the log density. */
 static metro_status evaluate_group(const metro_target *target, void *workspace, lanes *scratch,
                                    size_t count, const double *points, double *log_densities,
@@ -30,7 +40,7 @@ static metro_status evaluate_group(const metro_target *target, void *workspace, 
     metro_status status = target->methods->evaluate(workspace, x, (1U << count) - 1, log_density,
                                                     gradients ? gradient : NULL, error);
     for (size_t k = 0; k < count && !status; k++) {
-        log_densities[k] = log_density->at[k];
+        log_densities[k] = shown_density(target, workspace, (int)k, log_density->at[k]);
         for (size_t i = 0; gradients && i < dim; i++)
             gradients[k * dim + i] = gradient[i].at[k];
     }

@@ -16,9 +16,16 @@ typedef struct target_methods {
 
     /* x and gradient have dim entries; gradient may be NULL. A lane's results depend on its own
      * point alone, bit for bit. Lanes outside `wanted` may hold anything, coming and going. A
-     * rejected point has a log density of minus infinity or NaN, and any gradient. */
+     * rejected point has any gradient. Its log density is minus infinity if the model rules it out,
+     * and NaN if the computation failed there, which says nothing of the support. */
     metro_status (*evaluate)(void *workspace, const lanes *x, lane_set wanted, lanes *log_density,
                              lanes *gradient, metro_error *error);
+
+    /* Optional. Between a call with `true` and one with `false`, points are tentative: nobody
+     * expected them, so one that would end the run gives NaN instead, and nothing is printed. So
+     * does one that takes far more work than the latest evaluation before the switch, which is the
+     * one thing that a workspace remembers. Do not switch within run_together. */
+    void (*set_tentative)(void *workspace, bool tentative);
 
     /* Optional. Ends any threads that the workspace has started, and lets later evaluations use
      * `most`, the caller's included. At first that is 1. No result depends on it. */

@@ -172,6 +172,25 @@ static void a_compiled_model_keeps_its_columns_and_its_reasons(UNUSED_STATE) {
     trial_free(alone);
 }
 
+/* Only the last lane is costly in the ordinary evaluation, so only one rank sees its cost. */
+static void all_ranks_limit_tentative_work_alike(UNUSED_STATE) {
+    for (int r = 0; r < 3; r++)
+        team[r].target = target_of_stan(
+            "parameters { real x; } model { real v = 0; while (v < x) v += 1; target += v - x; }");
+    assert_int_equal(assemble(3), METRO_OK);
+    const target_methods *methods = team->target->methods;
+    void *workspace = methods->open(team->target, NULL);
+    lanes usual = {{1, 1, 1, 1, 1, 1, 1, 1e4}}, found;
+    lanes far = {{1e5, 1e30, 1e5, 1e30, 1e5, 1e30, 1e5, 1e30}};
+    assert_int_equal(methods->evaluate(workspace, &usual, ALL_LANES, &found, NULL, NULL), METRO_OK);
+    methods->set_tentative(workspace, true);
+    assert_int_equal(methods->evaluate(workspace, &far, ALL_LANES, &found, NULL, NULL), METRO_OK);
+    FOR_LANES (k)
+        assert_true(k % 2 ? isnan(found.at[k]) : found.at[k] == 0);
+    methods->close(workspace);
+    disband();
+}
+
 static void a_fault_on_one_rank_ends_the_run(UNUSED_STATE) {
     metro_error error;
     give_callbacks(3, false);
@@ -221,6 +240,7 @@ int main(void) {
         cmocka_unit_test(no_sampler_depends_on_the_ranks),
         cmocka_unit_test(more_ranks_than_lanes_all_get_work),
         cmocka_unit_test(a_compiled_model_keeps_its_columns_and_its_reasons),
+        cmocka_unit_test(all_ranks_limit_tentative_work_alike),
         cmocka_unit_test(a_fault_on_one_rank_ends_the_run),
         cmocka_unit_test(ranks_that_differ_all_refuse),
     };

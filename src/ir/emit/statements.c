@@ -114,7 +114,7 @@ static bool can_release_scratch(const instr *loop) {
 static void put_attention(emitter *e, const instr *i) {
     if (i->site && i->op != OP_FOR)
         put(e, "ATTEND(%d, 1);\n", number_site(e, i));
-    else if (i->site && e->unit->width == 1 && ir_loop_depth(i->block))
+    else if (i->site && e->unit->width == 1 && (ir_loop_depth(i->block) || i->args.at[0]->varying))
         put(e, "ATTEND(-%d, 1 + (%v >> 4));\n", number_site(e, i), i->args.at[0]);
 }
 

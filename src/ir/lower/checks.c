@@ -17,6 +17,8 @@ void add_check(lowering *l, instr *holds, fault_site site, int count, instr *con
     site.where = l->origin.where;
     if (l->origin.function)
         site.message = arena_format(kept, "%s: %s", l->origin.function, site.message);
+    for (int k = 0; k < count; k++)
+        site.compared |= (unsigned)(site.compared || shown[k]->type == TYPE_REAL) << k;
     instr *check = ir_effect(&l->b, OP_CHECK, holds);
     check->site = arena_copy(kept, &site, sizeof site);
     for (int k = 0; k < count; k++)

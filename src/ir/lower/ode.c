@@ -65,7 +65,8 @@ tensor *lower_ode(lowering *l, const array_expr *expr) {
     add_check(l, IR(b, EQ, time, ir_real(b, INFINITY)),
               (fault_site){.message = "the solver cannot get past time " HOLE
                                       ": the derivative is not finite, the solution has no bound, "
-                                      "or max_num_steps is too few"},
+                                      "or max_num_steps is too few",
+                           .meaning = FAULT_OF_ARITHMETIC},
               1, &time);
     return path;
 }

@@ -55,6 +55,7 @@ typedef struct sweep {
     size_t parts, part_lanes;
     bookmarks *marks;
     atomic_bool has_trouble;
+    atomic_long work[MOST_VECTORS]; /* What each job's parts have done on threads. */
 } sweep;
 
 #define EACH_JOB(j, jobs, waiting)                                                                 \
@@ -145,6 +146,9 @@ static void part_task(void *context, size_t part, size_t worker) {
     }
     run_part(s, part, jobs);
     EACH_JOB(j, jobs, s->team->waiting) {
+        long work = work_done(&j->frame) - work_done(&s->team->jobs[j - jobs].frame);
+        if (work)
+            s->work[j - jobs] += work;
         if (j->outcome || j->frame.faulted)
             s->has_trouble = true;
         if (j->outcome == MODEL_NEEDS_SCRATCH || j->outcome == MODEL_NEEDS_TAPE)
@@ -158,6 +162,7 @@ static void run_on_threads(sweep *s, workspace *w) {
     w->call.keeps_order = s->has_trouble;
     EACH_JOB(j, s->team->jobs, s->team->waiting) {
         j->frame.constants = s->marks->starts[s->parts];
+        j->frame.granted += s->work[j - s->team->jobs];
         j->outcome = s->has_trouble ? MODEL_AGAIN : MODEL_DONE;
     }
 }

@@ -40,6 +40,7 @@ typedef struct group_call {
     lanes *log_density, *gradient;
     lane_set pending;
     model_outcome outcome; /* What has stopped it. A rejection does not. */
+    long work;             /* The most that one of its vectors took. */
     bool keeps_order;      /* Its loops may not use threads. */
 } group_call;
 
@@ -55,6 +56,7 @@ typedef struct workspace {
     region scratch, tape;
     double *point, *gradient; /* One lane's, for code of width 1. */
     lanes *guarded_gradient;  /* Made on first use. */
+    lanes *lone_gradient;     /* Likewise. */
     group_call call;
     crew *crew;     /* Made on first use. */
     size_t threads; /* The most that it may use. */
@@ -72,12 +74,24 @@ typedef struct workspace {
     text printed[LANES]; /* Held back until the try that printed it is known to be the last. */
     bool has_printed;
 
+    bool is_tentative;
+    long usual_work;               /* Of the latest evaluation that was not. */
+    lane_set given_up, not_finite; /* Lanes that have no result, and may have no fault. */
+
     const fault_site *stopped_at;
     lane_set faulted;
     fault_record faults[LANES];
 } workspace;
 
 enum { PATIENCE = 256 }; /* A model's passes and calls between looks at the clock. */
+
+static inline long work_done(const model_frame *frame) {
+    return frame->granted - frame->patience;
+}
+
+static inline bool is_overworked(const model_frame *frame) {
+    return frame->most_work && work_done(frame) > frame->most_work;
+}
 
 /* workspace.c */
 
@@ -109,6 +123,15 @@ void finish_printing(workspace *w, bool deliver);
 
 /* target.c: false if w->call has no vector left, or has failed. */
 bool run_next_vector(workspace *w);
+
+/* One try at w->call, for these lanes. */
+model_outcome run_group(workspace *w, lane_set wanted);
+
+/* tentative.c: runs w->call to its end, and gives up the lanes that would fail or take too long. */
+metro_status run_tentatively(workspace *w, lane_set wanted, metro_error *error);
+
+/* fault_meaning.c: whether the fault is one of arithmetic, and so no boundary of the support. */
+bool is_failed_computation(const fault_record *fault);
 
 /* Runs an entry of width 1 to its end. A rejection is an error unless `is_rejected` is given. */
 metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected, metro_error *error);

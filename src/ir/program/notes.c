@@ -61,7 +61,10 @@ static void serialise_site(notes *n, fault_site *x) {
     serialise_string(n, &x->message);
     SERIALISE(&n->bytes, x->can_wait);
     SERIALISE(&n->bytes, x->is_fatal);
-    ALL_MEMBERS(fault_site, x->where, x->message, x->can_wait, x->is_fatal);
+    SERIALISE(&n->bytes, x->meaning);
+    SERIALISE(&n->bytes, x->compared);
+    ALL_MEMBERS(fault_site, x->where, x->message, x->can_wait, x->is_fatal, x->meaning,
+                x->compared);
 }
 
 void serialise_outline(notes *n, array_program *outline) {

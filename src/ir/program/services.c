@@ -94,6 +94,8 @@ static int fault(model_frame *frame, int number, int count, ...) {
 
 static void print(model_frame *frame, int number, unsigned bits, const double *values) {
     workspace *w = (workspace *)frame;
+    if (w->is_tentative)
+        return;
     w->has_printed = true;
     for (int k = 0; k < w->running->width; k++) {
         text *out = &w->printed[w->first_lane + k];
@@ -109,6 +111,7 @@ static void print(model_frame *frame, int number, unsigned bits, const double *v
  * counted loop is not, so a time limit waits for it. */
 static int attend(model_frame *frame, int site) {
     double now = seconds_now();
+    frame->granted += PATIENCE - frame->patience;
     frame->patience = PATIENCE;
     frame->busy_since = frame->busy_since ? frame->busy_since : now;
     double grace = fmax(LEAST_GRACE_SECONDS, GRACE_FACTOR * frame->longest_seconds);
@@ -116,7 +119,7 @@ static int attend(model_frame *frame, int site) {
         grace = fmax(grace, fmin(LONG_GRACE_SECONDS, GRACE_FACTOR * cutoff_now().allowed_seconds));
     if (now - frame->busy_since > grace && (site < 0 ? cutoff_is_interrupted() : cutoff_is_due()))
         frame->stopped_at = abs(site);
-    return !frame->stopped_at;
+    return !frame->stopped_at && !is_overworked(frame);
 }
 
 const model_host host_services = {.keep = keep,

@@ -62,23 +62,28 @@ bool run_next_vector(workspace *w) {
                                 : run_once(w, call->entry, first, alive);
     if (outcome > MODEL_REJECTED && call->outcome != MODEL_FAILED)
         call->outcome = outcome;
+    if (work_done(&w->frame) > call->work)
+        call->work = work_done(&w->frame);
     for (int k = 0; k < width; k++)
         call->log_density->at[first + k] = w->frame.log_density[k] + w->model->constant_term;
     return true;
 }
 
-static model_outcome run_group(workspace *w, lane_set wanted) {
+model_outcome run_group(workspace *w, lane_set wanted) {
     group_call *call = &w->call;
     if (call->gradient)
         memset(call->gradient, 0, w->model->base.dim * sizeof *call->gradient);
     call->pending = wanted;
     call->outcome = MODEL_DONE;
+    call->work = 0;
     while (run_next_vector(w)) {
     }
     return call->outcome;
 }
 
 static metro_status run_call(workspace *w, lane_set wanted, metro_error *error) {
+    if (w->is_tentative)
+        return run_tentatively(w, wanted, error);
     for (model_outcome outcome; (outcome = run_group(w, wanted & ~w->faulted));)
         TRY(recover(w, outcome, error));
     return METRO_OK;
@@ -111,7 +116,7 @@ static metro_status mend_gradients(workspace *w, lane_set suspects, metro_error 
     TRY(run_call(w, lost, error));
     finish_printing(w, false);
     SIMD_PICK(lane_op_table, w->model->base.level)
-        ->copy_where(dim, lost, w->guarded_gradient, gradient);
+        ->copy_where(dim, lost & ~w->given_up, w->guarded_gradient, gradient);
     return METRO_OK;
 }
 
@@ -124,15 +129,24 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     if (!entry)
         return error ? error->status : METRO_ERROR_COMPILER;
     lane_set usable = entry->needs_finite_point ? wanted & ops->finite(dim, x) : wanted;
-    w->faulted = 0;
+    w->faulted = w->given_up = 0;
+    w->not_finite = wanted & ~usable;
     w->call =
         (group_call){.entry = entry, .x = x, .log_density = log_density, .gradient = gradient};
     TRY(run_call(w, usable, error));
     finish_printing(w, true);
-    for (lane_set rejected = w->faulted | (wanted & ~usable); rejected; rejected &= rejected - 1)
-        log_density->at[__builtin_ctz(rejected)] = -INFINITY;
+    if (!w->is_tentative)
+        w->usual_work = w->call.work;
+    FOR_LANES_IN (k, w->faulted)
+        log_density->at[k] = is_failed_computation(&w->faults[k]) ? NAN : -INFINITY;
+    FOR_LANES_IN (k, w->given_up | w->not_finite)
+        log_density->at[k] = NAN;
     lane_set suspects = gradient ? wanted & ~ops->finite(dim, gradient) : 0;
     return suspects ? mend_gradients(w, suspects, error) : METRO_OK;
+}
+
+static void set_tentative(void *space, bool tentative) {
+    ((workspace *)space)->is_tentative = tentative;
 }
 
 static void use_threads(void *space, size_t most) {
@@ -145,9 +159,13 @@ static bool explain(void *space, int lane, metro_error *reason) {
     const workspace *w = space;
     if (w->faulted >> lane & 1)
         explain_fault(w, lane, METRO_ERROR_MODEL, reason);
+    else if (lane_in(w->given_up, lane))
+        fail(reason, METRO_ERROR_MODEL, "the point takes far more work or memory than others do");
+    else if (lane_in(w->not_finite, lane))
+        fail(reason, METRO_ERROR_MODEL, "a coordinate is not finite");
     else if (w->model->nan_datum)
         fail(reason, METRO_ERROR_DATA, "%s in the data", w->model->nan_datum);
-    return (w->faulted >> lane & 1) || w->model->nan_datum;
+    return lane_in(w->faulted | w->given_up | w->not_finite, lane) || w->model->nan_datum;
 }
 
 static void forget_partial_work(bound_model *model, entry_kind kind) {
@@ -230,6 +248,7 @@ static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = close_workspace,
                                        .evaluate = evaluate,
+                                       .set_tentative = set_tentative,
                                        .use_threads = use_threads,
                                        .explain = explain,
                                        .write = write_columns,

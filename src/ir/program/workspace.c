@@ -53,6 +53,7 @@ void workspace_close(workspace *w) {
     free(w->tape.start);
     free(w->point);
     free(w->guarded_gradient);
+    free(w->lone_gradient);
     text_free(&w->complaints);
     for (int lane = 0; lane < LANES; lane++)
         text_free(&w->printed[lane]);
@@ -87,7 +88,6 @@ void frame_give_room(model_frame *frame, region scratch, region tape) {
     frame->tape = tape.start;
     frame->tape_end = tape.start + tape.size;
     frame->stack_end = (uintptr_t)__builtin_frame_address(0) - MODEL_RECURSION_BYTES;
-    frame->patience = PATIENCE;
     frame->busy_since = 0;
 }
 
@@ -127,9 +127,13 @@ model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, u
     w->running = entry;
     w->first_lane = first_lane;
     frame->alive = alive;
+    frame->granted = frame->patience = PATIENCE;
     frame->constants = w->model->constants;
     model_outcome outcome =
         entry->stack_bytes < STACK_OF_ANY_THREAD ? enter(w) : enter_with_stack(w);
+    if (is_overworked(frame) && !frame->stopped_at &&
+        (outcome <= MODEL_REJECTED || outcome == MODEL_STOPPED))
+        outcome = MODEL_TOO_LONG;
     if (frame->busy_since)
         note_long_call(w, outcome);
     if (frame->faulted)

@@ -7,7 +7,7 @@
 // exp of the family_lcdf, unless it has a slope where it is 0: then there is a family_cdf__.
 
 // The compiler removes a check for NaN where the NaN would reject the point by itself.
-void number__(real x) { require__(x == x, "an argument is not a number"); }
+void number__(real x) { rely__(x == x, "an argument is not a number"); }
 void numbers__(vector x) { for (value in x) number__(value); }
 void positive__(real x) { require__(x > 0, "an argument is ", x, ", but must be positive"); }
 void not_below_0__(real x) {
@@ -44,7 +44,7 @@ void within__(real y, real low, real high) {
 
 // A location that the parameters make infinite gives the density's limit.
 void located__(real y, real mu) {
-  require__(y == y, "the outcome is not a number");
+  rely__(y == y, "the outcome is not a number");
   require__(varies__(mu) ? mu == mu : abs(mu) < positive_infinity(), "the location is ", mu,
             ", but must be finite");
 }

@@ -9,7 +9,7 @@ matrix cholesky__(matrix x);
 matrix cholesky_decompose(matrix x) {
   symmetric__(x);
   matrix[rows(x), rows(x)] l = cholesky__(x);
-  for (i in 1 : rows(x)) require__(l[i, i] > 0, "the matrix is not positive definite");
+  for (i in 1 : rows(x)) rely__(l[i, i] > 0, "the matrix is not positive definite");
   return l;
 }
 real log_diagonal__(matrix l) { return sum(log(diagonal(l))); }
@@ -21,9 +21,9 @@ matrix semidefinite_factor__(matrix x) {
   symmetric__(x);
   for (k in 1 : rows(x)) {
     real pivot = f[k, k], slack = 1e-12 * abs(x[k, k]);
-    require__(pivot >= -slack, "the matrix is not positive semidefinite");
+    rely__(pivot >= -slack, "the matrix is not positive semidefinite");
     for (i in k + 1 : rows(x)) {
-      require__(pivot > slack || square(f[k, i]) <= 4 * slack * x[i, i], "the matrix is not positive semidefinite");
+      rely__(pivot > slack || square(f[k, i]) <= 4 * slack * x[i, i], "the matrix is not positive semidefinite");
       f[i, k] = pivot > slack ? f[k, i] / pivot : 0;
       for (j in k + 1 : rows(x)) f[i, j] -= f[i, k] * f[k, j];
     }

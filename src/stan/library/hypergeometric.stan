@@ -71,7 +71,7 @@ real cancelling_series__(vector factors, int uppers, real last, int goes_on, rea
       is_done = which > 1 || parts == 16 || largest < 1e-12 * exp2(48 * parts) * abs(total);
     }
   }
-  require__(largest < 1e220 * fmax(abs(total), 1e-100), "the series cancels over 220 digits");
+  rely__(largest < 1e220 * fmax(abs(total), 1e-100), "the series cancels over 220 digits");
   return total + tangent__(dot_product(slopes, factors[ : size(slopes)]));
 }
 
@@ -117,7 +117,7 @@ real hypergeometric_series__(vector a, vector b, real z, real log_z) {
   vector[size(b) + 1] lower = append_row(b, 1);
   real ends = z == 0 ? 1 : first_zero__(a), least = detach__(min(append_row(a, lower)));
   int converges = size(a) <= size(b) || (size(a) == size(lower) && (log_z < 0 || z == -1 || (z == 1 && sum(b) > sum(a))));
-  require__(!is_inf(sum(a) + sum(b) + z) && !is_nan(sum(a) + sum(b) + z), "an argument is not finite");
+  rely__(!is_inf(sum(a) + sum(b) + z) && !is_nan(sum(a) + sum(b) + z), "an argument is not finite");
   require__(first_zero__(b) >= ends, "a lower parameter is 0 or a negative whole number");
   require__(converges || !is_inf(ends), "the series at ", z, " does not converge");
   // A factor of 0 ends the value's series, but not its derivative's: `bound` goes on past it.
@@ -149,9 +149,9 @@ real hypergeometric_series__(vector a, vector b, real z, real log_z) {
     is_slow = is_near_1 && k >= 1000 && k + least > 500 && abs(reach - 1) < 0.01 && !dips;
     is_done = !(bound < positive_infinity()) || (goes_on ? is_slow || (is_small && k > settled && reach <= 1) : k >= ends);
   }
-  require__(bound < positive_infinity() || (z > 0 && k + least > 0), "the terms of the series at ", z, " overflow");
+  rely__(bound < positive_infinity() || (z > 0 && k + least > 0), "the terms of the series at ", z, " overflow");
   if (largest > 1e4 * abs(total)) {
-    require__(!has_dipped, "the series cancels over 220 digits");
+    rely__(!has_dipped, "the series cancels over 220 digits");
     total = cancelling_series__(append_row(z, append_row(a, lower)), size(a) + 1, k, goes_on && !is_near_1, largest);
   }
   if (is_slow && goes_on) total += term * (slow_rest__(a, lower, log_z, z < 0, k) - 1);

@@ -80,7 +80,7 @@ void symmetric__(matrix x) {
   square__(x);
   for (i in 2 : rows(x))
     for (j in 1 : i - 1)
-      require__(abs(x[i, j] - x[j, i]) <= 1e-8, "the matrix is not symmetric at [", i, ",", j, "]");
+      rely__(abs(x[i, j] - x[j, i]) <= 1e-8, "the matrix is not symmetric at [", i, ",", j, "]");
 }
 void lower_triangular__(matrix x) {
   for (i in 1 : rows(x))
@@ -138,7 +138,7 @@ matrix matrix_exp(matrix x) {
   real norm = 0;
   square__(x);
   for (i in 1 : n) norm += detach__(dot_self(x[i]));
-  require__(norm < positive_infinity(), "the matrix is not finite");
+  rely__(norm < positive_infinity(), "the matrix is not finite");
   real squarings = greater__(ceil(0.5 * log2(norm)) + 1, 0);
   array[5] matrix[n, n] power;
   vector[16] factor = ones_vector(16);

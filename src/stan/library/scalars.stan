@@ -4,6 +4,7 @@
 // that ends in __ is private. `sequence` and `any` stand for several types (see check_calls.c).
 // require__(condition, message...) rejects unless the condition holds. A user's call of f goes to
 // f_checked__ if there is one, so that the library's own calls need not pay for the check.
+// rely__ is the same for a condition that failed arithmetic may break, so it marks no boundary.
 
 real not_a_number();
 real positive_infinity();

@@ -19,7 +19,7 @@ vector ode_slope__(function f, real t, vector y, any state) { return f(t, as_sta
 
 array[] vector ode__(function f, any y0, real t0, array[] real ts, real rtol, real atol, real max_steps) {
   require__(size(y0) > 0 && size(ts) > 0, "the state and the times must not be empty");
-  require__(abs(sum(y0) + t0 + sum(ts)) < positive_infinity(), "the state and the times must be finite");
+  rely__(abs(sum(y0) + t0 + sum(ts)) < positive_infinity(), "the state and the times must be finite");
   require__(t0 < ts[1], "the first time, ", ts[1], ", must come after the start, ", t0);
   for (i in 2 : size(ts)) require__(ts[i - 1] <= ts[i], "time ", i, " is before the one before it");
   require__(rtol > 0 && atol > 0 && max_steps >= 1, "the tolerances and the step limit must be positive");

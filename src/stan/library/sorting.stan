@@ -5,7 +5,7 @@
 matrix sorted__(vector x) {
   int n = size(x), top = 1;
   vector[n] value = x, place = count_to__(n);
-  for (element in x) require__(!is_nan(element), "NaN cannot be sorted");
+  for (element in x) rely__(!is_nan(element), "NaN cannot be sorted");
   while (2 * top < n) top *= 2;
   int run = top;
   while (run > 0) {

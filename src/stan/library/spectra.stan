@@ -5,7 +5,7 @@
 // What to divide by, so that squares neither overflow nor vanish.
 real magnitude__(matrix a) {
   real most = detach__(max(abs(a)));
-  require__(most < positive_infinity(), "the matrix is not finite");
+  rely__(most < positive_infinity(), "the matrix is not finite");
   return most > 0 ? most : 1;
 }
 
@@ -86,7 +86,7 @@ matrix eigensystem__(matrix a) {
       }
     }
     steps += 1;
-    require__(steps <= 30 * n, "the eigenvalues did not converge");
+    rely__(steps <= 30 * n, "the eigenvalues did not converge");
   }
   return sorted_rows__(append_col(q, d * scale), d);
 }
@@ -179,7 +179,7 @@ matrix singular_system__(matrix a) {
       }
     }
     sweeps += 1;
-    require__(sweeps <= 60, "the singular values did not converge");
+    rely__(sweeps <= 60, "the singular values did not converge");
   }
   for (k in 1 : n) vectors[k] *= is_wide && w[k, k] < 0 ? -1 : 1;
   return sorted_rows__(append_col(vectors, scale * abs(diagonal(w))), -abs(diagonal(w)));

@@ -131,7 +131,7 @@ real kalman__(matrix y, matrix f, matrix v, matrix apart_y, matrix apart_f, vect
       matrix[r, n] seen = f' * c;
       matrix[r, r] l = cholesky__(seen * f + v);
       vector[r] error = y[ : , t] - f' * m;
-      for (i in 1 : r) require__(l[i, i] > 0, "the variance of outcome [", i, ",", t, "] is not positive");
+      for (i in 1 : r) rely__(l[i, i] > 0, "the variance of outcome [", i, ",", t, "] is not positive");
       matrix[n, r] gain = each_column__(by_cholesky__, seen, l)';
       matrix[n, n] rest = c - gain * seen;
       total += 2 * log_diagonal__(l) + dot_self(forward__(error, l));

@@ -19,8 +19,8 @@ int same_count__(int outcomes, int arguments) {
   return outcomes;
 }
 real some_mass__(real log_mass) {
-  require__(detach__(log_mass) != negative_infinity(),
-            "the distribution has no mass within its truncation");
+  rely__(detach__(log_mass) != negative_infinity(),
+         "the distribution has no mass within its truncation");
   return log_mass;
 }
 

@@ -113,7 +113,7 @@ void simplex_check__(vector x) { not_negative__(x); sums_to__(sum(x), 1); }
 int unit_vector_free__(int K) { filled__(K); return K; }
 vector unit_vector_constrain(vector y) {
   real squared = dot_self(y);
-  require__(squared > 0, "a vector of length 0 has no direction");
+  rely__(squared > 0, "a vector of length 0 has no direction");
   return y / sqrt(squared);
 }
 vector unit_vector_jacobian(vector y) { jacobian += -0.5 * dot_self(y); return unit_vector_constrain(y); }
