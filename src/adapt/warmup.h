@@ -51,6 +51,21 @@ typedef struct warmup {
 /* The chains must be at their starting points. */
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error);
 
+/* In the place of opening, for a run with no warm-up. */
+static inline void warmup_skip(warmup *warm) {
+    *warm = (warmup){.stage = WARMUP_OVER, .tau = 1};
+}
+
+/* For whoever tunes something else meanwhile: the chains do not settle before this iteration. */
+static inline void warmup_hold_until(warmup *warm, uint64_t iteration) {
+    warm->not_before = iteration;
+}
+
+/* For whoever knows that the chains now mix faster than the window shows. */
+static inline void warmup_limit_tau(warmup *warm, double most) {
+    warm->tau = fmin(warm->tau, most);
+}
+
 /* Frees the memory, and keeps the findings. */
 void warmup_close(warmup *warm);
 

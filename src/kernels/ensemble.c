@@ -237,6 +237,18 @@ bool ensemble_can_be_shaped(const ensemble *all) {
     return all->preconditioned;
 }
 
+double ensemble_move_step(const ensemble *all, const move *self, size_t chain) {
+    size_t slots = self->needs.slots;
+    if (self->settings.step > 0)
+        return self->settings.step;
+    if (slots == 1)
+        return *ensemble_step(all, chain, self->first_slot);
+    double log_sum = 0;
+    for (size_t s = 0; s < slots; s++)
+        log_sum += log(*ensemble_step(all, chain, self->first_slot + s));
+    return exp(log_sum / (double)slots);
+}
+
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
     const group *source = &all->groups[from / LANES];
     group *chains = &all->groups[to / LANES];

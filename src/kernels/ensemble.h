@@ -45,6 +45,9 @@ const char *ensemble_name(const ensemble *all);
 /* Whether some move takes a preconditioner, and none of those has a fixed step. */
 bool ensemble_can_be_shaped(const ensemble *all);
 
+/* As the option `step` means it: for a move with several slots, their geometric mean. */
+double ensemble_move_step(const ensemble *all, const move *self, size_t chain);
+
 /* Puts MALA, at its usual step, in the place of the only move, which is MAMS; or puts MAMS back, at
  * its shortest length. */
 void ensemble_use_langevin(ensemble *all, bool langevin);
@@ -57,6 +60,9 @@ double ensemble_total_weight(const ensemble *all);
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
 
 /* ensemble_cost.c, down to the budget. */
+
+/* Of the iterations, those that choose this move. */
+double ensemble_share(const ensemble *all, const move *self);
 
 /* Roughly, one chain's operations in an evaluation with gradient, and in an iteration. */
 double ensemble_evaluation_cost(const ensemble *all);

@@ -3,7 +3,7 @@
 
 #include "kernels/ensemble.h"
 
-static double share_of(const ensemble *all, const move *self) {
+double ensemble_share(const ensemble *all, const move *self) {
     return all->mixture ? self->settings.weight / ensemble_total_weight(all) : 1;
 }
 
@@ -17,7 +17,7 @@ static double evaluations_of(const ensemble *all, const move *self) {
 double ensemble_evaluations(const ensemble *all) {
     double total = 0;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++)
-        total += share_of(all, self) * evaluations_of(all, self);
+        total += ensemble_share(all, self) * evaluations_of(all, self);
     return total;
 }
 
@@ -32,7 +32,8 @@ double ensemble_cost(const ensemble *all) {
             self->kernel->preconditioned ? preconditioner_cost(&all->shape, all->shape.rank) : 0;
         double each = (evaluation + shaping) * (self->kernel->needs_gradient ? 1 : 0.5) +
                       self->needs.operations_each;
-        total += share_of(all, self) * (self->needs.operations + evaluations_of(all, self) * each);
+        total +=
+            ensemble_share(all, self) * (self->needs.operations + evaluations_of(all, self) * each);
     }
     return total;
 }

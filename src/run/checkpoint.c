@@ -152,6 +152,8 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
     if (c.failed || c.size != state.size ||
         !trace_set_course(&run->path, course.bytes, course.size))
         return fail_other_target(error);
+    if (run->thin)
+        run_freeze_plan(run);
     const char *level = simd_levels[run->target->level].name;
     bool same_level = has_text(file, "simd", level);
     agreement found = SAME_BITS;

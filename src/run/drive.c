@@ -153,6 +153,7 @@ void run_begin_sampling(metro_run *run) {
         own->watch = stall_watch_start(&run->all, &run->all.groups[g]);
     }
     run_plan_sampling(run);
+    run_freeze_plan(run);
 }
 
 /* Does nothing a second time at one iteration. */

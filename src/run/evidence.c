@@ -117,9 +117,8 @@ void tempering_describe(const metro_run *run, metro_result *result) {
     if (!run->temper)
         return;
     const ladders *l = &run->temper->ladders;
-    const ensemble *coldest = &l->tiers[tier_count(l) - 1].all;
     result->precondition = l->plan.matrix ? "given" : precondition_names[l->plan.form];
-    result->step_size = coldest->groups->steps->at[LANES - 1];
+    result->step_size = run_moving_ensemble(run)->groups->steps->at[LANES - 1];
     result->temperatures = l->state.rungs + 1;
     for (size_t r = 0; r <= l->state.rungs; r++)
         result->betas[r] = l->state.betas[r];

@@ -4,15 +4,13 @@
 #include "run/run.h"
 #include "run/tempering.h"
 
-static double step_size(const ensemble *all) {
-    const move *first = all->moves;
-    size_t slots = first->needs.slots;
-    if (first->settings.step > 0 || slots == 1)
-        return first->settings.step > 0 ? first->settings.step : *ensemble_step(all, 0, 0);
-    double log_sum = 0;
-    for (size_t slot = 0; slot < slots; slot++)
-        log_sum += log(*ensemble_step(all, 0, slot));
-    return exp(log_sum / (double)slots);
+const ensemble *run_moving_ensemble(const metro_run *run) {
+    const ladders *l = run->temper ? &run->temper->ladders : NULL;
+    return l ? &l->tiers[tier_count(l) - 1].all : &run->all;
+}
+
+void run_freeze_plan(metro_run *run) {
+    plan_freeze(&run->plan, run_moving_ensemble(run), run->temper ? LANES - 1 : 0, run->thin);
 }
 
 static const char *form_name(const metro_run *run) {
@@ -95,7 +93,7 @@ void result_update(metro_run *run) {
         .columns = shown->names,
         .warmup = sum.warmup,
         .iterations = sum.iterations,
-        .step_size = step_size(all),
+        .step_size = ensemble_move_step(all, all->moves, 0),
         .acceptance = sum.proposed ? (double)sum.accepted / (double)sum.proposed : NAN,
         .thermalisation = run->ending && run->thin ? trace_arrival(&run->path, 2) : NAN,
         .density_evaluations = sum.densities,
@@ -117,6 +115,7 @@ saved_run run_as_saved(const metro_run *run) {
                       .passed = result->outcome == METRO_CONVERGED ||
                                 result->outcome == METRO_APPROXIMATE,
                       .result = *result,
+                      .plan = run->plan,
                       .version = METRO_VERSION,
                       .command = run->shown_command.length ? run->shown_command.chars : NULL,
                       .model = run->target->origin,

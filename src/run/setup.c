@@ -63,7 +63,7 @@ metro_status run_find_starts(metro_run *run, metro_error *error) {
 
 metro_status run_open_warmup(metro_run *run, metro_error *error) {
     if (run->options.warmup == METRO_NO_WARMUP) {
-        run->warm.tau = 1;
+        warmup_skip(&run->warm);
         run_begin_sampling(run);
         return METRO_OK;
     }
@@ -112,6 +112,7 @@ metro_status run_prepare(metro_run *run, const metro_target *target, const metro
     run->options = *options;
     run->least_ess = NAN;
     TRY(run_choose(run, stream_seed, error));
+    TRY(plan_open(&run->plan, run_moving_ensemble(run), error));
     TRY(columns_open(run, saving.keep, error));
     TRY(keepers_open(run, error));
     TRY(open_workers(run, error));
@@ -144,6 +145,7 @@ void run_close(metro_run *run) {
     metro_summary_free(run->summary);
     metro_summary_free(run->chosen_summary);
     warmup_close(&run->warm);
+    plan_close(&run->plan);
     trace_close(&run->path);
     store_close(&run->store);
     store_close(&run->chosen);

@@ -113,13 +113,14 @@ metro_status tempering_review(metro_run *run, metro_error *error) {
         far_search search = is_late ? SEARCH_END : length ? SEARCH_ON : SEARCH_AS_NEEDED;
         TRY(tuning_review(l, &warm->past, now, search, error));
         count_work(run);
-        warm->not_before = l->state.ready_at ? l->state.ready_at + LEAST_AFTER_READY : UINT64_MAX;
+        warmup_hold_until(warm,
+                          l->state.ready_at ? l->state.ready_at + LEAST_AFTER_READY : UINT64_MAX);
     }
     TRY(warmup_review(warm, &run->notes, error));
     l->state.is_tuning = warm->stage == WARMUP_APART;
     /* The window saw mostly ladders that were yet to be tuned, and a first check can come early. */
     if (warm->stage == WARMUP_OVER && l->modes.state->components)
-        warm->tau = fmin(warm->tau, HOPED_FOR_TAU);
+        warmup_limit_tau(warm, HOPED_FOR_TAU);
     if (!l->state.is_tuning) {
         tuning_pool_steps(l);
         ladders_clear_tallies(l);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/try.h"
+#include "io/folder/plan_json.h"
 #include "io/folder/run_folder.h"
 #include "io/folder/saved_run.h"
 #include "io/json/in.h"
@@ -15,7 +16,7 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts are saved as words");
 
 typedef struct member {
     const char *key;
-    enum { TEXT, INTEGER, REAL, SUM, FORMAT, STATUS, COLUMNS, BY_RUNG, BY_GAP } kind;
+    enum { TEXT, INTEGER, REAL, SUM, FORMAT, STATUS, PLAN, COLUMNS, BY_RUNG, BY_GAP } kind;
     size_t offset;
 } member;
 
@@ -44,6 +45,7 @@ static const member members[] = {
     RESULT(iterations, INTEGER),
     RESULT(step_size, REAL),
     RESULT(acceptance, REAL),
+    OWN(plan, PLAN),
     RESULT(thermalisation, REAL),
     RESULT(density_evaluations, INTEGER),
     RESULT(gradient_evaluations, INTEGER),
@@ -85,6 +87,7 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     char digits[SUM_DIGITS + 1];
     if ((m->kind == TEXT && !*(const char *const *)field) ||
         (m->kind == SUM && !*(const uint64_t *)field) ||
+        (m->kind == PLAN && !run->plan.moves.count) ||
         (is_of_tempering(m) && !run->result.temperatures))
         return;
     json_text(out, m->key);
@@ -98,6 +101,7 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
         break;
     case FORMAT: json_integer(out, RUN_FORMAT); break;
     case STATUS: json_text(out, statuses[run->result.outcome]); break;
+    case PLAN: plan_write(out, field); break;
     case BY_RUNG:
     case BY_GAP:
         json_bracket(out, '[');
@@ -138,6 +142,7 @@ typedef struct reading {
     uint64_t own_sum;
     const char *status;
     LIST(const char *) names;
+    plan_reader plan;
 } reading;
 
 static metro_status take_name(reading *r, const json_event *event, metro_error *error) {
@@ -193,6 +198,8 @@ static metro_status take_event(void *context, const json_event *event, metro_err
         r->filled = 0;
         for (size_t i = 0; i < COUNT_OF(members); i++)
             r->current = json_is_key(event, members[i].key) ? &members[i] : r->current;
+    } else if (r->current && event->depth > 1 && r->current->kind == PLAN) {
+        return plan_read(&r->plan, event, error);
     } else if (r->current && event->depth > 1 && r->current->kind == COLUMNS) {
         return take_name(r, event, error);
     } else if (r->current && event->depth > 1 && r->current->kind >= BY_RUNG) {
@@ -227,7 +234,7 @@ static metro_status parse(reading *r, const char *path, metro_error *error) {
 }
 
 metro_status run_record_read(saved_run *run, const char *path, metro_error *error) {
-    reading r = {.run = run, .format = NAN};
+    reading r = {.run = run, .format = NAN, .plan = {.plan = &run->plan, .memory = &run->memory}};
     metro_result *result = &run->result;
     result->notes = result->sampler = result->precondition = result->simd = run->version = "";
     result->step_size = result->acceptance = result->thermalisation = NAN;

@@ -5,6 +5,7 @@
 #include "io/disk.h"
 #include "io/folder/checksum.h"
 #include "io/folder/own_files.h"
+#include "kernels/plan.h"
 #include "stats/draws.h"
 #include "target/origin.h"
 
@@ -17,13 +18,14 @@ typedef struct draws_sum {
     uint64_t sum;
 } draws_sum;
 
-/* A folder may lack the command, the model and the trail, which are then zero. */
+/* A folder may lack the plan, the command, the model and the trail, which are then zero. */
 typedef struct saved_run {
     draws_view draws;
     const char *const *names;
     bool finished, passed;
 
     metro_result result; /* What is absent is "", NaN or 0. */
+    sampling_plan plan;
     const char *version;
     const char *command;    /* It repeats the run. */
     const char *checkpoint; /* The name of that file, if there was one when the run last ended. */
