@@ -512,6 +512,16 @@ typedef enum metro_outcome {
 
 enum { METRO_MOST_TEMPERATURES = 65 };
 
+/* One thing that the checks of a run found. A run passes when none fails it. */
+typedef struct metro_finding {
+    const char *kind;    /* Such as "high_rhat". docs/diagnostics.md lists them; more may come. */
+    bool fails;          /* Otherwise it is a note. */
+    const char *message; /* Its line of the verdict, or of the notes. */
+    size_t variable_count, value_count;
+    const char *const *variables; /* The columns that it is about. */
+    const double *values;         /* Their meaning goes by the kind. */
+} metro_finding;
+
 typedef struct metro_result {
     metro_outcome outcome;
     const char *verdict; /* In plain words: one or more lines, with no final newline. */
@@ -549,6 +559,9 @@ typedef struct metro_result {
 
     uint64_t failed_draws;  /* Over all chains, those whose generated quantities failed. */
     const char *data_notes; /* The start of `notes`: what `metro_target_data_notes` gave. */
+
+    size_t finding_count; /* 0 until the run has ended, and for a folder that records none. */
+    const metro_finding *findings;
 } metro_result;
 
 /* Checks the options, which may be NULL, and finds the starting points. The target must outlive the

@@ -13,6 +13,20 @@ static PyObject *list_of_reals(const double *values, size_t size) {
     return list;
 }
 
+static PyObject *list_of_findings(const metro_result *result) {
+    PyObject *list = PyList_New((Py_ssize_t)result->finding_count);
+    for (size_t i = 0; list && i < result->finding_count; i++) {
+        const metro_finding *f = &result->findings[i];
+        PyObject *item =
+            Py_BuildValue("NNNNN", text_of(f->kind), PyBool_FromLong(f->fails), text_of(f->message),
+                          list_of_texts(f->variables, f->variable_count),
+                          list_of_reals(f->values, f->value_count));
+        if (!item || PyList_SetItem(list, (Py_ssize_t)i, item) < 0)
+            Py_CLEAR(list);
+    }
+    return list;
+}
+
 FUNCTION(run_result) {
     static const char *const statuses[] = {[METRO_RUNNING] = "running",
                                            [METRO_CONVERGED] = "converged",
@@ -24,8 +38,8 @@ FUNCTION(run_result) {
         return NULL;
     const metro_result *r = metro_run_result(run);
     return Py_BuildValue(
-        "{ss sN sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd sK}", "status",
-        statuses[r->outcome], "verdict", text_of(r->verdict), "notes", text_of(r->notes),
+        "{ss sN sN sN ss ss sK sK sK sK sK sK sd sd sd sK sK sK sK sK sN sN sK sd sd sK sN}",
+        "status", statuses[r->outcome], "verdict", text_of(r->verdict), "notes", text_of(r->notes),
         "data_notes", text_of(r->data_notes), "sampler", r->sampler, "precondition",
         r->precondition, "seed", (count)r->seed, "chains", (count)r->chains, "draws_per_chain",
         (count)r->draws, "thin", (count)r->thin, "warmup", (count)r->warmup, "iterations",
@@ -36,7 +50,8 @@ FUNCTION(run_result) {
         (count)r->temperatures, "betas", list_of_reals(r->betas, r->temperatures), "swap_rates",
         list_of_reals(r->swap_rates, r->temperatures - (r->temperatures > 0)), "round_trips",
         (count)r->round_trips, "log_normaliser", r->log_normaliser, "log_normaliser_error",
-        r->log_normaliser_error, "failed_draws", (count)r->failed_draws);
+        r->log_normaliser_error, "failed_draws", (count)r->failed_draws, "findings",
+        list_of_findings(r));
 }
 
 FUNCTION(run_damage) {

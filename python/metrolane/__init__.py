@@ -17,7 +17,7 @@ from metrolane._errors import (
     SamplingError,
     UsageError,
 )
-from metrolane._fit import Fit
+from metrolane._fit import Finding, Fit
 from metrolane._function import Function, Proposal
 from metrolane._model import Model
 from metrolane._options import Move, Options
@@ -31,6 +31,7 @@ __all__ = [
     "ConvergenceWarning",
     "DataError",
     "FileError",
+    "Finding",
     "Fit",
     "Function",
     "MetrolaneError",

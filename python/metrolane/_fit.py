@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import html
 import os
@@ -32,12 +33,25 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """One thing that the checks of a run found. A run passes when none `fails` it."""
+
+    kind: str
+    fails: bool
+    message: str
+    variables: list[str]
+    values: list[float]
+
+
 class Fit:
     """What `sample` and `load` return. Arrays have the shape (chain, draw, ...)."""
 
     status: Literal["converged", "not_converged", "approximate", "interrupted", "running"]
     verdict: str
     """In plain words, whether the draws can be trusted and, if not, what to try."""
+    findings: list[Finding]
+    """The same, as data."""
     notes: str
     data_notes: str
     sampler: str
@@ -77,7 +91,8 @@ class Fit:
         self._refresh()
 
     def _refresh(self) -> None:
-        vars(self).update(_core.run_result(self._run))
+        result = _core.run_result(self._run)
+        vars(self).update(result, findings=[Finding(*found) for found in result["findings"]])
         for cached in "draws", "stats":
             vars(self).pop(cached, None)
         if self._folder:
@@ -126,6 +141,8 @@ class Fit:
         if isinstance(error, KeyboardInterrupt) and self._cut_short:
             self.status = "interrupted"
             self.verdict = f"Interrupted after {self.draws_per_chain} draws in each chain."
+            draws = float(self.draws_per_chain)
+            self.findings = [Finding("interrupted", True, self.verdict, [], [draws])]
         if error is None:
             try:
                 self._target._warn(self)

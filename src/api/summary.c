@@ -5,13 +5,14 @@
 
 #include "base/arguments.h"
 #include "base/pool.h"
+#include "diagnose/verdict.h"
 #include "io/csv/draws.h"
 #include "io/folder/saved_run.h"
 
 static metro_summary *summarise(draws_view draws, const char *const *names, metro_error *error) {
     metro_summary *summary = summary_new(names, draws.columns, (int)processor_count(), error);
     if (summary &&
-        (summary_complete(summary, draws, error) || summary_judge(summary, draws, error))) {
+        (summary_complete(summary, draws, error) || diagnose_draws(summary, draws, error))) {
         metro_summary_free(summary);
         return NULL;
     }

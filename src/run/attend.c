@@ -12,12 +12,12 @@ bool run_report_progress(const metro_run *run) {
     if (run->phase == METRO_PHASE_WARMUP)
         fraction = o->warmup ? (double)run->iterations / (double)o->warmup : run->warm.fraction;
     else if (run->phase == METRO_PHASE_SAMPLING)
-        fraction = (double)run->store.count / run->draws_needed;
+        fraction = (double)run->store.count / run->stop.draws_needed;
     metro_progress progress = {
         .phase = run->phase,
         .iterations = run->iterations,
         .draws = run->store.count,
-        .ess = run->least_ess,
+        .ess = run->stop.least_ess,
         .fraction = fmin(fraction, 1),
         .likely_ess =
             (double)(run->store.count * o->chains) *

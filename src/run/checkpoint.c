@@ -19,7 +19,7 @@ static const word_field goal_fields[] = {WORD_FIELD("goal/ess", metro_options, e
 
 static const word_field offset_field = WORD_FIELD("lp_offset", metro_run, lp_offset);
 
-void findings_serialise(serialiser *c, metro_run *run) {
+void verdict_state_serialise(serialiser *c, metro_run *run) {
     serialise_text(c, &run->notes);
     if (run->summary)
         summary_serialise(c, run->summary);
@@ -45,7 +45,7 @@ static void serialise_run(serialiser *c, metro_run *run) {
     warmup_serialise(c, &run->warm, &run->all);
     trace_serialise(c, &run->path);
     SERIALISE_ARRAY(c, run->store.keepers, run->all.group_count);
-    findings_serialise(c, run);
+    verdict_state_serialise(c, run);
     serialise_waiting_draws(c, run);
 }
 

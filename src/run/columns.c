@@ -80,7 +80,7 @@ metro_status columns_copy_chosen(metro_run *run, metro_error *error) {
     const draw_store *store = &run->store;
     draw_store *chosen = &run->chosen;
     size_t own = store->own_columns;
-    TRY(store_reserve(chosen, chosen->count + 1, run->most_draws, error));
+    TRY(store_reserve(chosen, chosen->count + 1, run->stop.most_draws, error));
     const double *from = store_recent(store, chosen->count);
     double *to = store_recent(chosen, chosen->count++);
     for (size_t c = 0; c < store->chains; c++, from += store->columns, to += chosen->columns) {

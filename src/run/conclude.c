@@ -19,13 +19,11 @@ static metro_status summarise_chosen(metro_run *run, metro_error *error) {
 static metro_status give_verdict(metro_run *run, metro_error *error) {
     keepers_add_notes(run);
     replay_add_notes(run);
-    if (store_is_behind(shown_store(run)))
-        return replay_give_verdict(run, error);
     metro_summary *summary = run->summary;
     if (run->ending == ENDED_BY_INTERRUPT && run->output.folder &&
         run->store.count * store_draw_size(&run->store) > MOST_SUMMARISED_IN_HASTE)
         run->summary = NULL;
-    metro_status status = verdict_give(run, error);
+    metro_status status = run_give_verdict(run, error);
     run->summary = summary;
     return status;
 }
@@ -33,10 +31,10 @@ static metro_status give_verdict(metro_run *run, metro_error *error) {
 /* The verdict leaves no trace in the state, so a run that goes on is as one that never stopped. */
 static metro_status judge(metro_run *run, metro_error *error) {
     text before = {0};
-    findings_serialise(&(serialiser){.put = append_to_text, .sink = &before}, run);
+    verdict_state_serialise(&(serialiser){.put = append_to_text, .sink = &before}, run);
     metro_status status = before.failed ? fail_memory(error) : give_verdict(run, error);
     if (!before.failed)
-        findings_serialise(&(serialiser){.from = before.chars, .limit = before.length}, run);
+        verdict_state_serialise(&(serialiser){.from = before.chars, .limit = before.length}, run);
     text_free(&before);
     return status ? status : summarise_chosen(run, error);
 }
@@ -66,7 +64,7 @@ void run_conclude_failed(metro_run *run) {
     }
     size_t lasting_notes = run->notes.length;
     keepers_add_notes(run);
-    (void)verdict_give(run, &ignored);
+    (void)run_give_verdict(run, &ignored);
     result_update(run);
     run->notes.length = lasting_notes;
     (void)output_results(run, &ignored);

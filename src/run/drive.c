@@ -90,7 +90,7 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
     if (shared && !clock->pool)
         TRY(start_threads(run, error));
     slice work = {run, run->iterations + length};
-    TRY(store_reserve(&run->store, draws_after(run, work.end), run->most_draws, error));
+    TRY(store_reserve(&run->store, draws_after(run, work.end), run->stop.most_draws, error));
     double before = seconds_now();
     if (!run_together(run, &work))
         pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
@@ -110,7 +110,7 @@ static uint64_t slice_length(const metro_run *run, uint64_t most) {
     uint64_t end = run->warm.next_review, length = run->clock.slice ? run->clock.slice : 1;
     if (run->phase == METRO_PHASE_SAMPLING) {
         size_t room = run->store.count + 1 + SLICE_VALUES / (run->all.chains * run->store.columns);
-        end = iteration_of_draws(run, run->next_check < room ? run->next_check : room);
+        end = iteration_of_draws(run, run->stop.next_check < room ? run->stop.next_check : room);
     }
     length = length < most ? length : most;
     return length < end - run->iterations ? length : end - run->iterations;
@@ -129,15 +129,6 @@ static metro_status deliver_draws(metro_run *run, metro_error *error) {
             run->ending = ENDED_BY_INTERRUPT;
     }
     return METRO_OK;
-}
-
-/* Draws that are there already may be enough, and use none of the budget. */
-void run_plan_sampling(metro_run *run) {
-    size_t made = draws_made(run);
-    stopping_plan(run);
-    if (!run->options.draws)
-        run->most_draws += made;
-    run->next_check = run->next_check > made ? run->next_check : made;
 }
 
 void run_begin_sampling(metro_run *run) {
@@ -166,10 +157,10 @@ static metro_status meet(metro_run *run, metro_error *error) {
         if (run->warm.stage == WARMUP_OVER)
             run_begin_sampling(run);
     }
-    bool checks = run->thin && run->store.count == run->next_check && !run->ending;
+    bool checks = run->thin && run->store.count == run->stop.next_check && !run->ending;
     if (store_is_full(&run->store) || (checks && run->store.first))
         TRY(output_draws(run, error));
-    TRY(checks ? stopping_check(run, error) : METRO_OK);
+    TRY(checks ? run_check_draws(run, error) : METRO_OK);
     replay_put_off_ending(run);
     return METRO_OK;
 }

@@ -35,8 +35,9 @@ void replay_put_off_ending(metro_run *run) {
     if (!run_is_finished(run) || !store_is_behind(shown))
         return;
     run->ending = ENDED_NOT_YET;
-    run->next_check = shown->saved.all.draws;
-    run->most_draws = run->most_draws > run->next_check ? run->most_draws : run->next_check;
+    run->stop.next_check = shown->saved.all.draws;
+    run->stop.most_draws =
+        run->stop.most_draws > run->stop.next_check ? run->stop.most_draws : run->stop.next_check;
 }
 
 void replay_add_notes(metro_run *run) {
@@ -50,18 +51,4 @@ void replay_add_notes(metro_run *run) {
                     "%zu of the draws in " DRAWS_FILE " after its last checksum had been changed "
                     "or damaged, and were made again.\n",
                     run->replay.mended);
-}
-
-metro_status replay_give_verdict(metro_run *run, metro_error *error) {
-    bool is_interrupted = run->ending == ENDED_BY_INTERRUPT;
-    text_free(&run->verdict);
-    text_format(
-        &run->verdict,
-        "%s before the chains had caught up with the %zu saved draws in each, which are all "
-        "kept but not judged.",
-        is_interrupted ? "Interrupted" : "Not converged: the time ran out",
-        shown_store(run)->saved.all.draws);
-    run->result.outcome = is_interrupted ? METRO_INTERRUPTED : METRO_NOT_CONVERGED;
-    result_update(run);
-    return run->verdict.failed ? fail_memory(error) : METRO_OK;
 }

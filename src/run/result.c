@@ -101,6 +101,8 @@ void result_update(metro_run *run) {
         .nan_rejections = sum.nans,
         .divergences = sum.divergences,
         .failed_draws = sum.failed,
+        .finding_count = judged ? run->found.count : 0,
+        .findings = judged ? run->found.each : NULL,
     };
     tempering_describe(run, result);
 }
@@ -114,6 +116,7 @@ saved_run run_as_saved(const metro_run *run) {
                       .finished = result->outcome != METRO_RUNNING,
                       .passed = result->outcome == METRO_CONVERGED ||
                                 result->outcome == METRO_APPROXIMATE,
+                      .has_findings = result->outcome != METRO_RUNNING,
                       .result = *result,
                       .plan = run->plan,
                       .version = METRO_VERSION,

@@ -5,24 +5,13 @@
 #include "adapt/warmup.h"
 #include "base/cutoff.h"
 #include "base/pool.h"
+#include "diagnose/findings.h"
+#include "diagnose/stopping.h"
 #include "io/folder/saved_run.h"
-#include "monitor/stalls.h"
 #include "run/failures.h"
 #include "run/store.h"
 #include "run/trace.h"
 #include "stats/summary.h"
-
-/* The columns that come before the target's. Not every kernel has the last two. */
-enum { COLUMN_LOG_DENSITY, COLUMN_ACCEPTANCE, COLUMN_DIVERGENT, COLUMN_ENERGY };
-
-typedef enum run_ending {
-    ENDED_NOT_YET,
-    ENDED_AT_GOAL, /* The ESS, or the number of draws. */
-    ENDED_BY_BUDGET,
-    ENDED_BY_TIME,
-    ENDED_BY_INTERRUPT,
-    ENDED_BY_ERROR
-} run_ending;
 
 /* A group's part in keeping draws. */
 typedef struct keeper {
@@ -100,6 +89,7 @@ struct metro_run {
     text resumed; /* A note for then, if the bytes will differ. */
 
     metro_phase phase;
+    findings found;
     text verdict, notes;
     text shown_notes, shown_command;
     metro_result result;
@@ -113,11 +103,8 @@ struct metro_run {
     run_totals earlier; /* Before another build's checkpoint was taken up. */
     uint64_t iterations, sampling_from;
     troubles at_sampling;
-    uint64_t budget; /* The most iterations of sampling. */
-    size_t thin;     /* 0 until sampling begins. */
-    size_t next_check, most_draws;
-    int prolongations; /* The times that it met its goal, and went on because of doubts. */
-    double least_ess, draws_needed; /* As the latest check saw and foresaw. */
+    size_t thin; /* 0 until sampling begins. */
+    stopping_rule stop;
     bool shape_given;
 };
 
@@ -167,7 +154,6 @@ metro_status run_open_warmup(metro_run *run, metro_error *error);
 /* drive.c */
 metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error);
 void run_begin_sampling(metro_run *run);
-void run_plan_sampling(metro_run *run);
 size_t draws_made(const metro_run *run);
 
 /* attend.c. Reporting gives false if the user wants to stop. */
@@ -215,8 +201,7 @@ bool checkpoint_is_exact(const mapped_file *file);
 metro_status checkpoint_restore(metro_run *run, const mapped_file *file, metro_error *error);
 metro_status checkpoint_do_without(metro_run *run, const mapped_file *inputs, metro_error *error);
 void write_build(record_writer *out, const metro_run *run);
-void findings_serialise(serialiser *c,
-                        metro_run *run); /* The state that giving a verdict changes. */
+void verdict_state_serialise(serialiser *c, metro_run *run); /* What giving a verdict changes. */
 
 /* resume.c, as metrolane.h describes them. The first two take a run that is all zeros. */
 metro_status run_load(metro_run *run, const char *path, const metro_target *target,
@@ -226,23 +211,20 @@ metro_status run_take_up(metro_run *run, const char *path, const metro_target *t
 metro_status run_extend(metro_run *run, const metro_options *more, metro_error *error);
 void forget_recorded(metro_run *run);
 
-/* replay.c. Meeting is for the draw that is about to be counted. The verdict is for a run that has
- * ended short of its saved draws. */
+/* replay.c. Meeting is for the draw that is about to be counted. */
 void replay_fix_saved(metro_run *run, size_t draws);
 void replay_meet_draw(metro_run *run);
 void replay_put_off_ending(metro_run *run);
 void replay_add_notes(metro_run *run);
-metro_status replay_give_verdict(metro_run *run, metro_error *error);
 
 /* A loaded run has no summary until this is called, since many uses of it need none. */
 metro_status summarise_recorded(const metro_run *run, metro_error *error);
 
-/* stopping.c */
-
-void stopping_plan(metro_run *run);
-stall_totals stalls_so_far(const metro_run *run);
-summary_goal stopping_goal(const metro_run *run);
-metro_status stopping_check(metro_run *run, metro_error *error);
+/* judge.c. Checking may end the run. The verdict is for one that has ended: it sets the outcome,
+ * the findings and their words. */
+void run_plan_sampling(metro_run *run);
+metro_status run_check_draws(metro_run *run, metro_error *error);
+metro_status run_give_verdict(metro_run *run, metro_error *error);
 
 /* result.c. With tempering, the moves and the plan are those of the coldest rung. */
 const ensemble *run_moving_ensemble(const metro_run *run);
@@ -252,8 +234,5 @@ run_totals totals_so_far(const metro_run *run);
 
 /* As its folder would read back. It is a view, which lasts as metro_run_result's does. */
 saved_run run_as_saved(const metro_run *run);
-
-/* verdict.c: for a run that has ended. Sets the outcome, the verdict and the notes. */
-metro_status verdict_give(metro_run *run, metro_error *error);
 
 #endif

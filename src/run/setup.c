@@ -110,7 +110,7 @@ metro_status run_prepare(metro_run *run, const metro_target *target, const metro
     run->clock.started = seconds_now();
     run->target = target;
     run->options = *options;
-    run->least_ess = NAN;
+    run->stop.least_ess = NAN;
     TRY(run_choose(run, stream_seed, error));
     TRY(plan_open(&run->plan, run_moving_ensemble(run), error));
     TRY(columns_open(run, saving.keep, error));
@@ -152,6 +152,7 @@ void run_close(metro_run *run) {
     free(run->store.keepers);
     tempering_close(run);
     ensemble_close(&run->all);
+    findings_free(&run->found);
     text *texts[] = {&run->recipe, &run->command,     &run->resumed,      &run->verdict,
                      &run->notes,  &run->shown_notes, &run->shown_command};
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -21,11 +21,9 @@ void tempering_close(metro_run *run);
 /* In place of warmup_review. */
 metro_status tempering_review(metro_run *run, metro_error *error);
 
-/* evidence.c. These do nothing for a run without tempering. */
+/* normaliser.c. These do nothing for a run without tempering. */
 
-/* How many times as long a run its round trips and its normalising constant need. */
-double tempering_shortfall(const metro_run *run);
-bool explain_few_round_trips(const metro_run *run, text *out);
+void tempering_add_evidence(const metro_run *run, evidence *seen);
 
 /* Works out the normalising constant, and adds a note. */
 metro_status tempering_conclude(metro_run *run, metro_error *error);

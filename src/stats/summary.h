@@ -4,7 +4,6 @@
 #define METRO_STATS_SUMMARY_H
 
 #include "base/serialiser.h"
-#include "base/text.h"
 #include "metrolane.h"
 #include "stats/draws.h"
 
@@ -43,15 +42,8 @@ void summary_serialise(serialiser *c, metro_summary *summary);
 /* Works out whatever is missing. Call it before the summary is read or saved. */
 metro_status summary_complete(metro_summary *summary, draws_view draws, metro_error *error);
 
-/* For a complete summary: appends a line, with its newline, for each way in which the goal is
- * missed, naming the worst variable. Advice on what to try is left to the caller. */
-void summary_explain(const metro_summary *summary, summary_goal goal, text *out);
-
 /* Sets what metro_summary_passes and metro_summary_verdict give. Copies `verdict`. */
 metro_status summary_set_verdict(metro_summary *summary, bool passes, const char *verdict,
                                  metro_error *error);
-
-/* Gives a complete summary its verdict from the draws alone, where no run vouches for them. */
-metro_status summary_judge(metro_summary *summary, draws_view draws, metro_error *error);
 
 #endif

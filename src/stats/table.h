@@ -9,10 +9,6 @@
 #include "stats/column.h"
 #include "stats/summary.h"
 
-/* The thresholds that Vehtari et al. (2021) advise. */
-#define ADVISED_ESS 400.0
-#define ADVISED_RHAT 1.01
-
 struct metro_summary {
     arena memory;
     size_t columns, chains, draws;

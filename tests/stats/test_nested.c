@@ -1,4 +1,5 @@
 /* The nested R-hat, by which a run of many short chains is judged. */
+#include "diagnose/checks.h"
 #include "tables.h"
 
 enum { CHAINS = 256, DRAWS = 40 };
@@ -14,16 +15,16 @@ static void assert_judged(table t, bool nested, const char *complaint) {
     summary_goal goal = {.count = 1, .ess = 100, .rhat = 1.01, .nested = nested};
     metro_summary *summary = summarise(t);
     summary_standing standing;
-    text words = {0};
+    findings found = {0};
     draws_view draws = {t.values, t.draws, t.chains, 1, NULL};
     assert_int_equal(summary_check(summary, draws, goal, &standing, NULL), METRO_OK);
-    summary_explain(summary, goal, &words);
+    check_mixing(&(evidence){.summary = summary, .draws = draws, .goal = goal}, &found);
     assert_int_equal(standing.met, !complaint);
     if (complaint)
-        assert_contains(words.chars, complaint);
+        assert_contains(found.each->message, complaint);
     else
-        assert_int_equal(words.length, 0);
-    text_free(&words);
+        assert_int_equal(found.count, 0);
+    findings_free(&found);
     metro_summary_free(summary);
     free(t.values);
 }

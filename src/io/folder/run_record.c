@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/try.h"
+#include "io/folder/findings_json.h"
 #include "io/folder/plan_json.h"
 #include "io/folder/run_folder.h"
 #include "io/folder/saved_run.h"
@@ -16,7 +17,19 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t), "counts are saved as words");
 
 typedef struct member {
     const char *key;
-    enum { TEXT, INTEGER, REAL, SUM, FORMAT, STATUS, PLAN, COLUMNS, BY_RUNG, BY_GAP } kind;
+    enum {
+        TEXT,
+        INTEGER,
+        REAL,
+        SUM,
+        FORMAT,
+        STATUS,
+        PLAN,
+        FINDINGS,
+        COLUMNS,
+        BY_RUNG,
+        BY_GAP
+    } kind;
     size_t offset;
 } member;
 
@@ -32,6 +45,7 @@ static const member members[] = {
     RESULT(draws, INTEGER),
     {"status", STATUS, 0},
     RESULT(verdict, TEXT),
+    {"findings", FINDINGS, 0},
     RESULT(notes, TEXT),
     RESULT(data_notes, TEXT),
     OWN(command, TEXT),
@@ -88,6 +102,7 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     if ((m->kind == TEXT && !*(const char *const *)field) ||
         (m->kind == SUM && !*(const uint64_t *)field) ||
         (m->kind == PLAN && !run->plan.moves.count) ||
+        (m->kind == FINDINGS && !run->has_findings) ||
         (is_of_tempering(m) && !run->result.temperatures))
         return;
     json_text(out, m->key);
@@ -102,6 +117,7 @@ static void write_member(json_out *out, const saved_run *run, const member *m) {
     case FORMAT: json_integer(out, RUN_FORMAT); break;
     case STATUS: json_text(out, statuses[run->result.outcome]); break;
     case PLAN: plan_write(out, field); break;
+    case FINDINGS: findings_json_write(out, &run->result); break;
     case BY_RUNG:
     case BY_GAP:
         json_bracket(out, '[');
@@ -143,6 +159,7 @@ typedef struct reading {
     const char *status;
     LIST(const char *) names;
     plan_reader plan;
+    findings_reading findings;
 } reading;
 
 static metro_status take_name(reading *r, const json_event *event, metro_error *error) {
@@ -195,11 +212,14 @@ static metro_status take_event(void *context, const json_event *event, metro_err
     if (event->depth == 1 && event->kind == JSON_KEY) {
         r->current = json_is_key(event, OWN_SUM) ? &own_sum : NULL;
         r->run->has_checksum |= r->current != NULL;
+        r->run->has_findings |= json_is_key(event, "findings");
         r->filled = 0;
         for (size_t i = 0; i < COUNT_OF(members); i++)
             r->current = json_is_key(event, members[i].key) ? &members[i] : r->current;
     } else if (r->current && event->depth > 1 && r->current->kind == PLAN) {
         return plan_read(&r->plan, event, error);
+    } else if (r->current && event->depth > 1 && r->current->kind == FINDINGS) {
+        return findings_json_take(&r->findings, event, error);
     } else if (r->current && event->depth > 1 && r->current->kind == COLUMNS) {
         return take_name(r, event, error);
     } else if (r->current && event->depth > 1 && r->current->kind >= BY_RUNG) {
@@ -234,7 +254,10 @@ static metro_status parse(reading *r, const char *path, metro_error *error) {
 }
 
 metro_status run_record_read(saved_run *run, const char *path, metro_error *error) {
-    reading r = {.run = run, .format = NAN, .plan = {.plan = &run->plan, .memory = &run->memory}};
+    reading r = {.run = run,
+                 .format = NAN,
+                 .plan = {.plan = &run->plan, .memory = &run->memory},
+                 .findings.memory = &run->memory};
     metro_result *result = &run->result;
     result->notes = result->sampler = result->precondition = result->simd = run->version = "";
     result->step_size = result->acceptance = result->thermalisation = NAN;
@@ -255,6 +278,8 @@ metro_status run_record_read(saved_run *run, const char *path, metro_error *erro
         return fail(error, METRO_ERROR_DATA, "%s: \"chains\" is over %d", path, MOST_RUN_CHAINS);
     if (r.names.count == 0)
         return fail(error, METRO_ERROR_DATA, "%s: \"columns\" is missing or empty", path);
+    result->findings = r.findings.each;
+    result->finding_count = r.findings.count;
     result->columns = r.names.at;
     result->column_count = (size_t)r.names.count;
     for (result->outcome = 0; r.status && result->outcome < COUNT_OF(statuses); result->outcome++) {

@@ -23,6 +23,7 @@ typedef struct saved_run {
     draws_view draws;
     const char *const *names;
     bool finished, passed;
+    bool has_findings; /* Its run.json lists them, if only as none. */
 
     metro_result result; /* What is absent is "", NaN or 0. */
     sampling_plan plan;

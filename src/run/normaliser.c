@@ -3,39 +3,17 @@
 
 #include "run/tempering.h"
 
-/* Each brings an independent choice of mode, so fewer cannot vouch for the modes' weights. */
-enum { LEAST_ROUND_TRIPS = 100 };
-
-static const double WANTED_ERROR = 0.04; /* Of the log normalising constant. */
-
-static double round_trip_shortfall(const metro_run *run) {
-    return run->temper ? LEAST_ROUND_TRIPS / fmax(0.5, ladders_round_trips(&run->temper->ladders))
-                       : 0;
-}
-
 static estimate without_dropped_terms(const metro_run *run) {
     const ladders *l = &run->temper->ladders;
     return stones_estimate(l->stones, run->all.chains, l->state.rungs);
 }
 
-double tempering_shortfall(const metro_run *run) {
+void tempering_add_evidence(const metro_run *run, evidence *seen) {
     if (!run->temper)
-        return 0;
-    /* The error is sound only if the batches span several trips each, or the ladders are many. */
-    double count = (double)run->all.chains;
-    double trips = round_trip_shortfall(run) * fmax(fmin(count, LANES), count / LANES);
-    return fmax(trips, pow(without_dropped_terms(run).error / WANTED_ERROR, 2));
-}
-
-bool explain_few_round_trips(const metro_run *run, text *out) {
-    bool are_few = round_trip_shortfall(run) > 1;
-    if (are_few)
-        text_format(out,
-                    "The ladders made %.0f round trips between the reference and the target, and "
-                    "%d are needed to weigh modes. Give more --draws, or look for a sharp change "
-                    "in the target's shape, such as a spike.\n",
-                    ladders_round_trips(&run->temper->ladders), LEAST_ROUND_TRIPS);
-    return are_few;
+        return;
+    seen->round_trips = ladders_round_trips(&run->temper->ladders);
+    if (run->temper->ladders.stones->count)
+        seen->normaliser_error = without_dropped_terms(run).error;
 }
 
 /* Stan's `~` drops terms. They add up to one number, unless a parameter decides which are met. So

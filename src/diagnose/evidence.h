@@ -1,0 +1,103 @@
+/* All that the verdict and the stopping rule may know. Draws from files have only the first part.
+ */
+#ifndef METRO_DIAGNOSE_EVIDENCE_H
+#define METRO_DIAGNOSE_EVIDENCE_H
+
+#include "adapt/probation.h"
+#include "diagnose/regions.h"
+#include "monitor/stalls.h"
+#include "stats/summary.h"
+
+/* The columns of a run that come before the target's. Not every kernel has the last two. */
+enum { COLUMN_LOG_DENSITY, COLUMN_ACCEPTANCE, COLUMN_DIVERGENT, COLUMN_ENERGY };
+
+typedef enum run_ending {
+    ENDED_NOT_YET,
+    ENDED_AT_GOAL, /* The ESS, or the number of draws. */
+    ENDED_BY_BUDGET,
+    ENDED_BY_TIME,
+    ENDED_BY_INTERRUPT,
+    ENDED_BY_ERROR
+} run_ending;
+
+/* Of several moves, the first speaks for the step. */
+typedef struct sampler_traits {
+    const char *name;
+    bool is_single, has_step, step_is_fixed, needs_gradient, can_diverge, unadjusted;
+    bool refines;       /* It gives rough trajectories a second try, with shorter steps. */
+    bool follows_tails; /* Its moves grow longer in the tails. */
+    bool learns;        /* It fitted a proposal until warm-up ended... */
+    bool fit_is_curved; /* ...which is no single ellipse. */
+    bool has_own_moves; /* The user's proposals may stand for anything, even discrete states. */
+    bool tempered;
+    double cost, evaluations; /* Of an iteration: operations for a chain, and calls for a group. */
+    double overrun;           /* The calls that it has been making, over those that it must. */
+    double stall_tolerance;
+} sampler_traits;
+
+typedef struct warmup_report {
+    double tau; /* The slowest coordinate's correlation time, in iterations. */
+    bool gave_up, ran_away;
+    bool scales_ran_away;   /* The chains, or what was fitted to them, are past all proportion. */
+    bool found_heavy_tails; /* Or jumps in the density, or the need of a shorter step. */
+    bool found_jumps, tightened;
+    uint64_t diverged; /* Under the final kernel. */
+} warmup_report;
+
+typedef struct evidence {
+    const metro_summary *summary; /* NULL if the draws cannot be judged. */
+    draws_view draws;
+    summary_goal goal; /* For a run, its columns are the parameters. */
+    summary_standing standing;
+
+    bool is_of_run;
+    run_ending ending;
+    const char *error;   /* What ended it, if an error did. */
+    size_t unreached;    /* The saved draws in each chain, if a resumed run is short of them. */
+    size_t wanted_draws; /* In each chain; or 0, to go by the ESS. */
+    size_t full_width;   /* The columns that there would be if every variable were kept. */
+
+    size_t dim;
+    bool is_compiled, knows_cost; /* The first is of a Stan program or a formula. */
+    const ensemble *chains;       /* For where they stand, unconstrained; or NULL. */
+    sampler_traits sampler;
+    warmup_report warmup;
+    region_evidence regions;
+
+    uint64_t iterations, sampled; /* For each chain: in all, and after warm-up. */
+    double step_size;
+    bool kept_transient; /* Some chain was still FAR_FROM_BULK at the first draw. */
+    size_t frozen_chains, first_frozen;
+    troubles troubles; /* After warm-up, as are the next three. */
+    stall_totals stalls;
+    uint64_t divergences, infinities;
+    uint64_t evaluations, nans;
+
+    double round_trips, normaliser_error; /* If it is tempered. */
+} evidence;
+
+/* Whether each parameter has a coordinate of its own, so that none is constant by its type. */
+static inline bool is_one_to_one(const evidence *seen) {
+    return seen->goal.count == seen->dim;
+}
+
+static inline bool step_is_tuned(const evidence *seen) {
+    return seen->sampler.has_step && !seen->sampler.step_is_fixed;
+}
+
+static inline const metro_statistics *parameter_row(const evidence *seen, size_t parameter) {
+    return metro_summary_row(seen->summary, 1 + parameter); /* Row 0 is lp__. */
+}
+
+/* Rows run through the chains, and then the draws. */
+static inline size_t row_count(const evidence *seen) {
+    return seen->draws.draws * seen->draws.chains;
+}
+
+/* For one pass over the rows in order, which lets go of a large file's pages. */
+static inline const double *row_in_passing(const evidence *seen, size_t row) {
+    draws_passing(seen->draws, row / seen->draws.chains);
+    return seen->draws.values + row * seen->draws.columns;
+}
+
+#endif

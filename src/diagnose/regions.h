@@ -1,0 +1,25 @@
+/* Whether the draws cover the regions of the target that warm-up knows of. */
+#ifndef METRO_DIAGNOSE_REGIONS_H
+#define METRO_DIAGNOSE_REGIONS_H
+
+#include "search/divides.h"
+
+typedef struct region_evidence {
+    divide_list divides;
+    double below[MOST_DIVIDES]; /* The share of the draws on the lower side of each. */
+} region_evidence;
+
+struct evidence;
+struct findings;
+
+/* As the checks of checks.h. */
+bool check_regions(const struct evidence *seen, struct findings *found);
+
+/* How many times as long a run the regions' weights need. Above 1, sampling does not stop. */
+double regions_shortfall(const struct evidence *seen);
+
+/* Whether no more sampling can mend what check_regions finds. It is asked at each check of the
+ * draws, and ends the run. */
+bool regions_are_hopeless(const struct evidence *seen);
+
+#endif

@@ -1,0 +1,307 @@
+/* The words of every finding, and of the verdict. */
+#include <math.h>
+
+#include "diagnose/findings.h"
+
+/* What one finding is worded from, and where to. */
+typedef struct topic {
+    const char *name; /* The first of the names, or NULL. */
+    const char *const *names;
+    const double *values;
+    size_t value_count;
+    const evidence *seen;
+    text *out;
+} topic;
+
+#define SAY(...) text_format(t->out, __VA_ARGS__)
+
+static void word_error(const topic *t) {
+    SAY("Stopped by an error: %s", t->seen->error);
+}
+
+static void word_interrupted(const topic *t) {
+    if (t->values[0] > 0)
+        SAY("Interrupted after %.0f draws in each chain.", t->values[0]);
+    else
+        SAY("Interrupted before the first kept draw.");
+}
+
+static void word_not_caught_up(const topic *t) {
+    SAY("%s before the chains had caught up with the %.0f saved draws in each, which are all kept "
+        "but not judged.",
+        t->seen->ending == ENDED_BY_INTERRUPT ? "Interrupted" : "Not converged: the time ran out",
+        t->values[0]);
+}
+
+static void word_no_draws(const topic *t) {
+    SAY("Not converged: the time ran out before the first kept draw. Give a longer --max-time.");
+}
+
+static void word_not_judged(const topic *t) {
+    SAY("Not judged: the draws were not kept in memory.");
+}
+
+static void word_too_short(const topic *t) {
+    SAY("The chains are too short to tell: they need %.0f draws each, and have %.0f.", t->values[1],
+        t->values[0]);
+}
+
+static void say_undefined(const topic *t, const char *problem) {
+    SAY("R-hat and ESS are undefined for %s", t->name);
+    if (t->values[0] > 1)
+        SAY(" and %.0f more", t->values[0] - 1);
+    SAY(": %s.", problem);
+}
+
+static void word_constant(const topic *t) {
+    say_undefined(t, "all draws are equal");
+}
+
+static void word_not_finite(const topic *t) {
+    say_undefined(t, "some draws are NaN or infinite");
+}
+
+static void word_frozen_apart(const topic *t) {
+    say_undefined(t, "the chains are frozen at different values");
+}
+
+static void say_worst(const topic *t) {
+    SAY(", for %s", t->name);
+    if (t->values[2] > 1)
+        SAY(" (the worst of %.0f such variables)", t->values[2]);
+    SAY(".");
+}
+
+static void say_rhat(const topic *t, const char *which) {
+    double rhat = t->values[0], limit = t->values[1];
+    SAY("The %s disagree: %s is %.*f, above %g",
+        t->seen->draws.chains > 1 ? "chains" : "halves of the chain", which,
+        rhat < limit + 0.001 ? 5 : 3, rhat, limit);
+    say_worst(t);
+}
+
+static void word_high_rhat(const topic *t) {
+    say_rhat(t, "R-hat");
+}
+
+static void word_high_nested_rhat(const topic *t) {
+    say_rhat(t, "the nested R-hat");
+}
+
+static void say_ess(const topic *t, const char *which) {
+    SAY("Too few effective draws: the %s ESS is %.0f, below %.0f", which, floor(t->values[0]),
+        t->values[1]);
+    say_worst(t);
+}
+
+static void word_low_bulk_ess(const topic *t) {
+    say_ess(t, "bulk");
+}
+
+static void word_low_tail_ess(const topic *t) {
+    say_ess(t, "tail");
+}
+
+static void word_identical_chains(const topic *t) {
+    SAY("Chains %.0f and %.0f are identical, which R-hat and ESS cannot see.", t->values[0],
+        t->values[1]);
+}
+
+static const char *advice_on_modes(const topic *t) {
+    return t->seen->sampler.tempered ? "Sample each mode by itself, with bounds or --init."
+                                     : "Try --temper, which moves chains between modes.";
+}
+
+static void word_separate_modes(const topic *t) {
+    SAY("The chains are in separate modes: %s is near %.3g in some and near %.3g in others. Their "
+        "numbers say nothing of the modes' weights. %s If the modes mirror one another, order or "
+        "bound the parameters.",
+        t->name, t->values[0], t->values[1], advice_on_modes(t));
+}
+
+static void word_missed_mode(const topic *t) {
+    SAY("Warm-up found separate modes of comparable mass, but the draws miss one");
+    if (t->name)
+        SAY(", in which %s is far from its value here", t->name);
+    SAY(". %s", advice_on_modes(t));
+}
+
+static void word_missed_peak(const topic *t) {
+    SAY("The density has a narrow peak, where lp__ is %.4g, that may hold %.0f%% of the mass, but "
+        "the draws miss it. Widen the spike, sample it by itself, or try --sampler nuts with a "
+        "higher --accept.",
+        t->values[0], 100 * t->values[1]);
+}
+
+static void word_few_round_trips(const topic *t) {
+    SAY("The ladders made %.0f round trips between the reference and the target, and %.0f are "
+        "needed to weigh modes. Give more --draws, or look for a sharp change in the target's "
+        "shape, such as a spike.",
+        t->values[0], t->values[1]);
+}
+
+static void word_runaway(const topic *t) {
+    SAY("%s ran away, to %.3g. The target is probably improper: %s.", t->name, t->values[0],
+        t->seen->is_compiled
+            ? "give it a prior, or check that the data identify it"
+            : "check that the function gives the log of a density, and uses every parameter");
+}
+
+static void word_piled_up(const topic *t) {
+    SAY("%s is piled up at %.3g, as closely as numbers allow. The target is improper there, or too "
+        "steep: use a prior that is less so, or sample the log or the logit.",
+        t->name, t->values[0]);
+}
+
+static void word_few_values(const topic *t) {
+    SAY("Rounding leaves %s only a few values. Bring its bounds nearer or drop them, or subtract a "
+        "large offset from it.",
+        t->name);
+}
+
+static void word_huge_log_density(const topic *t) {
+    SAY("The log density is %.3g, so large that rounding hides its changes. Leave out a large "
+        "constant, or check the units of the data and the starting point.",
+        t->values[0]);
+}
+
+static void word_infinite_density(const topic *t) {
+    SAY("%.0f proposals met a log density of plus infinity, so the draws stop short of that "
+        "region. Probably a normaliser rounds to 0 there. Write a truncation with T[ , ], and give "
+        "a family of your own an _lcdf and an _lccdf that are each accurate where they are small.",
+        t->values[0]);
+}
+
+static void word_frozen(const topic *t) {
+    const sampler_traits *sampler = &t->seen->sampler;
+    if (t->values[0] == (double)t->seen->draws.chains)
+        SAY("No proposal was accepted after warm-up.");
+    else if (t->values[0] == 1)
+        SAY("Chain %.0f accepted no proposal after warm-up.", t->values[1]);
+    else
+        SAY("Chain %.0f and %.0f more accepted no proposal after warm-up.", t->values[1],
+            t->values[0] - 1);
+    SAY(" %s", !sampler->has_step       ? "Propose smaller changes, or start elsewhere."
+               : sampler->step_is_fixed ? "Try a smaller step, or let it be tuned."
+                                        : "The step is too long there: try a higher --accept.");
+}
+
+static void say_narrows(const topic *t) {
+    const sampler_traits *sampler = &t->seen->sampler;
+    if (t->name)
+        SAY(", mostly where %s is %s", t->name, t->values[t->value_count - 1] < 0 ? "low" : "high");
+    if (t->seen->warmup.found_jumps) {
+        SAY(", probably at a jump in the density. Smooth it, or try --sampler blend.");
+        return;
+    }
+    SAY(", so the target probably has a narrow part that is being missed. Reparameterise it "
+        "(non-centre a hierarchical model), or try %s.",
+        sampler->step_is_fixed                                             ? "a smaller step"
+        : sampler->refines || !sampler->needs_gradient || t->seen->dim < 2 ? "a higher --accept"
+                                                                           : "--sampler mams");
+}
+
+static void word_divergences(const topic *t) {
+    if (t->seen->is_of_run) {
+        SAY("%.0f trajectories diverged", t->values[0]);
+        say_narrows(t);
+    } else {
+        SAY("%.0f of the %zu transitions diverged, so the draws may be biased.", t->values[0],
+            row_count(t->seen));
+    }
+}
+
+static void word_stalls(const topic *t) {
+    SAY("The chains were stuck for %.3g%% of the time", 100 * t->values[0]);
+    say_narrows(t);
+}
+
+static void word_neck(const topic *t) {
+    SAY("Proposals failed where the density is highest");
+    say_narrows(t);
+}
+
+static void word_transient(const topic *t) {
+    SAY("The first draws were kept while the chains were still on their way from their starts. "
+        "Give a longer --warmup, or leave it automatic.");
+}
+
+static void word_step_collapsed(const topic *t) {
+    SAY("The step size collapsed to %.2g. Look for a wall or a spike in the density, and declare "
+        "any bounds.",
+        t->values[0]);
+}
+
+static void say_guesses(const topic *t) {
+    const evidence *seen = t->seen;
+    if (seen->warmup.gave_up || seen->ending == ENDED_BY_BUDGET)
+        SAY(" The target may be improper, have separate modes%s, or be too hard for %s.",
+            seen->sampler.tempered ? "" : " (try --temper)", seen->sampler.name);
+}
+
+static void word_out_of_time(const topic *t) {
+    SAY("The time ran out. Give a longer --max-time.");
+    say_guesses(t);
+}
+
+static void word_out_of_draws(const topic *t) {
+    SAY("Give more --draws, or --ess in their place.");
+    say_guesses(t);
+}
+
+static void word_out_of_budget(const topic *t) {
+    SAY("Sampling gave up after %.0f iterations. --draws and --thin can ask for more.",
+        t->values[0]);
+    say_guesses(t);
+}
+
+static void word_uncertain_tau(const topic *t) {
+    SAY("The chains are too short to tell the correlation time of %s, which may be far above the "
+        "%.3g draws shown.",
+        t->name, t->values[0]);
+}
+
+static void word_nan_rejections(const topic *t) {
+    SAY("%.0f proposals were rejected because the target gave NaN.", t->values[0]);
+}
+
+static void word_few_divergences(const topic *t) {
+    SAY("Divergent trajectories after warm-up: %.0f.", t->values[0]);
+}
+
+#define WORDER(KIND, name, role) word_##name,
+
+void word_finding(const finding *one, const evidence *seen, text *out) {
+    static void (*const worders[])(const topic *) = {FINDINGS(WORDER)};
+    worders[one->kind](
+        &(topic){one->names[0], one->names, one->values, one->value_count, seen, out});
+}
+
+static void word_headline(const evidence *seen, bool passes, text *out) {
+    if (seen->sampler.unadjusted)
+        text_format(out, "Approximate: ULA has no accept test, so its draws have a bias that grows "
+                         "with the step. MALA has none.\n");
+    else if (!passes)
+        text_format(out, "Not converged: do not trust these draws yet.\n");
+    else if (!seen->dim)
+        text_format(out, "Done: the model has no parameters, so its draws are independent.\n");
+    else
+        text_format(out, "Converged: the least ESS is %.0f and the greatest %sR-hat is %.3f.\n",
+                    seen->standing.ess, seen->draws.chains > MOST_UNNESTED ? "nested " : "",
+                    seen->standing.rhat);
+}
+
+void word_verdict(const findings *found, const evidence *seen, text *verdict, text *notes) {
+    bool passes = findings_pass(found);
+    if (seen->is_of_run && !found->is_halted)
+        word_headline(seen, passes, verdict);
+    for (const metro_finding *one = found->each; one && one < found->each + found->count; one++)
+        text_format(one->fails || !seen->is_of_run ? verdict : notes, "%s\n", one->message);
+    if (seen->is_of_run)
+        return;
+    if (passes)
+        text_format(verdict, "The diagnostics pass: R-hat is at most %.3f, and ESS at least %.0f.",
+                    seen->standing.rhat, floor(seen->standing.ess));
+    else
+        text_format(verdict, "These draws should not be trusted yet.");
+}
