@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_TIERS = 2, MOST_DENSE_REFERENCE = 200 };
+enum { FIRST_TIERS = 2 };
 static const double FIRST_BETA = 1e-3;
 
 static size_t scatter_lanes(const ladders *l, const tier *each) {
-    return l->cold->group_count * ellipse_size(&each->spread);
+    return l->plan.matrix ? 1 : l->cold->group_count * scatter_size(&each->all.shape);
 }
 
 /* A tier has random streams of its own, by a seed of its own. */
@@ -23,9 +23,7 @@ static metro_status open_tier(ladders *l, metro_error *error) {
         TRY(preconditioner_set_matrix(&fresh->all.shape, plan->matrix, error));
     for (size_t ladder = 0; ladder < cold->chains; ladder++)
         fresh->all.groups[ladder].worker = &l->groups[ladder / LANES].lent;
-    bool is_dense = plan->form == METRO_PRECONDITION_DENSE && !plan->matrix;
-    if (!ellipse_open(&fresh->spread, cold->ops, cold->dim, is_dense) ||
-        !(fresh->scatters = lanes_alloc(scatter_lanes(l, fresh))))
+    if (!(fresh->scatters = lanes_alloc(scatter_lanes(l, fresh))))
         return fail_memory(error);
     return tuner_open(&fresh->tuner, &fresh->all, error);
 }
@@ -45,9 +43,9 @@ metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error) {
                    .stones = (stones *)lanes_alloc(groups * (sizeof(stones) / sizeof(lanes))),
                    .state = {.rungs = (size_t)FIRST_TIERS * LANES, .is_tuning = true}};
     path_open(l);
-    if (!l->groups || !l->stones ||
-        !reference_open(&l->hot, cold->ops, cold->dim, cold->dim <= MOST_DENSE_REFERENCE))
+    if (!l->groups || !l->stones)
         return fail_memory(error);
+    TRY(reference_open(&l->hot, cold->ops, cold->dim, error));
     TRY(archive_open(&l->modes, cold->ops, cold->dim, true, error));
     cold->uses_archive = true;
     for (ladder_group *own = l->groups; own < l->groups + groups; own++) {
@@ -66,7 +64,6 @@ void ladders_close(ladders *l) {
     for (tier *each = l->tiers; each < l->tiers + l->opened; each++) {
         tuner_close(&each->tuner);
         ensemble_close(&each->all);
-        ellipse_close(&each->spread);
         free(each->scatters);
     }
     for (size_t g = 0; l->groups && g < l->cold->group_count; g++)
@@ -90,7 +87,6 @@ void ladders_serialise(serialiser *c, ladders *l) {
     for (tier *each = l->tiers; each < l->tiers + opened; each++) {
         ensemble_serialise(c, &each->all);
         tuner_serialise(c, &each->tuner, &each->all);
-        ellipse_serialise(c, &each->spread);
         SERIALISE_ARRAY(c, each->scatters, scatter_lanes(l, each));
     }
     for (size_t g = 0; g < l->cold->group_count; g++) {

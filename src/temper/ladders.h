@@ -16,8 +16,7 @@ enum { MOST_TIERS = MOST_RUNGS / LANES };
 typedef struct tier {
     ensemble all;
     step_tuner tuner;
-    ellipse spread;  /* Of its gradients; or of its accepted jumps, if it has none. */
-    lanes *scatters; /* For each group. */
+    lanes *scatters; /* For each group: of its gradients, or of its jumps if it has none. */
 } tier;
 
 /* What a group of chains, and so one thread, keeps of its ladders. Each lane is a ladder. */

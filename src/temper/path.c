@@ -25,9 +25,17 @@ static metro_status write_columns(void *workspace, const double *x, stream *rand
                                                     error);
 }
 
+static void set_tentative(void *workspace, bool tentative) {
+    const ladder_group *own = workspace;
+    const target_methods *methods = own->owner->cold->target->methods;
+    if (methods->set_tentative)
+        methods->set_tentative(own->outer->workspace, tentative);
+}
+
 /* A `change` callback knows only the target's own density, so the rungs do without it. */
 void path_open(ladders *l) {
-    static const target_methods methods = {.evaluate = evaluate, .write = write_columns};
+    static const target_methods methods = {
+        .evaluate = evaluate, .set_tentative = set_tentative, .write = write_columns};
     l->path = *l->cold->target;
     l->path.methods = &methods;
     if (!l->path.extras)

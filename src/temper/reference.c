@@ -5,33 +5,34 @@
 
 #include "density/student.h"
 
-enum { FREEDOM = 4 };
+enum { FREEDOM = 4, MOST_DENSE = 200 };
 
-/* The scale matrix is stretch^2 times the points' covariance, plus reach^2 times the identity. */
+/* The scale matrix is spread^2 times the points' covariance, plus reach^2 times the identity. */
 static const struct {
-    double stretch, reach;
+    double spread, reach;
 } widths[] = {[REFERENCE_FAR] = {2, 5}, [REFERENCE_NEAR] = {1.25, 0}};
 
 static void normalise(reference *q) {
-    q->log_constant = student_log_peak(q->shape.dim, FREEDOM) - ellipse_log_volume(&q->shape);
+    q->log_constant = student_log_peak(q->whitener.dim, FREEDOM) + scatter_log_volume(&q->whitener);
 }
 
-bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense) {
-    if (!ellipse_open(&q->shape, ops, dim, is_dense) || !(q->centre = lanes_alloc(dim)))
-        return false;
-    ellipse_scale(&q->shape, widths[REFERENCE_FAR].reach);
+metro_status reference_open(reference *q, const lane_ops *ops, size_t dim, metro_error *error) {
+    TRY(preconditioner_open(&q->whitener, ops,
+                            dim <= MOST_DENSE ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_DIAG,
+                            dim, error));
+    scatter_multiply_root(&q->whitener, 1 / widths[REFERENCE_FAR].reach);
     normalise(q);
-    return true;
+    return (q->centre = lanes_alloc(dim)) ? METRO_OK : fail_memory(error);
 }
 
 void reference_close(reference *q) {
-    ellipse_close(&q->shape);
+    preconditioner_close(&q->whitener);
     free(q->centre);
 }
 
 void reference_serialise(serialiser *c, reference *q) {
-    ellipse_serialise(c, &q->shape);
-    SERIALISE_ARRAY(c, q->centre, q->shape.dim);
+    SERIALISE_ARRAY(c, scatter_root(&q->whitener), scatter_size(&q->whitener));
+    SERIALISE_ARRAY(c, q->centre, q->whitener.dim);
     SERIALISE(c, q->log_constant);
 }
 
@@ -49,29 +50,30 @@ void reference_fit(reference *q, const history *past, reference_width width, lan
             all->ops->copy_where(all->dim, ALL_LANES, q->centre, chains->shift);
             all->ops->copy_where(all->dim, chains->live, x, chains->shift);
             all->ops->combine(all->dim, &ONES, chains->shift, &minus_one, q->centre, chains->shift);
-            ellipse_scatter(&q->shape, chains->shift, scatter);
+            scatter_add(&q->whitener, chains->shift, scatter);
         }
     }
     double count = (double)(past->length * all->chains);
-    ellipse_fit(&q->shape, scatter, count, pow(widths[width].stretch, 2) / count,
-                pow(widths[width].reach, 2));
+    scatter_fit(&q->whitener, scatter,
+                (scatter_use){count, pow(widths[width].spread, 2) / count,
+                              pow(widths[width].reach, 2), AS_WHITENER});
     normalise(q);
 }
 
 /* With z = L^-1 (x - centre), the gradient is -(nu + dim) / (nu + z.z) L'^-1 z. */
 lanes reference_density(const reference *q, const lanes *x, lanes *gradient, lanes *scratch) {
-    const lane_ops *ops = q->shape.ops;
-    size_t dim = q->shape.dim;
+    const lane_ops *ops = q->whitener.ops;
+    size_t dim = q->whitener.dim;
     lanes *z = scratch + dim, squared, slope;
     const lanes minus_one = lanes_of(-1);
     ops->combine(dim, &ONES, x, &minus_one, q->centre, scratch);
-    ellipse_whiten(&q->shape, scratch, z);
+    preconditioner_move(&q->whitener, NULL, scratch, z);
     ops->dot(dim, z, z, &squared);
     if (gradient) {
         FOR_LANES (k)
             slope.at[k] = -(FREEDOM + (double)dim) / (FREEDOM + squared.at[k]);
         ops->combine(dim, &slope, z, &ZEROS, z, z);
-        ellipse_whiten_back(&q->shape, z, gradient);
+        preconditioner_whiten(&q->whitener, z, gradient);
     }
     return student_log_density(ops, dim, FREEDOM, q->log_constant, &squared);
 }
@@ -80,6 +82,6 @@ void reference_draw(const reference *q, group *chains) {
     lanes scale = student_widening(&chains->log_uniforms, FREEDOM);
     chains->ops->sqrt(1, &scale, &scale);
     lane_stream_draw(&chains->normals, chains->noise, chains->dim);
-    ellipse_multiply(&q->shape, chains->noise, chains->shift);
-    chains->ops->combine(chains->dim, &ONES, q->centre, &scale, chains->shift, chains->next.x);
+    preconditioner_undo(&q->whitener, chains->noise);
+    chains->ops->combine(chains->dim, &ONES, q->centre, &scale, chains->noise, chains->next.x);
 }

@@ -4,11 +4,11 @@
 #define METRO_TEMPER_REFERENCE_H
 
 #include "monitor/history.h"
-#include "temper/ellipse.h"
+#include "temper/scatter.h"
 
 typedef struct reference {
-    ellipse shape;
-    lanes *centre; /* The same in every lane. */
+    preconditioner whitener; /* Its R is L^-1, where L L' is the scale matrix. */
+    lanes *centre;           /* The same in every lane. */
     double log_constant;
 } reference;
 
@@ -18,12 +18,12 @@ typedef enum reference_width {
     REFERENCE_NEAR
 } reference_width;
 
-/* Starts as REFERENCE_FAR around the origin. False if memory runs out. */
-bool reference_open(reference *q, const lane_ops *ops, size_t dim, bool is_dense);
+/* Starts as REFERENCE_FAR around the origin. */
+metro_status reference_open(reference *q, const lane_ops *ops, size_t dim, metro_error *error);
 void reference_close(reference *q);
 void reference_serialise(serialiser *c, reference *q);
 
-/* To the history's window. `scatter` is zeroed scratch, of ellipse_size lanes. */
+/* To the history's window. `scatter` is zeroed scratch, of scatter_size lanes. */
 void reference_fit(reference *q, const history *past, reference_width width, lanes *scatter);
 
 /* The normalised log density. `gradient` may be NULL. `scratch` is 2 dim lanes. */

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "adapt/learn.h"
-#include "base/matrix.h"
 #include "temper/ladders.h"
 
 enum { LEAST_ROUND = 16, MOST_FAR = 2000, FAR_TRIPS = 1000, STEADY_ROUNDS = 3, GENTLENESS = 50 };
@@ -23,53 +22,41 @@ static bool fits_shapes(const ladders *l) {
 void tuning_observe(ladders *l, ladder_group *own, size_t t, group *rungs, move_range made,
                     const lanes *before) {
     tier *each = &l->tiers[t];
+    const preconditioner *shape = &each->all.shape;
     const lane_ops *ops = rungs->ops;
     tuner_observe(&each->tuner, rungs, made);
     if (!fits_shapes(l))
         return;
     size_t dim = rungs->dim;
     lanes *v = own->scratch, *other = v + dim, size, minus_one = lanes_of(-1);
-    if (each->all.needs_gradient)
+    if (each->all.needs_gradient) {
         memcpy(v, rungs->now.gradient, dim * sizeof *v);
-    else
+        preconditioner_whiten(shape, v, other);
+    } else {
         ops->combine(dim, &ONES, rungs->now.x, &minus_one, before, v);
-    ellipse_whiten(&each->spread, v, other);
+        preconditioner_undo(shape, memcpy(other, v, dim * sizeof *v));
+    }
     ops->dot(dim, other, other, &size);
     FOR_LANES (k)
         size.at[k] = 1 / sqrt(size.at[k]);
     ops->combine(dim, &size, v, &ZEROS, v, v);
     lane_set usable = ops->finite(dim, v);
     ops->copy_where(dim, usable, v, memset(other, 0, dim * sizeof *other));
-    size_t first = (size_t)(own - l->groups) * ellipse_size(&each->spread);
-    ellipse_scatter(&each->spread, other, each->scatters + first);
+    size_t first = (size_t)(own - l->groups) * scatter_size(shape);
+    scatter_add(shape, other, each->scatters + first);
     own->tally.scattered[t] += __builtin_popcount(usable);
 }
 
-/* The preconditioner is the spread of jumps, or the inverse of that of gradients. */
-static void shape_from(tier *to, const ellipse *spread) {
-    preconditioner *shape = &to->all.shape;
-    size_t n = spread->dim;
-    const double *root = to->all.needs_gradient ? spread->inverse : spread->factor;
-    memcpy(spread->is_dense ? shape->factor : shape->scales, root,
-           ellipse_size(spread) * sizeof *root);
-    if (!spread->is_dense)
-        return;
-    for (size_t i = 0; to->all.needs_gradient && i < n * n; i++) {
-        shape->factor[i] = 0;
-        for (size_t k = 0; k < n; k++)
-            shape->factor[i] += root[k * n + i / n] * root[k * n + i % n];
-    }
-    if (to->all.needs_gradient && !matrix_cholesky(n, shape->factor)) {
-        for (size_t i = 0; i < n * n; i++)
-            shape->factor[i] = i % (n + 1) ? 0 : root[i];
-    }
-    preconditioner_measure_factor(shape);
+static void copy_shape(preconditioner *to, const preconditioner *from) {
+    memcpy(to->scales, from->scales, from->dim * sizeof(double));
+    memcpy(scatter_root(to), scatter_root(from), scatter_size(from) * sizeof(double));
 }
 
 /* A determinant of 1 leaves each rung's width to its step. */
 static void refit_tier(ladders *l, size_t t) {
     tier *each = &l->tiers[t];
-    size_t size = ellipse_size(&each->spread);
+    preconditioner *shape = &each->all.shape;
+    size_t size = scatter_size(shape);
     double count = l->groups->tally.scattered[t];
     for (size_t g = 1; g < l->cold->group_count; g++) {
         lanes *other = each->scatters + g * size;
@@ -77,10 +64,10 @@ static void refit_tier(ladders *l, size_t t) {
         memset(other, 0, size * sizeof *other);
         count += l->groups[g].tally.scattered[t];
     }
-    if (ellipse_fit(&each->spread, each->scatters, count, 1 / count, 0))
-        ellipse_scale(&each->spread,
-                      exp(-ellipse_log_volume(&each->spread) / (double)l->cold->dim));
-    shape_from(each, &each->spread);
+    scatter_fit(shape, each->scatters,
+                (scatter_use){count, 1 / count, 0,
+                              each->all.needs_gradient ? AS_PRECISION : AS_COVARIANCE});
+    scatter_multiply_root(shape, exp(-scatter_log_volume(shape) / (double)shape->dim));
 }
 
 /* The rejection rates of the swaps, added up from 0 at the hot end. The last is the global barrier.
@@ -113,7 +100,7 @@ static metro_status respace(ladders *l, bool *is_steady, metro_error *error) {
     if (!*is_steady)
         TRY(ladders_resize(l, needed > tiers ? needed : tiers - 1, error));
     for (size_t t = tiers; fits_shapes(l) && t < tier_count(l); t++)
-        shape_from(&l->tiers[t], &l->tiers[tiers - 1].spread);
+        copy_shape(&l->tiers[t].all.shape, &l->tiers[tiers - 1].all.shape);
     size_t top = l->state.rungs;
     for (size_t r = 1; r < top; r++)
         l->state.betas[r] =
@@ -126,7 +113,7 @@ static metro_status respace(ladders *l, bool *is_steady, metro_error *error) {
 static metro_status learn_from_cold(ladders *l, history *past, uint64_t now, metro_error *error) {
     if (!history_survey(past, now / 2))
         return METRO_OK;
-    lanes *scatter = lanes_alloc(ellipse_size(&l->hot.shape));
+    lanes *scatter = lanes_alloc(scatter_size(&l->hot.whitener));
     if (!scatter)
         return fail_memory(error);
     reference_fit(&l->hot, past, l->state.width, scatter);

@@ -134,7 +134,7 @@ static void test_draws_that_are_not_from_the_reference_fail(UNUSED_STATE) {
         model,
         (metro_options){.temper = true, .chains = MANY_CHAINS + 1, .warmup = 250, .draws = 250});
     trial_step(t, 250);
-    t.run->temper->ladders.hot.shape.factor[0] *= 3;
+    t.run->temper->ladders.hot.whitener.factor[0] /= 3;
     trial_finish(t);
     assert_true(fabs(evidence_error(t)) > Z_LIMIT);
     trial_free(t);

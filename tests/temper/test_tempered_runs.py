@@ -26,6 +26,12 @@ def test_weights_and_the_normalising_constant(metrolane, tmp_path, known):
         assert abs(np.mean(shares) - weight) < 5 * np.std(shares, ddof=1) / np.size(shares) ** 0.5
 
 
+def test_nuts_draws_fresh_trees_in_every_scan(metrolane):
+    density = "exp(-x^2/2) / sqrt(2*pi)"
+    record = metrolane.sample("--density", density, "--temper", "--sampler", "nuts").record
+    assert abs(record["log_normaliser"]) < 5 * record["log_normaliser_error"] < 0.25
+
+
 def test_a_plain_run_suggests_it(metrolane, tmp_path):
     run = metrolane.sample(*TWO_NORMALS.write(tmp_path), status=3)
     assert "Try --temper" in run.record["verdict"]
@@ -38,9 +44,9 @@ def test_too_few_round_trips_are_not_trusted(metrolane):
 
 
 @pytest.mark.parametrize("chains", [1, 8])
-def test_dropped_terms_that_are_no_constant_give_none(metrolane, tmp_path, chains):
+def test_terms_that_a_parameter_picks_are_in_the_integral(metrolane, tmp_path, chains):
     source = """parameters { real x; }
         model { if (x > 0) x ~ normal(0, 1); else target += -square(x) / 2; }"""
     run = metrolane.sample(*Known(source, (), None).write(tmp_path), "--temper", "--chains", chains)
-    assert run.record["log_normaliser"] is None
-    assert "the terms that ~ drops depend on the parameters" in run.record["notes"]
+    error = run.record["log_normaliser"] - math.log(0.5 + math.sqrt(math.pi / 2))
+    assert abs(error) < 5 * run.record["log_normaliser_error"] < 0.25
