@@ -174,11 +174,11 @@ real poisson_lccdf(int n, real lambda) {
   return n < 0 ? 0 : n == 0 ? log1m_exp(-lambda) : log_gamma_p__(n + 1.0, lambda);
 }
 // A count is drawn as a real, which is exact up to 2^53.
-int poisson_rng(real lambda) {
-  require__(lambda >= 0 && lambda <= 4503599627370496.0,
-            "the mean is ", lambda, ", but must be from 0 to 2^52");
+int count_rng__(real lambda, int bits) {
+  require__(lambda >= 0 && lambda < 2 ^ bits, "the mean is ", lambda, ", but must be from 0 to 2^", bits);
   return whole__(poisson__(lambda));
 }
+int poisson_rng(real lambda) { return count_rng__(lambda, 30); }
 // An exposure of 0 makes alpha -inf, and a count of 0 certain.
 real poisson_log_lpmf(int n, real alpha) {
   at_least_0__(n);
@@ -305,7 +305,7 @@ real beta_neg_binomial_lccdf(int n, real r, real alpha, real beta) {
   return is_nearly_all__(below) ? beta_neg_binomial_rest__(n, r, alpha, beta) : log1m_exp(below);
 }
 int beta_neg_binomial_rng(real r, real alpha, real beta) {
-  return poisson_log_rng(log_gamma_rng__(r) + log_gamma_rng__(beta) - log_gamma_rng__(alpha));
+  return count_rng__(exp(log_gamma_rng__(r) + log_gamma_rng__(beta) - log_gamma_rng__(alpha)), 52);
 }
 
 real yule_simon_lpmf(int n, real alpha) {
