@@ -4,8 +4,8 @@
 #include "ir/program/host.h"
 #include "lanes/ops.h"
 
-enum { WORK_FACTOR = 20, LEAST_WORK = 20000 }; /* For each vector, in passes and calls. */
-enum { MOST_REGION_BYTES = 1 << 28 };          /* Only an ordinary evaluation gets more. */
+enum { WORK_FACTOR = 4, LEAST_WORK = 4000 }; /* For each vector, in passes and calls. */
+enum { MOST_REGION_BYTES = 1 << 28 };        /* Only an ordinary evaluation gets more. */
 
 static bool has_fatal_fault(const workspace *w, lane_set among) {
     FOR_LANES_IN (k, w->faulted & among) {

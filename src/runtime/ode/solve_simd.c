@@ -22,7 +22,10 @@ enum { MOST_MEETINGS = 160, SURPRISE_MEETINGS = 32, FIRST_BLIND_STEPS = 16 };
  * by about the tolerance. */
 static const double SENSITIVITY_WEIGHT = 0.05;
 
-enum { PASSES_PER_STEP = 16 }; /* What a step counts for, beside a pass through a loop. */
+enum {
+    PASSES_PER_STEP = 16,
+    PASSES_PER_IMPLICIT_STEP = 128
+}; /* What a step counts for, beside a pass through a loop. */
 
 enum { MOST_BROKEN_STEPS = 200 };
 static const double LEAST_TIGHTENED = 1e-30;
@@ -207,8 +210,9 @@ static void reach_output_time(solver *s, progress *p, vec time) {
     set_next_stop(s, p, p->solving);
     p->steps = p->broken_steps = s->sensitivity_steps = vec_splat(0);
     for (vec_mask active; !s->outcome && vec_any(active = p->solving & WHERE(s->t < time));) {
-        if (UNLIKELY((frame->patience -= PASSES_PER_STEP) < 0) &&
-            !frame->host->attend(frame, s->ode->site))
+        frame->patience -=
+            vec_any(active & p->is_stiff) ? PASSES_PER_IMPLICIT_STEP : PASSES_PER_STEP;
+        if (UNLIKELY(frame->patience < 0) && !frame->host->attend(frame, s->ode->site))
             s->outcome = MODEL_STOPPED;
         else
             try_step(s, p, active);
