@@ -96,10 +96,10 @@ FUNCTION(run_new) {
     metro_target *target;
     metro_options options = {0};
     metro_saving saving = {0};
-    int in_python, mixture, temper;
-    if (!PyArg_ParseTuple(args, "OpO&O&OOO&O!ppz", &handle, &in_python, to_options, &options,
+    int in_python, mixture, temper, one_mode;
+    if (!PyArg_ParseTuple(args, "OpO&O&OOO&O!(ppp)z", &handle, &in_python, to_options, &options,
                           to_attention, &options, &matrix, &start, to_data, &options.init_values,
-                          &PyList_Type, &list, &mixture, &temper, &saving.keep) ||
+                          &PyList_Type, &list, &mixture, &temper, &one_mode, &saving.keep) ||
         !to_target(handle, &target))
         return NULL;
     size_t dim = metro_target_dim(target);
@@ -113,6 +113,7 @@ FUNCTION(run_new) {
     options.moves = options.move_count ? moves : NULL;
     options.mixture = mixture;
     options.temper = temper;
+    options.one_mode = one_mode;
     metro_run *run = NULL;
     metro_error error;
     if (read_moves(list, moves, options.move_count))

@@ -70,8 +70,7 @@ def run_new(
     start: _Array | None,
     init_values: Handle | None,
     moves: list[tuple[_Settings, float, int]],
-    mixture: bool,
-    temper: bool,
+    flags: list[bool],
     keep: str | None,
     /,
 ) -> Handle: ...

@@ -58,6 +58,7 @@ class Options(_Kernel, Goal, total=False):
     moves: Sequence[Move] | None
     mixture: bool
     temper: bool
+    one_mode: bool
 
 
 # What users of cmdstanpy, emcee and PyMC will try.
@@ -157,10 +158,10 @@ def start_run(
     start = _take_array(options, "init", (dim,))
     matrix = _take_array(options, "precondition", (dim, dim))
     moves = [_move(move) for move in _listed(options.pop("moves", None))]
-    mixture, temper = (bool(options.pop(name, False)) for name in ("mixture", "temper"))
+    flags = [bool(options.pop(name, False)) for name in ("mixture", "temper", "one_mode")]
     keep = options.pop("keep", None)
     keep = keep if isinstance(keep, str | None) else ",".join(keep)
     texts, attention = settings(options), watch.attention
     return _core.run_new(
-        target, in_python, texts, attention, matrix, start, values, moves, mixture, temper, keep
+        target, in_python, texts, attention, matrix, start, values, moves, flags, keep
     )

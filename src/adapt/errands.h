@@ -10,18 +10,17 @@ typedef struct errands {
     struct errand {
         uint64_t planned_at;
         bool is_due;
-    } sounding, following, hurrying;
+    } sounding, following;
     runaway_watch suspect;
 } errands;
 
 /* At each review. */
 void errands_clear(errands *list);
 
-/* Then, for the surveyed window: a sounding of the tails (tails.h), a search for a runaway
- * (runaway.h), and help for chains that are still climbing steeply. */
+/* Then, for the surveyed window: a sounding of the tails (tails.h), and a search for a runaway
+ * (runaway.h). */
 void errands_plan_sounding(errands *list, uint64_t now);
 void errands_plan_following(errands *list, const history *past, uint64_t now);
-void errands_plan_hurrying(errands *list, const ensemble *all, uint64_t now);
 
 metro_status errands_run(const errands *list, const history *past, group *chains);
 

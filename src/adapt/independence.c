@@ -5,21 +5,6 @@
 /* A chain sticks where the target is far above the proposal, so beyond this it soon loses. */
 static const double MOST_MISFIT = 0.5;
 
-/* mean x + A mean gradient, which is exact for a normal target wherever the points lie. */
-static void find_centre(const history *past, lanes *centre) {
-    const ensemble *all = past->all;
-    lanes *gradient = all->groups->noise, *shift = all->groups->shift;
-    for (size_t i = 0; i < all->dim; i++) {
-        double x, g;
-        history_spread(past, SNAPSHOT_X + i, &x);
-        history_spread(past, SNAPSHOT_X + all->dim + i, &g);
-        centre[i] = lanes_of(x);
-        gradient[i] = lanes_of(g);
-    }
-    preconditioner_whiten(&all->shape, gradient, shift);
-    preconditioner_move(&all->shape, centre, shift, centre);
-}
-
 /* The standard deviation of log(target / proposal) over the window. */
 static double misfit(const history *past, const lanes *centre) {
     const ensemble *all = past->all;
@@ -46,7 +31,7 @@ static double best_misfit(const history *past) {
     if (!move_is_open(only) || only->kernel != &mams_kernel || !past->with_gradient)
         return INFINITY;
     lanes *centre = all->sides.independence.centre;
-    find_centre(past, centre);
+    history_find_centre(past, &all->shape, centre);
     return misfit(past, centre);
 }
 

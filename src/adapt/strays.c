@@ -3,11 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double NEGLIGIBLE = 12; /* A log ratio, to which a margin for error is added. */
+static const double NO_MASS = 12;       /* A log ratio, to which a margin for error is added. */
+static const double WIDTHS_APART = 2.5; /* Of the sum of two chains' widths. */
 enum { MOST_NAMED = 8, PATIENCE = 150 };
 
 /* The gradient tells how wide a chain's region is even where the chain has not yet crossed it. */
-static mode_extent extent_of(const history *past, size_t chain, size_t coordinate) {
+static double width_of(const history *past, size_t chain, size_t coordinate) {
     size_t i = SNAPSHOT_X + coordinate, dim = past->all->dim;
     double variance = fmax(0, history_variance(past, chain, i));
     if (past->with_gradient) {
@@ -15,14 +16,15 @@ static mode_extent extent_of(const history *past, size_t chain, size_t coordinat
         double square = history_variance(past, chain, dim + i) + mean * mean;
         variance = fmin(sqrt(variance / square), 100 * variance);
     }
-    return (mode_extent){history_mean(past, chain, i), sqrt(variance)};
+    return sqrt(variance);
 }
 
 /* log mass = E log p + entropy, taking the region to be a product of normals. */
 static double log_mass(const history *past, size_t chain) {
-    double sum = history_mean(past, chain, SNAPSHOT_LOG_DENSITY);
+    double sum = history_mean(past, chain, SNAPSHOT_LOG_DENSITY) +
+                 (double)past->all->dim / 2 * log(2 * M_PI * M_E);
     for (size_t i = 0; i < past->all->dim; i++)
-        sum += log(extent_of(past, chain, i).width);
+        sum += log(width_of(past, chain, i));
     return sum;
 }
 
@@ -52,8 +54,8 @@ static bool is_at_rest(const history *past, size_t chain, uint64_t now) {
 static bool is_negligible(const history *past, size_t chain, size_t best,
                           const double *log_masses) {
     double dim = (double)past->all->dim;
-    return depth(past, chain, best) > NEGLIGIBLE + 3 * sqrt(dim) &&
-           !(log_masses[best] - log_masses[chain] <= NEGLIGIBLE + dim);
+    return depth(past, chain, best) > NO_MASS + 3 * sqrt(dim) &&
+           !(log_masses[best] - log_masses[chain] <= NO_MASS + dim);
 }
 
 /* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
@@ -93,25 +95,63 @@ static void replace(ensemble *all, history *past, const bool *stray, const bool 
     }
 }
 
-/* Saves working out masses in the usual case. */
-static bool densities_agree(const history *past) {
-    double least = 0, most = 0;
-    for (size_t c = 1; c < past->all->chains; c++) {
-        least = fmin(least, depth(past, c, 0));
-        most = fmax(most, depth(past, c, 0));
+/* Stricter than is_at_rest, which a slow walk along one ridge can pass. */
+static bool mixes_well(const history *past, size_t chain) {
+    size_t width = SNAPSHOT_X + past->all->dim;
+    double squares = 0;
+    for (size_t i = 0; i < width; i++) {
+        double square = pow(shift(past, chain, i), 2) / history_variance(past, chain, i);
+        squares += square < 2 ? square : INFINITY;
     }
-    return most - least <= NEGLIGIBLE;
+    return squares < 0.4 * (double)width;
 }
 
-metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *notes, bool *any,
-                            metro_error *error) {
+static bool are_apart(const history *past, size_t a, size_t b) {
+    for (size_t i = 0; i < past->all->dim; i++) {
+        double gap = history_mean(past, a, SNAPSHOT_X + i) - history_mean(past, b, SNAPSHOT_X + i);
+        if (gap * gap > 4 * history_variance(past, a, SNAPSHOT_X + i) &&
+            fabs(gap) > WIDTHS_APART * (width_of(past, a, i) + width_of(past, b, i)))
+            return true;
+    }
+    return false;
+}
+
+/* One lead stands for all the chains in its mode. */
+static void remember(const history *past, const bool *is_elsewhere, size_t chain,
+                     region_search *search) {
+    for (size_t c = 0; c < chain; c++) {
+        if (is_elsewhere[c] && !are_apart(past, c, chain))
+            return;
+    }
+    search_add_lead(search, past->all->groups[chain / LANES].now.x, (int)(chain % LANES));
+}
+
+double heaviest_log_mass(const history *past) {
+    double heaviest = -INFINITY;
+    for (size_t c = 0; c < past->all->chains; c++)
+        heaviest = fmax(heaviest, log_mass(past, c));
+    return heaviest;
+}
+
+/* Saves working out masses in the usual case. */
+static bool chains_agree(const history *past) {
+    for (size_t c = 1; c < past->all->chains; c++) {
+        if (fabs(depth(past, c, 0)) > NO_MASS / 2 || are_apart(past, 0, c))
+            return false;
+    }
+    return true;
+}
+
+metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_search *search,
+                           text *notes, bool *any, metro_error *error) {
     *any = false;
-    if (densities_agree(past))
+    if (chains_agree(past))
         return METRO_OK;
-    double *log_masses = calloc(all->chains, sizeof(double) + 2 * sizeof(bool));
+    double *log_masses = calloc(all->chains, sizeof(double) + 3 * sizeof(bool));
     if (!log_masses)
         return fail_memory(error);
     bool *stray = (bool *)(log_masses + all->chains), *sound = stray + all->chains;
+    bool *is_elsewhere = sound + all->chains;
     size_t best = 0;
     for (size_t c = 0; c < all->chains; c++) {
         log_masses[c] = log_mass(past, c);
@@ -124,53 +164,19 @@ metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *no
         stray[c] = can_judge && !sound[c] && !is_climbing(past, c, best);
         *any |= stray[c];
     }
-    if (*any) {
+    if (*any)
         note_strays(past, stray, best, notes);
-        replace(all, past, stray, sound);
+    bool sees_modes = search && mixes_well(past, best);
+    for (size_t c = 0; sees_modes && c < all->chains; c++) {
+        bool is_apart = sound[c] && are_apart(past, best, c);
+        sound[c] &= !is_apart;
+        if (!is_apart || !mixes_well(past, c))
+            continue;
+        remember(past, is_elsewhere, c, search);
+        *any = stray[c] = is_elsewhere[c] = true;
     }
+    if (*any)
+        replace(all, past, stray, sound);
     free(log_masses);
     return METRO_OK;
-}
-
-/* Stricter than is_at_rest, which a slow walk along one ridge can pass. */
-static bool mixes_well(const history *past, size_t chain) {
-    for (size_t i = 0; i < SNAPSHOT_X + past->all->dim; i++) {
-        if (!(pow(shift(past, chain, i), 2) < 0.3 * history_variance(past, chain, i)))
-            return false;
-    }
-    return true;
-}
-
-/* A group's scratch holds the extents of the first such chain, and of each in turn. */
-void note_divides(const history *past, divide_list *divides) {
-    size_t chains = past->all->chains, dim = past->all->dim, found = 0;
-    mode_extent *first = (mode_extent *)past->all->groups->noise, *other = first + dim;
-    double heaviest = -INFINITY;
-    for (size_t c = 0; c < chains; c++)
-        heaviest = fmax(heaviest, log_mass(past, c));
-    forget_divides(divides, heaviest - 2 * COMPARABLE_MASS);
-    for (size_t c = 0; c < chains; c++) {
-        if (!mixes_well(past, c) || !(log_mass(past, c) > heaviest - COMPARABLE_MASS))
-            continue;
-        for (size_t i = 0; i < dim; i++)
-            (found ? other : first)[i] = extent_of(past, c, i);
-        if (found++)
-            divide_modes(divides, dim, first, other, log_mass(past, c));
-    }
-}
-
-/* The peak counts as no wider than the heaviest chain's region, and as empty if it has no width. */
-void weigh_summit(const history *past, summit *top) {
-    if (!top->found)
-        return;
-    size_t best = 0, dim = past->all->dim;
-    for (size_t c = 1; c < past->all->chains; c++)
-        best = log_mass(past, c) > log_mass(past, best) ? c : best;
-    double log_odds =
-        top->height - (double)dim / 2 - history_mean(past, best, SNAPSHOT_LOG_DENSITY);
-    for (size_t i = 0; i < dim; i++) {
-        double ratio = top->widths[i] / extent_of(past, best, i).width;
-        log_odds += ratio > 1 ? 0 : log(ratio);
-    }
-    top->share = isnan(log_odds) ? 0 : 1 / (1 + exp(-log_odds));
 }

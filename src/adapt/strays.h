@@ -1,21 +1,19 @@
+/* Chains that have settled apart from the others. They are gathered, so that one preconditioner and
+ * one step can suit them all, and the search remembers where they were. */
 #ifndef METRO_ADAPT_STRAYS_H
 #define METRO_ADAPT_STRAYS_H
 
 #include "base/text.h"
 #include "monitor/history.h"
-#include "search/divides.h"
+#include "search/search.h"
 
-/* Moves each chain that a surveyed window shows to be stuck in a region of negligible mass, or
- * frozen at a negligible density, to where a sound chain is. Adds a line to `notes` if there are
- * any, and then the window must be surveyed again. */
-metro_status restart_strays(ensemble *all, history *past, uint64_t now, text *notes, bool *any,
-                            metro_error *error);
+/* Moves those whose regions have a negligible mass, with a line in `notes`. If `search` is not
+ * NULL, also moves those in other modes, which become its candidates. If there were `any`, the
+ * window must be surveyed again. */
+metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_search *search,
+                           text *notes, bool *any, metro_error *error);
 
-/* Adds a divide wherever two chains are at rest, far apart, in regions of comparable mass.
- * Forgets those between regions that have turned out to be negligible. */
-void note_divides(const history *past, divide_list *divides);
-
-/* Sets its share of the mass, beside that of the region where the chains are. */
-void weigh_summit(const history *past, summit *top);
+/* Of the regions that the chains have covered one by one, taken to be products of normals. */
+double heaviest_log_mass(const history *past);
 
 #endif

@@ -14,7 +14,8 @@
 
 enum {
     LEAST_WITH_TAILS = 200,
-    LONGEST_DIVIDED = 4000,
+    FIRST_SEARCH = 200,
+    LEAST_VISIT = 150,
     LEAST_GAP = 8,
     POOLED_UPDATES = 10,
     MOST_REOPENINGS = 2
@@ -31,7 +32,7 @@ static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
 static uint64_t deadline(const warmup *warm, uint64_t now) {
     uint64_t length = warm->plan.length, pooled = pooled_length(warm, 2 * length);
     if (length)
-        return length - (pooled < length / 2 ? pooled : length / 2);
+        return length - (pooled < length / 2 ? pooled : length / 2) - warm->origin;
     double budget = (double)ensemble_budget(warm->all, warm->plan.ess);
     return now + (uint64_t)(fmax(0, MOST_SPENT - warm->spent) * budget);
 }
@@ -44,28 +45,32 @@ static void schedule_apart(warmup *warm, uint64_t now) {
     double gap = fmin(fmax(affordable, (double)now / 32), (double)now / 8);
     uint64_t next = now + (uint64_t)fmax(LEAST_GAP, gap);
     uint64_t last = deadline(warm, now);
-    warm->next_review = next < last ? next : last > now ? last : now + 1;
+    warm->next_review = warm->origin + (next < last ? next : last > now ? last : now + 1);
 }
 
 static void schedule_pooled(warmup *warm, uint64_t now) {
     uint64_t gap = warm->stage_length / POOLED_UPDATES;
     gap += gap < 2;
-    warm->next_review = now + 2 * gap <= warm->stage_end ? now + gap : warm->stage_end;
+    warm->next_review =
+        warm->origin + (now + 2 * gap <= warm->stage_end ? now + gap : warm->stage_end);
 }
 
 /* A step that few iterations will use need be tuned only `briefly`. */
 static void begin_pooled(warmup *warm, uint64_t now, bool briefly) {
     warm->stage = WARMUP_POOLED;
     warm->seen = troubles_so_far(warm->all);
-    warm->stage_length =
-        warm->plan.length ? warm->plan.length - now : pooled_length(warm, now) / (briefly ? 2 : 1);
+    warm->stage_length = warm->plan.length ? warm->plan.length - warm->origin - now
+                                           : pooled_length(warm, now) / (briefly ? 2 : 1);
     warm->stage_end = now + warm->stage_length;
     schedule_pooled(warm, now);
 }
 
-metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
-    *warm = (warmup){.all = all, .plan = plan, .not_before = LEAST_APART, .tau = 1};
-    TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
+/* A climb without a gradient costs an evaluation for each coordinate. */
+static metro_status begin_apart(warmup *warm, metro_error *error) {
+    ensemble *all = warm->all;
+    warm->not_before = LEAST_APART;
+    warm->next_search = FIRST_SEARCH * (all->target->has_gradient ? 1 : 1 + all->dim / 2);
+    warm->tau = 1;
     TRY(length_open(&warm->lengths, all, error));
     TRY(tuner_open(&warm->tuner, all, error));
     warm->steady_scales = calloc(all->dim, sizeof *warm->steady_scales);
@@ -75,8 +80,15 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
     return METRO_OK;
 }
 
-void warmup_close(warmup *warm) {
-    history_close(&warm->past);
+metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
+    *warm = (warmup){.all = all, .plan = plan};
+    struct visits_state start = {plan.visits, plan.keeps_labels, .fits_shape = plan.fits_shape};
+    TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
+    TRY(visits_open(&warm->tour, all, start, error));
+    return begin_apart(warm, error);
+}
+
+static void close_tuners(warmup *warm) {
     free(warm->tamed.snapshots);
     warm->tamed = (history){0};
     tuner_close(&warm->tuner);
@@ -85,12 +97,33 @@ void warmup_close(warmup *warm) {
     warm->steady_scales = NULL;
 }
 
+void warmup_close(warmup *warm) {
+    close_tuners(warm);
+    history_close(&warm->past);
+    visits_close(&warm->tour);
+}
+
+/* In another region, all but the preconditioner is learnt anew. */
+static metro_status begin_again(warmup *warm, metro_error *error) {
+    close_tuners(warm);
+    history_clear(&warm->past);
+    ensemble_forget_tuning(warm->all);
+    *warm = (warmup){.all = warm->all,
+                     .plan = warm->plan,
+                     .past = warm->past,
+                     .tour = warm->tour,
+                     .origin = warm->next_review,
+                     .spent_elsewhere = warm->spent_elsewhere + warm->spent,
+                     .fraction = warm->fraction};
+    return begin_apart(warm, error);
+}
+
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
     if (iteration == warm->next_review)
         TRY(errands_run(&warm->due, &warm->past, chains));
-    return history_record(&warm->past, chains, iteration);
+    return history_record(&warm->past, chains, iteration - warm->origin);
 }
 
 /* How many correlation times the window must span: a few for each chain to forget its start, and
@@ -150,7 +183,9 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
                                  metro_error *error) {
     bool restarted = false;
     if (now >= LEAST_APART && may_restart(warm->all))
-        TRY(restart_strays(warm->all, &warm->past, now, notes, &restarted, error));
+        TRY(gather_strays(warm->all, &warm->past, now,
+                          warm->plan.visits == VISITS_JUMP ? &warm->tour.search : NULL, notes,
+                          &restarted, error));
     if (restarted) {
         survey(warm, now);
         warm->not_before = now + now / 4;
@@ -163,9 +198,6 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     }
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
-    bool disagree = now >= LEAST_APART && warm->tau > (double)now;
-    if ((disagree || warm->plan.divides->count) && may_restart(warm->all))
-        note_divides(&warm->past, warm->plan.divides);
     double covered = coverage(warm);
     warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
     if (flies)
@@ -178,26 +210,40 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     bool is_early =
         now < warm->not_before || (warm->all->sides.scaling.heavy_count && now < LEAST_WITH_TAILS);
-    *settled = !warm->plan.length && !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
+    *settled = !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
                steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;
 }
 
-static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
-    bool settled = false;
-    bool may_run_away = !warm->plan.length && may_restart(warm->all);
-    errands_clear(&warm->due);
-    if (survey(warm, now)) {
-        if (may_run_away)
-            errands_plan_following(&warm->due, &warm->past, now);
-        errands_plan_hurrying(&warm->due, warm->all, now);
-        TRY(study_window(warm, now, notes, &settled, error));
-    }
-    /* Waiting will not bring together chains that sit in separate modes. */
-    bool divided = !warm->plan.length && warm->plan.divides->count && now > LONGEST_DIVIDED &&
-                   warm->tau > (double)now;
-    warm->ran_away = may_run_away && has_run_away(warm->all, warm->climbing);
-    if (!settled && !divided && !warm->ran_away && now < deadline(warm, now)) {
+static bool has_time_to_leave(const warmup *warm, uint64_t now) {
+    return warm->plan.length ? deadline(warm, now) > now + LEAST_VISIT
+                             : warm->spent_elsewhere + warm->spent < 1;
+}
+
+/* In a warm-up of fixed length, the search cannot wait for the chains until the end. */
+static bool is_visit_over(const warmup *warm, uint64_t now) {
+    return warm->has_settled || now >= deadline(warm, now) / (warm->plan.length ? 3 : 1);
+}
+
+static metro_status consider_visits(warmup *warm, uint64_t now, visit_outcome *outcome,
+                                    metro_error *error) {
+    visit_stage stage = {is_visit_over(warm, now), has_time_to_leave(warm, now),
+                         (double)warm->all->groups->count.passes};
+    *outcome = VISIT_STAYS;
+    if (warm->ran_away || !warm->has_window || !(stage.is_over || now >= warm->next_search))
+        return METRO_OK;
+    TRY(visits_review(&warm->tour, &warm->past, stage, outcome, error));
+    warm->next_search = *outcome == VISIT_PAUSED ? warm->next_search : 4 * now;
+    return *outcome == VISIT_MOVED ? begin_again(warm, error) : METRO_OK;
+}
+
+static metro_status leave_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
+    visit_outcome outcome;
+    bool settled = warm->has_settled && !warm->plan.length;
+    TRY(consider_visits(warm, now, &outcome, error));
+    if (outcome != VISIT_STAYS)
+        return METRO_OK;
+    if (!settled && !warm->ran_away && now < deadline(warm, now)) {
         schedule_apart(warm, now);
         return METRO_OK;
     }
@@ -215,6 +261,18 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
     return tuner_pool(&warm->tuner, error);
 }
 
+static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
+    bool may_run_away = !warm->plan.length && may_restart(warm->all);
+    errands_clear(&warm->due);
+    if ((warm->has_window = survey(warm, now))) {
+        if (may_run_away)
+            errands_plan_following(&warm->due, &warm->past, now);
+        TRY(study_window(warm, now, notes, &warm->has_settled, error));
+    }
+    warm->ran_away = may_run_away && has_run_away(warm->all, warm->climbing);
+    return leave_apart(warm, now, notes, error);
+}
+
 /* A larger ESS has smaller error bars, which a smaller missing mass would exceed. */
 static double strictness(const warmup *warm) {
     return sqrt(fmax(1, warm->plan.ess / 1000));
@@ -224,7 +282,7 @@ static double strictness(const warmup *warm) {
 static void begin_probation(warmup *warm, uint64_t now) {
     double length = fmin(5 * warm->tau, (double)now / 2) * strictness(warm);
     warm->stage = WARMUP_PROBATION;
-    warm->next_review = now + (uint64_t)fmax(LEAST_GAP, length);
+    warm->next_review = warm->origin + now + (uint64_t)fmax(LEAST_GAP, length);
 }
 
 /* The chains go apart again if they had not settled after all, and back to tuning the shared step
@@ -249,11 +307,10 @@ static void consider_reopening(warmup *warm, uint64_t now) {
 static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) {
     warm->seen = troubles_since(warm->all, warm->seen);
     warm->stage = WARMUP_OVER;
-    if (!survey(warm, now))
+    if (ensemble_jumps(warm->all) || !survey(warm, now))
         return METRO_OK;
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
-    weigh_summit(&warm->past, &warm->plan.divides->top);
     consider_reopening(warm, now);
     if (warm->stage != WARMUP_OVER || !warm->lengths.tuned)
         return METRO_OK;
@@ -273,7 +330,9 @@ static metro_status end_probing(warmup *warm, uint64_t now, metro_error *error) 
 
 /* A warm-up of fixed length could not act on a probation, so it has none. */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
-    uint64_t now = warm->next_review;
+    uint64_t now = warm->next_review - warm->origin;
+    if (warmup_is_paused(warm))
+        return leave_apart(warm, now, notes, error);
     uint64_t gap = now - warm->last_review;
     ensemble_measure(warm->all, gap, fmin(1, 4 * (double)gap / (double)now));
     warm->spent += (double)gap / (double)ensemble_budget(warm->all, warm->plan.ess);
@@ -291,6 +350,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     }
     if (length_is_probing(&warm->lengths))
         TRY(end_probing(warm, now, error));
+    TRY(visits_begin_jumps(&warm->tour, error));
     if (warm->plan.length)
         return last_review(warm, now, error);
     begin_probation(warm, now);

@@ -1,7 +1,7 @@
 /* The warm-up schedule. While the chains are apart, reviews at growing intervals refit the
- * preconditioner and restart strays. Once they have settled, a stretch tunes one shared step.
- * Then the kernel is frozen and put on probation, which may reopen warm-up. Every decision counts
- * iterations or operations, never time. */
+ * preconditioner and gather strays. Once they have settled they visit any other regions, and one
+ * shared step is tuned. Then the kernel is frozen and put on probation, which may reopen warm-up.
+ * Every decision counts iterations or operations, never time. */
 #ifndef METRO_ADAPT_WARMUP_H
 #define METRO_ADAPT_WARMUP_H
 
@@ -9,15 +9,16 @@
 #include "adapt/length.h"
 #include "adapt/probation.h"
 #include "adapt/step.h"
+#include "adapt/visits.h"
 #include "base/text.h"
 #include "monitor/history.h"
-#include "search/divides.h"
 
 typedef struct warmup_plan {
     uint64_t length; /* Or 0, to go on until the chains settle, or for a quarter of the budget. */
     double ess;      /* What sampling will aim for. A longer run repays a better fit. */
     bool fits_shape;
-    divide_list *divides; /* Warm-up adds to it. */
+    visit_policy visits;
+    bool keeps_labels; /* See visits.h. */
 } warmup_plan;
 
 typedef struct warmup {
@@ -27,8 +28,13 @@ typedef struct warmup {
     history *window;     /* Within a review: the one of those that fits and times go by. */
     step_tuner tuner;
     length_tuner lengths;
-    uint64_t last_review, next_review;
-    double spent; /* As a share of the budget. */
+    visits tour;
+    uint64_t next_review; /* As the run counts iterations. All other times count from `origin`, */
+    uint64_t origin;      /* when the chains were last moved to another region. */
+    uint64_t last_review, next_search;
+    double spent_elsewhere;
+    bool has_window, has_settled; /* At the latest review. */
+    double spent;                 /* As a share of the budget. */
     enum { WARMUP_APART, WARMUP_POOLED, WARMUP_PROBATION, WARMUP_OVER } stage;
     uint64_t stage_end, stage_length; /* Once pooled. */
     troubles seen;       /* When the step was last pooled; and once warm-up is over, since then. */
@@ -56,7 +62,8 @@ static inline void warmup_skip(warmup *warm) {
     *warm = (warmup){.stage = WARMUP_OVER, .tau = 1};
 }
 
-/* For whoever tunes something else meanwhile: the chains do not settle before this iteration. */
+/* For whoever tunes something else meanwhile: the chains do not settle before this iteration,
+ * counted from the origin. */
 static inline void warmup_hold_until(warmup *warm, uint64_t iteration) {
     warm->not_before = iteration;
 }
@@ -64,6 +71,11 @@ static inline void warmup_hold_until(warmup *warm, uint64_t iteration) {
 /* For whoever knows that the chains now mix faster than the window shows. */
 static inline void warmup_limit_tau(warmup *warm, double most) {
     warm->tau = fmin(warm->tau, most);
+}
+
+/* Whether the latest review has yet to finish, and must be called again. */
+static inline bool warmup_is_paused(const warmup *warm) {
+    return warm->tour.state.is_searching;
 }
 
 /* Frees the memory, and keeps the findings. */

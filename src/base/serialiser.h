@@ -11,8 +11,9 @@ typedef struct serialiser {
     size_t limit; /* The bytes at `from`. */
     void (*put)(void *sink, const void *bytes, size_t size);
     void *sink;
-    size_t size; /* So far. */
-    bool failed; /* The bytes do not fit the object. Nothing more is restored. */
+    size_t size;        /* So far. */
+    bool failed;        /* The bytes do not fit the object. Nothing more is restored. */
+    bool lacked_memory; /* That is why it failed. */
 } serialiser;
 
 void serialise(serialiser *c, void *bytes, size_t size);

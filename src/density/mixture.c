@@ -41,26 +41,29 @@ static lanes log_term(const t_mixture *parts, size_t index, const lanes *x, lane
                                log(part->weight) + part->log_peak, &squared);
 }
 
-lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work) {
-    const lane_ops *ops = parts->ops;
+lanes shares_from_logs(const lane_ops *ops, size_t count, lanes *shares) {
     lanes greatest = lanes_of(-INFINITY), sum = ZEROS, inverse;
-    for (size_t c = 0; c < parts->count; c++) {
-        shares[c] = log_term(parts, c, x, work);
+    for (size_t c = 0; c < count; c++)
         ops->copy_where(1, ops->less(&greatest, &shares[c]), &shares[c], &greatest);
-    }
-    for (size_t c = 0; c < parts->count; c++) {
+    for (size_t c = 0; c < count; c++) {
         FOR_LANES (k)
             shares[c].at[k] -= greatest.at[k];
     }
-    ops->exp(parts->count, shares, shares);
-    for (size_t c = 0; c < parts->count; c++)
+    ops->exp(count, shares, shares);
+    for (size_t c = 0; c < count; c++)
         ops->combine(1, &ONES, &sum, &ONES, &shares[c], &sum);
     FOR_LANES (k)
         inverse.at[k] = 1 / sum.at[k];
-    ops->combine(parts->count, &inverse, shares, &ZEROS, shares, shares);
+    ops->combine(count, &inverse, shares, &ZEROS, shares, shares);
     ops->log(1, &sum, &sum);
     ops->combine(1, &ONES, &sum, &ONES, &greatest, &sum);
     return sum;
+}
+
+lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work) {
+    for (size_t c = 0; c < parts->count; c++)
+        shares[c] = log_term(parts, c, x, work);
+    return shares_from_logs(parts->ops, parts->count, shares);
 }
 
 /* Sets `work` to centre + kept (from - centre) + sqrt(1 - kept^2) s L z. The hidden scale s has

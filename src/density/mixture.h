@@ -38,6 +38,9 @@ static inline component *mixture_component(const t_mixture *parts, size_t index)
 bool component_set(component *part, size_t dim, double freedom, const double *centre,
                    double *scale);
 
+/* Turns the logs of some terms into their shares of the sum, whose log it returns. */
+lanes shares_from_logs(const lane_ops *ops, size_t count, lanes *shares);
+
 /* Also gives each component's share of the density at x. `work` is 2 dim lanes. */
 lanes mixture_log_density(const t_mixture *parts, const lanes *x, lanes *shares, lanes *work);
 

@@ -114,6 +114,37 @@ void preconditioner_imitate(preconditioner *shape, const preconditioner *model) 
         make_identity(shape);
 }
 
+void preconditioner_serialise(serialiser *c, preconditioner *shape) {
+    serialise_same(c, shape->may_change);
+    if (!shape->may_change)
+        serialise_same(c, shape->form);
+    SERIALISE_STRUCT(c, shape, EXCEPT(shape->ops), EXCEPT(shape->scales), EXCEPT(shape->factor),
+                     EXCEPT(shape->directions), EXCEPT(shape->scaled), EXCEPT(shape->by_lane));
+    preconditioner_take_form(shape, shape->form);
+    SERIALISE_ARRAY(c, shape->scales, shape->dim);
+    SERIALISE_ARRAY(c, shape->factor, shape->dim * shape->dim);
+    SERIALISE_ARRAY(c, shape->directions, shape->rank * shape->dim);
+    SERIALISE_ARRAY(c, shape->scaled, shape->rank * shape->dim);
+}
+
+void preconditioner_copy(preconditioner *shape, const preconditioner *model) {
+    size_t dim = model->dim;
+    preconditioner_take_form(shape, model->form);
+    shape->rank = model->rank;
+    shape->saturated = model->saturated;
+    memcpy(shape->stretches, model->stretches, sizeof shape->stretches);
+    memcpy(shape->scales, model->scales, (1 + rows_of(model->form, dim)) * dim * sizeof(double));
+}
+
+double preconditioner_log_volume(const preconditioner *shape) {
+    double sum = 0;
+    for (size_t i = 0; i < shape->dim; i++)
+        sum += log(shape->factor ? shape->factor[i * shape->dim + i] : shape->scales[i]);
+    for (size_t r = 0; r < shape->rank; r++)
+        sum += log1p(shape->stretches[r]);
+    return sum;
+}
+
 matrix_view preconditioner_factor(const preconditioner *shape) {
     return view_lower(shape->factor, shape->dim);
 }
@@ -130,8 +161,33 @@ static void stretch(const preconditioner *shape, const double *weights, lanes *x
     shape->ops->multiply(&spread, along, x, x);
 }
 
+static void move_by_lane(const preconditioner *shape, const lanes *from, const lanes *shift,
+                         lanes *to) {
+    const lane_shapes *all = shape->by_lane;
+    lanes *moved = all->work + shape->dim;
+    for (size_t n = 0; n < all->count; n++) {
+        if (!all->members[n])
+            continue;
+        preconditioner_move(all->shapes[n], from,
+                            memcpy(all->work, shift, shape->dim * sizeof *shift), moved);
+        shape->ops->copy_where(shape->dim, all->members[n], moved, to);
+    }
+}
+
+static void whiten_by_lane(const preconditioner *shape, const lanes *gradient, lanes *whitened) {
+    const lane_shapes *all = shape->by_lane;
+    for (size_t n = 0; n < all->count; n++) {
+        if (!all->members[n])
+            continue;
+        preconditioner_whiten(all->shapes[n], gradient, all->work);
+        shape->ops->copy_where(shape->dim, all->members[n], all->work, whitened);
+    }
+}
+
 void preconditioner_move(const preconditioner *shape, const lanes *from, lanes *shift, lanes *to) {
-    if (shape->factor) {
+    if (shape->by_lane) {
+        move_by_lane(shape, from, shift, to);
+    } else if (shape->factor) {
         matrix_view factor = preconditioner_factor(shape);
         shape->ops->multiply(&factor, shift, from, to);
     } else {
@@ -157,7 +213,9 @@ void preconditioner_undo(const preconditioner *shape, lanes *x) {
 }
 
 void preconditioner_whiten(const preconditioner *shape, const lanes *gradient, lanes *whitened) {
-    if (shape->factor) {
+    if (shape->by_lane) {
+        whiten_by_lane(shape, gradient, whitened);
+    } else if (shape->factor) {
         matrix_view transposed = view_transposed(preconditioner_factor(shape));
         shape->ops->multiply(&transposed, gradient, NULL, whitened);
     } else {

@@ -2,6 +2,7 @@
 #ifndef METRO_DENSITY_PRECONDITIONER_H
 #define METRO_DENSITY_PRECONDITIONER_H
 
+#include "base/serialiser.h"
 #include "lanes/ops.h"
 
 enum { MOST_DIRECTIONS = 2 * LANES, MOST_DENSE_DIM = 5000 };
@@ -21,7 +22,23 @@ typedef struct preconditioner {
     double *factor;              /* Lower triangular, by rows. */
     double *directions, *scaled; /* U, and U D. */
     double stretches[MOST_DIRECTIONS];
+    const struct lane_shapes *by_lane; /* If it is set, only moving and whitening are defined. */
 } preconditioner;
+
+enum { MOST_SHAPES = 12 };
+
+/* A preconditioner for each of some sets of lanes. */
+typedef struct lane_shapes {
+    size_t count;
+    const preconditioner *shapes[MOST_SHAPES];
+    lane_set members[MOST_SHAPES];
+    lanes *work; /* 2 dim lanes. */
+} lane_shapes;
+
+/* Whether A has no structure that a kernel could use. */
+static inline bool preconditioner_is_general(const preconditioner *shape) {
+    return shape->factor || shape->by_lane;
+}
 
 /* The names of the forms, by metro_precondition. */
 extern const char *const precondition_names[METRO_PRECONDITION_DENSE + 1];
@@ -36,6 +53,12 @@ void preconditioner_take_form(preconditioner *shape, metro_precondition form);
 
 /* Makes a new preconditioner, of the other form, as like `model` as it can be without a fit. */
 void preconditioner_imitate(preconditioner *shape, const preconditioner *model);
+
+/* `shape` must have room for the model's form. */
+void preconditioner_copy(preconditioner *shape, const preconditioner *model);
+void preconditioner_serialise(serialiser *c, preconditioner *shape);
+
+double preconditioner_log_volume(const preconditioner *shape); /* log det R */
 
 /* lambda - 1, for a direction. */
 static inline double preconditioner_excess(const preconditioner *shape, size_t r) {

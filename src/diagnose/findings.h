@@ -27,7 +27,11 @@ typedef enum finding_role { NOTE, FAULT, HALT } finding_role;
     X(IDENTICAL_CHAINS, identical_chains, FAULT) \
     X(SEPARATE_MODES, separate_modes, FAULT) \
     X(MISSED_MODE, missed_mode, FAULT) \
-    X(MISSED_PEAK, missed_peak, FAULT) \
+    X(MANY_MODES, many_modes, FAULT) \
+    X(UNWEIGHED_MODES, unweighed_modes, FAULT) \
+    X(SEVERAL_MODES, several_modes, NOTE) \
+    X(MIRRORED, mirrored, NOTE) \
+    X(PARTIAL_SEARCH, partial_search, NOTE) \
     X(FEW_ROUND_TRIPS, few_round_trips, FAULT) \
     X(RUNAWAY, runaway, FAULT) \
     X(PILED_UP, piled_up, FAULT) \

@@ -36,4 +36,11 @@
 /* Budgets. */
 #define MOST_VALUES 134217728.0 /* A gigabyte of draws, unless the goal needs more. */
 
+/* A region with a share of the draws under this over sqrt(ESS) is lost in the error of a 1% tail.
+ */
+static const double SLIGHT_SHARE = 0.1;
+
+/* Jumps have failed if after so many iterations a region's weight has less than this ESS. */
+enum { FAIR_JUMPS = 2000, LEAST_WEIGHT_ESS = 5 };
+
 #endif

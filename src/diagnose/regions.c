@@ -1,46 +1,89 @@
+#include <math.h>
+
 #include "diagnose/checks.h"
+#include "diagnose/policy.h"
 
-static const double LEAST_PEAK = 0.05;   /* Of the mass. */
-static const double LEAST_SHARE = 0.003; /* Of the draws, in a mode that is not missed. */
-
-static bool check_lost_mode(const evidence *seen, findings *found) {
-    const region_evidence *regions = &seen->regions;
-    for (size_t n = 0; n < regions->divides.count; n++) {
-        if (regions->below[n] > LEAST_SHARE && regions->below[n] < 1 - LEAST_SHARE)
-            continue;
-        size_t coordinate = regions->divides.each[n].coordinate;
-        const char *name = is_one_to_one(seen) ? parameter_row(seen, coordinate)->name : NULL;
-        return findings_add(found, seen, (finding){FINDING_MISSED_MODE, .names = {name}});
-    }
-    return false;
+static size_t jumped_regions(const evidence *seen) {
+    return seen->regions.list ? seen->regions.list->count : 0;
 }
 
-/* Most of a normal peak's mass is within dim / 2 + 1 of its top. Its share is a rough guess, so
- * the draws may fall well short of it. */
-static bool check_missed_peak(const evidence *seen, findings *found) {
-    const summit *top = &seen->regions.divides.top;
-    if (top->share < LEAST_PEAK)
-        return false;
-    size_t rows = row_count(seen), high = 0;
-    double near_top = top->height - (double)seen->dim / 2 - 1;
-    for (size_t row = 0; row < rows; row++)
-        high += row_in_passing(seen, row)[COLUMN_LOG_DENSITY] > near_top;
-    return (double)high < top->share / 8 * (double)rows &&
-           findings_add(found, seen,
-                        (finding){FINDING_MISSED_PEAK, VALUES(top->height, top->share)});
+/* The least share that the bounds on the masses allow. */
+static double least_share(const region_list *list, size_t index) {
+    double total = 0;
+    for (size_t r = 0; r < list->count; r++)
+        total += r == index
+                     ? 1
+                     : exp(list->at[r].facts.most_log_mass - list->at[index].facts.least_log_mass);
+    return 1 / total;
+}
+
+/* A chain began in the region. If it soon left and few came, there is next to no mass. */
+static bool is_light(const evidence *seen, size_t index) {
+    const region_list *list = seen->regions.list;
+    double share = occupancy_share(&seen->regions.draws, index);
+    double slight = SLIGHT_SHARE / sqrt(seen->goal.ess);
+    bool had_chain = index < seen->draws.chains;
+    return share < slight && (had_chain ? least_share(list, index) < 5 * slight
+                                        : list->at[index].facts.weight < slight);
+}
+
+/* Of the weights that matter. That of the first follows from the rest. */
+static double least_ess(const evidence *seen) {
+    double least = INFINITY;
+    for (size_t r = 0; r < jumped_regions(seen); r++) {
+        double share = occupancy_share(&seen->regions.draws, r);
+        if (!is_light(seen, r) && (r || share < 0.5))
+            least = fmin(least, occupancy_ess(&seen->regions.draws, r));
+    }
+    return least;
+}
+
+static const char *column_name(const evidence *seen, size_t column) {
+    return seen->chains->target->column_names[column];
+}
+
+static bool add_with_contrast(const evidence *seen, findings *found, finding_kind kind,
+                              double value) {
+    const region_report *report = &seen->regions.report;
+    const contrast *other = &report->other;
+    return findings_add(found, seen,
+                        (finding){kind,
+                                  {column_name(seen, other->column)},
+                                  VALUES((double)report->modes, other->here, other->there, value)});
 }
 
 bool check_regions(const evidence *seen, findings *found) {
-    return check_lost_mode(seen, found) || (seen->standing.met && check_missed_peak(seen, found));
+    const region_report *report = &seen->regions.report;
+    const contrast *other = &report->other;
+    double ess = least_ess(seen);
+    bool fails = true;
+    if (report->is_missing)
+        add_with_contrast(seen, found,
+                          report->modes > MOST_REGIONS ? FINDING_MANY_MODES : FINDING_MISSED_MODE,
+                          0);
+    else if (ess < seen->goal.ess && (seen->standing.met || ess < 3 * seen->standing.ess + 20))
+        add_with_contrast(seen, found, FINDING_UNWEIGHED_MODES, ess);
+    else if ((fails = report->is_partial && report->modes > 1))
+        add_with_contrast(seen, found, FINDING_MANY_MODES, 0);
+    else if (isfinite(ess))
+        add_with_contrast(seen, found, FINDING_SEVERAL_MODES,
+                          occupancy_share(&seen->regions.draws, 0));
+    else if (report->is_partial)
+        findings_add(found, seen, (finding){.kind = FINDING_PARTIAL_SEARCH});
+    const char *partner = other->kind == CONTRAST_SWAP ? column_name(seen, other->partner) : NULL;
+    if (other->kind != CONTRAST_PLAIN)
+        findings_add(
+            found, seen,
+            (finding){.kind = FINDING_MIRRORED, {column_name(seen, other->column), partner}});
+    return fails;
 }
 
-/* Divides ask for no more than the goal, and never end a run. */
 double regions_shortfall(const evidence *seen) {
-    (void)seen;
-    return 0;
+    return seen->goal.ess / fmax(least_ess(seen), 1);
 }
 
 bool regions_are_hopeless(const evidence *seen) {
-    (void)seen;
-    return false;
+    const region_report *report = &seen->regions.report;
+    return report->is_missing || (report->is_partial && report->modes > 1) ||
+           (seen->sampled >= FAIR_JUMPS && least_ess(seen) < LEAST_WEIGHT_ESS);
 }

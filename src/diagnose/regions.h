@@ -2,11 +2,13 @@
 #ifndef METRO_DIAGNOSE_REGIONS_H
 #define METRO_DIAGNOSE_REGIONS_H
 
-#include "search/divides.h"
+#include "adapt/visits.h"
+#include "monitor/occupancy.h"
 
 typedef struct region_evidence {
-    divide_list divides;
-    double below[MOST_DIVIDES]; /* The share of the draws on the lower side of each. */
+    region_report report;
+    const region_list *list; /* Those that the chains jump between, or NULL. */
+    occupancy draws;
 } region_evidence;
 
 struct evidence;

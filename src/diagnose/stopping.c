@@ -95,7 +95,7 @@ run_ending stopping_check(stopping_rule *rule, const evidence *seen, size_t thin
     }
     if (met && (draws >= most || !stalls_undecided(seen)))
         return ENDED_AT_GOAL;
-    double fair_try = most / (seen->regions.divides.count ? 50 : 10);
+    double fair_try = most / 10;
     bool out_of_reach = draws >= most || (draws > fair_try && shortfall > 30);
     return out_of_reach || surely_stalled(seen) ? ENDED_BY_BUDGET : ENDED_NOT_YET;
 }

@@ -30,10 +30,10 @@ static bool check_round_trips(const evidence *seen, findings *found) {
 }
 
 static bool find_cause(const evidence *seen, findings *found) {
-    if (check_modes(seen, found) || check_rounding(seen, found) || check_infinities(seen, found))
+    if (check_regions(seen, found) || check_modes(seen, found) || check_rounding(seen, found) ||
+        check_infinities(seen, found))
         return true;
-    bool any = check_regions(seen, found);
-    any |= check_transitions(seen, found);
+    bool any = check_transitions(seen, found);
     /* Ranks hide a short excursion from R-hat, however far it goes. */
     any |= seen->kept_transient && add_plain(seen, FINDING_TRANSIENT, found);
     return any;

@@ -108,29 +108,77 @@ static void word_identical_chains(const topic *t) {
 }
 
 static const char *advice_on_modes(const topic *t) {
-    return t->seen->sampler.tempered ? "Sample each mode by itself, with bounds or --init."
-                                     : "Try --temper, which moves chains between modes.";
+    const evidence *seen = t->seen;
+    if (seen->regions.report.other.kind != CONTRAST_PLAIN)
+        return "They mirror one another, so constrain the parameters to one of them.";
+    if (seen->sampler.tempered)
+        return "Sample each mode by itself, with bounds.";
+    return seen->sampler.step_is_fixed
+               ? "Let the step be tuned, so that the chains can jump between modes."
+               : "Try --temper, or sample each mode by itself, with bounds.";
 }
 
 static void word_separate_modes(const topic *t) {
     SAY("The chains are in separate modes: %s is near %.3g in some and near %.3g in others. Their "
-        "numbers say nothing of the modes' weights. %s If the modes mirror one another, order or "
-        "bound the parameters.",
+        "numbers say nothing of the modes' weights. %s",
         t->name, t->values[0], t->values[1], advice_on_modes(t));
 }
 
+/* The values are the number of modes, and the variable's value in two of them. */
+static void say_contrast(const topic *t) {
+    double widest = fmax(fabs(t->values[1]), fabs(t->values[2]));
+    SAY("%s is near %.*g in one and near %.*g in another", t->name,
+        fabs(t->values[1] - t->values[2]) < 0.02 * widest ? 6 : 3, t->values[1],
+        fabs(t->values[1] - t->values[2]) < 0.02 * widest ? 6 : 3, t->values[2]);
+}
+
 static void word_missed_mode(const topic *t) {
-    SAY("Warm-up found separate modes of comparable mass, but the draws miss one");
-    if (t->name)
-        SAY(", in which %s is far from its value here", t->name);
+    SAY("The target has separate modes, and the draws miss one that may hold real mass: ");
+    say_contrast(t);
+    bool is_short = !t->seen->sampler.step_is_fixed && !t->seen->sampler.tempered;
+    SAY(". %s", is_short && t->seen->regions.report.other.kind == CONTRAST_PLAIN
+                    ? "Warm-up ended before the chains could visit it: give a longer --warmup."
+                    : advice_on_modes(t));
+}
+
+static void word_many_modes(const topic *t) {
+    SAY("The target has at least %.0f separate modes of comparable mass, more than can be found "
+        "and "
+        "weighed: ",
+        t->values[0]);
+    say_contrast(t);
     SAY(". %s", advice_on_modes(t));
 }
 
-static void word_missed_peak(const topic *t) {
-    SAY("The density has a narrow peak, where lp__ is %.4g, that may hold %.0f%% of the mass, but "
-        "the draws miss it. Widen the spike, sample it by itself, or try --sampler nuts with a "
-        "higher --accept.",
-        t->values[0], 100 * t->values[1]);
+static void word_unweighed_modes(const topic *t) {
+    SAY("The chains move too seldom between %.0f separate modes to weigh them (an ESS of %.0f): ",
+        t->values[0], floor(t->values[3]));
+    say_contrast(t);
+    SAY(". %s",
+        t->seen->wanted_draws && t->values[3] > 0 ? "Give more --draws." : advice_on_modes(t));
+}
+
+static void word_several_modes(const topic *t) {
+    SAY("The chains jump between %.0f modes: ", t->values[0]);
+    say_contrast(t);
+    SAY(". The first has %.1f%% of the draws.", 100 * t->values[3]);
+}
+
+static void word_mirrored(const topic *t) {
+    if (t->names[1])
+        SAY("The modes mirror one another: %s and %s trade places. Order them, or their summaries "
+            "mix the labels.",
+            t->name, t->names[1]);
+    else
+        SAY("The modes mirror one another: %s changes its sign. Bound it at 0, or its summary "
+            "mixes "
+            "the two.",
+            t->name);
+}
+
+static void word_partial_search(const topic *t) {
+    SAY("The target has very many minor modes. The search found none to rival this one, but ended "
+        "before it had found them all.");
 }
 
 static void word_few_round_trips(const topic *t) {

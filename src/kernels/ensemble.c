@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "kernels/jump.h"
 
 enum { MOST_LEAPFROG = 100000 };
 
@@ -218,6 +220,8 @@ void ensemble_close(ensemble *all) {
     free(all->sides.independence.centre);
     free(all->sides.scaling.tails);
     preconditioner_close(&all->shape);
+    regions_close(&all->regions);
+    free(all->jump_memory);
     archive_close(&all->learnt);
 }
 
@@ -279,4 +283,32 @@ void ensemble_reshaped(ensemble *all) {
         if (all->groups[g].known == WITH_WHITENED)
             all->groups[g].known = WITH_GRADIENT;
     }
+}
+
+metro_status ensemble_evaluate_anew(ensemble *all, metro_error *error) {
+    for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
+        chains->known = all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY;
+        chains->last_mover = NULL;
+        metro_status status = group_evaluate(chains, &chains->now, chains->known, chains->live);
+        if (status)
+            return fail(error, status, "%s", chains->worker->error.message);
+    }
+    return METRO_OK;
+}
+
+metro_status ensemble_begin_jumps(ensemble *all, bool shapes_by_region, metro_error *error) {
+    all->shapes_by_region = shapes_by_region;
+    all->jump_memory = lanes_alloc(all->group_count * jump_memory(all->dim));
+    return all->jump_memory ? METRO_OK : fail_memory(error);
+}
+
+void ensemble_forget_tuning(ensemble *all) {
+    if (all->moves->tunes_length && all->moves->kernel == &mala_kernel)
+        ensemble_use_langevin(all, false);
+    for (size_t g = 0; g < all->group_count; g++)
+        set_first_steps(all, &all->groups[g]);
+    scaling_settings *scaling = &all->sides.scaling;
+    *scaling = (scaling_settings){.tails = scaling->tails};
+    if (scaling->tails)
+        memset(scaling->tails, 0, all->dim * sizeof *scaling->tails);
 }

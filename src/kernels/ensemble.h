@@ -2,6 +2,7 @@
 #ifndef METRO_KERNELS_ENSEMBLE_H
 #define METRO_KERNELS_ENSEMBLE_H
 
+#include "density/region.h"
 #include "kernels/side_moves.h"
 
 typedef struct ensemble {
@@ -17,6 +18,10 @@ typedef struct ensemble {
     size_t move_count, slot_count;
     bool mixture;
     side_moves sides;
+    region_list regions;
+    lanes *jump_memory; /* For each group, once the chains jump between the regions. */
+    bool
+        shapes_by_region; /* A move then takes the preconditioner and step of its chain's region. */
     uint64_t measured_passes;
 
     /* Whether some move's kernel is so. */
@@ -83,6 +88,19 @@ uint64_t ensemble_budget(const ensemble *all, double ess);
 
 /* Restores only into an ensemble that was planned and opened in the same way. */
 void ensemble_serialise(serialiser *c, ensemble *all);
+
+/* Gives the moves their first steps again, and takes away the side moves. */
+void ensemble_forget_tuning(ensemble *all);
+
+/* Call this after giving the chains other points. */
+metro_status ensemble_evaluate_anew(ensemble *all, metro_error *error);
+
+/* From now on each iteration begins with a jump (jump.h). */
+metro_status ensemble_begin_jumps(ensemble *all, bool shapes_by_region, metro_error *error);
+
+static inline bool ensemble_jumps(const ensemble *all) {
+    return all->jump_memory != NULL;
+}
 
 /* Puts one chain where another is. */
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to);

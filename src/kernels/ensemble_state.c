@@ -13,19 +13,6 @@ static void serialise_move(serialiser *c, move *self) {
     self->kernel = kernel_of(sampler) ? kernel_of(sampler) : self->kernel;
 }
 
-static void serialise_shape(serialiser *c, preconditioner *shape) {
-    serialise_same(c, shape->may_change);
-    if (!shape->may_change)
-        serialise_same(c, shape->form);
-    SERIALISE_STRUCT(c, shape, EXCEPT(shape->ops), EXCEPT(shape->scales), EXCEPT(shape->factor),
-                     EXCEPT(shape->directions), EXCEPT(shape->scaled));
-    preconditioner_take_form(shape, shape->form);
-    SERIALISE_ARRAY(c, shape->scales, shape->dim);
-    SERIALISE_ARRAY(c, shape->factor, shape->dim * shape->dim);
-    SERIALISE_ARRAY(c, shape->directions, shape->rank * shape->dim);
-    SERIALISE_ARRAY(c, shape->scaled, shape->rank * shape->dim);
-}
-
 static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
     serialise_same(c, chains->opaque_stride);
     SERIALISE_STRUCT(c, chains, EXCEPT(chains->normals), EXCEPT(chains->uniforms),
@@ -61,12 +48,17 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
     serialise_same(c, all->needs_gradient);
     SERIALISE_STRUCT(c, all, EXCEPT(all->target), EXCEPT(all->ops), EXCEPT(all->groups),
                      EXCEPT(all->shape), EXCEPT(all->moves), EXCEPT(all->learnt),
+                     EXCEPT(all->regions), EXCEPT(all->jump_memory),
                      EXCEPT(all->sides.independence.centre), EXCEPT(all->sides.scaling.tails));
     SERIALISE_ARRAY(c, all->sides.independence.centre, all->dim);
     SERIALISE_ARRAY(c, all->sides.scaling.tails, all->dim);
     for (size_t m = 0; m < all->move_count; m++)
         serialise_move(c, &all->moves[m]);
-    serialise_shape(c, &all->shape);
+    preconditioner_serialise(c, &all->shape);
+    regions_serialise(c, &all->regions, all->ops, all->dim);
+    if (serialise_number(c, ensemble_jumps(all), 1) && !ensemble_jumps(all))
+        c->failed |= c->lacked_memory |=
+            ensemble_begin_jumps(all, all->shapes_by_region, NULL) != METRO_OK;
     archive_serialise(c, &all->learnt);
     for (size_t g = 0; g < all->group_count; g++)
         serialise_group(c, all, &all->groups[g]);

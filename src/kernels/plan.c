@@ -5,7 +5,7 @@
 
 #include "kernels/ensemble.h"
 
-enum { MOST_SIDE_MOVES = 2 };
+enum { MOST_SIDE_MOVES = 3 };
 
 metro_status plan_open(sampling_plan *plan, const ensemble *all, metro_error *error) {
     *plan = (sampling_plan){.moves.at = calloc(all->move_count, sizeof(planned_move)),
@@ -42,6 +42,7 @@ void plan_freeze(sampling_plan *plan, const ensemble *all, size_t chain, size_t 
     plan->side_moves.count = 0;
     add_side_move(&plan->side_moves, "independence", all->sides.independence.share);
     add_side_move(&plan->side_moves, "scaling", all->sides.scaling.rate);
+    add_side_move(&plan->side_moves, "jump", ensemble_jumps(all));
     plan->precondition = precondition_names[all->shape.form];
     plan->rank = all->shape.rank;
     plan->thin = thin;

@@ -57,6 +57,10 @@ void history_close(history *past) {
     *past = (history){0};
 }
 
+void history_clear(history *past) {
+    memset(past->cursors, 0, past->all->group_count * sizeof *past->cursors);
+}
+
 /* Gaps grow in proportion to the time, so that a full ring spans a factor of about two. */
 metro_status history_record(history *past, group *chains, uint64_t iteration) {
     size_t index = chains->first_chain / LANES;
@@ -135,4 +139,19 @@ void history_copy_chain(history *past, size_t from, size_t to) {
     size_t ring = past->capacity * past->width;
     for (size_t i = 0; i < ring; i++)
         *chain_entry(past->snapshots, ring, to, i) = *chain_entry(past->snapshots, ring, from, i);
+}
+
+void history_find_centre(const history *past, const preconditioner *shape, lanes *centre) {
+    const ensemble *all = past->all;
+    lanes *gradient = all->groups->noise, *shift = all->groups->shift;
+    for (size_t i = 0; i < all->dim; i++) {
+        double x, g = 0;
+        history_spread(past, SNAPSHOT_X + i, &x);
+        if (past->with_gradient)
+            history_spread(past, SNAPSHOT_X + all->dim + i, &g);
+        centre[i] = lanes_of(x);
+        gradient[i] = lanes_of(g);
+    }
+    preconditioner_whiten(shape, gradient, shift);
+    preconditioner_move(shape, centre, shift, centre);
 }

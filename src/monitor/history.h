@@ -28,6 +28,9 @@ metro_status history_open(history *past, const ensemble *all, bool with_gradient
                           metro_error *error);
 void history_close(history *past);
 
+/* Forgets the snapshots, so that iterations count from 1 again. */
+void history_clear(history *past);
+
 /* Call this for each group after each iteration, counting from 1. */
 metro_status history_record(history *past, group *chains, uint64_t iteration);
 
@@ -66,5 +69,8 @@ double history_average(const history *past, size_t chain, size_t index, size_t b
 
 /* Gives one chain the past of another. */
 void history_copy_chain(history *past, size_t from, size_t to);
+
+/* mean x + A mean gradient, which is exact for a normal target wherever the points lie. */
+void history_find_centre(const history *past, const preconditioner *shape, lanes *centre);
 
 #endif

@@ -149,6 +149,8 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
     serialiser c = {.from = state.bytes, .limit = state.size};
     TRY(run_open_warmup(run, error));
     serialise_run(&c, run);
+    if (c.lacked_memory)
+        return fail_memory(error);
     if (c.failed || c.size != state.size ||
         !trace_set_course(&run->path, course.bytes, course.size))
         return fail_other_target(error);

@@ -151,11 +151,14 @@ void run_begin_sampling(metro_run *run) {
 static metro_status meet(metro_run *run, metro_error *error) {
     TRY(deliver_draws(run, error));
     /* Two reviews can fall on one iteration, if warm-up is very short. */
-    while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review) {
+    while (run->phase == METRO_PHASE_WARMUP && run->iterations == run->warm.next_review &&
+           !run->ending) {
         TRY(run->temper ? tempering_review(run, error)
                         : warmup_review(&run->warm, &run->notes, error));
         if (run->warm.stage == WARMUP_OVER)
             run_begin_sampling(run);
+        else if (warmup_is_paused(&run->warm))
+            TRY(run_attend(run, error));
     }
     bool checks = run->thin && run->store.count == run->stop.next_check && !run->ending;
     if (store_is_full(&run->store) || (checks && run->store.first))

@@ -45,12 +45,10 @@ static warmup_report warmup_report_of(const metro_run *run) {
 }
 
 static region_evidence regions_of(const metro_run *run) {
-    region_evidence regions = {.divides = run->divides};
-    for (size_t n = 0; n < run->divides.count; n++) {
-        for (size_t g = 0; g < run->all.group_count; g++)
-            regions.below[n] += (double)run->store.keepers[g].below[n];
-        regions.below[n] /= (double)(run->store.count * run->all.chains);
-    }
+    region_evidence regions = {.report = run->warm.tour.state.report,
+                               .list = ensemble_jumps(&run->all) ? &run->all.regions : NULL};
+    for (size_t g = 0; g < run->all.group_count; g++)
+        occupancy_merge(&regions.draws, &run->store.keepers[g].regions);
     return regions;
 }
 

@@ -72,11 +72,7 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
         if (error_of(run, chains)->status)
             failures_add(&own->failed, &run->target->origin, error_of(run, chains)->message);
     }
-    for (size_t n = 0; n < run->divides.count; n++) {
-        const struct divide *divide = &run->divides.each[n];
-        FOR_LANES_IN (k, chains->live)
-            own->below[n] += chains->now.x[divide->coordinate].at[k] < divide->at;
-    }
+    occupancy_observe(&own->regions, &run->all, chains);
     own->at_last_draw = chains->count;
     return METRO_OK;
 }

@@ -19,9 +19,9 @@ typedef struct keeper {
     tally at_last_draw;             /* ...and when it last kept a draw. */
     stream generated[LANES];
     stall_watch watch;
-    uint64_t below[MOST_DIVIDES]; /* Its kept draws on the lower side of each divide. */
-    uint64_t reached;             /* The iterations that it has completed. */
-    uint64_t written;             /* The draws that it has kept, over its chains. */
+    occupancy regions;
+    uint64_t reached; /* The iterations that it has completed. */
+    uint64_t written; /* The draws that it has kept, over its chains. */
     failure_counts failed;
 } keeper;
 
@@ -97,7 +97,6 @@ struct metro_run {
 
     /* Checkpoints carry everything from here on, so it holds no pointers. */
     run_ending ending;
-    divide_list divides;
     replay_counts replay;
     double lp_offset;   /* Gives lp__ the constant that it had in the build that began the run. */
     run_totals earlier; /* Before another build's checkpoint was taken up. */

@@ -48,7 +48,6 @@ metro_status run_find_starts(metro_run *run, metro_error *error) {
     start_plan plan = {.point = o->start,
                        .values = o->init_values,
                        .climb = o->init == METRO_INIT_MODE,
-                       .divides = &run->divides,
                        .nested = o->chains > MOST_UNNESTED,
                        .interrupt = o->interrupt};
     worker *work = &run->workers[0].lent;
@@ -59,6 +58,23 @@ metro_status run_find_starts(metro_run *run, metro_error *error) {
             return fail(error, work->error.status, "%s", work->error.message);
     }
     return METRO_OK;
+}
+
+/* A user's proposals may stand for anything, and whoever fixes a step is studying that very chain.
+ */
+static visit_policy choose_visits(const metro_run *run) {
+    const ensemble *all = &run->all;
+    if (run->options.one_mode || all->unadjusted)
+        return VISITS_NONE;
+    if (run->temper)
+        return VISITS_SEED;
+    visit_policy policy = VISITS_NONE;
+    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+        if (self->kernel == &mh_kernel || !self->kernel->usual_step)
+            return VISITS_NONE;
+        policy = move_is_tuned(self) || policy == VISITS_JUMP ? VISITS_JUMP : VISITS_REPORT;
+    }
+    return policy;
 }
 
 metro_status run_open_warmup(metro_run *run, metro_error *error) {
@@ -72,7 +88,8 @@ metro_status run_open_warmup(metro_run *run, metro_error *error) {
     memset(&plan, 0, sizeof plan); /* Its padding ends up in checkpoints. */
     plan.length = o->warmup;
     plan.ess = o->ess;
-    plan.divides = &run->divides;
+    plan.visits = choose_visits(run);
+    plan.keeps_labels = o->start || o->init_values;
     plan.fits_shape = !run->shape_given && run->all.shape.form != METRO_PRECONDITION_NONE;
     return warmup_open(&run->warm, &run->all, plan, error);
 }

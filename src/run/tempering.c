@@ -107,8 +107,9 @@ void tempering_close(metro_run *run) {
 metro_status tempering_review(metro_run *run, metro_error *error) {
     ladders *l = &run->temper->ladders;
     warmup *warm = &run->warm;
-    uint64_t now = run->iterations, length = warm->plan.length;
-    if (warm->stage == WARMUP_APART) {
+    uint64_t origin = warm->origin, now = run->iterations - origin;
+    uint64_t length = warm->plan.length ? warm->plan.length - origin : 0;
+    if (warm->stage == WARMUP_APART && !warmup_is_paused(warm)) {
         bool is_late = length ? now > length / 3 : warm->spent > MOST_SPENT_FAR;
         far_search search = is_late ? SEARCH_END : length ? SEARCH_ON : SEARCH_AS_NEEDED;
         TRY(tuning_review(l, &warm->past, now, search, error));
@@ -117,6 +118,8 @@ metro_status tempering_review(metro_run *run, metro_error *error) {
                           l->state.ready_at ? l->state.ready_at + LEAST_AFTER_READY : UINT64_MAX);
     }
     TRY(warmup_review(warm, &run->notes, error));
+    if (warm->origin != origin)
+        ladders_start(l);
     l->state.is_tuning = warm->stage == WARMUP_APART;
     /* The window saw mostly ladders that were yet to be tuned, and a first check can come early. */
     if (warm->stage == WARMUP_OVER && l->modes.state->components)

@@ -4,6 +4,8 @@
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "search/climb.h"
+#include "search/spread.h"
 
 enum { CLIMBING_ROUNDS = 3000 };
 
@@ -22,17 +24,6 @@ static const start_range RANGES[] = {{0, 2, 100},  {0, 1, 4},    {0, 0.5, 4},  {
 /* A ratio of the log densities at a point and at its half. A normal's is 4, or 30 if its scale goes
  * from e^-2 to e^-1. */
 static const double STEEP = 1000;
-
-void spread_points(stream *random, size_t dim, double reach, lanes *x) {
-    for (size_t i = 0; i < dim; i++) {
-        FOR_LANES (k) {
-            double u = stream_uniform(random) * (k + 1);
-            int other = (int)u; /* Shuffles as it fills. The rest of u places it in its eighth. */
-            x[i].at[k] = x[i].at[other];
-            x[i].at[other] = reach * (2 * (k + u - other) / LANES - 1);
-        }
-    }
-}
 
 static metro_status draw_opaque(group *chains, int lane, metro_random *random) {
     const metro_callbacks *c = target_callbacks(chains->target);
@@ -180,10 +171,11 @@ metro_status start_group(const ensemble *all, group *chains, const start_plan *p
         TRY(check_gradient(chains));
     if (plan->climb)
         TRY(climb_to_modes(chains,
-                           (climb_plan){chains->live, CLIMBING_ROUNDS, NO_GAIN, plan->interrupt},
+                           (climb_plan){.climbers = chains->live,
+                                        .rounds = CLIMBING_ROUNDS,
+                                        .least_gain = 1e-9,
+                                        .interrupt = plan->interrupt},
                            &(lane_set){0}));
-    else if (!plan->values && worth_scouting(all) && (plan->nested || !chains->first_chain))
-        TRY(scout_for_modes(all, chains, plan->divides));
     TRY(group_know(chains, all->needs_gradient ? WITH_GRADIENT : WITH_DENSITY));
     for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
         if (self->kernel->start)

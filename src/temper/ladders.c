@@ -97,6 +97,13 @@ void ladders_serialise(serialiser *c, ladders *l) {
 }
 
 void ladders_start(ladders *l) {
+    struct ladder_state *s = &l->state;
+    s->width = REFERENCE_FAR;
+    s->next_round = s->near_since = s->ready_at = 0;
+    s->far_trips = s->steady_rounds = 0;
+    l->modes.state->components = 0;
+    for (size_t g = 0; g < l->cold->group_count; g++)
+        l->groups[g].state.is_fresh = false;
     for (size_t ladder = 0; ladder < l->cold->chains; ladder++) {
         for (size_t r = 1; r <= l->state.rungs; r++)
             copy_lane(l->cold->groups[ladder / LANES].now.x, (int)(ladder % LANES),

@@ -101,7 +101,7 @@ metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error);
 void ladders_close(ladders *l);
 void ladders_serialise(serialiser *c, ladders *l);
 
-/* Puts every rung where its cold chain is. */
+/* Puts every rung where its cold chain is, and begins the rounds of tuning. */
 void ladders_start(ladders *l);
 
 /* Spreads the rungs that there are over this many tiers. The betas are left to be set. */

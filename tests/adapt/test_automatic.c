@@ -85,15 +85,6 @@ static void only_a_nearly_normal_target_is_crossed_by_leaps(UNUSED_STATE) {
     trial_free(t);
 }
 
-static void a_spike_that_the_chains_step_over_is_reported(UNUSED_STATE) {
-    const char *source = "parameters { vector[10] x; } model { target += log_mix(0.5, "
-                         "normal_lpdf(x | 0, 1), normal_lpdf(x | 0, 0.05)); }";
-    trial t = trial_run_stan(source, (metro_options){.seed = 1});
-    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
-    assert_contains(t.result->verdict, "narrow peak");
-    trial_free(t);
-}
-
 /* A bound gives the second one draws that are as wild, on a scale where it is normal. */
 static void heavy_tails_keep_a_walk_going_past_its_goal(UNUSED_STATE) {
     metro_options options = {METRO_SAMPLER_MALA, .seed = 1};
@@ -152,36 +143,6 @@ static void starts_cover_every_eighth_of_their_range(UNUSED_STATE) {
     trial_free(t);
 }
 
-/* No start in (-2, 2) leads to the second mode. */
-static void scouts_find_a_far_mode_for_any_number_of_chains(UNUSED_STATE) {
-    const char *source = "parameters { real x; } model { target += log_mix(0.5, "
-                         "normal_lpdf(x | 0, 1), normal_lpdf(x | 30, 1)); }";
-    trial t = trial_run_stan(source, (metro_options){.seed = 1, .draws = 2000, .warmup = 500});
-    assert_contains(t.result->verdict, "The chains are in separate modes: x is near");
-    trial_free(t);
-    t = trial_run_stan(source, (metro_options){.seed = 1, .chains = 1});
-    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
-    assert_contains(t.result->verdict, "the draws miss one");
-    trial_free(t);
-}
-
-static double two_wells(const double *x, UNUSED_USER) {
-    return -pow(fabs(x[0]) - 1, 2) / 2e-4;
-}
-
-/* Scouts leave callbacks alone, so only the chains can have shown the second mode. */
-static void a_mode_that_the_chains_have_left_is_remembered(UNUSED_STATE) {
-    trial t = trial_start((metro_callbacks){.dim = 1, .log_density = two_wells},
-                          (metro_options){.step = 0.02, .warmup = 3000, .draws = 4000});
-    trial_step(t, 1000);
-    *t.run->all.groups->now.x = ONES;
-    *t.run->all.groups->now.log_density = ZEROS;
-    trial_finish(t);
-    assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
-    assert_contains(t.result->verdict, "the draws miss one, in which x.1");
-    trial_free(t);
-}
-
 /* With the effects integrated out, each datum is N(0, 144 + spread^2). */
 static double mass_below(double limit) {
     double below = 0, total = 0;
@@ -223,13 +184,10 @@ int main(void) {
         cmocka_unit_test(directions_that_need_no_mending_are_not_paid_for),
         cmocka_unit_test(the_form_of_the_preconditioner_follows_its_worth),
         cmocka_unit_test(only_a_nearly_normal_target_is_crossed_by_leaps),
-        cmocka_unit_test(a_spike_that_the_chains_step_over_is_reported),
         cmocka_unit_test(heavy_tails_keep_a_walk_going_past_its_goal),
         cmocka_unit_test(thinning_counts_the_cost_of_generated_quantities),
         cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
-        cmocka_unit_test(scouts_find_a_far_mode_for_any_number_of_chains),
-        cmocka_unit_test(a_mode_that_the_chains_have_left_is_remembered),
         cmocka_unit_test(the_neck_of_a_centred_hierarchy_gets_its_mass),
         cmocka_unit_test(a_sampler_that_cannot_enter_a_neck_says_where_it_is),
     };

@@ -86,15 +86,15 @@ static const struct hard_target {
 enum { LEVELS = 3 };
 static const double TAILS[LEVELS] = {0.02, 0.1, 0.5}; /* Both sides together. */
 
-typedef struct findings {
+typedef struct outcomes {
     int passes;
     double worst;        /* In standard errors, if there were 1000 independent draws. */
     double mass[LEVELS]; /* The mean over the passes of what was found in each tail. */
     double evaluations;
-} findings;
+} outcomes;
 
-static findings survey(const struct hard_target *target, int seeds, metro_options options) {
-    findings found = {0};
+static outcomes survey(const struct hard_target *target, int seeds, metro_options options) {
+    outcomes found = {0};
     for (options.seed = 1; options.seed <= (uint64_t)seeds; options.seed++) {
         trial t =
             trial_run((metro_callbacks){target->dim, .log_density = target->log_density}, options);
@@ -123,7 +123,7 @@ static findings survey(const struct hard_target *target, int seeds, metro_option
 static void test_what_passes_has_its_tails(UNUSED_STATE) {
     enum { SEEDS = 2 };
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        findings found = survey(&targets[i], SEEDS, (metro_options){0});
+        outcomes found = survey(&targets[i], SEEDS, (metro_options){0});
         assert_true(found.passes >= SEEDS / 2);
         assert_near(found.worst, 0, Z_LIMIT);
         for (int l = 0; l < LEVELS; l++)
@@ -139,7 +139,7 @@ static int print_table(int seeds, const char *sampler) {
     printf(
         "| Target | Passes | Worst error | Outer 2%% | Outer 10%% | Outer 50%% | Evaluations |\n");
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
-        findings found = survey(&targets[i], seeds, options);
+        outcomes found = survey(&targets[i], seeds, options);
         printf("| %s | %d | %.1f | %.2f | %.2f | %.1f | %.0f |\n", targets[i].name, found.passes,
                found.worst, 100 * found.mass[0], 100 * found.mass[1], 100 * found.mass[2],
                found.evaluations);

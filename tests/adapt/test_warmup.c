@@ -164,7 +164,7 @@ static trial run_two_modes(double log_weight, double sd) {
     metro_callbacks model = {
         .dim = 1, .log_density = two_modes, .gradient = two_modes_gradient, .user = left};
     trial t =
-        trial_start(model, (metro_options){.start = (double[]){1}, .warmup = 500, .draws = 500});
+        trial_start(model, (metro_options){.start = (double[]){1}, .warmup = 1000, .draws = 1000});
     FOR_LANES_IN (k, 0x55)
         t.run->all.groups->now.x->at[k] = -1;
     t.run->all.groups->known = WITH_DENSITY;
@@ -187,14 +187,21 @@ static void a_chain_in_a_negligible_mode_is_restarted_and_named(UNUSED_STATE) {
     trial_free(t);
 }
 
+static double share_on_the_left(trial t) {
+    double count = 0;
+    for (size_t n = 0; n < t.result->draws * LANES; n++)
+        count += trial_draw(t, n / LANES, n % LANES)[0] < 0;
+    return count / (double)(t.result->draws * LANES);
+}
+
 /* In the second, the densities differ by a factor of 1e9 but the masses are equal. */
-static void modes_of_comparable_mass_are_never_merged(UNUSED_STATE) {
+static void modes_of_comparable_mass_keep_their_weights(UNUSED_STATE) {
     const double lefts[][2] = {{-3, 0.01}, {0, 1e-11}};
     for (size_t i = 0; i < COUNT_OF(lefts); i++) {
         trial t = run_two_modes(lefts[i][0], lefts[i][1]);
-        assert_int_equal(chains_on_the_left(t), 4);
-        assert_string_equal(t.result->notes, "");
-        assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
+        double weight = 1 / (1 + exp(-lefts[i][0]));
+        assert_near(share_on_the_left(t), weight, Z_LIMIT * sqrt(weight * (1 - weight) / 1000));
+        assert_int_equal(t.result->outcome, METRO_CONVERGED);
         trial_free(t);
     }
 }
@@ -269,7 +276,7 @@ int main(void) {
         cmocka_unit_test(every_form_learns_scales_ten_orders_apart),
         cmocka_unit_test(the_low_rank_form_finds_a_wide_and_a_narrow_direction),
         cmocka_unit_test(a_chain_in_a_negligible_mode_is_restarted_and_named),
-        cmocka_unit_test(modes_of_comparable_mass_are_never_merged),
+        cmocka_unit_test(modes_of_comparable_mass_keep_their_weights),
         cmocka_unit_test(an_improper_target_ends_with_finite_draws_and_no_pass),
         cmocka_unit_test(nothing_changes_after_the_first_kept_draw),
         cmocka_unit_test(a_warm_up_of_any_length_takes_just_that),

@@ -181,7 +181,7 @@ static void all_ranks_limit_tentative_work_alike(UNUSED_STATE) {
     const target_methods *methods = team->target->methods;
     void *workspace = methods->open(team->target, NULL);
     lanes usual = {{1, 1, 1, 1, 1, 1, 1, 1e4}}, found;
-    lanes far = {{1e5, 1e30, 1e5, 1e30, 1e5, 1e30, 1e5, 1e30}};
+    lanes far = {{3e4, 1e30, 3e4, 1e30, 3e4, 1e30, 3e4, 1e30}};
     assert_int_equal(methods->evaluate(workspace, &usual, ALL_LANES, &found, NULL, NULL), METRO_OK);
     methods->set_tentative(workspace, true);
     assert_int_equal(methods->evaluate(workspace, &far, ALL_LANES, &found, NULL, NULL), METRO_OK);

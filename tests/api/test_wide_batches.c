@@ -40,6 +40,7 @@ static void test_one_call_serves_all_chains_and_changes_no_draw(UNUSED_STATE) {
     const metro_sampler samplers[] = {METRO_SAMPLER_BLEND, METRO_SAMPLER_AUTO, METRO_SAMPLER_NUTS};
     for (size_t i = 0; i < COUNT_OF(samplers); i++) {
         metro_options options = {samplers[i], .chains = 21, .warmup = 100, .draws = 50};
+        options.one_mode = samplers[i] == METRO_SAMPLER_BLEND;
         call_log narrow = {.fails_at = SIZE_MAX}, wide = narrow;
         trial a = begin(&narrow, false, options), b = begin(&wide, true, options);
         trial_finish(a);
@@ -67,7 +68,8 @@ static void test_more_chains_than_fit_in_a_call(UNUSED_STATE) {
 static void test_a_fault_stops_every_group_at_once(UNUSED_STATE) {
     call_log seen = {.fails_at = 120};
     trial t = begin(&seen, true,
-                    (metro_options){METRO_SAMPLER_DE, .chains = 21, .warmup = 100, .draws = 50});
+                    (metro_options){METRO_SAMPLER_DE, .one_mode = true, .chains = 21, .warmup = 100,
+                                    .draws = 50});
     metro_error error;
     assert_int_equal(metro_run_finish(t.run, &error), METRO_ERROR_MODEL);
     assert_string_equal(error.message, "enough");

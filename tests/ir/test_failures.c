@@ -91,9 +91,9 @@ static void the_limit_follows_the_latest_ordinary_work_on_any_threads(UNUSED_STA
         p.target->methods->use_threads(p.workspace, threads);
         assert_int_equal(evaluate(&p, ALL_AT(9), false), METRO_OK);
         assert_int_equal(evaluate(&p, ALL_AT(1), false), METRO_OK);
-        assert_int_equal(evaluate(&p, &(lanes){{1, 38, 41, 1, 1, 1, 1, 1}}, true), METRO_OK);
+        assert_int_equal(evaluate(&p, &(lanes){{1, 6, 9, 1, 1, 1, 1, 1}}, true), METRO_OK);
         assert_true(isfinite(p.value.at[1]) && isnan(p.value.at[2]));
-        assert_int_equal(evaluate(&p, ALL_AT(41), false), METRO_OK);
+        assert_int_equal(evaluate(&p, ALL_AT(9), false), METRO_OK);
         assert_true(isfinite(p.value.at[2]));
         probe_free(&p);
     }

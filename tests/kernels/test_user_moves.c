@@ -209,6 +209,7 @@ static void a_change_callback_gives_the_same_chain_with_one_evaluation_a_sweep(U
         .user = &calls};
     metro_options options = LONG_RUN;
     options.sampler = METRO_SAMPLER_COMPONENTWISE, options.step = 0.8, options.warmup = 500;
+    options.one_mode = true;
     const metro_block *blocks = model.blocks;
     for (model.block_count = 0; model.block_count <= 3; model.block_count += 3) {
         model.blocks = model.block_count ? blocks : NULL, model.change = NULL;

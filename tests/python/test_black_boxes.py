@@ -187,6 +187,7 @@ def failing_after(calls, error):
 @pytest.mark.parametrize("chains", [8, 24])
 def test_an_exception_arrives_with_its_traceback_and_the_draws(chains):
     common = {"params": GAMMA, "vectorized": True, "seed": 1, "warmup": 200, "chains": chains}
+    common["one_mode"] = True
     whole = ml.sample(gamma, draws=1000, **common)
     with pytest.raises(ZeroDivisionError, match="mine") as caught:
         ml.sample(failing_after(700, ZeroDivisionError("mine")), draws=1000, **common)

@@ -59,7 +59,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_function():
         return normal(x)
 
     with pytest.raises(KeyboardInterrupt) as caught:
-        ml.sample(stuck, params=1, vectorized=True, warmup=100, draws=1000)
+        ml.sample(stuck, params=1, vectorized=True, warmup=100, draws=1000, one_mode=True)
     assert caught.value.fit.status == "interrupted"
     assert "Interrupted after 99 draws" in caught.value.fit.verdict
 

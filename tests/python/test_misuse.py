@@ -112,7 +112,7 @@ class FrozenError(Exception):
 @pytest.mark.parametrize("error", [KeyError, StopIteration, SystemExit, FrozenError])
 def test_a_run_goes_on_after_any_exception(error):
     with pytest.raises(error) as caught:
-        ml.sample(Failing(1500, error()), params=1, seed=1, warmup=100, draws=300)
+        ml.sample(Failing(1500, error()), params=1, seed=1, warmup=100, draws=300, one_mode=True)
     fit = caught.value.fit
     before = fit["x"]
     assert 0 < before.shape[1] < 100
@@ -124,7 +124,7 @@ def test_a_run_goes_on_after_any_exception(error):
 def test_a_run_that_failed_with_no_draws_leaves_its_folder_to_the_next():
     Path("run").mkdir()
     with pytest.raises(KeyError) as caught:
-        ml.sample(Failing(50, KeyError()), output="run", warmup=100, **PLAIN)
+        ml.sample(Failing(50, KeyError()), output="run", warmup=100, one_mode=True, **PLAIN)
     fit = ml.sample(normal, output="run", **PLAIN)
     assert caught.value.fit.draws_per_chain == 0
     del caught

@@ -146,7 +146,9 @@ def test_another_function_is_refused_where_there_is_no_checkpoint():
 
     params = {"mu": (0, None)}
     with pytest.raises(StopIteration) as caught:
-        ml.sample(failing, params=params, seed=1, warmup=50, draws=1000, output="run")
+        ml.sample(
+            failing, params=params, seed=1, warmup=50, draws=1000, output="run", one_mode=True
+        )
     saved = caught.value.fit["mu"]
     assert saved.size > 100
     shutil.copytree("run", "bare", ignore=shutil.ignore_patterns("checkpoint.bin"))

@@ -114,6 +114,19 @@ static void every_sampler_restores_to_the_same_bytes(UNUSED_STATE) {
     }
 }
 
+static double two_bananas(const double *x, void *user) {
+    return fmax(banana(x, user), banana((double[]){x[0] - 40, 2 * x[1]}, user));
+}
+
+static void a_search_and_its_jumps_restore_to_the_same_bytes(UNUSED_STATE) {
+    metro_callbacks model = {.dim = 2, .log_density = two_bananas};
+    assert_restores(model, (metro_options){.chains = 11}, "jumps");
+    assert_restores(model, (metro_options){METRO_SAMPLER_METROPOLIS, .warmup = 1500}, "walks");
+    trial t = trial_run(model, (metro_options){.chains = 11, .ess = 60});
+    assert_true(ensemble_jumps(&t.run->all));
+    trial_free(t);
+}
+
 static void flip(void *state, metro_random *random, UNUSED_USER) {
     ((char *)state)[metro_random_index(random, 5)] ^= 1;
 }
@@ -285,6 +298,7 @@ static void a_run_goes_on_from_its_places_alone(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         SANDBOXED(every_sampler_restores_to_the_same_bytes),
+        SANDBOXED(a_search_and_its_jumps_restore_to_the_same_bytes),
         SANDBOXED(every_kind_of_run_restores_to_the_same_bytes),
         SANDBOXED(interrupts_change_nothing),
         SANDBOXED(a_finished_run_is_extended_alike_in_memory_and_in_its_folder),

@@ -155,7 +155,7 @@ static metro_status report_flag(void *user, metro_error *error) {
 static void whatever_stops_a_run_leaves_a_prefix_of_it(UNUSED_STATE) {
     watcher w = {0};
     metro_callbacks model = {.dim = 1, .log_density = raising_normal, .user = &w};
-    const metro_options plain = {.warmup = 100, .draws = 50000, .user = &w};
+    const metro_options plain = {.warmup = 100, .draws = 50000, .one_mode = true, .user = &w};
     trial whole = trial_run(model, plain);
     metro_options options = plain;
 
@@ -222,9 +222,11 @@ static void a_failed_run_says_why(UNUSED_STATE) {
     assert_not_converged(improper, (metro_options){.sampler = METRO_SAMPLER_BLEND}, "x.2 ran away");
 }
 
-/* A narrow coordinate and a wide one. `user` is the furthest that the second has been. */
+/* A narrow coordinate and a wide one. `user` is the furthest that the second has been,
+ * but for the search's points. */
 static double unequal(const double *x, void *user) {
-    *(double *)user = fmax(*(double *)user, fabs(x[1]));
+    if (!metro_point_is_tentative())
+        *(double *)user = fmax(*(double *)user, fabs(x[1]));
     return -pow(x[0] / 1e-3, 2) / 2 - pow(x[1] / 1e4, 2) / 2;
 }
 

@@ -15,10 +15,10 @@ static const word_field origin_fields[] = {
 
 #define OPTION(member) WORD_FIELD("option/" #member, metro_options, member)
 static const word_field option_fields[] = {
-    OPTION(sampler), OPTION(step),    OPTION(accept), OPTION(leapfrog),
-    OPTION(walk),    OPTION(mixture), OPTION(temper), OPTION(precondition),
-    OPTION(init),    OPTION(ess),     OPTION(draws),  OPTION(warmup),
-    OPTION(thin),    OPTION(chains),  OPTION(seed),   OPTION(discard_draws),
+    OPTION(sampler),       OPTION(step),     OPTION(accept),       OPTION(leapfrog), OPTION(walk),
+    OPTION(mixture),       OPTION(temper),   OPTION(precondition), OPTION(init),     OPTION(ess),
+    OPTION(draws),         OPTION(warmup),   OPTION(thin),         OPTION(chains),   OPTION(seed),
+    OPTION(discard_draws), OPTION(one_mode),
 };
 
 #define MOVE(member) WORD_FIELD(#member, metro_move, member)

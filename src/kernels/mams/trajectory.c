@@ -18,7 +18,7 @@ static void find_pull(group *chains, const point *at, const lanes *velocity, pul
     force->shape = shape;
     force->gradient = at->gradient;
     force->whole = chains->next.whitened;
-    if (shape->factor) {
+    if (preconditioner_is_general(shape)) {
         preconditioner_whiten(shape, at->gradient, chains->shift);
         preconditioner_move(shape, NULL, chains->shift, chains->next.whitened);
     } else if (shape->rank) {

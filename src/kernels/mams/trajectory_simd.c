@@ -25,7 +25,7 @@ VEC_INLINE void sum_products(const pull *force, bool dense, const lanes *velocit
 static void measure(pull *force, const lanes *velocity) {
     const preconditioner *shape = force->shape;
     vec squared[PARTS] = {0}, along[PARTS] = {0};
-    if (shape->factor)
+    if (preconditioner_is_general(shape))
         sum_products(force, true, velocity, squared, along);
     else
         sum_products(force, false, velocity, squared, along);
@@ -107,7 +107,7 @@ static void advance(const pull *force, const lanes *step, double share, lanes *l
                .rank = shape->rank,
                .scales = shape->scales,
                .scaled = shape->scaled,
-               .source = shape->factor ? force->whole : force->gradient,
+               .source = preconditioner_is_general(shape) ? force->whole : force->gradient,
                .weights = weights,
                .from = from,
                .velocity = velocity,
@@ -119,7 +119,7 @@ static void advance(const pull *force, const lanes *step, double share, lanes *l
             PART(weights[r], p) = preconditioner_excess(shape, r) * PART(force->along[r], p);
     }
     size_t i = 0;
-    for (size_t end = shape->factor ? s.dim : 0; i < end; i++)
+    for (size_t end = preconditioner_is_general(shape) ? s.dim : 0; i < end; i++)
         move_rows(&s, true, i, 1);
     for (; i + MOST_ROWS <= s.dim; i += MOST_ROWS)
         move_rows(&s, false, i, MOST_ROWS);

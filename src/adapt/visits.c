@@ -1,0 +1,315 @@
+#include "adapt/visits.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapt/fit.h"
+#include "adapt/strays.h"
+#include "search/mass.h"
+#include "search/policy.h"
+#include "stats/median.h"
+
+enum { BATCHES_AT_ONCE = 8, FITS = 3 };
+
+metro_status visits_open(visits *tour, ensemble *all, struct visits_state start,
+                         metro_error *error) {
+    tour->all = all;
+    tour->state = start;
+    return search_open(&tour->search, &all->regions, all->dim, error);
+}
+
+void visits_close(visits *tour) {
+    search_close(&tour->search);
+}
+
+void visits_serialise(serialiser *c, visits *tour) {
+    SERIALISE(c, tour->state);
+    search_serialise(c, &tour->search);
+}
+
+static region *here_of(const visits *tour) {
+    return &tour->all->regions.at[tour->state.here];
+}
+
+/* A fit is drawn towards the one before, so one from nothing is repeated. */
+static metro_status add_fitted_region(visits *tour, const history *past, metro_error *error) {
+    ensemble *all = tour->all;
+    if (tour->state.fits_shape)
+        return regions_add(&all->regions, &all->shape, error);
+    double points = (double)(past->length * all->chains) / 4;
+    bool is_dense = all->dim <= MOST_FIRST_DENSE && points > 4 * (double)all->dim;
+    preconditioner shape;
+    TRY(preconditioner_open(&shape, all->ops,
+                            is_dense ? METRO_PRECONDITION_DENSE : METRO_PRECONDITION_DIAG, all->dim,
+                            error));
+    metro_status status = METRO_OK;
+    for (int fit = 0; !status && fit < FITS; fit++)
+        status = fit_preconditioner(&shape, past, (fit_advice){.effective_size = points}, error);
+    status = status ? status : regions_add(&all->regions, &shape, error);
+    preconditioner_close(&shape);
+    return status;
+}
+
+static double median_step(const ensemble *all) {
+    double steps[LANES];
+    size_t count = all->chains < LANES ? all->chains : LANES;
+    memcpy(steps, all->groups->steps, sizeof steps);
+    return lower_median(steps, count);
+}
+
+/* An earlier region that holds most of the chains; or else the newest. */
+static size_t region_of_chains(const visits *tour, explorer *e) {
+    const region_list *regions = &tour->all->regions;
+    const point *at = &e->lanes.next;
+    size_t r = 0;
+    while (r + 1 < regions->count &&
+           __builtin_popcount(
+               region_holds(&regions->at[r], at->log_density, at->x, e->lanes.shift)) <= LANES / 2)
+        r++;
+    return r;
+}
+
+/* Candidates that the chains have now been near are part of their region. */
+static metro_status absorb_candidates(visits *tour, explorer *e) {
+    peak_list *peaks = &tour->search.peaks;
+    for (size_t n = peaks->state.count; n--;) {
+        bool is_cut_off;
+        const candidate *each = &peaks->state.candidates[n];
+        TRY(explorer_is_cut_off(e, here_of(tour), candidate_point(peaks, n), each->log_density,
+                                each->is_mode, &is_cut_off));
+        if (is_cut_off)
+            continue;
+        here_of(tour)->facts.hits += peaks->state.candidates[n].hits;
+        peaks_remove(peaks, n);
+    }
+    return METRO_OK;
+}
+
+/* Chains that have not settled say little of their region, but the best of them has a mass. */
+static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
+    region_list *regions = &tour->all->regions;
+    tour->search.state.is_provisional = !is_over;
+    tour->state.here = is_over ? region_of_chains(tour, e) : regions->count - 1;
+    if (tour->state.here + 1 < regions->count) {
+        regions_remove(regions, regions->count - 1);
+        struct peak_state *known = &tour->search.peaks.state;
+        known->left_log_mass = fmax(known->left_log_mass, tour->state.visited.log_mass);
+        return METRO_OK;
+    }
+    region *here = here_of(tour);
+    TRY(region_measure(here, e));
+    here->facts.step = median_step(tour->all);
+    here->facts.hits = is_over ? tour->state.visited.hits : 0;
+    tour->search.state.own_batches = 0;
+    if (!is_over)
+        here->facts.least_log_mass = here->facts.most_log_mass = heaviest_log_mass(e->past);
+    return is_over ? absorb_candidates(tour, e) : METRO_OK;
+}
+
+static metro_status begin_search(visits *tour, const history *past, bool is_over,
+                                 metro_error *error) {
+    explorer e;
+    TRY(add_fitted_region(tour, past, error));
+    TRY(explorer_open(&e, past, error));
+    tour->state.is_searching = true;
+    return explorer_close(&e, true, measure_here(tour, &e, is_over), error);
+}
+
+static metro_status go_on_searching(visits *tour, const history *past, double passes,
+                                    metro_error *error) {
+    bool done = true;
+    for (int batch = 0; done && batch < BATCHES_AT_ONCE; batch++) {
+        explorer e;
+        if (!(tour->state.is_searching = search_goes_on(&tour->search, tour->all, passes)))
+            break;
+        TRY(explorer_open(&e, past, error));
+        metro_status status = search_batch(&tour->search, &e, here_of(tour), &done);
+        TRY(explorer_close(&e, done, status, error));
+    }
+    return METRO_OK;
+}
+
+/* Its log density is left to be found. */
+static void place_chain(ensemble *all, size_t chain, const double *x, size_t stride) {
+    for (size_t i = 0; i < all->dim; i++)
+        all->groups[chain / LANES].now.x[i].at[chain % LANES] = x[i * stride];
+}
+
+static metro_status send_to_candidate(visits *tour, size_t index, metro_error *error) {
+    for (size_t c = 0; c < tour->all->chains; c++)
+        place_chain(tour->all, c, candidate_point(&tour->search.peaks, index), 1);
+    tour->state.visited = tour->search.peaks.state.candidates[index];
+    peaks_remove(&tour->search.peaks, index);
+    return ensemble_evaluate_anew(tour->all, error);
+}
+
+static void place_in_region(ensemble *all, size_t chain, const region *part) {
+    place_chain(all, chain, &part->points->at[chain % LANES], LANES);
+}
+
+/* Only a far greater mass calls chains away that have yet to settle. */
+static metro_status conclude_early(visits *tour, bool may_leave, visit_outcome *outcome,
+                                   metro_error *error) {
+    peak_list *peaks = &tour->search.peaks;
+    size_t best = peaks_best(peaks);
+    double bar = region_log_mass(here_of(tour)) + 2 * WORTH_A_LOOK + (double)tour->all->dim / 2;
+    regions_remove(&tour->all->regions, tour->state.here);
+    tour->search.state.climbs = peaks->state.minor_count = 0;
+    if (!may_leave || best == peaks->state.count || !(peaks->state.candidates[best].log_mass > bar))
+        return METRO_OK;
+    *outcome = VISIT_MOVED;
+    return send_to_candidate(tour, best, error);
+}
+
+/* Keeps the regions that may have a share worth sampling, with the heaviest first. */
+static void keep_heavy_regions(visits *tour) {
+    region_list *regions = &tour->all->regions;
+    size_t best = 0;
+    for (size_t r = 1; r < regions->count; r++)
+        best = region_log_mass(&regions->at[r]) > region_log_mass(&regions->at[best]) ? r : best;
+    region heaviest = regions->at[best];
+    regions->at[best] = regions->at[0];
+    regions->at[0] = heaviest;
+    tour->state.here = tour->state.here == best ? 0 : MOST_REGIONS;
+    for (size_t r = regions->count; --r;) {
+        if (regions->at[r].facts.most_log_mass < heaviest.facts.least_log_mass - NEGLIGIBLE)
+            regions_remove(regions, r);
+    }
+    double total = 0;
+    for (region *part = regions->at; part < regions->at + regions->count; part++)
+        total += part->facts.weight =
+            exp(fmax(region_log_mass(part) - region_log_mass(&heaviest), -NEGLIGIBLE));
+    for (region *part = regions->at; part < regions->at + regions->count; part++)
+        part->facts.weight /= total;
+}
+
+/* The second mode is the heaviest candidate, if that is comparable, or else the next region. */
+static metro_status write_report(visits *tour, explorer *e) {
+    peak_list *peaks = &tour->search.peaks;
+    const region_list *regions = &tour->all->regions;
+    region_report *report = &tour->state.report;
+    size_t unweighed = peaks_notable_count(peaks), best = peaks_best(peaks);
+    *report = (region_report){.modes = regions->count + unweighed,
+                              .is_missing = unweighed > 0,
+                              .is_partial = !search_is_saturated(&tour->search)};
+    if (unweighed)
+        return contrast_with(e, regions->at, candidate_point(peaks, best),
+                             peaks->state.candidates[best].log_density, &report->other);
+    for (size_t r = 1; r < regions->count && !report->other.kind; r++) {
+        double *x = candidate_point(peaks, MOST_CANDIDATES);
+        lane_get(regions->at[r].centre, 0, peaks->dim, x);
+        TRY(contrast_with(e, regions->at, x, regions->at[r].facts.peak, &report->other));
+    }
+    return METRO_OK;
+}
+
+/* Whoever gives starting values has chosen the labels. */
+static metro_status drop_mirror_images(visits *tour, explorer *e) {
+    peak_list *peaks = &tour->search.peaks;
+    for (size_t n = peaks->state.count; n--;) {
+        contrast found;
+        TRY(contrast_with(e, tour->all->regions.at, candidate_point(peaks, n),
+                          peaks->state.candidates[n].log_density, &found));
+        if (found.kind != CONTRAST_PLAIN)
+            peaks_remove(peaks, n);
+    }
+    return METRO_OK;
+}
+
+/* For a step that needs an explorer only if there is more than one mode. */
+static metro_status explore(visits *tour, const history *past,
+                            metro_status (*step)(visits *, explorer *), metro_error *error) {
+    explorer e;
+    if (tour->all->regions.count == 1 && !tour->search.peaks.state.count) {
+        tour->state.report = (region_report){1, .is_partial = !search_is_saturated(&tour->search)};
+        return METRO_OK;
+    }
+    TRY(explorer_open(&e, past, error));
+    return explorer_close(&e, true, step(tour, &e), error);
+}
+
+/* The chains take turns at the candidates, and at their own places unless those are of no account.
+ * The candidates stay, so that the next review can tell whether tempering has kept them. */
+static metro_status seed_candidates(visits *tour, metro_error *error) {
+    peak_list *peaks = &tour->search.peaks;
+    size_t places[MOST_CANDIDATES + 1], count = 0;
+    for (size_t n = 0; n < peaks->state.count; n++) {
+        if (candidate_matters(peaks, &peaks->state.candidates[n]))
+            places[count++] = n;
+    }
+    if (here_of(tour)->facts.most_log_mass > peaks_greatest_log_mass(peaks) - WORTH_A_LOOK)
+        places[count++] = MOST_CANDIDATES;
+    for (size_t c = 0; c < tour->all->chains; c++) {
+        if (places[c % count] < MOST_CANDIDATES)
+            place_chain(tour->all, c, candidate_point(peaks, places[c % count]), 1);
+    }
+    regions_close(&tour->all->regions);
+    tour->state.policy = VISITS_REPORT;
+    return ensemble_evaluate_anew(tour->all, error);
+}
+
+static metro_status conclude(visits *tour, const history *past, bool may_leave,
+                             visit_outcome *outcome, metro_error *error) {
+    ensemble *all = tour->all;
+    peak_list *peaks = &tour->search.peaks;
+    TRY(tour->state.keeps_labels ? explore(tour, past, drop_mirror_images, error) : METRO_OK);
+    size_t best = peaks_best(peaks);
+    size_t needed = all->regions.count + peaks_notable_count(peaks);
+    *outcome = VISIT_MOVED;
+    if (best < peaks->state.count && may_leave) {
+        if (tour->state.policy == VISITS_SEED)
+            return seed_candidates(tour, error);
+        if (tour->state.policy == VISITS_JUMP && needed <= MOST_REGIONS &&
+            all->regions.count < MOST_REGIONS)
+            return send_to_candidate(tour, best, error);
+    }
+    tour->state.is_last = true;
+    keep_heavy_regions(tour);
+    TRY(explore(tour, past, write_report, error));
+    if (tour->state.here == 0) {
+        *outcome = VISIT_STAYS;
+        return METRO_OK;
+    }
+    for (size_t c = 0; c < all->chains; c++)
+        place_in_region(all, c, all->regions.at);
+    if (tour->state.fits_shape)
+        preconditioner_copy(&all->shape, &all->regions.at->shape);
+    return ensemble_evaluate_anew(all, error);
+}
+
+metro_status visits_review(visits *tour, const history *past, visit_stage stage,
+                           visit_outcome *outcome, metro_error *error) {
+    struct visits_state *state = &tour->state;
+    bool has_use = stage.is_over || (state->policy == VISITS_JUMP && stage.may_leave);
+    *outcome = VISIT_STAYS;
+    if (state->policy == VISITS_NONE || state->is_last || !has_use)
+        return METRO_OK;
+    TRY(state->is_searching ? METRO_OK : begin_search(tour, past, stage.is_over, error));
+    TRY(go_on_searching(tour, past, stage.passes, error));
+    if (state->is_searching) {
+        *outcome = VISIT_PAUSED;
+        return METRO_OK;
+    }
+    return stage.is_over ? conclude(tour, past, stage.may_leave, outcome, error)
+                         : conclude_early(tour, stage.may_leave, outcome, error);
+}
+
+/* Each region gets a chain, as a witness that the jumps work. The rest go by the weights. */
+metro_status visits_begin_jumps(visits *tour, metro_error *error) {
+    ensemble *all = tour->all;
+    const region_list *regions = &all->regions;
+    if (!tour->state.is_last || regions->count < 2 || ensemble_jumps(all))
+        return METRO_OK;
+    for (size_t c = 0; c < all->chains; c++) {
+        double rest = ((double)c + 0.5 - (double)regions->count) /
+                      ((double)all->chains - (double)regions->count);
+        size_t r = c < regions->count ? c : 0;
+        while (c >= regions->count && r + 1 < regions->count && rest > regions->at[r].facts.weight)
+            rest -= regions->at[r++].facts.weight;
+        if (r)
+            place_in_region(all, c, &regions->at[r]);
+    }
+    TRY(ensemble_begin_jumps(all, tour->state.fits_shape, error));
+    return ensemble_evaluate_anew(all, error);
+}

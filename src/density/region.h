@@ -1,0 +1,53 @@
+/* A part of the target in which chains have settled, and the normal that was fitted to it. */
+#ifndef METRO_DENSITY_REGION_H
+#define METRO_DENSITY_REGION_H
+
+#include "base/serialiser.h"
+#include "density/preconditioner.h"
+
+enum { MOST_REGIONS = MOST_SHAPES };
+
+typedef struct region {
+    preconditioner shape;
+    lanes *centre, *least, *most; /* Of each coordinate, and the same in every lane. */
+    lanes *points;                /* Where chains stood at the end. */
+    struct region_facts {
+        double lowest, mean, highest; /* Log densities that are usual in it. */
+        double peak;                  /* The highest that a climb from it reached. */
+        double squared_radius;        /* In the whitened coordinates. */
+        double log_volume;            /* log det R */
+        double least_log_mass, most_log_mass;
+        double beyond_laplace; /* How much more log mass it has than its peak shows. */
+        double weight; /* Its estimated share, among the regions that chains jump between. */
+        double step;   /* As it was tuned there. */
+        size_t hits;   /* The climbs from random points that led to it. */
+    } facts;
+} region;
+
+/* Starts as {0}. */
+typedef struct region_list {
+    region at[MOST_REGIONS];
+    size_t count;
+} region_list;
+
+/* Appends one with a copy of `shape`. The list must have room. */
+metro_status regions_add(region_list *list, const preconditioner *shape, metro_error *error);
+void regions_remove(region_list *list, size_t index);
+void regions_close(region_list *list);
+void regions_serialise(serialiser *c, region_list *list, const lane_ops *ops, size_t dim);
+
+static inline double region_log_mass(const region *part) {
+    return part->facts.least_log_mass / 2 + part->facts.most_log_mass / 2;
+}
+
+/* Sets z = R^-1 (x - centre), and returns its sum of squares. */
+lanes region_whiten(const region *part, const lanes *x, lanes *z);
+
+/* The lanes whose x is within its extent, at a log density that is usual there. `work` is dim
+ * lanes. */
+lane_set region_holds(const region *part, const lanes *log_density, const lanes *x, lanes *work);
+
+/* Each region's share of the density at x, in a mixture of Student's t with their weights. */
+void regions_share(const region_list *list, const lanes *x, lanes *shares, lanes *work);
+
+#endif

@@ -1,0 +1,34 @@
+/* Lanes that are no chains, for the search to evaluate at points of its own. Nothing that the model
+ * does at such a point ends the run: see `set_tentative` in target.h. */
+#ifndef METRO_SEARCH_EXPLORER_H
+#define METRO_SEARCH_EXPLORER_H
+
+#include "density/region.h"
+#include "monitor/history.h"
+
+typedef struct explorer {
+    group lanes;
+    group *host;         /* The first group of chains, whose worker it borrows. */
+    const history *past; /* Surveyed. */
+    lanes *chains;       /* The latest points of LANES chains. */
+    lanes *is_free;      /* Scratch: dim lanes. */
+} explorer;
+
+metro_status explorer_open(explorer *e, const history *past, metro_error *error);
+
+/* If `counts`, the run is charged for the evaluations. Gives the worker's error, with `status`. */
+metro_status explorer_close(explorer *e, bool counts, metro_status status, metro_error *error);
+
+/* The log density alone of `next`, by whichever entry of the target the chains use. */
+metro_status explorer_evaluate(explorer *e);
+
+/* Whether the log density dips well below `floor` on the line between two points. */
+metro_status explorer_find_valley(explorer *e, const double *a, const double *b, double floor,
+                                  bool *found);
+
+/* Whether a point of this log density has such a valley between it and the window, which is of the
+ * region `here`. */
+metro_status explorer_is_cut_off(explorer *e, const region *here, const double *x,
+                                 double log_density, bool is_mode, bool *is_cut_off);
+
+#endif

@@ -1,0 +1,75 @@
+/* What the climbs have found: the regions, candidates for others, and peaks of no account. */
+#ifndef METRO_SEARCH_PEAKS_H
+#define METRO_SEARCH_PEAKS_H
+
+#include "search/explorer.h"
+
+enum { MOST_CANDIDATES = 2 * MOST_REGIONS, MINOR_PEAKS_KEPT = 256 };
+
+typedef struct candidate {
+    double log_density, log_mass;
+    size_t hits;
+    bool is_mode;    /* Otherwise the climb ended on its way, perhaps into a neck. */
+    bool is_cut_off; /* By a valley, from the region that the chains were in. */
+} candidate;
+
+typedef struct peak_list {
+    region_list *regions; /* Those that chains have settled in. */
+    size_t dim;
+    double *points; /* One for each candidate, and one of scratch. */
+    struct peak_state {
+        candidate candidates[MOST_CANDIDATES];
+        size_t count;
+        double minor[MINOR_PEAKS_KEPT]; /* Log densities. */
+        size_t minor_count;
+        double left_log_mass; /* Of the heaviest candidate that chains went to, and left. */
+    } state;
+} peak_list;
+
+metro_status peaks_open(peak_list *peaks, region_list *regions, size_t dim, metro_error *error);
+void peaks_close(peak_list *peaks);
+void peaks_serialise(serialiser *c, peak_list *peaks);
+
+static inline double *candidate_point(const peak_list *peaks, size_t index) {
+    return peaks->points + index * peaks->dim;
+}
+
+void peaks_remove(peak_list *peaks, size_t index);
+
+/* Over the regions and the candidates. */
+double peaks_greatest_log_mass(const peak_list *peaks);
+
+/* Whether it is worth a visit. */
+bool candidate_matters(const peak_list *peaks, const candidate *each);
+
+/* The heaviest that matters, or the number of candidates. */
+size_t peaks_best(const peak_list *peaks);
+
+/* The candidates that a pass cannot do without. */
+size_t peaks_notable_count(const peak_list *peaks);
+
+/* All the modes, but of the minor ones only those within this depth of the highest. */
+size_t peaks_count_within(const peak_list *peaks, double depth);
+
+/* Whether each heavy mode has been reached often enough. */
+bool peaks_are_hit(const peak_list *peaks);
+
+/* Only climbs from anywhere score hits, since the others favour the present region. */
+typedef enum climb_origin {
+    FROM_CHAINS,
+    WITH_SCALES_HELD,
+    FROM_LEADS,
+    FROM_RAYS,
+    FROM_ANYWHERE
+} climb_origin;
+
+typedef struct endings {
+    climb_origin origin;
+    lane_set climbers, arrived;
+    bool is_provisional;
+} endings;
+
+/* Takes note of where the explorer's lanes have climbed to. */
+metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch);
+
+#endif

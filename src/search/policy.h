@@ -1,0 +1,49 @@
+/* The thresholds of the search for regions. Densities and masses are logs. */
+#ifndef METRO_SEARCH_POLICY_H
+#define METRO_SEARCH_POLICY_H
+
+/* A dip that divides two points. Chains seldom cross a deeper one. */
+static const double VALLEY = 3;
+
+/* How far a first guess at a mass may be below the greatest and still be worth a visit. The wider
+ * margin is for a point beyond a valley, where nothing else would ever lead the chains. */
+static const double COMPARABLE = 3, WORTH_A_LOOK = 8;
+
+/* A mode with a greater share than this must be sampled; one with a smaller than the second need
+ * not be jumped to. */
+static const double NOTABLE = 4.5, NEGLIGIBLE = 7;
+
+/* Peaks within this of the highest are its rivals: the more there are, the longer the search. */
+static const double WITHIN_SIGHT = 16;
+
+/* A mode is among the chains' points if they reach this far towards it from their centre. */
+static const double REACHED = 0.8;
+
+/* A scale is held this far from where the chains have it, and twice as far. One that has grown to
+ * excuse a misfit stops doing so once it is a few times smaller. */
+static const double HELD_AT = 3.5;
+
+/* A coordinate is a scale if the log density falls this many times as far on one side as on the
+ * other, and by this much. A location's falls alike on both. */
+static const double LEAST_SKEW = 1.5, LEAST_FALL = 20;
+
+/* The points on a ray are from 4 to 3,000 standard deviations out. */
+static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
+enum { RAYS = 36 };
+
+/* A climb ends after steps that gain less, or after these rounds. */
+static const double SLIGHT_GAIN = 0.02;
+static const double SAME_PEAK = 0.1, SAME_MINOR_PEAK = 0.02;
+enum { CLIMB_ROUNDS = 50, HELD_ROUNDS = 15 };
+
+/* When each region of note has been reached so often, another with as wide a basin would have been
+ * missed with a chance of e^-8. */
+enum { ENOUGH_HITS = 8 };
+
+/* The search's budgets: a share of warm-up's evaluations; or these operations; or for a callback of
+ * unknown cost these evaluations of each lane. It spends the least on any target, and up to the
+ * most while new modes appear. */
+static const double LEAST_SHARE = 0.1, LEAST_OPERATIONS = 1e6, LEAST_CALLBACK_PASSES = 400;
+static const double MOST_SHARE = 10, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES = 1e4;
+
+#endif

@@ -1,0 +1,131 @@
+#include "search/search.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cutoff.h"
+#include "search/climb.h"
+#include "search/policy.h"
+#include "search/spread.h"
+
+enum { LEAST_RANDOM_BATCHES = 2 };
+
+metro_status search_open(region_search *search, region_list *regions, size_t dim,
+                         metro_error *error) {
+    memset(search, 0, sizeof *search);
+    search->falls = calloc(dim + 1, sizeof *search->falls);
+    search->leads = lanes_alloc(dim + 1);
+    if (!search->falls || !search->leads)
+        return fail_memory(error);
+    return peaks_open(&search->peaks, regions, dim, error);
+}
+
+void search_close(region_search *search) {
+    peaks_close(&search->peaks);
+    free(search->falls);
+    free(search->leads);
+    search->falls = NULL;
+    search->leads = NULL;
+}
+
+void search_serialise(serialiser *c, region_search *search) {
+    SERIALISE(c, search->state);
+    SERIALISE_ARRAY(c, search->falls, search->peaks.dim);
+    SERIALISE_ARRAY(c, search->leads, search->state.lead_count ? search->peaks.dim : 0);
+    peaks_serialise(c, &search->peaks);
+}
+
+/* It fills the later lanes too, so that each has a valid point. The oldest gives way. */
+void search_add_lead(region_search *search, const lanes *x, int lane) {
+    size_t count = search->state.lead_count++;
+    for (size_t i = 0; i < search->peaks.dim; i++) {
+        for (size_t k = count % LANES; k < (count < LANES ? LANES : count % LANES + 1); k++)
+            search->leads[i].at[k] = x[i].at[lane];
+    }
+}
+
+/* If n climbs have found w modes, the expected number of others is under a half once
+ * n > 2 w^2 + 3 w + 2 (Boender and Rinnooy Kan 1987). */
+static bool expects_no_more(const region_search *search) {
+    double modes = (double)peaks_count_within(&search->peaks, WITHIN_SIGHT);
+    return (double)search->state.climbs > (2 * modes + 3) * modes + 2;
+}
+
+bool search_is_saturated(const region_search *search) {
+    return expects_no_more(search) || peaks_are_hit(&search->peaks);
+}
+
+static climb_origin next_origin(const struct search_state *s) {
+    if (s->own_batches < FROM_LEADS)
+        return (climb_origin)s->own_batches;
+    return s->lead_count ? FROM_LEADS : s->batches % 2 ? FROM_RAYS : FROM_ANYWHERE;
+}
+
+/* The more peaks a target has, the narrower are their basins, and the longer the wait for hits. */
+bool search_goes_on(const region_search *search, const ensemble *all, double passes) {
+    const struct search_state *s = &search->state;
+    if (next_origin(s) < FROM_RAYS || s->batches < LEAST_RANDOM_BATCHES)
+        return true;
+    bool is_priced = all->target->cost > 0;
+    double each = ensemble_evaluation_cost(all) + 500 + 100 * (double)all->dim;
+    double least =
+        fmax(LEAST_SHARE * passes, is_priced ? LEAST_OPERATIONS / each : LEAST_CALLBACK_PASSES);
+    double most =
+        fmax(MOST_SHARE * passes, is_priced ? MOST_OPERATIONS / each : MOST_CALLBACK_PASSES);
+    if (s->is_provisional || peaks_notable_count(&search->peaks) > MOST_REGIONS)
+        return s->passes < least;
+    bool are_hit = peaks_are_hit(&search->peaks);
+    double modes = (double)peaks_count_within(&search->peaks, INFINITY);
+    double for_hits = are_hit ? least : fmin(least * modes * modes, most);
+    double for_rivals = expects_no_more(search) ? least : are_hit ? sqrt(least * most) : most;
+    return s->passes < fmax(for_hits, for_rivals);
+}
+
+static metro_status start_at(group *g, const lanes *x) {
+    memcpy(g->now.x, x, g->dim * sizeof *x);
+    return group_evaluate(g, &g->now, g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY,
+                          ALL_LANES);
+}
+
+static metro_status begin_climbs(region_search *search, explorer *e, const region *here,
+                                 climb_plan *plan) {
+    size_t batch = search->state.batches;
+    climb_origin origin = next_origin(&search->state);
+    switch (origin) {
+    case FROM_CHAINS:
+        plan->known = NULL; /* They go on through the region, in case it has a spike. */
+        return start_at(&e->lanes, e->chains);
+    case FROM_LEADS: plan->goal = NULL; return start_at(&e->lanes, search->leads);
+    case FROM_RAYS: return spread_along_rays(e, here, search->falls, batch, &plan->climbers);
+    case FROM_ANYWHERE:
+        plan->begin_plain = 0x55U << batch / 2 % 2;
+        return spread_at_random(e, search->falls, batch, &plan->climbers);
+    case WITH_SCALES_HELD: break;
+    }
+    TRY(find_scales(e, here, search->falls));
+    TRY(spread_with_scales_held(e, search->falls, &plan->climbers));
+    climb_plan held = {plan->climbers, HELD_ROUNDS, 1, &here->shape, .is_free = e->is_free};
+    return climb_to_modes(&e->lanes, held, &(lane_set){0});
+}
+
+metro_status search_batch(region_search *search, explorer *e, region *here, bool *done) {
+    struct search_state *s = &search->state;
+    double goal = here->facts.lowest - WITHIN_SIGHT;
+    climb_plan plan = {
+        ALL_LANES,    CLIMB_ROUNDS, SLIGHT_GAIN, &here->shape, .known = search->peaks.regions,
+        .goal = &goal};
+    endings batch = {next_origin(s), .is_provisional = s->is_provisional};
+    TRY(begin_climbs(search, e, here, &plan));
+    TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
+    if (!(*done = !cutoff_is_due()))
+        return METRO_OK;
+    batch.climbers = plan.climbers;
+    TRY(peaks_add_endings(&search->peaks, e, here, batch));
+    s->own_batches += batch.origin < FROM_LEADS;
+    s->lead_count = batch.origin == FROM_LEADS ? 0 : s->lead_count;
+    s->batches += batch.origin > FROM_LEADS;
+    s->climbs += batch.origin > FROM_LEADS ? (size_t)__builtin_popcount(batch.climbers) : 0;
+    s->passes += (double)e->lanes.count.passes;
+    return METRO_OK;
+}

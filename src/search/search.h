@@ -1,0 +1,42 @@
+/* The search for regions. Lanes climb from the chains' own points, from those points with a scale
+ * held far off, from where strays were, from points on rays, and from random points. A peak that no
+ * known region holds becomes a candidate, with a first guess at its mass. Whether chains visit it
+ * is for adapt/visits.h. */
+#ifndef METRO_SEARCH_SEARCH_H
+#define METRO_SEARCH_SEARCH_H
+
+#include "search/peaks.h"
+
+typedef struct region_search {
+    peak_list peaks;
+    lanes *leads;  /* Points where strays were. */
+    double *falls; /* For each coordinate that is a scale, the fall on its steep side, signed by
+                      that side; otherwise 0. */
+    struct search_state {
+        size_t lead_count;
+        size_t own_batches;     /* Of the present region: from its points, and then held. */
+        size_t batches, climbs; /* From random points. */
+        double passes;
+        bool is_provisional; /* The chains have not settled, and may be far below their own mode. */
+    } state;
+} region_search;
+
+metro_status search_open(region_search *search, region_list *regions, size_t dim,
+                         metro_error *error);
+void search_close(region_search *search);
+void search_serialise(serialiser *c, region_search *search);
+
+/* One lane of x, to climb from later. */
+void search_add_lead(region_search *search, const lanes *x, int lane);
+
+/* Whether more climbs would probably find no other mode of note. */
+bool search_is_saturated(const region_search *search);
+
+/* Whether to make another batch, after a warm-up of `passes` evaluations for each chain. */
+bool search_goes_on(const region_search *search, const ensemble *all, double passes);
+
+/* Makes LANES climbs. `here` is the region of the explorer's window. If the thread's cutoff comes
+ * first, it changes nothing and is not `done`. */
+metro_status search_batch(region_search *search, explorer *e, region *here, bool *done);
+
+#endif

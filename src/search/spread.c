@@ -1,0 +1,214 @@
+#include "search/spread.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/cutoff.h"
+#include "search/policy.h"
+
+enum { MOST_PROBED = 512, MOST_RETREATS = 4 };
+
+static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
+
+void spread_points(stream *random, size_t dim, double reach, lanes *x) {
+    for (size_t i = 0; i < dim; i++) {
+        FOR_LANES (k) {
+            double u = stream_uniform(random) * (k + 1);
+            int other = (int)u; /* Shuffles as it fills. The rest of u places it in its eighth. */
+            x[i].at[k] = x[i].at[other];
+            x[i].at[other] = reach * (2 * (k + u - other) / LANES - 1);
+        }
+    }
+}
+
+/* A scale that many terms share is well determined. So of very many coordinates, only the narrowest
+ * are probed. */
+static double widest_probed(const preconditioner *shape) {
+    for (double bar = 1;; bar /= 1.5) {
+        size_t count = 0;
+        for (size_t i = 0; i < shape->dim; i++)
+            count += shape->scales[i] < bar;
+        if (count <= MOST_PROBED)
+            return bar;
+    }
+}
+
+/* Each coordinate gets two lanes, one for each side of the first chain's point. */
+static metro_status probe_sides(explorer *e, const size_t *coordinates, size_t count,
+                                double log_density, double *falls) {
+    const point *next = &e->lanes.next;
+    for (size_t k = 0; k < 2 * count; k++)
+        next->x[coordinates[k / 2]].at[k] += k % 2 ? HELD_AT : -HELD_AT;
+    TRY(explorer_evaluate(e));
+    for (size_t n = 0; n < count; n++) {
+        double below = fmin(log_density - next->log_density->at[2 * n], 1e100);
+        double above = fmin(log_density - next->log_density->at[2 * n + 1], 1e100);
+        double steep = fmax(below, above);
+        bool is_scale = steep > LEAST_SKEW * fmin(below, above) + LEAST_FALL || steep == 1e100;
+        falls[coordinates[n]] = is_scale ? copysign(steep, above - below) : 0;
+        next->x[coordinates[n]] = lanes_of(e->chains[coordinates[n]].at[0]);
+    }
+    return METRO_OK;
+}
+
+metro_status find_scales(explorer *e, const region *here, double *falls) {
+    const history *past = e->past;
+    double log_density = history_value(past, 0, SNAPSHOT_LOG_DENSITY, past->length - 1);
+    double bar = widest_probed(&here->shape);
+    size_t dim = e->lanes.dim, waiting[LANES / 2], count = 0;
+    for (size_t i = 0; i < dim; i++) {
+        e->lanes.next.x[i] = lanes_of(e->chains[i].at[0]);
+        falls[i] = 0;
+    }
+    for (size_t i = 0; i < dim; i++) {
+        if (here->shape.scales[i] < bar)
+            waiting[count++] = i;
+        if (count == LANES / 2 || (count && i + 1 == dim)) {
+            TRY(probe_sides(e, waiting, count, log_density, falls));
+            count = 0;
+        }
+    }
+    return METRO_OK;
+}
+
+/* A point that the model rules out goes part of the way back to its chain's. */
+static metro_status make_valid(explorer *e, lane_set *valid) {
+    group *g = &e->lanes;
+    const lanes quarter = lanes_of(0.25), rest = lanes_of(0.75);
+    point_extent extent = g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY;
+    for (int retreat = 0;; retreat++) {
+        TRY(group_evaluate(g, &g->now, extent, ALL_LANES));
+        *valid = g->ops->finite(1 + (1 + (size_t)extent) * g->dim, g->now.log_density);
+        if (*valid == ALL_LANES || retreat == MOST_RETREATS)
+            return METRO_OK;
+        g->ops->combine(g->dim, &quarter, g->now.x, &rest, e->chains, g->shift);
+        g->ops->copy_where(g->dim, ALL_LANES & ~*valid, g->shift, g->now.x);
+    }
+}
+
+/* The coordinate with the next steepest fall, or dim. */
+static size_t next_scale(const double *falls, size_t dim, double below) {
+    size_t found = dim;
+    for (size_t i = 0; i < dim; i++) {
+        double fall = fabs(falls[i]);
+        if (fall > 0 && fall < below && (found == dim || fall > fabs(falls[found])))
+            found = i;
+    }
+    return found;
+}
+
+metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set *valid) {
+    /* The scales that each lane holds, from the steepest, and how far to the steep side. */
+    static const struct {
+        size_t first, end;
+        double distance;
+    } HOLDS[LANES] = {{0, 1, 1},  {0, 1, 2}, {0, 2, 1}, {0, 4, 1},
+                      {0, 16, 1}, {1, 2, 1}, {2, 3, 1}, {0, 1, -1}};
+    group *g = &e->lanes;
+    lane_set moved = 0;
+    memcpy(g->now.x, e->chains, g->dim * sizeof(lanes));
+    for (size_t i = 0; i < g->dim; i++)
+        e->is_free[i] = ONES;
+    size_t i = next_scale(falls, g->dim, INFINITY);
+    for (size_t rank = 0; i < g->dim && rank < 16; rank++) {
+        FOR_LANES (k) {
+            if (rank < HOLDS[k].first || rank >= HOLDS[k].end)
+                continue;
+            g->now.x[i].at[k] += HOLDS[k].distance * copysign(HELD_AT, falls[i]);
+            e->is_free[i].at[k] = 0;
+            moved |= 1U << k;
+        }
+        i = next_scale(falls, g->dim, fabs(falls[i]));
+    }
+    *valid = 0;
+    TRY(moved ? make_valid(e, valid) : METRO_OK);
+    *valid &= moved;
+    return METRO_OK;
+}
+
+/* A scale stays within reach of the origin, since it is an exponent. */
+metro_status spread_at_random(explorer *e, const double *falls, size_t batch, lane_set *valid) {
+    group *g = &e->lanes;
+    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + (uint32_t)batch);
+    spread_points(&random, g->dim, 1, g->now.x);
+    for (size_t i = 0; i < g->dim; i++) {
+        FOR_LANES (k)
+            g->now.x[i].at[k] *= fmin(REACHES[k], falls[i] != 0 ? HELD_AT : INFINITY);
+    }
+    return make_valid(e, valid);
+}
+
+/* Sets `next` to points along one ray from the centre, at distances in a geometric series. Rays
+ * take turns to follow each axis both ways, and to go in any direction. */
+static void lay_ray(explorer *e, const region *here, const double *falls, size_t ray,
+                    stream *random) {
+    size_t dim = e->lanes.dim, axis = ray % 3 == 2 ? dim : ray / 3 % dim;
+    double offset =
+        fmod(0.618034 * (double)(ray / 3 / dim) + (double)(e->past->all->seed % 16) / 16, 1);
+    lanes distance;
+    FOR_LANES (k)
+        distance.at[k] = NEAREST_ON_RAY * pow(RAY_RATIO, k + offset);
+    for (size_t i = 0; i < dim; i++) {
+        double way = axis == dim ? 2 * stream_uniform(random) - 1
+                     : i != axis ? 0
+                     : ray % 3   ? -1
+                                 : 1;
+        double most = falls[i] != 0 ? HELD_AT : INFINITY;
+        FOR_LANES (k)
+            e->lanes.next.x[i].at[k] =
+                here->centre[i].at[0] + way * fmin(here->shape.scales[i] * distance.at[k], most);
+    }
+}
+
+/* Evaluates `next`, and gives the lanes where the density rises away from the centre. */
+static metro_status find_rising(explorer *e, const region *here, lane_set *rising) {
+    group *g = &e->lanes;
+    const lanes minus_one = lanes_of(-1), back = lanes_of(-1e-3);
+    lanes slope;
+    g->ops->combine(g->dim, &ONES, g->next.x, &minus_one, here->centre, g->shift);
+    if (g->target->has_gradient) {
+        TRY(group_evaluate(g, &g->next, WITH_GRADIENT, ALL_LANES));
+        g->ops->dot(g->dim, g->next.gradient, g->shift, &slope);
+    } else {
+        g->ops->combine(g->dim, &ONES, g->next.x, &back, g->shift, g->noise);
+        TRY(group_evaluate(g, &(point){.log_density = &slope, .x = g->noise}, WITH_DENSITY,
+                           ALL_LANES));
+        TRY(group_evaluate(g, &g->next, WITH_DENSITY, ALL_LANES));
+        g->ops->combine(1, &ONES, g->next.log_density, &minus_one, &slope, &slope);
+    }
+    *rising = g->ops->less(&ZEROS, &slope) & g->ops->finite(1, &slope) &
+              g->ops->finite(1, g->next.log_density);
+    return METRO_OK;
+}
+
+/* It takes the place of the lowest start, if it is higher. */
+static void offer_start(group *g, int lane, lanes *heights) {
+    int lowest = 0;
+    FOR_LANES (k)
+        lowest = heights->at[k] < heights->at[lowest] ? k : lowest;
+    if (g->next.log_density->at[lane] <= heights->at[lowest])
+        return;
+    heights->at[lowest] = g->next.log_density->at[lane];
+    for (size_t i = 0; i < g->dim; i++)
+        g->now.x[i].at[lowest] = g->next.x[i].at[lane];
+}
+
+metro_status spread_along_rays(explorer *e, const region *here, const double *falls, size_t batch,
+                               lane_set *valid) {
+    group *g = &e->lanes;
+    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + (uint32_t)batch);
+    lanes heights = lanes_of(-INFINITY);
+    memcpy(g->now.x, e->chains, g->dim * sizeof(lanes));
+    for (size_t ray = 0; ray < RAYS && !cutoff_is_due(); ray++) {
+        lane_set rising;
+        lay_ray(e, here, falls, batch / 2 * RAYS + ray, &random);
+        TRY(find_rising(e, here, &rising));
+        FOR_LANES_IN (k, rising)
+            offer_start(g, k, &heights);
+    }
+    lane_set chosen = g->ops->finite(1, &heights);
+    *valid = 0;
+    TRY(chosen ? make_valid(e, valid) : METRO_OK);
+    *valid &= chosen;
+    return METRO_OK;
+}
