@@ -8,12 +8,14 @@
 #include "adapt/learn.h"
 #include "adapt/refit.h"
 #include "adapt/strays.h"
+#include "adapt/tail_index.h"
 #include "adapt/tails.h"
 #include "monitor/mixing.h"
 #include "monitor/runaway.h"
 
 enum {
     LEAST_WITH_TAILS = 200,
+    FIRST_FOLLOWING = 250,
     FIRST_SEARCH = 200,
     LEAST_VISIT = 150,
     LEAST_GAP = 8,
@@ -121,8 +123,6 @@ static metro_status begin_again(warmup *warm, metro_error *error) {
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
-    if (iteration == warm->next_review)
-        TRY(errands_run(&warm->due, &warm->past, chains));
     return history_record(&warm->past, chains, iteration - warm->origin);
 }
 
@@ -179,6 +179,23 @@ static metro_status choose_window(warmup *warm, metro_error *error) {
     return has_tails ? tails_tame(&warm->past, &warm->tamed, error) : METRO_OK;
 }
 
+static bool may_run_away(const warmup *warm) {
+    return !warm->plan.length && may_restart(warm->all);
+}
+
+/* Each time that warm-up has doubled. On a climb, the way ahead would look like a tail. */
+static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) {
+    bool scales = move_is_open(warm->all->moves);
+    bool follows = may_run_away(warm) && now >= FIRST_FOLLOWING;
+    if ((scales || follows) && !warm->climbing && now >= 2 * warm->sounded) {
+        warm->sounded = now;
+        TRY(tail_index_measure(warm->all, &warm->past, follows, error));
+    }
+    if (scales)
+        tails_review(warm->all, &warm->past, warm->climbing);
+    return METRO_OK;
+}
+
 static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
                                  metro_error *error) {
     bool restarted = false;
@@ -192,10 +209,8 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     }
     bool drifts = warm->climbing = mixing_drifts(&warm->past);
     bool flies = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
-    if (flies && move_is_open(warm->all->moves)) {
-        errands_plan_sounding(&warm->due, now);
-        TRY(tails_review(warm->all, &warm->past, drifts, error));
-    }
+    if (flies)
+        TRY(study_tails(warm, now, error));
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
     double covered = coverage(warm);
@@ -247,7 +262,6 @@ static metro_status leave_apart(warmup *warm, uint64_t now, text *notes, metro_e
         schedule_apart(warm, now);
         return METRO_OK;
     }
-    errands_clear(&warm->due);
     if (warm->lengths.stays_langevin && !warm->stayed_langevin && !warm->ran_away)
         text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
     warm->stayed_langevin = warm->lengths.stays_langevin;
@@ -262,14 +276,9 @@ static metro_status leave_apart(warmup *warm, uint64_t now, text *notes, metro_e
 }
 
 static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_error *error) {
-    bool may_run_away = !warm->plan.length && may_restart(warm->all);
-    errands_clear(&warm->due);
-    if ((warm->has_window = survey(warm, now))) {
-        if (may_run_away)
-            errands_plan_following(&warm->due, &warm->past, now);
+    if ((warm->has_window = survey(warm, now)))
         TRY(study_window(warm, now, notes, &warm->has_settled, error));
-    }
-    warm->ran_away = may_run_away && has_run_away(warm->all, warm->climbing);
+    warm->ran_away = may_run_away(warm) && has_run_away(warm->all, warm->climbing);
     return leave_apart(warm, now, notes, error);
 }
 

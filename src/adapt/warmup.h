@@ -5,7 +5,6 @@
 #ifndef METRO_ADAPT_WARMUP_H
 #define METRO_ADAPT_WARMUP_H
 
-#include "adapt/errands.h"
 #include "adapt/length.h"
 #include "adapt/probation.h"
 #include "adapt/step.h"
@@ -43,9 +42,9 @@ typedef struct warmup {
     double *steady_scales;          /* The fit has stayed close to these... */
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
-    errands due;
-    double fraction; /* A guess at how much is done. */
-    double tau;      /* The slowest coordinate's correlation time, in iterations. */
+    uint64_t sounded;               /* When the tails were last measured. */
+    double fraction;                /* A guess at how much is done. */
+    double tau;                     /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool climbing;  /* The log density drifted at the latest review. */
     bool tightened; /* Probation has shortened the step. */

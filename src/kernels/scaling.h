@@ -12,15 +12,16 @@
 
 /* An array of these has an entry for each coordinate. */
 typedef struct tail {
-    double centre, sd;
+    double centre, spread;
     bool is_heavy;
-    unsigned signs; /* The soundings that have found a power law (adapt/tails.h). */
+    bool has_low_index; /* As adapt/tail_index.h last found. */
 } tail;
 
 typedef struct scaling_settings {
     double rate; /* The mean number of such moves in an iteration. */
     size_t heavy_count;
     tail *tails;
+    size_t next_ray; /* For adapt/tail_index.h. */
 } scaling_settings;
 
 /* Scales one of the heavy coordinates, or all of them, or every coordinate. One alone may also

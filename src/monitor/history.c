@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stats/median.h"
+
 enum { LEAST_SNAPSHOTS = 16, USUAL_SNAPSHOTS = 48, LEAST_WINDOW = 3 };
 static const double MOST_BYTES = 64e6;
 
@@ -126,6 +128,21 @@ double history_spread(const history *past, size_t index, double *mean) {
     }
     *mean = origin + shift;
     return square - shift * shift;
+}
+
+double history_robust_spread(const history *past, size_t index, double *median) {
+    enum { MOST_POINTS = 64 };
+    double values[MOST_POINTS];
+    size_t offered = past->length * past->all->chains;
+    size_t count = offered < MOST_POINTS ? offered : MOST_POINTS;
+    for (size_t j = 0; j < count; j++) {
+        size_t taken = j * offered / count;
+        values[j] = history_value(past, taken / past->length, index, taken % past->length);
+    }
+    *median = lower_median(values, count);
+    for (size_t j = 0; j < count; j++)
+        values[j] = fabs(values[j] - *median);
+    return 1.4826 * lower_median(values, count);
 }
 
 double history_average(const history *past, size_t chain, size_t index, size_t begin, size_t end) {

@@ -64,6 +64,9 @@ static inline double history_variance(const history *past, size_t chain, size_t 
 /* The variance of one entry over all chains, so with the spread between them, and its mean. */
 double history_spread(const history *past, size_t index, double *mean);
 
+/* The median absolute deviation, scaled to be the sd of a normal, and the median. */
+double history_robust_spread(const history *past, size_t index, double *median);
+
 /* One chain's mean of one entry over snapshots [begin, end) of the window. */
 double history_average(const history *past, size_t chain, size_t index, size_t begin, size_t end);
 

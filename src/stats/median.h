@@ -3,7 +3,8 @@
 
 #include <stddef.h>
 
-/* The middle value, or the lower of the two. Sorts the values, among which NaN is the greatest. */
+/* The middle value, or the lower of the two. Reorders the values, among which NaN is the greatest.
+ */
 double lower_median(double *values, size_t count);
 
 #endif
