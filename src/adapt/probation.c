@@ -6,11 +6,8 @@ troubles troubles_so_far(const ensemble *all) {
     troubles sum = {0};
     for (const group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         sum.hopeless += chains->count.hopeless;
-        sum.deep += chains->count.deep;
         sum.walls += chains->count.walls;
         sum.jumps += chains->count.jumps;
-        sum.passes += chains->count.passes;
-        sum.rough_log_densities += chains->count.rough_log_densities;
         FOR_LANES_IN (k, chains->live) {
             sum.tests += chains->count.tests;
             sum.diverged += chains->count.diverged[k];
@@ -21,11 +18,10 @@ troubles troubles_so_far(const ensemble *all) {
 
 troubles troubles_since(const ensemble *all, troubles before) {
     troubles now = troubles_so_far(all);
-    return (troubles){
-        now.tests - before.tests,   now.hopeless - before.hopeless,
-        now.deep - before.deep,     now.diverged - before.diverged,
-        now.passes - before.passes, now.rough_log_densities - before.rough_log_densities,
-        now.walls - before.walls,   now.jumps - before.jumps};
+    return (troubles){now.tests - before.tests, now.hopeless - before.hopeless,
+                      now.diverged - before.diverged,
+
+                      now.walls - before.walls, now.jumps - before.jumps};
 }
 
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */

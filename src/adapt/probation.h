@@ -7,9 +7,7 @@
 
 /* Totals over the chains. */
 typedef struct troubles {
-    uint64_t tests, hopeless, deep, diverged, passes;
-    double rough_log_densities;
-    uint64_t walls, jumps;
+    uint64_t tests, hopeless, diverged, walls, jumps;
 } troubles;
 
 troubles troubles_so_far(const ensemble *all);

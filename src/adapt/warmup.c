@@ -214,7 +214,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
     double covered = coverage(warm);
-    warm->fraction = fmax(warm->fraction, 0.9 * fmin(1, covered));
+    warm->fraction = fmin(1, covered);
     if (flies)
         length_review(&warm->lengths, warm->window, now);
     if (warm->plan.fits_shape && (drifts || refit_is_due(warm, now)))
@@ -364,4 +364,17 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         return last_review(warm, now, error);
     begin_probation(warm, now);
     return METRO_OK;
+}
+
+/* A window that looks long enough has often to double before the chains settle, but the budget
+ * sets a limit. Pooling and probation then add a tenth, and up to a half. */
+double warmup_fraction(const warmup *warm, uint64_t iteration) {
+    double now = (double)iteration, end = (double)warm->next_review;
+    if (warm->stage == WARMUP_APART)
+        end = 1.1 * fmin(2 * now / warm->fraction, (double)deadline(warm, warm->last_review));
+    else if (warm->stage == WARMUP_POOLED)
+        end = (double)warm->stage_end;
+    if (warm->stage < WARMUP_PROBATION)
+        end += fmin(5 * warm->tau, end / 2);
+    return now / fmax(end, 1);
 }

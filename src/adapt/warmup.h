@@ -43,8 +43,8 @@ typedef struct warmup {
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
     uint64_t sounded;               /* When the tails were last measured. */
-    double fraction;                /* A guess at how much is done. */
-    double tau;                     /* The slowest coordinate's correlation time, in iterations. */
+    double fraction; /* Of the window that the chains need, as the latest review saw it. */
+    double tau;      /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
     bool climbing;  /* The log density drifted at the latest review. */
     bool tightened; /* Probation has shortened the step. */
@@ -76,6 +76,9 @@ static inline void warmup_limit_tau(warmup *warm, double most) {
 static inline bool warmup_is_paused(const warmup *warm) {
     return warm->tour.state.is_searching;
 }
+
+/* A guess at how much of a warm-up of automatic length is done. It may fall. */
+double warmup_fraction(const warmup *warm, uint64_t iteration);
 
 /* Frees the memory, and keeps the findings. */
 void warmup_close(warmup *warm);

@@ -3,9 +3,8 @@
 #ifndef METRO_DIAGNOSE_EVIDENCE_H
 #define METRO_DIAGNOSE_EVIDENCE_H
 
-#include "adapt/probation.h"
 #include "diagnose/regions.h"
-#include "monitor/stalls.h"
+#include "kernels/ensemble.h"
 #include "stats/summary.h"
 
 /* The columns of a run that come before the target's. Not every kernel has the last two. */
@@ -23,29 +22,40 @@ typedef enum run_ending {
 /* Of several moves, the first speaks for the step. */
 typedef struct sampler_traits {
     const char *name;
-    bool is_single, has_step, step_is_fixed, needs_gradient, can_diverge, unadjusted;
+    bool has_step, step_is_fixed, needs_gradient, can_diverge, unadjusted;
     bool refines;       /* It gives rough trajectories a second try, with shorter steps. */
-    bool follows_tails; /* Its moves grow longer in the tails. */
     bool learns;        /* It fitted a proposal until warm-up ended... */
     bool fit_is_curved; /* ...which is no single ellipse. */
     bool has_own_moves; /* The user's proposals may stand for anything, even discrete states. */
     bool tempered;
+    bool wastes_gradient;     /* The target has one, and it takes no trajectories. */
     double cost, evaluations; /* Of an iteration: operations for a chain, and calls for a group. */
     double overrun;           /* The calls that it has been making, over those that it must. */
-    double stall_tolerance;
 } sampler_traits;
 
 typedef struct warmup_report {
     double tau; /* The slowest coordinate's correlation time, in iterations. */
     bool gave_up, ran_away;
     bool scales_ran_away;   /* The chains, or what was fitted to them, are past all proportion. */
-    bool found_heavy_tails; /* Or jumps in the density, or the need of a shorter step. */
-    bool found_jumps, tightened;
+    bool found_heavy_tails; /* Or jumps in the density. */
+    bool found_jumps;
     uint64_t diverged; /* Under the final kernel. */
+
+    /* For a run that ended in warm-up. */
+    bool is_climbing;    /* The log density was still drifting. */
+    const char *slowest; /* The parameter on which the chains agreed least; or NULL. */
 } warmup_report;
+
+/* Where the target gives NaN, though its density there is notable (monitor/edges.h). */
+typedef struct edge_evidence {
+    double failures;     /* About how many proposals were lost there after warm-up. */
+    const double *place; /* The parameters at one such point. */
+    const char *reason;  /* Or "". */
+} edge_evidence;
 
 typedef struct evidence {
     const metro_summary *summary; /* NULL if the draws cannot be judged. */
+    const metro_summary *shown;   /* Of a run: with the other quantities that it keeps; or NULL. */
     draws_view draws;
     summary_goal goal; /* For a run, its columns are the parameters. */
     summary_standing standing;
@@ -55,6 +65,8 @@ typedef struct evidence {
     const char *error;   /* What ended it, if an error did. */
     size_t unreached;    /* The saved draws in each chain, if a resumed run is short of them. */
     size_t wanted_draws; /* In each chain; or 0, to go by the ESS. */
+    bool is_in_doubt;    /* It ended before the stopping rule was content. */
+    double draws_needed; /* In each chain, as that rule last foresaw; infinite if it saw no end. */
     size_t full_width;   /* The columns that there would be if every variable were kept. */
 
     size_t dim;
@@ -68,9 +80,8 @@ typedef struct evidence {
     double step_size;
     bool kept_transient; /* Some chain was still FAR_FROM_BULK at the first draw. */
     size_t frozen_chains, first_frozen;
-    troubles troubles; /* After warm-up, as are the next three. */
-    stall_totals stalls;
-    uint64_t divergences, infinities;
+    uint64_t divergences, infinities, passes; /* After warm-up. The last are calls for a group. */
+    edge_evidence edge;
     uint64_t evaluations, nans;
 
     double round_trips, normaliser_error; /* If it is tempered. */
@@ -83,6 +94,11 @@ static inline bool is_one_to_one(const evidence *seen) {
 
 static inline bool step_is_tuned(const evidence *seen) {
     return seen->sampler.has_step && !seen->sampler.step_is_fixed;
+}
+
+/* It has neither second tries nor fitted proposals, so its steps are too long for any neck. */
+static inline bool has_one_scale(const sampler_traits *sampler) {
+    return !sampler->refines && !sampler->learns;
 }
 
 static inline const metro_statistics *parameter_row(const evidence *seen, size_t parameter) {

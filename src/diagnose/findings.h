@@ -38,16 +38,19 @@ typedef enum finding_role { NOTE, FAULT, HALT } finding_role;
     X(FEW_VALUES, few_values, FAULT) \
     X(HUGE_LOG_DENSITY, huge_log_density, FAULT) \
     X(INFINITE_DENSITY, infinite_density, FAULT) \
+    X(FAILED_ARITHMETIC, failed_arithmetic, FAULT) \
     X(FROZEN, frozen, FAULT) \
     X(DIVERGENCES, divergences, FAULT) \
-    X(STALLS, stalls, FAULT) \
-    X(NECK, neck, FAULT) \
+    X(STICKY_TAIL, sticky_tail, FAULT) \
     X(TRANSIENT, transient, FAULT) \
     X(STEP_COLLAPSED, step_collapsed, FAULT) \
+    X(IN_DOUBT, in_doubt, FAULT) \
     X(OUT_OF_TIME, out_of_time, FAULT) \
     X(OUT_OF_DRAWS, out_of_draws, FAULT) \
     X(OUT_OF_BUDGET, out_of_budget, FAULT) \
     X(UNCERTAIN_TAU, uncertain_tau, NOTE) \
+    X(SLOW_QUANTITIES, slow_quantities, NOTE) \
+    X(FAILED_QUANTITIES, failed_quantities, NOTE) \
     X(NAN_REJECTIONS, nan_rejections, NOTE) \
     X(FEW_DIVERGENCES, few_divergences, NOTE) \
     /* The end. */

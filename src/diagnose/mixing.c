@@ -119,3 +119,44 @@ void note_uncertain_tau(const evidence *seen, findings *found) {
         }
     }
 }
+
+/* The worst come first. */
+static void note_worst(const evidence *seen, finding_kind kind,
+                       double (*badness)(const evidence *, const metro_statistics *),
+                       findings *found) {
+    const metro_statistics *worst[MOST_NAMED + 1] = {0};
+    size_t count = 0;
+    for (size_t i = 1; i < seen->shown->shown_count; i++) {
+        const metro_statistics *row = metro_summary_row(seen->shown, i);
+        if (!(badness(seen, row) > 1))
+            continue;
+        size_t place = count < MOST_NAMED ? count : MOST_NAMED;
+        for (count++; place && badness(seen, worst[place - 1]) < badness(seen, row); place--)
+            worst[place] = worst[place - 1];
+        worst[place] = row;
+    }
+    if (!count)
+        return;
+    finding one = {kind, VALUES((double)count, lesser_ess(*worst), (*worst)->rhat)};
+    for (size_t i = 0; i < count && i < MOST_NAMED; i++)
+        one.names[i] = worst[i]->name;
+    findings_add(found, seen, one);
+}
+
+static double slowness(const evidence *seen, const metro_statistics *row) {
+    if (row->caveat == METRO_CAVEAT_FROZEN)
+        return INFINITY;
+    return fmax(DERIVED_ESS_SHARE * seen->goal.ess / lesser_ess(row),
+                (judged_rhat(row, seen->goal) - 1) / (DERIVED_RHAT - 1));
+}
+
+static double failure(const evidence *seen, const metro_statistics *row) {
+    (void)seen;
+    return row->caveat == METRO_CAVEAT_NOT_FINITE ? INFINITY : 0;
+}
+
+/* The parameters have met the goal, so whatever is found here is none of them. */
+void note_derived(const evidence *seen, findings *found) {
+    note_worst(seen, FINDING_SLOW_QUANTITIES, slowness, found);
+    note_worst(seen, FINDING_FAILED_QUANTITIES, failure, found);
+}

@@ -11,19 +11,26 @@
 #define MODES_APART 2.0       /* Between two chains' means, over the sum of their sd. */
 
 /* Failed transitions. */
-#define LEAST_FROZEN 30 /* Fewer rejections in a row are mere chance. */
-#define LEAST_STALLS 4
-#define LONG_STALL 15
+#define LEAST_FROZEN 30      /* Fewer rejections in a row are mere chance. */
+#define UNREFINED_WEIGHT 5.0 /* Of a divergence, if a tuned kernel has no second try. */
 #define COLLAPSED_STEP 1e-12
-#define LEAST_DEEP 3
-#define ENOUGH_DEEP 200
-#define DEEP_SHARE 0.01 /* Of the rough trajectories. */
 
-/* Going on past the goal. */
-#define PROLONGATION 5 /* How many times longer a run in doubt becomes. */
-#define MOST_PROLONGATIONS 2
-#define MOST_SKEW 0.3    /* Of the log density, which has a ceiling at a peak and none in a neck. */
+/* Tails. Ordinary posteriors keep over half of their acceptance rate in every outer tail, and the
+ * neck of a centred hierarchy under 0.3 of it. */
+#define OUTER_SHARE 0.01  /* Of the draws. */
+#define STICKY_SHARE 0.5  /* Of the usual acceptance rate... */
+#define STICKY_Z 4.0      /* ...and so many standard errors below it. */
+#define BLOCKED_SHARE 0.3 /* Below this, a kernel with one scale cannot enter a neck. */
+#define TAIL_MARGIN 4.0   /* Such a tail needs this times the goal's ESS, up to USUAL_ESS. */
+#define USUAL_ESS 1000.0
 #define HEAVY_TAILS 0.42 /* sd / (q95 - q5): 0.30 for a normal, and 0.37 for Student's t(3). */
+#define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
+#define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
+#define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
+
+/* Transformed parameters and generated quantities. */
+#define DERIVED_ESS_SHARE 0.25 /* Of the goal. */
+#define DERIVED_RHAT 1.05
 
 /* Floating point. */
 #define HUGE_VALUE 1e13       /* In a run that has failed anyway. */
@@ -33,7 +40,13 @@
 #define MOST_PILED 0.1        /* Of the draws, within rounding of the end of their range. */
 #define MOST_TIES 0.125       /* Of pairs of draws that are half a run apart. */
 
-/* Budgets. */
+/* Budgets. The first three are in units of the usual one, which is a second or two of work. */
+#define FAIR_TRY 0.1
+#define BUDGET_ON_COURSE 100.0
+#define BUDGET_IF_STICKY 5.0
+#define LEAST_FAIR_TRY 1000.0   /* Iterations. */
+#define FAR_SHORT 30.0          /* Times the length of the run so far. */
+#define MOST_SETBACK 4.0        /* Of the length that is foreseen, over the least that ever was. */
 #define MOST_VALUES 134217728.0 /* A gigabyte of draws, unless the goal needs more. */
 
 /* A region with a share of the draws under this over sqrt(ESS) is lost in the error of a 1% tail.

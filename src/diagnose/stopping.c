@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "diagnose/checks.h"
+#include "diagnose/tails.h"
 
 /* Even, since the diagnostics split each chain in two. */
 static void schedule_check(stopping_rule *rule, double draws) {
@@ -23,30 +24,15 @@ void stopping_plan(stopping_rule *rule, const evidence *seen, size_t thin) {
     double chains = (double)seen->draws.chains;
     /* Split R-hat is about 1 + 1 / (a chain's ESS), and the nested one 1 + 4 / (the whole ESS). */
     double ideal = fmax(seen->goal.ess / chains, fmax(20, 100 * fmin(1, MOST_UNNESTED / chains)));
-    rule->most_draws = (size_t)fmax(draws_within(seen, (double)rule->budget, thin), 4 * ideal);
-    rule->draws_needed =
-        fmin(ideal / worth_of_draw(seen->warmup.tau, (double)thin), (double)rule->most_draws);
+    double made = (double)seen->draws.draws, budget = (double)rule->budget;
+    double usual = fmax(draws_within(seen, budget, thin), 4 * ideal);
+    rule->usual_draws = made + usual;
+    rule->most_draws =
+        (size_t)(made + fmax(draws_within(seen, BUDGET_ON_COURSE * budget, thin), usual));
+    rule->least_needed = INFINITY;
+    rule->draws_needed = fmin(ideal / worth_of_draw(seen->warmup.tau, (double)thin), usual);
     double likely = fmin(trust_in_tau(seen) * rule->draws_needed, 20 * ideal);
-    schedule_check(rule, fmax(ideal, fmin(0.7 * likely, (double)rule->most_draws / 8)));
-}
-
-/* A chain may be stuck once by ill luck, so a run is given up only when it has been for long. */
-static bool surely_stalled(const evidence *seen) {
-    return seen->stalls.stalls >
-           fmax(3 * seen->sampler.stall_tolerance * seen->stalls.spells, 10 * seen->goal.ess);
-}
-
-/* A few stalls, or trajectories that still fail utterly at a shortened step, neither clear a run
- * nor condemn it. It goes on until it has been long enough to tell. */
-static bool stalls_undecided(const evidence *seen) {
-    double stalls = seen->stalls.stalls;
-    double tolerated = seen->sampler.stall_tolerance * seen->stalls.spells;
-    if (stalls >= 15)
-        return false;
-    troubles sampled = seen->troubles;
-    bool failing = sampled.diverged || (double)sampled.hopeless > 0.005 * (double)sampled.tests;
-    return (stalls >= 2 && stalls > tolerated / 2) ||
-           (failing && seen->warmup.tightened && tolerated < 8);
+    schedule_check(rule, fmax(ideal, fmin(0.7 * likely, usual / 8)));
 }
 
 /* A kernel that chooses its own lengths may take far more evaluations than it did in warm-up, or
@@ -55,9 +41,8 @@ static void hold_to_budget(stopping_rule *rule, const evidence *seen, size_t thi
     double groups = ceil((double)seen->draws.chains / LANES), draws = (double)seen->draws.draws;
     double allowed = 2 * (double)rule->budget * seen->sampler.evaluations * groups;
     double at_best = draws_within(seen, (double)rule->budget * seen->sampler.overrun, thin);
-    double most = fmax((double)rule->most_draws, at_best);
-    rule->most_draws =
-        (size_t)fmax(draws, fmin(most, draws * allowed / (double)seen->troubles.passes));
+    double most = fmax(rule->usual_draws, at_best);
+    rule->usual_draws = fmin(most, draws * allowed / (double)seen->passes);
 }
 
 /* The normaliser's error is sound only if its batches span several trips each, or the ladders are
@@ -71,31 +56,84 @@ static double ladder_shortfall(const evidence *seen) {
     return fmax(trips, pow(seen->normaliser_error / NORMALISER_ERROR, 2));
 }
 
+/* A run that meets a neck or a ridge loses ESS and goes on, while one that misses it would stop. So
+ * a run in doubt is given a length that its later luck cannot shorten, and must then have been to
+ * its worst tail often enough. */
+static bool is_doubtful(const evidence *seen, outer_tail worst) {
+    return worst.is_sticky || tails_may_hide(seen);
+}
+
+static double doubt_shortfall(const stopping_rule *rule, const evidence *seen, outer_tail worst) {
+    return fmax(rule->owed_draws / (double)seen->draws.draws,
+                worst.is_sticky ? tail_shortfall(seen, worst) : 0);
+}
+
+bool stopping_has_doubts(const stopping_rule *rule, const evidence *seen) {
+    outer_tail worst = tails_worst(seen);
+    return fmax(ladder_shortfall(seen), regions_shortfall(seen)) > 1 ||
+           (rule->owed_draws > 0 ? doubt_shortfall(rule, seen, worst) > 1
+                                 : is_doubtful(seen, worst));
+}
+
+bool stopping_is_set_back(const stopping_rule *rule) {
+    return rule->draws_needed > MOST_SETBACK * rule->least_needed;
+}
+
+double stopping_foreseen_end(const stopping_rule *rule) {
+    bool is_affordable = rule->draws_needed <= (double)rule->most_draws;
+    return fmax(is_affordable ? rule->draws_needed : rule->usual_draws, (double)rule->next_check);
+}
+
+static bool has_had_fair_try(const stopping_rule *rule, const evidence *seen) {
+    double draws = (double)seen->draws.draws;
+    return draws >= rule->usual_draws ||
+           (draws >= FAIR_TRY * rule->usual_draws && (double)seen->sampled >= LEAST_FAIR_TRY);
+}
+
+/* Within its usual budget a run goes on unless it is far short and shows no promise. After that it
+ * must be on course for an end that it can afford. A sticky tail makes any forecast too hopeful. */
+static bool is_hopeless(const stopping_rule *rule, const evidence *seen, outer_tail worst) {
+    double draws = (double)seen->draws.draws, most = (double)rule->most_draws;
+    if (draws >= most || seen->warmup.ran_away)
+        return true;
+    if (!has_had_fair_try(rule, seen))
+        return false;
+    if (worst.is_blocked || divergences_are_many(seen))
+        return true;
+    double budgets = worst.is_sticky ? BUDGET_IF_STICKY : BUDGET_ON_COURSE;
+    bool is_off_course =
+        rule->draws_needed > fmin(budgets * rule->usual_draws, most) || stopping_is_set_back(rule);
+    if (draws >= rule->usual_draws)
+        return is_off_course;
+    return rule->draws_needed > FAR_SHORT * draws && (is_off_course || seen->warmup.gave_up);
+}
+
 /* The next check comes where this one expects the goal to be met, but always a good share later, so
  * that checks cost little and the chance to stop on a lucky one is small. */
 run_ending stopping_check(stopping_rule *rule, const evidence *seen, size_t thin) {
     summary_standing standing = seen->standing;
     hold_to_budget(rule, seen, thin);
-    double draws = (double)seen->draws.draws, most = (double)rule->most_draws;
+    double draws = (double)seen->draws.draws;
     double beside_mixing = fmax(ladder_shortfall(seen), regions_shortfall(seen));
+    bool met = standing.met && beside_mixing <= 1, is_tried = has_had_fair_try(rule, seen);
+    outer_tail worst = met || is_tried ? tails_worst(seen) : (outer_tail){0};
+    if (met && !(rule->owed_draws > 0) && is_doubtful(seen, worst)) {
+        rule->owed_draws = fmax(PROLONGATION * draws,
+                                fmin(CHEAP_PROLONGATION * draws, FAIR_TRY * rule->usual_draws));
+        rule->least_needed = INFINITY;
+    }
+    double doubt = doubt_shortfall(rule, seen, worst);
     double shortfall =
         fmax(fmax(seen->goal.ess / standing.ess, (standing.rhat - 1) / (seen->goal.rhat - 1)),
-             beside_mixing);
-    bool met = standing.met && beside_mixing <= 1;
+             fmax(beside_mixing, doubt));
     rule->least_ess = standing.ess;
-    rule->draws_needed = fmin(draws * fmax(1.05 * shortfall, 1.15), most);
-    schedule_check(rule, fmin(rule->draws_needed, 2 * draws));
+    rule->draws_needed = draws * fmax(1.05 * shortfall, 1.15);
+    if (is_tried)
+        rule->least_needed = fmin(rule->least_needed, rule->draws_needed);
+    schedule_check(rule, fmax(fmin(rule->draws_needed, 2 * draws), rule->owed_draws));
     if (regions_are_hopeless(seen))
         return ENDED_BY_BUDGET;
-    if (met && draws < most && doubts_remain(seen, rule->prolongations)) {
-        rule->prolongations++;
-        rule->draws_needed = fmin(PROLONGATION * draws, most);
-        schedule_check(rule, rule->draws_needed);
-        return ENDED_NOT_YET;
-    }
-    if (met && (draws >= most || !stalls_undecided(seen)))
+    if (met && doubt <= 1)
         return ENDED_AT_GOAL;
-    double fair_try = most / 10;
-    bool out_of_reach = draws >= most || (draws > fair_try && shortfall > 30);
-    return out_of_reach || surely_stalled(seen) ? ENDED_BY_BUDGET : ENDED_NOT_YET;
+    return is_hopeless(rule, seen, worst) ? ENDED_BY_BUDGET : ENDED_NOT_YET;
 }

@@ -6,10 +6,12 @@
 
 /* Starts as {0}. Draws and iterations are for each chain. */
 typedef struct stopping_rule {
-    uint64_t budget; /* The most iterations of sampling. */
+    uint64_t budget; /* The usual limit on the iterations of sampling. */
     size_t next_check, most_draws;
-    int prolongations; /* The times that it met its goal, and went on because of doubts. */
+    double usual_draws; /* What the budget buys. Only a run that is on course goes further. */
+    double owed_draws;  /* What a run in doubt was told to reach, when it first met its goal. */
     double least_ess, draws_needed; /* As the latest check saw and foresaw. */
+    double least_needed; /* The least that any check foresaw, once the run had had a fair try. */
 } stopping_rule;
 
 /* thinning.c. The second needs a draw's cost in operations only if the first is true. */
@@ -26,6 +28,15 @@ static inline double trust_in_tau(const evidence *seen) {
 
 /* Call this with the budget set, when sampling begins or has a new goal. */
 void stopping_plan(stopping_rule *rule, const evidence *seen, size_t thin);
+
+/* For a run that has met its goal, but that the rule did not end there: whether it would go on. */
+bool stopping_has_doubts(const stopping_rule *rule, const evidence *seen);
+
+/* The draws at which it will probably stop, at its goal or without it. */
+double stopping_foreseen_end(const stopping_rule *rule);
+
+/* Whether the ESS has not kept pace with the draws, so that no end can be foreseen. */
+bool stopping_is_set_back(const stopping_rule *rule);
 
 /* Call this at `next_check` draws, with their standing. It gives ENDED_NOT_YET to go on. */
 run_ending stopping_check(stopping_rule *rule, const evidence *seen, size_t thin);

@@ -3,39 +3,40 @@
 #include <stdlib.h>
 
 #include "diagnose/checks.h"
+#include "diagnose/tails.h"
 
-/* For each parameter, the marked draws above its median less those below. Returns their number. */
-static double count_sides(const evidence *seen, size_t marker, double value, double *sides) {
-    double marked = 0;
-    for (size_t n = 0; n < row_count(seen); n++) {
-        const double *row = row_in_passing(seen, n);
-        marked += row[marker] == value;
-        for (size_t p = 0; row[marker] == value && p < seen->goal.count; p++)
-            sides[p] += copysign(1, row[seen->goal.first + p] - parameter_row(seen, p)->q50);
-    }
-    return marked;
+/* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
+ * failures are counted against the effective draws: the mass that is missed goes as failures / ESS,
+ * and must stay within the error bar, which goes as 1 / sqrt(ESS). */
+static bool too_many(const evidence *seen, double failures) {
+    return failures > sqrt(fmax(seen->standing.ess, seen->goal.ess));
 }
 
-/* Names a parameter, and adds -1 or 1 to the values, if the draws whose `marker` column holds
- * `value` lie mostly on one side of its median. */
-static bool add_located(const evidence *seen, finding one, size_t marker, double value,
-                        findings *found) {
-    double strongest = 0.5, *sides = calloc(seen->goal.count, sizeof *sides);
-    found->failed |= !sides;
-    if (!sides)
-        return true;
-    double marked = count_sides(seen, marker, value, sides) + 5; /* A handful shows nothing. */
+static bool check_failed_arithmetic(const evidence *seen, findings *found) {
+    const edge_evidence *edge = &seen->edge;
+    if (!too_many(seen, edge->failures))
+        return false;
+    finding one = {FINDING_FAILED_ARITHMETIC, VALUES(edge->failures, NAN)};
+    double furthest = 0;
     for (size_t p = 0; p < seen->goal.count; p++) {
-        double own = parameter_row(seen, p)->sd > 0 ? sides[p] / marked : 0;
-        if (fabs(own) > fabs(strongest)) {
-            strongest = own;
-            one.names[0] = parameter_row(seen, p)->name;
+        const metro_statistics *row = parameter_row(seen, p);
+        double distance = fabs(edge->place[p] - row->mean) / row->sd;
+        if (row->q5 < row->q95 && distance > furthest) {
+            furthest = distance;
+            one.names[0] = row->name;
+            one.values[1] = edge->place[p];
         }
     }
-    free(sides);
-    if (one.names[0])
-        one.values[one.value_count++] = copysign(1, strongest);
     return findings_add(found, seen, one);
+}
+
+/* In a compiled model, plus infinity has one usual cause. The edges of ladders are not surveyed. */
+bool check_arithmetic(const evidence *seen, findings *found) {
+    double count = (double)seen->infinities;
+    bool is_near = seen->sampler.tempered || too_many(seen, seen->edge.failures);
+    if (seen->is_compiled && is_near && too_many(seen, count))
+        return findings_add(found, seen, (finding){FINDING_INFINITE_DENSITY, VALUES(count)});
+    return check_failed_arithmetic(seen, found);
 }
 
 static bool check_frozen(const evidence *seen, findings *found) {
@@ -45,52 +46,63 @@ static bool check_frozen(const evidence *seen, findings *found) {
                                                          (double)seen->first_frozen + 1)});
 }
 
-/* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
- * the failures of trajectories are counted against the effective draws: the mass that is missed
- * goes as failures / ESS, and must stay within the error bar, which goes as 1 / sqrt(ESS). */
-static double most_failures(const evidence *seen) {
-    return sqrt(fmax(seen->standing.ess, seen->goal.ess));
+static bool check_sticky_tail(const evidence *seen, findings *found) {
+    outer_tail worst = tails_worst(seen);
+    double shortfall = tail_shortfall(seen, worst);
+    return (worst.is_blocked || (worst.is_sticky && shortfall > 1)) &&
+           findings_add(found, seen,
+                        (finding){FINDING_STICKY_TAIL,
+                                  {parameter_row(seen, worst.parameter)->name},
+                                  VALUES(worst.side, worst.edge, worst.acceptance, worst.usual,
+                                         worst.visits, shortfall * worst.visits)});
 }
 
-static bool too_many(const evidence *seen, double failures) {
-    return seen->sampler.can_diverge && failures > most_failures(seen);
+/* For each parameter, the divergent draws above its median less those below. Gives their number. */
+static double count_sides(const evidence *seen, double *sides) {
+    double marked = 0;
+    for (size_t n = 0; n < row_count(seen); n++) {
+        const double *row = row_in_passing(seen, n);
+        marked += row[COLUMN_DIVERGENT];
+        for (size_t p = 0; row[COLUMN_DIVERGENT] > 0 && p < seen->goal.count; p++)
+            sides[p] += copysign(1, row[seen->goal.first + p] - parameter_row(seen, p)->q50);
+    }
+    return marked;
 }
 
-/* No model means a log density of plus infinity as a bound, though a callback may. */
-bool check_infinities(const evidence *seen, findings *found) {
-    double count = (double)seen->infinities;
-    return seen->is_compiled && count > most_failures(seen) &&
-           findings_add(found, seen, (finding){FINDING_INFINITE_DENSITY, VALUES(count)});
+/* Those of the last probation count too: nothing has been done about them. A kernel that has no
+ * second try turns back well before the place where it would diverge, so each hides more. */
+bool divergences_are_many(const evidence *seen) {
+    bool turns_back = step_is_tuned(seen) && !seen->sampler.refines && seen->dim > 1;
+    double weight = turns_back ? UNREFINED_WEIGHT : 1;
+    return seen->sampler.can_diverge &&
+           too_many(seen, weight * (double)seen->divergences + (double)seen->warmup.diverged);
 }
 
-/* Those of the last probation count too: nothing has been done about them. */
+/* It names a parameter if they lie mostly on one side of its median. */
 static bool check_divergences(const evidence *seen, findings *found) {
-    double count = (double)(seen->divergences + seen->warmup.diverged);
-    return too_many(seen, count) && add_located(seen, (finding){FINDING_DIVERGENCES, VALUES(count)},
-                                                COLUMN_DIVERGENT, 1, found);
-}
-
-static bool check_stalls(const evidence *seen, findings *found) {
-    stall_totals stuck = seen->stalls;
-    double share = stuck.stalls / stuck.spells;
-    /* Places that hold a chain for so long may have as much mass as the error bar of a tail. */
-    double longest = 0.2 * stuck.spells / most_failures(seen);
-    bool often = stuck.stalls >= LEAST_STALLS &&
-                 (share > seen->sampler.stall_tolerance || too_many(seen, stuck.stalls));
-    return (often || stuck.longest >= fmax(LONG_STALL, longest)) &&
-           add_located(seen, (finding){FINDING_STALLS, VALUES(share)}, COLUMN_ACCEPTANCE, 0, found);
-}
-
-/* Failures that are too few to matter elsewhere are enough at the mouth of a neck. */
-static bool check_neck(const evidence *seen, findings *found) {
-    bool diverged = seen->divergences > 0;
-    return doubts_blocked_neck(seen) &&
-           add_located(seen, (finding){.kind = FINDING_NECK},
-                       diverged ? COLUMN_DIVERGENT : COLUMN_ACCEPTANCE, diverged, found);
+    double count = (double)(seen->divergences + seen->warmup.diverged), strongest = 0.5;
+    if (!divergences_are_many(seen))
+        return false;
+    double *sides = calloc(seen->goal.count, sizeof *sides);
+    found->failed |= !sides;
+    if (!sides)
+        return true;
+    finding one = {FINDING_DIVERGENCES, VALUES(count)};
+    double marked = count_sides(seen, sides) + 5; /* A handful shows nothing. */
+    for (size_t p = 0; p < seen->goal.count; p++) {
+        double own = parameter_row(seen, p)->sd > 0 ? sides[p] / marked : 0;
+        if (fabs(own) > fabs(strongest)) {
+            strongest = own;
+            one = (finding){FINDING_DIVERGENCES,
+                            {parameter_row(seen, p)->name},
+                            VALUES(count, copysign(1, own))};
+        }
+    }
+    free(sides);
+    return findings_add(found, seen, one);
 }
 
 bool check_transitions(const evidence *seen, findings *found) {
-    bool frozen = check_frozen(seen, found);
-    return check_divergences(seen, found) || check_stalls(seen, found) || check_neck(seen, found) ||
-           frozen;
+    return check_divergences(seen, found) || check_sticky_tail(seen, found) ||
+           check_frozen(seen, found);
 }

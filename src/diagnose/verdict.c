@@ -17,7 +17,10 @@ static void check_halt(const evidence *seen, findings *found) {
     else if (seen->ending == ENDED_BY_INTERRUPT)
         findings_add(found, seen, (finding){FINDING_INTERRUPTED, VALUES(draws)});
     else if (!seen->draws.draws)
-        add_plain(seen, FINDING_NO_DRAWS, found);
+        findings_add(found, seen,
+                     (finding){FINDING_NO_DRAWS,
+                               {seen->warmup.slowest},
+                               VALUES((double)seen->iterations, seen->warmup.tau)});
     else if (!seen->summary && !seen->sampler.unadjusted)
         add_plain(seen, FINDING_NOT_JUDGED, found);
 }
@@ -31,7 +34,7 @@ static bool check_round_trips(const evidence *seen, findings *found) {
 
 static bool find_cause(const evidence *seen, findings *found) {
     if (check_regions(seen, found) || check_modes(seen, found) || check_rounding(seen, found) ||
-        check_infinities(seen, found))
+        check_arithmetic(seen, found))
         return true;
     bool any = check_transitions(seen, found);
     /* Ranks hide a short excursion from R-hat, however far it goes. */
@@ -40,22 +43,30 @@ static bool find_cause(const evidence *seen, findings *found) {
 }
 
 static void explain_ending(const evidence *seen, findings *found) {
+    if (seen->step_size < COLLAPSED_STEP && !seen->sampler.step_is_fixed) {
+        findings_add(found, seen, (finding){FINDING_STEP_COLLAPSED, VALUES(seen->step_size)});
+        return;
+    }
     finding_kind kind = seen->ending == ENDED_BY_TIME ? FINDING_OUT_OF_TIME
                         : seen->wanted_draws          ? FINDING_OUT_OF_DRAWS
                                                       : FINDING_OUT_OF_BUDGET;
-    findings_add(found, seen, (finding){kind, VALUES((double)seen->iterations)});
-    if (seen->step_size < COLLAPSED_STEP && !seen->sampler.step_is_fixed)
-        findings_add(found, seen, (finding){FINDING_STEP_COLLAPSED, VALUES(seen->step_size)});
+    double factor = seen->draws_needed / (double)seen->draws.draws;
+    const char *slowest = parameter_row(seen, seen->standing.ess_column - seen->goal.first)->name;
+    findings_add(found, seen, (finding){kind, {slowest}, VALUES((double)seen->iterations, factor)});
 }
 
 static void check_run(const evidence *seen, findings *found) {
     bool is_short = check_mixing(seen, found), explained = find_cause(seen, found);
     explained |= check_round_trips(seen, found);
+    if (seen->is_in_doubt && !is_short && !explained)
+        is_short = add_plain(seen, FINDING_IN_DOUBT, found);
     if (is_short && !explained && seen->ending != ENDED_BY_INTERRUPT)
         explain_ending(seen, found);
 }
 
 static void add_notes(const evidence *seen, findings *found) {
+    if (seen->shown && seen->standing.met)
+        note_derived(seen, found);
     if (seen->nans > seen->evaluations / 100)
         findings_add(found, seen, (finding){FINDING_NAN_REJECTIONS, VALUES((double)seen->nans)});
     if (seen->divergences && findings_pass(found))

@@ -1,7 +1,9 @@
 /* The words of every finding, and of the verdict. */
 #include <math.h>
+#include <string.h>
 
 #include "diagnose/findings.h"
+#include "diagnose/policy.h"
 
 /* What one finding is worded from, and where to. */
 typedef struct topic {
@@ -34,7 +36,20 @@ static void word_not_caught_up(const topic *t) {
 }
 
 static void word_no_draws(const topic *t) {
-    SAY("Not converged: the time ran out before the first kept draw. Give a longer --max-time.");
+    const warmup_report *warm = &t->seen->warmup;
+    SAY("Not converged: the time ran out before the first kept draw");
+    if (t->values[0] > 0)
+        SAY(", after %.0f iterations", t->values[0]);
+    if (warm->is_climbing)
+        SAY(". The log density was still drifting, so the chains had not arrived; --init can start "
+            "them nearer");
+    else if (t->name && t->values[1] < t->values[0])
+        SAY(". The chains agreed least on %s, and took about %.0f iterations for each effective "
+            "draw",
+            t->name, ceil(t->values[1]));
+    else if (t->name)
+        SAY(". The chains had not come together, least of all in %s", t->name);
+    SAY(". %sGive a longer --max-time.", t->values[0] > 0 ? "The report shows their trace. " : "");
 }
 
 static void word_not_judged(const topic *t) {
@@ -234,39 +249,73 @@ static void word_frozen(const topic *t) {
                                         : "The step is too long there: try a higher --accept.");
 }
 
-static void say_narrows(const topic *t) {
-    const sampler_traits *sampler = &t->seen->sampler;
+static void word_failed_arithmetic(const topic *t) {
+    SAY("About %.0f proposals met %s right beside the draws", t->values[0],
+        t->seen->infinities ? "NaN or plus infinity" : "NaN");
     if (t->name)
-        SAY(", mostly where %s is %s", t->name, t->values[t->value_count - 1] < 0 ? "low" : "high");
+        SAY(", as where %s is %.4g", t->name, t->values[1]);
+    SAY(". The density is not small there, so the draws are cut off. ");
+    const char *reason = t->seen->edge.reason;
+    if (*reason)
+        SAY("Mend this: %.*s", (int)strcspn(reason, "\n"), reason);
+    else
+        SAY("If the support ends there, declare the bound%s; if not, mend the arithmetic.",
+            t->seen->is_compiled ? "" : " or give minus infinity");
+}
+
+/* The lower tail of a positive parameter is where a scale makes a funnel. */
+static bool is_small_scale(const topic *t, double side) {
+    for (size_t p = 0; side < 0 && t->seen->dim > 2 && p < t->seen->goal.count; p++) {
+        if (parameter_row(t->seen, p)->name == t->name)
+            return parameter_row(t->seen, p)->q5 > 0;
+    }
+    return false;
+}
+
+static void say_narrows(const topic *t, double side) {
+    const sampler_traits *sampler = &t->seen->sampler;
     if (t->seen->warmup.found_jumps) {
-        SAY(", probably at a jump in the density. Smooth it, or try --sampler blend.");
+        SAY(" The density has jumps: smooth it, or try --sampler blend.");
         return;
     }
-    SAY(", so the target probably has a narrow part that is being missed. Reparameterise it "
-        "(non-centre a hierarchical model), or try %s.",
-        sampler->step_is_fixed                                             ? "a smaller step"
-        : sampler->refines || !sampler->needs_gradient || t->seen->dim < 2 ? "a higher --accept"
-                                                                           : "--sampler mams");
+    SAY(" The target has a narrow part that the draws may miss. ");
+    if (is_small_scale(t, side))
+        SAY("If %s is the scale of other parameters, non-centre those", t->name);
+    else if (t->name)
+        SAY("Reparameterise %s, or rule that tail out by its prior", t->name);
+    else
+        SAY("Reparameterise it");
+    if (sampler->step_is_fixed)
+        SAY("; or try a smaller step");
+    else if (has_one_scale(sampler))
+        SAY("; or try %s", (sampler->needs_gradient || sampler->wastes_gradient) && t->seen->dim > 1
+                               ? "--sampler mams"
+                               : "a higher --accept");
+    SAY(".");
 }
 
 static void word_divergences(const topic *t) {
-    if (t->seen->is_of_run) {
-        SAY("%.0f trajectories diverged", t->values[0]);
-        say_narrows(t);
-    } else {
+    if (!t->seen->is_of_run) {
         SAY("%.0f of the %zu transitions diverged, so the draws may be biased.", t->values[0],
             row_count(t->seen));
+        return;
     }
+    SAY("%.0f trajectories diverged", t->values[0]);
+    if (t->name)
+        SAY(", mostly where %s is %s", t->name, t->values[1] < 0 ? "low" : "high");
+    SAY(".");
+    say_narrows(t, t->values[1]);
 }
 
-static void word_stalls(const topic *t) {
-    SAY("The chains were stuck for %.3g%% of the time", 100 * t->values[0]);
-    say_narrows(t);
-}
-
-static void word_neck(const topic *t) {
-    SAY("Proposals failed where the density is highest");
-    say_narrows(t);
+static void word_sticky_tail(const topic *t) {
+    SAY("The chains stick where %s is %s %.3g: they accept %.0f%% of proposals there and %.0f%% "
+        "overall.",
+        t->name, t->values[0] < 0 ? "below" : "above", t->values[1], 100 * t->values[2],
+        100 * t->values[3]);
+    if (t->values[4] < t->values[5])
+        SAY(" They made %.0f effective visits there, and need %.0f.", floor(t->values[4]),
+            t->values[5]);
+    say_narrows(t, t->values[0]);
 }
 
 static void word_transient(const topic *t) {
@@ -280,27 +329,60 @@ static void word_step_collapsed(const topic *t) {
         t->values[0]);
 }
 
-static void say_guesses(const topic *t) {
-    const evidence *seen = t->seen;
-    if (seen->warmup.gave_up || seen->ending == ENDED_BY_BUDGET)
-        SAY(" The target may be improper, have separate modes%s, or be too hard for %s.",
-            seen->sampler.tempered ? "" : " (try --temper)", seen->sampler.name);
+static void word_in_doubt(const topic *t) {
+    SAY("R-hat and ESS meet the goal, but this target needs a longer run to show that no part of "
+        "it is missed.");
+}
+
+static void say_forecast(const topic *t) {
+    double factor = t->values[1];
+    if (isinf(factor))
+        SAY(" The ESS of %s is not growing with the run, so reparameterise it or give it a firmer "
+            "prior.",
+            t->name);
+    else if (factor > 1)
+        SAY(" At this rate %s needs a run %.*f times as long.", t->name, factor < 10, factor);
+    if (!(factor < FAR_SHORT / 10) && t->seen->sampler.wastes_gradient)
+        SAY(" The default sampler follows the gradient further, and is usually quicker.");
 }
 
 static void word_out_of_time(const topic *t) {
     SAY("The time ran out. Give a longer --max-time.");
-    say_guesses(t);
+    say_forecast(t);
 }
 
 static void word_out_of_draws(const topic *t) {
     SAY("Give more --draws, or --ess in their place.");
-    say_guesses(t);
+    say_forecast(t);
 }
 
 static void word_out_of_budget(const topic *t) {
-    SAY("Sampling gave up after %.0f iterations. --draws and --thin can ask for more.",
-        t->values[0]);
-    say_guesses(t);
+    SAY("Sampling gave up after %.0f iterations.", t->values[0]);
+    say_forecast(t);
+    if (isfinite(t->values[1]))
+        SAY(" --draws and --thin can ask for that.");
+}
+
+static void say_names(const topic *t) {
+    size_t shown = 0;
+    for (; shown < 3 && t->names[shown]; shown++)
+        SAY("%s%s", shown ? ", " : "", t->names[shown]);
+    if (t->values[0] > (double)shown)
+        SAY(" and %.0f more", t->values[0] - (double)shown);
+}
+
+static void word_slow_quantities(const topic *t) {
+    SAY("The parameters mix well, but not ");
+    say_names(t);
+    if (isfinite(t->values[1]))
+        SAY(": %s has an ESS of %.0f and an R-hat of %.3f", t->name, t->values[1], t->values[2]);
+    SAY(". Give a larger --ess if you report %s.", t->values[0] > 1 ? "them" : "it");
+}
+
+static void word_failed_quantities(const topic *t) {
+    SAY("Some draws are NaN or infinite for ");
+    say_names(t);
+    SAY(".");
 }
 
 static void word_uncertain_tau(const topic *t) {

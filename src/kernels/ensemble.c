@@ -108,7 +108,7 @@ static size_t move_memory(const ensemble *all) {
 /* Of the arrays that allocate_arrays lays out. */
 static size_t group_lanes(const ensemble *all) {
     size_t opaque_size = opaque_stride(all) * LANES / sizeof(lanes);
-    return 2 * (1 + 4 * all->dim + all->slot_count + opaque_size) + move_memory(all);
+    return 2 * (1 + 4 * all->dim + all->slot_count + opaque_size) + all->dim + move_memory(all);
 }
 
 /* The groups are filled one by one, so the system would grant them all and then end the process. */
@@ -133,7 +133,8 @@ static bool allocate_arrays(const ensemble *all, group *chains) {
     chains->next = point_at(first + point_size, dim);
     chains->noise = first + 2 * point_size;
     chains->shift = chains->noise + dim;
-    chains->steps = chains->shift + dim;
+    chains->lost = chains->shift + dim;
+    chains->steps = chains->lost + dim;
     chains->log_ratios = chains->steps + all->slot_count;
     chains->memory = chains->log_ratios + all->slot_count;
     if (bytes) {

@@ -20,12 +20,14 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
                      EXCEPT(chains->shape), EXCEPT(chains->worker), EXCEPT(chains->now),
                      EXCEPT(chains->next), EXCEPT(chains->last_mover), EXCEPT(chains->noise),
                      EXCEPT(chains->shift), EXCEPT(chains->steps), EXCEPT(chains->log_ratios),
-                     EXCEPT(chains->memory), EXCEPT(chains->learnt), EXCEPT(chains->sides));
+                     EXCEPT(chains->memory), EXCEPT(chains->learnt), EXCEPT(chains->sides),
+                     EXCEPT(chains->lost));
     lane_stream_serialise(c, &chains->normals);
     lane_stream_serialise(c, &chains->uniforms);
     lane_stream_serialise(c, &chains->log_uniforms);
     SERIALISE_ARRAY(c, chains->now.log_density, 1 + 3 * all->dim);
     SERIALISE_ARRAY(c, chains->now.opaque, LANES * chains->opaque_stride);
+    SERIALISE_ARRAY(c, chains->lost, chains->has_lost ? all->dim : 0);
     SERIALISE_ARRAY(c, chains->steps, all->slot_count);
     SERIALISE_ARRAY(c, chains->log_ratios, all->slot_count);
 

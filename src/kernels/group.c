@@ -13,6 +13,16 @@ static metro_status evaluate_opaque(group *chains, point *at, lane_set wanted) {
     return extras_fault(chains->target->extras, &chains->worker->error);
 }
 
+static void note_lost(group *chains, const point *at, lane_set wanted) {
+    lane_set lost = 0;
+    FOR_LANES_IN (k, wanted)
+        lost |= (lane_set) !(at->log_density->at[k] < INFINITY) << k;
+    if (!lost || !(lost &= chains->ops->finite(chains->dim, at->x)))
+        return;
+    chains->ops->copy_where(chains->dim, lost, at->x, chains->lost);
+    chains->has_lost |= lost;
+}
+
 metro_status group_evaluate(group *chains, point *at, point_extent extent, lane_set wanted) {
     if (!wanted)
         return METRO_OK;
@@ -25,6 +35,8 @@ metro_status group_evaluate(group *chains, point *at, point_extent extent, lane_
     TRY(chains->target->methods->evaluate(chains->worker->workspace, at->x, wanted, at->log_density,
                                           extent >= WITH_GRADIENT ? at->gradient : NULL,
                                           &chains->worker->error));
+    if (chains->lost && wanted & ~chains->ops->finite(1, at->log_density))
+        note_lost(chains, at, wanted);
     if (extent == WITH_WHITENED)
         preconditioner_whiten(chains->shape, at->gradient, at->whitened);
     return METRO_OK;
@@ -89,7 +101,7 @@ void group_count_divergences(group *chains, size_t slot, lane_set suspects) {
     if (!hopeless)
         return;
     FOR_LANES_IN (k, hopeless) {
-        group_count_hopeless(chains, k);
+        chains->count.hopeless++;
         chains->count.diverged[k] += ratio->at[k] < -DIVERGENT_ENERGY;
     }
 }

@@ -38,7 +38,6 @@ typedef struct tally {
     uint64_t jumps;    /* Steps of probing ones that crossed a jump in the density. */
     uint64_t hopeless; /* Those that had next to no chance, or were rough (refine.h)... */
     uint64_t deep;     /* ...and were so again with smaller steps. */
-    double rough_log_densities; /* The sum of the log densities from which the hopeless set out. */
 } tally;
 
 /* What the thread that runs a group lends it. */
@@ -70,6 +69,9 @@ typedef struct group {
     lanes *steps, *log_ratios;     /* For each slot: its step, and its latest test's ratio. */
     lanes *memory;                 /* Each move has a part. */
     lanes energy; /* The Hamiltonian at `now`, with the momentum that the chain had there. */
+    lanes *lost;  /* The latest point that gave NaN or plus infinity, in the lanes of `has_lost`; or
+                     NULL. */
+    lane_set has_lost;
     tally count;
 } group;
 
@@ -106,12 +108,6 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
 
 /* The same for a side move, which must not count in tuning or judging the first slot's step. */
 lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
-
-/* For a chain that still stands where the trajectory set out. */
-static inline void group_count_hopeless(group *chains, int lane) {
-    chains->count.hopeless++;
-    chains->count.rough_log_densities += chains->now.log_density->at[lane];
-}
 
 /* A trajectory whose energy rises by more has diverged. */
 #define DIVERGENT_ENERGY 1000

@@ -204,8 +204,7 @@ static void deliver(const forest *all, group *chains, size_t slot) {
         const outcome *made = outcome_of(all, chains->transitions, k);
         for (size_t i = 0; i < all->dim && !lane_in(moved, k); i++)
             moved |= (lane_set)(made->place[1 + i] != chains->now.x[i].at[k]) << k;
-        if (made->diverged)
-            group_count_hopeless(chains, k);
+        chains->count.hopeless += made->diverged;
         lane_put(chains->now.log_density, k, place_size(all->dim), made->place);
         acceptance.at[k] = made->acceptance;
         chains->energy.at[k] = made->energy;

@@ -10,9 +10,10 @@ bool run_report_progress(const metro_run *run) {
     const metro_options *o = &run->options;
     double fraction = 1;
     if (run->phase == METRO_PHASE_WARMUP)
-        fraction = o->warmup ? (double)run->iterations / (double)o->warmup : run->warm.fraction;
+        fraction = o->warmup ? (double)run->iterations / (double)o->warmup
+                             : warmup_fraction(&run->warm, run->iterations);
     else if (run->phase == METRO_PHASE_SAMPLING)
-        fraction = (double)run->store.count / run->stop.draws_needed;
+        fraction = (double)run->store.count / stopping_foreseen_end(&run->stop);
     metro_progress progress = {
         .phase = run->phase,
         .iterations = run->iterations,

@@ -7,10 +7,9 @@ static void append_to_text(void *out, const void *bytes, size_t size) {
     text_append(out, bytes, size);
 }
 
-static metro_status summarise_chosen(metro_run *run, metro_error *error) {
+static metro_status pass_on_verdict(const metro_run *run, metro_error *error) {
     if (!run->summarised || !run->chosen.columns)
         return METRO_OK;
-    TRY(summary_complete(run->chosen_summary, store_draws(&run->chosen), error));
     return summary_set_verdict(run->chosen_summary, metro_summary_passes(run->summary),
                                run->result.verdict, error);
 }
@@ -36,7 +35,7 @@ static metro_status judge(metro_run *run, metro_error *error) {
     if (!before.failed)
         verdict_state_serialise(&(serialiser){.from = before.chars, .limit = before.length}, run);
     text_free(&before);
-    return status ? status : summarise_chosen(run, error);
+    return status ? status : pass_on_verdict(run, error);
 }
 
 metro_status run_conclude(metro_run *run, metro_error *error) {

@@ -38,7 +38,6 @@ static metro_status iterate_group(metro_run *run, group *chains, keeper *own, ui
             TRY(warmup_observe(&run->warm, chains, made, t));
             continue;
         }
-        stall_watch_update(&own->watch, chains);
         if (t == iteration_of_draws(run, draw + 1))
             TRY(store_keep(run, chains, draw++));
     }
@@ -136,12 +135,11 @@ void run_begin_sampling(metro_run *run) {
     run->phase = METRO_PHASE_SAMPLING;
     run->clock.slice = 0; /* A draw may cost far more than an iteration. */
     run->sampling_from = run->iterations;
-    run->at_sampling = troubles_so_far(&run->all);
     trace_restart(&run->path, run->iterations);
     for (size_t g = 0; g < run->all.group_count; g++) {
         keeper *own = &run->store.keepers[g];
         own->at_sampling = own->at_last_draw = run->all.groups[g].count;
-        own->watch = stall_watch_start(&run->all, &run->all.groups[g]);
+        run->all.groups[g].has_lost = 0;
     }
     run_plan_sampling(run);
     run_freeze_plan(run);

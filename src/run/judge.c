@@ -4,6 +4,7 @@
 
 #include "diagnose/policy.h"
 #include "diagnose/verdict.h"
+#include "monitor/edges.h"
 #include "monitor/runaway.h"
 #include "run/tempering.h"
 
@@ -11,24 +12,40 @@ static sampler_traits traits_of(const metro_run *run) {
     const ensemble *all = &run->all;
     const move *first = all->moves;
     sampler_traits traits = {.name = ensemble_name(all),
-                             .is_single = all->move_count == 1,
                              .has_step = first->kernel->usual_step,
                              .step_is_fixed = first->settings.step > 0,
                              .needs_gradient = first->kernel->needs_gradient,
                              .can_diverge = all->can_diverge,
                              .unadjusted = all->unadjusted,
                              .refines = move_refines(first),
-                             .follows_tails = first->kernel == &nuts_kernel,
                              .learns = all->uses_archive,
                              .fit_is_curved = all->learnt.state && archive_is_curved(&all->learnt),
                              .tempered = run->temper,
                              .cost = ensemble_cost(all),
                              .evaluations = ensemble_evaluations(all),
                              .overrun = first->overrun,
-                             .stall_tolerance = stall_tolerance(all)};
+                             .wastes_gradient = run->target->has_gradient && !all->can_diverge &&
+                                                !run->warm.stayed_langevin};
     for (size_t m = 0; m < all->move_count; m++)
         traits.has_own_moves |= all->moves[m].kernel == &mh_kernel;
     return traits;
+}
+
+/* By the share of its variance that lies between the chains, in warm-up's latest window. */
+static const char *least_agreed(const metro_run *run) {
+    const history *past = &run->warm.past;
+    if (run->thin || !past->length || run->target->parameter_column_count != run->all.dim)
+        return NULL;
+    const char *name = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < run->all.dim; i++) {
+        double within = 0, whole = history_spread(past, SNAPSHOT_X + i, &(double){0});
+        for (size_t c = 0; c < run->all.chains; c++)
+            within += history_variance(past, c, SNAPSHOT_X + i);
+        name = within / whole < least ? run->target->column_names[i] : name;
+        least = fmin(least, within / whole);
+    }
+    return name;
 }
 
 static warmup_report warmup_report_of(const metro_run *run) {
@@ -40,8 +57,9 @@ static warmup_report warmup_report_of(const metro_run *run) {
                            .scales_ran_away = is_fitted && has_run_away(&run->all, false),
                            .found_heavy_tails = run->all.sides.scaling.heavy_count,
                            .found_jumps = warm->stayed_langevin,
-                           .tightened = warm->tightened,
-                           .diverged = warm->seen.diverged};
+                           .diverged = warm->seen.diverged,
+                           .is_climbing = !run->thin && warm->climbing,
+                           .slowest = least_agreed(run)};
 }
 
 static region_evidence regions_of(const metro_run *run) {
@@ -62,14 +80,8 @@ static void add_transitions(const metro_run *run, evidence *seen) {
             seen->first_frozen = c;
         }
     }
-    for (size_t g = 0; g < run->all.group_count; g++) {
-        const stall_watch *watch = &run->store.keepers[g].watch;
-        seen->stalls.spells += (double)watch->spells;
-        seen->stalls.stalls += (double)watch->stalls;
-        seen->stalls.heights += watch->heights;
-        seen->stalls.longest = fmax(seen->stalls.longest, (double)watch->longest);
-    }
-    seen->troubles = troubles_since(&run->all, run->at_sampling);
+    for (size_t g = 0; g < run->all.group_count; g++)
+        seen->passes += run->all.groups[g].count.passes - run->store.keepers[g].at_sampling.passes;
 }
 
 /* All but the summary and its standing. */
@@ -143,7 +155,6 @@ void run_plan_sampling(metro_run *run) {
         run->thin = thinning_choose(&seen, rule->budget,
                                     thinning_may_pay(&seen, rule->budget) ? draw_cost(run) : 0);
     stopping_plan(rule, &seen, run->thin);
-    rule->most_draws += o->draws ? 0 : made;
     rule->next_check = rule->next_check > made ? rule->next_check : made;
 }
 
@@ -158,6 +169,46 @@ metro_status run_check_draws(metro_run *run, metro_error *error) {
     return METRO_OK;
 }
 
+/* `place` has room for a point and then its columns. The least notable log density is as far below
+ * the draws' 5% point as that is below their median: 2.7 sd out, for a normal in one dimension. */
+static metro_status add_edge(const metro_run *run, evidence *seen, edge_survey *survey,
+                             double *place, metro_error *error) {
+    const metro_statistics *lp = metro_summary_row(run->summary, 0);
+    void *workspace = run->workers->lent.workspace;
+    double nans = 0, *columns = place + run->all.dim;
+    for (size_t g = 0; g < run->all.group_count; g++) {
+        const group *chains = &run->all.groups[g];
+        nans += (double)(chains->count.nans - run->store.keepers[g].at_sampling.nans);
+        if (survey->tried < LANES)
+            TRY(edges_survey(chains, workspace, 2 * lp->q5 - lp->q50 - run->lp_offset, survey,
+                             place, error));
+    }
+    stream random = stream_open(0, STREAM_GENERATED_QUANTITIES, 0);
+    if (!survey->notable)
+        return METRO_OK;
+    if (run->all.target->methods->write(workspace, place, &random, columns, &(metro_error){0})) {
+        for (size_t p = 0; p < seen->goal.count; p++)
+            columns[p] = NAN;
+    }
+    seen->edge =
+        (edge_evidence){nans * survey->notable / survey->tried, columns, survey->reason.message};
+    return METRO_OK;
+}
+
+static void add_forecast(const metro_run *run, evidence *seen) {
+    const stopping_rule *rule = &run->stop;
+    bool was_cut_short = run->ending == ENDED_BY_TIME || run->ending == ENDED_BY_BUDGET;
+    seen->is_in_doubt = was_cut_short && !seen->wanted_draws && seen->standing.met &&
+                        stopping_has_doubts(rule, seen);
+    double by_ess = (double)seen->draws.draws * seen->goal.ess / seen->standing.ess;
+    if (seen->wanted_draws || isnan(rule->least_ess))
+        seen->draws_needed = seen->standing.rhat < 1.1 ? by_ess : NAN;
+    else if (stopping_is_set_back(rule) || (run->warm.gave_up && !(seen->standing.rhat < 1.1)))
+        seen->draws_needed = INFINITY;
+    else
+        seen->draws_needed = rule->draws_needed;
+}
+
 static metro_status complete_evidence(metro_run *run, evidence *seen, metro_error *error) {
     const draw_store *shown = shown_store(run);
     run->summarised = false;
@@ -165,19 +216,40 @@ static metro_status complete_evidence(metro_run *run, evidence *seen, metro_erro
     if (run->ending == ENDED_BY_ERROR || seen->unreached || !run->summary || !run->store.count)
         return METRO_OK;
     TRY(summary_complete(run->summary, seen->draws, error));
+    if (run->chosen.columns)
+        TRY(summary_complete(run->chosen_summary, store_draws(&run->chosen), error));
     run->summarised = true;
+    seen->shown = shown_summary(run);
     seen->kept_transient =
         trace_arrival(&run->path, FAR_FROM_BULK) > (double)(run->sampling_from + run->thin);
-    return add_standing(run, seen, error);
+    TRY(add_standing(run, seen, error));
+    add_forecast(run, seen);
+    return METRO_OK;
+}
+
+/* Whoever interrupts a run wants the target called no more. */
+static metro_status find_and_word(metro_run *run, evidence *seen, metro_error *error) {
+    bool probes = seen->summary && seen->nans && run->ending != ENDED_BY_INTERRUPT;
+    double *place = probes ? calloc(seen->dim + run->target->column_count, sizeof *place) : NULL;
+    edge_survey survey = {0};
+    metro_status status = !probes ? METRO_OK
+                          : place ? add_edge(run, seen, &survey, place, error)
+                                  : fail_memory(error);
+    if (!status) {
+        findings_free(&run->found);
+        text_free(&run->verdict);
+        run->result.outcome = diagnose(seen, &run->found);
+        word_verdict(&run->found, seen, &run->verdict, &run->notes);
+    }
+    free(place);
+    seen->edge = (edge_evidence){0};
+    return status;
 }
 
 metro_status run_give_verdict(metro_run *run, metro_error *error) {
     evidence seen = evidence_of(run);
     TRY(complete_evidence(run, &seen, error));
-    findings_free(&run->found);
-    text_free(&run->verdict);
-    run->result.outcome = diagnose(&seen, &run->found);
-    word_verdict(&run->found, &seen, &run->verdict, &run->notes);
+    TRY(find_and_word(run, &seen, error));
     if (run->ending != ENDED_BY_ERROR && !seen.unreached)
         TRY(tempering_conclude(run, error));
     result_update(run);

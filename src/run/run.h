@@ -18,7 +18,6 @@ typedef struct keeper {
     _Alignas(64) tally at_sampling; /* Its counts when warm-up ended... */
     tally at_last_draw;             /* ...and when it last kept a draw. */
     stream generated[LANES];
-    stall_watch watch;
     occupancy regions;
     uint64_t reached; /* The iterations that it has completed. */
     uint64_t written; /* The draws that it has kept, over its chains. */
@@ -101,7 +100,6 @@ struct metro_run {
     double lp_offset;   /* Gives lp__ the constant that it had in the build that began the run. */
     run_totals earlier; /* Before another build's checkpoint was taken up. */
     uint64_t iterations, sampling_from;
-    troubles at_sampling;
     size_t thin; /* 0 until sampling begins. */
     stopping_rule stop;
     bool shape_given;

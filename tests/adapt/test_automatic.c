@@ -89,10 +89,10 @@ static void only_a_nearly_normal_target_is_crossed_by_leaps(UNUSED_STATE) {
 static void heavy_tails_keep_a_walk_going_past_its_goal(UNUSED_STATE) {
     metro_options options = {METRO_SAMPLER_MALA, .seed = 1};
     trial t = trial_run_stan("parameters { real x; } model { x ~ cauchy(0, 1); }", options);
-    assert_true(t.run->stop.prolongations);
+    assert_true(t.run->stop.owed_draws > 0);
     trial_free(t);
     t = trial_run_stan("parameters { real<lower=0> x; } model { x ~ lognormal(0, 3); }", options);
-    assert_false(t.run->stop.prolongations);
+    assert_false(t.run->stop.owed_draws > 0);
     trial_free(t);
 }
 

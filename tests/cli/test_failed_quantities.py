@@ -30,7 +30,7 @@ def test_each_cause_is_counted(metrolane, failing):
     assert run.record["failed_draws"] == failed == sum(map(np.sum, causes.values()))
     assert f"in {failed} of the {x.size} draws" in notes[0]
     for words, where in causes.items():
-        [line] = [line for line in notes if words in line]
+        [line] = [line for line in notes if words in line and "like this" in line]
         assert line.startswith(f"  {where.sum()} like this, at line ")
     assert notes[0] in metrolane("summary", "run").stdout
     assert notes[0] in metrolane("report", "run", "-o", "-").stdout
@@ -42,7 +42,7 @@ def test_the_count_depends_on_neither_threads_nor_resuming_nor_what_is_kept(metr
     metrolane("resume", "run", "--draws", 300, status=ANY)
     run = metrolane.load("run")
     assert run.record["failed_draws"] == whole.record["failed_draws"] > 0
-    assert run.record["notes"] == whole.record["notes"]
+    assert whole.record["notes"].startswith(run.record["notes"])  # It also names what it keeps.
 
 
 def test_a_quantity_that_is_merely_nan_has_not_failed(metrolane):
@@ -50,4 +50,4 @@ def test_a_quantity_that_is_merely_nan_has_not_failed(metrolane):
     run = metrolane.sample("m.stan")
     assert np.isnan(run["root"]).any()
     assert run.record["failed_draws"] == 0
-    assert "failed" not in run.record["notes"]
+    assert run.record["notes"] == "Some draws are NaN or infinite for root."

@@ -83,7 +83,7 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
     lane_set accepted =
         metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
     FOR_LANES_IN (k, rough) {
-        group_count_hopeless(chains, k);
+        chains->count.hopeless++;
         chains->log_ratios[self->first_slot].at[k] = first_ratio.at[k];
     }
     group_accept(chains, accepted, WITH_GRADIENT);

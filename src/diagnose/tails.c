@@ -1,0 +1,180 @@
+#include "diagnose/tails.h"
+
+#include "diagnose/policy.h"
+#include "stats/table.h"
+
+enum { SUSPECTS = 4, BLOCK = 256, BATCHES = 128, MOST_SEARCHES = 1000 };
+enum { ROWS_SAMPLED = 1 << 14, MOST_OUTER = 512 };
+
+typedef struct suspect {
+    size_t parameter;
+    double side, acceptance; /* Beyond the 5% or the 95% point. */
+} suspect;
+
+static bool is_known(const evidence *seen, size_t parameter) {
+    return !seen->summary->missing[seen->goal.first + parameter] &&
+           parameter_row(seen, parameter)->q5 < parameter_row(seen, parameter)->q95;
+}
+
+/* Keeps the list in order of acceptance. */
+static void rank_suspect(suspect *list, suspect one) {
+    for (suspect *place = list; place < list + SUSPECTS; place++) {
+        if (!place->side || one.acceptance < place->acceptance) {
+            suspect displaced = *place;
+            *place = one;
+            if (!(one = displaced).side)
+                return;
+        }
+    }
+}
+
+/* An odd stride that is no multiple of the number of chains meets most of them. */
+static size_t row_stride(const evidence *seen) {
+    size_t stride = row_count(seen) / ROWS_SAMPLED | 1;
+    return stride + 2 * (size_t)(stride > 1 && stride % seen->draws.chains == 0);
+}
+
+static void screen_block(const evidence *seen, size_t first, size_t count, suspect *list) {
+    double ends[2][BLOCK], draws[2][BLOCK] = {0}, accepted[2][BLOCK] = {0};
+    for (size_t j = 0; j < count; j++) {
+        bool known = is_known(seen, first + j);
+        ends[0][j] = known ? parameter_row(seen, first + j)->q5 : NAN;
+        ends[1][j] = known ? parameter_row(seen, first + j)->q95 : NAN;
+    }
+    for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
+        const double *row = row_in_passing(seen, n), *x = row + seen->goal.first + first;
+        for (size_t j = 0; j < count; j++) {
+            if (x[j] <= ends[0][j] || x[j] >= ends[1][j]) {
+                draws[x[j] > ends[0][j]][j]++;
+                accepted[x[j] > ends[0][j]][j] += row[COLUMN_ACCEPTANCE];
+            }
+        }
+    }
+    for (size_t j = 0; j < count; j++) {
+        for (int upper = 0; upper < 2; upper++) {
+            if (draws[upper][j] > 0)
+                rank_suspect(list, (suspect){first + j, 2 * upper - 1,
+                                             accepted[upper][j] / draws[upper][j]});
+        }
+    }
+}
+
+/* Times the side, so that the tail lies above it. `outer` holds the furthest so far, inwards. */
+static double edge_of(const evidence *seen, suspect one) {
+    double outer[MOST_OUTER + 1] = {0};
+    size_t stride = row_stride(seen), rows = row_count(seen), held = 0;
+    size_t wanted = (size_t)fmin(1 + OUTER_SHARE * (double)rows / (double)stride, MOST_OUTER);
+    for (size_t n = 0; n < rows; n += stride) {
+        double x = one.side * row_in_passing(seen, n)[seen->goal.first + one.parameter];
+        size_t place = held;
+        for (; place && outer[place - 1] < x; place--)
+            outer[place] = outer[place - 1];
+        outer[place] = x;
+        held += held < wanted;
+    }
+    return outer[wanted - 1];
+}
+
+/* By batch means. A count of independent draws has a variance equal to its mean. */
+static double effective_count(const double *counts, size_t batches) {
+    double sum = 0, squares = 0;
+    for (size_t b = 0; b < batches; b++) {
+        sum += counts[b];
+        squares += counts[b] * counts[b];
+    }
+    return fmin(sum, sum * sum / fmax(squares - sum * sum / (double)batches, 1));
+}
+
+typedef struct row_sums {
+    double rows, accepted, squares, log_density;
+} row_sums;
+
+static void add_row(row_sums *sums, const double *row) {
+    sums->rows++;
+    sums->accepted += row[COLUMN_ACCEPTANCE];
+    sums->squares += row[COLUMN_ACCEPTANCE] * row[COLUMN_ACCEPTANCE];
+    sums->log_density += row[COLUMN_LOG_DENSITY];
+}
+
+/* A steep tail also rejects proposals, but there the density falls, so little lies beyond it. */
+static outer_tail measure_tail(const evidence *seen, suspect one) {
+    size_t chains = seen->draws.chains, parts = chains < BATCHES ? BATCHES / chains : 1;
+    double edge = edge_of(seen, one), counts[BATCHES] = {0};
+    row_sums all = {0}, there = {0};
+    for (size_t n = 0; n < row_count(seen); n++) {
+        const double *row = row_in_passing(seen, n);
+        add_row(&all, row);
+        if (one.side * row[seen->goal.first + one.parameter] >= edge) {
+            add_row(&there, row);
+            counts[(n % chains + n / chains * parts / seen->draws.draws * chains) % BATCHES]++;
+        }
+    }
+    outer_tail own = {.parameter = one.parameter,
+                      .side = one.side,
+                      .edge = one.side * edge,
+                      .acceptance = there.accepted / there.rows,
+                      .usual = all.accepted / all.rows,
+                      .visits =
+                          effective_count(counts, chains < BATCHES ? chains * parts : BATCHES)};
+    double error = sqrt(fmax(all.squares / all.rows - own.usual * own.usual, 0) / there.rows);
+    own.is_sticky =
+        own.acceptance < STICKY_SHARE * own.usual && own.usual - own.acceptance > STICKY_Z * error;
+    own.is_blocked = own.is_sticky && has_one_scale(&seen->sampler) &&
+                     own.acceptance < BLOCKED_SHARE * own.usual &&
+                     there.log_density / there.rows > all.log_density / all.rows;
+    return own;
+}
+
+outer_tail tails_worst(const evidence *seen) {
+    suspect list[SUSPECTS] = {0};
+    size_t count = step_is_tuned(seen) ? seen->goal.count : 0;
+    for (size_t first = 0; first < count; first += BLOCK)
+        screen_block(seen, first, count - first < BLOCK ? count - first : BLOCK, list);
+    outer_tail worst = {.visits = INFINITY};
+    for (const suspect *one = list; one < list + SUSPECTS && one->side; one++) {
+        outer_tail own = measure_tail(seen, *one);
+        int lead = own.is_sticky + own.is_blocked - worst.is_sticky - worst.is_blocked;
+        if (lead > 0 || (lead == 0 && own.visits < worst.visits))
+            worst = own;
+    }
+    return worst;
+}
+
+double tail_shortfall(const evidence *seen, outer_tail worst) {
+    double ess = fmax(seen->goal.ess, TAIL_MARGIN * fmin(seen->goal.ess, USUAL_ESS));
+    return OUTER_SHARE * ess / worst.visits;
+}
+
+/* A bound can skew a parameter whose coordinate is normal. */
+static bool is_coordinate(const evidence *seen, size_t parameter) {
+    double latest =
+        row_in_passing(seen, row_count(seen) - seen->draws.chains)[seen->goal.first + parameter];
+    for (size_t i = 0; seen->chains && i < seen->dim; i++) {
+        if (seen->chains->groups->now.x[i].at[0] == latest)
+            return true;
+    }
+    return !seen->chains;
+}
+
+static bool has_long_tail(const metro_statistics *row) {
+    double width = row->q95 - row->q5;
+    return row->sd > HEAVY_TAILS * width ||
+           fabs(row->q95 + row->q5 - 2 * row->q50) > MOST_SKEW * width;
+}
+
+bool tails_may_hide(const evidence *seen) {
+    if (!step_is_tuned(seen))
+        return false;
+    /* A fitted proposal gives the bulk its ESS long before the chains have been down a curve. */
+    if (seen->warmup.found_heavy_tails || seen->sampler.fit_is_curved ||
+        (seen->divergences && seen->dim > 1))
+        return true;
+    for (size_t p = 0, searches = 0; p < seen->goal.count && searches < MOST_SEARCHES; p++) {
+        if (!has_long_tail(parameter_row(seen, p)))
+            continue;
+        if (is_coordinate(seen, p))
+            return true;
+        searches++;
+    }
+    return false;
+}

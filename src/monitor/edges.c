@@ -1,0 +1,93 @@
+#include "monitor/edges.h"
+
+#include <stdlib.h>
+
+enum { MOST_HALVINGS = 100 };
+
+/* As shares of the way to the edge. A density that goes as distance^k falls by 14 k between them.
+ */
+static const double NEAR = 1e-6, NEAREST = 1e-12, MOST_FALL = 0.5;
+
+/* Shares of the way from each chain to its NaN, on either side of the edge. */
+typedef struct bracket {
+    lanes inside, outside;
+    lanes log_density, when_near; /* At `inside`: now, and when the two came NEAR. */
+    lane_set open, notable;
+} bracket;
+
+static void place_at(const group *chains, const lanes *share, lanes *x) {
+    for (size_t i = 0; i < chains->dim; i++) {
+        FOR_LANES (k) {
+            double from = chains->now.x[i].at[k];
+            x[i].at[k] = from + share->at[k] * (chains->lost[i].at[k] - from);
+        }
+    }
+}
+
+static void narrow(bracket *b, int k, double middle, double log_density, double least) {
+    if (log_density < INFINITY) {
+        b->inside.at[k] = middle;
+        b->log_density.at[k] = log_density;
+    } else {
+        b->outside.at[k] = middle;
+    }
+    double gap = b->outside.at[k] - b->inside.at[k], latest = b->log_density.at[k];
+    if (gap > NEAR * b->inside.at[k])
+        b->when_near.at[k] = latest;
+    bool is_found = gap <= NEAREST * b->inside.at[k];
+    b->notable |= (lane_set)(is_found && latest > fmax(least, b->when_near.at[k] - MOST_FALL)) << k;
+    b->open &= ~((lane_set)is_found << k);
+}
+
+static metro_status bisect(const group *chains, void *workspace, double least, bracket *b, lanes *x,
+                           metro_error *error) {
+    for (int n = 0; n < MOST_HALVINGS && b->open; n++) {
+        lanes middle, log_density;
+        FOR_LANES (k)
+            middle.at[k] = (b->inside.at[k] + b->outside.at[k]) / 2;
+        place_at(chains, &middle, x);
+        TRY(chains->target->methods->evaluate(workspace, x, b->open, &log_density, NULL, error));
+        lane_set tried = b->open;
+        FOR_LANES_IN (k, tried)
+            narrow(b, k, middle.at[k], log_density.at[k], least);
+    }
+    return METRO_OK;
+}
+
+static metro_status describe_edge(const group *chains, void *workspace, const bracket *b, lanes *x,
+                                  double *place, metro_error *reason, metro_error *error) {
+    const target_methods *methods = chains->target->methods;
+    int lane = __builtin_ctz(b->notable);
+    lanes log_density;
+    place_at(chains, &b->inside, x);
+    lane_get(x, lane, chains->dim, place);
+    if (!methods->explain)
+        return METRO_OK;
+    place_at(chains, &b->outside, x);
+    TRY(methods->evaluate(workspace, x, 1U << lane, &log_density, NULL, error));
+    methods->explain(workspace, lane, reason);
+    return METRO_OK;
+}
+
+metro_status edges_survey(const group *chains, void *workspace, double least, edge_survey *survey,
+                          double *place, metro_error *error) {
+    if (!chains->has_lost)
+        return METRO_OK;
+    lanes *x = lanes_alloc(chains->dim);
+    if (!x)
+        return fail_memory(error);
+    const target_methods *methods = chains->target->methods;
+    bracket b = {
+        .outside = ONES, .log_density = *chains->now.log_density, .open = chains->has_lost};
+    if (methods->set_tentative)
+        methods->set_tentative(workspace, true);
+    metro_status status = bisect(chains, workspace, least, &b, x, error);
+    if (!status && b.notable && !survey->notable)
+        status = describe_edge(chains, workspace, &b, x, place, &survey->reason, error);
+    if (methods->set_tentative)
+        methods->set_tentative(workspace, false);
+    survey->tried += __builtin_popcount(chains->has_lost);
+    survey->notable += __builtin_popcount(b.notable);
+    free(x);
+    return status;
+}
