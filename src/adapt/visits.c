@@ -58,16 +58,18 @@ static double median_step(const ensemble *all) {
     return lower_median(steps, count);
 }
 
-/* An earlier region that holds most of the chains; or else the newest. */
-static size_t region_of_chains(const visits *tour, explorer *e) {
-    const region_list *regions = &tour->all->regions;
-    const point *at = &e->lanes.next;
-    size_t r = 0;
-    while (r + 1 < regions->count &&
-           __builtin_popcount(
-               region_holds(&regions->at[r], at->log_density, at->x, e->lanes.shift)) <= LANES / 2)
-        r++;
-    return r;
+/* Whether chains that were sent elsewhere have come back to `old`. */
+static metro_status is_same_region(explorer *e, const region *old, const region *fresh,
+                                   bool *is_same) {
+    bool is_apart = true;
+    *is_same = old->facts.lowest < fresh->facts.mean && fresh->facts.lowest < old->facts.mean;
+    for (size_t i = 0; i < e->lanes.dim; i++)
+        *is_same &= region_spans(old, i, fresh->centre[i].at[0]);
+    double *centre = (double *)e->lanes.shift;
+    lane_get(old->centre, 0, e->lanes.dim, centre);
+    TRY(*is_same ? explorer_find_valley_to_centre(e, fresh, centre, &is_apart) : METRO_OK);
+    *is_same &= !is_apart;
+    return METRO_OK;
 }
 
 /* Candidates that the chains have now been near are part of their region. */
@@ -90,15 +92,18 @@ static metro_status absorb_candidates(visits *tour, explorer *e) {
 static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
     region_list *regions = &tour->all->regions;
     tour->search.state.is_provisional = !is_over;
-    tour->state.here = is_over ? region_of_chains(tour, e) : regions->count - 1;
-    if (tour->state.here + 1 < regions->count) {
-        regions_remove(regions, regions->count - 1);
+    region *here = &regions->at[regions->count - 1];
+    TRY(region_measure(here, e));
+    for (tour->state.here = 0; here_of(tour) != here; tour->state.here++) {
+        bool is_same;
+        TRY(is_same_region(e, here_of(tour), here, &is_same));
+        if (!is_same || !is_over)
+            continue;
         struct peak_state *known = &tour->search.peaks.state;
         known->left_log_mass = fmax(known->left_log_mass, tour->state.visited.log_mass);
+        regions_remove(regions, regions->count - 1);
         return METRO_OK;
     }
-    region *here = here_of(tour);
-    TRY(region_measure(here, e));
     here->facts.step = median_step(tour->all);
     here->facts.hits = is_over ? tour->state.visited.hits : 0;
     tour->search.state.own_batches = 0;

@@ -9,7 +9,7 @@
 #include "density/mixture.h"
 #include "density/student.h"
 
-enum { ARRAYS = 4 };
+enum { ARRAYS = 5 };
 
 static metro_status open_region(region *part, const lane_ops *ops, metro_precondition form,
                                 size_t dim, metro_error *error) {
@@ -19,6 +19,7 @@ static metro_status open_region(region *part, const lane_ops *ops, metro_precond
     part->least = part->centre + dim;
     part->most = part->least + dim;
     part->points = part->most + dim;
+    part->summit = part->points + dim;
     return preconditioner_open(&part->shape, ops, form, dim, error);
 }
 
@@ -69,6 +70,7 @@ lanes region_whiten(const region *part, const lanes *x, lanes *z) {
     return squared;
 }
 
+/* In many dimensions the chains' own distance from the centre would take in other modes. */
 lane_set region_holds(const region *part, const lanes *log_density, const lanes *x, lanes *work) {
     const lane_ops *ops = part->shape.ops;
     const lanes lowest = lanes_of(part->facts.lowest), highest = lanes_of(part->facts.highest);
@@ -77,7 +79,8 @@ lane_set region_holds(const region *part, const lanes *log_density, const lanes 
         within &= ops->less(&part->least[i], &x[i]) & ops->less(&x[i], &part->most[i]);
     if (!within)
         return 0;
-    const lanes squared = region_whiten(part, x, work), most = lanes_of(part->facts.squared_radius);
+    const lanes squared = region_whiten(part, x, work),
+                most = lanes_of(16 + (double)part->shape.dim / 16);
     return within & ops->less(&squared, &most);
 }
 

@@ -11,10 +11,10 @@ typedef struct region {
     preconditioner shape;
     lanes *centre, *least, *most; /* Of each coordinate, and the same in every lane. */
     lanes *points;                /* Where chains stood at the end. */
+    lanes *summit;                /* Where the highest climb from them ended. */
     struct region_facts {
         double lowest, mean, highest; /* Log densities that are usual in it. */
         double peak;                  /* The highest that a climb from it reached. */
-        double squared_radius;        /* In the whitened coordinates. */
         double log_volume;            /* log det R */
         double least_log_mass, most_log_mass;
         double beyond_laplace; /* How much more log mass it has than its peak shows. */
@@ -43,8 +43,13 @@ static inline double region_log_mass(const region *part) {
 /* Sets z = R^-1 (x - centre), and returns its sum of squares. */
 lanes region_whiten(const region *part, const lanes *x, lanes *z);
 
-/* The lanes whose x is within its extent, at a log density that is usual there. `work` is dim
- * lanes. */
+/* Whether a coordinate's value is within its extent. */
+static inline bool region_spans(const region *part, size_t i, double x) {
+    return part->least[i].at[0] < x && x < part->most[i].at[0];
+}
+
+/* The lanes whose x is well inside it, at a log density that is usual there. `work` is dim lanes.
+ */
 lane_set region_holds(const region *part, const lanes *log_density, const lanes *x, lanes *work);
 
 /* Each region's share of the density at x, in a mixture of Student's t with their weights. */

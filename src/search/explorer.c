@@ -79,6 +79,19 @@ metro_status explorer_find_valley(explorer *e, const double *a, const double *b,
     return METRO_OK;
 }
 
+metro_status explorer_find_valley_to_centre(explorer *e, const region *part, const double *x,
+                                            bool *found) {
+    double *centre = (double *)e->lanes.noise;
+    lane_get(part->centre, 0, e->lanes.dim, centre);
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        e->lanes.next.x[i] = part->centre[i];
+        e->lanes.next.x[i].at[0] = x[i];
+    }
+    TRY(explorer_evaluate(e));
+    const double *ends = e->lanes.next.log_density->at;
+    return explorer_find_valley(e, x, centre, fmin(ends[0], ends[1]), found);
+}
+
 static metro_status valley_to_nearest(explorer *e, const double *scales, const double *x,
                                       double log_density, bool *found) {
     const history *past = e->past;
@@ -132,10 +145,5 @@ metro_status explorer_is_cut_off(explorer *e, const region *here, const double *
     TRY(valley_to_nearest(e, here->shape.scales, x, log_density, is_cut_off));
     if (*is_cut_off || !is_mode || !(reach_towards(e, here, x) < REACHED))
         return METRO_OK;
-    double *centre = (double *)e->lanes.noise;
-    memcpy(e->lanes.next.x, here->centre, e->lanes.dim * sizeof(lanes));
-    TRY(explorer_evaluate(e));
-    lane_get(here->centre, 0, e->lanes.dim, centre);
-    return explorer_find_valley(e, x, centre, fmin(log_density, e->lanes.next.log_density->at[0]),
-                                is_cut_off);
+    return explorer_find_valley_to_centre(e, here, x, is_cut_off);
 }

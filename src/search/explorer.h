@@ -26,6 +26,9 @@ metro_status explorer_evaluate(explorer *e);
 metro_status explorer_find_valley(explorer *e, const double *a, const double *b, double floor,
                                   bool *found);
 
+metro_status explorer_find_valley_to_centre(explorer *e, const region *part, const double *x,
+                                            bool *found);
+
 /* Whether a point of this log density has such a valley between it and the window, which is of the
  * region `here`. */
 metro_status explorer_is_cut_off(explorer *e, const region *here, const double *x,

@@ -19,23 +19,23 @@ static double log_normal_volume(const region *part) {
 /* Leaves in `shift` the whitened gradients at x + step R e_j, for the LANES directions from
  * `first`.
  */
-static metro_status step_along(group *g, const region *near, const double *x, size_t first,
+static metro_status step_along(group *g, const preconditioner *near, const double *x, size_t first,
                                double step) {
     for (size_t i = 0; i < g->dim; i++) {
         g->next.x[i] = lanes_of(x[i]);
         FOR_LANES (k)
             g->shift[i].at[k] = i == first + (size_t)k ? step : 0;
     }
-    preconditioner_move(&near->shape, g->next.x, g->shift, g->next.x);
+    preconditioner_move(near, g->next.x, g->shift, g->next.x);
     TRY(evaluate_with_slope(g, &g->next, ALL_LANES));
-    preconditioner_whiten(&near->shape, g->next.gradient, g->shift);
+    preconditioner_whiten(near, g->next.gradient, g->shift);
     return METRO_OK;
 }
 
 /* Minus the Hessian in the whitened coordinates: its diagonal and, unless that is NULL, the whole.
  */
-static metro_status find_curvature(group *g, const region *near, const double *x, double width,
-                                   double *slope, double *diagonal, double *whole) {
+static metro_status find_curvature(group *g, const preconditioner *near, const double *x,
+                                   double width, double *slope, double *diagonal, double *whole) {
     double step = width * (g->target->has_gradient ? 1e-4 : 1e-2);
     size_t dim = g->dim;
     for (size_t first = dim / LANES * LANES; first <= dim; first -= LANES) {
@@ -66,9 +66,9 @@ static size_t resolve_widths(size_t dim, const double *diagonal, double widest, 
 }
 
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
-metro_status volume_by_laplace(explorer *e, const region *near, const double *x, bool is_mode,
-                               double *log_volume) {
-    size_t dim = e->lanes.dim, entries = dim <= MOST_AUTOMATIC_DENSE ? dim * dim : 0;
+metro_status volume_by_laplace(explorer *e, const preconditioner *near, const double *x,
+                               bool *is_mode, double *log_volume) {
+    size_t dim = e->lanes.dim, entries = *is_mode && dim <= MOST_AUTOMATIC_DENSE ? dim * dim : 0;
     double *slope = calloc(3 * dim + entries, sizeof *slope);
     if (!slope)
         return fail_memory(&e->lanes.worker->error);
@@ -76,14 +76,18 @@ metro_status volume_by_laplace(explorer *e, const region *near, const double *x,
            *whole = entries ? widths + dim : NULL;
     double widest = 1;
     metro_status status = METRO_OK;
-    for (int widening = 0; !status && widening <= is_mode * MOST_WIDENINGS; widening++) {
+    for (int widening = 0; !status && widening <= *is_mode * MOST_WIDENINGS; widening++) {
         status = find_curvature(&e->lanes, near, x, widest, slope, diagonal, whole);
         if (!resolve_widths(dim, diagonal, widest *= RESOLVED, widths))
             break;
         whole = NULL;
     }
+    double rise = 0; /* Twice what Newton's method would gain. */
+    for (size_t i = 0; i < dim; i++)
+        rise += pow(slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
+    *is_mode &= rise < 4;
     bool is_definite = !status && whole && matrix_cholesky(dim, whole);
-    *log_volume = log_normal_volume(near);
+    *log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
     for (size_t i = 0; i < dim; i++)
         *log_volume += log(is_definite     ? fmin(1 / whole[i * dim + i], RESOLVED)
                            : widths[i] > 0 ? widths[i]
@@ -155,18 +159,14 @@ static void measure_extent(region *part, const history *past) {
 static void weigh_window(region *part, const history *past, lanes *work) {
     const ensemble *all = past->all;
     log_mean inverse = {.most = -INFINITY};
-    double furthest = 0;
     for (size_t g = 0; g < all->group_count; g++) {
         for (size_t n = 0; n < past->length; n++) {
             const lanes *snapshot = history_at(past, g, n);
             lanes squared = region_whiten(part, snapshot + SNAPSHOT_X, work);
-            FOR_LANES_IN (k, all->groups[g].live) {
+            FOR_LANES_IN (k, all->groups[g].live)
                 log_mean_add(&inverse, -0.5 * squared.at[k] - snapshot->at[k]);
-                furthest = fmax(furthest, squared.at[k]);
-            }
         }
     }
-    part->facts.squared_radius = 1.5 * furthest;
     part->facts.most_log_mass = log_normal_volume(part) - log_mean_of(&inverse);
 }
 

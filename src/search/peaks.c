@@ -59,19 +59,22 @@ double peaks_greatest_log_mass(const peak_list *peaks) {
     FOR_REGIONS (part, peaks->regions)
         greatest = fmax(greatest, region_log_mass(part));
     FOR_CANDIDATES (each, &peaks->state)
-        greatest = fmax(greatest, each->log_mass);
+        greatest = each->is_mode ? fmax(greatest, each->log_mass) : greatest;
     return greatest;
 }
 
-/* The guess for a climb that found no mode is generous already. */
+/* The guess for a climb that found no mode is too rough to fail a run, unless it is far greater. */
 static double notable_margin(const candidate *each) {
-    return each->is_cut_off && each->is_mode ? NOTABLE : COMPARABLE;
+    return !each->is_mode ? -WITHIN_SIGHT : each->is_cut_off ? NOTABLE : COMPARABLE;
 }
 
 bool candidate_matters(const peak_list *peaks, const candidate *each) {
-    bool is_doubtful = !each->is_cut_off || each->log_mass <= peaks->state.left_log_mass;
-    double margin =
-        is_doubtful ? notable_margin(each) : WORTH_A_LOOK + sqrt((double)peaks->dim) / 2;
+    double left = peaks->state.left_log_mass;
+    bool is_doubtful =
+        !each->is_cut_off || (each->is_mode ? each->log_mass <= left : isfinite(left));
+    double margin = is_doubtful     ? notable_margin(each)
+                    : each->is_mode ? WORTH_A_LOOK + sqrt((double)peaks->dim) / 2
+                                    : -COMPARABLE;
     return each->log_mass + margin > peaks_greatest_log_mass(peaks);
 }
 
@@ -156,20 +159,58 @@ static void add_minor_peak(struct peak_state *s, double log_density) {
         s->minor[s->minor_count++ % MINOR_PEAKS_KEPT] = log_density;
 }
 
-/* The curvature at a peak may say little of the mass around it, and that in a neck says nothing. So
- * beyond a valley, the mass may spread as much more widely as the present region's does. */
+/* The curvature at a peak may say little of the mass around it. So beyond a valley, the mass may
+ * spread as much more widely as the present region's does. */
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
-    TRY(volume_by_laplace(e, here, x, found->is_mode, &found->log_mass));
+    TRY(volume_by_laplace(e, &here->shape, x, &found->is_mode, &found->log_mass));
     found->log_mass += found->log_density;
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
-    double widened = found->log_mass + (found->is_mode ? here->facts.beyond_laplace : INFINITY);
-    if (found->is_cut_off)
-        found->log_mass =
-            fmax(found->log_mass, fmin(widened, region_log_mass(here) + fmin(rise, 0)));
+    double widened =
+        fmin(found->log_mass + here->facts.beyond_laplace, region_log_mass(here) + fmin(rise, 0));
+    found->log_mass = found->is_cut_off ? fmax(found->log_mass, widened) : found->log_mass;
     return METRO_OK;
 }
 
-/* The end of a climb that no region holds. */
+/* In the neck of the region's own funnel, only scales are out of the ordinary. */
+static bool is_own_neck(const region *here, const double *falls, const double *x) {
+    for (size_t i = 0; i < here->shape.dim; i++) {
+        if (falls[i] == 0 && !region_spans(here, i, x[i]))
+            return false;
+    }
+    return true;
+}
+
+/* A neck is narrow along the axes. It hides mass twice over: by the Jacobian of its scale, and by
+ * the location that the effects share. Chains would be slow to come out of it, so x is lifted. */
+static metro_status guess_mass_above_neck(explorer *e, const region *here, const double *falls,
+                                          double *x, candidate *found) {
+    const preconditioner axes = {.ops = here->shape.ops,
+                                 .form = METRO_PRECONDITION_DIAG,
+                                 .dim = here->shape.dim,
+                                 .scales = here->shape.scales};
+    TRY(volume_by_laplace(e, &axes, x, &found->is_mode, &found->log_mass));
+    double deepest = 0;
+    for (size_t i = 0; i < axes.dim; i++) {
+        double depth = falls[i] == 0 ? 0 : (x[i] - here->centre[i].at[0]) * copysign(1, falls[i]);
+        deepest = fmax(deepest, depth);
+        x[i] -= copysign(fmax(0, depth - HELD_AT), falls[i]);
+    }
+    found->log_mass += found->log_density + 2 * deepest;
+    return METRO_OK;
+}
+
+/* Another climb to a candidate is a hit. One that ends higher takes its place. */
+static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
+    candidate *known = &peaks->state.candidates[same];
+    found->hits = known->hits += found->hits;
+    if (!found->is_mode || found->log_density < known->log_density + SAME_PEAK * known->is_mode)
+        return true;
+    peaks_remove(peaks, same);
+    return false;
+}
+
+/* The end of a climb that no region holds. With no valley before it, it is of interest only as a
+ * spike, or as a sign that chains which have not settled have far to go. */
 static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch,
                                int lane) {
     struct peak_state *s = &peaks->state;
@@ -177,27 +218,29 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.origin == FROM_ANYWHERE,
                        .is_mode = lane_in(batch.arrived, lane)};
     bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
+    bool is_own = batch.origin == FROM_CHAINS;
     if (batch.origin != FROM_LEADS && (is_low || is_minor_peak(s, found.log_density)))
         return METRO_OK;
     size_t same;
     lane_get(e->lanes.now.x, lane, peaks->dim, x);
-    TRY(explorer_is_cut_off(e, here, x, found.log_density, found.is_mode, &found.is_cut_off));
+    TRY(is_own
+            ? METRO_OK
+            : explorer_is_cut_off(e, here, x, found.log_density, found.is_mode, &found.is_cut_off));
     TRY(find_candidate(peaks, e, here, x, found.log_density, &same));
     if (same < s->count && found.is_cut_off >= s->candidates[same].is_cut_off) {
-        candidate *known = &s->candidates[same];
-        found.hits = known->hits += found.hits;
-        if (!found.is_mode || found.log_density < known->log_density + SAME_PEAK * known->is_mode)
+        if (adds_nothing(peaks, same, &found))
             return METRO_OK;
-        peaks_remove(peaks, same);
     } else if (!found.is_cut_off) {
-        here->facts.hits += batch.origin == FROM_ANYWHERE;
-        bool is_new = batch.origin == FROM_CHAINS || found.log_density > here->facts.peak + 1;
-        if (!is_new || !(found.is_mode || batch.is_provisional))
+        here->facts.hits += found.hits;
+        if (!is_own && !(found.log_density > here->facts.peak + 1))
             return METRO_OK;
     }
-    TRY(guess_mass(e, here, x, &found));
-    if (batch.origin == FROM_CHAINS && !found.is_cut_off)
+    TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
+    if (is_own && found.is_mode)
         here->facts.beyond_laplace = region_log_mass(here) - found.log_mass;
+    if (!found.is_mode && is_own_neck(here, batch.falls, x))
+        return METRO_OK;
+    TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
         add_candidate(peaks, x, found);
     else if (found.is_mode && found.is_cut_off)
@@ -205,20 +248,38 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     return METRO_OK;
 }
 
-/* Of the climbs from the chains' points, gives those that end at a peak of their own. Several
- * within the region show that the target is rugged. */
-static lane_set note_own_peaks(peak_list *peaks, region *here, const lanes *log_density,
-                               lane_set held_modes) {
-    lane_set distinct = 0;
-    FOR_LANES (k) {
-        if (!(fabs(log_density->at[k] - here->facts.peak) > SAME_PEAK))
-            continue;
-        if (distinct && lane_in(held_modes, k))
-            add_minor_peak(&peaks->state, log_density->at[k]);
-        distinct |= 1U << k;
-        here->facts.peak = fmax(here->facts.peak, log_density->at[k]);
+/* Of the climbs from the chains' points, gives the highest if it may be a spike. Other peaks within
+ * the region show that the target is rugged. */
+static lane_set note_own_peaks(peak_list *peaks, region *here, const point *ends,
+                               lane_set arrived) {
+    const lanes *height = ends->log_density;
+    int best = 0;
+    FOR_LANES (k)
+        best = height->at[k] > height->at[best] ? k : best;
+    here->facts.peak = height->at[best];
+    for (size_t i = 0; i < peaks->dim; i++)
+        here->summit[i] = lanes_of(ends->x[i].at[best]);
+    lane_set spikes = (lane_set)(height->at[best] > here->facts.highest) << best;
+    FOR_LANES_IN (k, arrived) {
+        if (height->at[k] < fmin(height->at[best] - SAME_PEAK, here->facts.highest))
+            add_minor_peak(&peaks->state, height->at[k]);
     }
-    return distinct;
+    return spikes;
+}
+
+/* A region's summit may be far from its chains. A climb is there if it is about as high, with no
+ * valley between. */
+static metro_status is_at_summit(peak_list *peaks, explorer *e, const region *part, int lane,
+                                 bool *is_there) {
+    double *x = candidate_point(peaks, MOST_CANDIDATES), *summit = (double *)e->lanes.noise;
+    double height = e->lanes.now.log_density->at[lane];
+    bool is_apart = true;
+    lane_get(e->lanes.now.x, lane, peaks->dim, x);
+    lane_get(part->summit, 0, peaks->dim, summit);
+    if (height > part->facts.mean && height < part->facts.peak + 1)
+        TRY(explorer_find_valley(e, x, summit, height, &is_apart));
+    *is_there = !is_apart;
+    return METRO_OK;
 }
 
 metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch) {
@@ -230,8 +291,16 @@ metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endi
         left &= ~held;
     }
     if (batch.origin == FROM_CHAINS)
-        left &= note_own_peaks(peaks, here, now->log_density, batch.arrived & ~left);
-    FOR_LANES_IN (k, left)
-        TRY(add_ending(peaks, e, here, batch, k));
+        left = note_own_peaks(peaks, here, now, batch.arrived);
+    FOR_LANES_IN (k, left) {
+        bool is_known = false;
+        for (region *part = peaks->regions->at; batch.origin != FROM_CHAINS && !is_known &&
+                                                part < peaks->regions->at + peaks->regions->count;
+             part++) {
+            TRY(is_at_summit(peaks, e, part, k, &is_known));
+            part->facts.hits += is_known && batch.origin == FROM_ANYWHERE;
+        }
+        TRY(is_known ? METRO_OK : add_ending(peaks, e, here, batch, k));
+    }
     return METRO_OK;
 }

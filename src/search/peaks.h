@@ -36,7 +36,7 @@ static inline double *candidate_point(const peak_list *peaks, size_t index) {
 
 void peaks_remove(peak_list *peaks, size_t index);
 
-/* Over the regions and the candidates. */
+/* Over the regions and the modes. */
 double peaks_greatest_log_mass(const peak_list *peaks);
 
 /* Whether it is worth a visit. */
@@ -66,7 +66,7 @@ typedef enum climb_origin {
 typedef struct endings {
     climb_origin origin;
     lane_set climbers, arrived;
-    bool is_provisional;
+    const double *falls; /* See search.h. */
 } endings;
 
 /* Takes note of where the explorer's lanes have climbed to. */

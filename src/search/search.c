@@ -95,6 +95,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     switch (origin) {
     case FROM_CHAINS:
         plan->known = NULL; /* They go on through the region, in case it has a spike. */
+        TRY(find_scales(e, here, search->falls));
         return start_at(&e->lanes, e->chains);
     case FROM_LEADS: plan->goal = NULL; return start_at(&e->lanes, search->leads);
     case FROM_RAYS: return spread_along_rays(e, here, search->falls, batch, &plan->climbers);
@@ -103,7 +104,6 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
         return spread_at_random(e, search->falls, batch, &plan->climbers);
     case WITH_SCALES_HELD: break;
     }
-    TRY(find_scales(e, here, search->falls));
     TRY(spread_with_scales_held(e, search->falls, &plan->climbers));
     climb_plan held = {plan->climbers, HELD_ROUNDS, 1, &here->shape, .is_free = e->is_free};
     return climb_to_modes(&e->lanes, held, &(lane_set){0});
@@ -115,7 +115,7 @@ metro_status search_batch(region_search *search, explorer *e, region *here, bool
     climb_plan plan = {
         ALL_LANES,    CLIMB_ROUNDS, SLIGHT_GAIN, &here->shape, .known = search->peaks.regions,
         .goal = &goal};
-    endings batch = {next_origin(s), .is_provisional = s->is_provisional};
+    endings batch = {next_origin(s), .falls = search->falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
     if (!(*done = !cutoff_is_due()))

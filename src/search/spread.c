@@ -24,7 +24,7 @@ void spread_points(stream *random, size_t dim, double reach, lanes *x) {
 /* A scale that many terms share is well determined. So of very many coordinates, only the narrowest
  * are probed. */
 static double widest_probed(const preconditioner *shape) {
-    for (double bar = 1;; bar /= 1.5) {
+    for (double bar = 2;; bar /= 1.5) {
         size_t count = 0;
         for (size_t i = 0; i < shape->dim; i++)
             count += shape->scales[i] < bar;

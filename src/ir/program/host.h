@@ -75,6 +75,7 @@ typedef struct workspace {
     bool has_printed;
 
     bool is_tentative;
+    bool usually_mends;            /* The latest ordinary evaluation needed the guarded gradient. */
     long usual_work;               /* Of the latest evaluation that was not. */
     lane_set given_up, not_finite; /* Lanes that have no result, and may have no fault. */
 

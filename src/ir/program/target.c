@@ -97,14 +97,16 @@ static bool has_nan(const lanes *x, size_t dim, int lane) {
     return false;
 }
 
-/* A gradient that is NaN at a finite log density is computed again, with every slope guarded. */
+/* A gradient that is NaN at a finite log density is computed again, with every slope guarded. That
+ * takes another build, which a tentative point alone is not worth. */
 static metro_status mend_gradients(workspace *w, lane_set suspects, metro_error *error) {
     const size_t dim = w->model->base.dim;
     lanes *gradient = w->call.gradient, unused;
     lane_set lost = 0;
     FOR_LANES_IN (k, suspects)
         lost |= (lane_set)(isfinite(w->call.log_density->at[k]) && has_nan(gradient, dim, k)) << k;
-    if (!lost)
+    w->usually_mends |= lost && !w->is_tentative;
+    if (!lost || !w->usually_mends)
         return METRO_OK;
     if (!w->guarded_gradient && !(w->guarded_gradient = lanes_alloc(dim)))
         return fail_memory(error);
@@ -135,8 +137,10 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
         (group_call){.entry = entry, .x = x, .log_density = log_density, .gradient = gradient};
     TRY(run_call(w, usable, error));
     finish_printing(w, true);
-    if (!w->is_tentative)
+    if (!w->is_tentative) {
         w->usual_work = w->call.work;
+        w->usually_mends = false;
+    }
     FOR_LANES_IN (k, w->faulted)
         log_density->at[k] = is_failed_computation(&w->faults[k]) ? NAN : -INFINITY;
     FOR_LANES_IN (k, w->given_up | w->not_finite)
