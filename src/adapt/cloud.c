@@ -29,7 +29,7 @@ static void limit_weights(cloud *points, const double *scales, bool of_gradient)
             sizes[c] += chain_spread(points, c, first + i) * whitener;
     }
     double *sorted = arena_copy(points->pool, sizes, chains * sizeof *sizes);
-    double limit = 3 * lower_median(sorted, chains);
+    double limit = HEAVIEST_CHAIN * lower_median(sorted, chains);
     for (size_t c = 0; c < chains; c++) {
         if (!isfinite(sizes[c]))
             points->weights[c] = 0;
@@ -69,11 +69,8 @@ cloud cloud_of(const history *past, const double *scales, fit_advice advice, are
                     .pool = pool,
                     .weights = ARENA_ARRAY(pool, double, past->all->group_count *LANES)};
     weigh(&points, scales);
-    if (!advice.within_chains) {
+    if (!advice.within_chains)
         find_centre(&points);
-        weigh(&points, scales); /* Now a chain's distance from the others counts too. */
-        find_centre(&points);
-    }
     points.origins = cloud_lanes(&points, past->all->group_count * past->width);
     for (size_t i = 0; i < past->all->group_count * past->width; i++)
         points.origins[i] =
@@ -170,7 +167,7 @@ static double *geometric_mean(const cloud *points, size_t n, const double *cx, c
 }
 
 double *cloud_solve(const cloud *points, size_t n, double *cx, double *cg) {
-    double doubt = (double)n * (cg ? 0.005 : 0.5);
+    double doubt = (double)n * (cg ? DOUBT_WITH_GRADIENTS : DOUBT_WITHOUT);
     double share = doubt / (doubt + points->advice.effective_size);
     shrink_correlations(n, cx, share);
     if (!cg)

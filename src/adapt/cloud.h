@@ -3,6 +3,7 @@
 #define METRO_ADAPT_CLOUD_H
 
 #include "adapt/fit.h"
+#include "adapt/policy.h"
 #include "base/arena.h"
 
 typedef struct cloud {
@@ -56,9 +57,6 @@ double *cloud_product(const cloud *points, size_t n, matrix_view a, matrix_view 
 /* The two fits that have files of their own. The second needs `scales` fitted first. */
 void fit_dense(preconditioner *shape, const cloud *points);
 void fit_directions(preconditioner *shape, const cloud *points);
-
-/* A fit trusts no variance to be more than this many times what the chains have covered. */
-#define MOST_REACH 1e4
 
 /* Beyond these a target is improper, and products would overflow. */
 static inline bool sane_scale(double scale) {

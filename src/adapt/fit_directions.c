@@ -11,8 +11,7 @@
 #include "base/matrix.h"
 
 enum { PASSES = 2 }; /* Each fit starts from the last, so few are needed. */
-static const double LEAST_STRETCH = 1.5, ORDINARY = 2.5,
-                    MOST_STRETCH = 1e12; /* Of a variance, either way. */
+static const double LEAST_STRETCH = 1.5, MOST_STRETCH = 1e12; /* Of a variance, either way. */
 
 typedef struct subspace {
     const cloud *points;
@@ -172,10 +171,6 @@ void fit_directions(preconditioner *shape, const cloud *points) {
         return;
     if (variances[0] < 1 / MOST_STRETCH || variances[space.size - 1] > MOST_STRETCH)
         return;
-    size_t ordinary = 0;
-    for (size_t r = 0; r < space.size; r++)
-        ordinary += 1 / ORDINARY < variances[r] && variances[r] < ORDINARY;
-    shape->saturated = ordinary <= 2;
     extremes kept = worthwhile(shape, points, variances, space.size);
     for (size_t r = 0; r < space.size; r++) {
         if (r < kept.narrow || r >= space.size - kept.wide)

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-static const double MARGIN = 1.25;      /* A smaller saving may be noise. */
-static const double LEAST_POINTS = 1.5; /* For each dimension of a dense fit. */
+#include "adapt/policy.h"
 
 static double step_cost(const ensemble *all, const preconditioner *shape) {
     return ensemble_evaluation_cost(all) + all->moves->needs.operations_each +
@@ -56,10 +55,10 @@ static metro_status fit_rival(preconditioner *rival, const history *past, fit_ad
 static bool could_repay(const ensemble *all, const preconditioner *rival, const history *past,
                         double steps, double work) {
     double points = 0.75 * (double)(past->length * all->chains), dim = (double)all->dim;
-    if (rival->factor && (!all->shape.saturated || points < LEAST_POINTS * dim))
+    if (rival->factor && points < LEAST_DENSE_POINTS * dim)
         return false;
-    double best = step_cost(all, rival) * (rival->factor ? MARGIN : steps);
-    double saving = 1 - MARGIN * best / (step_cost(all, &all->shape) * steps);
+    double best = step_cost(all, rival) * (rival->factor ? FORM_MARGIN : steps);
+    double saving = 1 - FORM_MARGIN * best / (step_cost(all, &all->shape) * steps);
     return saving * work * (double)all->chains > 4 * fit_cost(rival, past);
 }
 
@@ -73,7 +72,7 @@ static metro_status try_rival(ensemble *all, preconditioner *rival, const histor
     TRY(fit_rival(rival, past, advice, &unseen, error));
     double price = step_cost(all, shape) * steps_across(shape, past, unseen);
     double offer = step_cost(all, rival) * steps_across(rival, past, unseen);
-    if (MARGIN * offer < price) {
+    if (FORM_MARGIN * offer < price) {
         preconditioner beaten = *shape;
         *shape = *rival;
         *rival = beaten;

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* A chain sticks where the target is far above the proposal, so beyond this it soon loses. */
-static const double MOST_MISFIT = 0.5;
+#include "adapt/policy.h"
 
 /* The standard deviation of log(target / proposal) over the window. */
 static double misfit(const history *past, const lanes *centre) {

@@ -3,12 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_ITERATIONS = 40 };
-static const double GROWTH = 1.2; /* In iterations, from one fit to the next. */
-
-/* A jump is a poor measure in the tails, where only local moves work. So each kind keeps a share.
- */
-static const double LEAST_SHARE = 0.04;
+#include "adapt/policy.h"
 
 static void measure_ranges(const archive *learnt) {
     size_t dim = learnt->fitted.dim;
@@ -50,8 +45,8 @@ static double measure_worth(const ensemble *all, blend_kind kind) {
             blend_tally *seen = (blend_tally *)(all->groups[c / LANES].memory + self->first_memory);
             tries += seen->tries[kind].at[c % LANES];
             jumps += seen->jumps[kind].at[c % LANES];
-            seen->tries[kind].at[c % LANES] *= 0.3;
-            seen->jumps[kind].at[c % LANES] *= 0.3;
+            seen->tries[kind].at[c % LANES] *= WORTH_KEPT;
+            seen->jumps[kind].at[c % LANES] *= WORTH_KEPT;
         }
     }
     return tries > 0 ? jumps / tries : 0;
@@ -67,7 +62,8 @@ static void share_by_worth(const ensemble *all) {
         total += weights[kind] = pow(measure_worth(all, (blend_kind)kind), power) + 1e-100;
     for (int kind = 0; kind < BLEND_KINDS; kind++)
         state->shares[kind] =
-            kind < kinds ? LEAST_SHARE + (1 - kinds * LEAST_SHARE) * weights[kind] / total : 0;
+            kind < kinds ? LEAST_KIND_SHARE + (1 - kinds * LEAST_KIND_SHARE) * weights[kind] / total
+                         : 0;
 }
 
 /* While some chain climbs it may be bound for a mode of its own, and must not be drawn away to the
@@ -83,8 +79,8 @@ metro_status fill_archive(const archive *learnt, const history *past, double eff
 metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,
                            bool climbing, metro_error *error) {
     archive_state *state = all->learnt.state;
-    if (!state || climbing || now < LEAST_ITERATIONS ||
-        (double)now < GROWTH * (double)state->learnt_at)
+    if (!state || climbing || now < FIRST_ARCHIVE ||
+        (double)now < ARCHIVE_GROWTH * (double)state->learnt_at)
         return METRO_OK;
     state->learnt_at = now;
     TRY(fill_archive(&all->learnt, past, effective_size, error));

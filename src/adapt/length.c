@@ -4,12 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double MOST_LENGTH = 256, LEAST_PROBES = 64, LONG_FOR_JUMPS = 12;
-
-/* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
- */
-static const double SLOWER = 1.5;
-static const double POWER = 12;
+#include "adapt/policy.h"
 
 static size_t sum_count(const ensemble *all) {
     return all->group_count * mark_memory(all->dim);
@@ -55,12 +50,6 @@ static void leave_langevin(length_tuner *tuner) {
         ensemble_use_langevin(tuner->all, false);
 }
 
-void length_follow_step(length_tuner *tuner, double factor) {
-    if (tuner->tuned && !tuner->stays_langevin)
-        tuner->tuned->length =
-            fmin(fmax(tuner->tuned->length / factor, shortest(tuner->tuned)), MOST_LENGTH);
-}
-
 /* (1 + rho) / (1 - rho), from the lag-one correlation rho = 1 - jump / (2 variance). No tail mixes
  * faster than independent draws do. */
 static double correlation_time(double jump, double variance) {
@@ -92,12 +81,12 @@ static double price_at(const length_tuner *tuner, int mark, double probes) {
                 folded += record.folded[i].at[k];
             }
         }
-        double tau = fmax(SLOWER * correlation_time(plain / probes, variances[i]),
+        double tau = fmax(DIFFUSION_SLOWER * correlation_time(plain / probes, variances[i]),
                           correlation_time(folded / probes, FOLDED_VARIANCE * variances[i]));
-        sum += pow(tau, POWER);
+        sum += pow(tau, SOFT_MAXIMUM);
     }
     double steps = mark_record_of(&tuner->probes, all->groups, mark).steps->at[0];
-    return (steps * (double)all->chains / probes + overhead(tuner)) * pow(sum, 1 / POWER);
+    return (steps * (double)all->chains / probes + overhead(tuner)) * pow(sum, 1 / SOFT_MAXIMUM);
 }
 
 /* A mean over the marks, weighted heavily towards the cheapest. */
@@ -108,7 +97,7 @@ static double best_length(const length_tuner *tuner, double probes) {
         least = fmin(least, prices[mark]);
     }
     for (int mark = 0; mark < MARKS; mark++) {
-        double weight = pow(least / prices[mark], 12);
+        double weight = pow(least / prices[mark], SOFT_MAXIMUM);
         total += weight;
         log_sum +=
             weight * log(fmax(shortest(tuner->tuned), tuner->tuned->length * mark_factor(mark)));
@@ -126,7 +115,7 @@ static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
     move *tuned = tuner->tuned;
     double probes = probes_made(tuner, now);
     if (tuned->length < LONG_FOR_JUMPS || probes < LEAST_PROBES ||
-        (double)troubles_since(tuner->all, tuner->before).jumps < 0.1 * probes)
+        (double)troubles_since(tuner->all, tuner->before).jumps < TROUBLED_SHARE * probes)
         return;
     ensemble_use_langevin(tuner->all, true);
     tuner->stays_langevin = tuner->steady = true;
@@ -152,9 +141,9 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
     for (size_t i = 0; i < tuner->all->dim; i++)
         tuner->variances[i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
-    bool walled = (double)troubles_since(tuner->all, tuner->before).walls > 0.1 * probes;
+    bool walled = (double)troubles_since(tuner->all, tuner->before).walls > TROUBLED_SHARE * probes;
     double best = walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
-    tuner->steady = fabs(log(best / tuned->length)) < log(M_SQRT2);
+    tuner->steady = fabs(log(best / tuned->length)) < log(STEADY_LENGTH);
     tuned->length = best;
     return true;
 }
@@ -169,11 +158,8 @@ void length_review(length_tuner *tuner, const history *past, uint64_t now) {
     begin_probes(tuner, past, now);
 }
 
-void length_stop_probing(length_tuner *tuner, const history *past, uint64_t now) {
+void length_stop_probing(length_tuner *tuner) {
     leave_langevin(tuner);
-    if (!length_is_probing(tuner))
-        return;
-    if (past)
-        follow_probes(tuner, past, now);
-    tuner->tuned->mams.probes = NULL;
+    if (tuner->tuned)
+        tuner->tuned->mams.probes = NULL;
 }

@@ -37,10 +37,6 @@ static inline bool length_is_langevin(const length_tuner *tuner) {
  * The window must be surveyed. A density with jumps sends the move back to MALA for good. */
 void length_review(length_tuner *tuner, const history *past, uint64_t now);
 
-/* Given a surveyed window, and not NULL, it first moves the length for the last time. */
-void length_stop_probing(length_tuner *tuner, const history *past, uint64_t now);
-
-/* Keeps a trajectory as long as it was, though its step has been multiplied by `factor`. */
-void length_follow_step(length_tuner *tuner, double factor);
+void length_stop_probing(length_tuner *tuner);
 
 #endif

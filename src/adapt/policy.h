@@ -2,6 +2,90 @@
 #ifndef METRO_ADAPT_POLICY_H
 #define METRO_ADAPT_POLICY_H
 
+/* Steps */
+
+/* Within these, a step's square and its product with any sane scale are finite. */
+static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
+
+/* Over the usual step, after a fit without gradients. A greater one made up for the old fit. */
+static const double MOST_FITTED_STEP = 3;
+
+/* A chain with a fixed step is trapped after so many log ratios in a row below this. */
+enum { TRAPPED_REJECTIONS = 20 };
+static const double TRAPPED_RATIO = -7;
+
+/* In rejections. A second try holds up every lane; uncharged, funnels take a fifth longer. */
+static const double ROUGH_CHARGE = 3;
+
+/* Shares of the trajectories in probation, beyond which HMC and NUTS need a smaller step. */
+static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.01;
+
+/* The length of a trajectory */
+
+/* In steps. A target that needs more needs other coordinates. */
+static const double MOST_LENGTH = 256;
+
+/* Trajectories, for a mean squared jump that is good to about a fifth. */
+static const double LEAST_PROBES = 64;
+
+/* One jump understates the correlation time of a coordinate that diffuses, above all in its tails.
+ * Without this factor, hierarchical models take up to a quarter longer. */
+static const double DIFFUSION_SLOWER = 1.5;
+
+/* A power that stands in for a maximum, with less noise. */
+static const double SOFT_MAXIMUM = 12;
+
+/* The length has settled if it changes by less than the ratio of two marks. */
+static const double STEADY_LENGTH = 1.414;
+
+/* If this share of the probes meet a wall, the length is halved. If they cross a jump in the
+ * density, and have grown to these steps, MALA takes over. Either saves a factor of 25 or more. */
+static const double TROUBLED_SHARE = 0.1, LONG_FOR_JUMPS = 12;
+
+/* The preconditioner */
+
+/* A fit trusts no variance to be more than this many times what the chains have covered. */
+static const double MOST_REACH = 1e4;
+
+/* The most that a chain counts for in a fit, over the median chain. */
+static const double HEAVIEST_CHAIN = 3;
+
+/* Correlations are halved if there are this many independent points for each dimension. Gradients
+ * make the fit exact for a normal target, so with them far fewer will do. */
+static const double DOUBT_WITH_GRADIENTS = 0.005, DOUBT_WITHOUT = 0.5;
+
+/* Of the iterations so far: the latest part, which alone shows where climbing chains are. */
+static const double CLIMBING_WINDOW = 0.125;
+
+/* Chains whose correlation time is this many times the iterations are not closing their gaps. */
+static const double STUCK_TAU = 50;
+
+/* A scale that changes by less has not changed. Those of heavy tails go on changing, and without
+ * this check warm-up often ends before it has seen them. */
+static const double STEADY_SCALE = 1.5;
+
+/* In operations: a few milliseconds. Such a fit is made at every review. */
+static const double SMALL_FIT = 1e8;
+
+/* Another form must be cheaper by this factor, since a smaller saving may be noise. A dense one
+ * needs these points for each dimension. */
+static const double FORM_MARGIN = 1.25, LEAST_DENSE_POINTS = 1.5;
+
+/* Independence proposals */
+
+/* The sd of log(target / proposal). A chain sticks where that is high, so beyond this it loses. */
+static const double MOST_MISFIT = 0.5;
+
+/* The archive of de and blend */
+
+/* It is first filled at this iteration, and again when they have grown by this factor. */
+enum { FIRST_ARCHIVE = 40 };
+static const double ARCHIVE_GROWTH = 1.2;
+
+/* A jump is a poor measure in the tails, where only local moves work, so each kind keeps a share.
+ * The tries before a fit keep this much of their weight. */
+static const double LEAST_KIND_SHARE = 0.04, WORTH_KEPT = 0.3;
+
 /* Tails. A spread is a median absolute deviation, scaled to be the sd of a normal. */
 
 /* A sounding goes this many spreads out. There a Student's t with 3 degrees of freedom shows an
@@ -10,6 +94,10 @@ static const double FAR_OUT = 30, HEAVY_INDEX = 3;
 
 /* Besides the evaluations that find a heavy tail, it may make this share of those made so far. */
 static const double SOUNDING_SHARE = 0.1;
+
+/* A level tail is followed from this iteration on, when stray chains have been gathered. With a
+ * heavy tail, warm-up does not end before such a sounding. */
+enum { FIRST_FOLLOWING = 150 };
 
 /* A level tail that is further below the chains' log density is one that they would never reach. */
 static const double DEEPEST_PLATEAU = 12;

@@ -1,6 +1,6 @@
 #include "adapt/probation.h"
 
-static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.01; /* Shares of the proposals. */
+#include "adapt/policy.h"
 
 troubles troubles_so_far(const ensemble *all) {
     troubles sum = {0};

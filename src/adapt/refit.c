@@ -3,10 +3,7 @@
 #include <math.h>
 
 #include "adapt/form.h"
-#include "adapt/independence.h"
-
-static const double SMALL_FIT = 1e8;    /* Operations: a few milliseconds. */
-static const double STEADY_RATIO = 1.5; /* A scale that changes by less has not changed. */
+#include "adapt/policy.h"
 
 /* The mean over chains of the log of the squared whitened gradient, at the latest snapshot. */
 static double log_gradient_size(const warmup *warm) {
@@ -37,31 +34,22 @@ static void watch_scales(warmup *warm, uint64_t now) {
     bool steady = true;
     for (size_t i = 0; i < shape->dim && steady; i++) {
         double ratio = conditional_scale(shape, i) / warm->steady_scales[i];
-        steady = ratio < STEADY_RATIO && 1 / ratio < STEADY_RATIO;
+        steady = ratio < STEADY_SCALE && 1 / ratio < STEADY_SCALE;
     }
     for (size_t i = 0; i < shape->dim && !steady; i++)
         warm->steady_scales[i] = conditional_scale(shape, i);
     warm->steady_since = steady ? warm->steady_since : now;
 }
 
-/* Once the chains are mixing, and again each time that warm-up has doubled. Independence proposals
- * are better than anything that a cheaper form could save. */
+/* Again each time that warm-up has doubled. */
 static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advice,
                                     metro_error *error) {
     ensemble *all = warm->all;
-    bool mixing = window_worth(warm) >= 4 || now >= LONGEST_CLIMB / 4;
-    if (!all->shape.may_change || !mixing || now < LEAST_APART || now < 2 * warm->form_reviewed ||
-        length_is_langevin(&warm->lengths))
+    if (now < LEAST_APART || now < 2 * warm->form_reviewed || length_is_langevin(&warm->lengths))
         return METRO_OK;
     warm->form_reviewed = now;
-    if (independence_suits(warm->window))
-        return METRO_OK;
-    metro_precondition before = all->shape.form;
     double iterations = 2 * warm->plan.ess * fmin(warm->tau, (double)now) / (double)all->chains;
-    TRY(form_review(all, warm->window, advice, iterations * ensemble_cost(all), error));
-    if (all->shape.form != before)
-        warm->not_before = now + now / 4;
-    return METRO_OK;
+    return form_review(all, warm->window, advice, iterations * ensemble_cost(all), error);
 }
 
 /* While the chains climb, only their latest points describe where they are. The gaps between them
@@ -69,10 +57,12 @@ static metro_status reconsider_form(warmup *warm, uint64_t now, fit_advice advic
  * unless the chains are not closing them. */
 metro_status refit(warmup *warm, uint64_t now, bool climbing, metro_error *error) {
     ensemble *all = warm->all;
-    if (climbing && !history_survey(warm->window, now - (uint64_t)fmax(4, (double)now / 8)))
+    if (climbing &&
+        !history_survey(warm->window, now - (uint64_t)fmax(4, CLIMBING_WINDOW * (double)now)))
         return METRO_OK;
     double before = warm->window->with_gradient ? log_gradient_size(warm) : 0;
-    bool gaps_mislead = warm->window->with_gradient ? climbing : warm->tau > 50 * (double)now;
+    bool gaps_mislead =
+        warm->window->with_gradient ? climbing : warm->tau > STUCK_TAU * (double)now;
     fit_advice advice = {.effective_size = (double)all->chains * fmax(2, window_worth(warm)),
                          .within_chains = all->shape.factor && gaps_mislead};
     TRY(fit_preconditioner(&all->shape, warm->window, advice, error));

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapt/policy.h"
 #include "kernels/mams/refine.h"
 #include "stats/median.h"
-
-static const double LEAST_STEP = 1e-100, MOST_STEP = 1e40;
-static const double MOST_FITTED_STEP = 3; /* Over the usual one. */
 
 /* Such a move's step answers to the size of the whitened gradient. */
 static bool follows_gradient(const move *self) {
@@ -95,11 +93,10 @@ static void tune_apart(group *chains, size_t slot, struct slot_record *record, d
 /* A step that suits the posterior can trap a gradient kernel for good far from it. So early in
  * warm-up a chain that is refused again and again takes smaller steps, until it is free. */
 static void free_trapped(group *chains, size_t slot, struct slot_record *record, double fixed) {
-    enum { PATIENCE = 20 };
     FOR_LANES_IN (k, chains->live) {
         double ratio = chains->log_ratios[slot].at[k], *step = &chains->steps[slot].at[k];
-        record->streak.at[k] = ratio < -7 ? record->streak.at[k] + 1 : 0;
-        if (record->streak.at[k] > (*step < fixed ? 0 : PATIENCE))
+        record->streak.at[k] = ratio < TRAPPED_RATIO ? record->streak.at[k] + 1 : 0;
+        if (record->streak.at[k] > (*step < fixed ? 0 : TRAPPED_REJECTIONS))
             *step = fmax(*step / 2, LEAST_STEP);
         else if (ratio > -1)
             *step = fmin(*step * 1.5, fixed);
@@ -109,10 +106,9 @@ static void free_trapped(group *chains, size_t slot, struct slot_record *record,
 /* A rough trajectory costs a second try, so it counts as several rejections. The fourth power is a
  * smooth stand-in for being rough, which is too rare to count in a short stretch. */
 static void charge_roughness(const lanes *log_ratio, lanes *acceptance) {
-    enum { CHARGE = 3 };
     FOR_LANES (k) {
         double share = log_ratio->at[k] / ROUGH_ENERGY, square = share * share;
-        acceptance->at[k] -= isfinite(square) ? CHARGE * clamp(square * square, 0, 1) : 0;
+        acceptance->at[k] -= isfinite(square) ? ROUGH_CHARGE * clamp(square * square, 0, 1) : 0;
     }
 }
 

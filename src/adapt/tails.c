@@ -51,6 +51,14 @@ void tails_review(ensemble *all, const history *past, bool climbing) {
     scaling->rate = scaling_rate(scaling->heavy_count, all->moves);
 }
 
+bool tails_are_suspect(const ensemble *all) {
+    const scaling_settings *scaling = &all->sides.scaling;
+    bool any = scaling->heavy_count > 0;
+    for (size_t i = 0; i < all->dim; i++)
+        any |= scaling->tails[i].has_low_index;
+    return any;
+}
+
 static void draw_in(history *tamed, size_t i, double centre, double reach) {
     for (size_t g = 0; g < tamed->all->group_count; g++) {
         for (size_t n = 0; n < tamed->length; n++) {

@@ -8,6 +8,9 @@
 /* Judges by the latest indexes (tail_index.h), and by the window unless it is `climbing`. */
 void tails_review(ensemble *all, const history *past, bool climbing);
 
+/* For any ensemble: whether some tail is heavy, or has a low index. */
+bool tails_are_suspect(const ensemble *all);
+
 /* A few far points would decide the variance of a heavy coordinate. This makes `tamed` a copy of
  * the history (see history_copy) in whose window they are drawn in. */
 metro_status tails_tame(const history *past, history *tamed, metro_error *error);

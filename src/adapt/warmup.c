@@ -6,6 +6,7 @@
 #include "adapt/fit.h"
 #include "adapt/independence.h"
 #include "adapt/learn.h"
+#include "adapt/policy.h"
 #include "adapt/refit.h"
 #include "adapt/strays.h"
 #include "adapt/tail_index.h"
@@ -14,8 +15,6 @@
 #include "monitor/runaway.h"
 
 enum {
-    LEAST_WITH_TAILS = 200,
-    FIRST_FOLLOWING = 250,
     FIRST_SEARCH = 200,
     LEAST_VISIT = 150,
     LEAST_GAP = 8,
@@ -187,7 +186,7 @@ static bool may_run_away(const warmup *warm) {
 static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) {
     bool scales = move_is_open(warm->all->moves);
     bool follows = may_run_away(warm) && now >= FIRST_FOLLOWING;
-    if ((scales || follows) && !warm->climbing && now >= 2 * warm->sounded) {
+    if ((scales || may_run_away(warm)) && !warm->climbing && now >= 2 * warm->sounded) {
         warm->sounded = now;
         TRY(tail_index_measure(warm->all, &warm->past, follows, error));
     }
@@ -224,7 +223,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     bool is_early =
-        now < warm->not_before || (warm->all->sides.scaling.heavy_count && now < LEAST_WITH_TAILS);
+        now < warm->not_before || (warm->sounded < FIRST_FOLLOWING && tails_are_suspect(warm->all));
     *settled = !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
                steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;
@@ -265,13 +264,10 @@ static metro_status leave_apart(warmup *warm, uint64_t now, text *notes, metro_e
     if (warm->lengths.stays_langevin && !warm->stayed_langevin && !warm->ran_away)
         text_format(notes, "The density has jumps, so the sampler took single Langevin steps.\n");
     warm->stayed_langevin = warm->lengths.stays_langevin;
-    /* Probes with the shared step, on a settled window, are the best guide to the length. */
-    bool leaping = settled && independence_suits(&warm->past);
-    if (!settled || leaping)
-        length_stop_probing(&warm->lengths, NULL, now);
+    length_stop_probing(&warm->lengths);
     ensemble_allow_refining(warm->all);
     warm->gave_up = !settled && !warm->plan.length;
-    begin_pooled(warm, now, leaping);
+    begin_pooled(warm, now, settled && independence_suits(&warm->past));
     return tuner_pool(&warm->tuner, error);
 }
 
@@ -303,7 +299,6 @@ static void consider_reopening(warmup *warm, uint64_t now) {
     if (factor < 1) {
         warm->tightened = true;
         tuner_restart(&warm->tuner, factor);
-        length_follow_step(&warm->lengths, factor);
         begin_pooled(warm, now, false);
     } else if (coverage(warm) < 0.5 || mixing_drifts(&warm->past)) {
         warm->stage = WARMUP_APART;
@@ -329,14 +324,6 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     return METRO_OK;
 }
 
-static metro_status end_probing(warmup *warm, uint64_t now, metro_error *error) {
-    bool surveyed = survey(warm, now);
-    if (surveyed)
-        TRY(choose_window(warm, error));
-    length_stop_probing(&warm->lengths, surveyed ? warm->window : NULL, now);
-    return METRO_OK;
-}
-
 /* A warm-up of fixed length could not act on a probation, so it has none. */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
     uint64_t now = warm->next_review - warm->origin;
@@ -350,15 +337,11 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         return review_apart(warm, now, notes, error);
     if (warm->stage == WARMUP_PROBATION)
         return last_review(warm, now, error);
-    double step = *ensemble_step(warm->all, 0, 0);
     tuner_update(&warm->tuner);
-    length_follow_step(&warm->lengths, *ensemble_step(warm->all, 0, 0) / step);
     if (now < warm->stage_end) {
         schedule_pooled(warm, now);
         return METRO_OK;
     }
-    if (length_is_probing(&warm->lengths))
-        TRY(end_probing(warm, now, error));
     TRY(visits_begin_jumps(&warm->tour, error));
     if (warm->plan.length)
         return last_review(warm, now, error);

@@ -131,7 +131,6 @@ void preconditioner_copy(preconditioner *shape, const preconditioner *model) {
     size_t dim = model->dim;
     preconditioner_take_form(shape, model->form);
     shape->rank = model->rank;
-    shape->saturated = model->saturated;
     memcpy(shape->stretches, model->stretches, sizeof shape->stretches);
     memcpy(shape->scales, model->scales, (1 + rows_of(model->form, dim)) * dim * sizeof(double));
 }

@@ -16,7 +16,6 @@ typedef struct preconditioner {
     const lane_ops *ops;
     metro_precondition form; /* Never METRO_PRECONDITION_AUTO. */
     bool may_change;         /* Between low rank and dense. */
-    bool saturated;          /* The low-rank fit found more to mend than it had room for. */
     size_t dim, rank;
     double *scales;              /* For the dense form, the square roots of A's diagonal. */
     double *factor;              /* Lower triangular, by rows. */

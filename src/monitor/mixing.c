@@ -46,8 +46,7 @@ metro_status mixing_time(const history *past, double *tau, metro_error *error) {
     double rho = greatest_correlation(past, lag, variances, squares);
     while (rho > 0.5 && 4 * lag <= past->length) {
         lag *= 2;
-        double longer = greatest_correlation(past, lag, variances, squares);
-        rho = fmax(longer, 0.5 * rho * rho); /* Noise must not hide a slow decay. */
+        rho = greatest_correlation(past, lag, variances, squares);
     }
     free(squares);
     double each =

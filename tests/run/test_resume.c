@@ -120,9 +120,9 @@ static double two_bananas(const double *x, void *user) {
 
 static void a_search_and_its_jumps_restore_to_the_same_bytes(UNUSED_STATE) {
     metro_callbacks model = {.dim = 2, .log_density = two_bananas};
-    assert_restores(model, (metro_options){.chains = 11}, "jumps");
+    assert_restores(model, (metro_options){.seed = 2, .chains = 11}, "jumps");
     assert_restores(model, (metro_options){METRO_SAMPLER_METROPOLIS, .warmup = 1500}, "walks");
-    trial t = trial_run(model, (metro_options){.chains = 11, .ess = 60});
+    trial t = trial_run(model, (metro_options){.seed = 2, .chains = 11, .ess = 60});
     assert_true(ensemble_jumps(&t.run->all));
     trial_free(t);
 }
