@@ -78,6 +78,15 @@ bool check_regions(const evidence *seen, findings *found) {
     return fails;
 }
 
+bool regions_are_normal(const evidence *seen) {
+    bool are_normal = jumped_regions(seen);
+    for (size_t r = 0; r < jumped_regions(seen); r++) {
+        const struct region_facts *facts = &seen->regions.list->at[r].facts;
+        are_normal &= facts->most_log_mass - facts->least_log_mass < NORMAL_GAP;
+    }
+    return are_normal;
+}
+
 double regions_shortfall(const evidence *seen) {
     return seen->goal.ess / fmax(least_ess(seen), 1);
 }

@@ -17,6 +17,9 @@ struct findings;
 /* As the checks of checks.h. */
 bool check_regions(const struct evidence *seen, struct findings *found);
 
+/* Whether the chains jump between regions that are each nearly normal. */
+bool regions_are_normal(const struct evidence *seen);
+
 /* How many times as long a run the regions' weights need. Above 1, sampling does not stop. */
 double regions_shortfall(const struct evidence *seen);
 

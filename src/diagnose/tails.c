@@ -169,6 +169,8 @@ bool tails_may_hide(const evidence *seen) {
     if (seen->warmup.found_heavy_tails || seen->sampler.fit_is_curved ||
         (seen->divergences && seen->dim > 1))
         return true;
+    if (regions_are_normal(seen)) /* Their mixture is skewed, but has no long tail. */
+        return false;
     for (size_t p = 0, searches = 0; p < seen->goal.count && searches < MOST_SEARCHES; p++) {
         if (!has_long_tail(parameter_row(seen, p)))
             continue;

@@ -92,31 +92,45 @@ metro_status explorer_find_valley_to_centre(explorer *e, const region *part, con
     return explorer_find_valley(e, x, centre, fmin(ends[0], ends[1]), found);
 }
 
-static metro_status valley_to_nearest(explorer *e, const double *scales, const double *x,
-                                      double log_density, bool *found) {
-    const history *past = e->past;
-    const lanes *nearest = history_at(past, 0, 0);
-    int lane = 0;
-    double least = INFINITY;
-    for (size_t block = 0; block < past->length * past->all->group_count; block++) {
-        const lanes *snapshot = history_at(past, block / past->length, block % past->length);
-        lanes squared = ZEROS;
-        for (size_t i = 0; i < e->lanes.dim; i++) {
-            double whitener = 1 / scales[i];
-            FOR_LANES (k) {
-                double gap = (snapshot[SNAPSHOT_X + i].at[k] - x[i]) * whitener;
-                squared.at[k] += gap * gap;
-            }
-        }
-        FOR_LANES_IN (k, past->all->groups[block / past->length].live) {
-            nearest = squared.at[k] < least ? snapshot : nearest;
-            lane = squared.at[k] < least ? k : lane;
-            least = fmin(least, squared.at[k]);
+typedef struct neighbour {
+    double squared;
+    const lanes *snapshot;
+    int lane;
+} neighbour;
+
+static neighbour nearest_of_chain(const explorer *e, size_t chain, const double *scales,
+                                  const double *x) {
+    neighbour nearest = {INFINITY, history_at(e->past, chain / LANES, 0), (int)(chain % LANES)};
+    for (size_t n = 0; n < e->past->length; n++) {
+        const lanes *snapshot = history_at(e->past, chain / LANES, n);
+        double squared = 0;
+        for (size_t i = 0; i < e->lanes.dim && squared < nearest.squared; i++)
+            squared += pow((snapshot[SNAPSHOT_X + i].at[nearest.lane] - x[i]) / scales[i], 2);
+        if (squared < nearest.squared)
+            nearest = (neighbour){squared, snapshot, nearest.lane};
+    }
+    return nearest;
+}
+
+/* One chain may have been there by luck, so it takes the second nearest. A restarted chain shares
+ * its source's past, and does not count again. */
+static metro_status valley_to_chains(explorer *e, const double *scales, const double *x,
+                                     double log_density, bool *found) {
+    neighbour first = nearest_of_chain(e, 0, scales, x), second = first;
+    for (size_t chain = 1; chain < e->past->all->chains && chain < LANES; chain++) {
+        neighbour own = nearest_of_chain(e, chain, scales, x);
+        if (own.squared < first.squared) {
+            second = first;
+            first = own;
+        } else if (own.squared > first.squared &&
+                   (own.squared < second.squared || second.squared == first.squared)) {
+            second = own;
         }
     }
     double *other = (double *)e->lanes.noise;
-    lane_get(nearest + SNAPSHOT_X, lane, e->lanes.dim, other);
-    return explorer_find_valley(e, x, other, fmin(log_density, nearest->at[lane]), found);
+    lane_get(second.snapshot + SNAPSHOT_X, second.lane, e->lanes.dim, other);
+    return explorer_find_valley(e, x, other, fmin(log_density, second.snapshot->at[second.lane]),
+                                found);
 }
 
 /* The greatest share of the way from the centre to x that the window has gone, when whitened. */
@@ -142,7 +156,7 @@ static double reach_towards(explorer *e, const region *here, const double *x) {
  * valley. So a mode is also seen from the centre. */
 metro_status explorer_is_cut_off(explorer *e, const region *here, const double *x,
                                  double log_density, bool is_mode, bool *is_cut_off) {
-    TRY(valley_to_nearest(e, here->shape.scales, x, log_density, is_cut_off));
+    TRY(valley_to_chains(e, here->shape.scales, x, log_density, is_cut_off));
     if (*is_cut_off || !is_mode || !(reach_towards(e, here, x) < REACHED))
         return METRO_OK;
     return explorer_find_valley_to_centre(e, here, x, is_cut_off);
