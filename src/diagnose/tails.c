@@ -3,23 +3,37 @@
 #include "diagnose/policy.h"
 #include "stats/table.h"
 
-enum { SUSPECTS = 4, BLOCK = 256, BATCHES = 128, MOST_SEARCHES = 1000 };
+enum { SUSPECTS = 5, BLOCK = 256, BATCHES = 128, MOST_SEARCHES = 1000 };
 enum { ROWS_SAMPLED = 1 << 14, MOST_OUTER = 512 };
 
 typedef struct suspect {
     size_t parameter;
-    double side, acceptance; /* Beyond the 5% or the 95% point. */
+    double side, score; /* Of the draws beyond the 5% or the 95% point. Lower is more suspect. */
 } suspect;
+
+/* Log densities are taken from that of the first draw. */
+typedef struct row_sums {
+    double rows, accepted, accepted_squares, log_density, log_density_squares;
+} row_sums;
+
+static void add_row(const evidence *seen, row_sums *sums, const double *row) {
+    double offset = row[COLUMN_LOG_DENSITY] - seen->draws.values[COLUMN_LOG_DENSITY];
+    sums->rows++;
+    sums->accepted += row[COLUMN_ACCEPTANCE];
+    sums->accepted_squares += row[COLUMN_ACCEPTANCE] * row[COLUMN_ACCEPTANCE];
+    sums->log_density += offset;
+    sums->log_density_squares += offset * offset;
+}
 
 static bool is_known(const evidence *seen, size_t parameter) {
     return !seen->summary->missing[seen->goal.first + parameter] &&
            parameter_row(seen, parameter)->q5 < parameter_row(seen, parameter)->q95;
 }
 
-/* Keeps the list in order of acceptance. */
-static void rank_suspect(suspect *list, suspect one) {
-    for (suspect *place = list; place < list + SUSPECTS; place++) {
-        if (!place->side || one.acceptance < place->acceptance) {
+/* Keeps the list in order of score. */
+static void rank_suspect(suspect *list, size_t length, suspect one) {
+    for (suspect *place = list; place < list + length; place++) {
+        if (!place->side || one.score < place->score) {
             suspect displaced = *place;
             *place = one;
             if (!(one = displaced).side)
@@ -34,8 +48,10 @@ static size_t row_stride(const evidence *seen) {
     return stride + 2 * (size_t)(stride > 1 && stride % seen->draws.chains == 0);
 }
 
+/* The first suspect has the highest mean log density, and the rest the lowest acceptance rates. */
 static void screen_block(const evidence *seen, size_t first, size_t count, suspect *list) {
-    double ends[2][BLOCK], draws[2][BLOCK] = {0}, accepted[2][BLOCK] = {0};
+    double ends[2][BLOCK];
+    row_sums sums[2][BLOCK] = {0};
     for (size_t j = 0; j < count; j++) {
         bool known = is_known(seen, first + j);
         ends[0][j] = known ? parameter_row(seen, first + j)->q5 : NAN;
@@ -44,18 +60,18 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
     for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
         const double *row = row_in_passing(seen, n), *x = row + seen->goal.first + first;
         for (size_t j = 0; j < count; j++) {
-            if (x[j] <= ends[0][j] || x[j] >= ends[1][j]) {
-                draws[x[j] > ends[0][j]][j]++;
-                accepted[x[j] > ends[0][j]][j] += row[COLUMN_ACCEPTANCE];
-            }
+            if (x[j] <= ends[0][j] || x[j] >= ends[1][j])
+                add_row(seen, &sums[x[j] > ends[0][j]][j], row);
         }
     }
-    for (size_t j = 0; j < count; j++) {
-        for (int upper = 0; upper < 2; upper++) {
-            if (draws[upper][j] > 0)
-                rank_suspect(list, (suspect){first + j, 2 * upper - 1,
-                                             accepted[upper][j] / draws[upper][j]});
-        }
+    for (size_t n = 0; n < 2 * count; n++) {
+        row_sums own = sums[n % 2][n / 2];
+        suspect one = {first + n / 2, n % 2 ? 1 : -1, -own.log_density / own.rows};
+        if (!(own.rows > 0))
+            continue;
+        rank_suspect(list, 1, one);
+        one.score = own.accepted / own.rows;
+        rank_suspect(list + 1, SUSPECTS - 1, one);
     }
 }
 
@@ -85,17 +101,6 @@ static double effective_count(const double *counts, size_t batches) {
     return fmin(sum, sum * sum / fmax(squares - sum * sum / (double)batches, 1));
 }
 
-typedef struct row_sums {
-    double rows, accepted, squares, log_density;
-} row_sums;
-
-static void add_row(row_sums *sums, const double *row) {
-    sums->rows++;
-    sums->accepted += row[COLUMN_ACCEPTANCE];
-    sums->squares += row[COLUMN_ACCEPTANCE] * row[COLUMN_ACCEPTANCE];
-    sums->log_density += row[COLUMN_LOG_DENSITY];
-}
-
 /* A steep tail also rejects proposals, but there the density falls, so little lies beyond it. */
 static outer_tail measure_tail(const evidence *seen, suspect one) {
     size_t chains = seen->draws.chains, parts = chains < BATCHES ? BATCHES / chains : 1;
@@ -103,9 +108,9 @@ static outer_tail measure_tail(const evidence *seen, suspect one) {
     row_sums all = {0}, there = {0};
     for (size_t n = 0; n < row_count(seen); n++) {
         const double *row = row_in_passing(seen, n);
-        add_row(&all, row);
+        add_row(seen, &all, row);
         if (one.side * row[seen->goal.first + one.parameter] >= edge) {
-            add_row(&there, row);
+            add_row(seen, &there, row);
             counts[(n % chains + n / chains * parts / seen->draws.draws * chains) % BATCHES]++;
         }
     }
@@ -116,13 +121,22 @@ static outer_tail measure_tail(const evidence *seen, suspect one) {
                       .usual = all.accepted / all.rows,
                       .visits =
                           effective_count(counts, chains < BATCHES ? chains * parts : BATCHES)};
-    double error = sqrt(fmax(all.squares / all.rows - own.usual * own.usual, 0) / there.rows);
+    double error =
+        sqrt(fmax(all.accepted_squares / all.rows - own.usual * own.usual, 0) / there.rows);
     own.is_sticky =
         own.acceptance < STICKY_SHARE * own.usual && own.usual - own.acceptance > STICKY_Z * error;
-    own.is_blocked = own.is_sticky && has_one_scale(&seen->sampler) &&
-                     own.acceptance < BLOCKED_SHARE * own.usual &&
-                     there.log_density / there.rows > all.log_density / all.rows;
+    double mean = all.log_density / all.rows;
+    double rise = (there.log_density / there.rows - mean) /
+                  sqrt(all.log_density_squares / all.rows - mean * mean);
+    own.is_neck = rise > NECK_RISE;
+    own.is_blocked =
+        own.is_sticky && own.acceptance < BLOCKED_SHARE * own.usual &&
+        (has_one_scale(&seen->sampler) ? rise > 0 : own.is_neck && !seen->sampler.refines);
     return own;
+}
+
+static int gravity(outer_tail own) {
+    return own.is_blocked ? 3 : own.is_sticky ? 2 : own.is_neck;
 }
 
 outer_tail tails_worst(const evidence *seen) {
@@ -133,7 +147,7 @@ outer_tail tails_worst(const evidence *seen) {
     outer_tail worst = {.visits = INFINITY};
     for (const suspect *one = list; one < list + SUSPECTS && one->side; one++) {
         outer_tail own = measure_tail(seen, *one);
-        int lead = own.is_sticky + own.is_blocked - worst.is_sticky - worst.is_blocked;
+        int lead = gravity(own) - gravity(worst);
         if (lead > 0 || (lead == 0 && own.visits < worst.visits))
             worst = own;
     }

@@ -14,11 +14,12 @@ typedef struct outer_tail {
     double acceptance; /* Of the proposals there, and... */
     double usual;      /* ...of all. */
     double visits;     /* The independent draws there that its draws are worth. */
-    bool is_sticky;    /* Proposals fail there far more than elsewhere. */
-    bool is_blocked;   /* It is the mouth of a neck, which this kernel cannot enter. */
+    bool is_neck; /* The log density is far higher there, so only its narrowness makes it a tail. */
+    bool is_sticky;  /* Proposals fail there far more than elsewhere. */
+    bool is_blocked; /* It is the mouth of a neck, which this kernel cannot enter. */
 } outer_tail;
 
-/* Of the tails where proposals fail most, the least visited of the worst kind. It
+/* Of the likeliest tails, the least visited of the worst kind. It
  * looks only at parameters whose rows of the summary are worked out, and only if the step is tuned.
  */
 outer_tail tails_worst(const evidence *seen);

@@ -154,6 +154,17 @@ static void only_second_tries_enter_a_neck(UNUSED_STATE) {
     }
 }
 
+static void a_neck_is_doubted_before_any_proposal_fails(UNUSED_STATE) {
+    scene s = scene_of(500, 0.5);
+    show(&s, 500);
+    assert_false(stopping_has_doubts(&s.rule, &s.seen));
+    for (double *row = s.t.values; row < end_of(s); row += 4)
+        row[COLUMN_LOG_DENSITY] -= 8 * row[X];
+    show(&s, 500);
+    assert_true(stopping_has_doubts(&s.rule, &s.seen));
+    scene_free(s);
+}
+
 /* With tau = 200, the goal takes 25,000 draws in each chain. */
 static void a_run_on_course_goes_past_its_usual_budget(UNUSED_STATE) {
     scene s = scene_of(80000, 0.99);
@@ -198,6 +209,7 @@ int main(void) {
         cmocka_unit_test(a_skewed_target_goes_on_and_cannot_be_cut_short),
         cmocka_unit_test(a_budget_that_ends_in_doubt_is_no_goal),
         cmocka_unit_test(a_sticky_tail_needs_its_visits),
+        cmocka_unit_test(a_neck_is_doubted_before_any_proposal_fails),
         cmocka_unit_test(only_second_tries_enter_a_neck),
         cmocka_unit_test(a_run_on_course_goes_past_its_usual_budget),
         cmocka_unit_test(a_run_whose_ess_does_not_grow_ends_within_it),
