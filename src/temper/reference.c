@@ -13,7 +13,8 @@ static const struct {
 } widths[] = {[REFERENCE_FAR] = {2, 5}, [REFERENCE_NEAR] = {1.25, 0}};
 
 static void normalise(reference *q) {
-    q->log_constant = student_log_peak(q->whitener.dim, FREEDOM) + scatter_log_volume(&q->whitener);
+    q->log_constant =
+        student_log_peak(q->whitener.dim, FREEDOM) + preconditioner_log_volume(&q->whitener);
 }
 
 metro_status reference_open(reference *q, const lane_ops *ops, size_t dim, metro_error *error) {
@@ -31,7 +32,7 @@ void reference_close(reference *q) {
 }
 
 void reference_serialise(serialiser *c, reference *q) {
-    SERIALISE_ARRAY(c, scatter_root(&q->whitener), scatter_size(&q->whitener));
+    preconditioner_serialise(c, &q->whitener);
     SERIALISE_ARRAY(c, q->centre, q->whitener.dim);
     SERIALISE(c, q->log_constant);
 }

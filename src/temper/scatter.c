@@ -6,6 +6,10 @@
 #include "adapt/cloud.h"
 #include "base/matrix.h"
 
+static double *scatter_root(const preconditioner *shape) {
+    return shape->factor ? shape->factor : shape->scales;
+}
+
 static size_t diagonal_at(const preconditioner *shape, size_t i) {
     return shape->factor ? i * (shape->dim + 1) : i;
 }
@@ -59,13 +63,6 @@ void scatter_fit(preconditioner *shape, lanes *scatter, scatter_use use) {
     if (find_root(shape, matrix, use))
         memcpy(scatter_root(shape), matrix, size * sizeof *matrix);
     memset(scatter, 0, size * sizeof *scatter);
-}
-
-double scatter_log_volume(const preconditioner *shape) {
-    double sum = 0;
-    for (size_t i = 0; i < shape->dim; i++)
-        sum += log(scatter_root(shape)[diagonal_at(shape, i)]);
-    return sum;
 }
 
 void scatter_multiply_root(preconditioner *shape, double factor) {

@@ -9,10 +9,6 @@ static inline size_t scatter_size(const preconditioner *shape) {
     return shape->factor ? shape->dim * shape->dim : shape->dim;
 }
 
-static inline double *scatter_root(const preconditioner *shape) {
-    return shape->factor ? shape->factor : shape->scales;
-}
-
 /* Adds each lane's v v'. */
 void scatter_add(const preconditioner *shape, const lanes *v, lanes *scatter);
 
@@ -25,7 +21,6 @@ typedef struct scatter_use {
 /* Clears the scatter. Changes nothing else unless S is positive definite and of sane size. */
 void scatter_fit(preconditioner *shape, lanes *scatter, scatter_use use);
 
-double scatter_log_volume(const preconditioner *shape); /* log det R */
 void scatter_multiply_root(preconditioner *shape, double factor);
 
 #endif

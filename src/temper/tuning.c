@@ -47,11 +47,6 @@ void tuning_observe(ladders *l, ladder_group *own, size_t t, group *rungs, move_
     own->tally.scattered[t] += __builtin_popcount(usable);
 }
 
-static void copy_shape(preconditioner *to, const preconditioner *from) {
-    memcpy(to->scales, from->scales, from->dim * sizeof(double));
-    memcpy(scatter_root(to), scatter_root(from), scatter_size(from) * sizeof(double));
-}
-
 /* A determinant of 1 leaves each rung's width to its step. */
 static void refit_tier(ladders *l, size_t t) {
     tier *each = &l->tiers[t];
@@ -67,7 +62,7 @@ static void refit_tier(ladders *l, size_t t) {
     scatter_fit(shape, each->scatters,
                 (scatter_use){count, 1 / count, 0,
                               each->all.needs_gradient ? AS_PRECISION : AS_COVARIANCE});
-    scatter_multiply_root(shape, exp(-scatter_log_volume(shape) / (double)shape->dim));
+    scatter_multiply_root(shape, exp(-preconditioner_log_volume(shape) / (double)shape->dim));
 }
 
 /* The rejection rates of the swaps, added up from 0 at the hot end. The last is the global barrier.
@@ -100,7 +95,7 @@ static metro_status respace(ladders *l, bool *is_steady, metro_error *error) {
     if (!*is_steady)
         TRY(ladders_resize(l, needed > tiers ? needed : tiers - 1, error));
     for (size_t t = tiers; fits_shapes(l) && t < tier_count(l); t++)
-        copy_shape(&l->tiers[t].all.shape, &l->tiers[tiers - 1].all.shape);
+        preconditioner_copy(&l->tiers[t].all.shape, &l->tiers[tiers - 1].all.shape);
     size_t top = l->state.rungs;
     for (size_t r = 1; r < top; r++)
         l->state.betas[r] =
