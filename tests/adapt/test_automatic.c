@@ -72,7 +72,7 @@ static void the_form_of_the_preconditioner_follows_its_worth(UNUSED_STATE) {
     }
 }
 
-static void only_a_nearly_normal_target_is_crossed_by_leaps(UNUSED_STATE) {
+static void only_a_nearly_normal_target_gets_independence_proposals(UNUSED_STATE) {
     trial t = trial_run(correlated_normal(), (metro_options){.chains = MANY_CHAINS, .ess = 20000});
     assert_true(t.run->all.sides.independence.share > 0.8);
     assert_true(t.result->density_evaluations < 2 * 20000);
@@ -183,7 +183,7 @@ int main(void) {
         cmocka_unit_test(trajectories_are_as_long_as_the_widest_direction_needs),
         cmocka_unit_test(directions_that_need_no_mending_are_not_paid_for),
         cmocka_unit_test(the_form_of_the_preconditioner_follows_its_worth),
-        cmocka_unit_test(only_a_nearly_normal_target_is_crossed_by_leaps),
+        cmocka_unit_test(only_a_nearly_normal_target_gets_independence_proposals),
         cmocka_unit_test(heavy_tails_keep_a_walk_going_past_its_goal),
         cmocka_unit_test(thinning_counts_the_cost_of_generated_quantities),
         cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),

@@ -1,4 +1,5 @@
-/* Every kernel leaves its target invariant: alone, in a cycle, in a mixture and tempered.
+/* Every kernel leaves its target invariant: alone, in a cycle, in a mixture, tempered and
+ * between jumps.
  *
  * Warm-up tunes and freezes the moves. Then, over and over, the chains are put at exact draws of
  * the target and make a few iterations. Their ends are independent exact draws, however slowly the
@@ -211,31 +212,56 @@ static void assert_stationary(trial t, const char *name) {
 }
 
 /* Its companions leave a gradient behind them, and none. */
-static void check_every_kernel(size_t companions, metro_options options) {
+static void check_every_kernel(size_t companions, metro_options options,
+                               trial (*make)(metro_options)) {
     for (metro_sampler s = METRO_SAMPLER_AUTO + 1; kernel_of(s); s++) {
         metro_move moves[] = {{.sampler = METRO_SAMPLER_MALA},
                               {.sampler = METRO_SAMPLER_METROPOLIS},
                               {.sampler = s, .weight = 2}};
         options.moves = moves + 2 - companions, options.move_count = 1 + companions;
         if (!kernel_of(s)->unadjusted)
-            assert_stationary(frozen(options), kernel_of(s)->name);
+            assert_stationary(make(options), kernel_of(s)->name);
     }
 }
 
 static void every_kernel_is_stationary_alone(UNUSED_STATE) {
-    check_every_kernel(0, (metro_options){0});
+    check_every_kernel(0, (metro_options){0}, frozen);
 }
 
 static void every_kernel_is_stationary_in_a_cycle(UNUSED_STATE) {
-    check_every_kernel(2, (metro_options){0});
+    check_every_kernel(2, (metro_options){0}, frozen);
 }
 
 static void every_kernel_is_stationary_in_a_mixture(UNUSED_STATE) {
-    check_every_kernel(2, (metro_options){.mixture = true});
+    check_every_kernel(2, (metro_options){.mixture = true}, frozen);
 }
 
 static void every_kernel_is_stationary_when_tempered(UNUSED_STATE) {
-    check_every_kernel(0, (metro_options){.temper = true});
+    check_every_kernel(0, (metro_options){.temper = true}, frozen);
+}
+
+/* Three regions that overlap, with shapes, steps and weights that suit the target ill. */
+static trial frozen_with_jumps(metro_options options) {
+    options.one_mode = true;
+    trial t = frozen(options);
+    ensemble *all = &t.run->all;
+    regions_close(&all->regions);
+    for (int r = 0; r < 3; r++) {
+        assert_int_equal(regions_add(&all->regions, &all->shape, NULL), METRO_OK);
+        region *part = &all->regions.at[r];
+        scatter_multiply_root(&part->shape, 0.4 + 0.3 * r);
+        part->centre[0] = part->centre[2] = lanes_of(r - 1);
+        part->facts = (struct region_facts){.log_volume = preconditioner_log_volume(&part->shape),
+                                            .weight = (3 - r) / 6.0,
+                                            .step = 1 + 0.2 * r};
+    }
+    assert_int_equal(ensemble_begin_jumps(all, true, NULL), METRO_OK);
+    return t;
+}
+
+static void every_kernel_is_stationary_between_jumps(UNUSED_STATE) {
+    check_every_kernel(0, (metro_options){0}, frozen_with_jumps);
+    check_every_kernel(2, (metro_options){0}, frozen_with_jumps);
 }
 
 static void pairs_of_steps_and_second_tries_are_stationary(UNUSED_STATE) {
@@ -282,6 +308,7 @@ int main(void) {
         cmocka_unit_test(every_kernel_is_stationary_in_a_cycle),
         cmocka_unit_test(every_kernel_is_stationary_in_a_mixture),
         cmocka_unit_test(every_kernel_is_stationary_when_tempered),
+        cmocka_unit_test(every_kernel_is_stationary_between_jumps),
         cmocka_unit_test(pairs_of_steps_and_second_tries_are_stationary),
         cmocka_unit_test(side_moves_are_stationary),
         cmocka_unit_test(the_accept_test_makes_no_allowance_for_rounding),
