@@ -30,11 +30,10 @@ static bool check_failed_arithmetic(const evidence *seen, findings *found) {
     return findings_add(found, seen, one);
 }
 
-/* In a compiled model, plus infinity has one usual cause. The edges of ladders are not surveyed. */
+/* In a compiled model, plus infinity has one usual cause. */
 bool check_arithmetic(const evidence *seen, findings *found) {
     double count = (double)seen->infinities;
-    bool is_near = seen->sampler.tempered || too_many(seen, seen->edge.failures);
-    if (seen->is_compiled && is_near && too_many(seen, count))
+    if (seen->is_compiled && too_many(seen, seen->edge.failures) && too_many(seen, count))
         return findings_add(found, seen, (finding){FINDING_INFINITE_DENSITY, VALUES(count)});
     return check_failed_arithmetic(seen, found);
 }

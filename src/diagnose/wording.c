@@ -313,8 +313,8 @@ static void word_sticky_tail(const topic *t) {
         t->name, t->values[0] < 0 ? "below" : "above", t->values[1], 100 * t->values[2],
         100 * t->values[3]);
     if (t->values[4] < t->values[5])
-        SAY(" They made %.0f effective visits there, and need %.0f.", floor(t->values[4]),
-            t->values[5]);
+        SAY(" They need %.0f effective visits there, and made %.0f.", t->values[5],
+            floor(t->values[4]));
     say_narrows(t, t->values[0]);
 }
 

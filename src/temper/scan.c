@@ -55,6 +55,12 @@ static void pass_on_counts(group *chains, int lane, group *rungs, bool is_coldes
         to->accepted[lane] += from->accepted[LANES - 1];
         to->diverged[lane] += from->diverged[LANES - 1];
         to->infinities[lane] += from->infinities[LANES - 1];
+        to->nans += from->nans;
+        if (from->nans && lane_in(rungs->has_lost, LANES - 1)) {
+            for (size_t i = 0; i < chains->dim; i++)
+                chains->lost[i].at[lane] = rungs->lost[i].at[LANES - 1];
+            chains->has_lost |= 1U << lane;
+        }
         to->tests += lane == 0 ? from->tests : 0;
     }
     rungs->count = (tally){0};

@@ -99,12 +99,14 @@ static void so_is_a_nan_where_the_density_vanishes(UNUSED_STATE) {
     }
 }
 
-static void a_compiled_model_is_held_to_the_same(UNUSED_STATE) {
-    trial t = trial_run_stan("parameters { real a; real b; }"
-                             "model { a ~ std_normal(); b ~ normal(sqrt(1 - a), 1); }",
-                             (metro_options){0});
-    assert_contains(finding_of(t.result, "failed_arithmetic")->message, "where a is 1.");
-    trial_free(t);
+static void a_compiled_model_is_held_to_the_same_tempered_or_not(UNUSED_STATE) {
+    for (int temper = 0; temper < 2; temper++) {
+        trial t = trial_run_stan("parameters { real a; real b; }"
+                                 "model { a ~ std_normal(); b ~ normal(sqrt(1 - a), 1); }",
+                                 (metro_options){.temper = temper});
+        assert_contains(finding_of(t.result, "failed_arithmetic")->message, "where a is 1.");
+        trial_free(t);
+    }
 }
 
 int main(void) {
@@ -114,7 +116,7 @@ int main(void) {
         cmocka_unit_test(a_nan_beside_the_draws_is_no_boundary),
         cmocka_unit_test(a_bound_or_a_distant_nan_is_harmless),
         cmocka_unit_test(so_is_a_nan_where_the_density_vanishes),
-        cmocka_unit_test(a_compiled_model_is_held_to_the_same),
+        cmocka_unit_test(a_compiled_model_is_held_to_the_same_tempered_or_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
