@@ -158,9 +158,9 @@ double metro_random_uniform(metro_random *random);             /* In (0, 1). */
 double metro_random_normal(metro_random *random);              /* N(0, 1). */
 size_t metro_random_index(metro_random *random, size_t count); /* In 0 .. count - 1. */
 
-/* Whether the callback that is running was given a tentative point: one that the search for other
- * modes tries, which may be absurdly far out. There a callback should print nothing and give NaN
- * for what it cannot compute, and METRO_ERROR_MODEL from `fault` only rejects the point. */
+/* Whether the callback that is running was given a tentative point: one that warm-up tries for
+ * other modes or tails, and may be absurdly far out. There a callback should print nothing and give
+ * NaN for what it cannot compute, and METRO_ERROR_MODEL from `fault` only rejects the point. */
 bool metro_point_is_tentative(void);
 
 typedef enum metro_proposal_kind {

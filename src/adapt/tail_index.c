@@ -101,7 +101,7 @@ static bool pick_rays(const sounding *s, size_t *next, size_t end, size_t *rays)
 
 /* A sounding that runs out of evaluations leaves the other rays to the next. */
 static metro_status sound_rays(sounding *s, size_t *next) {
-    size_t end = *next + 2 * s->far.lanes.dim, rays[LANES];
+    size_t end = *next + 2 * s->far.lanes.dim, rays[LANES] = {0};
     double passes = SOUNDING_SHARE * (double)s->far.host->count.passes;
     while (passes > 0 && s->runaway < 0 && pick_rays(s, next, end, rays)) {
         TRY(go_out(s, rays, FAR_OUT));
@@ -135,7 +135,7 @@ metro_status tail_index_measure(ensemble *all, const history *past, bool follows
     for (size_t i = 0; i < all->dim; i++)
         s.tails[i].spread = history_robust_spread(past, SNAPSHOT_X + i, &s.tails[i].centre);
     TRY(explorer_open(&s.far, past, error));
-    s.is_steep = calloc(2 * all->dim, sizeof *s.is_steep);
+    s.is_steep = calloc(2 * all->dim + 1, sizeof *s.is_steep);
     metro_status status = s.is_steep ? sound(&s, follows, &all->sides.scaling.next_ray)
                                      : fail_memory(&s.far.lanes.worker->error);
     free(s.is_steep);

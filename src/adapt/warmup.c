@@ -182,11 +182,17 @@ static bool may_run_away(const warmup *warm) {
     return !warm->plan.length && may_restart(warm->all);
 }
 
+/* Whoever turns the search off may have a function that cannot be called far from the chains. */
+static bool may_sound(const warmup *warm) {
+    return warm->plan.visits != VISITS_NONE || !warm->all->target->extras;
+}
+
 /* Each time that warm-up has doubled. On a climb, the way ahead would look like a tail. */
 static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) {
     bool scales = move_is_open(warm->all->moves);
     bool follows = may_run_away(warm) && now >= FIRST_FOLLOWING;
-    if ((scales || may_run_away(warm)) && !warm->climbing && now >= 2 * warm->sounded) {
+    if ((scales || may_run_away(warm)) && may_sound(warm) && !warm->climbing &&
+        now >= 2 * warm->sounded) {
         warm->sounded = now;
         TRY(tail_index_measure(warm->all, &warm->past, follows, error));
     }

@@ -235,6 +235,20 @@ static void the_tail_index_tells_heavy_tails_and_improper_ones(UNUSED_STATE) {
     }
 }
 
+static double count_tentative(const double *x, void *user) {
+    *(int *)user += metro_point_is_tentative();
+    return -x[0] * x[0] / 2 - x[1] * x[1] / 2;
+}
+
+static void one_mode_keeps_a_callback_near_the_chains(UNUSED_STATE) {
+    for (int one_mode = 0; one_mode < 2; one_mode++) {
+        int far_points = 0;
+        metro_callbacks model = {.dim = 2, .log_density = count_tentative, .user = &far_points};
+        trial_free(trial_run(model, (metro_options){.one_mode = one_mode, .draws = 1}));
+        assert_int_equal(far_points == 0, one_mode);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_make_the_fit_exact_wherever_the_points_lie),
@@ -245,6 +259,7 @@ int main(void) {
         cmocka_unit_test(the_length_moves_to_the_cheapest_mark_but_not_into_walls),
         cmocka_unit_test(independence_needs_a_proposal_that_fits),
         cmocka_unit_test(the_tail_index_tells_heavy_tails_and_improper_ones),
+        cmocka_unit_test(one_mode_keeps_a_callback_near_the_chains),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
