@@ -27,6 +27,9 @@ enum {
     PASSES_PER_IMPLICIT_STEP = 128
 }; /* What a step counts for, beside a pass through a loop. */
 
+/* Of the frame's limit on work. A lane that takes more fails alone, and the others need no retry. */
+static const double LANE_WORK_SHARE = 0.6;
+
 enum { MOST_BROKEN_STEPS = 200 };
 static const double LEAST_TIGHTENED = 1e-30;
 
@@ -40,7 +43,7 @@ typedef struct progress {
     vec stop;              /* The output time, an onset, or just before a switch. */
     vec_mask is_at_switch; /* The stop is within reach of a switch on time, at `next_switch`. */
     bracket next_switch;
-    vec steps, most_steps, stiff_steps, broken_steps;
+    vec steps, most_steps, stiff_steps, broken_steps, work;
     vec meetings, meetings_since, blind_steps, next_blind_steps;
 } progress;
 
@@ -201,6 +204,12 @@ static void try_step(solver *s, progress *p, vec_mask active) {
     }
 }
 
+static void limit_work(progress *p, vec_mask active, double most) {
+    p->work += vec_keep(active, vec_select(p->is_stiff, vec_splat(PASSES_PER_IMPLICIT_STEP),
+                                           vec_splat(PASSES_PER_STEP)));
+    p->solving &= WHERE(p->work <= most);
+}
+
 static void reach_output_time(solver *s, progress *p, vec time) {
     model_frame *frame = s->frame;
     const vec_mask at_onset = p->solving & WHERE(s->t >= s->onset);
@@ -216,6 +225,8 @@ static void reach_output_time(solver *s, progress *p, vec time) {
             s->outcome = MODEL_STOPPED;
         else
             try_step(s, p, active);
+        if (UNLIKELY(frame->most_work))
+            limit_work(p, active, LANE_WORK_SHARE * (double)frame->most_work);
     }
 }
 
