@@ -61,30 +61,15 @@ static double median_step(const ensemble *all) {
 /* Whether chains that were sent elsewhere have come back to `old`. */
 static metro_status is_same_region(explorer *e, const region *old, const region *fresh,
                                    bool *is_same) {
+    double *centre = (double *)e->lanes.shift;
     bool is_apart = true;
     *is_same = old->facts.lowest < fresh->facts.mean && fresh->facts.lowest < old->facts.mean;
-    for (size_t i = 0; i < e->lanes.dim; i++)
-        *is_same &= region_spans(old, i, fresh->centre[i].at[0]);
-    double *centre = (double *)e->lanes.shift;
     lane_get(old->centre, 0, e->lanes.dim, centre);
-    TRY(*is_same ? explorer_find_valley_to_centre(e, fresh, centre, &is_apart) : METRO_OK);
+    for (size_t i = 0; i < e->lanes.dim; i++)
+        *is_same &=
+            region_spans(old, i, fresh->centre[i].at[0], 1) && region_spans(fresh, i, centre[i], 1);
+    TRY(*is_same ? explorer_find_valley(e, centre, fresh->centre, &is_apart) : METRO_OK);
     *is_same &= !is_apart;
-    return METRO_OK;
-}
-
-/* Candidates that the chains have now been near are part of their region. */
-static metro_status absorb_candidates(visits *tour, explorer *e) {
-    peak_list *peaks = &tour->search.peaks;
-    for (size_t n = peaks->state.count; n--;) {
-        bool is_cut_off;
-        const candidate *each = &peaks->state.candidates[n];
-        TRY(explorer_is_cut_off(e, here_of(tour), candidate_point(peaks, n), each->log_density,
-                                each->is_mode, &is_cut_off));
-        if (is_cut_off)
-            continue;
-        here_of(tour)->facts.hits += peaks->state.candidates[n].hits;
-        peaks_remove(peaks, n);
-    }
     return METRO_OK;
 }
 
@@ -100,7 +85,8 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
         if (!is_same || !is_over)
             continue;
         struct peak_state *known = &tour->search.peaks.state;
-        known->left_log_mass = fmax(known->left_log_mass, tour->state.visited.log_mass);
+        if (tour->state.visited.log_mass > known->left.log_mass)
+            known->left = tour->state.visited;
         regions_remove(regions, regions->count - 1);
         return METRO_OK;
     }
@@ -108,8 +94,8 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
     here->facts.hits = is_over ? tour->state.visited.hits : 0;
     tour->search.state.own_batches = 0;
     if (!is_over)
-        here->facts.least_log_mass = here->facts.most_log_mass = heaviest_log_mass(e->past);
-    return is_over ? absorb_candidates(tour, e) : METRO_OK;
+        here->facts.log_mass = heaviest_log_mass(e->past);
+    return METRO_OK;
 }
 
 static metro_status begin_search(visits *tour, const history *past, bool is_over,
@@ -158,7 +144,7 @@ static metro_status conclude_early(visits *tour, bool may_leave, visit_outcome *
                                    metro_error *error) {
     peak_list *peaks = &tour->search.peaks;
     size_t best = peaks_best(peaks);
-    double bar = region_log_mass(here_of(tour)) + 2 * WORTH_A_LOOK + (double)tour->all->dim / 2;
+    double bar = here_of(tour)->facts.log_mass + 2 * WORTH_A_LOOK + (double)tour->all->dim / 2;
     regions_remove(&tour->all->regions, tour->state.here);
     tour->search.state.climbs = peaks->state.minor_count = 0;
     if (!may_leave || best == peaks->state.count || !(peaks->state.candidates[best].log_mass > bar))
@@ -172,7 +158,7 @@ static void keep_heavy_regions(visits *tour) {
     region_list *regions = &tour->all->regions;
     size_t best = 0;
     for (size_t r = 1; r < regions->count; r++)
-        best = region_log_mass(&regions->at[r]) > region_log_mass(&regions->at[best]) ? r : best;
+        best = regions->at[r].facts.log_mass > regions->at[best].facts.log_mass ? r : best;
     region heaviest = regions->at[best];
     regions->at[best] = regions->at[0];
     regions->at[0] = heaviest;
@@ -184,7 +170,7 @@ static void keep_heavy_regions(visits *tour) {
     double total = 0;
     for (region *part = regions->at; part < regions->at + regions->count; part++)
         total += part->facts.weight =
-            exp(fmax(region_log_mass(part) - region_log_mass(&heaviest), -NEGLIGIBLE));
+            exp(fmax(part->facts.log_mass - heaviest.facts.log_mass, -NEGLIGIBLE));
     for (region *part = regions->at; part < regions->at + regions->count; part++)
         part->facts.weight /= total;
 }
@@ -194,7 +180,7 @@ static metro_status write_report(visits *tour, explorer *e) {
     peak_list *peaks = &tour->search.peaks;
     const region_list *regions = &tour->all->regions;
     region_report *report = &tour->state.report;
-    size_t unweighed = peaks_notable_count(peaks), best = peaks_best(peaks);
+    size_t unweighed = peaks_notable_count(peaks, true), best = peaks_best(peaks);
     *report = (region_report){.modes = regions->count + unweighed,
                               .is_missing = unweighed > 0,
                               .is_partial = !search_is_saturated(&tour->search)};
@@ -260,7 +246,7 @@ static metro_status conclude(visits *tour, const history *past, bool may_leave,
     peak_list *peaks = &tour->search.peaks;
     TRY(tour->state.keeps_labels ? explore(tour, past, drop_mirror_images, error) : METRO_OK);
     size_t best = peaks_best(peaks);
-    size_t needed = all->regions.count + peaks_notable_count(peaks);
+    size_t needed = all->regions.count + peaks_notable_count(peaks, false);
     *outcome = VISIT_MOVED;
     if (best < peaks->state.count && may_leave) {
         if (tour->state.policy == VISITS_SEED)

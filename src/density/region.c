@@ -74,6 +74,8 @@ lanes region_whiten(const region *part, const lanes *x, lanes *z) {
 lane_set region_holds(const region *part, const lanes *log_density, const lanes *x, lanes *work) {
     const lane_ops *ops = part->shape.ops;
     const lanes lowest = lanes_of(part->facts.lowest), highest = lanes_of(part->facts.highest);
+    if (!region_is_normal(part))
+        return 0;
     lane_set within = ops->less(&lowest, log_density) & ops->less(log_density, &highest);
     for (size_t i = 0; within && i < part->shape.dim; i++)
         within &= ops->less(&part->least[i], &x[i]) & ops->less(&x[i], &part->most[i]);

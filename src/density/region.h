@@ -2,6 +2,8 @@
 #ifndef METRO_DENSITY_REGION_H
 #define METRO_DENSITY_REGION_H
 
+#include <math.h>
+
 #include "base/serialiser.h"
 #include "density/preconditioner.h"
 
@@ -14,9 +16,10 @@ typedef struct region {
     lanes *summit;                /* Where the highest climb from them ended. */
     struct region_facts {
         double lowest, mean, highest; /* Log densities that are usual in it. */
+        double central;               /* That at the centre. */
         double peak;                  /* The highest that a climb from it reached. */
         double log_volume;            /* log det R */
-        double least_log_mass, most_log_mass;
+        double least_log_mass, log_mass, most_log_mass;
         double beyond_laplace; /* How much more log mass it has than its peak shows. */
         double weight; /* Its estimated share, among the regions that chains jump between. */
         double step;   /* As it was tuned there. */
@@ -36,19 +39,22 @@ void regions_remove(region_list *list, size_t index);
 void regions_close(region_list *list);
 void regions_serialise(serialiser *c, region_list *list, const lane_ops *ops, size_t dim);
 
-static inline double region_log_mass(const region *part) {
-    return part->facts.least_log_mass / 2 + part->facts.most_log_mass / 2;
+/* Whether its normal fits it closely. Only then do the bounds on its mass meet. */
+static inline bool region_is_normal(const region *part) {
+    return part->facts.most_log_mass - part->facts.least_log_mass < 0.2;
 }
 
 /* Sets z = R^-1 (x - centre), and returns its sum of squares. */
 lanes region_whiten(const region *part, const lanes *x, lanes *z);
 
-/* Whether a coordinate's value is within its extent. */
-static inline bool region_spans(const region *part, size_t i, double x) {
-    return part->least[i].at[0] < x && x < part->most[i].at[0];
+/* Whether a coordinate's value is within its extent, if that is made so many times as wide. */
+static inline bool region_spans(const region *part, size_t i, double x, double times) {
+    double least = part->least[i].at[0], most = part->most[i].at[0];
+    return fabs(2 * x - least - most) < times * (most - least);
 }
 
-/* The lanes whose x is well inside it, at a log density that is usual there. `work` is dim lanes.
+/* The lanes whose x is well inside a normal region, at a log density that is usual there. `work` is
+ * dim lanes.
  */
 lane_set region_holds(const region *part, const lanes *log_density, const lanes *x, lanes *work);
 

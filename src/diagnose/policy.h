@@ -54,9 +54,6 @@
  */
 static const double SLIGHT_SHARE = 0.1;
 
-/* A region is nearly normal if the bounds on its log mass are this close. */
-static const double NORMAL_GAP = 0.2;
-
 /* Jumps have failed if after so many iterations a region's weight has less than this ESS. */
 enum { FAIR_JUMPS = 2000, LEAST_WEIGHT_ESS = 5 };
 

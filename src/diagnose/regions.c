@@ -80,10 +80,8 @@ bool check_regions(const evidence *seen, findings *found) {
 
 bool regions_are_normal(const evidence *seen) {
     bool are_normal = jumped_regions(seen);
-    for (size_t r = 0; r < jumped_regions(seen); r++) {
-        const struct region_facts *facts = &seen->regions.list->at[r].facts;
-        are_normal &= facts->most_log_mass - facts->least_log_mass < NORMAL_GAP;
-    }
+    for (size_t r = 0; r < jumped_regions(seen); r++)
+        are_normal &= region_is_normal(&seen->regions.list->at[r]);
     return are_normal;
 }
 

@@ -66,98 +66,22 @@ metro_status explorer_evaluate(explorer *e) {
     return group_evaluate(&e->lanes, &e->lanes.next, extent, ALL_LANES);
 }
 
-metro_status explorer_find_valley(explorer *e, const double *a, const double *b, double floor,
-                                  bool *found) {
+/* The first and last lanes are the ends. */
+metro_status explorer_find_valley(explorer *e, const double *x, const lanes *other, bool *found) {
     const point *line = &e->lanes.next;
-    for (size_t i = 0; i < e->lanes.dim; i++) {
-        FOR_LANES (k)
-            line->x[i].at[k] = a[i] + (b[i] - a[i]) * (k + 0.6) / (LANES + 0.5);
-    }
-    TRY(explorer_evaluate(e));
-    const lanes bar = lanes_of(floor - VALLEY);
-    *found = e->lanes.ops->less(&bar, line->log_density) != ALL_LANES;
-    return METRO_OK;
-}
-
-metro_status explorer_find_valley_to_centre(explorer *e, const region *part, const double *x,
-                                            bool *found) {
-    double *centre = (double *)e->lanes.noise;
-    lane_get(part->centre, 0, e->lanes.dim, centre);
-    for (size_t i = 0; i < e->lanes.dim; i++) {
-        e->lanes.next.x[i] = part->centre[i];
-        e->lanes.next.x[i].at[0] = x[i];
-    }
-    TRY(explorer_evaluate(e));
-    const double *ends = e->lanes.next.log_density->at;
-    return explorer_find_valley(e, x, centre, fmin(ends[0], ends[1]), found);
-}
-
-typedef struct neighbour {
-    double squared;
-    const lanes *snapshot;
-    int lane;
-} neighbour;
-
-static neighbour nearest_of_chain(const explorer *e, size_t chain, const double *scales,
-                                  const double *x) {
-    neighbour nearest = {INFINITY, history_at(e->past, chain / LANES, 0), (int)(chain % LANES)};
-    for (size_t n = 0; n < e->past->length; n++) {
-        const lanes *snapshot = history_at(e->past, chain / LANES, n);
-        double squared = 0;
-        for (size_t i = 0; i < e->lanes.dim && squared < nearest.squared; i++)
-            squared += pow((snapshot[SNAPSHOT_X + i].at[nearest.lane] - x[i]) / scales[i], 2);
-        if (squared < nearest.squared)
-            nearest = (neighbour){squared, snapshot, nearest.lane};
-    }
-    return nearest;
-}
-
-/* One chain may have been there by luck, so it takes the second nearest. A restarted chain shares
- * its source's past, and does not count again. */
-static metro_status valley_to_chains(explorer *e, const double *scales, const double *x,
-                                     double log_density, bool *found) {
-    neighbour first = nearest_of_chain(e, 0, scales, x), second = first;
-    for (size_t chain = 1; chain < e->past->all->chains && chain < LANES; chain++) {
-        neighbour own = nearest_of_chain(e, chain, scales, x);
-        if (own.squared < first.squared) {
-            second = first;
-            first = own;
-        } else if (own.squared > first.squared &&
-                   (own.squared < second.squared || second.squared == first.squared)) {
-            second = own;
+    static const double SHARES[2][LANES] = {{0, 0.02, 0.11, 0.3, 0.47, 0.71, 0.9, 1},
+                                            {0.006, 0.05, 0.19, 0.39, 0.58, 0.81, 0.96, 0.99}};
+    lanes bar = ZEROS;
+    *found = false;
+    for (int pass = 0; pass < 2 && !*found; pass++) {
+        for (size_t i = 0; i < e->lanes.dim; i++) {
+            FOR_LANES (k)
+                line->x[i].at[k] = x[i] + (other[i].at[0] - x[i]) * SHARES[pass][k];
         }
+        TRY(explorer_evaluate(e));
+        const double *heights = line->log_density->at;
+        bar = pass ? bar : lanes_of(fmin(heights[0], heights[LANES - 1]) - VALLEY);
+        *found = e->lanes.ops->less(&bar, line->log_density) != ALL_LANES;
     }
-    double *other = (double *)e->lanes.noise;
-    lane_get(second.snapshot + SNAPSHOT_X, second.lane, e->lanes.dim, other);
-    return explorer_find_valley(e, x, other, fmin(log_density, second.snapshot->at[second.lane]),
-                                found);
-}
-
-/* The greatest share of the way from the centre to x that the window has gone, when whitened. */
-static double reach_towards(explorer *e, const region *here, const double *x) {
-    const history *past = e->past;
-    const lane_ops *ops = e->lanes.ops;
-    lanes *way = e->lanes.noise, *z = e->lanes.shift, along;
-    double furthest = 0;
-    for (size_t i = 0; i < e->lanes.dim; i++)
-        z[i] = lanes_of(x[i]);
-    double squared = region_whiten(here, z, way).at[0];
-    for (size_t block = 0; block < past->length * past->all->group_count; block++) {
-        const lanes *snapshot = history_at(past, block / past->length, block % past->length);
-        (void)region_whiten(here, snapshot + SNAPSHOT_X, z);
-        ops->dot(e->lanes.dim, z, way, &along);
-        FOR_LANES_IN (k, past->all->groups[block / past->length].live)
-            furthest = fmax(furthest, along.at[k]);
-    }
-    return furthest / squared;
-}
-
-/* In many dimensions the chains are far below their peak, and the slope up from them hides a
- * valley. So a mode is also seen from the centre. */
-metro_status explorer_is_cut_off(explorer *e, const region *here, const double *x,
-                                 double log_density, bool is_mode, bool *is_cut_off) {
-    TRY(valley_to_chains(e, here->shape.scales, x, log_density, is_cut_off));
-    if (*is_cut_off || !is_mode || !(reach_towards(e, here, x) < REACHED))
-        return METRO_OK;
-    return explorer_find_valley_to_centre(e, here, x, is_cut_off);
+    return METRO_OK;
 }

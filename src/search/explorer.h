@@ -3,7 +3,6 @@
 #ifndef METRO_SEARCH_EXPLORER_H
 #define METRO_SEARCH_EXPLORER_H
 
-#include "density/region.h"
 #include "monitor/history.h"
 
 typedef struct explorer {
@@ -22,16 +21,8 @@ metro_status explorer_close(explorer *e, bool counts, metro_status status, metro
 /* The log density alone of `next`, by whichever entry of the target the chains use. */
 metro_status explorer_evaluate(explorer *e);
 
-/* Whether the log density dips well below `floor` on the line between two points. */
-metro_status explorer_find_valley(explorer *e, const double *a, const double *b, double floor,
-                                  bool *found);
-
-metro_status explorer_find_valley_to_centre(explorer *e, const region *part, const double *x,
-                                            bool *found);
-
-/* Whether a point of this log density has such a valley between it and the window, which is of the
- * region `here`. */
-metro_status explorer_is_cut_off(explorer *e, const region *here, const double *x,
-                                 double log_density, bool is_mode, bool *is_cut_off);
+/* Whether the log density dips well below both ends, on the line from x to the first lane of
+ * `other`. */
+metro_status explorer_find_valley(explorer *e, const double *x, const lanes *other, bool *found);
 
 #endif

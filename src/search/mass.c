@@ -190,10 +190,12 @@ static metro_status weigh_draws(region *part, explorer *e) {
         }
     }
     double least = log_normal_volume(part) + log_mean_of(&mass), most = part->facts.most_log_mass;
-    /* The mean log density plus a normal's entropy bounds the mass too. */
+    /* log mass = E log p + entropy. The fitted normal's stands in where the bounds are wide. */
     double typical = part->facts.mean + log_normal_volume(part) + (double)g->dim / 2;
     part->facts.least_log_mass = fmin(fmax(least, typical - 10 - (double)g->dim), most);
     part->facts.most_log_mass = fmax(least, most);
+    part->facts.log_mass =
+        fmin(fmax(typical, part->facts.least_log_mass), part->facts.most_log_mass);
     return METRO_OK;
 }
 
@@ -202,6 +204,9 @@ metro_status region_measure(region *part, explorer *e) {
     part->facts.log_volume = preconditioner_log_volume(&part->shape);
     history_find_centre(e->past, &part->shape, part->centre);
     memcpy(part->points, e->chains, e->lanes.dim * sizeof(lanes));
+    memcpy(e->lanes.next.x, part->centre, e->lanes.dim * sizeof(lanes));
+    TRY(explorer_evaluate(e));
+    part->facts.central = e->lanes.next.log_density->at[0];
     weigh_window(part, e->past, e->lanes.shift);
     return weigh_draws(part, e);
 }

@@ -16,7 +16,7 @@ metro_status peaks_open(peak_list *peaks, region_list *regions, size_t dim, metr
     memset(peaks, 0, sizeof *peaks);
     peaks->regions = regions;
     peaks->dim = dim;
-    peaks->state.left_log_mass = -INFINITY;
+    peaks->state.left.log_density = peaks->state.left.log_mass = -INFINITY;
     peaks->points = calloc((MOST_CANDIDATES + 1) * dim + 1, sizeof *peaks->points);
     return peaks->points ? METRO_OK : fail_memory(error);
 }
@@ -54,12 +54,21 @@ void peaks_remove(peak_list *peaks, size_t index) {
             peaks->dim * sizeof(double));
 }
 
+/* Chains that left one peak within their region would leave a lighter or a lower one too, and so
+ * they come to it as often as they should. */
+static bool is_passable(const peak_list *peaks, const candidate *each) {
+    const candidate *left = &peaks->state.left;
+    return each->is_inner &&
+           (each->log_mass < left->log_mass + 1 || each->log_density < left->log_density + 1);
+}
+
 double peaks_greatest_log_mass(const peak_list *peaks) {
     double greatest = -INFINITY;
     FOR_REGIONS (part, peaks->regions)
-        greatest = fmax(greatest, region_log_mass(part));
+        greatest = fmax(greatest, part->facts.log_mass);
     FOR_CANDIDATES (each, &peaks->state)
-        greatest = each->is_mode ? fmax(greatest, each->log_mass) : greatest;
+        greatest =
+            each->is_mode && !is_passable(peaks, each) ? fmax(greatest, each->log_mass) : greatest;
     return greatest;
 }
 
@@ -69,13 +78,13 @@ static double notable_margin(const candidate *each) {
 }
 
 bool candidate_matters(const peak_list *peaks, const candidate *each) {
-    double left = peaks->state.left_log_mass;
+    double left = peaks->state.left.log_mass;
     bool is_doubtful =
         !each->is_cut_off || (each->is_mode ? each->log_mass <= left : isfinite(left));
     double margin = is_doubtful     ? notable_margin(each)
                     : each->is_mode ? WORTH_A_LOOK + sqrt((double)peaks->dim) / 2
                                     : -COMPARABLE;
-    return each->log_mass + margin > peaks_greatest_log_mass(peaks);
+    return each->log_mass + margin > peaks_greatest_log_mass(peaks) && !is_passable(peaks, each);
 }
 
 size_t peaks_best(const peak_list *peaks) {
@@ -89,11 +98,12 @@ size_t peaks_best(const peak_list *peaks) {
     return best;
 }
 
-size_t peaks_notable_count(const peak_list *peaks) {
+size_t peaks_notable_count(const peak_list *peaks, bool with_inner) {
     double greatest = peaks_greatest_log_mass(peaks);
     size_t count = 0;
     FOR_CANDIDATES (each, &peaks->state)
-        count += each->log_mass + notable_margin(each) > greatest;
+        count += each->log_mass + notable_margin(each) > greatest &&
+                 (!each->is_inner || (with_inner && !is_passable(peaks, each)));
     return count;
 }
 
@@ -120,15 +130,16 @@ bool peaks_are_hit(const peak_list *peaks) {
     double bar = peaks_greatest_log_mass(peaks) - COMPARABLE;
     bool are_hit = true;
     FOR_REGIONS (part, peaks->regions)
-        are_hit &= part->facts.hits >= ENOUGH_HITS || region_log_mass(part) < bar;
+        are_hit &= part->facts.hits >= ENOUGH_HITS || part->facts.log_mass < bar;
     FOR_CANDIDATES (each, &peaks->state)
-        are_hit &= each->hits >= ENOUGH_HITS || each->log_mass < bar || !each->is_mode;
+        are_hit &= each->hits >= ENOUGH_HITS || each->log_mass < bar || !each->is_mode ||
+                   is_passable(peaks, each);
     return are_hit;
 }
 
 /* The nearest, unless there is a valley on the way to it. Otherwise the number of candidates. */
 static metro_status find_candidate(peak_list *peaks, explorer *e, const region *here,
-                                   const double *x, double log_density, size_t *found) {
+                                   const double *x, size_t *found) {
     double least = INFINITY;
     size_t nearest = 0;
     for (size_t n = 0; n < peaks->state.count; n++) {
@@ -138,10 +149,10 @@ static metro_status find_candidate(peak_list *peaks, explorer *e, const region *
         nearest = squared < least ? n : nearest;
         least = fmin(least, squared);
     }
-    double floor = fmin(log_density, peaks->state.candidates[nearest].log_density);
     bool is_apart = true;
-    if (least < INFINITY)
-        TRY(explorer_find_valley(e, x, candidate_point(peaks, nearest), floor, &is_apart));
+    for (size_t i = 0; i < peaks->dim; i++)
+        e->lanes.noise[i].at[0] = candidate_point(peaks, nearest)[i];
+    TRY(least < INFINITY ? explorer_find_valley(e, x, e->lanes.noise, &is_apart) : METRO_OK);
     *found = is_apart ? peaks->state.count : nearest;
     return METRO_OK;
 }
@@ -166,15 +177,15 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     found->log_mass += found->log_density;
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
     double widened =
-        fmin(found->log_mass + here->facts.beyond_laplace, region_log_mass(here) + fmin(rise, 0));
+        fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
     found->log_mass = found->is_cut_off ? fmax(found->log_mass, widened) : found->log_mass;
     return METRO_OK;
 }
 
-/* In the neck of the region's own funnel, only scales are out of the ordinary. */
-static bool is_own_neck(const region *here, const double *falls, const double *x) {
+/* With `falls`, the scales are passed over. */
+static bool lies_within(const region *here, const double *x, double times, const double *falls) {
     for (size_t i = 0; i < here->shape.dim; i++) {
-        if (falls[i] == 0 && !region_spans(here, i, x[i]))
+        if (!(falls && falls[i] != 0) && !region_spans(here, i, x[i], times))
             return false;
     }
     return true;
@@ -209,98 +220,109 @@ static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
     return false;
 }
 
-/* The end of a climb that no region holds. With no valley before it, it is of interest only as a
- * spike, or as a sign that chains which have not settled have far to go. */
-static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch,
-                               int lane) {
-    struct peak_state *s = &peaks->state;
-    double *x = candidate_point(peaks, MOST_CANDIDATES);
-    candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.origin == FROM_ANYWHERE,
-                       .is_mode = lane_in(batch.arrived, lane)};
-    bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
-    bool is_own = batch.origin == FROM_CHAINS;
-    if (batch.origin != FROM_LEADS && (is_low || is_minor_peak(s, found.log_density)))
-        return METRO_OK;
-    size_t same;
-    lane_get(e->lanes.now.x, lane, peaks->dim, x);
-    TRY(is_own
-            ? METRO_OK
-            : explorer_is_cut_off(e, here, x, found.log_density, found.is_mode, &found.is_cut_off));
-    TRY(find_candidate(peaks, e, here, x, found.log_density, &same));
-    if (same < s->count && found.is_cut_off >= s->candidates[same].is_cut_off) {
-        if (adds_nothing(peaks, same, &found))
-            return METRO_OK;
-    } else if (!found.is_cut_off) {
-        here->facts.hits += found.hits;
-        if (!is_own && !(found.log_density > here->facts.peak + 1))
-            return METRO_OK;
+/* The region that x is part of, or NULL. No valley parts it from the summit, or, since that may be
+ * in a neck, from a centre that is no valley itself. */
+static metro_status find_region(peak_list *peaks, explorer *e, const double *x, double log_density,
+                                region **found) {
+    *found = NULL;
+    FOR_REGIONS (part, peaks->regions) {
+        bool is_apart = true;
+        if (!*found && log_density < part->facts.peak + 1)
+            TRY(explorer_find_valley(e, x, part->summit, &is_apart));
+        if (!*found && is_apart && log_density < part->facts.highest &&
+            part->facts.central > part->facts.mean)
+            TRY(explorer_find_valley(e, x, part->centre, &is_apart));
+        *found = is_apart ? *found : part;
     }
+    return METRO_OK;
+}
+
+/* In the neck of the region's own funnel, only scales are far out of the ordinary. */
+static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, endings batch,
+                                  candidate found) {
+    double *x = candidate_point(peaks, MOST_CANDIDATES);
     TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
-    if (is_own && found.is_mode)
-        here->facts.beyond_laplace = region_log_mass(here) - found.log_mass;
-    if (!found.is_mode && is_own_neck(here, batch.falls, x))
+    if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
+        here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
+    bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
+    if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
         return METRO_OK;
+    found.is_inner = lies_within(here, x, 1, NULL);
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
         add_candidate(peaks, x, found);
     else if (found.is_mode && found.is_cut_off)
-        add_minor_peak(s, found.log_density);
+        add_minor_peak(&peaks->state, found.log_density);
     return METRO_OK;
 }
 
-/* Of the climbs from the chains' points, gives the highest if it may be a spike. Other peaks within
- * the region show that the target is rugged. */
-static lane_set note_own_peaks(peak_list *peaks, region *here, const point *ends,
-                               lane_set arrived) {
-    const lanes *height = ends->log_density;
+/* The end of a climb that no region holds. The summit itself is of interest if it is far above the
+ * chains, as a spike or as a sign that they have yet to settle. */
+static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch, int lane,
+                               bool is_summit) {
+    double *x = candidate_point(peaks, MOST_CANDIDATES);
+    candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.origin == FROM_ANYWHERE,
+                       .is_mode = lane_in(batch.arrived, lane)};
+    bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
+    if (batch.origin != FROM_LEADS && (is_low || is_minor_peak(&peaks->state, found.log_density)))
+        return METRO_OK;
+    region *own = NULL;
+    size_t same;
+    lane_get(e->lanes.now.x, lane, peaks->dim, x);
+    if (!found.is_mode && lies_within(here, x, 2, batch.falls))
+        return METRO_OK;
+    TRY(is_summit ? METRO_OK : find_region(peaks, e, x, found.log_density, &own));
+    if (own) {
+        own->facts.hits += found.hits;
+        return METRO_OK;
+    }
+    TRY(find_candidate(peaks, e, here, x, &same));
+    if (same < peaks->state.count && adds_nothing(peaks, same, &found))
+        return METRO_OK;
+    TRY(explorer_find_valley(e, x, here->summit, &found.is_cut_off));
+    return weigh_and_add(peaks, e, here, batch, found);
+}
+
+/* Candidates that the chains have now come to are part of their region. */
+static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *here,
+                                      const double *falls) {
+    for (size_t n = peaks->state.count; n--;) {
+        const candidate *each = &peaks->state.candidates[n];
+        region *own =
+            !each->is_mode && lies_within(here, candidate_point(peaks, n), 2, falls) ? here : NULL;
+        TRY(own ? METRO_OK
+                : find_region(peaks, e, candidate_point(peaks, n), each->log_density, &own));
+        if (own != here)
+            continue;
+        here->facts.hits += each->hits;
+        peaks_remove(peaks, n);
+    }
+    return METRO_OK;
+}
+
+static metro_status note_summit(peak_list *peaks, explorer *e, region *here, endings batch) {
+    const point *ends = &e->lanes.now;
     int best = 0;
     FOR_LANES (k)
-        best = height->at[k] > height->at[best] ? k : best;
-    here->facts.peak = height->at[best];
+        best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
+    here->facts.peak = ends->log_density->at[best];
     for (size_t i = 0; i < peaks->dim; i++)
         here->summit[i] = lanes_of(ends->x[i].at[best]);
-    lane_set spikes = (lane_set)(height->at[best] > here->facts.highest) << best;
-    FOR_LANES_IN (k, arrived) {
-        if (height->at[k] < fmin(height->at[best] - SAME_PEAK, here->facts.highest))
-            add_minor_peak(&peaks->state, height->at[k]);
-    }
-    return spikes;
-}
-
-/* A region's summit may be far from its chains. A climb is there if it is about as high, with no
- * valley between. */
-static metro_status is_at_summit(peak_list *peaks, explorer *e, const region *part, int lane,
-                                 bool *is_there) {
-    double *x = candidate_point(peaks, MOST_CANDIDATES), *summit = (double *)e->lanes.noise;
-    double height = e->lanes.now.log_density->at[lane];
-    bool is_apart = true;
-    lane_get(e->lanes.now.x, lane, peaks->dim, x);
-    lane_get(part->summit, 0, peaks->dim, summit);
-    if (height > part->facts.mean && height < part->facts.peak + 1)
-        TRY(explorer_find_valley(e, x, summit, height, &is_apart));
-    *is_there = !is_apart;
-    return METRO_OK;
+    TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
+    return here->facts.peak > here->facts.highest ? add_ending(peaks, e, here, batch, best, true)
+                                                  : METRO_OK;
 }
 
 metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch) {
     const point *now = &e->lanes.now;
     lane_set left = batch.climbers;
+    TRY(batch.origin == FROM_CHAINS ? note_summit(peaks, e, here, batch) : METRO_OK);
     FOR_REGIONS (part, peaks->regions) {
         lane_set held = left & region_holds(part, now->log_density, now->x, e->lanes.shift);
         part->facts.hits += batch.origin == FROM_ANYWHERE ? (size_t)__builtin_popcount(held) : 0;
         left &= ~held;
     }
-    if (batch.origin == FROM_CHAINS)
-        left = note_own_peaks(peaks, here, now, batch.arrived);
-    FOR_LANES_IN (k, left) {
-        bool is_known = false;
-        for (region *part = peaks->regions->at; batch.origin != FROM_CHAINS && !is_known &&
-                                                part < peaks->regions->at + peaks->regions->count;
-             part++) {
-            TRY(is_at_summit(peaks, e, part, k, &is_known));
-            part->facts.hits += is_known && batch.origin == FROM_ANYWHERE;
-        }
-        TRY(is_known ? METRO_OK : add_ending(peaks, e, here, batch, k));
-    }
+    FOR_LANES_IN (k, left)
+        TRY(add_ending(peaks, e, here, batch, k, false));
     return METRO_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef METRO_SEARCH_PEAKS_H
 #define METRO_SEARCH_PEAKS_H
 
+#include "density/region.h"
 #include "search/explorer.h"
 
 enum { MOST_CANDIDATES = 2 * MOST_REGIONS, MINOR_PEAKS_KEPT = 256 };
@@ -10,7 +11,8 @@ typedef struct candidate {
     double log_density, log_mass;
     size_t hits;
     bool is_mode;    /* Otherwise the climb ended on its way, perhaps into a neck. */
-    bool is_cut_off; /* By a valley, from the region that the chains were in. */
+    bool is_cut_off; /* By a valley, from the summit of the chains' region. */
+    bool is_inner;   /* It is within that region's extent. */
 } candidate;
 
 typedef struct peak_list {
@@ -22,7 +24,7 @@ typedef struct peak_list {
         size_t count;
         double minor[MINOR_PEAKS_KEPT]; /* Log densities. */
         size_t minor_count;
-        double left_log_mass; /* Of the heaviest candidate that chains went to, and left. */
+        candidate left; /* The heaviest that chains went to, and left. */
     } state;
 } peak_list;
 
@@ -46,7 +48,7 @@ bool candidate_matters(const peak_list *peaks, const candidate *each);
 size_t peaks_best(const peak_list *peaks);
 
 /* The candidates that a pass cannot do without. */
-size_t peaks_notable_count(const peak_list *peaks);
+size_t peaks_notable_count(const peak_list *peaks, bool with_inner);
 
 /* All the modes, but of the minor ones only those within this depth of the highest. */
 size_t peaks_count_within(const peak_list *peaks, double depth);
@@ -66,6 +68,7 @@ typedef enum climb_origin {
 typedef struct endings {
     climb_origin origin;
     lane_set climbers, arrived;
+    bool is_provisional;
     const double *falls; /* See search.h. */
 } endings;
 

@@ -16,9 +16,6 @@ static const double NOTABLE = 4.5, NEGLIGIBLE = 7;
 /* Peaks within this of the highest are its rivals: the more there are, the longer the search. */
 static const double WITHIN_SIGHT = 16;
 
-/* A mode is among the chains' points if they reach this far towards it from their centre. */
-static const double REACHED = 0.8;
-
 /* A scale is held this far from where the chains have it, and twice as far. One that has grown to
  * excuse a misfit stops doing so once it is a few times smaller. */
 static const double HELD_AT = 3.5;

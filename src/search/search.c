@@ -73,7 +73,7 @@ bool search_goes_on(const region_search *search, const ensemble *all, double pas
         fmax(LEAST_SHARE * passes, is_priced ? LEAST_OPERATIONS / each : LEAST_CALLBACK_PASSES);
     double most =
         fmax(MOST_SHARE * passes, is_priced ? MOST_OPERATIONS / each : MOST_CALLBACK_PASSES);
-    if (s->is_provisional || peaks_notable_count(&search->peaks) > MOST_REGIONS)
+    if (s->is_provisional || peaks_notable_count(&search->peaks, false) > MOST_REGIONS)
         return s->passes < least;
     bool are_hit = peaks_are_hit(&search->peaks);
     double modes = (double)peaks_count_within(&search->peaks, INFINITY);
@@ -115,7 +115,7 @@ metro_status search_batch(region_search *search, explorer *e, region *here, bool
     climb_plan plan = {
         ALL_LANES,    CLIMB_ROUNDS, SLIGHT_GAIN, &here->shape, .known = search->peaks.regions,
         .goal = &goal};
-    endings batch = {next_origin(s), .falls = search->falls};
+    endings batch = {next_origin(s), .is_provisional = s->is_provisional, .falls = search->falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
     if (!(*done = !cutoff_is_due()))

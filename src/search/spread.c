@@ -6,7 +6,7 @@
 #include "base/cutoff.h"
 #include "search/policy.h"
 
-enum { MOST_PROBED = 512, MOST_RETREATS = 4 };
+enum { MOST_PROBED = 256, MOST_RETREATS = 4 };
 
 static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
 
