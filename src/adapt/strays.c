@@ -51,16 +51,17 @@ static bool is_at_rest(const history *past, size_t chain, uint64_t now) {
            (squares < 0.7 * dim || (past->with_gradient && now > PATIENCE));
 }
 
+/* It is far down a slope, or high in a neck. */
 static bool is_negligible(const history *past, size_t chain, size_t best,
                           const double *log_masses) {
     double dim = (double)past->all->dim;
-    return depth(past, chain, best) > NO_MASS + 3 * sqrt(dim) &&
+    return fabs(depth(past, chain, best)) > NO_MASS + 3 * sqrt(dim) &&
            !(log_masses[best] - log_masses[chain] <= NO_MASS + dim);
 }
 
 /* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
 static bool is_climbing(const history *past, size_t chain, size_t best) {
-    return !(shift(past, chain, SNAPSHOT_LOG_DENSITY) < depth(past, chain, best) / 10);
+    return !(shift(past, chain, SNAPSHOT_LOG_DENSITY) < fabs(depth(past, chain, best)) / 10);
 }
 
 static void note_strays(const history *past, const bool *stray, size_t best, text *notes) {
@@ -72,13 +73,14 @@ static void note_strays(const history *past, const bool *stray, size_t best, tex
             continue;
         if (count++ < MOST_NAMED)
             text_format(notes, " %zu,", c + 1);
-        least_depth = fmin(least_depth, depth(past, c, best));
+        least_depth =
+            fabs(depth(past, c, best)) < fabs(least_depth) ? depth(past, c, best) : least_depth;
     }
     if (count > MOST_NAMED)
         text_format(notes, " and %zu more,", count - MOST_NAMED);
     text_format(notes,
-                " stuck where the mass is negligible (log density %.3g below the best chain's).\n",
-                least_depth);
+                " stuck where the mass is negligible (log density %.3g %s the best chain's).\n",
+                fabs(least_depth), least_depth > 0 ? "below" : "above");
 }
 
 /* Sound chains take turns as the source, so that no mode of real mass is favoured. */
@@ -163,6 +165,8 @@ metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_se
         sound[c] = !is_negligible(past, c, best, log_masses);
         stray[c] = can_judge && !sound[c] && !is_climbing(past, c, best);
         *any |= stray[c];
+        if (search && stray[c] && depth(past, c, best) < 0)
+            remember(past, is_elsewhere, c, search);
     }
     if (*any)
         note_strays(past, stray, best, notes);

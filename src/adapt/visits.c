@@ -208,6 +208,22 @@ static metro_status drop_mirror_images(visits *tour, explorer *e) {
     return METRO_OK;
 }
 
+/* Without a visit, the window must tell whether the chains come to a peak. It cannot for a spike.
+ */
+static metro_status drop_covered(visits *tour, explorer *e) {
+    peak_list *peaks = &tour->search.peaks;
+    for (size_t n = peaks->state.count; n--;) {
+        const candidate *each = &peaks->state.candidates[n];
+        bool covers = false;
+        if (each->is_inner && each->log_density < here_of(tour)->facts.highest)
+            TRY(explorer_window_covers(e, candidate_point(peaks, n), here_of(tour)->shape.scales,
+                                       &covers));
+        if (covers)
+            peaks_remove(peaks, n);
+    }
+    return METRO_OK;
+}
+
 /* For a step that needs an explorer only if there is more than one mode. */
 static metro_status explore(visits *tour, const history *past,
                             metro_status (*step)(visits *, explorer *), metro_error *error) {
@@ -256,6 +272,7 @@ static metro_status conclude(visits *tour, const history *past, bool may_leave,
             return send_to_candidate(tour, best, error);
     }
     tour->state.is_last = true;
+    TRY(explore(tour, past, drop_covered, error));
     keep_heavy_regions(tour);
     TRY(explore(tour, past, write_report, error));
     if (tour->state.here == 0) {

@@ -85,3 +85,22 @@ metro_status explorer_find_valley(explorer *e, const double *x, const lanes *oth
     }
     return METRO_OK;
 }
+
+metro_status explorer_window_covers(explorer *e, const double *x, const double *scales,
+                                    bool *covers) {
+    const history *past = e->past;
+    double least = INFINITY;
+    for (size_t n = 0; n < past->all->chains * past->length; n++) {
+        size_t chain = n / past->length;
+        const lanes *snapshot = history_at(past, chain / LANES, n % past->length) + SNAPSHOT_X;
+        double squared = 0;
+        for (size_t i = 0; i < e->lanes.dim && squared <= least; i++)
+            squared += pow((snapshot[i].at[chain % LANES] - x[i]) / scales[i], 2);
+        for (size_t i = 0; squared < least && i < e->lanes.dim; i++)
+            e->lanes.noise[i].at[0] = snapshot[i].at[chain % LANES];
+        least = fmin(least, squared);
+    }
+    TRY(explorer_find_valley(e, x, e->lanes.noise, covers));
+    *covers = !*covers;
+    return METRO_OK;
+}

@@ -25,4 +25,8 @@ metro_status explorer_evaluate(explorer *e);
  * `other`. */
 metro_status explorer_find_valley(explorer *e, const double *x, const lanes *other, bool *found);
 
+/* Whether there is no valley between x and the window's nearest point, by these `scales`. */
+metro_status explorer_window_covers(explorer *e, const double *x, const double *scales,
+                                    bool *covers);
+
 #endif

@@ -90,14 +90,18 @@ static metro_status start_at(group *g, const lanes *x) {
 
 static metro_status begin_climbs(region_search *search, explorer *e, const region *here,
                                  climb_plan *plan) {
-    size_t batch = search->state.batches;
+    size_t batch = search->state.batches, leads = search->state.lead_count;
     climb_origin origin = next_origin(&search->state);
     switch (origin) {
     case FROM_CHAINS:
         plan->known = NULL; /* They go on through the region, in case it has a spike. */
         TRY(find_scales(e, here, search->falls));
         return start_at(&e->lanes, e->chains);
-    case FROM_LEADS: plan->goal = NULL; return start_at(&e->lanes, search->leads);
+    case FROM_LEADS:
+        plan->goal = NULL;
+        plan->climbers = leads < LANES ? (1U << leads) - 1 : ALL_LANES;
+        plan->goal = NULL;
+        return start_at(&e->lanes, search->leads);
     case FROM_RAYS: return spread_along_rays(e, here, search->falls, batch, &plan->climbers);
     case FROM_ANYWHERE:
         plan->begin_plain = 0x55U << batch / 2 % 2;
