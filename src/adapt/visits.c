@@ -303,6 +303,12 @@ metro_status visits_review(visits *tour, const history *past, visit_stage stage,
                          : conclude_early(tour, stage.may_leave, outcome, error);
 }
 
+bool visits_are_in_spike(const visits *tour) {
+    const region_list *regions = &tour->all->regions;
+    return tour->state.visited.is_inner && !tour->state.is_last && regions->count &&
+           tour->all->groups->now.log_density->at[0] > regions->at->facts.highest;
+}
+
 /* Each region gets a chain, as a witness that the jumps work. The rest go by the weights. */
 metro_status visits_begin_jumps(visits *tour, metro_error *error) {
     ensemble *all = tour->all;

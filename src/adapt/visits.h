@@ -57,6 +57,9 @@ typedef enum visit_outcome {
 metro_status visits_review(visits *tour, const history *past, visit_stage stage,
                            visit_outcome *outcome, metro_error *error);
 
+/* Whether the chains are visiting a peak within a known region. Its tails are that region. */
+bool visits_are_in_spike(const visits *tour);
+
 /* Once the step is tuned: if several regions hold mass, spreads the chains over them, and adds the
  * jumps to the ensemble. */
 metro_status visits_begin_jumps(visits *tour, metro_error *error);

@@ -184,7 +184,8 @@ static bool may_run_away(const warmup *warm) {
 
 /* Whoever turns the search off may have a function that cannot be called far from the chains. */
 static bool may_sound(const warmup *warm) {
-    return warm->plan.visits != VISITS_NONE || !warm->all->target->extras;
+    return (warm->plan.visits != VISITS_NONE || !warm->all->target->extras) &&
+           !visits_are_in_spike(&warm->tour);
 }
 
 /* Each time that warm-up has doubled. On a climb, the way ahead would look like a tail. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_HALVINGS = 100 };
+enum { MOST_HALVINGS = 100, MOST_CENTRED = 200 };
 
 /* As shares of the way to the edge. A density that goes as distance^k falls by 14 k between them.
  */
@@ -54,6 +54,31 @@ static metro_status bisect(const group *chains, void *workspace, double least, b
     return METRO_OK;
 }
 
+static double mean_of_chains(const group *chains, size_t coordinate) {
+    double sum = 0;
+    FOR_LANES_IN (k, chains->live)
+        sum += chains->now.x[coordinate].at[k];
+    return sum / __builtin_popcount(chains->live);
+}
+
+/* A coordinate that can go to the chains' mean and back out as far on the other side, with the
+ * failure remaining, has no part in it. It is put at the mean, so that the others stand out. */
+static metro_status centre_bystanders(const group *chains, void *workspace, int lane, lanes *x,
+                                      double *place, metro_error *error) {
+    for (size_t i = 0; i < chains->dim; i++)
+        x[i] = lanes_of(x[i].at[lane]);
+    for (size_t i = 0; i < chains->dim && i < MOST_CENTRED; i++) {
+        lanes log_density, failing = x[i];
+        double mean = mean_of_chains(chains, i);
+        x[i].at[0] = mean;
+        x[i].at[1] = 2 * mean - failing.at[1];
+        TRY(chains->target->methods->evaluate(workspace, x, 3, &log_density, NULL, error));
+        place[i] = log_density.at[0] < INFINITY || log_density.at[1] < INFINITY ? place[i] : mean;
+        x[i] = failing;
+    }
+    return METRO_OK;
+}
+
 static metro_status describe_edge(const group *chains, void *workspace, const bracket *b, lanes *x,
                                   double *place, metro_error *reason, metro_error *error) {
     const target_methods *methods = chains->target->methods;
@@ -61,12 +86,12 @@ static metro_status describe_edge(const group *chains, void *workspace, const br
     lanes log_density;
     place_at(chains, &b->inside, x);
     lane_get(x, lane, chains->dim, place);
-    if (!methods->explain)
-        return METRO_OK;
     place_at(chains, &b->outside, x);
-    TRY(methods->evaluate(workspace, x, 1U << lane, &log_density, NULL, error));
-    methods->explain(workspace, lane, reason);
-    return METRO_OK;
+    if (methods->explain) {
+        TRY(methods->evaluate(workspace, x, 1U << lane, &log_density, NULL, error));
+        methods->explain(workspace, lane, reason);
+    }
+    return centre_bystanders(chains, workspace, lane, x, place, error);
 }
 
 metro_status edges_survey(const group *chains, void *workspace, double least, edge_survey *survey,

@@ -98,7 +98,6 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
         TRY(find_scales(e, here, search->falls));
         return start_at(&e->lanes, e->chains);
     case FROM_LEADS:
-        plan->goal = NULL;
         plan->climbers = leads < LANES ? (1U << leads) - 1 : ALL_LANES;
         plan->goal = NULL;
         return start_at(&e->lanes, search->leads);
