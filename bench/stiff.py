@@ -39,7 +39,7 @@ model {{
   sigma ~ exponential(5);
   for (i in 1:T) reading[i] ~ lognormal(log(path[i]), sigma);
 }}"""
-READING_TIMES = {"Robertson": np.geomspace(0.01, 4000, 15), "HIRES": np.geomspace(0.5, 300, 12)}
+READING_TIMES = {"Robertson": np.geomspace(0.01, 4000, 15)}
 
 
 def write_posterior(folder: Path, source: str, data: dict[str, Any]) -> Posterior:
