@@ -88,15 +88,15 @@ static const double LEAST_KIND_SHARE = 0.04, WORTH_KEPT = 0.3;
 
 /* Tails. A spread is a median absolute deviation, scaled to be the sd of a normal. */
 
-/* A sounding goes this many spreads out. There a Student's t with 3 degrees of freedom shows an
+/* A tail probe goes this many spreads out. There a Student's t with 3 degrees of freedom shows an
  * index of about 2.4, and one with 5, on which scaling moves cost more than they save, of 3.6. */
 static const double FAR_OUT = 30, HEAVY_INDEX = 3;
 
 /* Besides the evaluations that find a heavy tail, it may make this share of those made so far. */
-static const double SOUNDING_SHARE = 0.1;
+static const double TAIL_PROBE_SHARE = 0.1;
 
 /* A level tail is followed from this iteration on, when stray chains have been gathered. With a
- * heavy tail, warm-up does not end before such a sounding. */
+ * heavy tail, warm-up does not end before such a tail probe. */
 enum { FIRST_FOLLOWING = 150 };
 
 /* A level tail that is further below the chains' log density is one that they would never reach. */
@@ -109,7 +109,7 @@ static const double LIGHT_POINTS = 1.35, HEAVY_POINTS = 1.6;
 /* A coordinate is on a ridge if its variance is this many times that given the others. */
 static const double RIDGE = 4;
 
-/* In spreads. The fits see a heavy coordinate drawn in to this, which no normal point exceeds. */
-static const double TAME_REACH = 5.4;
+/* In spreads. The fits see a heavy coordinate clipped to this, which no normal point exceeds. */
+static const double WINSOR_LIMIT = 5.4;
 
 #endif

@@ -9,17 +9,17 @@
 #include "search/explorer.h"
 
 /* Ray 2 i takes coordinate i down from its centre, and ray 2 i + 1 takes it up. */
-typedef struct sounding {
+typedef struct tail_probe {
     explorer far;
     tail *tails;
     lanes near;     /* The log densities from which the lanes set out. */
     double floor;   /* Of a tail that is worth following. */
     int runaway;    /* The lane whose far point has run away, or -1. */
     bool *is_steep; /* For each ray. */
-} sounding;
+} tail_probe;
 
 /* Each lane goes along its ray; or, with no rays, every coordinate goes out together. */
-static metro_status go_out(sounding *s, const size_t *rays, double factor) {
+static metro_status go_out(tail_probe *s, const size_t *rays, double factor) {
     group *far = &s->far.lanes;
     lanes *x = memcpy(far->next.x, s->far.chains, far->dim * sizeof *x);
     FOR_LANES (k) {
@@ -36,14 +36,14 @@ static metro_status go_out(sounding *s, const size_t *rays, double factor) {
 }
 
 /* How many times as far out a ray has gone as its chain is. */
-static double factor_of(const sounding *s, size_t ray, int lane) {
+static double factor_of(const tail_probe *s, size_t ray, int lane) {
     const tail *own = &s->tails[ray / 2];
     double offset = fabs(s->far.chains[ray / 2].at[lane] - own->centre) / own->spread;
     return FAR_OUT / fmin(fmax(offset, 1), FAR_OUT / 2);
 }
 
 /* A point that is ruled out, or cannot be computed, shows no tail. */
-static lane_set heavy_lanes(const sounding *s, const size_t *rays) {
+static lane_set heavy_lanes(const tail_probe *s, const size_t *rays) {
     lane_set heavy = 0;
     FOR_LANES (k) {
         double fall = s->near.at[k] - s->far.lanes.next.log_density->at[k];
@@ -54,7 +54,7 @@ static lane_set heavy_lanes(const sounding *s, const size_t *rays) {
     return heavy;
 }
 
-static metro_status follow(sounding *s, const size_t *rays, lane_set level) {
+static metro_status follow(tail_probe *s, const size_t *rays, lane_set level) {
     const group *far = &s->far.lanes;
     const lanes floor = lanes_of(s->floor);
     double factor = FAR_OUT;
@@ -73,7 +73,7 @@ static metro_status follow(sounding *s, const size_t *rays, lane_set level) {
 
 /* At the joint far points, -(x - centre) d log p / dx is 1 plus a guess at each ray's index. So
  * most rays need no evaluation of their own. */
-static void rule_out_rays(sounding *s) {
+static void rule_out_rays(tail_probe *s) {
     const point *far = &s->far.lanes.next;
     for (size_t i = 0; i < s->far.lanes.dim; i++) {
         int votes[2] = {0};
@@ -88,7 +88,7 @@ static void rule_out_rays(sounding *s) {
 }
 
 /* Fills the lanes from ray `*next` on. False if none was left. */
-static bool pick_rays(const sounding *s, size_t *next, size_t end, size_t *rays) {
+static bool pick_rays(const tail_probe *s, size_t *next, size_t end, size_t *rays) {
     int count = 0;
     for (; count < LANES && *next < end; ++*next) {
         rays[count] = *next % (2 * s->far.lanes.dim);
@@ -99,10 +99,10 @@ static bool pick_rays(const sounding *s, size_t *next, size_t end, size_t *rays)
     return count;
 }
 
-/* A sounding that runs out of evaluations leaves the other rays to the next. */
-static metro_status sound_rays(sounding *s, size_t *next) {
+/* A tail probe that runs out of evaluations leaves the other rays to the next. */
+static metro_status probe_rays(tail_probe *s, size_t *next) {
     size_t end = *next + 2 * s->far.lanes.dim, rays[LANES] = {0};
-    double passes = SOUNDING_SHARE * (double)s->far.host->count.passes;
+    double passes = TAIL_PROBE_SHARE * (double)s->far.host->count.passes;
     while (passes > 0 && s->runaway < 0 && pick_rays(s, next, end, rays)) {
         TRY(go_out(s, rays, FAR_OUT));
         lane_set heavy = heavy_lanes(s, rays);
@@ -114,7 +114,7 @@ static metro_status sound_rays(sounding *s, size_t *next) {
     return METRO_OK;
 }
 
-static metro_status sound(sounding *s, bool follows, size_t *next_ray) {
+static metro_status probe_tails(tail_probe *s, bool follows, size_t *next_ray) {
     size_t dim = s->far.lanes.dim;
     s->near = *s->far.lanes.next.log_density;
     s->floor = follows ? -INFINITY : INFINITY;
@@ -126,17 +126,17 @@ static metro_status sound(sounding *s, bool follows, size_t *next_ray) {
         s->tails[i].has_low_index = __builtin_popcount(heavy) >= LANES / 2;
     rule_out_rays(s);
     TRY(follow(s, NULL, heavy));
-    return sound_rays(s, next_ray);
+    return probe_rays(s, next_ray);
 }
 
 metro_status tail_index_measure(ensemble *all, const history *past, bool follows,
                                 metro_error *error) {
-    sounding s = {.tails = all->sides.scaling.tails, .runaway = -1};
+    tail_probe s = {.tails = all->sides.scaling.tails, .runaway = -1};
     for (size_t i = 0; i < all->dim; i++)
         s.tails[i].spread = history_robust_spread(past, SNAPSHOT_X + i, &s.tails[i].centre);
     TRY(explorer_open(&s.far, past, error));
     s.is_steep = calloc(2 * all->dim + 1, sizeof *s.is_steep);
-    metro_status status = s.is_steep ? sound(&s, follows, &all->sides.scaling.next_ray)
+    metro_status status = s.is_steep ? probe_tails(&s, follows, &all->sides.scaling.next_ray)
                                      : fail_memory(&s.far.lanes.worker->error);
     free(s.is_steep);
     for (size_t i = 0; s.runaway >= 0 && i < all->dim; i++)

@@ -23,7 +23,7 @@ static bool lies_on_ridge(const ensemble *all, size_t i) {
     return preconditioner_variance(&all->shape, i) * precision.at[0] > RIDGE;
 }
 
-/* Every ray of a sounding leaves a ridge, so there the points must tell. Elsewhere, heavy points
+/* Every ray of a tail probe leaves a ridge, so there the points must tell. Elsewhere, heavy points
  * are more often the mark of a funnel, which scaling does not help. */
 static bool has_heavy_ridge(const history *past, size_t i, bool was_heavy) {
     return past->all->shape.factor &&
@@ -59,23 +59,23 @@ bool tails_are_suspect(const ensemble *all) {
     return any;
 }
 
-static void draw_in(history *tamed, size_t i, double centre, double reach) {
-    for (size_t g = 0; g < tamed->all->group_count; g++) {
-        for (size_t n = 0; n < tamed->length; n++) {
-            lanes *x = history_at(tamed, g, n) + SNAPSHOT_X + i;
+static void winsorise(history *winsorised, size_t i, double centre, double reach) {
+    for (size_t g = 0; g < winsorised->all->group_count; g++) {
+        for (size_t n = 0; n < winsorised->length; n++) {
+            lanes *x = history_at(winsorised, g, n) + SNAPSHOT_X + i;
             FOR_LANES (k)
                 x->at[k] = fmin(fmax(x->at[k], centre - reach), centre + reach);
         }
     }
 }
 
-metro_status tails_tame(const history *past, history *tamed, metro_error *error) {
-    TRY(history_copy(past, tamed, error));
+metro_status tails_winsorise(const history *past, history *winsorised, metro_error *error) {
+    TRY(history_copy(past, winsorised, error));
     const tail *tails = past->all->sides.scaling.tails;
     for (size_t i = 0; i < past->all->dim; i++) {
         if (tails[i].is_heavy && tails[i].spread > 0)
-            draw_in(tamed, i, tails[i].centre, TAME_REACH * tails[i].spread);
+            winsorise(winsorised, i, tails[i].centre, WINSOR_LIMIT * tails[i].spread);
     }
-    history_measure(tamed);
+    history_measure(winsorised);
     return METRO_OK;
 }

@@ -11,8 +11,8 @@ void tails_review(ensemble *all, const history *past, bool climbing);
 /* For any ensemble: whether some tail is heavy, or has a low index. */
 bool tails_are_suspect(const ensemble *all);
 
-/* A few far points would decide the variance of a heavy coordinate. This makes `tamed` a copy of
- * the history (see history_copy) in whose window they are drawn in. */
-metro_status tails_tame(const history *past, history *tamed, metro_error *error);
+/* A few far points would decide the variance of a heavy coordinate. This makes `winsorised` a copy
+ * of the history (see history_copy) in whose window they are clipped. */
+metro_status tails_winsorise(const history *past, history *winsorised, metro_error *error);
 
 #endif

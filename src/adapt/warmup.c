@@ -90,8 +90,8 @@ metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_er
 }
 
 static void close_tuners(warmup *warm) {
-    free(warm->tamed.snapshots);
-    warm->tamed = (history){0};
+    free(warm->winsorised.snapshots);
+    warm->winsorised = (history){0};
     tuner_close(&warm->tuner);
     length_close(&warm->lengths);
     free(warm->steady_scales);
@@ -174,8 +174,8 @@ static bool survey(warmup *warm, uint64_t now) {
 
 static metro_status choose_window(warmup *warm, metro_error *error) {
     bool has_tails = warm->all->sides.scaling.heavy_count > 0;
-    warm->window = has_tails ? &warm->tamed : &warm->past;
-    return has_tails ? tails_tame(&warm->past, &warm->tamed, error) : METRO_OK;
+    warm->window = has_tails ? &warm->winsorised : &warm->past;
+    return has_tails ? tails_winsorise(&warm->past, &warm->winsorised, error) : METRO_OK;
 }
 
 static bool may_run_away(const warmup *warm) {
@@ -183,7 +183,7 @@ static bool may_run_away(const warmup *warm) {
 }
 
 /* Whoever turns the search off may have a function that cannot be called far from the chains. */
-static bool may_sound(const warmup *warm) {
+static bool may_probe_tails(const warmup *warm) {
     return (warm->plan.visits != VISITS_NONE || !warm->all->target->extras) &&
            !visits_are_in_spike(&warm->tour);
 }
@@ -192,9 +192,9 @@ static bool may_sound(const warmup *warm) {
 static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) {
     bool scales = move_is_open(warm->all->moves);
     bool follows = may_run_away(warm) && now >= FIRST_FOLLOWING;
-    if ((scales || may_run_away(warm)) && may_sound(warm) && !warm->climbing &&
-        now >= 2 * warm->sounded) {
-        warm->sounded = now;
+    if ((scales || may_run_away(warm)) && may_probe_tails(warm) && !warm->climbing &&
+        now >= 2 * warm->tails_probed) {
+        warm->tails_probed = now;
         TRY(tail_index_measure(warm->all, &warm->past, follows, error));
     }
     if (scales)
@@ -214,14 +214,14 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         warm->not_before = now + now / 4;
     }
     bool drifts = warm->climbing = mixing_drifts(&warm->past);
-    bool flies = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
-    if (flies)
+    bool takes_trajectories = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
+    if (takes_trajectories)
         TRY(study_tails(warm, now, error));
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
     double covered = coverage(warm);
     warm->fraction = fmin(1, covered);
-    if (flies)
+    if (takes_trajectories)
         length_review(&warm->lengths, warm->window, now);
     if (warm->plan.fits_shape && (drifts || refit_is_due(warm, now)))
         TRY(refit(warm, now, drifts, error));
@@ -229,8 +229,8 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
                       drifts, error));
     /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
-    bool is_early =
-        now < warm->not_before || (warm->sounded < FIRST_FOLLOWING && tails_are_suspect(warm->all));
+    bool is_early = now < warm->not_before ||
+                    (warm->tails_probed < FIRST_FOLLOWING && tails_are_suspect(warm->all));
     *settled = !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
                steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
     return METRO_OK;

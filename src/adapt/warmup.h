@@ -23,8 +23,8 @@ typedef struct warmup_plan {
 typedef struct warmup {
     ensemble *all;
     warmup_plan plan;
-    history past, tamed; /* See tails.h. */
-    history *window;     /* Within a review: the one of those that fits and times go by. */
+    history past, winsorised; /* See tails.h. */
+    history *window;          /* Within a review: the one of those that fits and times go by. */
     step_tuner tuner;
     length_tuner lengths;
     visits tour;
@@ -42,7 +42,7 @@ typedef struct warmup {
     double *steady_scales;          /* The fit has stayed close to these... */
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */
-    uint64_t sounded;               /* When the tails were last measured. */
+    uint64_t tails_probed;          /* When the tails were last measured. */
     double fraction; /* Of the window that the chains need, as the latest review saw it. */
     double tau;      /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;

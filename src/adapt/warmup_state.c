@@ -13,7 +13,7 @@ static void serialise_history(serialiser *c, history *past, size_t groups) {
 
 void warmup_serialise(serialiser *c, warmup *warm, const ensemble *all) {
     SERIALISE_STRUCT(c, warm, EXCEPT(warm->all), EXCEPT(warm->tour), EXCEPT(warm->past),
-                     EXCEPT(warm->tamed), EXCEPT(warm->window), EXCEPT(warm->tuner),
+                     EXCEPT(warm->winsorised), EXCEPT(warm->window), EXCEPT(warm->tuner),
                      EXCEPT(warm->lengths), EXCEPT(warm->steady_scales));
     SERIALISE_ARRAY(c, warm->steady_scales, all->dim);
     serialise_history(c, &warm->past, all->group_count);

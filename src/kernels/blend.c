@@ -67,7 +67,8 @@ static lane_set remote_lanes(const group *chains, const lanes *x) {
 }
 
 /* A Cauchy's draw can be absurd, above all on a log scale, and a user's function may fail there. So
- * no leap is made to a remote point or, for the balance, from one. Batches keep their size. */
+ * no independence proposal goes to a remote point or, for the balance, from one. Batches keep their
+ * size. */
 static void refuse_remote(group *chains, lanes *hastings) {
     const lanes never = lanes_of(-INFINITY);
     lane_set refused = remote_lanes(chains, chains->now.x) | remote_lanes(chains, chains->next.x);

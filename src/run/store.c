@@ -7,7 +7,7 @@
 #include "target/data.h"
 
 /* With a file, a small buffer that is used again and again saves the faults of fresh pages. */
-enum { MOST_HELD_BYTES = 1 << 20, LARGE_BYTES = 4 << 20, LEAP_BYTES = 64 << 20 };
+enum { MOST_HELD_BYTES = 1 << 20, LARGE_BYTES = 4 << 20, GROWTH_BYTES = 64 << 20 };
 
 static size_t bytes_of(const draw_store *store, size_t draws) {
     return draws * store_draw_size(store) * sizeof(double);
@@ -20,7 +20,7 @@ metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_e
         return METRO_OK;
     size_t capacity = 2 * needed + (1 << 20) / draw_bytes;
     if (!store->file && capacity > LARGE_BYTES / draw_bytes)
-        capacity += LEAP_BYTES / draw_bytes;
+        capacity += GROWTH_BYTES / draw_bytes;
     capacity = capacity < most ? capacity : most > needed ? most : needed;
     double *room =
         capacity < PTRDIFF_MAX / draw_bytes ? realloc(store->recent, capacity * draw_bytes) : NULL;

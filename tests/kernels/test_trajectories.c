@@ -50,12 +50,12 @@ static double height(const double *z) {
     return funnel(x, NULL);
 }
 
-typedef struct flyer {
+typedef struct phase_point {
     double z[DIM], u[DIM];
-} flyer;
+} phase_point;
 
 /* Returns the work. The forms in exp(-delta) cannot overflow. */
-static double turn(flyer *s, double length) {
+static double turn(phase_point *s, double length) {
     double x[DIM], e[DIM];
     point_of(s->z, x);
     funnel_gradient(x, e, NULL);
@@ -85,7 +85,7 @@ static const example *chosen;
 static bool flawed;
 
 /* Gives the log ratio. Flaw, where there is no other: a pair's turns are not symmetric. */
-static double fly(flyer *s, int steps, int parts) {
+static double integrate(phase_point *s, int steps, int parts) {
     double length = sqrt(DIM) * STEP / parts, ratio = -height(s->z);
     double outer = chosen->paired ? 0.42356 : 0.5,
            skew = flawed && !chosen->retries && !chosen->independent ? 0.4 : 0;
@@ -100,20 +100,20 @@ static double fly(flyer *s, int steps, int parts) {
 }
 
 /* Flaw: the way back is not checked. */
-static double fly_until_smooth(flyer *s, int steps) {
-    const flyer start = *s;
+static double integrate_until_smooth(phase_point *s, int steps) {
+    const phase_point start = *s;
     int parts = 1;
-    double ratio = fly(s, steps, parts);
+    double ratio = integrate(s, steps, parts);
     while (fabs(ratio) > 4) {
         parts *= 3;
         if (steps * parts > MOST_STEPS)
             return -INFINITY;
         *s = start;
-        ratio = fly(s, steps, parts);
+        ratio = integrate(s, steps, parts);
     }
     for (int coarser = 1; coarser < parts && !flawed; coarser *= 3) {
-        flyer back = {{s->z[0], s->z[1], s->z[2]}, {-s->u[0], -s->u[1], -s->u[2]}};
-        if (fabs(fly(&back, steps, coarser)) <= 4)
+        phase_point back = {{s->z[0], s->z[1], s->z[2]}, {-s->u[0], -s->u[1], -s->u[2]}};
+        if (fabs(integrate(&back, steps, coarser)) <= 4)
             return -INFINITY;
     }
     return ratio;
@@ -128,7 +128,7 @@ static double log_proposal(const double *z) {
     return flawed ? 0 : -(FREEDOM + DIM) / 2.0 * log1p(squared / FREEDOM);
 }
 
-static double leap_from(flyer *s, double chi_squared) {
+static double propose_independently(phase_point *s, double chi_squared) {
     double ratio = log_proposal(s->z) - height(s->z);
     double distance = sqrt(WIDENING * dot(s->u, s->u) * FREEDOM / chi_squared);
     normalise(s->z), normalise(s->u);
@@ -152,7 +152,7 @@ static void textbook_iteration(group *chains, lanes *to) {
     lane_stream_draw(&chains->normals, noise, DIM);
     lane_stream_draw(&chains->log_uniforms, log_u, 1 + last);
     FOR_LANES (k) {
-        flyer s;
+        phase_point s;
         double x[DIM], chi_squared = 0;
         lane_get(chains->now.x, k, DIM, x);
         lane_get(noise, k, DIM, s.u);
@@ -163,9 +163,9 @@ static void textbook_iteration(group *chains, lanes *to) {
             chi_squared -= 2 * log_u[n].at[k];
         if (!independent)
             normalise(s.u);
-        double ratio = independent ? leap_from(&s, chi_squared)
-                       : retries   ? fly_until_smooth(&s, steps)
-                                   : fly(&s, steps, 1);
+        double ratio = independent ? propose_independently(&s, chi_squared)
+                       : retries   ? integrate_until_smooth(&s, steps)
+                                   : integrate(&s, steps, 1);
         if (log_u[last].at[k] < ratio)
             point_of(s.z, x);
         lane_put(to, k, DIM, x);
