@@ -304,7 +304,6 @@ static void consider_reopening(warmup *warm, uint64_t now) {
         return;
     double factor = probation_tighten(warm->all, warm->seen, strictness(warm));
     if (factor < 1) {
-        warm->tightened = true;
         tuner_restart(&warm->tuner, factor);
         begin_pooled(warm, now, false);
     } else if (coverage(warm) < 0.5 || mixing_drifts(&warm->past)) {
@@ -359,7 +358,8 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
 /* A window that looks long enough has often to double before the chains settle, but the budget
  * sets a limit. Pooling and probation then add a tenth, and up to a half. */
 double warmup_fraction(const warmup *warm, uint64_t iteration) {
-    double now = (double)iteration, end = (double)warm->next_review;
+    double now = (double)(iteration - warm->origin);
+    double end = (double)(warm->next_review - warm->origin);
     if (warm->stage == WARMUP_APART)
         end = 1.1 * fmin(2 * now / warm->fraction, (double)deadline(warm, warm->last_review));
     else if (warm->stage == WARMUP_POOLED)

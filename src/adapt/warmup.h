@@ -46,8 +46,7 @@ typedef struct warmup {
     double fraction; /* Of the window that the chains need, as the latest review saw it. */
     double tau;      /* The slowest coordinate's correlation time, in iterations. */
     int reopenings;
-    bool climbing;  /* The log density drifted at the latest review. */
-    bool tightened; /* Probation has shortened the step. */
+    bool climbing; /* The log density drifted at the latest review. */
 
     bool gave_up; /* It reached its limit before the chains had settled. */
     bool ran_away, stayed_langevin;
@@ -77,7 +76,8 @@ static inline bool warmup_is_paused(const warmup *warm) {
     return warm->tour.state.is_searching;
 }
 
-/* A guess at how much of a warm-up of automatic length is done. It may fall. */
+/* A guess at how much of a warm-up of automatic length is done, since the chains were last
+ * moved to another region. It may fall. */
 double warmup_fraction(const warmup *warm, uint64_t iteration);
 
 /* Frees the memory, and keeps the findings. */

@@ -122,10 +122,27 @@ static void probation_shortens_the_step_unless_the_user_has_chosen(UNUSED_STATE)
     trial_free(t);
     t = trial_run_stan(curved,
                        (metro_options){METRO_SAMPLER_HMC, .seed = 1, .accept = 0.8, .draws = 1});
-    assert_false(t.run->warm.tightened);
+    assert_near(t.run->all.moves->settings.accept, 0.8, 0);
     trial_free(t);
     t = trial_run(correlated_normal(), (metro_options){METRO_SAMPLER_HMC, .draws = 1});
-    assert_false(t.run->warm.tightened);
+    assert_near(t.run->all.moves->settings.accept, hmc_kernel.accept, 0);
+    trial_free(t);
+}
+
+static double two_modes(const double *x, UNUSED_USER) {
+    return -pow(fmin(fabs(x[0]), fabs(x[0] - 100)), 2) / 2;
+}
+
+static void progress_counts_from_the_latest_visit(UNUSED_STATE) {
+    trial t = trial_start((metro_callbacks){.dim = 1, .log_density = two_modes},
+                          (metro_options){.sampler = METRO_SAMPLER_METROPOLIS});
+    const warmup *warm = &t.run->warm;
+    double fraction = 0;
+    for (; t.run->phase == METRO_PHASE_WARMUP; trial_step(t, 1)) {
+        fraction = warmup_fraction(warm, t.run->iterations);
+        assert_true(fraction < (t.run->iterations == warm->origin ? 0.01 : 1));
+    }
+    assert_true(warm->origin > 0 && fraction > 0.9);
     trial_free(t);
 }
 
@@ -187,6 +204,7 @@ int main(void) {
         cmocka_unit_test(heavy_tails_keep_a_walk_going_past_its_goal),
         cmocka_unit_test(thinning_counts_the_cost_of_generated_quantities),
         cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),
+        cmocka_unit_test(progress_counts_from_the_latest_visit),
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
         cmocka_unit_test(the_neck_of_a_centred_hierarchy_gets_its_mass),
         cmocka_unit_test(a_sampler_that_cannot_enter_a_neck_says_where_it_is),
