@@ -72,6 +72,7 @@ typedef struct evidence {
     size_t dim;
     bool is_compiled, knows_cost; /* The first is of a Stan program or a formula. */
     const ensemble *chains;       /* For where they stand, unconstrained; or NULL. */
+    const double *position; /* The first one's parameters there; NULL if that is its last draw. */
     sampler_traits sampler;
     warmup_report warmup;
     region_evidence regions;

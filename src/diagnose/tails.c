@@ -161,8 +161,8 @@ double tail_shortfall(const evidence *seen, outer_tail worst) {
 
 /* A bound can skew a parameter whose coordinate is normal. */
 static bool is_coordinate(const evidence *seen, size_t parameter) {
-    double latest =
-        row_in_passing(seen, row_count(seen) - seen->draws.chains)[seen->goal.first + parameter];
+    const double *last = row_in_passing(seen, row_count(seen) - seen->draws.chains);
+    double latest = (seen->position ? seen->position : last + seen->goal.first)[parameter];
     for (size_t i = 0; seen->chains && i < seen->dim; i++) {
         if (seen->chains->groups->now.x[i].at[0] == latest)
             return true;

@@ -169,13 +169,25 @@ metro_status run_check_draws(metro_run *run, metro_error *error) {
     return METRO_OK;
 }
 
+/* Puts the columns of the point x after it, and gives those. They are NaN if that fails. */
+static const double *write_after(const metro_run *run, double *x) {
+    double *columns = x + run->all.dim;
+    stream random = stream_open(0, STREAM_GENERATED_QUANTITIES, 0);
+    if (run->all.target->methods->write(run->workers->lent.workspace, x, &random, columns,
+                                        &(metro_error){0})) {
+        for (size_t p = 0; p < run->store.parameters; p++)
+            columns[p] = NAN;
+    }
+    return columns;
+}
+
 /* `place` has room for a point and then its columns. The least notable log density is as far below
  * the draws' 5% point as that is below their median: 2.7 sd out, for a normal in one dimension. */
 static metro_status add_edge(const metro_run *run, evidence *seen, edge_survey *survey,
                              double *place, metro_error *error) {
     const metro_statistics *lp = metro_summary_row(run->summary, 0);
     void *workspace = run->workers->lent.workspace;
-    double nans = 0, *columns = place + run->all.dim;
+    double nans = 0;
     for (size_t g = 0; g < run->all.group_count; g++) {
         const group *chains = &run->all.groups[g];
         nans += (double)(chains->count.nans - run->store.keepers[g].at_sampling.nans);
@@ -183,23 +195,32 @@ static metro_status add_edge(const metro_run *run, evidence *seen, edge_survey *
             TRY(edges_survey(chains, workspace, 2 * lp->q5 - lp->q50 - run->lp_offset, survey,
                              place, error));
     }
-    stream random = stream_open(0, STREAM_GENERATED_QUANTITIES, 0);
-    if (!survey->notable)
+    if (survey->notable)
+        seen->edge = (edge_evidence){nans * survey->notable / survey->tried,
+                                     write_after(run, place), survey->reason.message};
+    return METRO_OK;
+}
+
+/* The clock may end a run between two kept draws. */
+static metro_status add_doubts(const metro_run *run, evidence *seen, metro_error *error) {
+    bool was_cut_short = run->ending == ENDED_BY_TIME || run->ending == ENDED_BY_BUDGET;
+    if (!was_cut_short || seen->wanted_draws || !seen->standing.met)
         return METRO_OK;
-    if (run->all.target->methods->write(workspace, place, &random, columns, &(metro_error){0})) {
-        for (size_t p = 0; p < seen->goal.count; p++)
-            columns[p] = NAN;
+    double *x = calloc(seen->dim + run->target->column_count, sizeof *x);
+    if (!x)
+        return fail_memory(error);
+    if (run->thin && seen->sampled % run->thin) {
+        lane_get(run->all.groups->now.x, 0, seen->dim, x);
+        seen->position = write_after(run, x);
     }
-    seen->edge =
-        (edge_evidence){nans * survey->notable / survey->tried, columns, survey->reason.message};
+    seen->is_in_doubt = stopping_has_doubts(&run->stop, seen);
+    seen->position = NULL;
+    free(x);
     return METRO_OK;
 }
 
 static void add_forecast(const metro_run *run, evidence *seen) {
     const stopping_rule *rule = &run->stop;
-    bool was_cut_short = run->ending == ENDED_BY_TIME || run->ending == ENDED_BY_BUDGET;
-    seen->is_in_doubt = was_cut_short && !seen->wanted_draws && seen->standing.met &&
-                        stopping_has_doubts(rule, seen);
     double by_ess = (double)seen->draws.draws * seen->goal.ess / seen->standing.ess;
     if (seen->wanted_draws || isnan(rule->least_ess))
         seen->draws_needed = seen->standing.rhat < 1.1 ? by_ess : NAN;
@@ -224,7 +245,7 @@ static metro_status complete_evidence(metro_run *run, evidence *seen, metro_erro
         trace_arrival(&run->path, FAR_FROM_BULK) > (double)(run->sampling_from + run->thin);
     TRY(add_standing(run, seen, error));
     add_forecast(run, seen);
-    return METRO_OK;
+    return add_doubts(run, seen, error);
 }
 
 /* Whoever interrupts a run wants the target called no more. */

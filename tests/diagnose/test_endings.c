@@ -34,6 +34,19 @@ static void the_clock_grants_no_pass(UNUSED_STATE) {
     trial_free(whole), trial_free(cut);
 }
 
+static void nor_does_it_between_two_kept_draws(UNUSED_STATE) {
+    enum { THIN = 100, DRAWS = 300 };
+    trial t = trial_start((metro_callbacks){.dim = 1, .log_density = skewed},
+                          (metro_options){METRO_SAMPLER_METROPOLIS, .thin = THIN});
+    while (t.run->phase == METRO_PHASE_WARMUP)
+        trial_step(t, 1);
+    t.run->stop.next_check = DRAWS + 2; /* So no check has raised the doubt yet. */
+    trial_step(t, DRAWS * THIN + THIN / 2);
+    run_out_of_time(t);
+    assert_non_null(finding_of(t.result, "in_doubt"));
+    trial_free(t);
+}
+
 static double unequal(const double *x, UNUSED_USER) {
     return -(x[0] * x[0] + pow(x[1] / 100, 2) + x[2] * x[2]) / 2;
 }
@@ -112,6 +125,7 @@ static void a_compiled_model_is_held_to_the_same_tempered_or_not(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_clock_grants_no_pass),
+        cmocka_unit_test(nor_does_it_between_two_kept_draws),
         cmocka_unit_test(a_run_that_ends_in_warm_up_names_what_held_it_up),
         cmocka_unit_test(a_nan_beside_the_draws_is_no_boundary),
         cmocka_unit_test(a_bound_or_a_distant_nan_is_harmless),
