@@ -18,6 +18,7 @@ bool check_modes(const evidence *seen, findings *found);
 bool check_rounding(const evidence *seen, findings *found);
 bool check_arithmetic(const evidence *seen, findings *found);
 bool check_transitions(const evidence *seen, findings *found);
+bool edge_is_unsettled(const evidence *seen);
 bool divergences_are_many(const evidence *seen);
 
 #endif

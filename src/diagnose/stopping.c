@@ -60,7 +60,7 @@ static double ladder_shortfall(const evidence *seen) {
  * a run in doubt is given a length that its later luck cannot shorten, and must then have been to
  * its worst tail often enough. */
 static bool is_doubtful(const evidence *seen, outer_tail worst) {
-    return worst.is_sticky || worst.is_neck || tails_may_hide(seen);
+    return worst.is_sticky || worst.is_neck || edge_is_unsettled(seen) || tails_may_hide(seen);
 }
 
 static double doubt_shortfall(const stopping_rule *rule, const evidence *seen, outer_tail worst) {

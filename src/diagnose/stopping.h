@@ -26,6 +26,9 @@ static inline double trust_in_tau(const evidence *seen) {
     return seen->sampler.learns ? 1.0 / 3 : 1;
 }
 
+/* transitions.c. An edge (monitor/edges.h) matters if the log density there is above this. */
+double least_notable_log_density(const evidence *seen);
+
 /* Call this with the budget set, when sampling begins or has a new goal. */
 void stopping_plan(stopping_rule *rule, const evidence *seen, size_t thin);
 

@@ -3,13 +3,37 @@
 #include <stdlib.h>
 
 #include "diagnose/checks.h"
+#include "diagnose/stopping.h"
 #include "diagnose/tails.h"
+
+enum { DENSITIES_SAMPLED = 1024 };
 
 /* A slow coordinate meets a narrow place once in a correlation time, not once in an iteration. So
  * failures are counted against the effective draws: the mass that is missed goes as failures / ESS,
  * and must stay within the error bar, which goes as 1 / sqrt(ESS). */
 static bool too_many(const evidence *seen, double failures) {
     return failures > sqrt(fmax(seen->standing.ess, seen->goal.ess));
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* As far below the draws' 5% point as that is below their median: 2.7 sd out, for a normal in one
+ * dimension. A check leaves the summary without its row for the log density. */
+double least_notable_log_density(const evidence *seen) {
+    double sample[DENSITIES_SAMPLED];
+    for (size_t n = 0; n < DENSITIES_SAMPLED; n++) {
+        size_t draw = n * seen->draws.draws / DENSITIES_SAMPLED, chains = seen->draws.chains;
+        sample[n] = row_in_passing(seen, draw * chains + n % chains)[COLUMN_LOG_DENSITY];
+    }
+    qsort(sample, DENSITIES_SAMPLED, sizeof *sample, ascending);
+    return 2 * sample[DENSITIES_SAMPLED / 20] - sample[DENSITIES_SAMPLED / 2];
+}
+
+/* Failures grow with the run and their limit with its root, so a longer run settles it. */
+bool edge_is_unsettled(const evidence *seen) {
+    return seen->edge.failures > 0 && !too_many(seen, seen->edge.failures);
 }
 
 static bool check_failed_arithmetic(const evidence *seen, findings *found) {

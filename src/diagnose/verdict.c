@@ -67,8 +67,10 @@ static void check_run(const evidence *seen, findings *found) {
 static void add_notes(const evidence *seen, findings *found) {
     if (seen->shown && seen->standing.met)
         note_derived(seen, found);
-    if (seen->nans > seen->evaluations / 100)
-        findings_add(found, seen, (finding){FINDING_NAN_REJECTIONS, VALUES((double)seen->nans)});
+    if (seen->nans > seen->evaluations / 100 || edge_is_unsettled(seen))
+        findings_add(
+            found, seen,
+            (finding){FINDING_NAN_REJECTIONS, VALUES((double)seen->nans, seen->edge.failures)});
     if (seen->divergences && findings_pass(found))
         findings_add(found, seen,
                      (finding){FINDING_FEW_DIVERGENCES, VALUES((double)seen->divergences)});

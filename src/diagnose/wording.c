@@ -2,8 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "diagnose/findings.h"
-#include "diagnose/policy.h"
+#include "diagnose/checks.h"
 
 /* What one finding is worded from, and where to. */
 typedef struct topic {
@@ -393,6 +392,8 @@ static void word_uncertain_tau(const topic *t) {
 
 static void word_nan_rejections(const topic *t) {
     SAY("%.0f proposals were rejected because the target gave NaN.", t->values[0]);
+    if (edge_is_unsettled(t->seen))
+        SAY(" Some were right beside the draws, so a little of the mass may be cut off.");
 }
 
 static void word_few_divergences(const topic *t) {

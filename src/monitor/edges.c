@@ -104,9 +104,12 @@ metro_status edges_survey(const group *chains, void *workspace, double least, ed
     const target_methods *methods = chains->target->methods;
     bracket b = {
         .outside = ONES, .log_density = *chains->now.log_density, .open = chains->has_lost};
+    /* This shows the target what work is usual, whatever the workspace did last. */
+    metro_status status =
+        methods->evaluate(workspace, chains->now.x, chains->live, &(lanes){0}, NULL, error);
     if (methods->set_tentative)
         methods->set_tentative(workspace, true);
-    metro_status status = bisect(chains, workspace, least, &b, x, error);
+    status = status ? status : bisect(chains, workspace, least, &b, x, error);
     if (!status && b.notable && !survey->notable)
         status = describe_edge(chains, workspace, &b, x, place, &survey->reason, error);
     if (methods->set_tentative)

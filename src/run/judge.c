@@ -158,17 +158,6 @@ void run_plan_sampling(metro_run *run) {
     rule->next_check = rule->next_check > made ? rule->next_check : made;
 }
 
-metro_status run_check_draws(metro_run *run, metro_error *error) {
-    if (run->options.draws) {
-        run->ending = ENDED_AT_GOAL;
-        return METRO_OK;
-    }
-    evidence seen = evidence_of(run);
-    TRY(add_standing(run, &seen, error));
-    run->ending = stopping_check(&run->stop, &seen, run->thin);
-    return METRO_OK;
-}
-
 /* Puts the columns of the point x after it, and gives those. They are NaN if that fails. */
 static const double *write_after(const metro_run *run, double *x) {
     double *columns = x + run->all.dim;
@@ -181,24 +170,55 @@ static const double *write_after(const metro_run *run, double *x) {
     return columns;
 }
 
-/* `place` has room for a point and then its columns. The least notable log density is as far below
- * the draws' 5% point as that is below their median: 2.7 sd out, for a normal in one dimension. */
+/* `place` has room for a point and then its columns. */
 static metro_status add_edge(const metro_run *run, evidence *seen, edge_survey *survey,
                              double *place, metro_error *error) {
-    const metro_statistics *lp = metro_summary_row(run->summary, 0);
+    double least = least_notable_log_density(seen) - run->lp_offset;
     void *workspace = run->workers->lent.workspace;
     double nans = 0;
     for (size_t g = 0; g < run->all.group_count; g++) {
         const group *chains = &run->all.groups[g];
         nans += (double)(chains->count.nans - run->store.keepers[g].at_sampling.nans);
         if (survey->tried < LANES)
-            TRY(edges_survey(chains, workspace, 2 * lp->q5 - lp->q50 - run->lp_offset, survey,
-                             place, error));
+            TRY(edges_survey(chains, workspace, least, survey, place, error));
     }
     if (survey->notable)
         seen->edge = (edge_evidence){nans * survey->notable / survey->tried,
                                      write_after(run, place), survey->reason.message};
     return METRO_OK;
+}
+
+typedef metro_status decision(metro_run *run, evidence *seen, metro_error *error);
+
+/* If it `probes`, any edges are in the evidence while `decide` runs. */
+static metro_status with_edges(metro_run *run, evidence *seen, bool probes, decision *decide,
+                               metro_error *error) {
+    if (!probes || !seen->nans)
+        return decide(run, seen, error);
+    double *place = calloc(seen->dim + run->target->column_count, sizeof *place);
+    edge_survey survey = {0};
+    metro_status status = place ? add_edge(run, seen, &survey, place, error) : fail_memory(error);
+    status = status ? status : decide(run, seen, error);
+    free(place);
+    seen->edge = (edge_evidence){0};
+    return status;
+}
+
+static metro_status decide_ending(metro_run *run, evidence *seen, metro_error *error) {
+    (void)error;
+    run->ending = stopping_check(&run->stop, seen, run->thin);
+    return METRO_OK;
+}
+
+metro_status run_check_draws(metro_run *run, metro_error *error) {
+    if (run->options.draws) {
+        run->ending = ENDED_AT_GOAL;
+        return METRO_OK;
+    }
+    evidence seen = evidence_of(run);
+    TRY(add_standing(run, &seen, error));
+    bool may_doubt = seen.standing.met && !(run->stop.owed_draws > 0);
+    return with_edges(run, &seen, may_doubt, decide_ending, error);
 }
 
 /* The clock may end a run between two kept draws. */
@@ -245,32 +265,24 @@ static metro_status complete_evidence(metro_run *run, evidence *seen, metro_erro
         trace_arrival(&run->path, FAR_FROM_BULK) > (double)(run->sampling_from + run->thin);
     TRY(add_standing(run, seen, error));
     add_forecast(run, seen);
-    return add_doubts(run, seen, error);
+    return METRO_OK;
 }
 
-/* Whoever interrupts a run wants the target called no more. */
 static metro_status find_and_word(metro_run *run, evidence *seen, metro_error *error) {
-    bool probes = seen->summary && seen->nans && run->ending != ENDED_BY_INTERRUPT;
-    double *place = probes ? calloc(seen->dim + run->target->column_count, sizeof *place) : NULL;
-    edge_survey survey = {0};
-    metro_status status = !probes ? METRO_OK
-                          : place ? add_edge(run, seen, &survey, place, error)
-                                  : fail_memory(error);
-    if (!status) {
-        findings_free(&run->found);
-        text_free(&run->verdict);
-        run->result.outcome = diagnose(seen, &run->found);
-        word_verdict(&run->found, seen, &run->verdict, &run->notes);
-    }
-    free(place);
-    seen->edge = (edge_evidence){0};
-    return status;
+    TRY(add_doubts(run, seen, error));
+    findings_free(&run->found);
+    text_free(&run->verdict);
+    run->result.outcome = diagnose(seen, &run->found);
+    word_verdict(&run->found, seen, &run->verdict, &run->notes);
+    return METRO_OK;
 }
 
 metro_status run_give_verdict(metro_run *run, metro_error *error) {
     evidence seen = evidence_of(run);
     TRY(complete_evidence(run, &seen, error));
-    TRY(find_and_word(run, &seen, error));
+    /* Whoever interrupts a run wants the target called no more. */
+    bool probes = seen.summary && run->ending != ENDED_BY_INTERRUPT;
+    TRY(with_edges(run, &seen, probes, find_and_word, error));
     if (run->ending != ENDED_BY_ERROR && !seen.unreached)
         TRY(tempering_conclude(run, error));
     result_update(run);

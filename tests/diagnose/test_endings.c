@@ -86,6 +86,17 @@ static void a_nan_beside_the_draws_is_no_boundary(UNUSED_STATE) {
     trial_free(t);
 }
 
+/* It cuts off 1.1% of the mass, which a run of the usual length meets a few dozen times. */
+static void an_edge_that_is_seldom_met_prolongs_the_run_until_it_is_refused(UNUSED_STATE) {
+    for (uint64_t seed = 1; seed <= 6; seed++) {
+        trial t = trial_run_stan("parameters { real x; real y; }"
+                                 "model { target += -x^2/2 - y^2/2 + 0 * sqrt(x + 2.3); }",
+                                 (metro_options){.seed = seed});
+        assert_non_null(finding_of(t.result, "failed_arithmetic"));
+        trial_free(t);
+    }
+}
+
 static void a_bound_or_a_distant_nan_is_harmless(UNUSED_STATE) {
     cliff edges[] = {{1.5, -INFINITY}, {4.5, NAN}};
     for (size_t i = 0; i < COUNT_OF(edges); i++) {
@@ -128,6 +139,7 @@ int main(void) {
         cmocka_unit_test(nor_does_it_between_two_kept_draws),
         cmocka_unit_test(a_run_that_ends_in_warm_up_names_what_held_it_up),
         cmocka_unit_test(a_nan_beside_the_draws_is_no_boundary),
+        cmocka_unit_test(an_edge_that_is_seldom_met_prolongs_the_run_until_it_is_refused),
         cmocka_unit_test(a_bound_or_a_distant_nan_is_harmless),
         cmocka_unit_test(so_is_a_nan_where_the_density_vanishes),
         cmocka_unit_test(a_compiled_model_is_held_to_the_same_tempered_or_not),

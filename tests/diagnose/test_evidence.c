@@ -186,8 +186,10 @@ static void failures_are_counted_against_the_ess(UNUSED_STATE) {
     scene s = scene_of(500, 0.5);
     show(&s, 500);
     s.seen.edge = (edge_evidence){.failures = 10, .place = (double[]){1.5}, .reason = ""};
-    assert_found(&s, METRO_CONVERGED, "", "");
+    assert_found(&s, METRO_CONVERGED, "nan_rejections ", "right beside the draws");
+    assert_true(stopping_has_doubts(&s.rule, &s.seen));
     s.seen.edge.failures = 100;
+    assert_false(stopping_has_doubts(&s.rule, &s.seen));
     assert_found(&s, METRO_NOT_CONVERGED, "failed_arithmetic ", "where x is 1.5.");
     scene_free(s);
 }
