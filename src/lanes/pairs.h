@@ -5,13 +5,13 @@
 #include "lanes/vec.h"
 
 #if METRO_WIDTH == 8
-#define EACH_PAIR(X) X(0), X(2), X(4), X(6)
+#define LIST_PAIRS(X) X(0), X(2), X(4), X(6)
 #define PAIR_SPLAT "vbroadcastf64x2"
 #elif METRO_WIDTH == 4
-#define EACH_PAIR(X) X(0), X(2)
+#define LIST_PAIRS(X) X(0), X(2)
 #define PAIR_SPLAT "vbroadcastf128"
 #else
-#define EACH_PAIR(X) X(0)
+#define LIST_PAIRS(X) X(0)
 #endif
 
 /* p[0] and p[1] in every pair, by a single load. */
@@ -28,12 +28,12 @@ VEC_INLINE vec vec_pair_splat(const double *p) {
 /* In each pair, the first lane of a's and that of b's. */
 VEC_INLINE vec vec_firsts(vec a, vec b) {
 #define FIRSTS(k) a[k], b[k]
-    return (vec){EACH_PAIR(FIRSTS)};
+    return (vec){LIST_PAIRS(FIRSTS)};
 }
 
 VEC_INLINE vec vec_seconds(vec a, vec b) {
 #define SECONDS(k) a[(k) + 1], b[(k) + 1]
-    return (vec){EACH_PAIR(SECONDS)};
+    return (vec){LIST_PAIRS(SECONDS)};
 }
 
 #endif

@@ -69,7 +69,7 @@ static void a_tentative_point_fails_alone(UNUSED_STATE) {
         {"functions { real f(real v) { return v > 9 ? sin(f(v + 1)) : v; } }" OF_X(
              "target += f(x);"),
          "more work"},
-        {SPRING("2000000000"), "more work"},
+        {SPRING("2000000000"), "cannot get past time"},
     };
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
         probe p = probe_of(target_of_stan(cases[c][0]));

@@ -27,7 +27,7 @@ enum {
     PASSES_PER_IMPLICIT_STEP = 128
 }; /* What a step counts for, beside a pass through a loop. */
 
-/* Of the frame's limit on work. A lane that takes more fails alone, and the others need no retry. */
+/* Of the frame's limit on work. A lane that takes more fails alone, and the rest need no retry. */
 static const double LANE_WORK_SHARE = 0.6;
 
 enum { MOST_BROKEN_STEPS = 200 };
