@@ -55,9 +55,14 @@ typedef struct warmup {
 /* The chains must be at their starting points. */
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error);
 
-/* In the place of opening, for a run with no warm-up. */
-static inline void warmup_skip(warmup *warm) {
-    *warm = (warmup){.stage = WARMUP_OVER, .tau = 1};
+/* In the place of opening, for a run with no warm-up. `forgone` is what one would have done. */
+static inline void warmup_skip(warmup *warm, visit_policy forgone) {
+    *warm = (warmup){.plan.visits = forgone, .stage = WARMUP_OVER, .tau = 1};
+}
+
+/* Once it is over: whether it was too short for the search that it was meant to make. */
+static inline bool warmup_skipped_search(const warmup *warm) {
+    return warm->plan.visits != VISITS_NONE && !warm->tour.state.is_last && !warm->ran_away;
 }
 
 /* For whoever tunes something else meanwhile: the chains do not settle before this iteration,

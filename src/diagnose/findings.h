@@ -32,6 +32,7 @@ typedef enum finding_role { NOTE, FAULT, HALT } finding_role;
     X(SEVERAL_MODES, several_modes, NOTE) \
     X(MIRRORED, mirrored, NOTE) \
     X(PARTIAL_SEARCH, partial_search, NOTE) \
+    X(NO_SEARCH, no_search, NOTE) \
     X(FEW_ROUND_TRIPS, few_round_trips, FAULT) \
     X(RUNAWAY, runaway, FAULT) \
     X(PILED_UP, piled_up, FAULT) \

@@ -70,6 +70,8 @@ bool check_regions(const evidence *seen, findings *found) {
                           occupancy_share(&seen->regions.draws, 0));
     else if (report->is_partial)
         findings_add(found, seen, (finding){.kind = FINDING_PARTIAL_SEARCH});
+    else if (seen->warmup.skipped_search)
+        findings_add(found, seen, (finding){.kind = FINDING_NO_SEARCH});
     const char *partner = other->kind == CONTRAST_SWAP ? column_name(seen, other->partner) : NULL;
     if (other->kind != CONTRAST_PLAIN)
         findings_add(

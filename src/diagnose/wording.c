@@ -195,6 +195,11 @@ static void word_partial_search(const topic *t) {
         "before it had found them all.");
 }
 
+static void word_no_search(const topic *t) {
+    SAY("There was too little warm-up to search for other modes. If there may be any, give a "
+        "longer --warmup, or leave it automatic.");
+}
+
 static void word_few_round_trips(const topic *t) {
     SAY("The ladders made %.0f round trips between the reference and the target, and %.0f are "
         "needed to weigh modes. Give more --draws, or look for a sharp change in the target's "

@@ -54,6 +54,8 @@ static warmup_report warmup_report_of(const metro_run *run) {
     return (warmup_report){.tau = warm->tau,
                            .gave_up = warm->gave_up,
                            .ran_away = warm->ran_away,
+                           .skipped_search =
+                               run->thin && !run->temper && warmup_skipped_search(warm),
                            .scales_ran_away = is_fitted && has_run_away(&run->all, false),
                            .found_heavy_tails = run->all.sides.scaling.heavy_count,
                            .found_jumps = warm->stayed_langevin,

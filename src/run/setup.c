@@ -79,7 +79,7 @@ static visit_policy choose_visits(const metro_run *run) {
 
 metro_status run_open_warmup(metro_run *run, metro_error *error) {
     if (run->options.warmup == METRO_NO_WARMUP) {
-        warmup_skip(&run->warm);
+        warmup_skip(&run->warm, choose_visits(run));
         run_begin_sampling(run);
         return METRO_OK;
     }

@@ -1,4 +1,4 @@
-/* Runs that the clock or failed arithmetic cuts off. */
+/* Runs that the clock, a short warm-up or failed arithmetic cuts off. */
 #include <string.h>
 
 #include "support/sampling.h"
@@ -61,6 +61,28 @@ static void a_run_that_ends_in_warm_up_names_what_held_it_up(UNUSED_STATE) {
     draws_view trail = run_as_saved(t.run).trail;
     assert_true(trail.values[(trail.draws - 1) * LANES * TRAIL_COLUMNS + TRAIL_ITERATION] > 900);
     trial_free(t);
+}
+
+static double far_apart(const double *x, UNUSED_USER) {
+    return -pow(fmin(fabs(x[0]), fabs(x[0] - 100)), 2) / 2;
+}
+
+static void a_short_warm_up_finds_the_other_mode_or_says_that_it_did_not_look(UNUSED_STATE) {
+    metro_callbacks model = {.dim = 1, .log_density = far_apart};
+    for (size_t length = 0; length < 12; length++) {
+        metro_options options = {.warmup = length ? length : METRO_NO_WARMUP,
+                                 .step = length ? 0 : 2.4};
+        trial t = trial_run(model, options);
+        bool skipped = finding_of(t.result, "no_search");
+        assert_int_equal(skipped, length < 5);
+        assert_int_equal(skipped, !finding_of(t.result, "missed_mode"));
+        assert_true(length || t.result->outcome == METRO_CONVERGED);
+        trial_free(t);
+        options.one_mode = true;
+        t = trial_run(model, options);
+        assert_null(finding_of(t.result, "no_search"));
+        trial_free(t);
+    }
 }
 
 typedef struct cliff {
@@ -138,6 +160,7 @@ int main(void) {
         cmocka_unit_test(the_clock_grants_no_pass),
         cmocka_unit_test(nor_does_it_between_two_kept_draws),
         cmocka_unit_test(a_run_that_ends_in_warm_up_names_what_held_it_up),
+        cmocka_unit_test(a_short_warm_up_finds_the_other_mode_or_says_that_it_did_not_look),
         cmocka_unit_test(a_nan_beside_the_draws_is_no_boundary),
         cmocka_unit_test(an_edge_that_is_seldom_met_prolongs_the_run_until_it_is_refused),
         cmocka_unit_test(a_bound_or_a_distant_nan_is_harmless),
