@@ -263,18 +263,19 @@ static metro_status conclude(visits *tour, const history *past, bool may_leave,
     TRY(tour->state.keeps_labels ? explore(tour, past, drop_mirror_images, error) : METRO_OK);
     size_t best = peaks_best(peaks);
     size_t needed = all->regions.count + peaks_notable_count(peaks, false);
+    bool has_room = needed <= MOST_REGIONS && all->regions.count < MOST_REGIONS;
     *outcome = VISIT_MOVED;
     if (best < peaks->state.count && may_leave) {
         if (tour->state.policy == VISITS_SEED)
             return seed_candidates(tour, error);
-        if (tour->state.policy == VISITS_JUMP && needed <= MOST_REGIONS &&
-            all->regions.count < MOST_REGIONS)
+        if (tour->state.policy == VISITS_JUMP && has_room)
             return send_to_candidate(tour, best, error);
     }
     tour->state.is_last = true;
     TRY(explore(tour, past, drop_covered, error));
     keep_heavy_regions(tour);
     TRY(explore(tour, past, write_report, error));
+    tour->state.report.lacked_time = tour->state.policy == VISITS_JUMP && has_room && !may_leave;
     if (tour->state.here == 0) {
         *outcome = VISIT_STAYS;
         return METRO_OK;

@@ -16,10 +16,11 @@ typedef enum visit_policy {
 
 /* What the search leaves for the verdict. */
 typedef struct region_report {
-    size_t modes;    /* Of comparable mass, with those that are unweighed. */
-    bool is_missing; /* The chains will not sample one of them. */
-    bool is_partial; /* New modes were still appearing when the search had to end. */
-    contrast other;  /* With the second, or the missing one. */
+    size_t modes;     /* Of comparable mass, with those that are unweighed. */
+    bool is_missing;  /* The chains will not sample one of them. */
+    bool lacked_time; /* Nothing else kept them from a visit. */
+    bool is_partial;  /* New modes were still appearing when the search had to end. */
+    contrast other;   /* With the second, or the missing one. */
 } region_report;
 
 typedef struct visits {

@@ -35,6 +35,7 @@ typedef struct sampler_traits {
 
 typedef struct warmup_report {
     double tau; /* The slowest coordinate's correlation time, in iterations. */
+    bool has_fixed_length;
     bool gave_up, ran_away, skipped_search;
     bool scales_ran_away;   /* The chains, or what was fitted to them, are past all proportion. */
     bool found_heavy_tails; /* Or jumps in the density. */

@@ -149,10 +149,14 @@ static void say_contrast(const topic *t) {
 static void word_missed_mode(const topic *t) {
     SAY("The target has separate modes, and the draws miss one that may hold real mass: ");
     say_contrast(t);
-    bool is_short = !t->seen->sampler.step_is_fixed && !t->seen->sampler.tempered;
-    SAY(". %s", is_short && t->seen->regions.report.other.kind == CONTRAST_PLAIN
-                    ? "Warm-up ended before the chains could visit it: give a longer --warmup."
-                    : advice_on_modes(t));
+    const region_report *report = &t->seen->regions.report;
+    if (!report->lacked_time || report->other.kind != CONTRAST_PLAIN)
+        SAY(". %s", advice_on_modes(t));
+    else if (t->seen->warmup.has_fixed_length)
+        SAY(". Warm-up ended before the chains could visit it: give a longer --warmup, or leave it "
+            "automatic.");
+    else
+        SAY(". Warm-up spent its budget before the chains could visit it. %s", advice_on_modes(t));
 }
 
 static void word_many_modes(const topic *t) {

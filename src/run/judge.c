@@ -52,6 +52,7 @@ static warmup_report warmup_report_of(const metro_run *run) {
     const warmup *warm = &run->warm;
     bool is_fitted = !run->shape_given && run->all.preconditioned;
     return (warmup_report){.tau = warm->tau,
+                           .has_fixed_length = warm->plan.length,
                            .gave_up = warm->gave_up,
                            .ran_away = warm->ran_away,
                            .skipped_search =

@@ -76,6 +76,8 @@ static void a_short_warm_up_finds_the_other_mode_or_says_that_it_did_not_look(UN
         bool skipped = finding_of(t.result, "no_search");
         assert_int_equal(skipped, length < 5);
         assert_int_equal(skipped, !finding_of(t.result, "missed_mode"));
+        if (!skipped)
+            assert_contains(t.result->verdict, "give a longer --warmup");
         assert_true(length || t.result->outcome == METRO_CONVERGED);
         trial_free(t);
         options.one_mode = true;

@@ -194,6 +194,21 @@ static void failures_are_counted_against_the_ess(UNUSED_STATE) {
     scene_free(s);
 }
 
+static void advice_on_a_missed_mode_goes_by_what_prevented_the_visit(UNUSED_STATE) {
+    scene s = scene_of(500, 0.5);
+    show(&s, 500);
+    metro_target target = {.column_names = (const char *const[]){"x"}};
+    s.seen.chains = &(ensemble){.target = &target};
+    s.seen.regions.report = (region_report){.modes = 2, .is_missing = true, .other.there = 9};
+    s.seen.warmup.has_fixed_length = true;
+    assert_found(&s, METRO_NOT_CONVERGED, "missed_mode ", "in another. Try --temper");
+    s.seen.regions.report.lacked_time = true;
+    assert_found(&s, METRO_NOT_CONVERGED, "missed_mode ", "give a longer --warmup");
+    s.seen.warmup.has_fixed_length = false;
+    assert_found(&s, METRO_NOT_CONVERGED, "missed_mode ", "could visit it. Try --temper");
+    scene_free(s);
+}
+
 static void other_quantities_are_named_and_fail_nothing(UNUSED_STATE) {
     scene s = scene_of(500, 0.5);
     fill_autoregressive(s.t, DERIVED, 0.99, 2);
@@ -216,6 +231,7 @@ int main(void) {
         cmocka_unit_test(a_run_on_course_goes_past_its_usual_budget),
         cmocka_unit_test(a_run_whose_ess_does_not_grow_ends_within_it),
         cmocka_unit_test(failures_are_counted_against_the_ess),
+        cmocka_unit_test(advice_on_a_missed_mode_goes_by_what_prevented_the_visit),
         cmocka_unit_test(other_quantities_are_named_and_fail_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
