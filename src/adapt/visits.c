@@ -187,11 +187,8 @@ static metro_status write_report(visits *tour, explorer *e) {
     if (unweighed)
         return contrast_with(e, regions->at, candidate_point(peaks, best),
                              peaks->state.candidates[best].log_density, &report->other);
-    for (size_t r = 1; r < regions->count && !report->other.kind; r++) {
-        double *x = candidate_point(peaks, MOST_CANDIDATES);
-        lane_get(regions->at[r].centre, 0, peaks->dim, x);
-        TRY(contrast_with(e, regions->at, x, regions->at[r].facts.peak, &report->other));
-    }
+    for (size_t r = 1; r < regions->count && !report->other.kind; r++)
+        TRY(contrast_regions(e, regions->at, &regions->at[r], &report->other));
     return METRO_OK;
 }
 
@@ -202,8 +199,10 @@ static metro_status drop_mirror_images(visits *tour, explorer *e) {
         contrast found;
         TRY(contrast_with(e, tour->all->regions.at, candidate_point(peaks, n),
                           peaks->state.candidates[n].log_density, &found));
-        if (found.kind != CONTRAST_PLAIN)
-            peaks_remove(peaks, n);
+        if (found.kind == CONTRAST_PLAIN)
+            continue;
+        peaks_remove(peaks, n);
+        tour->state.passed_over = found;
     }
     return METRO_OK;
 }

@@ -31,8 +31,9 @@ typedef struct visits {
         bool keeps_labels; /* Mirror images of the first region are passed over. */
         bool fits_shape;   /* The ensemble's preconditioner suits the window. */
         bool is_searching, is_last;
-        size_t here;       /* The window's region. */
-        candidate visited; /* Where the chains were last sent. */
+        size_t here;          /* The window's region. */
+        candidate visited;    /* Where the chains were last sent. */
+        contrast passed_over; /* With the latest mirror image that was; otherwise it is plain. */
         region_report report;
     } state;
 } visits;

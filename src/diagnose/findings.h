@@ -31,6 +31,7 @@ typedef enum finding_role { NOTE, FAULT, HALT } finding_role;
     X(UNWEIGHED_MODES, unweighed_modes, FAULT) \
     X(SEVERAL_MODES, several_modes, NOTE) \
     X(MIRRORED, mirrored, NOTE) \
+    X(MIRRORS_LEFT_OUT, mirrors_left_out, NOTE) \
     X(PARTIAL_SEARCH, partial_search, NOTE) \
     X(NO_SEARCH, no_search, NOTE) \
     X(FEW_ROUND_TRIPS, few_round_trips, FAULT) \

@@ -33,7 +33,8 @@ bool check_modes(const evidence *seen, findings *found) {
     }
     const char *name = parameter_row(seen, column - seen->goal.first)->name;
     return highest.mean - lowest.mean > MODES_APART * (lowest.sd + highest.sd) &&
-           findings_add(
-               found, seen,
-               (finding){FINDING_SEPARATE_MODES, {name}, VALUES(lowest.mean, highest.mean)});
+           findings_add(found, seen,
+                        (finding){FINDING_SEPARATE_MODES,
+                                  {name},
+                                  VALUES(lowest.mean, highest.mean, lowest.sd, highest.sd)});
 }

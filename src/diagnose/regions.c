@@ -49,12 +49,20 @@ static bool add_with_contrast(const evidence *seen, findings *found, finding_kin
     return findings_add(found, seen,
                         (finding){kind,
                                   {column_name(seen, other->column)},
-                                  VALUES((double)report->modes, other->here, other->there, value)});
+                                  VALUES((double)report->modes, other->here, other->there,
+                                         other->sd_here, other->sd_there, value)});
+}
+
+static void note_mirror(const evidence *seen, findings *found, finding_kind kind,
+                        const contrast *other) {
+    const char *partner = other->kind == CONTRAST_SWAP ? column_name(seen, other->partner) : NULL;
+    if (other->kind != CONTRAST_PLAIN)
+        findings_add(found, seen,
+                     (finding){kind, .names = {column_name(seen, other->column), partner}});
 }
 
 bool check_regions(const evidence *seen, findings *found) {
     const region_report *report = &seen->regions.report;
-    const contrast *other = &report->other;
     double ess = least_ess(seen);
     bool fails = true;
     if (report->is_missing)
@@ -72,11 +80,8 @@ bool check_regions(const evidence *seen, findings *found) {
         findings_add(found, seen, (finding){.kind = FINDING_PARTIAL_SEARCH});
     else if (seen->warmup.skipped_search)
         findings_add(found, seen, (finding){.kind = FINDING_NO_SEARCH});
-    const char *partner = other->kind == CONTRAST_SWAP ? column_name(seen, other->partner) : NULL;
-    if (other->kind != CONTRAST_PLAIN)
-        findings_add(
-            found, seen,
-            (finding){.kind = FINDING_MIRRORED, {column_name(seen, other->column), partner}});
+    note_mirror(seen, found, FINDING_MIRRORED, &report->other);
+    note_mirror(seen, found, FINDING_MIRRORS_LEFT_OUT, &seen->regions.passed_over);
     return fails;
 }
 

@@ -7,6 +7,7 @@
 
 typedef struct region_evidence {
     region_report report;
+    contrast passed_over;    /* See visits.h. */
     const region_list *list; /* Those that the chains jump between, or NULL. */
     occupancy draws;
 } region_evidence;

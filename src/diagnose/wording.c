@@ -132,18 +132,34 @@ static const char *advice_on_modes(const topic *t) {
                : "Try --temper, or sample each mode by itself, with bounds.";
 }
 
-static void word_separate_modes(const topic *t) {
-    SAY("The chains are in separate modes: %s is near %.3g in some and near %.3g in others. Their "
-        "numbers say nothing of the modes' weights. %s",
-        t->name, t->values[0], t->values[1], advice_on_modes(t));
+/* Rounded to its standard deviation, but finely enough to tell it from the `other`. */
+static void say_near(const topic *t, double place, double sd, double other) {
+    double unit = pow(10, floor(log10(fmin(2 * sd, fabs(place - other) / 2))));
+    SAY("near %.12g", unit > 0 ? round(place / unit) * unit + 0.0 : place);
 }
 
-/* The values are the number of modes, and the variable's value in two of them. */
+static void word_separate_modes(const topic *t) {
+    SAY("The chains are in separate modes: %s is ", t->name);
+    say_near(t, t->values[0], t->values[2], t->values[1]);
+    SAY(" in some and ");
+    say_near(t, t->values[1], t->values[3], t->values[0]);
+    SAY(" in others. Their numbers say nothing of the modes' weights. %s", advice_on_modes(t));
+}
+
+/* The values are the number of modes, the variable's place in two of them, and its sd in each. */
 static void say_contrast(const topic *t) {
-    double widest = fmax(fabs(t->values[1]), fabs(t->values[2]));
-    SAY("%s is near %.*g in one and near %.*g in another", t->name,
-        fabs(t->values[1] - t->values[2]) < 0.02 * widest ? 6 : 3, t->values[1],
-        fabs(t->values[1] - t->values[2]) < 0.02 * widest ? 6 : 3, t->values[2]);
+    const double *places = t->values + 1, *sd = t->values + 3;
+    if (t->seen->regions.report.other.is_concentric) {
+        SAY("two share a centre, with %s ", t->name);
+        say_near(t, places[0], fmax(sd[0], sd[1]), INFINITY);
+        SAY(", and differ in width");
+        return;
+    }
+    SAY("%s is ", t->name);
+    say_near(t, places[0], sd[0], places[1]);
+    SAY(" in one and ");
+    say_near(t, places[1], sd[1], places[0]);
+    SAY(" in another");
 }
 
 static void word_missed_mode(const topic *t) {
@@ -170,16 +186,16 @@ static void word_many_modes(const topic *t) {
 
 static void word_unweighed_modes(const topic *t) {
     SAY("The chains move too seldom between %.0f separate modes to weigh them (an ESS of %.0f): ",
-        t->values[0], floor(t->values[3]));
+        t->values[0], floor(t->values[5]));
     say_contrast(t);
     SAY(". %s",
-        t->seen->wanted_draws && t->values[3] > 0 ? "Give more --draws." : advice_on_modes(t));
+        t->seen->wanted_draws && t->values[5] > 0 ? "Give more --draws." : advice_on_modes(t));
 }
 
 static void word_several_modes(const topic *t) {
     SAY("The chains jump between %.0f modes: ", t->values[0]);
     say_contrast(t);
-    SAY(". The first has %.1f%% of the draws.", 100 * t->values[3]);
+    SAY(". The first has %.1f%% of the draws.", 100 * t->values[5]);
 }
 
 static void word_mirrored(const topic *t) {
@@ -192,6 +208,15 @@ static void word_mirrored(const topic *t) {
             "mixes "
             "the two.",
             t->name);
+}
+
+static void word_mirrors_left_out(const topic *t) {
+    SAY("The starting values chose among modes that mirror one another. The draws leave out those "
+        "in which ");
+    if (t->names[1])
+        SAY("%s and %s trade places.", t->name, t->names[1]);
+    else
+        SAY("%s changes its sign.", t->name);
 }
 
 static void word_partial_search(const topic *t) {

@@ -67,6 +67,7 @@ static warmup_report warmup_report_of(const metro_run *run) {
 
 static region_evidence regions_of(const metro_run *run) {
     region_evidence regions = {.report = run->warm.tour.state.report,
+                               .passed_over = run->warm.tour.state.passed_over,
                                .list = ensemble_jumps(&run->all) ? &run->all.regions : NULL};
     for (size_t g = 0; g < run->all.group_count; g++)
         occupancy_merge(&regions.draws, &run->store.keepers[g].regions);

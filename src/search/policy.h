@@ -33,6 +33,14 @@ static const double SLIGHT_GAIN = 0.02;
 static const double SAME_PEAK = 0.1, SAME_MINOR_PEAK = 0.02;
 enum { CLIMB_ROUNDS = 50, HELD_ROUNDS = 15 };
 
+/* Peaks that seem within this of one another may be mirror images. They are then climbed until
+ * steps gain less than the second. */
+static const double ROUGH_PEAK = 1, FINE_GAIN = 1e-5;
+
+/* In standard deviations, which eight points give only roughly: within the first a column has the
+ * same value at two peaks, and within the second two modes share a centre. */
+static const double SAME_PLACE = 0.25, SAME_CENTRE = 1.5;
+
 /* When each region of note has been reached so often, another with as wide a basin would have been
  * missed with a chance of e^-8. */
 enum { ENOUGH_HITS = 8 };
