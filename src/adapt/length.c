@@ -25,7 +25,7 @@ metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error)
 
 void length_close(length_tuner *tuner) {
     if (tuner->tuned)
-        tuner->tuned->mams.probes = NULL;
+        mams_lend_probes(tuner->tuned, NULL);
     free(tuner->probes.centre);
     free(tuner->probes.sums);
     free(tuner->variances);
@@ -38,11 +38,7 @@ void length_serialise(serialiser *c, length_tuner *tuner, const ensemble *all) {
     SERIALISE_ARRAY(c, tuner->probes.centre, all->dim);
     SERIALISE_ARRAY(c, tuner->probes.sums, sum_count(all));
     if (tuner->tuned && serialise_number(c, length_is_probing(tuner), 1))
-        tuner->tuned->mams.probes = &tuner->probes;
-}
-
-static double shortest(const move *tuned) {
-    return tuned->mams.paired ? 2 : 1;
+        mams_lend_probes(tuner->tuned, &tuner->probes);
 }
 
 static void leave_langevin(length_tuner *tuner) {
@@ -99,8 +95,8 @@ static double best_length(const length_tuner *tuner, double probes) {
     for (int mark = 0; mark < MARKS; mark++) {
         double weight = pow(least / prices[mark], SOFT_MAXIMUM);
         total += weight;
-        log_sum +=
-            weight * log(fmax(shortest(tuner->tuned), tuner->tuned->length * mark_factor(mark)));
+        log_sum += weight * log(fmax(mams_least_length(tuner->tuned),
+                                     tuner->tuned->length * mark_factor(mark)));
     }
     return fmin(exp(log_sum / total), MOST_LENGTH);
 }
@@ -119,7 +115,7 @@ static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
         return;
     ensemble_use_langevin(tuner->all, true);
     tuner->stays_langevin = tuner->steady = true;
-    tuned->mams.probes = NULL;
+    mams_lend_probes(tuned, NULL);
 }
 
 static void begin_probes(length_tuner *tuner, const history *past, uint64_t now) {
@@ -127,7 +123,7 @@ static void begin_probes(length_tuner *tuner, const history *past, uint64_t now)
     for (size_t i = 0; i < all->dim; i++)
         history_spread(past, SNAPSHOT_X + i, &tuner->probes.centre[i]);
     memset(tuner->probes.sums, 0, sum_count(all) * sizeof(lanes));
-    tuner->tuned->mams.probes = &tuner->probes;
+    mams_lend_probes(tuner->tuned, &tuner->probes);
     tuner->since = now;
     tuner->before = troubles_so_far(all);
 }
@@ -142,7 +138,8 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
         tuner->variances[i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
     bool walled = (double)troubles_since(tuner->all, tuner->before).walls > TROUBLED_SHARE * probes;
-    double best = walled ? fmax(shortest(tuned), tuned->length / 2) : best_length(tuner, probes);
+    double best =
+        walled ? fmax(mams_least_length(tuned), tuned->length / 2) : best_length(tuner, probes);
     tuner->steady = fabs(log(best / tuned->length)) < log(STEADY_LENGTH);
     tuned->length = best;
     return true;
@@ -161,5 +158,5 @@ void length_review(length_tuner *tuner, const history *past, uint64_t now) {
 void length_stop_probing(length_tuner *tuner) {
     leave_langevin(tuner);
     if (tuner->tuned)
-        tuner->tuned->mams.probes = NULL;
+        mams_lend_probes(tuner->tuned, NULL);
 }

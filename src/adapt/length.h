@@ -26,7 +26,7 @@ void length_close(length_tuner *tuner);
 void length_serialise(serialiser *c, length_tuner *tuner, const ensemble *all);
 
 static inline bool length_is_probing(const length_tuner *tuner) {
-    return tuner->tuned && tuner->tuned->mams.probes;
+    return tuner->tuned && mams_is_probing(tuner->tuned);
 }
 
 static inline bool length_is_langevin(const length_tuner *tuner) {

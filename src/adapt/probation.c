@@ -1,6 +1,7 @@
 #include "adapt/probation.h"
 
 #include "adapt/policy.h"
+#include "kernels/mams/mams.h"
 
 troubles troubles_so_far(const ensemble *all) {
     troubles sum = {0};
@@ -28,7 +29,7 @@ troubles troubles_since(const ensemble *all, troubles before) {
 double probation_tighten(ensemble *all, troubles seen, double strictness) {
     move *only = all->moves;
     double tests = (double)seen.tests / strictness;
-    if (all->move_count > 1 || !only->may_tighten || move_refines(only) ||
+    if (all->move_count > 1 || !only->may_tighten || mams_refines(only) ||
         ((double)seen.hopeless <= MOST_HOPELESS * tests &&
          (double)seen.diverged <= MOST_DIVERGED * tests))
         return 1;

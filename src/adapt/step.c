@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "adapt/policy.h"
+#include "kernels/mams/mams.h"
 #include "kernels/mams/refine.h"
 #include "stats/median.h"
 
@@ -118,7 +119,7 @@ static void observe_slot(const step_tuner *tuner, group *chains, const move *sel
         lanes probability = acceptance_probability(chains, slot);
         FOR_LANES (k)
             record->acceptance.at[k] += probability.at[k];
-        if (move_refines(self) && self->may_tighten)
+        if (mams_refines(self) && self->may_tighten)
             charge_roughness(&chains->log_ratios[slot], &record->acceptance);
         record->tests++;
     } else if (move_is_tuned(self)) {

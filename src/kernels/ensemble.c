@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "kernels/jump.h"
+#include "kernels/mams/mams.h"
 
 enum { MOST_LEAPFROG = 100000 };
 
@@ -54,6 +55,7 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
     settings.weight = settings.weight > 0 ? settings.weight : 1;
     *self = (move){
         .kernel = method,
+        .owner = method,
         .settings = settings,
         .length = method->can_probe ? (double)settings.leapfrog : 1,
         .overrun = 1,
@@ -217,6 +219,8 @@ void ensemble_close(ensemble *all) {
     for (size_t g = 0; g < all->group_count; g++)
         free(all->groups[g].now.log_density);
     free(all->groups);
+    for (size_t m = 0; all->moves && m < all->move_count; m++)
+        free(all->moves[m].state);
     free(all->moves);
     free(all->sides.independence.centre);
     free(all->sides.scaling.tails);
@@ -267,12 +271,7 @@ void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
 
 /* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
 void ensemble_use_langevin(ensemble *all, bool langevin) {
-    move *only = all->moves;
-    if (langevin)
-        only->mams.accept = only->settings.accept;
-    only->kernel = langevin ? &mala_kernel : &mams_kernel;
-    only->settings.accept = langevin ? mala_kernel.accept : only->mams.accept;
-    only->length = !langevin && only->mams.paired ? 2 : 1;
+    mams_use_langevin(all->moves, langevin);
     for (size_t c = 0; c < all->group_count * LANES; c++) {
         double *step = ensemble_step(all, c, 0);
         *step = langevin ? mala_kernel.usual_step(all->dim) : sqrt(2 * *step);

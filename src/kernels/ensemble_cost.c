@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/ensemble.h"
+#include "kernels/mams/mams.h"
 
 double ensemble_share(const ensemble *all, const move *self) {
     return all->mixture ? self->settings.weight / ensemble_total_weight(all) : 1;
@@ -10,7 +11,7 @@ double ensemble_share(const ensemble *all, const move *self) {
 static double evaluations_of(const ensemble *all, const move *self) {
     double replaced = all->sides.independence.share;
     double length = replaced + (1 - replaced) * self->length;
-    return self->needs.evaluations * length * (self->mams.probes ? 2 : self->overrun) +
+    return self->needs.evaluations * length * (mams_is_probing(self) ? 2 : self->overrun) +
            all->sides.scaling.rate;
 }
 
@@ -42,7 +43,7 @@ void ensemble_measure(ensemble *all, uint64_t iterations, double weight) {
     move *only = all->moves;
     double passes = (double)(all->groups->count.passes - all->measured_passes);
     all->measured_passes = all->groups->count.passes;
-    bool varies = only->kernel == &nuts_kernel || (move_refines(only) && !only->mams.probes);
+    bool varies = only->kernel == &nuts_kernel || (mams_refines(only) && !mams_is_probing(only));
     if (all->move_count == 1 && varies && iterations)
         only->overrun *=
             1 + weight * (fmax(1, passes / (double)iterations) / evaluations_of(all, only) - 1);
@@ -53,7 +54,7 @@ void ensemble_allow_refining(ensemble *all) {
     double affordable = 5e7 / (ensemble_evaluation_cost(all) + 300);
     for (move *self = all->moves; self < all->moves + all->move_count; self++) {
         if (self->kernel->can_probe && move_is_tuned(self))
-            self->mams.finest = (size_t)fmin(fmax(affordable, 1024), 1 << 14);
+            mams_allow_refining(self, (size_t)fmin(fmax(affordable, 1024), 1 << 14));
     }
 }
 

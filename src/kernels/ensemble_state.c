@@ -5,7 +5,9 @@
 static void serialise_move(serialiser *c, move *self) {
     serialise_same(c, self->needs.slots);
     serialise_same(c, self->needs.memory);
-    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->mams.probes));
+    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->owner), EXCEPT(self->state));
+    if (self->state)
+        self->owner->serialise_state(c, self->state);
     metro_sampler sampler = METRO_SAMPLER_AUTO + 1;
     while (kernel_of(sampler) && kernel_of(sampler) != self->kernel)
         sampler++;

@@ -4,18 +4,18 @@
 #define METRO_KERNELS_KERNEL_H
 
 #include "kernels/group.h"
-#include "kernels/mams/settings.h"
 
 /* Each test that a move makes in an iteration has a slot, which holds its step. */
 typedef struct move {
     const struct kernel *kernel;
-    metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
+    const struct kernel *owner; /* The one that was planned. Another may stand in for it. */
+    void *state;                /* Private to the owner, whose `plan` may allocate it; or NULL. */
+    metro_move settings;        /* Defaults are filled in, but a step of 0 is to be tuned. */
     size_t first_slot, first_memory;
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
     bool tunes_length;
     bool may_tighten; /* Whether warm-up may raise `settings.accept`. */
-    mams_settings mams;
     struct move_needs {
         size_t slots;
         size_t memory;          /* In lanes, for each group. */
@@ -51,15 +51,13 @@ typedef struct kernel {
 
     /* Optional. Takes the move's memory through a checkpoint, if it is more than plain numbers. */
     void (*serialise)(serialiser *c, group *chains, const move *self);
+
+    /* For a kernel that gives its move a `state`. */
+    void (*serialise_state)(serialiser *c, void *state);
 } kernel;
 
 static inline bool move_is_tuned(const move *self) {
     return self->kernel->usual_step && self->settings.step == 0;
-}
-
-/* Whether it gives rough trajectories a second try. */
-static inline bool move_refines(const move *self) {
-    return self->mams.finest > 0;
 }
 
 /* MAMS with its length and its aim left to warm-up, which may then add side moves. */

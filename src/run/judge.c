@@ -4,6 +4,7 @@
 
 #include "diagnose/policy.h"
 #include "diagnose/verdict.h"
+#include "kernels/mams/mams.h"
 #include "monitor/edges.h"
 #include "monitor/runaway.h"
 #include "run/tempering.h"
@@ -17,7 +18,7 @@ static sampler_traits traits_of(const metro_run *run) {
                              .needs_gradient = first->kernel->needs_gradient,
                              .can_diverge = all->can_diverge,
                              .unadjusted = all->unadjusted,
-                             .refines = move_refines(first),
+                             .refines = mams_refines(first),
                              .learns = all->uses_archive,
                              .fit_is_curved = all->learnt.state && archive_is_curved(&all->learnt),
                              .tempered = run->temper,

@@ -44,6 +44,8 @@ static metro_precondition form_for_rungs(const metro_run *run) {
 static void stand_in_for_moves(metro_run *run) {
     ensemble *all = &run->all;
     run->temper->scan = (kernel){.name = ensemble_name(all)};
+    for (size_t m = 0; m < all->move_count; m++)
+        free(all->moves[m].state);
     all->moves[0] = (move){.kernel = &run->temper->scan,
                            .settings.weight = 1,
                            .length = 1,

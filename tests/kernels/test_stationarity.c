@@ -6,6 +6,7 @@
  * kernel mixes. A kernel in KERNELS is tested without being named here. */
 #include "support/sampling.h"
 
+#include "kernels/mams/mams.h"
 #include "run/tempering.h"
 
 enum { DIM = 3, ITERATIONS = 4, ROUNDS = 2000, TEMPERED_ROUNDS = 250 };
@@ -267,7 +268,7 @@ static void every_kernel_is_stationary_between_jumps(UNUSED_STATE) {
 static void pairs_of_steps_and_second_tries_are_stationary(UNUSED_STATE) {
     for (int paired = 0; paired < 2; paired++) {
         trial t = frozen((metro_options){.sampler = METRO_SAMPLER_MAMS});
-        t.run->all.moves->mams.paired = paired;
+        mams_pair_steps(t.run->all.moves, paired);
         *t.run->all.groups->steps = lanes_of(2.5 * t.result->step_size);
         uint64_t deep = t.run->all.groups->count.deep;
         assert_near(worst_error(t, 5 * ROUNDS), 0, Z_LIMIT); /* They are a small share. */

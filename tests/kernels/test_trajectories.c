@@ -3,6 +3,7 @@
  * the same tests with a flaw put in. */
 #include <string.h>
 
+#include "kernels/mams/mams.h"
 #include "support/sampling.h"
 
 enum { DIM = 3, MOST_STEPS = 40 };
@@ -188,8 +189,8 @@ static trial start_example(size_t chains, size_t draws) {
         shape->scaled[i] = SCALES[i] * DIRECTION[i];
         all->sides.independence.centre[i] = lanes_of(CENTRE[i]);
     }
-    all->moves->mams.paired = chosen->paired;
-    all->moves->mams.finest = chosen->retries ? MOST_STEPS : 0;
+    mams_pair_steps(all->moves, chosen->paired);
+    mams_allow_refining(all->moves, chosen->retries ? MOST_STEPS : 0);
     all->sides.independence.share = chosen->independent ? 0.5 : 0;
     return t;
 }

@@ -6,6 +6,7 @@
 #include "kernels/mams/mams.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/mams/refine.h"
@@ -14,6 +15,55 @@ static const double RETRY_SHARE = 1.0 / 3;
 
 /* With fewer dimensions a step is limited by stability, where pairs are worse, not by accuracy. */
 enum { LEAST_PAIRED_DIM = 200 };
+
+typedef struct mams_state {
+    bool paired;
+    size_t finest;
+    double accept; /* Its aim, while MALA stands in. */
+    const probe_records *probes;
+} mams_state;
+
+static mams_state *state_of(const move *self) {
+    return self->state;
+}
+
+bool mams_refines(const move *self) {
+    return self->owner == &mams_kernel && state_of(self)->finest;
+}
+
+bool mams_is_probing(const move *self) {
+    return self->owner == &mams_kernel && state_of(self)->probes;
+}
+
+void mams_lend_probes(move *self, const probe_records *probes) {
+    state_of(self)->probes = probes;
+}
+
+void mams_allow_refining(move *self, size_t most_steps) {
+    state_of(self)->finest = most_steps;
+}
+
+void mams_pair_steps(move *self, bool paired) {
+    state_of(self)->paired = paired;
+}
+
+double mams_least_length(const move *self) {
+    return state_of(self)->paired ? 2 : 1;
+}
+
+void mams_use_langevin(move *self, bool langevin) {
+    if (langevin)
+        state_of(self)->accept = self->settings.accept;
+    self->kernel = langevin ? &mala_kernel : &mams_kernel;
+    self->settings.accept = langevin ? mala_kernel.accept : state_of(self)->accept;
+    self->length = langevin ? 1 : mams_least_length(self);
+}
+
+/* Whoever lent the probes lends them again. */
+static void serialise_state(serialiser *c, void *state) {
+    mams_state *own = state;
+    SERIALISE_STRUCT(c, own, EXCEPT(own->probes));
+}
 
 typedef struct probe {
     const probe_records *records;
@@ -29,15 +79,17 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     if (target->dim < 2)
         return fail(error, METRO_ERROR_USAGE,
                     "mams needs two dimensions or more, since it moves by turning; use mala");
+    if (!(self->state = calloc(1, sizeof(mams_state))))
+        return fail_memory(error);
     self->needs.memory = target->dim + refine_memory(target->dim);
-    self->mams.paired = self->tunes_length && target->dim >= LEAST_PAIRED_DIM;
+    mams_pair_steps(self, self->tunes_length && target->dim >= LEAST_PAIRED_DIM);
     self->needs.operations = 300 + 35 * (double)target->dim;
     self->needs.operations_each = 300 + 12 * (double)target->dim;
     return METRO_OK;
 }
 
 static size_t steps_for(const move *self, double factor, double jitter) {
-    double unit = self->mams.paired ? 2 : 1;
+    double unit = mams_least_length(self);
     return (size_t)(unit *
                     fmax(1, floor(fmax(1, self->length * factor / unit) * (0.5 + jitter) + 0.5)));
 }
@@ -56,7 +108,7 @@ static void note_marks(group *chains, const trajectory *path, size_t taken, cons
 
 static metro_status integrate_probe(group *chains, const move *self, trajectory *path,
                                     double jitter) {
-    probe marks = {.records = self->mams.probes};
+    probe marks = {.records = state_of(self)->probes};
     for (int mark = 0; mark < MARKS; mark++) {
         path->steps = marks.ends[mark] = steps_for(self, mark_factor(mark), jitter);
         FOR_LANES (k)
@@ -79,7 +131,7 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
     lanes first_ratio = trajectory_log_ratio(path);
     lane_set rough = refine_rough(chains, &first_ratio);
     if (rough && allowed)
-        TRY(refine_trajectory(chains, path, aim, rough, self->mams.finest, aim + chains->dim));
+        TRY(refine_trajectory(chains, path, aim, rough, state_of(self)->finest, aim + chains->dim));
     lane_set accepted =
         metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
     FOR_LANES_IN (k, rough) {
@@ -91,23 +143,24 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
 }
 
 static metro_status advance(group *chains, const move *self) {
+    const mams_state *own = state_of(self);
     double jitter = stream_uniform(&chains->shared);
     trajectory path = {.from = &chains->now,
                        .to = &chains->next,
                        .velocity = chains->noise,
                        .step = chains->steps[self->first_slot],
                        .steps = steps_for(self, 1, jitter),
-                       .paired = self->mams.paired,
+                       .paired = own->paired,
                        .inside = chains->live};
     TRY(group_know(chains, WITH_GRADIENT));
     trajectory_draw_velocity(chains, path.velocity);
-    if (self->mams.finest && !self->mams.probes)
+    if (own->finest && !own->probes)
         return advance_refining(chains, self, &path);
-    TRY(self->mams.probes ? integrate_probe(chains, self, &path, jitter)
-                          : trajectory_integrate(chains, &path));
+    TRY(own->probes ? integrate_probe(chains, self, &path, jitter)
+                    : trajectory_integrate(chains, &path));
     lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
     group_accept(chains, accepted, WITH_GRADIENT);
-    if (!self->mams.finest)
+    if (!own->finest)
         group_count_divergences(chains, self->first_slot, path.inside);
     return METRO_OK;
 }
@@ -126,4 +179,5 @@ const kernel mams_kernel = {.name = "mams",
                             .usual_step = usual_step,
                             .step_power = 1,
                             .plan = plan,
-                            .advance = advance};
+                            .advance = advance,
+                            .serialise_state = serialise_state};

@@ -1,4 +1,4 @@
-/* What MAMS shares with its vector code, and with the tuning of its length. */
+/* What warm-up can ask of MAMS, and what MAMS shares with its vector code. */
 #ifndef METRO_KERNELS_MAMS_MAMS_H
 #define METRO_KERNELS_MAMS_MAMS_H
 
@@ -35,6 +35,23 @@ static inline mark_record mark_record_of(const probe_records *probes, const grou
     lanes *first = probes->sums + index * (1 + 2 * chains->dim);
     return (mark_record){first, first + 1, first + 1 + chains->dim};
 }
+
+/* These two are false for a move of any other kernel. */
+bool mams_refines(const move *self); /* Whether it gives rough trajectories a second try. */
+bool mams_is_probing(const move *self);
+
+/* Its trajectories probe, and add to these records, until it is given NULL. */
+void mams_lend_probes(move *self, const probe_records *probes);
+
+/* `most_steps` is for a second try (refine.h); with 0 there are none. */
+void mams_allow_refining(move *self, size_t most_steps);
+
+/* Steps come in pairs (trajectory.h) or singly, and the least length is one such unit. */
+void mams_pair_steps(move *self, bool paired);
+double mams_least_length(const move *self);
+
+/* Lets MALA stand in, with its own aim; or takes over again, at the least length. */
+void mams_use_langevin(move *self, bool langevin);
 
 typedef struct mams_ops {
     /* A lane whose `log_ratio` is NaN adds nothing. */
