@@ -1,6 +1,57 @@
-/* The thresholds of the tuners, each with its reason. docs/algorithms.md has them as a table. */
+/* The thresholds of warm-up, with their reasons. docs/algorithms.md has the main ones as a table.
+ */
 #ifndef METRO_ADAPT_POLICY_H
 #define METRO_ADAPT_POLICY_H
+
+/* The schedule. Times are in iterations. */
+
+/* Of the budget for sampling: what an automatic warm-up may spend in one region. */
+static const double MOST_SPENT = 0.25;
+
+/* Chains stay apart for the first at least, and count as arrived after the second. */
+enum { LEAST_APART = 50, LONGEST_CLIMB = 1000 };
+
+/* The time so far, over the gap between two reviews; and the least such gap. */
+enum { FEWEST_REVIEWS = 8, MOST_REVIEWS = 32, LEAST_GAP = 8 };
+
+/* The window spans so many correlation times, for each chain to forget its start, and holds so many
+ * independent points. A longer run repays a better fit, so it gets one for each so much ESS. */
+enum { LEAST_SPANS = 4, LEAST_POINTS = 40, ESS_FOR_POINT = 40, MOST_POINTS_FOR_ESS = 1000 };
+
+/* The points for each dimension that it holds for a dense fit. */
+enum { DENSE_POINTS_WITH_GRADIENTS = 2, DENSE_POINTS_WITHOUT = 10 };
+
+/* The share of the time for which the fit must have held. A covariance is only as good as the
+ * kernel that made the window, so it must hold longer. */
+static const double STEADY_WITH_GRADIENTS = 0.1, STEADY_WITHOUT = 0.3;
+
+/* Chains have arrived if the sd of their log density is under this, and this for each dimension. It
+ * is then about sqrt(dim / 2), or up to dim in a funnel. */
+enum { ARRIVED_SD = 5, ARRIVED_SD_EACH = 2 };
+
+/* Of the time so far: what restarted chains get to part from their sources. */
+static const double PARTING_SHARE = 0.25;
+
+/* Chains that have not settled are searched for at this time, and whenever it has grown so much. */
+enum { FIRST_SEARCH = 200, SEARCH_GROWTH = 4 };
+
+/* In a warm-up of fixed length a visit needs this time, and takes one of so many parts of the rest.
+ */
+enum { LEAST_VISIT = 150, VISITS_IN_FIXED = 3 };
+
+/* The shared step is tuned for this time at least; for so many tests, which measure an acceptance
+ * rate to about 0.02; and for one in so many parts of the time before. It has these updates. */
+enum { LEAST_POOLED = 20, POOLED_TESTS = 320, POOLED_PARTS = 10, POOLED_UPDATES = 10 };
+
+/* Probation lasts so many correlation times. It is longer and stricter above this goal, and may
+ * reopen warm-up so often. */
+enum { PROBATION_SPANS = 5, LENIENT_ESS = 1000, MOST_REOPENINGS = 2 };
+
+/* The chains had not settled after all, if the window then has under this share of its length. */
+static const double REOPENING_COVERAGE = 0.5;
+
+/* How much slower tails mix than means, under trajectories of the best length. */
+static const double TAILS_SLOWER = 1.4;
 
 /* Steps */
 

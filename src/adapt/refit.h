@@ -4,8 +4,6 @@
 
 #include "adapt/warmup.h"
 
-enum { LEAST_APART = 50, LONGEST_CLIMB = 1000 }; /* Iterations. */
-
 /* How many independent points the window is worth to each chain. */
 double window_worth(const warmup *warm);
 

@@ -14,19 +14,9 @@
 #include "monitor/mixing.h"
 #include "monitor/runaway.h"
 
-enum {
-    FIRST_SEARCH = 200,
-    LEAST_VISIT = 150,
-    LEAST_GAP = 8,
-    POOLED_UPDATES = 10,
-    MOST_REOPENINGS = 2
-};
-static const double MOST_SPENT = 0.25;  /* Of the budget for sampling. */
-static const double TAILS_SLOWER = 1.4; /* Than means, under trajectories of the best length. */
-
-/* Long enough to measure an acceptance rate to about 0.02. */
 static uint64_t pooled_length(const warmup *warm, uint64_t so_far) {
-    return (uint64_t)fmax(fmax(20, 320 / (double)warm->all->chains), (double)so_far / 10);
+    return (uint64_t)fmax(fmax(LEAST_POOLED, POOLED_TESTS / (double)warm->all->chains),
+                          (double)so_far / POOLED_PARTS);
 }
 
 /* When the chains must pool their steps, settled or not. */
@@ -43,7 +33,7 @@ static void schedule_apart(warmup *warm, uint64_t now) {
     const ensemble *all = warm->all;
     double iteration = ensemble_cost(all) * (double)(all->group_count * LANES);
     double affordable = 2 * fit_cost(&all->shape, &warm->past) / iteration;
-    double gap = fmin(fmax(affordable, (double)now / 32), (double)now / 8);
+    double gap = fmin(fmax(affordable, (double)now / MOST_REVIEWS), (double)now / FEWEST_REVIEWS);
     uint64_t next = now + (uint64_t)fmax(LEAST_GAP, gap);
     uint64_t last = deadline(warm, now);
     warm->next_review = warm->origin + (next < last ? next : last > now ? last : now + 1);
@@ -129,13 +119,15 @@ metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64
  * more if the chains are too few to give the fit the points that it needs. */
 static double spans_needed(const warmup *warm) {
     const ensemble *all = warm->all;
-    double points = fmax(40, learn_points_needed(all, warm->plan.ess));
+    double points = fmax(LEAST_POINTS, learn_points_needed(all, warm->plan.ess));
     if (warm->plan.fits_shape) {
-        points = fmax(points, fmin(warm->plan.ess / 40, 1000));
+        points = fmax(points, fmin(warm->plan.ess / ESS_FOR_POINT, MOST_POINTS_FOR_ESS));
         if (all->shape.factor)
-            points = fmax(points, (warm->window->with_gradient ? 2 : 10) * (double)all->dim);
+            points = fmax(points, (warm->window->with_gradient ? DENSE_POINTS_WITH_GRADIENTS
+                                                               : DENSE_POINTS_WITHOUT) *
+                                      (double)all->dim);
     }
-    return fmax(4, points / (double)all->chains);
+    return fmax(LEAST_SPANS, points / (double)all->chains);
 }
 
 /* The window's length over the length that it needs. */
@@ -152,12 +144,11 @@ static bool may_restart(const ensemble *all) {
     return false;
 }
 
-/* Whether the chains are near enough to where they belong for trajectories to beat MALA. There the
- * log density has a standard deviation of about sqrt(dim / 2), or up to dim in a funnel. */
+/* Whether the chains are near enough to where they belong for trajectories to beat MALA. */
 static bool has_arrived(const warmup *warm, uint64_t now) {
     double spread = sqrt(history_spread(&warm->past, SNAPSHOT_LOG_DENSITY, &(double){0}));
-    return now >= LONGEST_CLIMB ||
-           (now >= LEAST_APART / 2 && spread < 5 + 2 * (double)warm->all->dim);
+    return now >= LONGEST_CLIMB || (now >= LEAST_APART / 2 &&
+                                    spread < ARRIVED_SD + ARRIVED_SD_EACH * (double)warm->all->dim);
 }
 
 /* The window is the later half so far, but without the end of the climb once enough has followed.
@@ -211,7 +202,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
                           &restarted, error));
     if (restarted) {
         survey(warm, now);
-        warm->not_before = now + now / 4;
+        warm->not_before = now + (uint64_t)(PARTING_SHARE * (double)now);
     }
     bool drifts = warm->climbing = mixing_drifts(&warm->past);
     bool takes_trajectories = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
@@ -227,12 +218,11 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
         TRY(refit(warm, now, drifts, error));
     TRY(learn_archive(warm->all, &warm->past, now, (double)warm->all->chains * window_worth(warm),
                       drifts, error));
-    /* A covariance is only as good as the kernel that made the window, so it must hold longer. */
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     bool is_early = now < warm->not_before ||
                     (warm->tails_probed < FIRST_FOLLOWING && tails_are_suspect(warm->all));
     *settled = !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
-               steady_share >= (warm->past.with_gradient ? 0.1 : 0.3);
+               steady_share >= (warm->past.with_gradient ? STEADY_WITH_GRADIENTS : STEADY_WITHOUT);
     return METRO_OK;
 }
 
@@ -243,7 +233,8 @@ static bool has_time_to_leave(const warmup *warm, uint64_t now) {
 
 /* In a warm-up of fixed length, the search cannot wait for the chains until the end. */
 static bool is_visit_over(const warmup *warm, uint64_t now) {
-    return warm->has_settled || now >= deadline(warm, now) / (warm->plan.length ? 3 : 1);
+    return warm->has_settled ||
+           now >= deadline(warm, now) / (warm->plan.length ? VISITS_IN_FIXED : 1);
 }
 
 static metro_status consider_visits(warmup *warm, uint64_t now, visit_outcome *outcome,
@@ -254,7 +245,7 @@ static metro_status consider_visits(warmup *warm, uint64_t now, visit_outcome *o
     if (warm->ran_away || !warm->has_window || !(stage.is_over || now >= warm->next_search))
         return METRO_OK;
     TRY(visits_review(&warm->tour, &warm->past, stage, outcome, error));
-    warm->next_search = *outcome == VISIT_PAUSED ? warm->next_search : 4 * now;
+    warm->next_search = *outcome == VISIT_PAUSED ? warm->next_search : SEARCH_GROWTH * now;
     return *outcome == VISIT_MOVED ? begin_again(warm, error) : METRO_OK;
 }
 
@@ -287,12 +278,12 @@ static metro_status review_apart(warmup *warm, uint64_t now, text *notes, metro_
 
 /* A larger ESS has smaller error bars, which a smaller missing mass would exceed. */
 static double strictness(const warmup *warm) {
-    return sqrt(fmax(1, warm->plan.ess / 1000));
+    return sqrt(fmax(1, warm->plan.ess / LENIENT_ESS));
 }
 
 /* Long enough for each chain to cross the target a few times. */
 static void begin_probation(warmup *warm, uint64_t now) {
-    double length = fmin(5 * warm->tau, (double)now / 2) * strictness(warm);
+    double length = fmin(PROBATION_SPANS * warm->tau, (double)now / 2) * strictness(warm);
     warm->stage = WARMUP_PROBATION;
     warm->next_review = warm->origin + now + (uint64_t)fmax(LEAST_GAP, length);
 }
@@ -306,7 +297,7 @@ static void consider_reopening(warmup *warm, uint64_t now) {
     if (factor < 1) {
         tuner_restart(&warm->tuner, factor);
         begin_pooled(warm, now, false);
-    } else if (coverage(warm) < 0.5 || mixing_drifts(&warm->past)) {
+    } else if (coverage(warm) < REOPENING_COVERAGE || mixing_drifts(&warm->past)) {
         warm->stage = WARMUP_APART;
         tuner_part(&warm->tuner, now);
         schedule_apart(warm, now);
@@ -365,6 +356,6 @@ double warmup_fraction(const warmup *warm, uint64_t iteration) {
     else if (warm->stage == WARMUP_POOLED)
         end = (double)warm->stage_end;
     if (warm->stage < WARMUP_PROBATION)
-        end += fmin(5 * warm->tau, end / 2);
+        end += fmin(PROBATION_SPANS * warm->tau, end / 2);
     return now / fmax(end, 1);
 }
