@@ -246,7 +246,7 @@ static metro_status seed_candidates(visits *tour, metro_error *error) {
     }
     if (here_of(tour)->facts.most_log_mass > peaks_greatest_log_mass(peaks) - WORTH_A_LOOK)
         places[count++] = MOST_CANDIDATES;
-    for (size_t c = 0; c < tour->all->chains; c++) {
+    for (size_t c = 0; count && c < tour->all->chains; c++) {
         if (places[c % count] < MOST_CANDIDATES)
             place_chain(tour->all, c, candidate_point(peaks, places[c % count]), 1);
     }
