@@ -193,13 +193,19 @@ static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) 
     return METRO_OK;
 }
 
+/* A chain in another mode may be gathered only if the search will go there, or jumps will.
+ * Otherwise it is the one witness of that mode. */
+static region_search *search_for_strays(warmup *warm) {
+    bool is_too_late = warm->tour.state.is_last && warm->all->regions.count < 2;
+    return warm->plan.visits == VISITS_JUMP && !is_too_late ? &warm->tour.search : NULL;
+}
+
 static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *settled,
                                  metro_error *error) {
     bool restarted = false;
     if (now >= LEAST_APART && may_restart(warm->all))
-        TRY(gather_strays(warm->all, &warm->past, now,
-                          warm->plan.visits == VISITS_JUMP ? &warm->tour.search : NULL, notes,
-                          &restarted, error));
+        TRY(gather_strays(warm->all, &warm->past, now, search_for_strays(warm), notes, &restarted,
+                          error));
     if (restarted) {
         survey(warm, now);
         warm->not_before = now + (uint64_t)(PARTING_SHARE * (double)now);

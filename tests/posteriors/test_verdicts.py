@@ -83,8 +83,8 @@ def test_a_sampler_that_cannot_enter_a_mild_neck_is_refused(metrolane):
 
 
 def test_warm_up_does_not_merge_modes_of_equal_mass(metrolane):
-    run = sample(metrolane, known_answers.unequal_modes(), "--sampler", "mala", status=3)
-    assert 0 < (run["x"] > 5).mean() < 1
+    case = known_answers.unequal_modes()
+    assert_agrees(sample(metrolane, case, "--sampler", "mala"), case.reference)
 
 
 @pytest.mark.parametrize("make", known_answers.IMPROPER)
