@@ -85,7 +85,7 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
         if (!is_same || !is_over)
             continue;
         struct peak_state *known = &tour->search.peaks.state;
-        if (tour->state.visited.log_mass > known->left.log_mass)
+        if (!tour->state.visited.is_marginal && tour->state.visited.log_mass > known->left.log_mass)
             known->left = tour->state.visited;
         regions_remove(regions, regions->count - 1);
         return METRO_OK;
@@ -127,11 +127,19 @@ static void place_chain(ensemble *all, size_t chain, const double *x, size_t str
         all->groups[chain / LANES].now.x[i].at[chain % LANES] = x[i * stride];
 }
 
+static bool is_unvisited(const peak_list *peaks, size_t index) {
+    return index < peaks->state.count && !peaks->state.candidates[index].was_visited;
+}
+
 static metro_status send_to_candidate(visits *tour, size_t index, metro_error *error) {
     for (size_t c = 0; c < tour->all->chains; c++)
         place_chain(tour->all, c, candidate_point(&tour->search.peaks, index), 1);
-    tour->state.visited = tour->search.peaks.state.candidates[index];
-    peaks_remove(&tour->search.peaks, index);
+    candidate *chosen = &tour->search.peaks.state.candidates[index];
+    tour->state.visited = *chosen;
+    chosen->was_visited = true;
+    chosen->hits = 0;
+    if (!chosen->is_narrow)
+        peaks_remove(&tour->search.peaks, index);
     return ensemble_evaluate_anew(tour->all, error);
 }
 
@@ -147,7 +155,7 @@ static metro_status conclude_early(visits *tour, bool may_leave, visit_outcome *
     double bar = here_of(tour)->facts.log_mass + 2 * WORTH_A_LOOK + (double)tour->all->dim / 2;
     regions_remove(&tour->all->regions, tour->state.here);
     tour->search.state.climbs = peaks->state.minor_count = 0;
-    if (!may_leave || best == peaks->state.count || !(peaks->state.candidates[best].log_mass > bar))
+    if (!may_leave || !is_unvisited(peaks, best) || !(peaks->state.candidates[best].log_mass > bar))
         return METRO_OK;
     *outcome = VISIT_MOVED;
     return send_to_candidate(tour, best, error);
@@ -180,7 +188,7 @@ static metro_status write_report(visits *tour, explorer *e) {
     peak_list *peaks = &tour->search.peaks;
     const region_list *regions = &tour->all->regions;
     region_report *report = &tour->state.report;
-    size_t unweighed = peaks_notable_count(peaks, true), best = peaks_best(peaks);
+    size_t unweighed = peaks_missing_count(peaks), best = peaks_best(peaks);
     *report = (region_report){.modes = regions->count + unweighed,
                               .is_missing = unweighed > 0,
                               .is_partial = !search_is_saturated(&tour->search)};
@@ -214,7 +222,7 @@ static metro_status drop_covered(visits *tour, explorer *e) {
     for (size_t n = peaks->state.count; n--;) {
         const candidate *each = &peaks->state.candidates[n];
         bool covers = false;
-        if (each->is_inner && each->log_density < here_of(tour)->facts.highest)
+        if (each->is_inner && !each->is_narrow && each->log_density < here_of(tour)->facts.highest)
             TRY(explorer_window_covers(e, candidate_point(peaks, n), here_of(tour)->shape.scales,
                                        &covers));
         if (covers)
@@ -261,10 +269,10 @@ static metro_status conclude(visits *tour, const history *past, bool may_leave,
     peak_list *peaks = &tour->search.peaks;
     TRY(tour->state.keeps_labels ? explore(tour, past, drop_mirror_images, error) : METRO_OK);
     size_t best = peaks_best(peaks);
-    size_t needed = all->regions.count + peaks_notable_count(peaks, false);
+    size_t needed = all->regions.count + peaks_notable_count(peaks);
     bool has_room = needed <= MOST_REGIONS && all->regions.count < MOST_REGIONS;
     *outcome = VISIT_MOVED;
-    if (best < peaks->state.count && may_leave) {
+    if (is_unvisited(peaks, best) && may_leave) {
         if (tour->state.policy == VISITS_SEED)
             return seed_candidates(tour, error);
         if (tour->state.policy == VISITS_JUMP && has_room)

@@ -18,6 +18,7 @@ typedef struct region {
         double lowest, mean, highest; /* Log densities that are usual in it. */
         double central;               /* That at the centre. */
         double peak;                  /* The highest that a climb from it reached. */
+        bool has_summit;              /* That climb arrived at a mode. */
         double log_volume;            /* log det R */
         double least_log_mass, log_mass, most_log_mass;
         double beyond_laplace; /* How much more log mass it has than its peak shows. */
@@ -42,6 +43,14 @@ void regions_serialise(serialiser *c, region_list *list, const lane_ops *ops, si
 /* Whether its normal fits it closely. Only then do the bounds on its mass meet. */
 static inline bool region_is_normal(const region *part) {
     return part->facts.most_log_mass - part->facts.least_log_mass < 0.2;
+}
+
+/* A view of its shape without the correlations. */
+static inline preconditioner region_axes(const region *part) {
+    return (preconditioner){.ops = part->shape.ops,
+                            .form = METRO_PRECONDITION_DIAG,
+                            .dim = part->shape.dim,
+                            .scales = part->shape.scales};
 }
 
 /* Sets z = R^-1 (x - centre), and returns its sum of squares. */

@@ -65,10 +65,18 @@ static size_t resolve_widths(size_t dim, const double *diagonal, double widest, 
     return left;
 }
 
+static void leave_out(size_t dim, size_t held, double *slope, double *diagonal, double *whole) {
+    slope[held] = 0;
+    diagonal[held] = 1;
+    for (size_t i = 0; whole && i < dim; i++)
+        whole[i * dim + held] = whole[held * dim + i] = i == held;
+}
+
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
-metro_status volume_by_laplace(explorer *e, const preconditioner *near, const double *x,
-                               bool *is_mode, double *log_volume) {
-    size_t dim = e->lanes.dim, entries = *is_mode && dim <= MOST_AUTOMATIC_DENSE ? dim * dim : 0;
+metro_status laplace_at(explorer *e, const preconditioner *near, const double *x, size_t held,
+                        laplace *fit) {
+    size_t dim = e->lanes.dim,
+           entries = fit->is_mode && dim <= MOST_AUTOMATIC_DENSE ? dim * dim : 0;
     double *slope = calloc(3 * dim + entries, sizeof *slope);
     if (!slope)
         return fail_memory(&e->lanes.worker->error);
@@ -76,8 +84,10 @@ metro_status volume_by_laplace(explorer *e, const preconditioner *near, const do
            *whole = entries ? widths + dim : NULL;
     double widest = 1;
     metro_status status = METRO_OK;
-    for (int widening = 0; !status && widening <= *is_mode * MOST_WIDENINGS; widening++) {
+    for (int widening = 0; !status && widening <= fit->is_mode * MOST_WIDENINGS; widening++) {
         status = find_curvature(&e->lanes, near, x, widest, slope, diagonal, whole);
+        if (held < dim)
+            leave_out(dim, held, slope, diagonal, whole);
         if (!resolve_widths(dim, diagonal, widest *= RESOLVED, widths))
             break;
         whole = NULL;
@@ -85,13 +95,16 @@ metro_status volume_by_laplace(explorer *e, const preconditioner *near, const do
     double rise = 0; /* Twice what Newton's method would gain. */
     for (size_t i = 0; i < dim; i++)
         rise += pow(slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
-    *is_mode &= rise < 4;
     bool is_definite = !status && whole && matrix_cholesky(dim, whole);
-    *log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
-    for (size_t i = 0; i < dim; i++)
-        *log_volume += log(is_definite     ? fmin(1 / whole[i * dim + i], RESOLVED)
-                           : widths[i] > 0 ? widths[i]
-                                           : RESOLVED);
+    fit->is_mode &= rise < 4;
+    fit->is_saddle = whole && !is_definite;
+    fit->least_width = INFINITY;
+    fit->log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
+    for (size_t i = 0; i < dim; i++) {
+        double width = widths[i] > 0 ? widths[i] : RESOLVED;
+        fit->least_width = fmin(fit->least_width, width);
+        fit->log_volume += log(is_definite ? fmin(1 / whole[i * dim + i], RESOLVED) : width);
+    }
     free(slope);
     return status;
 }

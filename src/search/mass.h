@@ -5,10 +5,18 @@
 #include "density/region.h"
 #include "search/explorer.h"
 
-/* Laplace's approximation to the log of the mass over the density at x, from differences along the
- * directions of `near`. It clears `is_mode` if x is still on a slope. */
-metro_status volume_by_laplace(explorer *e, const preconditioner *near, const double *x,
-                               bool *is_mode, double *log_volume);
+typedef struct laplace {
+    bool is_mode; /* It is cleared if x is on a slope. If it comes clear, only the diagonal is used.
+                   */
+    bool is_saddle;
+    double log_volume;  /* Of the mass over the density at x. */
+    double least_width; /* Along a direction of `near`, in its units. */
+} laplace;
+
+/* Laplace's approximation at x, from differences along the directions of `near`. Direction `held`,
+ * if it is under dim, counts for a constant. */
+metro_status laplace_at(explorer *e, const preconditioner *near, const double *x, size_t held,
+                        laplace *fit);
 
 /* Fills in a region that has its shape, from the explorer's window. The bounds on its mass come
  * from importance sampling with its normal, in each direction. They close if the two overlap well.

@@ -28,20 +28,17 @@ static metro_status climb_both(explorer *e, const region *here, const double *x)
 metro_status mirror_compare_peaks(explorer *e, const region *here, const double *x, double *peaks,
                                   bool *agree) {
     const size_t dim = e->lanes.dim;
-    const preconditioner axes = {.ops = here->shape.ops,
-                                 .form = METRO_PRECONDITION_DIAG,
-                                 .dim = dim,
-                                 .scales = here->shape.scales};
+    const preconditioner axes = region_axes(here);
     TRY(climb_both(e, here, x));
     const double *log_densities = e->lanes.now.log_density->at;
-    double log_volumes[2];
+    laplace fits[2] = {{.is_mode = true}, {.is_mode = true}};
     for (int k = 0; k < 2; k++) {
         double *peak = peaks + (size_t)k * dim;
         lane_get(e->lanes.now.x, k, dim, peak);
-        TRY(volume_by_laplace(e, &axes, peak, &(bool){true}, &log_volumes[k]));
+        TRY(laplace_at(e, &axes, peak, dim, &fits[k]));
     }
     *agree = fabs(log_densities[1] - log_densities[0]) < SAME_MINOR_PEAK &&
-             fabs(log_volumes[1] - log_volumes[0]) < SAME_PEAK;
+             fabs(fits[1].log_volume - fits[0].log_volume) < SAME_PEAK;
     return METRO_OK;
 }
 

@@ -58,7 +58,7 @@ void peaks_remove(peak_list *peaks, size_t index) {
  * they come to it as often as they should. */
 static bool is_passable(const peak_list *peaks, const candidate *each) {
     const candidate *left = &peaks->state.left;
-    return each->is_inner &&
+    return each->is_inner && !each->is_narrow &&
            (each->log_mass < left->log_mass + 1 || each->log_density < left->log_density + 1);
 }
 
@@ -66,9 +66,10 @@ double peaks_greatest_log_mass(const peak_list *peaks) {
     double greatest = -INFINITY;
     FOR_REGIONS (part, peaks->regions)
         greatest = fmax(greatest, part->facts.log_mass);
-    FOR_CANDIDATES (each, &peaks->state)
-        greatest =
-            each->is_mode && !is_passable(peaks, each) ? fmax(greatest, each->log_mass) : greatest;
+    FOR_CANDIDATES (each, &peaks->state) {
+        if (each->is_mode && !each->is_marginal && !is_passable(peaks, each))
+            greatest = fmax(greatest, each->log_mass);
+    }
     return greatest;
 }
 
@@ -87,24 +88,46 @@ bool candidate_matters(const peak_list *peaks, const candidate *each) {
     return each->log_mass + margin > peaks_greatest_log_mass(peaks) && !is_passable(peaks, each);
 }
 
+static bool goes_before(const candidate *a, const candidate *b) {
+    return a->was_visited == b->was_visited ? a->log_mass > b->log_mass : b->was_visited;
+}
+
 size_t peaks_best(const peak_list *peaks) {
     const candidate *all = peaks->state.candidates;
     size_t count = peaks->state.count, best = count;
     for (size_t n = 0; n < count; n++) {
         if (candidate_matters(peaks, &all[n]) &&
-            (best == count || all[n].log_mass > all[best].log_mass))
+            (best == count || goes_before(&all[n], &all[best])))
             best = n;
     }
     return best;
 }
 
-size_t peaks_notable_count(const peak_list *peaks, bool with_inner) {
+static size_t count_notable(const peak_list *peaks, bool with_inner) {
     double greatest = peaks_greatest_log_mass(peaks);
     size_t count = 0;
     FOR_CANDIDATES (each, &peaks->state)
         count += each->log_mass + notable_margin(each) > greatest &&
                  (!each->is_inner || (with_inner && !is_passable(peaks, each)));
     return count;
+}
+
+size_t peaks_notable_count(const peak_list *peaks) {
+    return count_notable(peaks, false);
+}
+
+/* Modes that are each too light to fail a run may do so together. */
+size_t peaks_missing_count(const peak_list *peaks) {
+    double greatest = peaks_greatest_log_mass(peaks), sampled = 0, missed = 0;
+    size_t count = 0, notable = count_notable(peaks, true);
+    FOR_REGIONS (part, peaks->regions)
+        sampled += exp(part->facts.log_mass - greatest);
+    FOR_CANDIDATES (each, &peaks->state) {
+        bool is_missed = each->is_mode && each->is_cut_off && candidate_matters(peaks, each);
+        missed += is_missed ? exp(each->log_mass - greatest) : 0;
+        count += is_missed;
+    }
+    return notable || missed < exp(-NOTABLE) * sampled ? notable : count;
 }
 
 static size_t minor_kept(const struct peak_state *s) {
@@ -173,8 +196,11 @@ static void add_minor_peak(struct peak_state *s, double log_density) {
 /* The curvature at a peak may say little of the mass around it. So beyond a valley, the mass may
  * spread as much more widely as the present region's does. */
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
-    TRY(volume_by_laplace(e, &here->shape, x, &found->is_mode, &found->log_mass));
-    found->log_mass += found->log_density;
+    laplace fit = {.is_mode = true};
+    TRY(laplace_at(e, &here->shape, x, e->lanes.dim, &fit));
+    found->is_mode = fit.is_mode;
+    found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
+    found->log_mass = found->log_density + fit.log_volume;
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
     double widened =
         fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
@@ -195,18 +221,16 @@ static bool lies_within(const region *here, const double *x, double times, const
  * the location that the effects share. Chains would be slow to come out of it, so x is lifted. */
 static metro_status guess_mass_above_neck(explorer *e, const region *here, const double *falls,
                                           double *x, candidate *found) {
-    const preconditioner axes = {.ops = here->shape.ops,
-                                 .form = METRO_PRECONDITION_DIAG,
-                                 .dim = here->shape.dim,
-                                 .scales = here->shape.scales};
-    TRY(volume_by_laplace(e, &axes, x, &found->is_mode, &found->log_mass));
+    const preconditioner axes = region_axes(here);
+    laplace fit = {.is_mode = false};
+    TRY(laplace_at(e, &axes, x, axes.dim, &fit));
     double deepest = 0;
-    for (size_t i = 0; i < axes.dim; i++) {
+    for (size_t i = 0; i < e->lanes.dim; i++) {
         double depth = falls[i] == 0 ? 0 : (x[i] - here->centre[i].at[0]) * copysign(1, falls[i]);
         deepest = fmax(deepest, depth);
         x[i] -= copysign(fmax(0, depth - HELD_AT), falls[i]);
     }
-    found->log_mass += found->log_density + 2 * deepest;
+    found->log_mass = found->log_density + fit.log_volume + 2 * deepest;
     return METRO_OK;
 }
 
@@ -214,7 +238,8 @@ static metro_status guess_mass_above_neck(explorer *e, const region *here, const
 static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
     candidate *known = &peaks->state.candidates[same];
     found->hits = known->hits += found->hits;
-    if (!found->is_mode || found->log_density < known->log_density + SAME_PEAK * known->is_mode)
+    if (known->is_marginal || !found->is_mode ||
+        found->log_density < known->log_density + SAME_PEAK * known->is_mode)
         return true;
     peaks_remove(peaks, same);
     return false;
@@ -283,6 +308,24 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     return weigh_and_add(peaks, e, here, batch, found);
 }
 
+metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
+                                     const double *x, candidate found) {
+    size_t same;
+    found.is_mode = found.is_cut_off = found.is_marginal = true;
+    FOR_REGIONS (part, peaks->regions) {
+        if (lies_within(part, x, 1, NULL))
+            return METRO_OK;
+    }
+    if (!candidate_matters(peaks, &found))
+        return METRO_OK;
+    TRY(find_candidate(peaks, e, here, x, &same));
+    if (same < peaks->state.count &&
+        peaks->state.candidates[same].log_mass > found.log_mass - COMPARABLE)
+        return METRO_OK;
+    add_candidate(peaks, x, found);
+    return METRO_OK;
+}
+
 /* Candidates that the chains have now come to are part of their region. */
 static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *here,
                                       const double *falls) {
@@ -290,7 +333,10 @@ static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *her
         const candidate *each = &peaks->state.candidates[n];
         region *own =
             !each->is_mode && lies_within(here, candidate_point(peaks, n), 2, falls) ? here : NULL;
-        TRY(own ? METRO_OK
+        own =
+            each->is_marginal && lies_within(here, candidate_point(peaks, n), 1, NULL) ? here : own;
+        TRY(own || each->is_marginal
+                ? METRO_OK
                 : find_region(peaks, e, candidate_point(peaks, n), each->log_density, &own));
         if (own != here)
             continue;
@@ -300,14 +346,19 @@ static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *her
     return METRO_OK;
 }
 
+static void set_summit(region *here, const point *ends, int lane, bool is_mode) {
+    here->facts.peak = ends->log_density->at[lane];
+    here->facts.has_summit = is_mode;
+    for (size_t i = 0; i < here->shape.dim; i++)
+        here->summit[i] = lanes_of(ends->x[i].at[lane]);
+}
+
 static metro_status note_summit(peak_list *peaks, explorer *e, region *here, endings batch) {
     const point *ends = &e->lanes.now;
     int best = 0;
     FOR_LANES (k)
         best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
-    here->facts.peak = ends->log_density->at[best];
-    for (size_t i = 0; i < peaks->dim; i++)
-        here->summit[i] = lanes_of(ends->x[i].at[best]);
+    set_summit(here, ends, best, lane_in(batch.arrived, best));
     TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
     return here->facts.peak > here->facts.highest ? add_ending(peaks, e, here, batch, best, true)
                                                   : METRO_OK;
@@ -322,7 +373,14 @@ metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endi
         part->facts.hits += batch.origin == FROM_ANYWHERE ? (size_t)__builtin_popcount(held) : 0;
         left &= ~held;
     }
-    FOR_LANES_IN (k, left)
-        TRY(add_ending(peaks, e, here, batch, k, false));
+    FOR_LANES_IN (k, left) {
+        /* It may finish a climb from the chains that ran out of rounds far above them. */
+        bool is_summit = lane_in(batch.arrived, k) && !here->facts.has_summit &&
+                         here->facts.peak > here->facts.highest &&
+                         now->log_density->at[k] > here->facts.peak - SAME_PEAK;
+        if (is_summit)
+            set_summit(here, now, k, true);
+        TRY(add_ending(peaks, e, here, batch, k, is_summit));
+    }
     return METRO_OK;
 }

@@ -10,9 +10,12 @@ enum { MOST_CANDIDATES = 2 * MOST_REGIONS, MINOR_PEAKS_KEPT = 256 };
 typedef struct candidate {
     double log_density, log_mass;
     size_t hits;
-    bool is_mode;    /* Otherwise the climb ended on its way, perhaps into a neck. */
-    bool is_cut_off; /* By a valley, from the summit of the chains' region. */
-    bool is_inner;   /* It is within that region's extent. */
+    bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
+    bool is_cut_off;  /* By a valley, from the summit of the chains' region. */
+    bool is_inner;    /* It is within that region's extent. */
+    bool is_marginal; /* A mode of a scale's marginal density, and perhaps no peak at all. */
+    bool is_narrow;   /* Far too narrow, along some axis, for that region's steps to find. */
+    bool was_visited; /* A narrow one stays a candidate until a region holds it. */
 } candidate;
 
 typedef struct peak_list {
@@ -47,8 +50,11 @@ bool candidate_matters(const peak_list *peaks, const candidate *each);
 /* The heaviest that matters, or the number of candidates. */
 size_t peaks_best(const peak_list *peaks);
 
-/* The candidates that a pass cannot do without. */
-size_t peaks_notable_count(const peak_list *peaks, bool with_inner);
+/* The candidates that need regions of their own. */
+size_t peaks_notable_count(const peak_list *peaks);
+
+/* Those that a pass cannot do without, once the visits are over. */
+size_t peaks_missing_count(const peak_list *peaks);
 
 /* All the modes, but of the minor ones only those within this depth of the highest. */
 size_t peaks_count_within(const peak_list *peaks, double depth);
@@ -60,6 +66,7 @@ bool peaks_are_hit(const peak_list *peaks);
 typedef enum climb_origin {
     FROM_CHAINS,
     WITH_SCALES_HELD,
+    ALONG_A_SCALE,
     FROM_LEADS,
     FROM_RAYS,
     FROM_ANYWHERE
@@ -74,5 +81,9 @@ typedef struct endings {
 
 /* Takes note of where the explorer's lanes have climbed to. */
 metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch);
+
+/* A mode of a scale's marginal density, with its log density and log mass. */
+metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
+                                     const double *x, candidate found);
 
 #endif

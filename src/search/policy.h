@@ -13,6 +13,9 @@ static const double COMPARABLE = 3, WORTH_A_LOOK = 8;
  * not be jumped to. */
 static const double NOTABLE = 4.5, NEGLIGIBLE = 7;
 
+/* A peak's width over its region's. Chains that leave a narrower one seldom come back. */
+static const double NARROW = 0.02;
+
 /* Peaks within this of the highest are its rivals: the more there are, the longer the search. */
 static const double WITHIN_SIGHT = 16;
 
@@ -24,12 +27,15 @@ static const double HELD_AT = 3.5;
  * other, and by this much. A location's falls alike on both. */
 static const double LEAST_SKEW = 1.5, LEAST_FALL = 20;
 
+/* The steepest scales are profiled: two always, and more as the search goes on. */
+enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
+
 /* The points on a ray are from 4 to 3,000 standard deviations out. */
 static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
 enum { RAYS = 36 };
 
 /* A climb ends after steps that gain less, or after these rounds. */
-static const double SLIGHT_GAIN = 0.02;
+static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.2;
 static const double SAME_PEAK = 0.1, SAME_MINOR_PEAK = 0.02;
 enum { CLIMB_ROUNDS = 50, HELD_ROUNDS = 15 };
 

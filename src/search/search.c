@@ -57,9 +57,12 @@ bool search_is_saturated(const region_search *search) {
 }
 
 static climb_origin next_origin(const struct search_state *s) {
-    if (s->own_batches < FROM_LEADS)
+    if (s->own_batches < ALONG_A_SCALE)
         return (climb_origin)s->own_batches;
-    return s->lead_count ? FROM_LEADS : s->batches % 2 ? FROM_RAYS : FROM_ANYWHERE;
+    if (s->profiles < s->axis_count &&
+        s->profiles < LEAST_PROFILES + s->batches / BATCHES_PER_PROFILE)
+        return ALONG_A_SCALE;
+    return s->lead_count ? FROM_LEADS : s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
 }
 
 /* The more peaks a target has, the narrower are their basins, and the longer the wait for hits. */
@@ -73,10 +76,11 @@ bool search_goes_on(const region_search *search, const ensemble *all, double pas
         fmax(LEAST_SHARE * passes, is_priced ? LEAST_OPERATIONS / each : LEAST_CALLBACK_PASSES);
     double most =
         fmax(MOST_SHARE * passes, is_priced ? MOST_OPERATIONS / each : MOST_CALLBACK_PASSES);
-    if (s->is_provisional || peaks_notable_count(&search->peaks, false) > MOST_REGIONS)
+    if (s->is_provisional || peaks_notable_count(&search->peaks) > MOST_REGIONS)
         return s->passes < least;
     bool are_hit = peaks_are_hit(&search->peaks);
     double modes = (double)peaks_count_within(&search->peaks, INFINITY);
+    least = search->peaks.regions->count > 1 ? sqrt(least * most) : least;
     double for_hits = are_hit ? least : fmin(least * modes * modes, most);
     double for_rivals = expects_no_more(search) ? least : are_hit ? sqrt(least * most) : most;
     return s->passes < fmax(for_hits, for_rivals);
@@ -88,9 +92,19 @@ static metro_status start_at(group *g, const lanes *x) {
                           ALL_LANES);
 }
 
+/* A first step in the other coordinates could carry a climb out of a spike. */
+static const lanes *hold_zeros(explorer *e, const lanes *x) {
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        FOR_LANES (k)
+            e->is_free[i].at[k] = x[i].at[k] != 0;
+    }
+    return e->is_free;
+}
+
 static metro_status begin_climbs(region_search *search, explorer *e, const region *here,
                                  climb_plan *plan) {
-    size_t batch = search->state.batches, leads = search->state.lead_count;
+    size_t rays = search->state.ray_batches, batch = search->state.batches - rays,
+           leads = search->state.lead_count;
     climb_origin origin = next_origin(&search->state);
     switch (origin) {
     case FROM_CHAINS:
@@ -100,19 +114,68 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     case FROM_LEADS:
         plan->climbers = leads < LANES ? (1U << leads) - 1 : ALL_LANES;
         plan->goal = NULL;
+        plan->is_free = hold_zeros(e, search->leads);
         return start_at(&e->lanes, search->leads);
-    case FROM_RAYS: return spread_along_rays(e, here, search->falls, batch, &plan->climbers);
+    case FROM_RAYS: return spread_along_rays(e, here, search->falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
         plan->begin_plain = 0x55U << batch / 2 % 2;
         return spread_at_random(e, search->falls, batch, &plan->climbers);
-    case WITH_SCALES_HELD: break;
+    default: break;
     }
     TRY(spread_with_scales_held(e, search->falls, &plan->climbers));
     climb_plan held = {plan->climbers, HELD_ROUNDS, 1, &here->shape, .is_free = e->is_free};
     return climb_to_modes(&e->lanes, held, &(lane_set){0});
 }
 
-metro_status search_batch(region_search *search, explorer *e, region *here, bool *done) {
+/* Chains that have not settled say too little of their region for a profile. */
+static metro_status choose_axes(region_search *search, explorer *e, const region *here) {
+    struct search_state *s = &search->state;
+    size_t dim = e->lanes.dim;
+    origin_findings zeros;
+    s->axis_count = s->profiles = 0;
+    if (s->is_provisional)
+        return METRO_OK;
+    TRY(probe_origin(e, here, &zeros));
+    FOR_LANES_IN (n, e->lanes.ops->finite(1, &zeros.heights)) {
+        memcpy(e->lanes.next.x, e->chains, dim * sizeof(lanes));
+        e->lanes.next.x[zeros.spikes[n]] = ZEROS;
+        search_add_lead(search, e->lanes.next.x, 0);
+    }
+    for (size_t n = 0; n < zeros.wall_count && s->axis_count < MOST_PROFILES; n++)
+        s->axes[s->axis_count++] = (scale_axis){zeros.walls[n], .is_raw = true};
+    for (size_t i = next_scale(search->falls, dim, INFINITY);
+         i < dim && s->axis_count < MOST_PROFILES;
+         i = next_scale(search->falls, dim, fabs(search->falls[i])))
+        s->axes[s->axis_count++] = (scale_axis){.coordinate = i};
+    return METRO_OK;
+}
+
+static metro_status take_profile(region_search *search, explorer *e, const region *here,
+                                 lanes *starts, bool *done) {
+    struct search_state *s = &search->state;
+    double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
+    profile_findings found;
+    TRY(profile_scale(e, here, s->axes[s->profiles], starts, mode, &found));
+    if (!(*done = !cutoff_is_due()))
+        return METRO_OK;
+    s->profiles++;
+    FOR_LANES_IN (k, found.leads)
+        search_add_lead(search, starts, k);
+    candidate guess = {found.log_density, .log_mass = found.log_mass};
+    return found.has_mode ? peaks_add_marginal_mode(&search->peaks, e, here, mode, guess)
+                          : METRO_OK;
+}
+
+static metro_status profile_batch(region_search *search, explorer *e, const region *here,
+                                  bool *done) {
+    lanes *starts = lanes_alloc(e->lanes.dim);
+    metro_status status =
+        starts ? take_profile(search, e, here, starts, done) : fail_memory(&e->lanes.worker->error);
+    free(starts);
+    return status;
+}
+
+static metro_status climb_batch(region_search *search, explorer *e, region *here, bool *done) {
     struct search_state *s = &search->state;
     double goal = here->facts.lowest - WITHIN_SIGHT;
     climb_plan plan = {
@@ -125,10 +188,20 @@ metro_status search_batch(region_search *search, explorer *e, region *here, bool
         return METRO_OK;
     batch.climbers = plan.climbers;
     TRY(peaks_add_endings(&search->peaks, e, here, batch));
-    s->own_batches += batch.origin < FROM_LEADS;
+    TRY(batch.origin == FROM_CHAINS ? choose_axes(search, e, here) : METRO_OK);
+    s->own_batches += batch.origin < ALONG_A_SCALE;
     s->lead_count = batch.origin == FROM_LEADS ? 0 : s->lead_count;
     s->batches += batch.origin > FROM_LEADS;
+    s->ray_batches += batch.origin == FROM_RAYS;
+    s->ray_credit += ((batch.origin == FROM_ANYWHERE) - (batch.origin == FROM_RAYS)) *
+                     (double)e->lanes.count.passes;
     s->climbs += batch.origin > FROM_LEADS ? (size_t)__builtin_popcount(batch.climbers) : 0;
-    s->passes += (double)e->lanes.count.passes;
+    return METRO_OK;
+}
+
+metro_status search_batch(region_search *search, explorer *e, region *here, bool *done) {
+    bool is_profile = next_origin(&search->state) == ALONG_A_SCALE;
+    TRY(is_profile ? profile_batch(search, e, here, done) : climb_batch(search, e, here, done));
+    search->state.passes += *done ? (double)e->lanes.count.passes : 0;
     return METRO_OK;
 }

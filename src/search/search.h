@@ -6,6 +6,8 @@
 #define METRO_SEARCH_SEARCH_H
 
 #include "search/peaks.h"
+#include "search/policy.h"
+#include "search/profile.h"
 
 typedef struct region_search {
     peak_list peaks;
@@ -14,9 +16,13 @@ typedef struct region_search {
                       that side; otherwise 0. */
     struct search_state {
         size_t lead_count;
-        size_t own_batches;     /* Of the present region: from its points, and then held. */
+        size_t own_batches; /* Of the present region: from its points, and then held. */
+        scale_axis axes[MOST_PROFILES];
+        size_t axis_count, profiles;
         size_t batches, climbs; /* From random points. */
+        size_t ray_batches;
         double passes;
+        double ray_credit;   /* Passes from random points, less those on rays. */
         bool is_provisional; /* The chains have not settled, and may be far below their own mode. */
     } state;
 } region_search;

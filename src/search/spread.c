@@ -9,6 +9,7 @@
 enum { MOST_PROBED = 256, MOST_RETREATS = 4 };
 
 static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
+static const double SHARED_RATIO = 3.5;
 
 void spread_points(stream *random, size_t dim, double reach, lanes *x) {
     for (size_t i = 0; i < dim; i++) {
@@ -71,6 +72,55 @@ metro_status find_scales(explorer *e, const region *here, double *falls) {
     return METRO_OK;
 }
 
+static int lowest_lane(const lanes *values) {
+    int lowest = 0;
+    FOR_LANES (k)
+        lowest = values->at[k] < values->at[lowest] ? k : lowest;
+    return lowest;
+}
+
+/* Each coordinate gets two lanes: at 0, and a tenth of the way from there to the first chain. A
+ * concave log density is above its chord. */
+static metro_status probe_zeros(explorer *e, const size_t *coordinates, size_t count,
+                                double log_density, origin_findings *found) {
+    const point *next = &e->lanes.next;
+    for (size_t k = 0; k < 2 * count; k++)
+        next->x[coordinates[k / 2]].at[k] *= k % 2 ? 0.1 : 0;
+    TRY(explorer_evaluate(e));
+    for (size_t n = 0; n < count; n++) {
+        size_t i = coordinates[n];
+        double at = next->log_density->at[2 * n], near = next->log_density->at[2 * n + 1];
+        if (!isfinite(at) && isfinite(near) && found->wall_count < LANES)
+            found->walls[found->wall_count++] = i;
+        int lowest = lowest_lane(&found->heights);
+        if (isfinite(at) && 0.9 * at + 0.1 * log_density - near > VALLEY &&
+            at > found->heights.at[lowest]) {
+            found->spikes[lowest] = i;
+            found->heights.at[lowest] = at;
+        }
+        next->x[i] = lanes_of(e->chains[i].at[0]);
+    }
+    return METRO_OK;
+}
+
+metro_status probe_origin(explorer *e, const region *here, origin_findings *found) {
+    double log_density = history_value(e->past, 0, SNAPSHOT_LOG_DENSITY, e->past->length - 1);
+    size_t dim = e->lanes.dim, waiting[LANES / 2], count = 0, probed = 0;
+    *found = (origin_findings){.heights = lanes_of(-INFINITY)};
+    for (size_t i = 0; i < dim; i++)
+        e->lanes.next.x[i] = lanes_of(e->chains[i].at[0]);
+    for (size_t i = 0; i < dim; i++) {
+        bool is_apart = fabs(here->centre[i].at[0]) > here->shape.scales[i] / 2;
+        if (is_apart && probed++ < MOST_PROBED)
+            waiting[count++] = i;
+        if (count == LANES / 2 || (count && i + 1 == dim)) {
+            TRY(probe_zeros(e, waiting, count, log_density, found));
+            count = 0;
+        }
+    }
+    return METRO_OK;
+}
+
 /* A point that the model rules out goes part of the way back to its chain's. */
 static metro_status make_valid(explorer *e, lane_set *valid) {
     group *g = &e->lanes;
@@ -86,8 +136,7 @@ static metro_status make_valid(explorer *e, lane_set *valid) {
     }
 }
 
-/* The coordinate with the next steepest fall, or dim. */
-static size_t next_scale(const double *falls, size_t dim, double below) {
+size_t next_scale(const double *falls, size_t dim, double below) {
     size_t found = dim;
     for (size_t i = 0; i < dim; i++) {
         double fall = fabs(falls[i]);
@@ -126,14 +175,24 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
     return METRO_OK;
 }
 
-/* A scale stays within reach of the origin, since it is an exponent. */
+/* In many dimensions all random points look alike. So in every other batch the coordinates share
+ * most of their distance from the origin, as exchangeable ones do in a mode. A scale stays within
+ * reach, since it is an exponent. */
 metro_status spread_at_random(explorer *e, const double *falls, size_t batch, lane_set *valid) {
     group *g = &e->lanes;
-    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + (uint32_t)batch);
+    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + 2 * (uint32_t)batch);
     spread_points(&random, g->dim, 1, g->now.x);
+    lanes shared;
+    FOR_LANES (k)
+        shared.at[k] =
+            (k % 2 ? 1 : -1) * pow(SHARED_RATIO, (k >> 1) + stream_uniform(&random) - 0.5);
     for (size_t i = 0; i < g->dim; i++) {
-        FOR_LANES (k)
-            g->now.x[i].at[k] *= fmin(REACHES[k], falls[i] != 0 ? HELD_AT : INFINITY);
+        double most = falls[i] != 0 ? HELD_AT : INFINITY;
+        FOR_LANES (k) {
+            double *x = &g->now.x[i].at[k];
+            *x = batch % 2 && g->dim > 1 ? fmin(fmax(shared.at[k] * (1 + *x / 4), -most), most)
+                                         : *x * fmin(REACHES[k], most);
+        }
     }
     return make_valid(e, valid);
 }
@@ -183,9 +242,7 @@ static metro_status find_rising(explorer *e, const region *here, lane_set *risin
 
 /* It takes the place of the lowest start, if it is higher. */
 static void offer_start(group *g, int lane, lanes *heights) {
-    int lowest = 0;
-    FOR_LANES (k)
-        lowest = heights->at[k] < heights->at[lowest] ? k : lowest;
+    int lowest = lowest_lane(heights);
     if (g->next.log_density->at[lane] <= heights->at[lowest])
         return;
     heights->at[lowest] = g->next.log_density->at[lane];
@@ -196,12 +253,12 @@ static void offer_start(group *g, int lane, lanes *heights) {
 metro_status spread_along_rays(explorer *e, const region *here, const double *falls, size_t batch,
                                lane_set *valid) {
     group *g = &e->lanes;
-    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + (uint32_t)batch);
+    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 2 + 2 * (uint32_t)batch);
     lanes heights = lanes_of(-INFINITY);
     memcpy(g->now.x, e->chains, g->dim * sizeof(lanes));
     for (size_t ray = 0; ray < RAYS && !cutoff_is_due(); ray++) {
         lane_set rising;
-        lay_ray(e, here, falls, batch / 2 * RAYS + ray, &random);
+        lay_ray(e, here, falls, batch * RAYS + ray, &random);
         TRY(find_rising(e, here, &rising));
         FOR_LANES_IN (k, rising)
             offer_start(g, k, &heights);

@@ -1,0 +1,164 @@
+#include "search/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "search/climb.h"
+#include "search/mass.h"
+#include "search/policy.h"
+
+/* Offsets are logs of the scale over its value at the region's centre. */
+static const lanes FIRST_OFFSETS = {{-6, -4.4, -2.9, -1.5, 0, 1.5, 3.2, 5.5}};
+static const double NEAR_SPACING = 0.3, FAR_SPACING = 1;
+enum { CENTRE_LANE = 4, MOST_REFINEMENTS = 3 };
+
+typedef struct profile {
+    explorer *e;
+    const region *here;
+    scale_axis axis;
+    double *x;           /* The best point so far. */
+    lanes offsets;       /* In rising order. */
+    lanes log_marginal;  /* Up to a constant; NaN at a saddle. Minus infinity is negligible. */
+    double central_peak; /* The greatest log density at offset 0. */
+} profile;
+
+static int inner_lane(int lane) {
+    return lane < CENTRE_LANE ? lane + 1 : lane - 1;
+}
+
+/* The most by which the volume could grow: every other coordinate widens with the scale. */
+static double most_widening(const profile *p, double offset) {
+    return (double)p->e->lanes.dim * fabs(offset);
+}
+
+/* Holds the scale at the offsets, and climbs from x in the other coordinates. */
+static metro_status maximise(profile *p) {
+    group *g = &p->e->lanes;
+    size_t held = p->axis.coordinate;
+    double centre = p->here->centre[held].at[0];
+    for (size_t i = 0; i < g->dim; i++) {
+        g->now.x[i] = lanes_of(p->x[i]);
+        p->e->is_free[i] = i == held ? ZEROS : ONES;
+    }
+    FOR_LANES (k)
+        g->now.x[held].at[k] =
+            p->axis.is_raw ? centre * exp(p->offsets.at[k]) : centre + p->offsets.at[k];
+    TRY(group_evaluate(g, &g->now, g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY,
+                       ALL_LANES));
+    double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
+    climb_plan plan = {g->ops->finite(1, g->now.log_density),
+                       CLIMB_ROUNDS,
+                       PROFILE_GAIN,
+                       &p->here->shape,
+                       .is_free = p->e->is_free,
+                       .goal = &goal};
+    return climb_to_modes(g, plan, &(lane_set){0});
+}
+
+static metro_status weigh_lane(profile *p, int lane, double *x) {
+    const point *now = &p->e->lanes.now;
+    const preconditioner axes = region_axes(p->here);
+    laplace fit = {.is_mode = true};
+    lane_get(now->x, lane, p->e->lanes.dim, x);
+    TRY(laplace_at(p->e, &axes, x, p->axis.coordinate, &fit));
+    p->log_marginal.at[lane] = fit.is_saddle ? NAN
+                                             : now->log_density->at[lane] + fit.log_volume +
+                                                   (p->axis.is_raw ? p->offsets.at[lane] : 0);
+    return METRO_OK;
+}
+
+static lane_set lanes_that_may_matter(const profile *p) {
+    lane_set chosen = 0;
+    FOR_LANES (k) {
+        double fall = p->central_peak - p->e->lanes.now.log_density->at[k];
+        chosen |= (lane_set)(fall < most_widening(p, p->offsets.at[k]) + WORTH_A_LOOK) << k;
+    }
+    return chosen;
+}
+
+/* A side on which the density rises all the way is a funnel's neck, where climbs go anyway. */
+static lane_set lanes_in_neck(const profile *p) {
+    const double *peaks = p->e->lanes.now.log_density->at;
+    const lane_set below = (1U << CENTRE_LANE) - 1, above = ALL_LANES & ~(2 * below + 1);
+    lane_set rising = 0;
+    FOR_LANES_IN (k, below | above)
+        rising |= (lane_set)(peaks[k] > peaks[inner_lane(k)]) << k;
+    return ((rising & below) == below ? below : 0) | ((rising & above) == above ? above : 0);
+}
+
+static metro_status weigh(profile *p, lane_set chosen) {
+    p->log_marginal = lanes_of(-INFINITY);
+    FOR_LANES_IN (k, chosen)
+        TRY(weigh_lane(p, k, p->x));
+    return METRO_OK;
+}
+
+/* The first lanes on each side at which the density has begun to rise outwards. */
+static lane_set find_leads(const profile *p) {
+    const point *now = &p->e->lanes.now;
+    const double *slopes = now->gradient[p->axis.coordinate].at, *peaks = now->log_density->at;
+    lane_set leads = 0;
+    FOR_LANES_IN (k, ALL_LANES & ~(1U << CENTRE_LANE)) {
+        int inner = inner_lane(k);
+        double outward = p->offsets.at[k];
+        bool was_falling = slopes[inner] * outward < 0 || peaks[inner] < p->central_peak;
+        bool rises = slopes[k] * outward > 0 || peaks[k] > peaks[inner];
+        leads |= (lane_set)(isfinite(peaks[k]) && was_falling && rises) << k;
+    }
+    return leads;
+}
+
+/* The highest lane that is above its inner neighbour, or the centre's if there is none. */
+static int outer_maximum(const profile *p, lane_set weighed) {
+    const double *heights = p->log_marginal.at;
+    int best = CENTRE_LANE;
+    FOR_LANES_IN (k, weighed & ~(1U << CENTRE_LANE)) {
+        if (heights[k] > heights[inner_lane(k)] &&
+            (best == CENTRE_LANE || heights[k] > heights[best]))
+            best = k;
+    }
+    return best;
+}
+
+/* Lays the offsets around the best lane, or beyond it if it is the outermost, and so on. */
+static metro_status refine(profile *p, int *best) {
+    bool is_close = false;
+    for (int n = 0; n < MOST_REFINEMENTS && !is_close; n++) {
+        double at = p->offsets.at[*best];
+        is_close = *best != (at < 0 ? 0 : LANES - 1);
+        FOR_LANES (k)
+            p->offsets.at[k] = is_close ? at + NEAR_SPACING * (k - (at < 0 ? 4 : 3))
+                                        : at + FAR_SPACING * (k - (at < 0 ? LANES - 2 : 1));
+        lane_get(p->e->lanes.now.x, *best, p->e->lanes.dim, p->x);
+        TRY(maximise(p));
+        TRY(weigh(p, lanes_that_may_matter(p)));
+        FOR_LANES (k)
+            *best = p->log_marginal.at[k] > p->log_marginal.at[*best] ? k : *best;
+    }
+    return METRO_OK;
+}
+
+metro_status profile_scale(explorer *e, const region *here, scale_axis axis, lanes *starts,
+                           double *mode, profile_findings *found) {
+    const point *now = &e->lanes.now;
+    profile p = {e, here, axis, mode, .offsets = FIRST_OFFSETS};
+    lane_get(e->chains, 0, e->lanes.dim, mode);
+    TRY(maximise(&p));
+    p.central_peak = now->log_density->at[CENTRE_LANE];
+    *found = (profile_findings){.leads = find_leads(&p)};
+    memcpy(starts, now->x, e->lanes.dim * sizeof *starts);
+    lane_set chosen = lanes_that_may_matter(&p) & ~lanes_in_neck(&p);
+    if (!(chosen & ~(1U << CENTRE_LANE)))
+        return METRO_OK;
+    TRY(weigh(&p, chosen));
+    double central = p.log_marginal.at[CENTRE_LANE];
+    int best = outer_maximum(&p, chosen);
+    if (best == CENTRE_LANE)
+        return METRO_OK;
+    TRY(refine(&p, &best));
+    lane_get(now->x, best, e->lanes.dim, mode);
+    found->log_density = now->log_density->at[best];
+    found->log_mass = here->facts.log_mass + p.log_marginal.at[best] - central;
+    found->has_mode = isfinite(found->log_mass);
+    return METRO_OK;
+}

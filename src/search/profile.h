@@ -1,0 +1,24 @@
+/* The marginal density of one scale, by Laplace's approximation to the other coordinates (Tierney
+ * and Kadane 1986). A mode of it may be no peak of the joint density, only far wider there. */
+#ifndef METRO_SEARCH_PROFILE_H
+#define METRO_SEARCH_PROFILE_H
+
+#include "density/region.h"
+#include "search/explorer.h"
+
+typedef struct scale_axis {
+    size_t coordinate;
+    bool is_raw; /* The coordinate is the scale itself, and not its log. */
+} scale_axis;
+
+typedef struct profile_findings {
+    lane_set leads; /* Lanes of `starts` beyond a dip in the greatest log density. */
+    bool has_mode;  /* Of the marginal, away from the region. */
+    double log_density, log_mass;
+} profile_findings;
+
+/* `starts` is dim lanes. A mode is left in `mode`. It ends early at the thread's cutoff. */
+metro_status profile_scale(explorer *e, const region *here, scale_axis axis, lanes *starts,
+                           double *mode, profile_findings *found);
+
+#endif
