@@ -7,6 +7,8 @@
  * upper triangle is our lower one. */
 void dpotrf_(const char *triangle, const int *n, double *matrix, const int *stride, int *info,
              size_t triangle_length);
+void dpotrs_(const char *triangle, const int *n, const int *columns, const double *factor,
+             const int *stride, double *x, const int *x_stride, int *info, size_t triangle_length);
 void dsyev_(const char *job, const char *triangle, const int *n, double *matrix, const int *stride,
             double *values, double *work, const int *work_size, int *info, size_t job_length,
             size_t triangle_length);
@@ -35,6 +37,12 @@ bool matrix_cholesky(size_t n, double *matrix) {
     for (size_t i = 0; i < n; i++)
         memset(matrix + i * n + i + 1, 0, (n - i - 1) * sizeof *matrix);
     return info == 0;
+}
+
+void matrix_solve_factored(size_t n, const double *lower, double *x) {
+    int size = (int)n, one = 1, info;
+    if (n)
+        dpotrs_("U", &size, &one, lower, &size, x, &size, &info, 1);
 }
 
 bool matrix_eigen(size_t n, double *matrix, double *values, double *work) {

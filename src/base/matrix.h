@@ -11,6 +11,9 @@ enum { EIGEN_WORK = 3 }; /* Doubles of work space for each row. */
  * unless it is finite and positive definite. */
 bool matrix_cholesky(size_t n, double *matrix);
 
+/* x = (L L')^-1 x. */
+void matrix_solve_factored(size_t n, const double *lower, double *x);
+
 /* For a lower triangular matrix. Its inverse is so too. */
 void matrix_invert_lower(size_t n, const double *lower, double *inverse);
 

@@ -33,7 +33,7 @@ static bool check_round_trips(const evidence *seen, findings *found) {
 }
 
 static bool find_cause(const evidence *seen, findings *found) {
-    if (check_regions(seen, found) || check_modes(seen, found) || check_rounding(seen, found) ||
+    if (check_rounding(seen, found) || check_regions(seen, found) || check_modes(seen, found) ||
         check_arithmetic(seen, found))
         return true;
     bool any = check_transitions(seen, found);

@@ -19,7 +19,7 @@ metro_status keepers_open(metro_run *run, metro_error *error) {
     return METRO_OK;
 }
 
-const double *store_draw(const metro_run *run, size_t draw) {
+static const double *store_draw(const metro_run *run, size_t draw) {
     const draw_store *store = &run->store;
     if (draw >= store->first)
         return store_recent(store, draw);

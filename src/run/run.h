@@ -170,7 +170,6 @@ void columns_narrow(metro_run *run);
 metro_status keepers_open(metro_run *run, metro_error *error);
 metro_status store_keep(metro_run *run, group *chains, size_t draw);
 metro_status store_position(metro_run *run, size_t chain, double *columns, metro_error *error);
-const double *store_draw(const metro_run *run, size_t draw);
 draws_view store_view(const metro_run *run);
 void keepers_add_notes(metro_run *run);
 

@@ -10,7 +10,7 @@
 
 /* Differences at one step resolve widths up to this many times the near region's. */
 static const double RESOLVED = 1e3;
-enum { IMPORTANCE_PASSES = 6, MOST_WIDENINGS = 3 };
+enum { IMPORTANCE_PASSES = 6, MOST_WIDENINGS = 3, CHEAP_DENSE = 150 };
 
 static double log_normal_volume(const region *part) {
     return part->facts.log_volume + 0.5 * (double)part->shape.dim * log(2 * M_PI);
@@ -72,11 +72,18 @@ static void leave_out(size_t dim, size_t held, double *slope, double *diagonal, 
         whole[i * dim + held] = whole[held * dim + i] = i == held;
 }
 
+/* A profile has many points, so its factorisations must cost no more than its gradients. */
+static bool can_factorise(const explorer *e, bool is_profile) {
+    size_t dim = e->lanes.dim;
+    double cost = e->lanes.target->cost;
+    return dim <= MOST_AUTOMATIC_DENSE &&
+           (!is_profile || dim <= CHEAP_DENSE || cost == 0 || (double)(dim * dim) < 3 * cost);
+}
+
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
-metro_status laplace_at(explorer *e, const preconditioner *near, const double *x, size_t held,
-                        laplace *fit) {
-    size_t dim = e->lanes.dim,
-           entries = fit->is_mode && dim <= MOST_AUTOMATIC_DENSE ? dim * dim : 0;
+metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
+                        const lanes *is_free, laplace *fit) {
+    size_t dim = e->lanes.dim, entries = fit->is_mode && can_factorise(e, is_free) ? dim * dim : 0;
     double *slope = calloc(3 * dim + entries, sizeof *slope);
     if (!slope)
         return fail_memory(&e->lanes.worker->error);
@@ -86,8 +93,10 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
     metro_status status = METRO_OK;
     for (int widening = 0; !status && widening <= fit->is_mode * MOST_WIDENINGS; widening++) {
         status = find_curvature(&e->lanes, near, x, widest, slope, diagonal, whole);
-        if (held < dim)
-            leave_out(dim, held, slope, diagonal, whole);
+        for (size_t i = 0; is_free && i < dim; i++) {
+            if (is_free[i].at[0] == 0)
+                leave_out(dim, i, slope, diagonal, whole);
+        }
         if (!resolve_widths(dim, diagonal, widest *= RESOLVED, widths))
             break;
         whole = NULL;
@@ -96,6 +105,11 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
     for (size_t i = 0; i < dim; i++)
         rise += pow(slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
     bool is_definite = !status && whole && matrix_cholesky(dim, whole);
+    if ((fit->has_step = is_definite && is_free)) {
+        matrix_solve_factored(dim, whole, slope);
+        for (size_t i = 0; i < dim; i++)
+            e->lanes.shift[i] = lanes_of(slope[i]);
+    }
     fit->is_mode &= rise < 4;
     fit->is_saddle = whole && !is_definite;
     fit->least_width = INFINITY;

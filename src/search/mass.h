@@ -9,14 +9,15 @@ typedef struct laplace {
     bool is_mode; /* It is cleared if x is on a slope. If it comes clear, only the diagonal is used.
                    */
     bool is_saddle;
+    bool has_step;      /* With `is_free`: Newton's step is in the explorer's `shift`, whitened. */
     double log_volume;  /* Of the mass over the density at x. */
     double least_width; /* Along a direction of `near`, in its units. */
 } laplace;
 
-/* Laplace's approximation at x, from differences along the directions of `near`. Direction `held`,
- * if it is under dim, counts for a constant. */
-metro_status laplace_at(explorer *e, const preconditioner *near, const double *x, size_t held,
-                        laplace *fit);
+/* Laplace's approximation at x, from differences along the directions of `near`. One that is not
+ * free keeps the width that `near` gives it. `is_free` is as in climb.h. */
+metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
+                        const lanes *is_free, laplace *fit);
 
 /* Fills in a region that has its shape, from the explorer's window. The bounds on its mass come
  * from importance sampling with its normal, in each direction. They close if the two overlap well.

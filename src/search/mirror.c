@@ -35,7 +35,7 @@ metro_status mirror_compare_peaks(explorer *e, const region *here, const double 
     for (int k = 0; k < 2; k++) {
         double *peak = peaks + (size_t)k * dim;
         lane_get(e->lanes.now.x, k, dim, peak);
-        TRY(laplace_at(e, &axes, peak, dim, &fits[k]));
+        TRY(laplace_at(e, &axes, peak, NULL, &fits[k]));
     }
     *agree = fabs(log_densities[1] - log_densities[0]) < SAME_MINOR_PEAK &&
              fabs(fits[1].log_volume - fits[0].log_volume) < SAME_PEAK;

@@ -81,7 +81,8 @@ static double notable_margin(const candidate *each) {
 bool candidate_matters(const peak_list *peaks, const candidate *each) {
     double left = peaks->state.left.log_mass;
     bool is_doubtful =
-        !each->is_cut_off || (each->is_mode ? each->log_mass <= left : isfinite(left));
+        !each->is_cut_off ||
+        (each->is_mode ? each->log_mass <= left && !each->is_marginal : isfinite(left));
     double margin = is_doubtful     ? notable_margin(each)
                     : each->is_mode ? WORTH_A_LOOK + sqrt((double)peaks->dim) / 2
                                     : -COMPARABLE;
@@ -197,7 +198,7 @@ static void add_minor_peak(struct peak_state *s, double log_density) {
  * spread as much more widely as the present region's does. */
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
     laplace fit = {.is_mode = true};
-    TRY(laplace_at(e, &here->shape, x, e->lanes.dim, &fit));
+    TRY(laplace_at(e, &here->shape, x, NULL, &fit));
     found->is_mode = fit.is_mode;
     found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
@@ -223,7 +224,7 @@ static metro_status guess_mass_above_neck(explorer *e, const region *here, const
                                           double *x, candidate *found) {
     const preconditioner axes = region_axes(here);
     laplace fit = {.is_mode = false};
-    TRY(laplace_at(e, &axes, x, axes.dim, &fit));
+    TRY(laplace_at(e, &axes, x, NULL, &fit));
     double deepest = 0;
     for (size_t i = 0; i < e->lanes.dim; i++) {
         double depth = falls[i] == 0 ? 0 : (x[i] - here->centre[i].at[0]) * copysign(1, falls[i]);
@@ -369,6 +370,8 @@ metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endi
     lane_set left = batch.climbers;
     TRY(batch.origin == FROM_CHAINS ? note_summit(peaks, e, here, batch) : METRO_OK);
     FOR_REGIONS (part, peaks->regions) {
+        if (batch.origin == FROM_LEADS) /* A spike may look like any point of its region. */
+            break;
         lane_set held = left & region_holds(part, now->log_density, now->x, e->lanes.shift);
         part->facts.hits += batch.origin == FROM_ANYWHERE ? (size_t)__builtin_popcount(held) : 0;
         left &= ~held;

@@ -24,8 +24,9 @@ static const double WITHIN_SIGHT = 16;
 static const double HELD_AT = 3.5;
 
 /* A coordinate is a scale if the log density falls this many times as far on one side as on the
- * other, and by this much. A location's falls alike on both. */
-static const double LEAST_SKEW = 1.5, LEAST_FALL = 20;
+ * other. A normal location's falls differ by 2 z sqrt(their sum), from z sd off its mode, so they
+ * must also differ by more than that at this z. */
+static const double LEAST_SKEW = 1.5, SKEW_BY_CHANCE = 3.5;
 
 /* The steepest scales are profiled: two always, and more as the search goes on. */
 enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };

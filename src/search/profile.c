@@ -10,6 +10,7 @@
 /* Offsets are logs of the scale over its value at the region's centre. */
 static const lanes FIRST_OFFSETS = {{-6, -4.4, -2.9, -1.5, 0, 1.5, 3.2, 5.5}};
 static const double NEAR_SPACING = 0.3, FAR_SPACING = 1;
+static const double FUNNEL_SPAN = 0.6; /* Of the region's extent: about 2.5 standard deviations. */
 enum { CENTRE_LANE = 4, MOST_REFINEMENTS = 3 };
 
 typedef struct profile {
@@ -18,7 +19,7 @@ typedef struct profile {
     scale_axis axis;
     double *x;           /* The best point so far. */
     lanes offsets;       /* In rising order. */
-    lanes log_marginal;  /* Up to a constant; NaN at a saddle. Minus infinity is negligible. */
+    lanes log_marginal;  /* Times the region's width. NaN where Laplace's approximation fails. */
     double central_peak; /* The greatest log density at offset 0. */
 } profile;
 
@@ -31,15 +32,23 @@ static double most_widening(const profile *p, double offset) {
     return (double)p->e->lanes.dim * fabs(offset);
 }
 
+/* A scale that is far from the chains at the summit has a funnel. Given it, the rest is more nearly
+ * normal, so it is held too. */
+static void choose_held(const profile *p, const double *falls) {
+    for (size_t i = 0; i < p->e->lanes.dim; i++) {
+        bool has_funnel =
+            falls[i] != 0 && !region_spans(p->here, i, p->here->summit[i].at[0], FUNNEL_SPAN);
+        p->e->is_free[i] = has_funnel || i == p->axis.coordinate ? ZEROS : ONES;
+    }
+}
+
 /* Holds the scale at the offsets, and climbs from x in the other coordinates. */
 static metro_status maximise(profile *p) {
     group *g = &p->e->lanes;
     size_t held = p->axis.coordinate;
     double centre = p->here->centre[held].at[0];
-    for (size_t i = 0; i < g->dim; i++) {
+    for (size_t i = 0; i < g->dim; i++)
         g->now.x[i] = lanes_of(p->x[i]);
-        p->e->is_free[i] = i == held ? ZEROS : ONES;
-    }
     FOR_LANES (k)
         g->now.x[held].at[k] =
             p->axis.is_raw ? centre * exp(p->offsets.at[k]) : centre + p->offsets.at[k];
@@ -55,12 +64,33 @@ static metro_status maximise(profile *p) {
     return climb_to_modes(g, plan, &(lane_set){0});
 }
 
+/* A climb stalls on a narrow ridge. The lanes try shares of the step, and the best is kept. */
+static metro_status take_newton_step(explorer *e, const preconditioner *axes, const double *x,
+                                     int lane) {
+    static const lanes SHARES = {{1, 0.7, 0.5, 0.3, 0.15, 0.05, 0.01, 0}};
+    group *g = &e->lanes;
+    for (size_t i = 0; i < g->dim; i++) {
+        FOR_LANES (k)
+            g->next.x[i].at[k] = x[i] + SHARES.at[k] * axes->scales[i] * g->shift[i].at[k];
+    }
+    TRY(explorer_evaluate(e));
+    FOR_LANES_IN (k, g->ops->finite(1, g->next.log_density)) {
+        if (g->next.log_density->at[k] <= g->now.log_density->at[lane])
+            continue;
+        g->now.log_density->at[lane] = g->next.log_density->at[k];
+        for (size_t i = 0; i < g->dim; i++)
+            g->now.x[i].at[lane] = g->next.x[i].at[k];
+    }
+    return METRO_OK;
+}
+
 static metro_status weigh_lane(profile *p, int lane, double *x) {
     const point *now = &p->e->lanes.now;
     const preconditioner axes = region_axes(p->here);
     laplace fit = {.is_mode = true};
     lane_get(now->x, lane, p->e->lanes.dim, x);
-    TRY(laplace_at(p->e, &axes, x, p->axis.coordinate, &fit));
+    TRY(laplace_at(p->e, &axes, x, p->e->is_free, &fit));
+    TRY(fit.has_step ? take_newton_step(p->e, &axes, x, lane) : METRO_OK);
     p->log_marginal.at[lane] = fit.is_saddle ? NAN
                                              : now->log_density->at[lane] + fit.log_volume +
                                                    (p->axis.is_raw ? p->offsets.at[lane] : 0);
@@ -113,7 +143,7 @@ static int outer_maximum(const profile *p, lane_set weighed) {
     const double *heights = p->log_marginal.at;
     int best = CENTRE_LANE;
     FOR_LANES_IN (k, weighed & ~(1U << CENTRE_LANE)) {
-        if (heights[k] > heights[inner_lane(k)] &&
+        if (isfinite(heights[k]) && !(heights[k] <= heights[inner_lane(k)]) &&
             (best == CENTRE_LANE || heights[k] > heights[best]))
             best = k;
     }
@@ -133,16 +163,17 @@ static metro_status refine(profile *p, int *best) {
         TRY(maximise(p));
         TRY(weigh(p, lanes_that_may_matter(p)));
         FOR_LANES (k)
-            *best = p->log_marginal.at[k] > p->log_marginal.at[*best] ? k : *best;
+            *best = p->log_marginal.at[k] >= fmax(p->log_marginal.at[*best], -INFINITY) ? k : *best;
     }
     return METRO_OK;
 }
 
-metro_status profile_scale(explorer *e, const region *here, scale_axis axis, lanes *starts,
-                           double *mode, profile_findings *found) {
+metro_status profile_scale(explorer *e, const region *here, const double *falls, scale_axis axis,
+                           lanes *starts, double *mode, profile_findings *found) {
     const point *now = &e->lanes.now;
     profile p = {e, here, axis, mode, .offsets = FIRST_OFFSETS};
     lane_get(e->chains, 0, e->lanes.dim, mode);
+    choose_held(&p, falls);
     TRY(maximise(&p));
     p.central_peak = now->log_density->at[CENTRE_LANE];
     *found = (profile_findings){.leads = find_leads(&p)};
@@ -151,14 +182,17 @@ metro_status profile_scale(explorer *e, const region *here, scale_axis axis, lan
     if (!(chosen & ~(1U << CENTRE_LANE)))
         return METRO_OK;
     TRY(weigh(&p, chosen));
-    double central = p.log_marginal.at[CENTRE_LANE];
+    /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
+    double excess =
+        fmax(p.log_marginal.at[CENTRE_LANE], here->facts.least_log_mass) - here->facts.log_mass;
+    double least = here->facts.log_mass + excess - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
-    if (best == CENTRE_LANE)
+    if (best == CENTRE_LANE || p.log_marginal.at[best] < least)
         return METRO_OK;
     TRY(refine(&p, &best));
     lane_get(now->x, best, e->lanes.dim, mode);
     found->log_density = now->log_density->at[best];
-    found->log_mass = here->facts.log_mass + p.log_marginal.at[best] - central;
-    found->has_mode = isfinite(found->log_mass);
+    found->log_mass = p.log_marginal.at[best] - excess;
+    found->has_mode = isfinite(found->log_mass) && best != (p.offsets.at[best] < 0 ? LANES - 1 : 0);
     return METRO_OK;
 }

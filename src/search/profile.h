@@ -17,8 +17,9 @@ typedef struct profile_findings {
     double log_density, log_mass;
 } profile_findings;
 
-/* `starts` is dim lanes. A mode is left in `mode`. It ends early at the thread's cutoff. */
-metro_status profile_scale(explorer *e, const region *here, scale_axis axis, lanes *starts,
-                           double *mode, profile_findings *found);
+/* `falls` is as in search.h. `starts` is dim lanes. A mode is left in `mode`. It ends early at the
+ * thread's cutoff. */
+metro_status profile_scale(explorer *e, const region *here, const double *falls, scale_axis axis,
+                           lanes *starts, double *mode, profile_findings *found);
 
 #endif

@@ -114,6 +114,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     case FROM_LEADS:
         plan->climbers = leads < LANES ? (1U << leads) - 1 : ALL_LANES;
         plan->goal = NULL;
+        plan->known = NULL;
         plan->is_free = hold_zeros(e, search->leads);
         return start_at(&e->lanes, search->leads);
     case FROM_RAYS: return spread_along_rays(e, here, search->falls, rays, &plan->climbers);
@@ -124,7 +125,10 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     }
     TRY(spread_with_scales_held(e, search->falls, &plan->climbers));
     climb_plan held = {plan->climbers, HELD_ROUNDS, 1, &here->shape, .is_free = e->is_free};
-    return climb_to_modes(&e->lanes, held, &(lane_set){0});
+    TRY(climb_to_modes(&e->lanes, held, &(lane_set){0}));
+    const lanes bar = lanes_of(*plan->goal - (double)e->lanes.dim);
+    plan->climbers &= e->lanes.ops->less(&bar, e->lanes.now.log_density);
+    return METRO_OK;
 }
 
 /* Chains that have not settled say too little of their region for a profile. */
@@ -155,7 +159,7 @@ static metro_status take_profile(region_search *search, explorer *e, const regio
     struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found;
-    TRY(profile_scale(e, here, s->axes[s->profiles], starts, mode, &found));
+    TRY(profile_scale(e, here, search->falls, s->axes[s->profiles], starts, mode, &found));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     s->profiles++;

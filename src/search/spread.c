@@ -25,7 +25,8 @@ void spread_points(stream *random, size_t dim, double reach, lanes *x) {
 /* A scale that many terms share is well determined. So of very many coordinates, only the narrowest
  * are probed. */
 static double widest_probed(const preconditioner *shape) {
-    for (double bar = 2;; bar /= 1.5) {
+    for (int step = 0;; step++) {
+        double bar = 2 * pow(1.5, -step);
         size_t count = 0;
         for (size_t i = 0; i < shape->dim; i++)
             count += shape->scales[i] < bar;
@@ -45,7 +46,9 @@ static metro_status probe_sides(explorer *e, const size_t *coordinates, size_t c
         double below = fmin(log_density - next->log_density->at[2 * n], 1e100);
         double above = fmin(log_density - next->log_density->at[2 * n + 1], 1e100);
         double steep = fmax(below, above);
-        bool is_scale = steep > LEAST_SKEW * fmin(below, above) + LEAST_FALL || steep == 1e100;
+        double chance = 2 * SKEW_BY_CHANCE * sqrt(fabs(below + above));
+        bool is_scale = steep == 1e100 ||
+                        (steep > LEAST_SKEW * fmin(below, above) && fabs(below - above) > chance);
         falls[coordinates[n]] = is_scale ? copysign(steep, above - below) : 0;
         next->x[coordinates[n]] = lanes_of(e->chains[coordinates[n]].at[0]);
     }
@@ -202,8 +205,8 @@ metro_status spread_at_random(explorer *e, const double *falls, size_t batch, la
 static void lay_ray(explorer *e, const region *here, const double *falls, size_t ray,
                     stream *random) {
     size_t dim = e->lanes.dim, axis = ray % 3 == 2 ? dim : ray / 3 % dim;
-    double offset =
-        fmod(0.618034 * (double)(ray / 3 / dim) + (double)(e->past->all->seed % 16) / 16, 1);
+    size_t round = ray / 3 / dim;
+    double offset = fmod(0.618034 * (double)round + (double)(e->past->all->seed % 16) / 16, 1);
     lanes distance;
     FOR_LANES (k)
         distance.at[k] = NEAREST_ON_RAY * pow(RAY_RATIO, k + offset);

@@ -22,7 +22,7 @@
 #define WORK "work"
 #define RUN WORK "/run"
 
-enum { MOST_FILES = 12, MOST_EVALUATIONS = 3000, STEPS = 25 };
+enum { MOST_FILES = 12, MOST_EVALUATIONS = 20000, STEPS = 25 };
 static const char SEPARATOR[] = "\x1E\x1E\x1E\x1E";
 typedef enum use { SUMMARISE, REPORT, EXPORT, RESUME, EXTEND, USES } use;
 typedef enum target_kind { CALLBACKS, STAN, FORMULA, TARGET_KINDS } target_kind;

@@ -32,9 +32,9 @@ def test_nuts_draws_fresh_trees_in_every_scan(metrolane):
     assert abs(record["log_normaliser"]) < 5 * record["log_normaliser_error"] < 0.25
 
 
-def test_a_plain_run_suggests_it(metrolane, tmp_path):
-    run = metrolane.sample(*TWO_NORMALS.write(tmp_path), status=3)
-    assert "Try --temper" in run.record["verdict"]
+def test_a_plain_run_jumps_instead(metrolane, tmp_path):
+    run = metrolane.sample(*TWO_NORMALS.write(tmp_path))
+    assert "several_modes" in [each["kind"] for each in run.record["findings"]]
     assert "temperatures" not in run.record
 
 
