@@ -19,14 +19,6 @@ metro_status keepers_open(metro_run *run, metro_error *error) {
     return METRO_OK;
 }
 
-static const double *store_draw(const metro_run *run, size_t draw) {
-    const draw_store *store = &run->store;
-    if (draw >= store->first)
-        return store_recent(store, draw);
-    draws_passing(store_draws(store), draw);
-    return store->values + draw * store_draw_size(store);
-}
-
 draws_view store_view(const metro_run *run) {
     return store_draws(&run->store);
 }
