@@ -144,6 +144,33 @@ static bool chains_agree(const history *past) {
     return true;
 }
 
+static bool is_in_known_region(const history *past, size_t chain) {
+    const region_list *known = &past->all->regions;
+    bool is_in = false;
+    for (const region *part = known->at; !is_in && part < known->at + known->count; part++) {
+        double level = history_mean(past, chain, SNAPSHOT_LOG_DENSITY);
+        is_in = part->facts.lowest < level && level < part->facts.highest;
+        for (size_t i = 0; is_in && i < past->all->dim; i++)
+            is_in = region_spans(part, i, history_mean(past, chain, SNAPSHOT_X + i), 1);
+    }
+    return is_in;
+}
+
+/* The heaviest. On a visit, a chain that has gone back must not take the others with it. */
+static size_t best_chain(const history *past, const double *log_masses, bool may_be_visit) {
+    size_t best = 0;
+    bool best_is_back = may_be_visit && is_in_known_region(past, 0);
+    for (size_t c = 1; c < past->all->chains; c++) {
+        bool is_back = may_be_visit && is_in_known_region(past, c);
+        if (is_back == best_is_back ? log_masses[c] > log_masses[best] || isnan(log_masses[best])
+                                    : best_is_back) {
+            best = c;
+            best_is_back = is_back;
+        }
+    }
+    return best;
+}
+
 metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_search *search,
                            text *notes, bool *any, metro_error *error) {
     *any = false;
@@ -154,12 +181,9 @@ metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_se
         return fail_memory(error);
     bool *stray = (bool *)(log_masses + all->chains), *sound = stray + all->chains;
     bool *is_elsewhere = sound + all->chains;
-    size_t best = 0;
-    for (size_t c = 0; c < all->chains; c++) {
+    for (size_t c = 0; c < all->chains; c++)
         log_masses[c] = log_mass(past, c);
-        if (log_masses[c] > log_masses[best] || isnan(log_masses[best]))
-            best = c;
-    }
+    size_t best = best_chain(past, log_masses, search);
     bool can_judge = isfinite(log_masses[best]) && is_at_rest(past, best, now);
     for (size_t c = 0; c < all->chains; c++) {
         sound[c] = !is_negligible(past, c, best, log_masses);

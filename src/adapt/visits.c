@@ -192,6 +192,9 @@ static metro_status write_report(visits *tour, explorer *e) {
     *report = (region_report){.modes = regions->count + unweighed,
                               .is_missing = unweighed > 0,
                               .is_partial = !search_is_saturated(&tour->search)};
+    const candidate *missing = &peaks->state.candidates[best];
+    bool is_own_peak = unweighed == 1 && missing->is_inner && !missing->is_cut_off;
+    report->level = is_own_peak ? missing->log_density - (double)peaks->dim / 2 : INFINITY;
     if (unweighed)
         return contrast_with(e, regions->at, candidate_point(peaks, best),
                              peaks->state.candidates[best].log_density, &report->other);

@@ -20,6 +20,7 @@ typedef struct region_report {
     bool is_missing;  /* The chains will not sample one of them. */
     bool lacked_time; /* Nothing else kept them from a visit. */
     bool is_partial;  /* New modes were still appearing when the search had to end. */
+    double level;     /* A log density that draws reach only in the missing mode; or infinity. */
     contrast other;   /* With the second, or the missing one. */
 } region_report;
 

@@ -7,6 +7,16 @@ static size_t jumped_regions(const evidence *seen) {
     return seen->regions.list ? seen->regions.list->count : 0;
 }
 
+/* To chains that had yet to climb in warm-up, their own peak looked like a spike. The draws tell.
+ */
+static bool misses_a_mode(const evidence *seen) {
+    const region_report *report = &seen->regions.report;
+    size_t reached = 0;
+    for (size_t n = 0; report->is_missing && isfinite(report->level) && n < row_count(seen); n++)
+        reached += row_in_passing(seen, n)[COLUMN_LOG_DENSITY] > report->level;
+    return report->is_missing && reached <= row_count(seen) / 10;
+}
+
 /* The least share that the bounds on the masses allow. */
 static double least_share(const region_list *list, size_t index) {
     double total = 0;
@@ -65,7 +75,7 @@ bool check_regions(const evidence *seen, findings *found) {
     const region_report *report = &seen->regions.report;
     double ess = least_ess(seen);
     bool fails = true;
-    if (report->is_missing)
+    if (misses_a_mode(seen))
         add_with_contrast(seen, found,
                           report->modes > MOST_REGIONS ? FINDING_MANY_MODES : FINDING_MISSED_MODE,
                           0);
@@ -98,6 +108,6 @@ double regions_shortfall(const evidence *seen) {
 
 bool regions_are_hopeless(const evidence *seen) {
     const region_report *report = &seen->regions.report;
-    return report->is_missing || (report->is_partial && report->modes > 1) ||
+    return misses_a_mode(seen) || (report->is_partial && report->modes > 1) ||
            (seen->sampled >= FAIR_JUMPS && least_ess(seen) < LEAST_WEIGHT_ESS);
 }

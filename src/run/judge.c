@@ -72,6 +72,7 @@ static region_evidence regions_of(const metro_run *run) {
                                .list = ensemble_jumps(&run->all) ? &run->all.regions : NULL};
     for (size_t g = 0; g < run->all.group_count; g++)
         occupancy_merge(&regions.draws, &run->store.keepers[g].regions);
+    regions.report.level += run->lp_offset;
     return regions;
 }
 

@@ -218,6 +218,15 @@ static bool lies_within(const region *here, const double *x, double times, const
     return true;
 }
 
+/* A provisional region is the last. Its chains may be in several modes, so it counts only alone. */
+static bool is_inner(const peak_list *peaks, const double *x, bool is_provisional) {
+    const region_list *list = peaks->regions;
+    bool is_within = false;
+    for (size_t r = 0; r < list->count - (is_provisional && list->count > 1); r++)
+        is_within |= lies_within(&list->at[r], x, 1, NULL);
+    return is_within;
+}
+
 /* A neck is narrow along the axes. It hides mass twice over: by the Jacobian of its scale, and by
  * the location that the effects share. Chains would be slow to come out of it, so x is lifted. */
 static metro_status guess_mass_above_neck(explorer *e, const region *here, const double *falls,
@@ -273,7 +282,7 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
     bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
     if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
         return METRO_OK;
-    found.is_inner = lies_within(here, x, 1, NULL);
+    found.is_inner = is_inner(peaks, x, batch.is_provisional);
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
         add_candidate(peaks, x, found);
@@ -313,11 +322,7 @@ metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region
                                      const double *x, candidate found) {
     size_t same;
     found.is_mode = found.is_cut_off = found.is_marginal = true;
-    FOR_REGIONS (part, peaks->regions) {
-        if (lies_within(part, x, 1, NULL))
-            return METRO_OK;
-    }
-    if (!candidate_matters(peaks, &found))
+    if (is_inner(peaks, x, false) || !candidate_matters(peaks, &found))
         return METRO_OK;
     TRY(find_candidate(peaks, e, here, x, &same));
     if (same < peaks->state.count &&
@@ -331,7 +336,8 @@ metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region
 static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *here,
                                       const double *falls) {
     for (size_t n = peaks->state.count; n--;) {
-        const candidate *each = &peaks->state.candidates[n];
+        candidate *each = &peaks->state.candidates[n];
+        each->is_inner = is_inner(peaks, candidate_point(peaks, n), false);
         region *own =
             !each->is_mode && lies_within(here, candidate_point(peaks, n), 2, falls) ? here : NULL;
         own =

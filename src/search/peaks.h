@@ -12,7 +12,7 @@ typedef struct candidate {
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
     bool is_cut_off;  /* By a valley, from the summit of the chains' region. */
-    bool is_inner;    /* It is within that region's extent. */
+    bool is_inner;    /* It is within a region's extent. */
     bool is_marginal; /* A mode of a scale's marginal density, and perhaps no peak at all. */
     bool is_narrow;   /* Far too narrow, along some axis, for that region's steps to find. */
     bool was_visited; /* A narrow one stays a candidate until a region holds it. */
