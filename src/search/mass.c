@@ -6,10 +6,10 @@
 
 #include "base/matrix.h"
 #include "search/climb.h"
-#include "stats/median.h"
 
 /* Differences at one step resolve widths up to this many times the near region's. */
 static const double RESOLVED = 1e3;
+static const double EXTENT_MARGIN = 0.3; /* Of the range: about 1.5 standard deviations. */
 enum { IMPORTANCE_PASSES = 6, MOST_WIDENINGS = 3, CHEAP_DENSE = 150 };
 
 static double log_normal_volume(const region *part) {
@@ -80,6 +80,17 @@ static bool can_factorise(const explorer *e, bool is_profile) {
            (!is_profile || dim <= CHEAP_DENSE || cost == 0 || (double)(dim * dim) < 3 * cost);
 }
 
+/* Leaves it in `shift`, and gives what it would gain on a normal. `work` has dim entries. */
+static double find_newton_step(group *g, const double *factor, const double *slope, double *work) {
+    double gain = 0;
+    matrix_solve_factored(g->dim, factor, memcpy(work, slope, g->dim * sizeof *work));
+    for (size_t i = 0; i < g->dim; i++) {
+        g->shift[i] = lanes_of(work[i]);
+        gain += slope[i] * work[i] / 2;
+    }
+    return gain;
+}
+
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
                         const lanes *is_free, laplace *fit) {
@@ -105,13 +116,10 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
     for (size_t i = 0; i < dim; i++)
         rise += pow(slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
     bool is_definite = !status && whole && matrix_cholesky(dim, whole);
-    if ((fit->has_step = is_definite && is_free)) {
-        matrix_solve_factored(dim, whole, slope);
-        for (size_t i = 0; i < dim; i++)
-            e->lanes.shift[i] = lanes_of(slope[i]);
-    }
+    fit->newton_gain = is_definite ? find_newton_step(&e->lanes, whole, slope, diagonal)
+                       : whole     ? NAN
+                                   : 0;
     fit->is_mode &= rise < 4;
-    fit->is_saddle = whole && !is_definite;
     fit->least_width = INFINITY;
     fit->log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
     for (size_t i = 0; i < dim; i++) {
@@ -141,44 +149,49 @@ static double log_mean_of(const log_mean *mean) {
     return mean->most + log(mean->sum / mean->count);
 }
 
-/* A spike that few of the chains have found is no part of their region. */
-static double usual_highest(const history *past) {
-    double highest[LANES];
-    size_t count = past->all->chains < LANES ? past->all->chains : LANES;
-    for (size_t c = 0; c < count; c++) {
-        highest[c] = -INFINITY;
-        for (size_t n = 0; n < past->length; n++)
-            highest[c] = fmax(highest[c], history_value(past, c, SNAPSHOT_LOG_DENSITY, n));
+/* Counts from 0, and spoils the values. */
+static double nth_highest(double *values, size_t count, size_t n) {
+    for (;; n--) {
+        size_t top = 0;
+        for (size_t k = 1; k < count; k++)
+            top = values[k] > values[top] ? k : top;
+        if (!n)
+            return values[top];
+        values[top] = -INFINITY;
     }
-    return lower_median(highest, count);
 }
 
-/* It reaches a standard deviation beyond the window's points. */
+/* The least and the most of a snapshot's entry, in all but a quarter of the chains. A few of them
+ * may have been in another mode. */
+static void find_range(const history *past, size_t entry, double *least, double *most) {
+    double lows[LANES], highs[LANES];
+    size_t count = past->all->chains < LANES ? past->all->chains : LANES;
+    for (size_t c = 0; c < count; c++) {
+        lows[c] = -(highs[c] = -INFINITY);
+        for (size_t n = 0; n < past->length; n++) {
+            double x = history_at(past, 0, n)[entry].at[c];
+            lows[c] = x < lows[c] ? x : lows[c];
+            highs[c] = x > highs[c] ? x : highs[c];
+        }
+        lows[c] = -lows[c];
+    }
+    *least = -nth_highest(lows, count, count / 4);
+    *most = nth_highest(highs, count, count / 4);
+}
+
+/* It reaches some way beyond the range. A normal's peak is dim / 2 above its mean log density. */
 static void measure_extent(region *part, const history *past) {
-    const ensemble *all = past->all;
-    size_t width = SNAPSHOT_X + all->dim;
-    for (size_t i = 0; i < width; i++) {
-        double mean, sd = sqrt(history_spread(past, i, &mean)), least = mean, most = mean;
-        for (size_t g = 0; g < all->group_count; g++) {
-            for (size_t n = 0; n < past->length; n++) {
-                const lanes *x = history_at(past, g, n) + i;
-                FOR_LANES_IN (k, all->groups[g].live) {
-                    least = x->at[k] < least ? x->at[k] : least;
-                    most = x->at[k] > most ? x->at[k] : most;
-                }
-            }
-        }
-        if (i == SNAPSHOT_LOG_DENSITY) { /* A normal's peak is dim / 2 above the mean. */
-            double dim = (double)all->dim;
-            part->facts = (struct region_facts){
-                .lowest = least - 1,
-                .mean = mean,
-                .highest = fmax(usual_highest(past), mean + dim / 2 + sqrt(dim)) + 1,
-                .peak = -INFINITY};
-            continue;
-        }
-        part->least[i - SNAPSHOT_X] = lanes_of(least - sd);
-        part->most[i - SNAPSHOT_X] = lanes_of(most + sd);
+    double dim = (double)past->all->dim, mean, least, most;
+    (void)history_spread(past, SNAPSHOT_LOG_DENSITY, &mean);
+    find_range(past, SNAPSHOT_LOG_DENSITY, &least, &most);
+    part->facts = (struct region_facts){.lowest = least - EXTENT_MARGIN * (most - least),
+                                        .mean = mean,
+                                        .highest = fmax(most, mean + dim / 2 + sqrt(dim)) + 1,
+                                        .peak = -INFINITY};
+    for (size_t i = 0; i < past->all->dim; i++) {
+        find_range(past, SNAPSHOT_X + i, &least, &most);
+        part->least[i] = lanes_of(least - EXTENT_MARGIN * (most - least));
+        part->most[i] = lanes_of(most + EXTENT_MARGIN * (most - least));
     }
 }
 

@@ -8,8 +8,8 @@
 typedef struct laplace {
     bool is_mode; /* It is cleared if x is on a slope. If it comes clear, only the diagonal is used.
                    */
-    bool is_saddle;
-    bool has_step;      /* With `is_free`: Newton's step is in the explorer's `shift`, whitened. */
+    /* NaN at a saddle, and 0 if it is unknown. Otherwise the whitened step is in `shift`. */
+    double newton_gain;
     double log_volume;  /* Of the mass over the density at x. */
     double least_width; /* Along a direction of `near`, in its units. */
 } laplace;

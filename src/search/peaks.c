@@ -195,7 +195,8 @@ static void add_minor_peak(struct peak_state *s, double log_density) {
 }
 
 /* The curvature at a peak may say little of the mass around it. So beyond a valley, the mass may
- * spread as much more widely as the present region's does. */
+ * spread as much more widely as the present region's does. A climb that has only stalled on a
+ * curved ridge seems to be beyond a valley too, but Newton's method would go on from there. */
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
@@ -205,7 +206,9 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
     double widened =
         fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
-    found->log_mass = found->is_cut_off ? fmax(found->log_mass, widened) : found->log_mass;
+    found->log_mass = found->is_cut_off && fit.newton_gain < SLIGHT_GAIN
+                          ? fmax(found->log_mass, widened)
+                          : found->log_mass;
     return METRO_OK;
 }
 
@@ -360,10 +363,22 @@ static void set_summit(region *here, const point *ends, int lane, bool is_mode) 
         here->summit[i] = lanes_of(ends->x[i].at[lane]);
 }
 
+/* A few may be in another mode. In many dimensions each is outside somewhere, and then all count.
+ */
+static lane_set chains_within(const explorer *e, const region *here) {
+    lane_set within = ALL_LANES;
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        FOR_LANES (k)
+            within &= ~((lane_set)!region_spans(here, i, e->chains[i].at[k], 1) << k);
+    }
+    return within ? within : ALL_LANES;
+}
+
 static metro_status note_summit(peak_list *peaks, explorer *e, region *here, endings batch) {
     const point *ends = &e->lanes.now;
-    int best = 0;
-    FOR_LANES (k)
+    lane_set own = chains_within(e, here);
+    int best = __builtin_ctz(own);
+    FOR_LANES_IN (k, own)
         best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
     set_summit(here, ends, best, lane_in(batch.arrived, best));
     TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));

@@ -90,10 +90,11 @@ static metro_status weigh_lane(profile *p, int lane, double *x) {
     laplace fit = {.is_mode = true};
     lane_get(now->x, lane, p->e->lanes.dim, x);
     TRY(laplace_at(p->e, &axes, x, p->e->is_free, &fit));
-    TRY(fit.has_step ? take_newton_step(p->e, &axes, x, lane) : METRO_OK);
-    p->log_marginal.at[lane] = fit.is_saddle ? NAN
-                                             : now->log_density->at[lane] + fit.log_volume +
-                                                   (p->axis.is_raw ? p->offsets.at[lane] : 0);
+    TRY(fit.newton_gain > PROFILE_GAIN ? take_newton_step(p->e, &axes, x, lane) : METRO_OK);
+    p->log_marginal.at[lane] = isnan(fit.newton_gain)
+                                   ? NAN
+                                   : now->log_density->at[lane] + fit.log_volume +
+                                         (p->axis.is_raw ? p->offsets.at[lane] : 0);
     return METRO_OK;
 }
 

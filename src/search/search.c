@@ -120,7 +120,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     case FROM_RAYS: return spread_along_rays(e, here, search->falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
         plan->begin_plain = 0x55U << batch / 2 % 2;
-        return spread_at_random(e, search->falls, batch, &plan->climbers);
+        return spread_at_random(e, here, search->falls, batch, &plan->climbers);
     default: break;
     }
     TRY(spread_with_scales_held(e, search->falls, &plan->climbers));

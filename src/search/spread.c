@@ -181,7 +181,8 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
 /* In many dimensions all random points look alike. So in every other batch the coordinates share
  * most of their distance from the origin, as exchangeable ones do in a mode. A scale stays within
  * reach, since it is an exponent. */
-metro_status spread_at_random(explorer *e, const double *falls, size_t batch, lane_set *valid) {
+metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
+                              lane_set *valid) {
     group *g = &e->lanes;
     stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + 2 * (uint32_t)batch);
     spread_points(&random, g->dim, 1, g->now.x);
@@ -197,6 +198,9 @@ metro_status spread_at_random(explorer *e, const double *falls, size_t batch, la
                                          : *x * fmin(REACHES[k], most);
         }
     }
+    /* Many models do not know their signs. */
+    for (size_t i = 0; !batch && i < g->dim; i++)
+        g->now.x[i].at[0] = falls[i] != 0 ? here->centre[i].at[0] : -here->centre[i].at[0];
     return make_valid(e, valid);
 }
 

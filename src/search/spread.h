@@ -28,7 +28,8 @@ metro_status probe_origin(explorer *e, const region *here, origin_findings *foun
 /* These set the explorer's `now`, and give the lanes that are `valid`. The first takes the chains'
  * points, moves some of the scales, and marks those in `is_free`. */
 metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set *valid);
-metro_status spread_at_random(explorer *e, const double *falls, size_t batch, lane_set *valid);
+metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
+                              lane_set *valid);
 
 /* The highest of many points around the region where the density rises away from it, as it never
  * does if there is one convex mode. A point costs a fiftieth of a climb. */
