@@ -317,7 +317,13 @@ metro_status visits_review(visits *tour, const history *past, visit_stage stage,
 bool visits_are_in_spike(const visits *tour) {
     const region_list *regions = &tour->all->regions;
     return tour->state.visited.is_inner && !tour->state.is_last && regions->count &&
-           tour->all->groups->now.log_density->at[0] > regions->at->facts.highest;
+           (tour->state.visited.is_narrow ||
+            tour->all->groups->now.log_density->at[0] > regions->at->facts.highest);
+}
+
+double visits_first_width(const visits *tour) {
+    const candidate *visited = &tour->state.visited;
+    return visited->is_narrow && !tour->state.is_last ? visited->least_width : 1;
 }
 
 /* Each region gets a chain, as a witness that the jumps work. The rest go by the weights. */

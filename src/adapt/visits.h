@@ -63,6 +63,9 @@ metro_status visits_review(visits *tour, const history *past, visit_stage stage,
 /* Whether the chains are visiting a peak within a known region. Its tails are that region. */
 bool visits_are_in_spike(const visits *tour);
 
+/* The target's width where the chains have just been moved to, over the preconditioner's. */
+double visits_first_width(const visits *tour);
+
 /* Once the step is tuned: if several regions hold mass, spreads the chains over them, and adds the
  * jumps to the ensemble. */
 metro_status visits_begin_jumps(visits *tour, metro_error *error);

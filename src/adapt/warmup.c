@@ -106,7 +106,10 @@ static metro_status begin_again(warmup *warm, metro_error *error) {
                      .origin = warm->next_review,
                      .spent_elsewhere = warm->spent_elsewhere + warm->spent,
                      .fraction = warm->fraction};
-    return begin_apart(warm, error);
+    TRY(begin_apart(warm, error));
+    /* A long first step could carry a chain out of a narrow peak. */
+    tuner_rescale(&warm->tuner, pow(visits_first_width(&warm->tour), -2));
+    return METRO_OK;
 }
 
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {

@@ -201,6 +201,7 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
     found->is_mode = fit.is_mode;
+    found->least_width = fit.least_width;
     found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);

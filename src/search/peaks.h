@@ -9,6 +9,7 @@ enum { MOST_CANDIDATES = 2 * MOST_REGIONS, MINOR_PEAKS_KEPT = 256 };
 
 typedef struct candidate {
     double log_density, log_mass;
+    double least_width; /* Of a mode, over that of the region from which it was found. */
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
     bool is_cut_off;  /* By a valley, from the summit of the chains' region. */

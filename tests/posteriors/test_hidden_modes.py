@@ -1,0 +1,139 @@
+"""Modes that chains from the usual starts do not meet. Without the search, each run is wrong."""
+
+import numpy as np
+import pytest
+from known_answers import Case, normal_mixture
+from scipy import special, stats
+from test_verdicts import assert_agrees, sample
+
+from agreement import LEVELS
+
+pytestmark = pytest.mark.unsanitized
+
+LOG_SCALE = np.linspace(-8, 9, 6801)
+SCALE = np.exp(LOG_SCALE)
+
+
+def scale_quantiles(log_density):
+    """From the marginal density of a scale, on the grid."""
+    weights = special.softmax(log_density + LOG_SCALE)
+    below = np.cumsum(weights) - weights / 2
+    return {key: np.interp(level, below, SCALE) for key, level in LEVELS.items()}
+
+
+def readings(count, mean, sd):
+    return mean + sd * stats.norm.ppf((np.arange(count) + 0.5) / count)
+
+
+def far_mean_likelihood(y, sd):
+    """Of y ~ normal(mu, sd) and mu ~ normal(0, 10), with mu integrated out."""
+    spread = -(len(y) - 1) * np.log(sd) - len(y) * y.var() / (2 * sd**2)
+    return spread + stats.norm.logpdf(y.mean(), 0, np.sqrt(100 + sd**2 / len(y)))
+
+
+def wide_mode_with_no_peak():
+    """The joint density only rises with tau, but the mass is where tau is small."""
+    y = readings(25, 120, 3)
+    marginal = stats.cauchy.logpdf(SCALE, 0, 2.5) + far_mean_likelihood(y, np.hypot(SCALE, 1))
+    model = """
+    data { vector[25] y; }
+    parameters { real mu; real<lower=0> tau; vector[25] z; }
+    model {
+      mu ~ normal(0, 10);
+      tau ~ cauchy(0, 2.5);
+      z ~ std_normal();
+      y ~ normal(mu + tau * z, 1);
+    }
+    """
+    return Case(model, {"tau": scale_quantiles(marginal)}, {"y": y})
+
+
+def scale_with_no_declared_bound():
+    y = readings(30, 165, 1)
+    marginal = stats.cauchy.logpdf(SCALE, 0, 5) + far_mean_likelihood(y, SCALE)
+    model = """
+    data { vector[30] y; }
+    parameters { real mu; real s; }
+    model { mu ~ normal(0, 10); s ~ cauchy(0, 5); y ~ normal(mu, s); }
+    """
+    return Case(model, {"s": scale_quantiles(marginal)}, {"y": y})
+
+
+def nearly_as_many_slopes_as_rows():
+    rows, slopes, random = 90, 60, np.random.default_rng(3)
+    x = random.normal(size=(rows, slopes))
+    y = x @ random.normal(0, 2.5, slopes) + random.normal(0, 0.3, rows)
+    variances, axes = np.linalg.eigh(x @ x.T)
+    sds = np.sqrt(variances.clip(0) + SCALE[:, None] ** 2)
+    marginal = stats.t.logpdf(SCALE, 3, 0, 2.5) + stats.norm.logpdf(y @ axes, 0, sds).sum(axis=1)
+    model = """
+    data { matrix[90, 60] x; vector[90] y; }
+    parameters { vector[60] b; real<lower=0> s; }
+    model { b ~ std_normal(); s ~ student_t(3, 0, 2.5); y ~ normal(x * b, s); }
+    """
+    return Case(model, {"s": scale_quantiles(marginal)}, {"x": x, "y": y})
+
+
+def spike_at_zero():
+    prior_sds = np.array([5, 1e-4])
+    weights = special.softmax(np.log([0.1, 0.9]) + stats.norm.logpdf(3, 0, np.hypot(prior_sds, 1)))
+    variances = 1 / (1 + prior_sds**-2)
+    model = """
+    parameters { real b; vector[5] other; }
+    model {
+      target += log_mix(0.1, normal_lpdf(b | 0, 5), normal_lpdf(b | 0, 1e-4));
+      3 ~ normal(b, 1);
+      other ~ normal(8, 1);
+    }
+    """
+    return Case(model, {"b": normal_mixture(weights, 3 * variances, np.sqrt(variances))})
+
+
+def narrow_mode_on_the_diagonal():
+    model = """
+    parameters { vector[40] x; }
+    model { target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 5, 0.6)); }
+    """
+    return Case(model, {"x.1": normal_mixture([0.5, 0.5], [0, 5], [1, 0.6])})
+
+
+HIDDEN = [
+    wide_mode_with_no_peak,
+    scale_with_no_declared_bound,
+    nearly_as_many_slopes_as_rows,
+    spike_at_zero,
+    narrow_mode_on_the_diagonal,
+]
+
+
+@pytest.mark.parametrize("make", HIDDEN)
+def test_a_hidden_mode_is_found_and_weighed(metrolane, make):
+    case = make()
+    runs = [sample(metrolane, case, seed=seed, status=(0, 3)) for seed in (1, 2, 3, 4)]
+    passes = [run for run in runs if run.record["status"] == "converged"]
+    assert len(passes) >= 3
+    for run in passes:
+        assert_agrees(run, case.reference)
+
+
+@pytest.mark.parametrize("make", HIDDEN[1:])
+def test_the_control_misses_it(metrolane, make):
+    case = make()
+    with pytest.raises(AssertionError):
+        assert_agrees(sample(metrolane, case, "--one-mode", status=(0, 3)), case.reference)
+
+
+def test_many_light_modes_are_refused_together(metrolane):
+    """In each of 10 groups a large scale has a few percent of the mass."""
+    y = readings(12, 100, 1)
+    far = special.softmax(
+        stats.cauchy.logpdf(SCALE, 0, 5) + far_mean_likelihood(y, SCALE) + LOG_SCALE
+    )
+    assert 0.005 < far[SCALE > 20].sum() < 0.995
+    model = """
+    data { vector[12] y; }
+    parameters { vector[10] mu; vector<lower=0>[10] s; }
+    model { mu ~ normal(0, 10); s ~ cauchy(0, 5); for (k in 1:10) y ~ normal(mu[k], s[k]); }
+    """
+    run = sample(metrolane, Case(model, data={"y": y}), status=3)
+    assert "separate modes" in run.record["verdict"]
