@@ -176,10 +176,10 @@ static void keep_heavy_regions(visits *tour) {
             regions_remove(regions, r);
     }
     double total = 0;
-    for (region *part = regions->at; part < regions->at + regions->count; part++)
+    FOR_REGIONS (part, regions)
         total += part->facts.weight =
             exp(fmax(part->facts.log_mass - heaviest.facts.log_mass, -NEGLIGIBLE));
-    for (region *part = regions->at; part < regions->at + regions->count; part++)
+    FOR_REGIONS (part, regions)
         part->facts.weight /= total;
 }
 

@@ -34,6 +34,9 @@ typedef struct region_list {
     size_t count;
 } region_list;
 
+#define FOR_REGIONS(part, list)                                                                    \
+    for (region *part = (list)->at; part < (list)->at + (list)->count; part++)
+
 /* Appends one with a copy of `shape`. The list must have room. */
 metro_status regions_add(region_list *list, const preconditioner *shape, metro_error *error);
 void regions_remove(region_list *list, size_t index);

@@ -4,7 +4,7 @@
 
 #include "base/cutoff.h"
 #include "search/climb.h"
-#include "search/mass.h"
+#include "search/laplace.h"
 #include "search/policy.h"
 
 /* The search's own climbs end a fraction of a standard deviation short, where the curvature can be

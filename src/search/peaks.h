@@ -40,6 +40,12 @@ static inline double *candidate_point(const peak_list *peaks, size_t index) {
     return peaks->points + index * peaks->dim;
 }
 
+void peaks_add(peak_list *peaks, const double *x, candidate found);
+
+/* A mode too light to matter is known by its height alone. */
+void peaks_add_minor(peak_list *peaks, double log_density);
+bool peaks_has_minor(const peak_list *peaks, double log_density);
+
 void peaks_remove(peak_list *peaks, size_t index);
 
 /* Over the regions and the modes. */
@@ -62,29 +68,5 @@ size_t peaks_count_within(const peak_list *peaks, double depth);
 
 /* Whether each heavy mode has been reached often enough. */
 bool peaks_are_hit(const peak_list *peaks);
-
-/* Only climbs from anywhere score hits, since the others favour the present region. */
-typedef enum climb_origin {
-    FROM_CHAINS,
-    WITH_SCALES_HELD,
-    ALONG_A_SCALE,
-    FROM_LEADS,
-    FROM_RAYS,
-    FROM_ANYWHERE
-} climb_origin;
-
-typedef struct endings {
-    climb_origin origin;
-    lane_set climbers, arrived;
-    bool is_provisional;
-    const double *falls; /* See search.h. */
-} endings;
-
-/* Takes note of where the explorer's lanes have climbed to. */
-metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch);
-
-/* A mode of a scale's marginal density, with its log density and log mass. */
-metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
-                                     const double *x, candidate found);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "search/climb.h"
-#include "search/mass.h"
+#include "search/laplace.h"
 #include "search/policy.h"
 
 /* Offsets are logs of the scale over its value at the region's centre. */

@@ -6,7 +6,9 @@
 
 #include "base/cutoff.h"
 #include "search/climb.h"
+#include "search/endings.h"
 #include "search/policy.h"
+#include "search/scales.h"
 #include "search/spread.h"
 
 enum { LEAST_RANDOM_BATCHES = 2 };

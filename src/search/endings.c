@@ -1,0 +1,241 @@
+#include "search/endings.h"
+
+#include <math.h>
+
+#include "search/laplace.h"
+#include "search/policy.h"
+
+/* The nearest, unless there is a valley on the way to it. Otherwise the number of candidates. */
+static metro_status find_candidate(peak_list *peaks, explorer *e, const region *here,
+                                   const double *x, size_t *found) {
+    double least = INFINITY;
+    size_t nearest = 0;
+    for (size_t n = 0; n < peaks->state.count; n++) {
+        double squared = 0;
+        for (size_t i = 0; i < peaks->dim; i++)
+            squared += pow((candidate_point(peaks, n)[i] - x[i]) / here->shape.scales[i], 2);
+        nearest = squared < least ? n : nearest;
+        least = fmin(least, squared);
+    }
+    bool is_apart = true;
+    for (size_t i = 0; i < peaks->dim; i++)
+        e->lanes.noise[i].at[0] = candidate_point(peaks, nearest)[i];
+    TRY(least < INFINITY ? explorer_find_valley(e, x, e->lanes.noise, &is_apart) : METRO_OK);
+    *found = is_apart ? peaks->state.count : nearest;
+    return METRO_OK;
+}
+
+/* The curvature at a peak may say little of the mass around it. So beyond a valley, the mass may
+ * spread as much more widely as the present region's does. A climb that has only stalled on a
+ * curved ridge seems to be beyond a valley too, but Newton's method would go on from there. */
+static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
+    laplace fit = {.is_mode = true};
+    TRY(laplace_at(e, &here->shape, x, NULL, &fit));
+    found->is_mode = fit.is_mode;
+    found->least_width = fit.least_width;
+    found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
+    found->log_mass = found->log_density + fit.log_volume;
+    double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
+    double widened =
+        fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
+    found->log_mass = found->is_cut_off && fit.newton_gain < SLIGHT_GAIN
+                          ? fmax(found->log_mass, widened)
+                          : found->log_mass;
+    return METRO_OK;
+}
+
+/* With `falls`, the scales are passed over. */
+static bool lies_within(const region *here, const double *x, double times, const double *falls) {
+    for (size_t i = 0; i < here->shape.dim; i++) {
+        if (!(falls && falls[i] != 0) && !region_spans(here, i, x[i], times))
+            return false;
+    }
+    return true;
+}
+
+/* A provisional region is the last. Its chains may be in several modes, so it counts only alone. */
+static bool is_inner(const peak_list *peaks, const double *x, bool is_provisional) {
+    const region_list *list = peaks->regions;
+    bool is_within = false;
+    for (size_t r = 0; r < list->count - (is_provisional && list->count > 1); r++)
+        is_within |= lies_within(&list->at[r], x, 1, NULL);
+    return is_within;
+}
+
+/* A neck is narrow along the axes. It hides mass twice over: by the Jacobian of its scale, and by
+ * the location that the effects share. Chains would be slow to come out of it, so x is lifted. */
+static metro_status guess_mass_above_neck(explorer *e, const region *here, const double *falls,
+                                          double *x, candidate *found) {
+    const preconditioner axes = region_axes(here);
+    laplace fit = {.is_mode = false};
+    TRY(laplace_at(e, &axes, x, NULL, &fit));
+    double deepest = 0;
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        double depth = falls[i] == 0 ? 0 : (x[i] - here->centre[i].at[0]) * copysign(1, falls[i]);
+        deepest = fmax(deepest, depth);
+        x[i] -= copysign(fmax(0, depth - HELD_AT), falls[i]);
+    }
+    found->log_mass = found->log_density + fit.log_volume + 2 * deepest;
+    return METRO_OK;
+}
+
+/* Another climb to a candidate is a hit. One that ends higher takes its place. */
+static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
+    candidate *known = &peaks->state.candidates[same];
+    found->hits = known->hits += found->hits;
+    if (known->is_marginal || !found->is_mode ||
+        found->log_density < known->log_density + SAME_PEAK * known->is_mode)
+        return true;
+    peaks_remove(peaks, same);
+    return false;
+}
+
+/* The region that x is part of, or NULL. No valley parts it from the summit, or, since that may be
+ * in a neck, from a centre that is no valley itself. */
+static metro_status find_region(peak_list *peaks, explorer *e, const double *x, double log_density,
+                                region **found) {
+    *found = NULL;
+    FOR_REGIONS (part, peaks->regions) {
+        bool is_apart = true;
+        if (!*found && log_density < part->facts.peak + 1)
+            TRY(explorer_find_valley(e, x, part->summit, &is_apart));
+        if (!*found && is_apart && log_density < part->facts.highest &&
+            part->facts.central > part->facts.mean)
+            TRY(explorer_find_valley(e, x, part->centre, &is_apart));
+        *found = is_apart ? *found : part;
+    }
+    return METRO_OK;
+}
+
+/* In the neck of the region's own funnel, only scales are far out of the ordinary. */
+static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, endings batch,
+                                  candidate found) {
+    double *x = candidate_point(peaks, MOST_CANDIDATES);
+    TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
+    if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
+        here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
+    bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
+    if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
+        return METRO_OK;
+    found.is_inner = is_inner(peaks, x, batch.is_provisional);
+    TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
+    if (candidate_matters(peaks, &found))
+        peaks_add(peaks, x, found);
+    else if (found.is_mode && found.is_cut_off)
+        peaks_add_minor(peaks, found.log_density);
+    return METRO_OK;
+}
+
+/* The end of a climb that no region holds. The summit itself is of interest if it is far above the
+ * chains, as a spike or as a sign that they have yet to settle. */
+static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch, int lane,
+                               bool is_summit) {
+    double *x = candidate_point(peaks, MOST_CANDIDATES);
+    candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.origin == FROM_ANYWHERE,
+                       .is_mode = lane_in(batch.arrived, lane)};
+    bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
+    if (batch.origin != FROM_LEADS && (is_low || peaks_has_minor(peaks, found.log_density)))
+        return METRO_OK;
+    region *own = NULL;
+    size_t same;
+    lane_get(e->lanes.now.x, lane, peaks->dim, x);
+    if (!found.is_mode && lies_within(here, x, 2, batch.falls))
+        return METRO_OK;
+    TRY(is_summit ? METRO_OK : find_region(peaks, e, x, found.log_density, &own));
+    if (own) {
+        own->facts.hits += found.hits;
+        return METRO_OK;
+    }
+    TRY(find_candidate(peaks, e, here, x, &same));
+    if (same < peaks->state.count && adds_nothing(peaks, same, &found))
+        return METRO_OK;
+    TRY(explorer_find_valley(e, x, here->summit, &found.is_cut_off));
+    return weigh_and_add(peaks, e, here, batch, found);
+}
+
+metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
+                                     const double *x, candidate found) {
+    size_t same;
+    found.is_mode = found.is_cut_off = found.is_marginal = true;
+    if (is_inner(peaks, x, false) || !candidate_matters(peaks, &found))
+        return METRO_OK;
+    TRY(find_candidate(peaks, e, here, x, &same));
+    if (same < peaks->state.count &&
+        peaks->state.candidates[same].log_mass > found.log_mass - COMPARABLE)
+        return METRO_OK;
+    peaks_add(peaks, x, found);
+    return METRO_OK;
+}
+
+/* Candidates that the chains have now come to are part of their region. */
+static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *here,
+                                      const double *falls) {
+    for (size_t n = peaks->state.count; n--;) {
+        candidate *each = &peaks->state.candidates[n];
+        const double *x = candidate_point(peaks, n);
+        region *own = NULL;
+        each->is_inner = is_inner(peaks, x, false);
+        bool is_here = each->is_marginal ? lies_within(here, x, 1, NULL)
+                                         : !each->is_mode && lies_within(here, x, 2, falls);
+        if (!is_here && !each->is_marginal)
+            TRY(find_region(peaks, e, x, each->log_density, &own));
+        if (!is_here && !(own && own == here))
+            continue;
+        here->facts.hits += each->hits;
+        peaks_remove(peaks, n);
+    }
+    return METRO_OK;
+}
+
+static void set_summit(region *here, const point *ends, int lane, bool is_mode) {
+    here->facts.peak = ends->log_density->at[lane];
+    here->facts.has_summit = is_mode;
+    for (size_t i = 0; i < here->shape.dim; i++)
+        here->summit[i] = lanes_of(ends->x[i].at[lane]);
+}
+
+/* A few may be in another mode. In many dimensions each is outside somewhere, and then all count.
+ */
+static lane_set chains_within(const explorer *e, const region *here) {
+    lane_set within = ALL_LANES;
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        FOR_LANES (k)
+            within &= ~((lane_set)!region_spans(here, i, e->chains[i].at[k], 1) << k);
+    }
+    return within ? within : ALL_LANES;
+}
+
+static metro_status note_summit(peak_list *peaks, explorer *e, region *here, endings batch) {
+    const point *ends = &e->lanes.now;
+    lane_set own = chains_within(e, here);
+    int best = __builtin_ctz(own);
+    FOR_LANES_IN (k, own)
+        best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
+    set_summit(here, ends, best, lane_in(batch.arrived, best));
+    TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
+    return here->facts.peak > here->facts.highest ? add_ending(peaks, e, here, batch, best, true)
+                                                  : METRO_OK;
+}
+
+metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch) {
+    const point *now = &e->lanes.now;
+    lane_set left = batch.climbers;
+    TRY(batch.origin == FROM_CHAINS ? note_summit(peaks, e, here, batch) : METRO_OK);
+    FOR_REGIONS (part, peaks->regions) {
+        if (batch.origin == FROM_LEADS) /* A spike may look like any point of its region. */
+            break;
+        lane_set held = left & region_holds(part, now->log_density, now->x, e->lanes.shift);
+        part->facts.hits += batch.origin == FROM_ANYWHERE ? (size_t)__builtin_popcount(held) : 0;
+        left &= ~held;
+    }
+    FOR_LANES_IN (k, left) {
+        /* It may finish a climb from the chains that ran out of rounds far above them. */
+        bool is_summit = lane_in(batch.arrived, k) && !here->facts.has_summit &&
+                         here->facts.peak > here->facts.highest &&
+                         now->log_density->at[k] > here->facts.peak - SAME_PEAK;
+        if (is_summit)
+            set_summit(here, now, k, true);
+        TRY(add_ending(peaks, e, here, batch, k, is_summit));
+    }
+    return METRO_OK;
+}

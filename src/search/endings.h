@@ -1,0 +1,31 @@
+/* What the end of a climb is: part of a known region, a known candidate, or a new one. */
+#ifndef METRO_SEARCH_ENDINGS_H
+#define METRO_SEARCH_ENDINGS_H
+
+#include "search/peaks.h"
+
+/* Only climbs from anywhere score hits, since the others favour the present region. */
+typedef enum climb_origin {
+    FROM_CHAINS,
+    WITH_SCALES_HELD,
+    ALONG_A_SCALE,
+    FROM_LEADS,
+    FROM_RAYS,
+    FROM_ANYWHERE
+} climb_origin;
+
+typedef struct endings {
+    climb_origin origin;
+    lane_set climbers, arrived;
+    bool is_provisional;
+    const double *falls; /* See search.h. */
+} endings;
+
+/* Takes note of where the explorer's lanes have climbed to. */
+metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch);
+
+/* A mode of a scale's marginal density, with its log density and log mass. */
+metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
+                                     const double *x, candidate found);
+
+#endif

@@ -1,0 +1,21 @@
+/* A first guess at the mass around a point, from the curvature there. */
+#ifndef METRO_SEARCH_LAPLACE_H
+#define METRO_SEARCH_LAPLACE_H
+
+#include "search/explorer.h"
+
+typedef struct laplace {
+    bool is_mode; /* It is cleared if x is on a slope. If it comes clear, only the diagonal is used.
+                   */
+    /* NaN at a saddle, and 0 if it is unknown. Otherwise the whitened step is in `shift`. */
+    double newton_gain;
+    double log_volume;  /* Of the mass over the density at x. */
+    double least_width; /* Along a direction of `near`, in its units. */
+} laplace;
+
+/* Laplace's approximation at x, from differences along the directions of `near`. One that is not
+ * free keeps the width that `near` gives it. `is_free` is as in climb.h. */
+metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
+                        const lanes *is_free, laplace *fit);
+
+#endif
