@@ -73,23 +73,72 @@ static metro_status is_same_region(explorer *e, const region *old, const region 
     return METRO_OK;
 }
 
+/* No one normal comes near to describing it, as when its chains were in different modes. */
+static bool is_mixed(const region *part) {
+    return part->facts.most_log_mass - part->facts.least_log_mass > COMPARABLE;
+}
+
+/* Chains may leave a mode that holds mass, and be slow to come back. If its peak describes it well,
+ * that takes the place of the last region, and jumps will weigh it. */
+static metro_status keep_visited_peak(visits *tour, explorer *e, bool *is_kept) {
+    region_list *regions = &tour->all->regions;
+    peak_list *peaks = &tour->search.peaks;
+    const candidate *visited = &tour->state.visited;
+    const double *x = candidate_point(peaks, VISITED_POINT);
+    *is_kept = false;
+    bool is_one_of_many = false; /* Chains cross a rugged region better than jumps would. */
+    for (size_t n = 0; visited->is_inner && !visited->is_narrow && n < peaks->state.count; n++)
+        is_one_of_many |= peaks->state.candidates[n].is_inner;
+    if (is_one_of_many || !visited->is_mode || !visited->is_cut_off || visited->is_marginal ||
+        regions->count == MOST_REGIONS)
+        return METRO_OK;
+    TRY(regions_add(regions, &regions->at->shape, &e->lanes.worker->error));
+    region *part = &regions->at[regions->count - 1];
+    TRY(region_from_peak(part, e, x, visited->log_density, is_kept));
+    part->facts.step = regions->at->facts.step;
+    part->facts.hits = visited->hits;
+    regions_remove(regions, regions->count - 1 - *is_kept);
+    for (size_t n = peaks->state.count; *is_kept && n--;) {
+        if (!memcmp(candidate_point(peaks, n), x, peaks->dim * sizeof *x))
+            peaks_remove(peaks, n);
+    }
+    tour->state.is_astray |= *is_kept;
+    return METRO_OK;
+}
+
 /* Chains that have not settled say little of their region, but the best of them has a mass. */
 static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
     region_list *regions = &tour->all->regions;
     tour->search.state.is_provisional = !is_over;
     region *here = &regions->at[regions->count - 1];
+    bool is_kept = false;
     TRY(region_measure(here, e));
     for (tour->state.here = 0; here_of(tour) != here; tour->state.here++) {
         bool is_same;
         TRY(is_same_region(e, here_of(tour), here, &is_same));
         if (!is_same || !is_over)
             continue;
+        if (is_mixed(here_of(tour)) && region_is_normal(here)) {
+            regions_remove(regions, tour->state.here--); /* The new one is the better account. */
+            here--;
+            continue;
+        }
         struct peak_state *known = &tour->search.peaks.state;
         if (!tour->state.visited.is_marginal && tour->state.visited.log_mass > known->left.log_mass)
             known->left = tour->state.visited;
-        regions_remove(regions, regions->count - 1);
+        TRY(keep_visited_peak(tour, e, &is_kept));
+        if (!is_kept)
+            regions_remove(regions, regions->count - 1);
         return METRO_OK;
     }
+    /* Some of them may have left a narrow peak. */
+    if (is_over && tour->state.visited.is_narrow && is_mixed(here))
+        TRY(keep_visited_peak(tour, e, &is_kept));
+    if (is_kept) {
+        tour->state.here = 0;
+        return METRO_OK;
+    }
+    tour->state.is_astray = false;
     here->facts.step = median_step(tour->all);
     here->facts.hits = is_over ? tour->state.visited.hits : 0;
     tour->search.state.own_batches = 0;
@@ -136,6 +185,8 @@ static metro_status send_to_candidate(visits *tour, size_t index, metro_error *e
         place_chain(tour->all, c, candidate_point(&tour->search.peaks, index), 1);
     candidate *chosen = &tour->search.peaks.state.candidates[index];
     tour->state.visited = *chosen;
+    memcpy(candidate_point(&tour->search.peaks, VISITED_POINT),
+           candidate_point(&tour->search.peaks, index), tour->all->dim * sizeof(double));
     chosen->was_visited = true;
     chosen->hits = 0;
     if (!chosen->is_narrow)
@@ -170,7 +221,7 @@ static void keep_heavy_regions(visits *tour) {
     region heaviest = regions->at[best];
     regions->at[best] = regions->at[0];
     regions->at[0] = heaviest;
-    tour->state.here = tour->state.here == best ? 0 : MOST_REGIONS;
+    tour->state.here = tour->state.here == best && !tour->state.is_astray ? 0 : MOST_REGIONS;
     for (size_t r = regions->count; --r;) {
         if (regions->at[r].facts.most_log_mass < heaviest.facts.least_log_mass - NEGLIGIBLE)
             regions_remove(regions, r);

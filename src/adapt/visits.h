@@ -32,6 +32,7 @@ typedef struct visits {
         bool keeps_labels; /* Mirror images of the first region are passed over. */
         bool fits_shape;   /* The ensemble's preconditioner suits the window. */
         bool is_searching, is_last;
+        bool is_astray;       /* The window is in no one region. */
         size_t here;          /* The window's region. */
         candidate visited;    /* Where the chains were last sent. */
         contrast passed_over; /* With the latest mirror image that was; otherwise it is plain. */

@@ -8,6 +8,7 @@
 typedef enum climb_origin {
     FROM_CHAINS,
     WITH_SCALES_HELD,
+    BY_PROBES,
     ALONG_A_SCALE,
     FROM_LEADS,
     FROM_RAYS,

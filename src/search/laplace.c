@@ -68,7 +68,7 @@ static void leave_out(size_t dim, size_t held, double *slope, double *diagonal, 
 }
 
 /* A profile has many points, so its factorisations must cost no more than its gradients. */
-static bool can_factorise(const explorer *e, bool is_profile) {
+bool laplace_can_factorise(const explorer *e, bool is_profile) {
     size_t dim = e->lanes.dim;
     double cost = e->lanes.target->cost;
     return dim <= MOST_AUTOMATIC_DENSE &&
@@ -89,7 +89,8 @@ static double find_newton_step(group *g, const double *factor, const double *slo
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
                         const lanes *is_free, laplace *fit) {
-    size_t dim = e->lanes.dim, entries = fit->is_mode && can_factorise(e, is_free) ? dim * dim : 0;
+    size_t dim = e->lanes.dim,
+           entries = fit->is_mode && laplace_can_factorise(e, is_free) ? dim * dim : 0;
     double *slope = calloc(3 * dim + entries, sizeof *slope);
     if (!slope)
         return fail_memory(&e->lanes.worker->error);
@@ -122,6 +123,42 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
         fit->least_width = fmin(fit->least_width, width);
         fit->log_volume += log(is_definite ? fmin(1 / whole[i * dim + i], RESOLVED) : width);
     }
+    free(slope);
+    return status;
+}
+
+/* With H = L L' in the whitened coordinates, the covariance is B B', where B = R L'^-1. */
+static bool reshape_dense(preconditioner *shape, double *curvature, double *work) {
+    size_t dim = shape->dim;
+    if (!matrix_cholesky(dim, curvature))
+        return false;
+    matrix_invert_lower(dim, curvature, work);
+    for (size_t n = 0; n < dim * dim; n++) {
+        curvature[n] = 0;
+        for (size_t k = 0; k <= n / dim && k <= n % dim; k++)
+            curvature[n] += shape->factor[n / dim * dim + k] * work[n % dim * dim + k];
+    }
+    for (size_t n = 0; n < dim * dim; n++) {
+        work[n] = 0;
+        for (size_t k = 0; k < dim; k++)
+            work[n] += curvature[n / dim * dim + k] * curvature[n % dim * dim + k];
+    }
+    return !preconditioner_set_matrix(shape, work, &(metro_error){0});
+}
+
+metro_status laplace_fit_shape(explorer *e, const double *x, preconditioner *shape, bool *fits) {
+    size_t dim = shape->dim, entries = shape->factor ? dim * dim : 0;
+    double *slope = calloc(2 * (dim + entries), sizeof *slope);
+    if (!slope)
+        return fail_memory(&e->lanes.worker->error);
+    double *diagonal = slope + dim, *whole = entries ? diagonal + dim : NULL;
+    if (!whole)
+        shape->rank = 0;
+    metro_status status =
+        find_curvature(&e->lanes, shape, x, 1 / sqrt(RESOLVED), slope, diagonal, whole);
+    *fits = !status && (!whole || reshape_dense(shape, whole, whole + entries));
+    for (size_t i = 0; *fits && !whole && i < dim; i++)
+        *fits = isnormal(shape->scales[i] /= sqrt(diagonal[i]));
     free(slope);
     return status;
 }

@@ -18,4 +18,10 @@ typedef struct laplace {
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
                         const lanes *is_free, laplace *fit);
 
+/* Whether it would use the whole of the curvature. */
+bool laplace_can_factorise(const explorer *e, bool is_profile);
+
+/* Makes `shape`, which is near the mode x, the covariance of the normal there. */
+metro_status laplace_fit_shape(explorer *e, const double *x, preconditioner *shape, bool *fits);
+
 #endif

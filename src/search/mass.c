@@ -3,7 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "search/laplace.h"
+
 static const double EXTENT_MARGIN = 0.3; /* Of the range: about 1.5 standard deviations. */
+static const double MOST_MISFIT = 1;     /* Between two estimates of a log mass. */
 enum { IMPORTANCE_PASSES = 6 };
 
 static double log_normal_volume(const region *part) {
@@ -90,7 +93,7 @@ static void weigh_window(region *part, const history *past, lanes *work) {
 }
 
 /* Draws that the region does not hold may belong to another. */
-static metro_status weigh_draws(region *part, explorer *e) {
+static metro_status weigh_draws(region *part, explorer *e, bool keeps_points) {
     group *g = &e->lanes;
     log_mean mass = {.most = -INFINITY};
     lane_stream normals;
@@ -108,6 +111,8 @@ static metro_status weigh_draws(region *part, explorer *e) {
                                                                   : -INFINITY);
         }
     }
+    if (keeps_points)
+        memcpy(part->points, g->next.x, g->dim * sizeof(lanes));
     double least = log_normal_volume(part) + log_mean_of(&mass), most = part->facts.most_log_mass;
     /* log mass = E log p + entropy. The fitted normal's stands in where the bounds are wide. */
     double typical = part->facts.mean + log_normal_volume(part) + (double)g->dim / 2;
@@ -127,5 +132,30 @@ metro_status region_measure(region *part, explorer *e) {
     TRY(explorer_evaluate(e));
     part->facts.central = e->lanes.next.log_density->at[0];
     weigh_window(part, e->past, e->lanes.shift);
-    return weigh_draws(part, e);
+    return weigh_draws(part, e, false);
+}
+
+metro_status region_from_peak(region *part, explorer *e, const double *x, double log_density,
+                              bool *fits) {
+    double dim = (double)e->lanes.dim;
+    TRY(laplace_fit_shape(e, x, &part->shape, fits));
+    if (!*fits)
+        return METRO_OK;
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        part->centre[i] = part->summit[i] = lanes_of(x[i]);
+        part->least[i] = lanes_of(x[i] - 4 * part->shape.scales[i]);
+        part->most[i] = lanes_of(x[i] + 4 * part->shape.scales[i]);
+    }
+    part->facts = (struct region_facts){.lowest = log_density - dim / 2 - 4 * sqrt(dim),
+                                        .mean = log_density - dim / 2,
+                                        .highest = log_density + 1,
+                                        .central = log_density,
+                                        .peak = log_density,
+                                        .has_summit = true,
+                                        .log_volume = preconditioner_log_volume(&part->shape)};
+    part->facts.most_log_mass = log_density + log_normal_volume(part);
+    TRY(weigh_draws(part, e, true));
+    *fits = part->facts.most_log_mass - part->facts.least_log_mass < MOST_MISFIT &&
+            e->lanes.ops->finite(1, e->lanes.next.log_density) == ALL_LANES;
+    return METRO_OK;
 }

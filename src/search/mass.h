@@ -10,4 +10,9 @@
  */
 metro_status region_measure(region *part, explorer *e);
 
+/* The same for a mode at x that chains do not stay in, by Laplace's approximation. The region comes
+ * with a shape from nearby. It `fits` if importance sampling bears the approximation out. */
+metro_status region_from_peak(region *part, explorer *e, const double *x, double log_density,
+                              bool *fits);
+
 #endif

@@ -14,7 +14,7 @@ metro_status peaks_open(peak_list *peaks, region_list *regions, size_t dim, metr
     peaks->regions = regions;
     peaks->dim = dim;
     peaks->state.left.log_density = peaks->state.left.log_mass = -INFINITY;
-    peaks->points = calloc((MOST_CANDIDATES + 1) * dim + 1, sizeof *peaks->points);
+    peaks->points = calloc((VISITED_POINT + 1) * dim + 1, sizeof *peaks->points);
     return peaks->points ? METRO_OK : fail_memory(error);
 }
 
@@ -27,6 +27,8 @@ void peaks_serialise(serialiser *c, peak_list *peaks) {
     SERIALISE(c, peaks->state);
     c->failed |= peaks->state.count > MOST_CANDIDATES;
     SERIALISE_ARRAY(c, peaks->points, c->failed ? 0 : peaks->state.count * peaks->dim);
+    double *visited = peaks->points ? candidate_point(peaks, VISITED_POINT) : NULL;
+    SERIALISE_ARRAY(c, visited, peaks->dim);
 }
 
 /* The lightest gives way if there is no room. */

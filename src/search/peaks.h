@@ -7,6 +7,9 @@
 
 enum { MOST_CANDIDATES = 2 * MOST_REGIONS, MINOR_PEAKS_KEPT = 256 };
 
+/* The points after the candidates' are scratch, and where the chains were last sent. */
+enum { VISITED_POINT = MOST_CANDIDATES + 1 };
+
 typedef struct candidate {
     double log_density, log_mass;
     double least_width; /* Of a mode, over that of the region from which it was found. */

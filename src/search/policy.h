@@ -28,7 +28,17 @@ static const double HELD_AT = 3.5;
  * must also differ by more than that at this z. */
 static const double LEAST_SKEW = 1.5, SKEW_BY_CHANCE = 3.5;
 
-/* The steepest scales are profiled: two always, and more as the search goes on. */
+/* The ratio of the falls is 180 for the log of a standard deviation, and 11 for that of a rate. */
+static const double SD_SKEW = 40;
+
+/* The coordinates that are probed one by one. */
+enum { MOST_PROBED = 256 };
+
+/* In logs. Three passes reach 3,000 times as far out as the chains. */
+static const double RADIAL_SPACING = 0.35;
+
+/* The steepest scales are profiled: two always, any standard deviations, and more as the search
+ * goes on. */
 enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
 
 /* The points on a ray are from 4 to 3,000 standard deviations out. */

@@ -57,7 +57,7 @@ static metro_status maximise(profile *p) {
     double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
     climb_plan plan = {g->ops->finite(1, g->now.log_density),
                        CLIMB_ROUNDS,
-                       PROFILE_GAIN,
+                       laplace_can_factorise(p->e, true) ? PROFILE_GAIN : SLIGHT_GAIN,
                        &p->here->shape,
                        .is_free = p->e->is_free,
                        .goal = &goal};

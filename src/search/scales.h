@@ -1,25 +1,30 @@
-/* Probes along each axis, which find the coordinates that are scales or have spikes. */
+/* Probes that find the coordinates that are scales, and what lies along them. */
 #ifndef METRO_SEARCH_SCALES_H
 #define METRO_SEARCH_SCALES_H
 
 #include "density/region.h"
 #include "search/explorer.h"
 
-/* Sets `falls`, as search.h describes them. A scale is known by its effect and not by its type, so
- * a log that the user has taken counts too. */
-metro_status find_scales(explorer *e, const region *here, double *falls);
+/* A scale is known by its effect and not by its type, so a log that the user has taken counts too.
+ */
+typedef struct scale_list {
+    double *falls; /* Of the log density on each one's steep side, signed by that side; else 0. */
+    bool *is_sd;   /* It falls as a standard deviation's does, and not as a log rate's. */
+} scale_list;
+
+metro_status find_scales(explorer *e, const region *here, scale_list scales);
 
 /* The coordinate with the steepest fall that is under `below`, or dim. */
 size_t next_scale(const double *falls, size_t dim, double below);
 
-/* Priors single out 0. A scale that is not a log has a wall there, and an effect may have a spike.
- */
-typedef struct origin_findings {
-    size_t walls[LANES], spikes[LANES]; /* Coordinates. */
-    size_t wall_count;
-    lanes heights; /* The log density at each spike, or minus infinity. */
-} origin_findings;
+/* Moves all the standard deviations at once, and lets the rest climb. Those that would then go
+ * further out `are_suspect`. The lane of `now` with the most of them is the `best`. */
+metro_status probe_sds_together(explorer *e, const region *here, scale_list scales,
+                                bool *are_suspect, int *best);
 
-metro_status probe_origin(explorer *e, const region *here, origin_findings *found);
+/* A mode of the distance from the region's centre, beyond the region: a wider one around it. If the
+ * log mass is finite, its point is in `x`. */
+metro_status probe_radius(explorer *e, const region *here, double *x, double *log_density,
+                          double *log_mass);
 
 #endif

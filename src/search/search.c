@@ -7,8 +7,8 @@
 #include "base/cutoff.h"
 #include "search/climb.h"
 #include "search/endings.h"
+#include "search/origin.h"
 #include "search/policy.h"
-#include "search/scales.h"
 #include "search/spread.h"
 
 enum { LEAST_RANDOM_BATCHES = 2 };
@@ -16,24 +16,27 @@ enum { LEAST_RANDOM_BATCHES = 2 };
 metro_status search_open(region_search *search, region_list *regions, size_t dim,
                          metro_error *error) {
     memset(search, 0, sizeof *search);
-    search->falls = calloc(dim + 1, sizeof *search->falls);
+    search->scales.falls = calloc(dim + 1, sizeof *search->scales.falls);
+    search->scales.is_sd = calloc(dim + 1, sizeof *search->scales.is_sd);
     search->leads = lanes_alloc(dim + 1);
-    if (!search->falls || !search->leads)
+    if (!search->scales.falls || !search->scales.is_sd || !search->leads)
         return fail_memory(error);
     return peaks_open(&search->peaks, regions, dim, error);
 }
 
 void search_close(region_search *search) {
     peaks_close(&search->peaks);
-    free(search->falls);
+    free(search->scales.falls);
+    free(search->scales.is_sd);
     free(search->leads);
-    search->falls = NULL;
+    search->scales = (scale_list){0};
     search->leads = NULL;
 }
 
 void search_serialise(serialiser *c, region_search *search) {
     SERIALISE(c, search->state);
-    SERIALISE_ARRAY(c, search->falls, search->peaks.dim);
+    SERIALISE_ARRAY(c, search->scales.falls, search->peaks.dim);
+    SERIALISE_ARRAY(c, search->scales.is_sd, search->peaks.dim);
     SERIALISE_ARRAY(c, search->leads, search->state.lead_count ? search->peaks.dim : 0);
     peaks_serialise(c, &search->peaks);
 }
@@ -59,10 +62,11 @@ bool search_is_saturated(const region_search *search) {
 }
 
 static climb_origin next_origin(const struct search_state *s) {
-    if (s->own_batches < ALONG_A_SCALE)
+    /* Chains that have not settled say too little of their region for probes. */
+    if (s->own_batches < (s->is_provisional ? BY_PROBES : ALONG_A_SCALE))
         return (climb_origin)s->own_batches;
     if (s->profiles < s->axis_count &&
-        s->profiles < LEAST_PROFILES + s->batches / BATCHES_PER_PROFILE)
+        s->profiles < s->urgent_axes + s->batches / BATCHES_PER_PROFILE)
         return ALONG_A_SCALE;
     return s->lead_count ? FROM_LEADS : s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
 }
@@ -95,12 +99,17 @@ static metro_status start_at(group *g, const lanes *x) {
 }
 
 /* A first step in the other coordinates could carry a climb out of a spike. */
-static const lanes *hold_zeros(explorer *e, const lanes *x) {
+static metro_status climb_with_zeros_held(explorer *e, climb_plan plan) {
+    lane_set with_zeros = 0;
     for (size_t i = 0; i < e->lanes.dim; i++) {
-        FOR_LANES (k)
-            e->is_free[i].at[k] = x[i].at[k] != 0;
+        FOR_LANES (k) {
+            e->is_free[i].at[k] = e->lanes.now.x[i].at[k] != 0;
+            with_zeros |= (lane_set)(e->lanes.now.x[i].at[k] == 0) << k;
+        }
     }
-    return e->is_free;
+    plan.climbers &= with_zeros;
+    plan.is_free = e->is_free;
+    return climb_to_modes(&e->lanes, plan, &(lane_set){0});
 }
 
 static metro_status begin_climbs(region_search *search, explorer *e, const region *here,
@@ -111,21 +120,21 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     switch (origin) {
     case FROM_CHAINS:
         plan->known = NULL; /* They go on through the region, in case it has a spike. */
-        TRY(find_scales(e, here, search->falls));
+        TRY(find_scales(e, here, search->scales));
         return start_at(&e->lanes, e->chains);
     case FROM_LEADS:
         plan->climbers = leads < LANES ? (1U << leads) - 1 : ALL_LANES;
         plan->goal = NULL;
         plan->known = NULL;
-        plan->is_free = hold_zeros(e, search->leads);
-        return start_at(&e->lanes, search->leads);
-    case FROM_RAYS: return spread_along_rays(e, here, search->falls, rays, &plan->climbers);
+        TRY(start_at(&e->lanes, search->leads));
+        return climb_with_zeros_held(e, *plan);
+    case FROM_RAYS: return spread_along_rays(e, here, search->scales.falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
-        plan->begin_plain = 0x55U << batch / 2 % 2;
-        return spread_at_random(e, here, search->falls, batch, &plan->climbers);
+        plan->begin_plain = 0x55U << batch / 4 % 2;
+        return spread_at_random(e, here, search->scales.falls, batch, &plan->climbers);
     default: break;
     }
-    TRY(spread_with_scales_held(e, search->falls, &plan->climbers));
+    TRY(spread_with_scales_held(e, search->scales.falls, &plan->climbers));
     climb_plan held = {plan->climbers, HELD_ROUNDS, 1, &here->shape, .is_free = e->is_free};
     TRY(climb_to_modes(&e->lanes, held, &(lane_set){0}));
     const lanes bar = lanes_of(*plan->goal - (double)e->lanes.dim);
@@ -133,27 +142,61 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
     return METRO_OK;
 }
 
-/* Chains that have not settled say too little of their region for a profile. */
-static metro_status choose_axes(region_search *search, explorer *e, const region *here) {
+static void add_axis(struct search_state *s, scale_axis axis) {
+    for (size_t n = 0; n < s->axis_count; n++) {
+        if (s->axes[n].coordinate == axis.coordinate)
+            return;
+    }
+    if (s->axis_count < MOST_PROFILES)
+        s->axes[s->axis_count++] = axis;
+}
+
+/* The scales that are `chosen`, or all, from the steepest. */
+static void add_axes(region_search *search, const bool *chosen) {
+    const double *falls = search->scales.falls;
+    size_t dim = search->peaks.dim;
+    for (size_t i = next_scale(falls, dim, INFINITY); i < dim;
+         i = next_scale(falls, dim, fabs(falls[i]))) {
+        if (!chosen || chosen[i])
+            add_axis(&search->state, (scale_axis){.coordinate = i});
+    }
+}
+
+static size_t count_true(const bool *flags, size_t count) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += flags[i];
+    return found;
+}
+
+/* `work` is 2 dim lanes. */
+static metro_status take_probes(region_search *search, explorer *e, const region *here, lanes *work,
+                                bool *done) {
     struct search_state *s = &search->state;
     size_t dim = e->lanes.dim;
-    origin_findings zeros;
-    s->axis_count = s->profiles = 0;
-    if (s->is_provisional)
+    bool *are_suspect = (bool *)(work + dim);
+    int best = 0;
+    if (count_true(search->scales.is_sd, dim) > MOST_PROFILES / 2)
+        TRY(probe_sds_together(e, here, search->scales, are_suspect, &best));
+    if (!(*done = !cutoff_is_due()))
         return METRO_OK;
+    if (count_true(are_suspect, dim) > 1)
+        search_add_lead(search, e->lanes.now.x, best);
+    origin_findings zeros = {.spikes = work};
     TRY(probe_origin(e, here, &zeros));
-    FOR_LANES_IN (n, e->lanes.ops->finite(1, &zeros.heights)) {
-        memcpy(e->lanes.next.x, e->chains, dim * sizeof(lanes));
-        e->lanes.next.x[zeros.spikes[n]] = ZEROS;
-        search_add_lead(search, e->lanes.next.x, 0);
-    }
-    for (size_t n = 0; n < zeros.wall_count && s->axis_count < MOST_PROFILES; n++)
-        s->axes[s->axis_count++] = (scale_axis){zeros.walls[n], .is_raw = true};
-    for (size_t i = next_scale(search->falls, dim, INFINITY);
-         i < dim && s->axis_count < MOST_PROFILES;
-         i = next_scale(search->falls, dim, fabs(search->falls[i])))
-        s->axes[s->axis_count++] = (scale_axis){.coordinate = i};
-    return METRO_OK;
+    FOR_LANES_IN (k, e->lanes.ops->finite(1, &zeros.heights))
+        search_add_lead(search, zeros.spikes, k);
+    for (size_t n = 0; n < zeros.wall_count; n++)
+        add_axis(s, (scale_axis){zeros.walls[n], .is_raw = true});
+    add_axes(search, are_suspect);
+    add_axes(search, search->scales.is_sd);
+    s->urgent_axes = s->axis_count > LEAST_PROFILES ? s->axis_count : LEAST_PROFILES;
+    add_axes(search, NULL);
+    s->own_batches++;
+    double *x = candidate_point(&search->peaks, MOST_CANDIDATES);
+    candidate wider = {0};
+    TRY(probe_radius(e, here, x, &wider.log_density, &wider.log_mass));
+    return peaks_add_marginal_mode(&search->peaks, e, here, x, wider);
 }
 
 static metro_status take_profile(region_search *search, explorer *e, const region *here,
@@ -161,7 +204,7 @@ static metro_status take_profile(region_search *search, explorer *e, const regio
     struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found;
-    TRY(profile_scale(e, here, search->falls, s->axes[s->profiles], starts, mode, &found));
+    TRY(profile_scale(e, here, search->scales.falls, s->axes[s->profiles], starts, mode, &found));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     s->profiles++;
@@ -172,30 +215,23 @@ static metro_status take_profile(region_search *search, explorer *e, const regio
                           : METRO_OK;
 }
 
-static metro_status profile_batch(region_search *search, explorer *e, const region *here,
-                                  bool *done) {
-    lanes *starts = lanes_alloc(e->lanes.dim);
-    metro_status status =
-        starts ? take_profile(search, e, here, starts, done) : fail_memory(&e->lanes.worker->error);
-    free(starts);
-    return status;
-}
-
 static metro_status climb_batch(region_search *search, explorer *e, region *here, bool *done) {
     struct search_state *s = &search->state;
     double goal = here->facts.lowest - WITHIN_SIGHT;
     climb_plan plan = {
         ALL_LANES,    CLIMB_ROUNDS, SLIGHT_GAIN, &here->shape, .known = search->peaks.regions,
         .goal = &goal};
-    endings batch = {next_origin(s), .is_provisional = s->is_provisional, .falls = search->falls};
+    endings batch = {next_origin(s), .is_provisional = s->is_provisional,
+                     .falls = search->scales.falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     batch.climbers = plan.climbers;
     TRY(peaks_add_endings(&search->peaks, e, here, batch));
-    TRY(batch.origin == FROM_CHAINS ? choose_axes(search, e, here) : METRO_OK);
-    s->own_batches += batch.origin < ALONG_A_SCALE;
+    if (batch.origin == FROM_CHAINS)
+        s->axis_count = s->profiles = 0;
+    s->own_batches += batch.origin < BY_PROBES;
     s->lead_count = batch.origin == FROM_LEADS ? 0 : s->lead_count;
     s->batches += batch.origin > FROM_LEADS;
     s->ray_batches += batch.origin == FROM_RAYS;
@@ -206,8 +242,13 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
 }
 
 metro_status search_batch(region_search *search, explorer *e, region *here, bool *done) {
-    bool is_profile = next_origin(&search->state) == ALONG_A_SCALE;
-    TRY(is_profile ? profile_batch(search, e, here, done) : climb_batch(search, e, here, done));
-    search->state.passes += *done ? (double)e->lanes.count.passes : 0;
-    return METRO_OK;
+    climb_origin origin = next_origin(&search->state);
+    lanes *work = lanes_alloc(2 * e->lanes.dim);
+    metro_status status = !work                     ? fail_memory(&e->lanes.worker->error)
+                          : origin == BY_PROBES     ? take_probes(search, e, here, work, done)
+                          : origin == ALONG_A_SCALE ? take_profile(search, e, here, work, done)
+                                                    : climb_batch(search, e, here, done);
+    free(work);
+    search->state.passes += !status && *done ? (double)e->lanes.count.passes : 0;
+    return status;
 }

@@ -8,17 +8,17 @@
 #include "search/peaks.h"
 #include "search/policy.h"
 #include "search/profile.h"
+#include "search/scales.h"
 
 typedef struct region_search {
     peak_list peaks;
-    lanes *leads;  /* Points where strays were. */
-    double *falls; /* For each coordinate that is a scale, the fall on its steep side, signed by
-                      that side; otherwise 0. */
+    lanes *leads; /* Points where strays were. */
+    scale_list scales;
     struct search_state {
         size_t lead_count;
-        size_t own_batches; /* Of the present region: from its points, and then held. */
+        size_t own_batches; /* Of the present region: from its points, held, and by probes. */
         scale_axis axes[MOST_PROFILES];
-        size_t axis_count, profiles;
+        size_t axis_count, urgent_axes, profiles;
         size_t batches, climbs; /* From random points. */
         size_t ray_batches;
         double passes;

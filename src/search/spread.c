@@ -10,6 +10,7 @@
 enum { MOST_RETREATS = 4 };
 
 static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
+static const double NEAR_REACHES[LANES] = {5, 6, 7, 8, 10, 13, 18, 30}; /* In sd. */
 static const double SHARED_RATIO = 3.5;
 
 void spread_points(stream *random, size_t dim, double reach, lanes *x) {
@@ -67,24 +68,26 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
     return METRO_OK;
 }
 
-/* In many dimensions all random points look alike. So in every other batch the coordinates share
- * most of their distance from the origin, as exchangeable ones do in a mode. A scale stays within
- * reach, since it is an exponent. */
+/* Batches take turns. In many dimensions all random points look alike, so in the second kind the
+ * coordinates share most of their distance from the origin, as exchangeable ones do in a mode. The
+ * third kind is around the region. A scale stays within reach, since it is an exponent. */
 metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
                               lane_set *valid) {
     group *g = &e->lanes;
     stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + 2 * (uint32_t)batch);
+    size_t kind = batch % 4 == 3 ? 2 : batch % 4;
     spread_points(&random, g->dim, 1, g->now.x);
-    lanes shared;
-    FOR_LANES (k)
-        shared.at[k] =
-            (k % 2 ? 1 : -1) * pow(SHARED_RATIO, (k >> 1) + stream_uniform(&random) - 0.5);
-    for (size_t i = 0; i < g->dim; i++) {
-        double most = falls[i] != 0 ? HELD_AT : INFINITY;
-        FOR_LANES (k) {
-            double *x = &g->now.x[i].at[k];
-            *x = batch % 2 && g->dim > 1 ? fmin(fmax(shared.at[k] * (1 + *x / 4), -most), most)
-                                         : *x * fmin(REACHES[k], most);
+    FOR_LANES (k) {
+        double size = pow(SHARED_RATIO, (k >> 1) + stream_uniform(&random) - 0.5);
+        for (size_t i = 0; i < g->dim; i++) {
+            double *x = &g->now.x[i].at[k], most = falls[i] != 0 ? HELD_AT : INFINITY;
+            if (kind == 0)
+                *x *= fmin(REACHES[k], most);
+            else if (kind == 1)
+                *x = (k % 2 ? 1 : -1) * fmin(size * (1 + *x / 4), most);
+            else
+                *x = here->centre[i].at[0] +
+                     *x * fmin(NEAR_REACHES[k] * here->shape.scales[i], most);
         }
     }
     /* Many models do not know their signs. */
