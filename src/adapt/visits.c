@@ -87,8 +87,9 @@ static metro_status keep_visited_peak(visits *tour, explorer *e, bool *is_kept) 
     const double *x = candidate_point(peaks, VISITED_POINT);
     *is_kept = false;
     bool is_one_of_many = false; /* Chains cross a rugged region better than jumps would. */
-    for (size_t n = 0; visited->is_inner && !visited->is_narrow && n < peaks->state.count; n++)
-        is_one_of_many |= peaks->state.candidates[n].is_inner;
+    for (size_t n = 0; visited->is_inner && n < peaks->state.count; n++)
+        is_one_of_many |=
+            peaks->state.candidates[n].is_inner && !peaks->state.candidates[n].was_visited;
     if (is_one_of_many || !visited->is_mode || !visited->is_cut_off || visited->is_marginal ||
         regions->count == MOST_REGIONS)
         return METRO_OK;

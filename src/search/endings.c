@@ -82,7 +82,8 @@ static metro_status guess_mass_above_neck(explorer *e, const region *here, const
 /* Another climb to a candidate is a hit. One that ends higher takes its place. */
 static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
     candidate *known = &peaks->state.candidates[same];
-    found->hits = known->hits += found->hits;
+    bool is_at_top = found->log_density > known->log_density - VALLEY;
+    found->hits = known->hits += is_at_top ? found->hits : 0;
     if (known->is_marginal || !found->is_mode ||
         found->log_density < known->log_density + SAME_PEAK * known->is_mode)
         return true;
@@ -131,7 +132,7 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
 static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch, int lane,
                                bool is_summit) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
-    candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.origin == FROM_ANYWHERE,
+    candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.scores_hits,
                        .is_mode = lane_in(batch.arrived, lane)};
     bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
     if (batch.origin != FROM_LEADS && (is_low || peaks_has_minor(peaks, found.log_density)))
@@ -143,7 +144,8 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
         return METRO_OK;
     TRY(is_summit ? METRO_OK : find_region(peaks, e, x, found.log_density, &own));
     if (own) {
-        own->facts.hits += found.hits;
+        /* A low point on a plain has no valley before any peak, and shows no basin. */
+        own->facts.hits += found.log_density > own->facts.lowest ? found.hits : 0;
         return METRO_OK;
     }
     TRY(find_candidate(peaks, e, here, x, &same));
@@ -181,7 +183,7 @@ static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *her
             TRY(find_region(peaks, e, x, each->log_density, &own));
         if (!is_here && !(own && own == here))
             continue;
-        here->facts.hits += each->hits;
+        here->facts.hits += each->log_density > here->facts.lowest ? each->hits : 0;
         peaks_remove(peaks, n);
     }
     return METRO_OK;
@@ -225,7 +227,7 @@ metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endi
         if (batch.origin == FROM_LEADS) /* A spike may look like any point of its region. */
             break;
         lane_set held = left & region_holds(part, now->log_density, now->x, e->lanes.shift);
-        part->facts.hits += batch.origin == FROM_ANYWHERE ? (size_t)__builtin_popcount(held) : 0;
+        part->facts.hits += batch.scores_hits ? (size_t)__builtin_popcount(held) : 0;
         left &= ~held;
     }
     FOR_LANES_IN (k, left) {

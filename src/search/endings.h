@@ -4,7 +4,6 @@
 
 #include "search/peaks.h"
 
-/* Only climbs from anywhere score hits, since the others favour the present region. */
 typedef enum climb_origin {
     FROM_CHAINS,
     WITH_SCALES_HELD,
@@ -19,6 +18,7 @@ typedef struct endings {
     climb_origin origin;
     lane_set climbers, arrived;
     bool is_provisional;
+    bool scores_hits;    /* The starts did not favour the present region. */
     const double *falls; /* See search.h. */
 } endings;
 

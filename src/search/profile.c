@@ -188,7 +188,9 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
         fmax(p.log_marginal.at[CENTRE_LANE], here->facts.least_log_mass) - here->facts.log_mass;
     double least = here->facts.log_mass + excess - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
-    if (best == CENTRE_LANE || p.log_marginal.at[best] < least)
+    /* With no dip on the way, a rough approximation is the likelier cause. */
+    bool is_rough = inner_lane(best) == CENTRE_LANE && !laplace_can_factorise(e, true);
+    if (best == CENTRE_LANE || is_rough || p.log_marginal.at[best] < least)
         return METRO_OK;
     TRY(refine(&p, &best));
     lane_get(now->x, best, e->lanes.dim, mode);

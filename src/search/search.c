@@ -130,7 +130,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
         return climb_with_zeros_held(e, *plan);
     case FROM_RAYS: return spread_along_rays(e, here, search->scales.falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
-        plan->begin_plain = 0x55U << batch / 4 % 2;
+        plan->begin_plain = 0x55U << batch / 2 % 2;
         return spread_at_random(e, here, search->scales.falls, batch, &plan->climbers);
     default: break;
     }
@@ -228,6 +228,8 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     batch.climbers = plan.climbers;
+    batch.scores_hits = batch.origin == FROM_ANYWHERE &&
+                        random_kind_of(s->batches - s->ray_batches) != AROUND_REGION;
     TRY(peaks_add_endings(&search->peaks, e, here, batch));
     if (batch.origin == FROM_CHAINS)
         s->axis_count = s->profiles = 0;

@@ -7,7 +7,7 @@
 #include "search/policy.h"
 #include "search/scales.h"
 
-enum { MOST_RETREATS = 4 };
+enum { MOST_RETREATS = 4, SWAP_PASSES = 4 };
 
 static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
 static const double NEAR_REACHES[LANES] = {5, 6, 7, 8, 10, 13, 18, 30}; /* In sd. */
@@ -68,31 +68,76 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
     return METRO_OK;
 }
 
-/* Batches take turns. In many dimensions all random points look alike, so in the second kind the
- * coordinates share most of their distance from the origin, as exchangeable ones do in a mode. The
- * third kind is around the region. A scale stays within reach, since it is an exponent. */
+static void swap_with_next(lanes *x, size_t i, int lane) {
+    double first = x[i].at[lane];
+    x[i].at[lane] = x[i + 1].at[lane];
+    x[i + 1].at[lane] = first;
+}
+
+/* Of the first pairs of neighbouring coordinates that are far apart, the one whose exchange costs
+ * least; or dim. */
+static metro_status find_best_swap(explorer *e, const region *here, size_t *best) {
+    group *g = &e->lanes;
+    double highest = -INFINITY;
+    size_t i = 0;
+    *best = g->dim;
+    for (int pass = 0; pass < SWAP_PASSES; pass++) {
+        size_t pairs[LANES];
+        int count = 0;
+        memcpy(g->next.x, here->centre, g->dim * sizeof(lanes));
+        for (; count < LANES && i + 1 < g->dim; i++) {
+            if (region_spans(here, i, here->centre[i + 1].at[0], 1) &&
+                region_spans(here, i + 1, here->centre[i].at[0], 1))
+                continue;
+            swap_with_next(g->next.x, pairs[count] = i, count);
+            count++;
+        }
+        TRY(count ? explorer_evaluate(e) : METRO_OK);
+        for (int k = 0; k < count; k++) {
+            *best = g->next.log_density->at[k] > highest ? pairs[k] : *best;
+            highest = fmax(highest, g->next.log_density->at[k]);
+        }
+    }
+    return METRO_OK;
+}
+
+/* Many models do not know their signs, or their labels. The first two lanes try a change of each.
+ */
+static metro_status lay_mirror_images(explorer *e, const region *here, const double *falls) {
+    group *g = &e->lanes;
+    size_t pair;
+    TRY(find_best_swap(e, here, &pair));
+    for (size_t i = 0; i < g->dim; i++) {
+        double centre = here->centre[i].at[0];
+        g->now.x[i].at[0] = falls[i] != 0 ? centre : -centre;
+        g->now.x[i].at[1] = pair < g->dim ? centre : g->now.x[i].at[1];
+    }
+    if (pair < g->dim)
+        swap_with_next(g->now.x, pair, 1);
+    return METRO_OK;
+}
+
+/* A scale stays within reach, since it is an exponent. */
 metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
                               lane_set *valid) {
     group *g = &e->lanes;
     stream random = stream_open(e->past->all->seed, STREAM_PROBES, 1 + 2 * (uint32_t)batch);
-    size_t kind = batch % 4 == 3 ? 2 : batch % 4;
+    random_kind kind = random_kind_of(batch);
     spread_points(&random, g->dim, 1, g->now.x);
     FOR_LANES (k) {
         double size = pow(SHARED_RATIO, (k >> 1) + stream_uniform(&random) - 0.5);
         for (size_t i = 0; i < g->dim; i++) {
             double *x = &g->now.x[i].at[k], most = falls[i] != 0 ? HELD_AT : INFINITY;
-            if (kind == 0)
+            if (kind == AROUND_ORIGIN)
                 *x *= fmin(REACHES[k], most);
-            else if (kind == 1)
+            else if (kind == NEAR_DIAGONAL)
                 *x = (k % 2 ? 1 : -1) * fmin(size * (1 + *x / 4), most);
             else
                 *x = here->centre[i].at[0] +
                      *x * fmin(NEAR_REACHES[k] * here->shape.scales[i], most);
         }
     }
-    /* Many models do not know their signs. */
-    for (size_t i = 0; !batch && i < g->dim; i++)
-        g->now.x[i].at[0] = falls[i] != 0 ? here->centre[i].at[0] : -here->centre[i].at[0];
+    TRY(batch ? METRO_OK : lay_mirror_images(e, here, falls));
     return make_valid(e, valid);
 }
 

@@ -8,6 +8,16 @@
 /* A Latin hypercube on (-reach, reach): in each coordinate, each eighth of it gets one lane. */
 void spread_points(stream *random, size_t dim, double reach, lanes *x);
 
+/* In many dimensions all points around the origin look alike. Near the diagonal the coordinates
+ * share most of their distance from it, as exchangeable ones do in a mode. */
+typedef enum random_kind { AROUND_ORIGIN, NEAR_DIAGONAL, AROUND_REGION } random_kind;
+
+static inline random_kind random_kind_of(size_t batch) {
+    static const random_kind TURNS[] = {AROUND_ORIGIN, NEAR_DIAGONAL, AROUND_ORIGIN, AROUND_REGION,
+                                        AROUND_REGION};
+    return TURNS[batch % (sizeof TURNS / sizeof *TURNS)];
+}
+
 /* These set the explorer's `now`, and give the lanes that are `valid`. The first takes the chains'
  * points, moves some of the scales, and marks those in `is_free`. */
 metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set *valid);
