@@ -144,9 +144,10 @@ size_t peaks_count_within(const peak_list *peaks, double depth) {
         highest = fmax(highest, each->log_density);
         count += each->is_mode;
     }
+    size_t minor = 0; /* Those that are kept stand for the rest. */
     for (size_t n = 0; n < minor_kept(s); n++)
-        count += s->minor[n] > highest - depth;
-    return count;
+        minor += s->minor[n] > highest - depth;
+    return count + (minor ? minor * s->minor_count / minor_kept(s) : 0);
 }
 
 bool peaks_are_hit(const peak_list *peaks) {

@@ -66,6 +66,6 @@ enum { ENOUGH_HITS = 8 };
  * unknown cost these evaluations of each lane. It spends the least on any target, and up to the
  * most while new modes appear. */
 static const double LEAST_SHARE = 0.1, LEAST_OPERATIONS = 1e6, LEAST_CALLBACK_PASSES = 400;
-static const double MOST_SHARE = 10, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES = 1e4;
+static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES = 1e4;
 
 #endif

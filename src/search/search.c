@@ -52,13 +52,20 @@ void search_add_lead(region_search *search, const lanes *x, int lane) {
 
 /* If n climbs have found w modes, the expected number of others is under a half once
  * n > 2 w^2 + 3 w + 2 (Boender and Rinnooy Kan 1987). */
-static bool expects_no_more(const region_search *search) {
-    double modes = (double)peaks_count_within(&search->peaks, WITHIN_SIGHT);
+static bool expects_no_more(const region_search *search, double depth) {
+    double modes = (double)peaks_count_within(&search->peaks, depth);
     return (double)search->state.climbs > (2 * modes + 3) * modes + 2;
 }
 
+/* Rivals among countless lower peaks may all be aliases of a higher one with a narrower basin. */
+static bool may_be_aliases(const region_search *search) {
+    return search->peaks.regions->count > 1 && search->peaks.state.minor_count > MINOR_PEAKS_KEPT &&
+           !expects_no_more(search, INFINITY);
+}
+
 bool search_is_saturated(const region_search *search) {
-    return expects_no_more(search) || peaks_are_hit(&search->peaks);
+    return !may_be_aliases(search) &&
+           (expects_no_more(search, WITHIN_SIGHT) || peaks_are_hit(&search->peaks));
 }
 
 static climb_origin next_origin(const struct search_state *s) {
@@ -88,7 +95,10 @@ bool search_goes_on(const region_search *search, const ensemble *all, double pas
     double modes = (double)peaks_count_within(&search->peaks, INFINITY);
     least = search->peaks.regions->count > 1 ? sqrt(least * most) : least;
     double for_hits = are_hit ? least : fmin(least * modes * modes, most);
-    double for_rivals = expects_no_more(search) ? least : are_hit ? sqrt(least * most) : most;
+    double for_rivals = may_be_aliases(search)                  ? most
+                        : expects_no_more(search, WITHIN_SIGHT) ? least
+                        : are_hit                               ? sqrt(least * most)
+                                                                : most;
     return s->passes < fmax(for_hits, for_rivals);
 }
 

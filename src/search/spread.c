@@ -75,10 +75,10 @@ static void swap_with_next(lanes *x, size_t i, int lane) {
 }
 
 /* Of the first pairs of neighbouring coordinates that are far apart, the one whose exchange costs
- * least; or dim. */
+ * least, as a share of what it would in a normal; or dim. */
 static metro_status find_best_swap(explorer *e, const region *here, size_t *best) {
     group *g = &e->lanes;
-    double highest = -INFINITY;
+    double least = INFINITY;
     size_t i = 0;
     *best = g->dim;
     for (int pass = 0; pass < SWAP_PASSES; pass++) {
@@ -94,8 +94,12 @@ static metro_status find_best_swap(explorer *e, const region *here, size_t *best
         }
         TRY(count ? explorer_evaluate(e) : METRO_OK);
         for (int k = 0; k < count; k++) {
-            *best = g->next.log_density->at[k] > highest ? pairs[k] : *best;
-            highest = fmax(highest, g->next.log_density->at[k]);
+            const double *scales = here->shape.scales + pairs[k];
+            double gap = here->centre[pairs[k]].at[0] - here->centre[pairs[k] + 1].at[0];
+            double foreseen = pow(gap / scales[0], 2) + pow(gap / scales[1], 2);
+            double share = (here->facts.highest - g->next.log_density->at[k]) / foreseen;
+            *best = share < least ? pairs[k] : *best;
+            least = fmin(least, share);
         }
     }
     return METRO_OK;

@@ -1,4 +1,4 @@
-"""Modes that chains from the usual starts do not meet. Without the search, each run is wrong."""
+"""Modes that chains from the usual starts do not meet. Without the search, most runs are wrong."""
 
 import numpy as np
 import pytest
@@ -97,12 +97,53 @@ def narrow_mode_on_the_diagonal():
     return Case(model, {"x.1": normal_mixture([0.5, 0.5], [0, 5], [1, 0.6])})
 
 
+def one_far_group_among_many():
+    y = readings(40, 150, 1)
+    marginal = stats.cauchy.logpdf(SCALE, 0, 5) + far_mean_likelihood(y, SCALE)
+    model = """
+    data { vector[40] y; }
+    parameters { vector[30] mu; vector<lower=0>[30] s; }
+    model {
+      mu ~ normal(0, 10);
+      s ~ cauchy(0, 5);
+      for (k in 1:30) y - 149 * (k != 17) ~ normal(mu[k], s[k]);
+    }
+    """
+    return Case(model, {"s.17": scale_quantiles(marginal)}, {"y": y})
+
+
+def shared_spike():
+    prior_sds = np.array([1, 0.05])
+    evidence = 12 * stats.norm.logpdf(1.2, 0, np.hypot(prior_sds, 1))
+    variances = 1 / (1 + prior_sds**-2)
+    model = """
+    parameters { vector[12] b; }
+    model {
+      target += log_mix(0.5, normal_lpdf(b | 0, 1), normal_lpdf(b | 0, 0.05));
+      1.2 ~ normal(b, 1);
+    }
+    """
+    exact = normal_mixture(special.softmax(evidence), 1.2 * variances, np.sqrt(variances))
+    return Case(model, {"b.1": exact})
+
+
+def wide_mode_around_a_narrow_one():
+    model = """
+    parameters { vector[30] x; }
+    model { target += log_mix(0.5, normal_lpdf(x | 0, 1), normal_lpdf(x | 0, 20)); }
+    """
+    return Case(model, {"x.1": normal_mixture([0.5, 0.5], 0, [1, 20])})
+
+
 HIDDEN = [
     wide_mode_with_no_peak,
     scale_with_no_declared_bound,
     nearly_as_many_slopes_as_rows,
     spike_at_zero,
     narrow_mode_on_the_diagonal,
+    shared_spike,
+    wide_mode_around_a_narrow_one,
+    one_far_group_among_many,
 ]
 
 

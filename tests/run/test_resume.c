@@ -115,7 +115,8 @@ static void every_sampler_restores_to_the_same_bytes(UNUSED_STATE) {
 }
 
 static double two_bananas(const double *x, void *user) {
-    return fmax(banana(x, user), banana((double[]){x[0] - 40, 2 * x[1]}, user));
+    (void)user;
+    return fmax(banana(x, NULL), banana((double[]){x[0] - 40, 2 * x[1]}, NULL));
 }
 
 static void a_search_and_its_jumps_restore_to_the_same_bytes(UNUSED_STATE) {
