@@ -21,7 +21,8 @@ typedef struct region {
         bool has_summit;              /* That climb arrived at a mode. */
         double log_volume;            /* log det R */
         double least_log_mass, log_mass, most_log_mass;
-        double beyond_laplace; /* How much more log mass it has than its peak shows. */
+        double sampled_log_mass; /* By importance sampling alone, which seldom overstates it. */
+        double beyond_laplace;   /* How much more log mass it has than its peak shows. */
         double weight; /* Its estimated share, among the regions that chains jump between. */
         double step;   /* As it was tuned there. */
         size_t hits;   /* The climbs from random points that led to it. */

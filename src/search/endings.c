@@ -31,16 +31,16 @@ static metro_status find_candidate(peak_list *peaks, explorer *e, const region *
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
-    found->is_mode = fit.is_mode;
+    bool is_peak = fit.newton_gain < SLIGHT_GAIN;
+    found->is_mode = fit.is_mode && (is_peak || !found->is_inner);
     found->least_width = fit.least_width;
     found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
     double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
     double widened =
         fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
-    found->log_mass = found->is_cut_off && fit.newton_gain < SLIGHT_GAIN
-                          ? fmax(found->log_mass, widened)
-                          : found->log_mass;
+    found->log_mass =
+        found->is_cut_off && is_peak ? fmax(found->log_mass, widened) : found->log_mass;
     return METRO_OK;
 }
 
@@ -112,13 +112,13 @@ static metro_status find_region(peak_list *peaks, explorer *e, const double *x, 
 static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, endings batch,
                                   candidate found) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
+    found.is_inner = is_inner(peaks, x, batch.is_provisional);
     TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
     if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
         here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
     bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
     if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
         return METRO_OK;
-    found.is_inner = is_inner(peaks, x, batch.is_provisional);
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
         peaks_add(peaks, x, found);

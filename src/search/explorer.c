@@ -63,7 +63,11 @@ metro_status explorer_close(explorer *e, bool counts, metro_status status, metro
 /* A compiled model would have to be built again to give its density alone. */
 metro_status explorer_evaluate(explorer *e) {
     point_extent extent = e->lanes.target->extras ? WITH_DENSITY : WITH_GRADIENT;
-    return group_evaluate(&e->lanes, &e->lanes.next, extent, ALL_LANES);
+    double *log_densities = e->lanes.next.log_density->at;
+    TRY(group_evaluate(&e->lanes, &e->lanes.next, extent, ALL_LANES));
+    FOR_LANES (k) /* Plus infinity is an overflow, and no peak. */
+        log_densities[k] = log_densities[k] == INFINITY ? NAN : log_densities[k];
+    return METRO_OK;
 }
 
 /* The first and last lanes are the ends. */

@@ -114,6 +114,7 @@ static metro_status weigh_draws(region *part, explorer *e, bool keeps_points) {
     if (keeps_points)
         memcpy(part->points, g->next.x, g->dim * sizeof(lanes));
     double least = log_normal_volume(part) + log_mean_of(&mass), most = part->facts.most_log_mass;
+    part->facts.sampled_log_mass = least;
     /* log mass = E log p + entropy. The fitted normal's stands in where the bounds are wide. */
     double typical = part->facts.mean + log_normal_volume(part) + (double)g->dim / 2;
     part->facts.least_log_mass = fmin(fmax(least, typical - 10 - (double)g->dim), most);

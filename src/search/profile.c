@@ -185,7 +185,7 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     TRY(weigh(&p, chosen));
     /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
     double excess =
-        fmax(p.log_marginal.at[CENTRE_LANE], here->facts.least_log_mass) - here->facts.log_mass;
+        fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass) - here->facts.log_mass;
     double least = here->facts.log_mass + excess - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
     /* With no dip on the way, a rough approximation is the likelier cause. */

@@ -129,12 +129,14 @@ metro_status spread_at_random(explorer *e, const region *here, const double *fal
     random_kind kind = random_kind_of(batch);
     spread_points(&random, g->dim, 1, g->now.x);
     FOR_LANES (k) {
+        /* A costly target gets only the first batch, so that has some of each. */
+        random_kind own = !batch && k / 2 == 1 ? NEAR_DIAGONAL : kind;
         double size = pow(SHARED_RATIO, (k >> 1) + stream_uniform(&random) - 0.5);
         for (size_t i = 0; i < g->dim; i++) {
             double *x = &g->now.x[i].at[k], most = falls[i] != 0 ? HELD_AT : INFINITY;
-            if (kind == AROUND_ORIGIN)
+            if (own == AROUND_ORIGIN)
                 *x *= fmin(REACHES[k], most);
-            else if (kind == NEAR_DIAGONAL)
+            else if (own == NEAR_DIAGONAL)
                 *x = (k % 2 ? 1 : -1) * fmin(size * (1 + *x / 4), most);
             else
                 *x = here->centre[i].at[0] +
