@@ -73,11 +73,6 @@ static metro_status is_same_region(explorer *e, const region *old, const region 
     return METRO_OK;
 }
 
-/* No one normal comes near to describing it, as when its chains were in different modes. */
-static bool is_mixed(const region *part) {
-    return part->facts.most_log_mass - part->facts.least_log_mass > COMPARABLE;
-}
-
 /* Chains may leave a mode that holds mass, and be slow to come back. If its peak describes it well,
  * that takes the place of the last region, and jumps will weigh it. */
 static metro_status keep_visited_peak(visits *tour, explorer *e, bool *is_kept) {
@@ -119,7 +114,7 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
         TRY(is_same_region(e, here_of(tour), here, &is_same));
         if (!is_same || !is_over)
             continue;
-        if (is_mixed(here_of(tour)) && region_is_normal(here)) {
+        if (region_is_mixed(here_of(tour)) && region_is_normal(here)) {
             regions_remove(regions, tour->state.here--); /* The new one is the better account. */
             here--;
             continue;
@@ -133,7 +128,7 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
         return METRO_OK;
     }
     /* Some of them may have left a narrow peak. */
-    if (is_over && tour->state.visited.is_narrow && is_mixed(here))
+    if (is_over && tour->state.visited.is_narrow && region_is_mixed(here))
         TRY(keep_visited_peak(tour, e, &is_kept));
     if (is_kept) {
         tour->state.here = 0;

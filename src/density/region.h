@@ -49,6 +49,11 @@ static inline bool region_is_normal(const region *part) {
     return part->facts.most_log_mass - part->facts.least_log_mass < 0.2;
 }
 
+/* No normal comes near to describing it, as when its chains were in different modes. */
+static inline bool region_is_mixed(const region *part) {
+    return part->facts.most_log_mass - part->facts.least_log_mass > 3;
+}
+
 /* A view of its shape without the correlations. */
 static inline preconditioner region_axes(const region *part) {
     return (preconditioner){.ops = part->shape.ops,

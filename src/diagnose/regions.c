@@ -79,10 +79,11 @@ bool check_regions(const evidence *seen, findings *found) {
         add_with_contrast(seen, found,
                           report->modes > MOST_REGIONS ? FINDING_MANY_MODES : FINDING_MISSED_MODE,
                           0);
-    else if (ess < seen->goal.ess && (seen->standing.met || ess < 3 * seen->standing.ess + 20))
-        add_with_contrast(seen, found, FINDING_UNWEIGHED_MODES, ess);
-    else if ((fails = report->is_partial && report->modes > 1))
+    else if (report->is_partial && report->modes > 1)
         add_with_contrast(seen, found, FINDING_MANY_MODES, 0);
+    else if ((fails = ess < seen->goal.ess &&
+                      (seen->standing.met || ess < 3 * seen->standing.ess + 20)))
+        add_with_contrast(seen, found, FINDING_UNWEIGHED_MODES, ess);
     else if (isfinite(ess))
         add_with_contrast(seen, found, FINDING_SEVERAL_MODES,
                           occupancy_share(&seen->regions.draws, 0));

@@ -175,3 +175,12 @@ void peaks_add_minor(peak_list *peaks, double log_density) {
     if (!peaks_has_minor(peaks, log_density))
         s->minor[s->minor_count++ % MINOR_PEAKS_KEPT] = log_density;
 }
+
+bool peaks_has_height(const peak_list *peaks, double log_density) {
+    bool is_known = peaks_has_minor(peaks, log_density);
+    FOR_REGIONS (part, peaks->regions)
+        is_known |= fabs(part->facts.peak - log_density) < SAME_MINOR_PEAK;
+    FOR_CANDIDATES (each, &peaks->state)
+        is_known |= fabs(each->log_density - log_density) < SAME_MINOR_PEAK;
+    return is_known;
+}

@@ -49,6 +49,9 @@ void peaks_add(peak_list *peaks, const double *x, candidate found);
 void peaks_add_minor(peak_list *peaks, double log_density);
 bool peaks_has_minor(const peak_list *peaks, double log_density);
 
+/* Whether any known mode is this high. */
+bool peaks_has_height(const peak_list *peaks, double log_density);
+
 void peaks_remove(peak_list *peaks, size_t index);
 
 /* Over the regions and the modes. */

@@ -46,7 +46,7 @@ static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
 enum { RAYS = 18 };
 
 /* A climb ends after steps that gain less, or after these rounds. */
-static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.4;
+static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.4, LEAST_GAIN = 1e-4;
 static const double SAME_PEAK = 0.1, SAME_MINOR_PEAK = 0.02;
 enum { CLIMB_ROUNDS = 50, HELD_ROUNDS = 15 };
 

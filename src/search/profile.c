@@ -177,16 +177,15 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     choose_held(&p, falls);
     TRY(maximise(&p));
     p.central_peak = now->log_density->at[CENTRE_LANE];
-    *found = (profile_findings){.leads = find_leads(&p)};
+    *found = (profile_findings){.leads = find_leads(&p), .own_log_mass = NAN};
     memcpy(starts, now->x, e->lanes.dim * sizeof *starts);
     lane_set chosen = lanes_that_may_matter(&p) & ~lanes_in_neck(&p);
     if (!(chosen & ~(1U << CENTRE_LANE)))
         return METRO_OK;
     TRY(weigh(&p, chosen));
     /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
-    double excess =
-        fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass) - here->facts.log_mass;
-    double least = here->facts.log_mass + excess - WITHIN_SIGHT - (double)e->lanes.dim / 2;
+    found->own_log_mass = fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass);
+    double least = found->own_log_mass - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
     /* With no dip on the way, a rough approximation is the likelier cause. */
     bool is_rough = inner_lane(best) == CENTRE_LANE && !laplace_can_factorise(e, true);
@@ -195,7 +194,8 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     TRY(refine(&p, &best));
     lane_get(now->x, best, e->lanes.dim, mode);
     found->log_density = now->log_density->at[best];
-    found->log_mass = p.log_marginal.at[best] - excess;
-    found->has_mode = isfinite(found->log_mass) && best != (p.offsets.at[best] < 0 ? LANES - 1 : 0);
+    found->log_ratio = p.log_marginal.at[best] - found->own_log_mass;
+    found->has_mode =
+        isfinite(found->log_ratio) && best != (p.offsets.at[best] < 0 ? LANES - 1 : 0);
     return METRO_OK;
 }

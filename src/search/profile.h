@@ -12,9 +12,10 @@ typedef struct scale_axis {
 } scale_axis;
 
 typedef struct profile_findings {
-    lane_set leads; /* Lanes of `starts` beyond a dip in the greatest log density. */
-    bool has_mode;  /* Of the marginal, away from the region. */
-    double log_density, log_mass;
+    lane_set leads;                /* Lanes of `starts` beyond a dip in the greatest log density. */
+    bool has_mode;                 /* Of the marginal, away from the region. */
+    double log_density, log_ratio; /* Of its mass to the region's. */
+    double own_log_mass;           /* The region's, or NaN if the profile does not give it. */
 } profile_findings;
 
 /* `falls` is as in search.h. `starts` is dim lanes. A mode is left in `mode`. It ends early at the

@@ -209,8 +209,8 @@ static metro_status take_probes(region_search *search, explorer *e, const region
     return peaks_add_marginal_mode(&search->peaks, e, here, x, wider);
 }
 
-static metro_status take_profile(region_search *search, explorer *e, const region *here,
-                                 lanes *starts, bool *done) {
+static metro_status take_profile(region_search *search, explorer *e, region *here, lanes *starts,
+                                 bool *done) {
     struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found;
@@ -218,11 +218,33 @@ static metro_status take_profile(region_search *search, explorer *e, const regio
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     s->profiles++;
+    if (found.own_log_mass < here->facts.log_mass && region_is_mixed(here)) {
+        here->facts.log_mass = found.own_log_mass;
+        here->facts.least_log_mass = fmin(here->facts.least_log_mass, found.own_log_mass);
+    }
     FOR_LANES_IN (k, found.leads)
         search_add_lead(search, starts, k);
-    candidate guess = {found.log_density, .log_mass = found.log_mass};
+    candidate guess = {found.log_density, .log_mass = here->facts.log_mass + found.log_ratio};
     return found.has_mode ? peaks_add_marginal_mode(&search->peaks, e, here, mode, guess)
                           : METRO_OK;
+}
+
+/* A climb also stalls on a curved ridge. So one that ends at a new height goes on, for less gain.
+ */
+static metro_status confirm_peaks(const region_search *search, explorer *e, climb_plan plan,
+                                  double least, lane_set *arrived) {
+    lane_set confirmed = 0;
+    plan.climbers = 0;
+    FOR_LANES_IN (k, *arrived) {
+        double height = e->lanes.now.log_density->at[k];
+        plan.climbers |= (lane_set)(height > least && !peaks_has_height(&search->peaks, height))
+                         << k;
+    }
+    plan.least_gain = LEAST_GAIN;
+    plan.goal = NULL;
+    TRY(plan.climbers ? climb_to_modes(&e->lanes, plan, &confirmed) : METRO_OK);
+    *arrived &= ~plan.climbers | confirmed;
+    return METRO_OK;
 }
 
 static metro_status climb_batch(region_search *search, explorer *e, region *here, bool *done) {
@@ -235,6 +257,8 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
                      .falls = search->scales.falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
+    TRY(batch.origin == FROM_CHAINS ? METRO_OK
+                                    : confirm_peaks(search, e, plan, goal, &batch.arrived));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     batch.climbers = plan.climbers;
