@@ -122,7 +122,7 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
         peaks_add(peaks, x, found);
-    else if (found.is_mode && found.is_cut_off)
+    else if (found.is_mode && found.is_cut_off && !found.is_stall)
         peaks_add_minor(peaks, found.log_density);
     return METRO_OK;
 }
@@ -133,7 +133,8 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
                                bool is_summit) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
     candidate found = {e->lanes.now.log_density->at[lane], .hits = batch.scores_hits,
-                       .is_mode = lane_in(batch.arrived, lane)};
+                       .is_mode = lane_in(batch.arrived, lane),
+                       .is_stall = lane_in(batch.stalled, lane)};
     bool is_low = !found.is_mode && found.log_density < here->facts.lowest;
     if (batch.origin != FROM_LEADS && (is_low || peaks_has_minor(peaks, found.log_density)))
         return METRO_OK;
@@ -148,6 +149,8 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
         own->facts.hits += found.log_density > own->facts.lowest ? found.hits : 0;
         return METRO_OK;
     }
+    if (found.is_stall && (peaks->regions->count > 1 || isfinite(peaks->state.left.log_mass)))
+        return METRO_OK; /* One visit has been made. */
     TRY(find_candidate(peaks, e, here, x, &same));
     if (same < peaks->state.count && adds_nothing(peaks, same, &found))
         return METRO_OK;

@@ -17,6 +17,7 @@ typedef enum climb_origin {
 typedef struct endings {
     climb_origin origin;
     lane_set climbers, arrived;
+    lane_set stalled; /* Of those that arrived: it was on a ridge, and at no peak. */
     bool is_provisional;
     bool scores_hits;    /* The starts did not favour the present region. */
     const double *falls; /* See search.h. */

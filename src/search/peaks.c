@@ -57,6 +57,8 @@ void peaks_remove(peak_list *peaks, size_t index) {
  * they come to it as often as they should. */
 static bool is_passable(const peak_list *peaks, const candidate *each) {
     const candidate *left = &peaks->state.left;
+    if (each->is_stall) /* One visit lets the tuners see the ridge. */
+        return isfinite(left->log_mass) || peaks->regions->count > 1;
     return each->is_inner && !each->is_narrow &&
            (each->log_mass < left->log_mass + 1 || each->log_density < left->log_density + 1);
 }
@@ -107,7 +109,7 @@ static size_t count_notable(const peak_list *peaks, bool with_inner) {
     double greatest = peaks_greatest_log_mass(peaks);
     size_t count = 0;
     FOR_CANDIDATES (each, &peaks->state)
-        count += each->log_mass + notable_margin(each) > greatest &&
+        count += each->log_mass + notable_margin(each) > greatest && !each->is_stall &&
                  (!each->is_inner || (with_inner && !is_passable(peaks, each)));
     return count;
 }
@@ -123,7 +125,8 @@ size_t peaks_missing_count(const peak_list *peaks) {
     FOR_REGIONS (part, peaks->regions)
         sampled += exp(part->facts.log_mass - greatest);
     FOR_CANDIDATES (each, &peaks->state) {
-        bool is_missed = each->is_mode && each->is_cut_off && candidate_matters(peaks, each);
+        bool is_missed =
+            each->is_mode && !each->is_stall && each->is_cut_off && candidate_matters(peaks, each);
         missed += is_missed ? exp(each->log_mass - greatest) : 0;
         count += is_missed;
     }

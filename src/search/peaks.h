@@ -15,6 +15,7 @@ typedef struct candidate {
     double least_width; /* Of a mode, over that of the region from which it was found. */
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
+    bool is_stall;    /* It only seemed to be one, on a curved ridge. */
     bool is_cut_off;  /* By a valley, from the summit of the chains' region. */
     bool is_inner;    /* It is within a region's extent. */
     bool is_marginal; /* A mode of a scale's marginal density, and perhaps no peak at all. */

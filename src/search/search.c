@@ -229,25 +229,32 @@ static metro_status take_profile(region_search *search, explorer *e, region *her
                           : METRO_OK;
 }
 
-/* A climb also stalls on a curved ridge. So one that ends at a new height goes on, for less gain.
- */
-static metro_status confirm_peaks(const region_search *search, explorer *e, climb_plan plan,
-                                  double least, lane_set *arrived) {
-    lane_set confirmed = 0;
+/* A climb also stalls on a curved ridge. That is a place worth a visit, but no sign of a rugged
+ * target. To tell, one that ends at a new height goes on for less gain, and is then put back. */
+static metro_status find_stalls(const region_search *search, explorer *e, climb_plan plan,
+                                endings *batch, lanes *work) {
+    point *now = &e->lanes.now;
+    const lanes heights = *now->log_density;
     plan.climbers = 0;
-    FOR_LANES_IN (k, *arrived) {
-        double height = e->lanes.now.log_density->at[k];
-        plan.climbers |= (lane_set)(height > least && !peaks_has_height(&search->peaks, height))
-                         << k;
+    FOR_LANES_IN (k, batch->arrived) {
+        bool is_new = !peaks_has_height(&search->peaks, heights.at[k]);
+        plan.climbers |= (lane_set)is_new << k;
     }
+    if (!plan.climbers)
+        return METRO_OK;
     plan.least_gain = LEAST_GAIN;
     plan.goal = NULL;
-    TRY(plan.climbers ? climb_to_modes(&e->lanes, plan, &confirmed) : METRO_OK);
-    *arrived &= ~plan.climbers | confirmed;
+    memcpy(work, now->x, e->lanes.dim * sizeof *work);
+    TRY(climb_to_modes(&e->lanes, plan, &(lane_set){0}));
+    FOR_LANES_IN (k, plan.climbers)
+        batch->stalled |= (lane_set)(now->log_density->at[k] > heights.at[k] + SAME_PEAK) << k;
+    e->lanes.ops->copy_where(e->lanes.dim, batch->stalled, work, now->x);
+    e->lanes.ops->copy_where(1, batch->stalled, &heights, now->log_density);
     return METRO_OK;
 }
 
-static metro_status climb_batch(region_search *search, explorer *e, region *here, bool *done) {
+static metro_status climb_batch(region_search *search, explorer *e, region *here, lanes *work,
+                                bool *done) {
     struct search_state *s = &search->state;
     double goal = here->facts.lowest - WITHIN_SIGHT;
     climb_plan plan = {
@@ -257,8 +264,7 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
                      .falls = search->scales.falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
-    TRY(batch.origin == FROM_CHAINS ? METRO_OK
-                                    : confirm_peaks(search, e, plan, goal, &batch.arrived));
+    TRY(batch.origin == FROM_CHAINS ? METRO_OK : find_stalls(search, e, plan, &batch, work));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     batch.climbers = plan.climbers;
@@ -283,7 +289,7 @@ metro_status search_batch(region_search *search, explorer *e, region *here, bool
     metro_status status = !work                     ? fail_memory(&e->lanes.worker->error)
                           : origin == BY_PROBES     ? take_probes(search, e, here, work, done)
                           : origin == ALONG_A_SCALE ? take_profile(search, e, here, work, done)
-                                                    : climb_batch(search, e, here, done);
+                                                    : climb_batch(search, e, here, work, done);
     free(work);
     search->state.passes += !status && *done ? (double)e->lanes.count.passes : 0;
     return status;
