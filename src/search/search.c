@@ -192,6 +192,12 @@ static metro_status take_probes(region_search *search, explorer *e, const region
         return METRO_OK;
     if (count_true(are_suspect, dim) > 1)
         search_add_lead(search, e->lanes.now.x, best);
+    for (size_t first = 0; first < e->lanes.target->landmark_count; first += LANES) {
+        lane_set found;
+        TRY(spread_at_landmarks(e, here, first, &found));
+        FOR_LANES_IN (k, found)
+            search_add_lead(search, e->lanes.next.x, k);
+    }
     origin_findings zeros = {.spikes = work};
     TRY(probe_origin(e, here, &zeros));
     FOR_LANES_IN (k, e->lanes.ops->finite(1, &zeros.heights))

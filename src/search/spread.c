@@ -219,3 +219,24 @@ metro_status spread_along_rays(explorer *e, const region *here, const double *fa
     *valid &= chosen;
     return METRO_OK;
 }
+
+metro_status spread_at_landmarks(explorer *e, const region *here, size_t first, lane_set *found) {
+    const metro_target *target = e->lanes.target;
+    const point *next = &e->lanes.next;
+    lane_set laid = 0, outside = 0;
+    memcpy(next->x, here->centre, e->lanes.dim * sizeof(lanes));
+    for (int k = 0; k < LANES && first + (size_t)k < target->landmark_count; k++) {
+        const landmark *mark = &target->landmarks[first + (size_t)k];
+        laid |= 1U << k;
+        for (size_t n = 0, i = mark->first; n < mark->count; n++, i++) {
+            next->x[i].at[k] = mark->values[n * mark->stride];
+            outside |= (lane_set)!region_spans(here, i, next->x[i].at[k], 1) << k;
+        }
+    }
+    TRY(explorer_evaluate(e));
+    const lanes lowest = lanes_of(here->facts.lowest - NEGLIGIBLE);
+    const lanes highest = lanes_of(here->facts.highest);
+    *found = laid & ((outside & e->lanes.ops->less(&lowest, next->log_density)) |
+                     e->lanes.ops->less(&highest, next->log_density));
+    return METRO_OK;
+}

@@ -29,4 +29,8 @@ metro_status spread_at_random(explorer *e, const region *here, const double *fal
 metro_status spread_along_rays(explorer *e, const region *here, const double *falls, size_t batch,
                                lane_set *valid);
 
+/* Sets `next` to the region's centre with landmarks of the target in it, from the `first` on. Gives
+ * the lanes that are as high as the region, but outside it or above it. */
+metro_status spread_at_landmarks(explorer *e, const region *here, size_t first, lane_set *found);
+
 #endif

@@ -53,6 +53,13 @@ typedef struct target_methods {
                                 metro_error *error);
 } target_methods;
 
+/* Values from the data, which the coordinates from `first` on may well take in some mode. */
+typedef struct landmark {
+    size_t first, count;
+    const double *values;
+    size_t stride;
+} landmark;
+
 /* The first member of each kind of target. */
 struct metro_target {
     const target_methods *methods;
@@ -66,6 +73,8 @@ struct metro_target {
     metro_levels *levels; /* From malloc, or NULL. */
     double cost; /* Roughly, one lane's operations in an evaluation with gradient; 0 if unknown. */
     const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
+    const landmark *landmarks;
+    size_t landmark_count;
     model_origin origin;
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);

@@ -135,12 +135,24 @@ def wide_mode_around_a_narrow_one():
     return Case(model, {"x.1": normal_mixture([0.5, 0.5], 0, [1, 20])})
 
 
+def narrow_mode_at_a_row_of_the_data():
+    centre = 6 * np.cos(np.arange(25) ** 2)
+    model = """
+    data { int D; matrix[2, D] m; }
+    parameters { vector[D] x; }
+    model { target += log_mix(0.5, normal_lpdf(x | m[1], 1), normal_lpdf(x | m[2], 0.3)); }
+    """
+    exact = normal_mixture([0.5, 0.5], [0, centre[0]], [1, 0.3])
+    return Case(model, {"x.1": exact}, {"D": 25, "m": np.array([0 * centre, centre])})
+
+
 HIDDEN = [
     wide_mode_with_no_peak,
     scale_with_no_declared_bound,
     nearly_as_many_slopes_as_rows,
     spike_at_zero,
     narrow_mode_on_the_diagonal,
+    narrow_mode_at_a_row_of_the_data,
     shared_spike,
     wide_mode_around_a_narrow_one,
     one_far_group_among_many,

@@ -5,7 +5,7 @@
 
 enum { MAX_COLUMNS = 50000000 };
 
-static size_t element_count(const declaration *variable, const size_t *shape) {
+size_t element_count(const declaration *variable, const size_t *shape) {
     size_t count = variable->role != ROLE_DATA;
     for (int d = 0; d < variable->rank; d++)
         count *= shape[d];

@@ -9,10 +9,19 @@
 #include "target/target.h"
 
 /* A program and what set-up made of one data set. */
+typedef struct kept_array {
+    const double *values;
+    size_t count;
+} kept_array;
+
+enum { FIRST_ARRAYS = 64 };
+
 typedef struct bound_model {
     metro_target base;
     program *program;
-    arena kept, arrays; /* The second holds the global arrays. */
+    arena kept, arrays;                    /* The second holds the global arrays. */
+    kept_array first_arrays[FIRST_ARRAYS]; /* Of those. */
+    size_t first_array_count;
     model_global *globals;
     size_t (*shapes)[MAX_RANK]; /* By declaration. */
     double *constants;
@@ -171,6 +180,11 @@ void remember_datum(workspace *w, const declaration *wanted, const size_t *shape
 
 /* columns.c */
 
+size_t element_count(const declaration *variable, const size_t *shape); /* 0 for data. */
 metro_status name_columns(bound_model *model, metro_error *error);
+
+/* landmarks.c */
+
+metro_status find_landmarks(bound_model *model, metro_error *error);
 
 #endif

@@ -11,7 +11,11 @@ enum { MOST_PRINTED_BYTES = 1 << 24 }; /* By one lane, in one call. */
 static const double LEAST_GRACE_SECONDS = 1, LONG_GRACE_SECONDS = 10, GRACE_FACTOR = 10;
 
 static void *keep(model_frame *frame, long count) {
-    return arena_alloc(&((workspace *)frame)->being_built->arrays, (size_t)count, sizeof(double));
+    bound_model *model = ((workspace *)frame)->being_built;
+    double *values = arena_alloc(&model->arrays, (size_t)count, sizeof *values);
+    if (values && model->first_array_count < FIRST_ARRAYS)
+        model->first_arrays[model->first_array_count++] = (kept_array){values, (size_t)count};
+    return values;
 }
 
 static int is_given(model_frame *frame, long number) {

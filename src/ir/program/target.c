@@ -176,8 +176,10 @@ static void forget_partial_work(bound_model *model, entry_kind kind) {
     free_tables(model);
     model->constant_count = 0;
     model->globals[GLOBAL_COST].integer = 0;
-    if (kind == ENTRY_SETUP)
+    if (kind == ENTRY_SETUP) {
         arena_free(&model->arrays);
+        model->first_array_count = 0;
+    }
 }
 
 /* Each try starts from the same state. */
@@ -274,10 +276,12 @@ static metro_status set_up(bound_model *model, const metro_data *data, uint64_t 
     metro_status status = feed_data(w, data, run_setup, error);
     if (!status)
         status = name_columns(model, error);
+    model->base.dim = (size_t)model->globals[GLOBAL_DIM].integer;
+    if (!status)
+        status = find_landmarks(model, error);
     if (!status)
         status = run_scalar(w, ENTRY_PREPARE, NULL, error);
     model->constant_term = w->frame.log_density[0];
-    model->base.dim = (size_t)model->globals[GLOBAL_DIM].integer;
     model->base.cost = GRADIENT_COST_FACTOR * (double)model->globals[GLOBAL_COST].integer;
     workspace_close(w);
     return status;
