@@ -84,11 +84,9 @@ static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
     candidate *known = &peaks->state.candidates[same];
     bool is_at_top = found->log_density > known->log_density - VALLEY;
     found->hits = known->hits += is_at_top ? found->hits : 0;
-    if (known->is_marginal || !found->is_mode ||
-        found->log_density < known->log_density + SAME_PEAK * known->is_mode)
-        return true;
-    peaks_remove(peaks, same);
-    return false;
+    found->was_visited = known->was_visited;
+    return known->is_marginal || !found->is_mode ||
+           found->log_density < known->log_density + SAME_PEAK * known->is_mode;
 }
 
 /* The region that x is part of, or NULL. No valley parts it from the summit, or, since that may be
@@ -110,12 +108,17 @@ static metro_status find_region(peak_list *peaks, explorer *e, const double *x, 
 
 /* In the neck of the region's own funnel, only scales are far out of the ordinary. */
 static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, endings batch,
-                                  candidate found) {
+                                  candidate found, size_t replaced) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
     found.is_inner = is_inner(peaks, x, batch.is_provisional);
     TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
     if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
         here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
+    if (replaced < peaks->state.count) {
+        if (!found.is_mode)
+            return METRO_OK;
+        peaks_remove(peaks, replaced);
+    }
     bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
     if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
         return METRO_OK;
@@ -155,7 +158,7 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     if (same < peaks->state.count && adds_nothing(peaks, same, &found))
         return METRO_OK;
     TRY(explorer_find_valley(e, x, here->summit, &found.is_cut_off));
-    return weigh_and_add(peaks, e, here, batch, found);
+    return weigh_and_add(peaks, e, here, batch, found, same);
 }
 
 metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,

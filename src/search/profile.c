@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cutoff.h"
 #include "search/climb.h"
 #include "search/laplace.h"
 #include "search/policy.h"
@@ -120,7 +121,7 @@ static lane_set lanes_in_neck(const profile *p) {
 static metro_status weigh(profile *p, lane_set chosen) {
     p->log_marginal = lanes_of(-INFINITY);
     FOR_LANES_IN (k, chosen)
-        TRY(weigh_lane(p, k, p->x));
+        TRY(cutoff_is_due() ? METRO_OK : weigh_lane(p, k, p->x));
     return METRO_OK;
 }
 

@@ -60,11 +60,13 @@ metro_status find_scales(explorer *e, const region *here, scale_list scales) {
     return METRO_OK;
 }
 
-size_t next_scale(const double *falls, size_t dim, double below) {
+size_t next_scale(const double *falls, size_t dim, size_t last) {
+    double below = last < dim ? fabs(falls[last]) : INFINITY;
     size_t found = dim;
     for (size_t i = 0; i < dim; i++) {
         double fall = fabs(falls[i]);
-        if (fall > 0 && fall < below && (found == dim || fall > fabs(falls[found])))
+        bool is_later = fall < below || (fall == below && i > last);
+        if (fall > 0 && is_later && (found == dim || fall > fabs(falls[found])))
             found = i;
     }
     return found;

@@ -14,8 +14,8 @@ typedef struct scale_list {
 
 metro_status find_scales(explorer *e, const region *here, scale_list scales);
 
-/* The coordinate with the steepest fall that is under `below`, or dim. */
-size_t next_scale(const double *falls, size_t dim, double below);
+/* The scale after `last`, from the steepest down. The order begins and ends with dim. */
+size_t next_scale(const double *falls, size_t dim, size_t last);
 
 /* Moves all the standard deviations at once, and lets the rest climb. Those that would then go
  * further out `are_suspect`. The lane of `now` with the most of them is the `best`. */

@@ -69,13 +69,15 @@ bool search_is_saturated(const region_search *search) {
 }
 
 static climb_origin next_origin(const struct search_state *s) {
+    if (s->lead_count && s->own_batches >= BY_PROBES) /* Before others take their places. */
+        return FROM_LEADS;
     /* Chains that have not settled say too little of their region for probes. */
     if (s->own_batches < (s->is_provisional ? BY_PROBES : ALONG_A_SCALE))
         return (climb_origin)s->own_batches;
     if (s->profiles < s->axis_count &&
         s->profiles < s->urgent_axes + s->batches / BATCHES_PER_PROFILE)
         return ALONG_A_SCALE;
-    return s->lead_count ? FROM_LEADS : s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
+    return s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
 }
 
 /* The more peaks a target has, the narrower are their basins, and the longer the wait for hits. */
@@ -165,8 +167,7 @@ static void add_axis(struct search_state *s, scale_axis axis) {
 static void add_axes(region_search *search, const bool *chosen) {
     const double *falls = search->scales.falls;
     size_t dim = search->peaks.dim;
-    for (size_t i = next_scale(falls, dim, INFINITY); i < dim;
-         i = next_scale(falls, dim, fabs(falls[i]))) {
+    for (size_t i = next_scale(falls, dim, dim); i < dim; i = next_scale(falls, dim, i)) {
         if (!chosen || chosen[i])
             add_axis(&search->state, (scale_axis){.coordinate = i});
     }

@@ -51,7 +51,7 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
     memcpy(g->now.x, e->chains, g->dim * sizeof(lanes));
     for (size_t i = 0; i < g->dim; i++)
         e->is_free[i] = ONES;
-    size_t i = next_scale(falls, g->dim, INFINITY);
+    size_t i = next_scale(falls, g->dim, g->dim);
     for (size_t rank = 0; i < g->dim && rank < 16; rank++) {
         FOR_LANES (k) {
             if (rank < HOLDS[k].first || rank >= HOLDS[k].end)
@@ -60,7 +60,7 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
             e->is_free[i].at[k] = 0;
             moved |= 1U << k;
         }
-        i = next_scale(falls, g->dim, fabs(falls[i]));
+        i = next_scale(falls, g->dim, i);
     }
     *valid = 0;
     TRY(moved ? make_valid(e, valid) : METRO_OK);
