@@ -34,6 +34,12 @@ static double best_misfit(const history *past) {
     return misfit(past, centre);
 }
 
+bool window_is_nearly_normal(const history *past) {
+    lanes *centre = past->all->groups->next.x;
+    history_find_centre(past, &past->all->shape, centre);
+    return misfit(past, centre) < MOST_MISFIT;
+}
+
 bool independence_suits(const history *past) {
     return best_misfit(past) < MOST_MISFIT;
 }

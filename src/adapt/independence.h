@@ -11,4 +11,7 @@ bool independence_suits(const history *past);
  * keep the rest, since they can leave the places where those stick. */
 void independence_consider(ensemble *all, const history *past, double *tau);
 
+/* Whether the proposal would suit it, whatever the kernel. */
+bool window_is_nearly_normal(const history *past);
+
 #endif

@@ -69,7 +69,10 @@ static const double TRAPPED_RATIO = -7;
 static const double ROUGH_CHARGE = 3;
 
 /* Shares of the trajectories in probation, beyond which HMC and NUTS need a smaller step. */
-static const double MOST_DIVERGED = 0.001, MOST_HOPELESS = 0.01;
+static const double MOST_DIVERGED = 1e-4, MOST_HOPELESS = 0.01;
+
+/* Off a normal, their probation has this many, to show divergences that would fail the run. */
+static const double PROBATION_TRAJECTORIES = 5000;
 
 /* The length of a trajectory */
 

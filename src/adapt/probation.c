@@ -25,13 +25,16 @@ troubles troubles_since(const ensemble *all, troubles before) {
                       now.walls - before.walls, now.jumps - before.jumps};
 }
 
+bool probation_may_tighten(const ensemble *all) {
+    return all->move_count == 1 && all->moves->may_tighten && !mams_refines(all->moves);
+}
+
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */
 double probation_tighten(ensemble *all, troubles seen, double strictness) {
     move *only = all->moves;
     double tests = (double)seen.tests / strictness;
-    if (all->move_count > 1 || !only->may_tighten || mams_refines(only) ||
-        ((double)seen.hopeless <= MOST_HOPELESS * tests &&
-         (double)seen.diverged <= MOST_DIVERGED * tests))
+    if (!probation_may_tighten(all) || ((double)seen.hopeless <= MOST_HOPELESS * tests &&
+                                        (double)seen.diverged <= MOST_DIVERGED * tests))
         return 1;
     only->settings.accept = 1 - (1 - only->settings.accept) / 4;
     return 0.5;

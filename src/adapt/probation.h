@@ -13,6 +13,9 @@ typedef struct troubles {
 troubles troubles_so_far(const ensemble *all);
 troubles troubles_since(const ensemble *all, troubles before);
 
+/* Whether the kernel has no second try, and the user has left its acceptance rate open. */
+bool probation_may_tighten(const ensemble *all);
+
 /* If what was `seen` calls for it, and the user has left the choice open, raises the acceptance
  * rate to aim for. Returns the factor by which that should change the step, which is 1 if it did
  * not. A `strictness` of 2 tolerates half as much as one of 1. */

@@ -293,6 +293,11 @@ static double strictness(const warmup *warm) {
 /* Long enough for each chain to cross the target a few times. */
 static void begin_probation(warmup *warm, uint64_t now) {
     double length = fmin(PROBATION_SPANS * warm->tau, (double)now / 2) * strictness(warm);
+    const ensemble *all = warm->all;
+    if (probation_may_tighten(all) && all->dim > 1 && !warm->gave_up &&
+        warm->reopenings < MOST_REOPENINGS && warm->has_window &&
+        !window_is_nearly_normal(&warm->past))
+        length = fmax(length, PROBATION_TRAJECTORIES / (double)all->chains);
     warm->stage = WARMUP_PROBATION;
     warm->next_review = warm->origin + now + (uint64_t)fmax(LEAST_GAP, length);
 }

@@ -11,8 +11,8 @@
 #define MODES_APART 2.0       /* Between two chains' means, over the sum of their sd. */
 
 /* Failed transitions. */
-#define LEAST_FROZEN 30      /* Fewer rejections in a row are mere chance. */
-#define UNREFINED_WEIGHT 5.0 /* Of a divergence, if a tuned kernel has no second try. */
+#define LEAST_FROZEN 30       /* Fewer rejections in a row are mere chance. */
+#define UNREFINED_WEIGHT 20.0 /* Of a divergence, if a tuned kernel has no second try. */
 #define COLLAPSED_STEP 1e-12
 
 /* Tails. Ordinary posteriors keep over half of their acceptance rate in every outer tail, and the
