@@ -26,8 +26,16 @@ static metro_status find_candidate(peak_list *peaks, explorer *e, const region *
 }
 
 /* The curvature at a peak may say little of the mass around it. So beyond a valley, the mass may
- * spread as much more widely as the present region's does. A climb that has only stalled on a
- * curved ridge seems to be beyond a valley too, but Newton's method would go on from there. */
+ * spread as much more widely as the present region's does. */
+static void widen(const region *here, candidate *found) {
+    double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
+    double widened = fmin(found->peak_log_mass + here->facts.beyond_laplace,
+                          here->facts.log_mass + fmin(rise, 0));
+    if (found->is_mode && found->is_cut_off && !found->is_marginal)
+        found->log_mass = fmax(found->log_mass, widened);
+}
+
+/* A climb that has only stalled on a curved ridge is at no peak: Newton's method would go on. */
 static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
@@ -36,11 +44,8 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     found->least_width = fit.least_width;
     found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
-    double rise = found->log_density - fmax(here->facts.peak, here->facts.highest);
-    double widened =
-        fmin(found->log_mass + here->facts.beyond_laplace, here->facts.log_mass + fmin(rise, 0));
-    found->log_mass =
-        found->is_cut_off && is_peak ? fmax(found->log_mass, widened) : found->log_mass;
+    found->peak_log_mass = is_peak ? found->log_mass : -INFINITY;
+    widen(here, found);
     return METRO_OK;
 }
 
@@ -221,8 +226,19 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
         best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
     set_summit(here, ends, best, lane_in(batch.arrived, best));
     TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
-    return here->facts.peak > here->facts.highest ? add_ending(peaks, e, here, batch, best, true)
-                                                  : METRO_OK;
+    if (here->facts.peak > here->facts.highest)
+        TRY(add_ending(peaks, e, here, batch, best, true));
+    /* Candidates from before the chains settled were weighed against too little. */
+    for (size_t n = 0; !batch.is_provisional && n < peaks->state.count; n++) {
+        candidate *each = &peaks->state.candidates[n];
+        if (!each->is_mode || each->is_marginal)
+            continue;
+        if (!each->is_cut_off && peaks->regions->count == 1)
+            TRY(explorer_find_valley(e, candidate_point(peaks, n), here->summit,
+                                     &each->is_cut_off));
+        widen(here, each);
+    }
+    return METRO_OK;
 }
 
 metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endings batch) {

@@ -12,7 +12,8 @@ enum { VISITED_POINT = MOST_CANDIDATES + 1 };
 
 typedef struct candidate {
     double log_density, log_mass;
-    double least_width; /* Of a mode, over that of the region from which it was found. */
+    double peak_log_mass; /* By Laplace's approximation alone, or minus infinity at no true peak. */
+    double least_width;   /* Of a mode, over that of the region from which it was found. */
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
     bool is_stall;    /* It only seemed to be one, on a curved ridge. */
