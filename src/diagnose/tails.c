@@ -126,12 +126,11 @@ static outer_tail measure_tail(const evidence *seen, suspect one) {
     own.is_sticky =
         own.acceptance < STICKY_SHARE * own.usual && own.usual - own.acceptance > STICKY_Z * error;
     double mean = all.log_density / all.rows;
-    double rise = (there.log_density / there.rows - mean) /
-                  sqrt(all.log_density_squares / all.rows - mean * mean);
-    own.is_neck = rise > NECK_RISE;
-    own.is_blocked =
-        own.is_sticky && own.acceptance < BLOCKED_SHARE * own.usual &&
-        (has_one_scale(&seen->sampler) ? rise > 0 : own.is_neck && !seen->sampler.refines);
+    double rise = there.log_density / there.rows - mean;
+    own.is_neck = rise > NECK_RISE * sqrt(all.log_density_squares / all.rows - mean * mean);
+    own.is_blocked = own.is_sticky && own.acceptance < BLOCKED_SHARE * own.usual &&
+                     (has_one_scale(&seen->sampler) ? rise > -STEEP_FALL
+                                                    : own.is_neck && !seen->sampler.refines);
     return own;
 }
 

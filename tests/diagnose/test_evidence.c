@@ -154,6 +154,19 @@ static void only_second_tries_enter_a_neck(UNUSED_STATE) {
     }
 }
 
+/* The scene's log density falls by 3.1 in that tail, so a rise of 2.7 leaves it almost level. */
+static void one_step_size_passes_only_a_tail_that_is_steep(UNUSED_STATE) {
+    for (int is_level = 0; is_level < 2; is_level++) {
+        scene s = scene_of(4000, 0.5);
+        make_sticky(&s, 2.7 * is_level);
+        s.seen.sampler.refines = s.seen.sampler.learns = false;
+        show(&s, 4000);
+        assert_found(&s, is_level ? METRO_NOT_CONVERGED : METRO_CONVERGED,
+                     is_level ? "sticky_tail " : "", "");
+        scene_free(s);
+    }
+}
+
 static void a_neck_is_doubted_before_any_proposal_fails(UNUSED_STATE) {
     scene s = scene_of(500, 0.5);
     show(&s, 500);
@@ -228,6 +241,7 @@ int main(void) {
         cmocka_unit_test(a_sticky_tail_needs_its_visits),
         cmocka_unit_test(a_neck_is_doubted_before_any_proposal_fails),
         cmocka_unit_test(only_second_tries_enter_a_neck),
+        cmocka_unit_test(one_step_size_passes_only_a_tail_that_is_steep),
         cmocka_unit_test(a_run_on_course_goes_past_its_usual_budget),
         cmocka_unit_test(a_run_whose_ess_does_not_grow_ends_within_it),
         cmocka_unit_test(failures_are_counted_against_the_ess),
