@@ -90,8 +90,13 @@ static bool adds_nothing(peak_list *peaks, size_t same, candidate *found) {
     bool is_at_top = found->log_density > known->log_density - VALLEY;
     found->hits = known->hits += is_at_top ? found->hits : 0;
     found->was_visited = known->was_visited;
-    return known->is_marginal || !found->is_mode ||
-           found->log_density < known->log_density + SAME_PEAK * known->is_mode;
+    bool is_lower = found->log_density < known->log_density + SAME_PEAK * known->is_mode;
+    return !found->is_mode || (is_lower && !known->is_marginal);
+}
+
+/* A marginal mode and a peak have heights that cannot be compared, so they go by their masses. */
+static bool outweighs(const candidate *found, const candidate *known) {
+    return found->log_mass >= known->log_mass + COMPARABLE;
 }
 
 /* The region that x is part of, or NULL. No valley parts it from the summit, or, since that may be
@@ -120,7 +125,8 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
     if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
         here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
     if (replaced < peaks->state.count) {
-        if (!found.is_mode)
+        const candidate *known = &peaks->state.candidates[replaced];
+        if (!found.is_mode || (known->is_marginal && !outweighs(&found, known)))
             return METRO_OK;
         peaks_remove(peaks, replaced);
     }
@@ -173,8 +179,7 @@ metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region
     if (is_inner(peaks, x, false) || !candidate_matters(peaks, &found))
         return METRO_OK;
     TRY(find_candidate(peaks, e, here, x, &same));
-    if (same < peaks->state.count &&
-        peaks->state.candidates[same].log_mass > found.log_mass - COMPARABLE)
+    if (same < peaks->state.count && !outweighs(&found, &peaks->state.candidates[same]))
         return METRO_OK;
     peaks_add(peaks, x, found);
     return METRO_OK;
@@ -228,7 +233,7 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
     TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
     if (here->facts.peak > here->facts.highest)
         TRY(add_ending(peaks, e, here, batch, best, true));
-    /* Candidates from before the chains settled were weighed against too little. */
+    /* Each region that the chains settle in may show that a candidate's mass was underrated. */
     for (size_t n = 0; !batch.is_provisional && n < peaks->state.count; n++) {
         candidate *each = &peaks->state.candidates[n];
         if (!each->is_mode || each->is_marginal)
@@ -236,6 +241,7 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
         if (!each->is_cut_off && peaks->regions->count == 1)
             TRY(explorer_find_valley(e, candidate_point(peaks, n), here->summit,
                                      &each->is_cut_off));
+        each->is_narrow = each->is_cut_off && each->least_width < NARROW;
         widen(here, each);
     }
     return METRO_OK;

@@ -190,3 +190,33 @@ def test_many_light_modes_are_refused_together(metrolane):
     """
     run = sample(metrolane, Case(model, data={"y": y}), status=3)
     assert "separate modes" in run.record["verdict"]
+
+
+@pytest.mark.slow
+def test_a_rough_marginal_mode_does_not_hide_a_heavier_peak(metrolane):
+    """The offset may go into mu, sigma or tau, and the mode with a large tau has the mass."""
+    means, gaps = readings(200, 235, 2.1), readings(200, 0, 1.4)
+    sigma = SCALE[(SCALE > 0.5) & (SCALE < 2), None]
+    within = -200 * np.log(sigma) - (gaps**2).sum() / (4 * sigma**2) - sigma + np.log(sigma)
+    sd = np.sqrt(SCALE**2 + sigma**2 / 2)
+    between = -199 * np.log(sd) - 200 * means.var() / (2 * sd**2) - SCALE
+    between += stats.norm.logpdf(235, 0, np.sqrt(25 + sd**2 / 200))
+    exact = scale_quantiles(special.logsumexp(within + between, axis=0))
+    model = """
+    data { matrix[200, 2] y; }
+    parameters { real mu; real<lower=0> tau; real<lower=0> sigma; vector[200] a; }
+    model {
+      mu ~ normal(0, 5);
+      tau ~ exponential(1);
+      sigma ~ exponential(1);
+      a ~ normal(0, tau);
+      for (k in 1:2) y[:, k] ~ normal(mu + a, sigma);
+    }
+    """
+    case = Case(model, {"tau": exact}, {"y": means[:, None] + np.outer(gaps, [-0.5, 0.5])})
+    for seed in range(1, 41):
+        run = sample(metrolane, case, seed=seed, status=(0, 3))
+        if run.record["status"] == "converged":
+            assert_agrees(run, case.reference)
+        else:
+            assert "modes" in run.record["verdict"]
