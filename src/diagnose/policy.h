@@ -21,9 +21,9 @@
 #define STICKY_SHARE 0.5  /* Of the usual acceptance rate... */
 #define STICKY_Z 4.0      /* ...and so many standard errors below it. */
 #define BLOCKED_SHARE 0.3 /* Below this, a kernel without second tries cannot enter a neck. */
-#define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
 #define STEEP_FALL 1.0    /* Of the log density. In a normal's outer tail it falls by 3. */
-#define TAIL_MARGIN 4.0   /* Such a tail needs this times the goal's ESS, up to USUAL_ESS. */
+#define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
+#define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
 #define USUAL_ESS 1000.0
 #define HEAVY_TAILS 0.42 /* sd / (q95 - q5): 0.30 for a normal, and 0.37 for Student's t(3). */
 #define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */

@@ -16,7 +16,7 @@ typedef struct outer_tail {
     double visits;     /* The independent draws there that its draws are worth. */
     bool is_neck; /* The log density is far higher there, so only its narrowness makes it a tail. */
     bool is_sticky;  /* Proposals fail there far more than elsewhere. */
-    bool is_blocked; /* It is the mouth of a neck, which this kernel cannot enter. */
+    bool is_blocked; /* Mass may lie beyond it, where this kernel cannot go. */
 } outer_tail;
 
 /* Of the likeliest tails, the least visited of the worst kind. It
