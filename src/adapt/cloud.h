@@ -3,8 +3,8 @@
 #define METRO_ADAPT_CLOUD_H
 
 #include "adapt/fit.h"
-#include "adapt/policy.h"
 #include "base/arena.h"
+#include "base/policy.h"
 
 typedef struct cloud {
     const history *past;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 static double step_cost(const ensemble *all, const preconditioner *shape) {
     return ensemble_evaluation_cost(all) + all->moves->needs.operations_each +

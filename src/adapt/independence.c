@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 /* The standard deviation of log(target / proposal) over the window. */
 static double misfit(const history *past, const lanes *centre) {

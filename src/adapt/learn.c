@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 static void measure_ranges(const archive *learnt) {
     size_t dim = learnt->fitted.dim;

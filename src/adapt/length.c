@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 static size_t sum_count(const ensemble *all) {
     return all->group_count * mark_memory(all->dim);

@@ -1,6 +1,6 @@
 #include "adapt/probation.h"
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 #include "kernels/mams/mams.h"
 
 troubles troubles_so_far(const ensemble *all) {

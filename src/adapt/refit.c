@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "adapt/form.h"
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 /* The mean over chains of the log of the squared whitened gradient, at the latest snapshot. */
 static double log_gradient_size(const warmup *warm) {

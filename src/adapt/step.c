@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 #include "kernels/mams/mams.h"
 #include "kernels/mams/refine.h"
 #include "stats/median.h"

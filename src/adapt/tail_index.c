@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 #include "monitor/runaway.h"
 #include "search/explorer.h"
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "adapt/policy.h"
+#include "base/policy.h"
 
 static double sd_over_deviation(const history *past, size_t i) {
     size_t chains = past->all->chains, count = chains * past->length;

@@ -6,8 +6,8 @@
 
 #include "adapt/fit.h"
 #include "adapt/strays.h"
+#include "base/policy.h"
 #include "search/mass.h"
-#include "search/policy.h"
 #include "stats/median.h"
 
 enum { BATCHES_AT_ONCE = 8, FITS = 3 };

@@ -6,11 +6,11 @@
 #include "adapt/fit.h"
 #include "adapt/independence.h"
 #include "adapt/learn.h"
-#include "adapt/policy.h"
 #include "adapt/refit.h"
 #include "adapt/strays.h"
 #include "adapt/tail_index.h"
 #include "adapt/tails.h"
+#include "base/policy.h"
 #include "monitor/mixing.h"
 #include "monitor/runaway.h"
 

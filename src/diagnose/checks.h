@@ -3,8 +3,8 @@
 #ifndef METRO_DIAGNOSE_CHECKS_H
 #define METRO_DIAGNOSE_CHECKS_H
 
+#include "base/policy.h"
 #include "diagnose/findings.h"
-#include "diagnose/policy.h"
 
 /* mixing.c: for any draws. */
 bool check_mixing(const evidence *seen, findings *found);

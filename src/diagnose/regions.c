@@ -1,7 +1,7 @@
 #include <math.h>
 
+#include "base/policy.h"
 #include "diagnose/checks.h"
-#include "diagnose/policy.h"
 
 static size_t jumped_regions(const evidence *seen) {
     return seen->regions.list ? seen->regions.list->count : 0;

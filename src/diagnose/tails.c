@@ -1,6 +1,6 @@
 #include "diagnose/tails.h"
 
-#include "diagnose/policy.h"
+#include "base/policy.h"
 #include "stats/table.h"
 
 enum { SUSPECTS = 5, BLOCK = 256, BATCHES = 128, MOST_SEARCHES = 1000 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "diagnose/policy.h"
+#include "base/policy.h"
 #include "report/report.h"
 #include "stats/table.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diagnose/policy.h"
+#include "base/policy.h"
 #include "diagnose/verdict.h"
 #include "kernels/mams/mams.h"
 #include "monitor/edges.h"

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/policy.h"
 #include "search/mirror.h"
-#include "search/policy.h"
 
 /* Pairs are for here and there. */
 typedef struct comparison {

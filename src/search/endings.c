@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/policy.h"
 #include "search/laplace.h"
-#include "search/policy.h"
 
 /* The nearest, unless there is a valley on the way to it. Otherwise the number of candidates. */
 static metro_status find_candidate(peak_list *peaks, explorer *e, const region *here,

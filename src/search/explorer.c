@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/policy.h"
+#include "base/policy.h"
 
 static void set_tentative(const explorer *e, bool tentative) {
     const target_methods *methods = e->lanes.target->methods;

@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "base/cutoff.h"
+#include "base/policy.h"
 #include "search/climb.h"
 #include "search/laplace.h"
-#include "search/policy.h"
 
 /* The search's own climbs end a fraction of a standard deviation short, where the curvature can be
  * another. The clock may not cut this one, since it would then decide the verdict. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "search/policy.h"
+#include "base/policy.h"
 
 /* Each probe has two lanes of `next`: the first chain's point with some coordinates at 0, and with
  * those a tenth of the way back. A concave log density is above its chord. */

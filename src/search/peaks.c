@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "search/policy.h"
+#include "base/policy.h"
 
 #define FOR_CANDIDATES(each, s)                                                                    \
     for (const candidate *each = (s)->candidates; each < (s)->candidates + (s)->count; each++)

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/cutoff.h"
+#include "base/policy.h"
 #include "search/climb.h"
 #include "search/laplace.h"
-#include "search/policy.h"
 
 /* Offsets are logs of the scale over its value at the region's centre. */
 static const lanes FIRST_OFFSETS = {{-6, -4.4, -2.9, -1.5, 0, 1.5, 3.2, 5.5}};

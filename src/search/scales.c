@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/policy.h"
 #include "search/climb.h"
-#include "search/policy.h"
 
 /* A scale that many terms share is well determined. So of very many coordinates, only the narrowest
  * are probed. */

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/cutoff.h"
+#include "base/policy.h"
 #include "search/climb.h"
 #include "search/endings.h"
 #include "search/origin.h"
-#include "search/policy.h"
 #include "search/spread.h"
 
 enum { LEAST_RANDOM_BATCHES = 2 };

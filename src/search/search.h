@@ -5,8 +5,8 @@
 #ifndef METRO_SEARCH_SEARCH_H
 #define METRO_SEARCH_SEARCH_H
 
+#include "base/policy.h"
 #include "search/peaks.h"
-#include "search/policy.h"
 #include "search/profile.h"
 #include "search/scales.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/cutoff.h"
-#include "search/policy.h"
+#include "base/policy.h"
 #include "search/scales.h"
 
 enum { MOST_RETREATS = 4, SWAP_PASSES = 4 };

@@ -3,9 +3,9 @@
 
 #include "adapt/fit.h"
 #include "adapt/independence.h"
-#include "adapt/policy.h"
 #include "adapt/tail_index.h"
 #include "adapt/tails.h"
+#include "base/policy.h"
 #include "monitor/mixing.h"
 #include "monitor/runaway.h"
 

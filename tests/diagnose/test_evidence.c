@@ -1,7 +1,7 @@
 /* The checks and the stopping rule, on draws that no sampler made. */
 #include <string.h>
 
-#include "diagnose/policy.h"
+#include "base/policy.h"
 #include "diagnose/stopping.h"
 #include "diagnose/verdict.h"
 #include "stats/tables.h"

@@ -7,7 +7,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_each_threshold_is_listed_with_its_value():
-    policy = (ROOT / "src/diagnose/policy.h").read_text()
+    policy = (ROOT / "src/base/policy.h").read_text().split("==== The verdict")[1]
     defined = re.findall(r"\b([A-Z][A-Z_]+) (?:= )?(\d[\d.e-]*)", policy)
     page = (ROOT / "docs/diagnostics.md").read_text()
     listed = {}

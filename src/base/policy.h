@@ -1,7 +1,10 @@
-/* The thresholds of warm-up, with their reasons. docs/algorithms.md has the main ones as a table.
- */
-#ifndef METRO_ADAPT_POLICY_H
-#define METRO_ADAPT_POLICY_H
+/* The statistical thresholds of the sampler, with their reasons, in three parts: warm-up, the
+ * search for regions, and the verdict. docs/algorithms.md and docs/diagnostics.md give them as
+ * tables. */
+#ifndef METRO_BASE_POLICY_H
+#define METRO_BASE_POLICY_H
+
+/* ==== Warm-up ==== */
 
 /* The schedule. Times are in iterations. */
 
@@ -165,5 +168,131 @@ static const double RIDGE = 4;
 
 /* In spreads. The fits see a heavy coordinate clipped to this, which no normal point exceeds. */
 static const double WINSOR_LIMIT = 5.4;
+
+/* ==== The search for regions. Densities and masses are logs. ==== */
+
+/* A dip that divides two points. Chains seldom cross a deeper one. */
+static const double VALLEY = 3;
+
+/* How far a first guess at a mass may be below the greatest and still be worth a visit. The wider
+ * margin is for a point beyond a valley, where nothing else would ever lead the chains. */
+static const double COMPARABLE = 3, WORTH_A_LOOK = 8;
+
+/* A mode with a greater share than this must be sampled; one with a smaller than the second need
+ * not be jumped to. */
+static const double NOTABLE = 4.5, NEGLIGIBLE = 7;
+
+/* A peak's width over its region's. Chains that leave a narrower one seldom come back. */
+static const double NARROW = 0.02;
+
+/* Peaks within this of the highest are its rivals: the more there are, the longer the search. */
+static const double WITHIN_SIGHT = 16;
+
+/* A scale is held this far from where the chains have it, and twice as far. One that has grown to
+ * excuse a misfit stops doing so once it is a few times smaller. */
+static const double HELD_AT = 3.5;
+
+/* A coordinate is a scale if the log density falls this many times as far on one side as on the
+ * other. A normal location's falls differ by 2 z sqrt(their sum), from z sd off its mode, so they
+ * must also differ by more than that at this z. */
+static const double LEAST_SKEW = 1.5, SKEW_BY_CHANCE = 3.5;
+
+/* The ratio of the falls is 180 for the log of a standard deviation, and 11 for that of a rate. */
+static const double SD_SKEW = 40;
+
+/* The coordinates that are probed one by one. */
+enum { MOST_PROBED = 256 };
+
+/* In logs. Three passes reach 3,000 times as far out as the chains. */
+static const double RADIAL_SPACING = 0.35;
+
+/* The steepest scales are profiled: two always, any standard deviations, and more as the search
+ * goes on. */
+enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
+
+/* The points on a ray are from 4 to 3,000 standard deviations out. */
+static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
+enum { RAYS = 18 };
+
+/* A climb ends after steps that gain less, or after these rounds. */
+static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.4, LEAST_GAIN = 1e-4;
+static const double SAME_PEAK = 0.1, SAME_MINOR_PEAK = 0.02;
+enum { CLIMB_ROUNDS = 50, HELD_ROUNDS = 15 };
+
+/* Peaks that seem within this of one another may be mirror images. They are then climbed until
+ * steps gain less than the second. */
+static const double ROUGH_PEAK = 1, FINE_GAIN = 1e-5;
+
+/* In standard deviations, which eight points give only roughly: within the first a column has the
+ * same value at two peaks, and within the second two modes share a centre. */
+static const double SAME_PLACE = 0.25, SAME_CENTRE = 1.5;
+
+/* When each region of note has been reached so often, another with as wide a basin would have been
+ * missed with a chance of e^-8. */
+enum { ENOUGH_HITS = 8 };
+
+/* The search's budgets: a share of warm-up's evaluations; or these operations; or for a callback of
+ * unknown cost these evaluations of each lane. It spends the least on any target, and up to the
+ * most while new modes appear. */
+static const double LEAST_SHARE = 0.1, LEAST_OPERATIONS = 1e6, LEAST_CALLBACK_PASSES = 400;
+static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES = 1e4;
+
+/* ==== The verdict and the stopping rule ==== */
+
+/* Mixing, as Vehtari et al. (2021) advise. A run has its own goal for the ESS. */
+#define ADVISED_ESS 400.0
+#define ADVISED_RHAT 1.01
+#define LEAST_ROUND_TRIPS 100 /* Each is an independent choice of mode. */
+#define NORMALISER_ERROR 0.04 /* Wanted of the log normalising constant. */
+#define FAR_FROM_BULK 10.0    /* In sd: a chain that is so far out is still on its way. */
+#define MODES_APART 2.0       /* Between two chains' means, over the sum of their sd. */
+
+/* Failed transitions. */
+#define LEAST_FROZEN 30       /* Fewer rejections in a row are mere chance. */
+#define UNREFINED_WEIGHT 20.0 /* Of a divergence, if a tuned kernel has no second try. */
+#define COLLAPSED_STEP 1e-12
+
+/* Tails. Ordinary posteriors keep over half of their acceptance rate in every outer tail, and the
+ * neck of a centred hierarchy under 0.3 of it. */
+#define OUTER_SHARE 0.01  /* Of the draws. */
+#define STICKY_SHARE 0.5  /* Of the usual acceptance rate... */
+#define STICKY_Z 4.0      /* ...and so many standard errors below it. */
+#define BLOCKED_SHARE 0.3 /* Below this, a kernel without second tries cannot enter a neck. */
+#define STEEP_FALL 1.0    /* Of the log density. In a normal's outer tail it falls by 3. */
+#define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
+#define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
+#define USUAL_ESS 1000.0
+#define HEAVY_TAILS 0.42 /* sd / (q95 - q5): 0.30 for a normal, and 0.37 for Student's t(3). */
+#define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
+#define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
+#define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
+
+/* Transformed parameters and generated quantities. */
+#define DERIVED_ESS_SHARE 0.25 /* Of the goal. */
+#define DERIVED_RHAT 1.05
+
+/* Floating point. */
+#define HUGE_VALUE 1e13       /* In a run that has failed anyway. */
+#define EDGE_OF_RANGE 1e140   /* Its square nearly overflows. */
+#define ROUNDING 1e-14        /* Relative: a few dozen steps from one number to the next. */
+#define HUGE_LOG_DENSITY 1e15 /* Rounding then decides the accept test. */
+#define MOST_PILED 0.1        /* Of the draws, within rounding of the end of their range. */
+#define MOST_TIES 0.125       /* Of pairs of draws that are half a run apart. */
+
+/* Budgets. The first three are in units of the usual one, which is a second or two of work. */
+#define FAIR_TRY 0.1
+#define BUDGET_ON_COURSE 100.0
+#define BUDGET_IF_STICKY 5.0
+#define LEAST_FAIR_TRY 1000.0   /* Iterations. */
+#define FAR_SHORT 30.0          /* Times the length of the run so far. */
+#define MOST_SETBACK 4.0        /* Of the length that is foreseen, over the least that ever was. */
+#define MOST_VALUES 134217728.0 /* A gigabyte of draws, unless the goal needs more. */
+
+/* A region with a share of the draws under this over sqrt(ESS) is lost in the error of a 1% tail.
+ */
+static const double SLIGHT_SHARE = 0.1;
+
+/* Jumps have failed if after so many iterations a region's weight has less than this ESS. */
+enum { FAIR_JUMPS = 2000, LEAST_WEIGHT_ESS = 5 };
 
 #endif
