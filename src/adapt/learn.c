@@ -37,17 +37,26 @@ static size_t take_points(const archive *learnt, const history *past) {
     return distinct;
 }
 
+void learn_observe(const ensemble *all, const group *chains, move_range made) {
+    for (const move *self = made.first; all->tried && self < made.end; self++) {
+        const transition *record = record_of_move(chains, self);
+        blend_tally *seen = &all->tried[chains->first_chain / LANES];
+        FOR_LANES_IN (k, self->kernel->uses_archive ? chains->live : 0) {
+            seen->tries[record->met.kind].at[k]++;
+            seen->jumps[record->met.kind].at[k] += fmin(record->squared_jump.at[k], LONGEST_JUMP);
+        }
+    }
+}
+
 /* A kind's mean squared jump, or 0 if it has not been tried. Older tries then count for less. */
 static double measure_worth(const ensemble *all, blend_kind kind) {
     double tries = 0, jumps = 0;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
-        for (size_t c = 0; self->kernel->uses_archive && c < all->chains; c++) {
-            blend_tally *seen = (blend_tally *)(all->groups[c / LANES].memory + self->first_memory);
-            tries += seen->tries[kind].at[c % LANES];
-            jumps += seen->jumps[kind].at[c % LANES];
-            seen->tries[kind].at[c % LANES] *= WORTH_KEPT;
-            seen->jumps[kind].at[c % LANES] *= WORTH_KEPT;
-        }
+    for (size_t c = 0; c < all->chains; c++) {
+        blend_tally *seen = &all->tried[c / LANES];
+        tries += seen->tries[kind].at[c % LANES];
+        jumps += seen->jumps[kind].at[c % LANES];
+        seen->tries[kind].at[c % LANES] *= WORTH_KEPT;
+        seen->jumps[kind].at[c % LANES] *= WORTH_KEPT;
     }
     return tries > 0 ? jumps / tries : 0;
 }

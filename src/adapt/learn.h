@@ -4,6 +4,9 @@
 
 #include "monitor/history.h"
 
+/* Call this for each group after each iteration. */
+void learn_observe(const ensemble *all, const group *chains, move_range made);
+
 /* Call this with each surveyed window, which is worth `effective_size` independent points. It does
  * nothing if no move uses the archive. */
 metro_status learn_archive(ensemble *all, const history *past, uint64_t now, double effective_size,

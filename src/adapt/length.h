@@ -6,9 +6,9 @@
 #ifndef METRO_ADAPT_LENGTH_H
 #define METRO_ADAPT_LENGTH_H
 
-#include "adapt/probation.h"
 #include "kernels/mams/mams.h"
 #include "monitor/history.h"
+#include "monitor/troubles.h"
 
 typedef struct length_tuner {
     ensemble *all;

@@ -3,15 +3,7 @@
 #ifndef METRO_ADAPT_PROBATION_H
 #define METRO_ADAPT_PROBATION_H
 
-#include "kernels/ensemble.h"
-
-/* Totals over the chains. */
-typedef struct troubles {
-    uint64_t tests, hopeless, diverged, walls, jumps;
-} troubles;
-
-troubles troubles_so_far(const ensemble *all);
-troubles troubles_since(const ensemble *all, troubles before);
+#include "monitor/troubles.h"
 
 /* Whether the kernel has no second try, and the user has left its acceptance rate open. */
 bool probation_may_tighten(const ensemble *all);

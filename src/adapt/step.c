@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/policy.h"
-#include "kernels/mams/mams.h"
 #include "kernels/mams/refine.h"
 #include "stats/median.h"
 
@@ -64,7 +63,7 @@ void tuner_serialise(serialiser *c, step_tuner *tuner, const ensemble *all) {
 static lanes acceptance_probability(const group *chains, size_t slot) {
     lanes probability;
     FOR_LANES (k) {
-        double ratio = chains->log_ratios[slot].at[k];
+        double ratio = chains->latest[slot].log_ratio.at[k];
         probability.at[k] = ratio < 0 ? ratio : 0;
     }
     chains->ops->exp(1, &probability, &probability);
@@ -95,7 +94,7 @@ static void tune_apart(group *chains, size_t slot, struct slot_record *record, d
  * warm-up a chain that is refused again and again takes smaller steps, until it is free. */
 static void free_trapped(group *chains, size_t slot, struct slot_record *record, double fixed) {
     FOR_LANES_IN (k, chains->live) {
-        double ratio = chains->log_ratios[slot].at[k], *step = &chains->steps[slot].at[k];
+        double ratio = chains->latest[slot].log_ratio.at[k], *step = &chains->steps[slot].at[k];
         record->streak.at[k] = ratio < TRAPPED_RATIO ? record->streak.at[k] + 1 : 0;
         if (record->streak.at[k] > (*step < fixed ? 0 : TRAPPED_REJECTIONS))
             *step = fmax(*step / 2, LEAST_STEP);
@@ -119,8 +118,8 @@ static void observe_slot(const step_tuner *tuner, group *chains, const move *sel
         lanes probability = acceptance_probability(chains, slot);
         FOR_LANES (k)
             record->acceptance.at[k] += probability.at[k];
-        if (mams_refines(self) && self->may_tighten)
-            charge_roughness(&chains->log_ratios[slot], &record->acceptance);
+        if (chains->latest[slot].met.has_retries && self->may_tighten)
+            charge_roughness(&chains->latest[slot].log_ratio, &record->acceptance);
         record->tests++;
     } else if (move_is_tuned(self)) {
         tune_apart(chains, slot, record, self->settings.accept);

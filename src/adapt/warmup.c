@@ -115,6 +115,7 @@ static metro_status begin_again(warmup *warm, metro_error *error) {
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration) {
     if (warm->stage != WARMUP_PROBATION)
         tuner_observe(&warm->tuner, chains, made);
+    learn_observe(warm->all, chains, made);
     return history_record(&warm->past, chains, iteration - warm->origin);
 }
 

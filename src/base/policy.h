@@ -71,6 +71,9 @@ static const double TRAPPED_RATIO = -7;
 /* In rejections. A second try holds up every lane; uncharged, funnels take a fifth longer. */
 static const double ROUGH_CHARGE = 3;
 
+/* A trajectory with a lower log ratio had next to no chance. */
+static const double HOPELESS_RATIO = -5;
+
 /* Shares of the trajectories in probation, beyond which HMC and NUTS need a smaller step. */
 static const double MOST_DIVERGED = 1e-4, MOST_HOPELESS = 0.01;
 
@@ -142,6 +145,9 @@ static const double ARCHIVE_GROWTH = 1.2;
 /* A jump is a poor measure in the tails, where only local moves work, so each kind keeps a share.
  * The tries before a fit keep this much of their weight. */
 static const double LEAST_KIND_SHARE = 0.04, WORTH_KEPT = 0.3;
+
+/* Squared. A jump far into a heavy tail is worth no more. */
+static const double LONGEST_JUMP = 4;
 
 /* Tails. A spread is a median absolute deviation, scaled to be the sd of a normal. */
 

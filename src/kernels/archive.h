@@ -16,7 +16,7 @@ typedef enum blend_kind {
     BLEND_KINDS
 } blend_kind;
 
-/* In each group's memory. It counts each kind's proposals and sums their squared jumps. */
+/* For one group. It counts each kind's proposals and sums their squared jumps. */
 typedef struct blend_tally {
     lanes tries[BLEND_KINDS], jumps[BLEND_KINDS];
 } blend_tally;

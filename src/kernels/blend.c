@@ -11,12 +11,11 @@
 
 static const double FULL_DIFFERENCES = 0.1;
 static const double LEAST_FRESH = 0.02; /* Of the variance. It is log-uniform from there to 1. */
-static const double LONGEST_JUMP = 4;   /* Squared. One far into a heavy tail is worth no more. */
 
 static metro_status plan(move *self, const metro_target *target, metro_error *error) {
     (void)error;
     size_t dim = target->dim;
-    self->needs.memory = sizeof(blend_tally) / sizeof(lanes) + mixture_normals(dim, false);
+    self->needs.memory = mixture_normals(dim, false);
     if (self->kernel == &blend_kernel && dim <= MOST_MIXTURE_DIM)
         self->needs.operations += 300 + 3 * (double)(dim * dim);
     return METRO_OK;
@@ -76,7 +75,7 @@ static void refuse_remote(group *chains, lanes *hastings) {
     chains->ops->copy_where(1, refused, &never, hastings);
 }
 
-static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_set accepted) {
+static lanes squared_jump(const group *chains, lane_set accepted) {
     lanes squared = ZEROS;
     for (size_t i = 0; accepted && i < chains->dim; i++) {
         double whitener = 1 / chains->shape->scales[i];
@@ -85,13 +84,9 @@ static void count_jumps(group *chains, blend_tally *seen, blend_kind kind, lane_
             squared.at[k] += jump * jump;
         }
     }
-    FOR_LANES (k) {
-        double mean = squared.at[k] / (double)chains->dim;
-        seen->tries[kind].at[k]++;
-        seen->jumps[kind].at[k] += !lane_in(accepted, k) ? 0
-                                   : mean < LONGEST_JUMP ? mean
-                                                         : LONGEST_JUMP;
-    }
+    FOR_LANES (k)
+        squared.at[k] = lane_in(accepted, k) ? squared.at[k] / (double)chains->dim : 0;
+    return squared;
 }
 
 /* Every chain makes the same kind of proposal, which depends on none of their states. */
@@ -107,7 +102,7 @@ static blend_kind pick_kind(group *chains, const move *self) {
 }
 
 static metro_status advance(group *chains, const move *self) {
-    blend_tally *seen = (blend_tally *)(chains->memory + self->first_memory);
+    transition *made = record_of_move(chains, self);
     const lanes *step = &chains->steps[self->first_slot];
     blend_kind kind = pick_kind(chains, self);
     double luck = stream_uniform(&chains->shared);
@@ -116,7 +111,8 @@ static metro_status advance(group *chains, const move *self) {
     FOR_LANES (k)
         multiple.at[k] = uses_step ? step->at[k] * M_SQRT1_2 : 1;
     if (kind >= BLEND_NEARBY)
-        hastings = propose_by_mixture(chains, kind == BLEND_INDEPENDENT, luck, (lanes *)(seen + 1));
+        hastings = propose_by_mixture(chains, kind == BLEND_INDEPENDENT, luck,
+                                      chains->memory + self->first_memory);
     else if (kind == BLEND_DIFFERENCE)
         propose_difference(chains, &multiple);
     else
@@ -125,10 +121,11 @@ static metro_status advance(group *chains, const move *self) {
         refuse_remote(chains, &hastings);
     TRY(group_evaluate(chains, &chains->next, WITH_DENSITY, chains->live));
     lane_set accepted = metropolis_test(chains, self->first_slot, &hastings, chains->live);
-    count_jumps(chains, seen, kind, accepted);
+    made->squared_jump = squared_jump(chains, accepted);
+    made->met.kind = (int)kind;
     group_accept(chains, accepted, WITH_DENSITY);
     if (!uses_step) /* The test says nothing of the step, so the tuner is shown what it aims for. */
-        chains->log_ratios[self->first_slot] = lanes_of(log(self->settings.accept));
+        made->log_ratio = lanes_of(log(self->settings.accept));
     return METRO_OK;
 }
 

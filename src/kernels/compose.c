@@ -1,5 +1,7 @@
 /* An iteration, made of steps that each leave the target invariant. Every choice among them is the
  * same for all the chains and does not depend on their states, so each chain stays valid. */
+#include <string.h>
+
 #include "kernels/ensemble.h"
 #include "kernels/jump.h"
 
@@ -24,7 +26,13 @@ static metro_status take_step(const ensemble *all, group *chains, step_function 
                               const move *self) {
     bool is_own = step == self->kernel->advance;
     bool is_local = is_own && all->shapes_by_region && self->kernel->preconditioned;
+    transition *records = record_of_move(chains, self);
+    size_t slots = step == scaling_step && !is_own ? 0 : self->needs.slots;
+    for (size_t s = 0; s < slots; s++)
+        memset(&records[s].met, 0, sizeof records[s].met);
     TRY(is_local ? step_within_regions(all, chains, self) : step(chains, self));
+    for (size_t s = 0; s < slots; s++)
+        tally_add(&chains->count, &records[s]);
     chains->last_mover = is_own && !is_local ? self : NULL;
     chains->transitions++;
     return METRO_OK;

@@ -110,7 +110,8 @@ static size_t move_memory(const ensemble *all) {
 /* Of the arrays that allocate_arrays lays out. */
 static size_t group_lanes(const ensemble *all) {
     size_t opaque_size = opaque_stride(all) * LANES / sizeof(lanes);
-    return 2 * (1 + 4 * all->dim + all->slot_count + opaque_size) + all->dim + move_memory(all);
+    size_t slots = all->slot_count * (1 + sizeof(transition) / sizeof(lanes));
+    return 2 * (1 + 4 * all->dim + opaque_size) + all->dim + slots + move_memory(all);
 }
 
 /* The groups are filled one by one, so the system would grant them all and then end the process. */
@@ -137,8 +138,8 @@ static bool allocate_arrays(const ensemble *all, group *chains) {
     chains->shift = chains->noise + dim;
     chains->lost = chains->shift + dim;
     chains->steps = chains->lost + dim;
-    chains->log_ratios = chains->steps + all->slot_count;
-    chains->memory = chains->log_ratios + all->slot_count;
+    chains->latest = (transition *)(chains->steps + all->slot_count);
+    chains->memory = (lanes *)(chains->latest + all->slot_count);
     if (bytes) {
         chains->now.opaque = (unsigned char *)(chains->memory + memory);
         chains->next.opaque = (unsigned char *)(chains->memory + memory + opaque_size);
@@ -168,12 +169,15 @@ static void set_first_steps(const ensemble *all, group *chains) {
     }
 }
 
-static metro_status open_archive(ensemble *all, metro_error *error) {
+static metro_status open_archive(ensemble *all, size_t groups, metro_error *error) {
     bool blends = false;
     for (const move *self = all->moves; self < all->moves + all->move_count; self++)
         blends |= self->kernel == &blend_kernel;
-    return all->uses_archive ? archive_open(&all->learnt, all->ops, all->dim, blends, error)
-                             : METRO_OK;
+    if (!all->uses_archive)
+        return METRO_OK;
+    TRY(archive_open(&all->learnt, all->ops, all->dim, blends, error));
+    all->tried = (blend_tally *)lanes_alloc(groups * (sizeof(blend_tally) / sizeof(lanes)));
+    return all->tried ? METRO_OK : fail_memory(error);
 }
 
 static metro_status open_side_moves(ensemble *all, metro_error *error) {
@@ -186,11 +190,11 @@ static metro_status open_side_moves(ensemble *all, metro_error *error) {
 metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
                            metro_error *error) {
     TRY(preconditioner_open(&all->shape, all->ops, form, all->dim, error));
-    TRY(open_archive(all, error));
     size_t group_count = (chains + LANES - 1) / LANES;
     all->chains = chains;
     all->seed = seed;
     TRY(check_room(all, group_count, error));
+    TRY(open_archive(all, group_count, error));
     TRY(open_side_moves(all, error));
     all->groups = (group *)lanes_alloc(group_count * (sizeof(group) / sizeof(lanes)));
     if (!all->groups)
@@ -228,6 +232,7 @@ void ensemble_close(ensemble *all) {
     regions_close(&all->regions);
     free(all->jump_memory);
     archive_close(&all->learnt);
+    free(all->tried);
 }
 
 const char *ensemble_name(const ensemble *all) {

@@ -13,6 +13,7 @@ typedef struct ensemble {
     group *groups;
     preconditioner shape;
     archive learnt;
+    blend_tally *tried; /* For each group, if a move uses the archive. */
 
     move *moves;
     size_t move_count, slot_count;

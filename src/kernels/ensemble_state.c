@@ -21,7 +21,7 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
                      EXCEPT(chains->log_uniforms), EXCEPT(chains->target), EXCEPT(chains->ops),
                      EXCEPT(chains->shape), EXCEPT(chains->worker), EXCEPT(chains->now),
                      EXCEPT(chains->next), EXCEPT(chains->last_mover), EXCEPT(chains->noise),
-                     EXCEPT(chains->shift), EXCEPT(chains->steps), EXCEPT(chains->log_ratios),
+                     EXCEPT(chains->shift), EXCEPT(chains->steps), EXCEPT(chains->latest),
                      EXCEPT(chains->memory), EXCEPT(chains->learnt), EXCEPT(chains->sides),
                      EXCEPT(chains->lost));
     lane_stream_serialise(c, &chains->normals);
@@ -31,7 +31,7 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
     SERIALISE_ARRAY(c, chains->now.opaque, LANES * chains->opaque_stride);
     SERIALISE_ARRAY(c, chains->lost, chains->has_lost ? all->dim : 0);
     SERIALISE_ARRAY(c, chains->steps, all->slot_count);
-    SERIALISE_ARRAY(c, chains->log_ratios, all->slot_count);
+    SERIALISE_ARRAY(c, chains->latest, all->slot_count);
 
     size_t mover = chains->last_mover ? (size_t)(chains->last_mover - all->moves) : all->move_count;
     mover = serialise_number(c, mover, all->move_count);
@@ -52,7 +52,7 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
     serialise_same(c, all->needs_gradient);
     SERIALISE_STRUCT(c, all, EXCEPT(all->target), EXCEPT(all->ops), EXCEPT(all->groups),
                      EXCEPT(all->shape), EXCEPT(all->moves), EXCEPT(all->learnt),
-                     EXCEPT(all->regions), EXCEPT(all->jump_memory),
+                     EXCEPT(all->tried), EXCEPT(all->regions), EXCEPT(all->jump_memory),
                      EXCEPT(all->sides.independence.centre), EXCEPT(all->sides.scaling.tails));
     SERIALISE_ARRAY(c, all->sides.independence.centre, all->dim);
     SERIALISE_ARRAY(c, all->sides.scaling.tails, all->dim);
@@ -64,6 +64,7 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
         c->failed |= c->lacked_memory |=
             ensemble_begin_jumps(all, all->shapes_by_region, NULL) != METRO_OK;
     archive_serialise(c, &all->learnt);
+    SERIALISE_ARRAY(c, all->tried, all->group_count);
     for (size_t g = 0; g < all->group_count; g++)
         serialise_group(c, all, &all->groups[g]);
 }

@@ -2,8 +2,7 @@
 #include "kernels/kernel.h"
 
 static metro_status advance(group *chains, const move *self) {
-    (void)self;
-    group_count_test(chains, chains->live);
+    record_of_move(chains, self)->met.accepted = chains->live;
     return METRO_OK;
 }
 

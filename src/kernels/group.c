@@ -64,7 +64,8 @@ metro_status group_observe(group *chains) {
     return extras_fault(chains->target->extras, &chains->worker->error);
 }
 
-lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed) {
+static lane_set test(group *chains, transition *made, const lanes *log_hastings,
+                     lane_set proposed) {
     const lanes *next = chains->next.log_density, *now = chains->now.log_density;
     const lanes *hastings = log_hastings ? log_hastings : &ZEROS;
     lanes ratio;
@@ -75,35 +76,22 @@ lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, 
         FOR_LANES_IN (k, chains->live & ~usual) {
             bool meant = next->at[k] == -INFINITY || ratio.at[k] == -INFINITY;
             if (lane_in(proposed, k) && !meant)
-                group_count_nan(chains, k, next->at[k]);
+                transition_note_nan(made, k, next->at[k]);
             ratio.at[k] = -INFINITY;
         }
     }
-    chains->log_ratios[slot] = ratio;
+    made->log_ratio = ratio;
     /* Always drawn, so that no stream depends on a decision. */
-    lane_set accepted = usual & chains->ops->less(lane_stream_next(&chains->log_uniforms), &ratio);
-    group_count_test(chains, accepted);
-    return accepted;
+    made->met.accepted = usual & chains->ops->less(lane_stream_next(&chains->log_uniforms), &ratio);
+    return made->met.accepted;
+}
+
+lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed) {
+    return test(chains, &chains->latest[slot], log_hastings, proposed);
 }
 
 lane_set metropolis_test_aside(group *chains, const lanes *log_hastings) {
-    tally before = chains->count;
-    lanes ratio = *chains->log_ratios;
-    lane_set accepted = metropolis_test(chains, 0, log_hastings, chains->live);
-    chains->count = before;
-    *chains->log_ratios = ratio;
-    return accepted;
-}
-
-void group_count_divergences(group *chains, size_t slot, lane_set suspects) {
-    const lanes limit = lanes_of(-5), *ratio = &chains->log_ratios[slot];
-    lane_set hopeless = suspects & chains->ops->less(ratio, &limit);
-    if (!hopeless)
-        return;
-    FOR_LANES_IN (k, hopeless) {
-        chains->count.hopeless++;
-        chains->count.diverged[k] += ratio->at[k] < -DIVERGENT_ENERGY;
-    }
+    return test(chains, &(transition){0}, log_hastings, chains->live);
 }
 
 void group_accept(group *chains, lane_set accepted, point_extent extent) {

@@ -2,11 +2,10 @@
 #ifndef METRO_KERNELS_GROUP_H
 #define METRO_KERNELS_GROUP_H
 
-#include <math.h>
-
 #include "base/try.h"
 #include "density/preconditioner.h"
 #include "kernels/archive.h"
+#include "kernels/transition.h"
 #include "lanes/random.h"
 #include "target/extras.h"
 
@@ -26,19 +25,6 @@ static inline point point_at(lanes *first, size_t dim) {
 
 /* How much of a point is up to date. Each level includes those before it. */
 typedef enum point_extent { WITH_DENSITY, WITH_GRADIENT, WITH_WHITENED } point_extent;
-
-/* Running totals. The arrays are for each lane, and the rest are over all of them. */
-typedef struct tally {
-    uint64_t accepted[LANES], diverged[LANES];
-    uint64_t infinities[LANES]; /* Those of the `nans` that were plus infinity. */
-    uint64_t tests;             /* Proposals for each lane. */
-    uint64_t densities, gradients, nans;
-    uint64_t passes;   /* Evaluations for the whole group, however few lanes wanted them. */
-    uint64_t walls;    /* Trajectories that met a point of zero density. */
-    uint64_t jumps;    /* Steps of probing ones that crossed a jump in the density. */
-    uint64_t hopeless; /* Those that had next to no chance, or were rough (refine.h)... */
-    uint64_t deep;     /* ...and were so again with smaller steps. */
-} tally;
 
 /* What the thread that runs a group lends it. */
 typedef struct worker {
@@ -66,11 +52,11 @@ typedef struct group {
     point_extent known;            /* Of `now`. */
     const struct move *last_mover; /* Its memory may describe `now`. NULL after any other change. */
     lanes *noise, *shift;          /* Scratch: dim each, end to end. */
-    lanes *steps, *log_ratios;     /* For each slot: its step, and its latest test's ratio. */
+    lanes *steps;                  /* For each slot... */
+    transition *latest;            /* ...and what came of its latest use. */
     lanes *memory;                 /* Each move has a part. */
-    lanes energy; /* The Hamiltonian at `now`, with the momentum that the chain had there. */
-    lanes *lost;  /* The latest point that gave NaN or plus infinity, in the lanes of `has_lost`; or
-                     NULL. */
+    lanes *lost; /* The latest point that gave NaN or plus infinity, in the lanes of `has_lost`; or
+                    NULL. */
     lane_set has_lost;
     tally count;
 } group;
@@ -88,32 +74,14 @@ metro_status group_know(group *chains, point_extent extent);
 /* Makes `now.x` the observables of an opaque state. Does nothing for a real vector. */
 metro_status group_observe(group *chains);
 
-/* Counts one proposal in every lane. */
-static inline void group_count_test(group *chains, lane_set accepted) {
-    chains->count.tests++;
-    FOR_LANES (k)
-        chains->count.accepted[k] += lane_in(accepted, k);
-}
-
-/* Counts a proposal that was lost to a numerical failure, at a point of this log density. */
-static inline void group_count_nan(group *chains, int lane, double log_density) {
-    chains->count.nans++;
-    chains->count.infinities[lane] += log_density == INFINITY;
-}
-
 /* The lanes that accept `next`: those of `proposed` in which its log density is finite and
  * log u < log p(next) - log p(now) + log_hastings, where the last is log q(now|next) -
- * log q(next|now), or NULL for 0. A NaN rejects. Records the log ratio in the slot. */
+ * log q(next|now), or NULL for 0. A NaN rejects. Fills in the slot's record. */
 lane_set metropolis_test(group *chains, size_t slot, const lanes *log_hastings, lane_set proposed);
 
-/* The same for a side move, which must not count in tuning or judging the first slot's step. */
+/* The same for a side move, which leaves no record: it must not count in tuning or judging a step.
+ */
 lane_set metropolis_test_aside(group *chains, const lanes *log_hastings);
-
-/* A trajectory whose energy rises by more has diverged. */
-#define DIVERGENT_ENERGY 1000
-
-/* Counts those of `suspects` whose latest test in the slot shows that, or was hopeless. */
-void group_count_divergences(group *chains, size_t slot, lane_set suspects);
 
 /* Moves some lanes to `next`, which is filled in up to `extent`. */
 void group_accept(group *chains, lane_set accepted, point_extent extent);

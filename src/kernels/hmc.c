@@ -26,33 +26,34 @@ static lanes choose_step(group *chains, const move *self) {
 }
 
 /* Meeting a wall at an ordinary speed is no divergence. */
-static void count_losses(group *chains, lane_set lost, const lanes *momentum) {
+static void note_losses(group *chains, transition *made, lane_set lost, const lanes *momentum) {
     lanes squared;
     chains->ops->dot(chains->dim, momentum, momentum, &squared);
     FOR_LANES_IN (k, lost) {
         if (chains->next.log_density->at[k] != -INFINITY)
-            group_count_nan(chains, k, chains->next.log_density->at[k]);
-        chains->count.diverged[k] += !(squared.at[k] / 2 < DIVERGENT_ENERGY + (double)chains->dim);
+            transition_note_nan(made, k, chains->next.log_density->at[k]);
+        made->met.diverged |=
+            (lane_set) !(squared.at[k] / 2 < DIVERGENT_ENERGY + (double)chains->dim) << k;
     }
 }
 
 /* Ends in `next`. A lane that passes a point of zero density leaves `inside`: the gradient means
  * nothing there, and the reversed trajectory would pass the same point. */
-static metro_status leapfrog(group *chains, const lanes *epsilon, size_t steps, lanes *momentum,
+static metro_status leapfrog(group *chains, const move *self, const lanes *epsilon, lanes *momentum,
                              lane_set *inside) {
     const lane_ops *ops = chains->ops;
     lanes half;
     FOR_LANES (k)
         half.at[k] = epsilon->at[k] / 2;
     const point *from = &chains->now;
-    for (size_t n = 0; n < steps && *inside; n++, from = &chains->next) {
+    for (size_t n = 0; n < self->settings.leapfrog && *inside; n++, from = &chains->next) {
         ops->combine(chains->dim, &ONES, momentum, n ? epsilon : &half, from->whitened, momentum);
         ops->combine(chains->dim, epsilon, momentum, &ZEROS, momentum, chains->shift);
         preconditioner_move(chains->shape, from->x, chains->shift, chains->next.x);
         TRY(group_evaluate(chains, &chains->next, WITH_WHITENED, *inside));
         lane_set lost = *inside & ~ops->finite(1, chains->next.log_density);
         if (lost)
-            count_losses(chains, lost, momentum);
+            note_losses(chains, record_of_move(chains, self), lost, momentum);
         *inside &= ~lost;
     }
     ops->combine(chains->dim, &ONES, momentum, &half, chains->next.whitened, momentum);
@@ -66,7 +67,7 @@ static metro_status advance(group *chains, const move *self) {
     lane_set inside = chains->live;
     lane_stream_draw(&chains->normals, momentum, chains->dim);
     chains->ops->dot(chains->dim, momentum, momentum, &before);
-    TRY(leapfrog(chains, &epsilon, self->settings.leapfrog, momentum, &inside));
+    TRY(leapfrog(chains, self, &epsilon, momentum, &inside));
     chains->ops->dot(chains->dim, momentum, momentum, &after);
     FOR_LANES (k)
         kinetic_drop.at[k] = (before.at[k] - after.at[k]) / 2;
@@ -74,9 +75,9 @@ static metro_status advance(group *chains, const move *self) {
     group_accept(chains, accepted, WITH_WHITENED);
     FOR_LANES (k) {
         double squared = lane_in(accepted, k) ? after.at[k] : before.at[k];
-        chains->energy.at[k] = squared / 2 - chains->now.log_density->at[k];
+        record_of_move(chains, self)->energy.at[k] = squared / 2 - chains->now.log_density->at[k];
     }
-    group_count_divergences(chains, self->first_slot, inside);
+    transition_note_divergences(record_of_move(chains, self), inside);
     return METRO_OK;
 }
 

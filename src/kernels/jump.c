@@ -128,7 +128,7 @@ void local_move_end(const local_move *made, group *chains, const region_list *re
         bar.at[k] *= made->share.at[k];
     lane_set undone = chains->live & ~chains->ops->less(&bar, &share);
     FOR_LANES_IN (k, undone)
-        chains->energy.at[k] += chains->now.log_density->at[k] - memory->at[k];
+        chains->latest[slot].energy.at[k] += chains->now.log_density->at[k] - memory->at[k];
     chains->ops->copy_where(1 + 2 * chains->dim, undone, memory, chains->now.log_density);
     chains->known = unwhitened(chains->known < made->known ? chains->known : made->known);
 }

@@ -30,7 +30,7 @@ typedef struct kernel {
     bool needs_gradient, preconditioned;
     bool unadjusted;   /* It has no accept test, so its step cannot be tuned. */
     bool can_diverge;  /* It counts divergences. */
-    bool has_energy;   /* It sets the group's `energy`. */
+    bool has_energy;   /* It records the `energy`. */
     bool can_probe;    /* Its `length` varies and can be tuned, and it can refine its steps. */
     bool uses_archive; /* See archive.h. */
     double accept;     /* The default aim of tuning. */
@@ -55,6 +55,11 @@ typedef struct kernel {
     /* For a kernel that gives its move a `state`. */
     void (*serialise_state)(serialiser *c, void *state);
 } kernel;
+
+/* That of its first slot. */
+static inline transition *record_of_move(const group *chains, const move *self) {
+    return &chains->latest[self->first_slot];
+}
 
 static inline bool move_is_tuned(const move *self) {
     return self->kernel->usual_step && self->settings.step == 0;

@@ -35,7 +35,7 @@ static double propose_opaque(group *chains, const metro_proposal *proposal, int 
 
 /* J is a density on the user's scale, so the target's Jacobian is taken out of the ratio again.
  * False if the proposal is out of bounds. */
-static bool propose_real(group *chains, const metro_proposal *proposal, int lane,
+static bool propose_real(group *chains, const metro_proposal *proposal, int lane, transition *made,
                          double *log_hastings) {
     const target_extras *extras = chains->target->extras;
     double *x = (double *)chains->noise, *y = (double *)chains->shift;
@@ -48,7 +48,7 @@ static bool propose_real(group *chains, const metro_proposal *proposal, int lane
     proposal->draw(y, &chains->user_random[lane], extras->callbacks.user);
     for (size_t i = 0; i < chains->dim; i++) {
         if (!interval_holds(extras->support[i], y[i])) {
-            chains->count.nans += isnan(y[i]) != 0;
+            made->met.nans += isnan(y[i]) != 0;
             return false;
         }
         double u = y[i] == x[i] ? chains->now.x[i].at[lane] : extras_unconstrain(extras, i, y[i]);
@@ -67,7 +67,7 @@ static metro_status advance(group *chains, const move *self) {
     FOR_LANES_IN (k, chains->live) {
         if (chains->now.opaque)
             hastings.at[k] = propose_opaque(chains, proposal, k);
-        else if (!propose_real(chains, proposal, k, &hastings.at[k]))
+        else if (!propose_real(chains, proposal, k, record_of_move(chains, self), &hastings.at[k]))
             proposed &= ~(1U << k);
     }
     TRY(extras_fault(extras, &chains->worker->error));

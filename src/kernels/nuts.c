@@ -197,23 +197,23 @@ static bool is_ready(const forest *all, const group *chains) {
 }
 
 /* A tree counts as accepted if it moves the chain. The step is tuned by its mean acceptance. */
-static void deliver(const forest *all, group *chains, size_t slot) {
+static void deliver(const forest *all, group *chains, transition *record) {
     lanes acceptance = ONES;
     lane_set moved = 0;
     FOR_LANES_IN (k, chains->live) {
         const outcome *made = outcome_of(all, chains->transitions, k);
         for (size_t i = 0; i < all->dim && !lane_in(moved, k); i++)
             moved |= (lane_set)(made->place[1 + i] != chains->now.x[i].at[k]) << k;
-        chains->count.hopeless += made->diverged;
+        record->met.hopeless += made->diverged;
         lane_put(chains->now.log_density, k, place_size(all->dim), made->place);
         acceptance.at[k] = made->acceptance;
-        chains->energy.at[k] = made->energy;
-        chains->count.diverged[k] += made->diverged;
+        record->energy.at[k] = made->energy;
+        record->met.diverged |= (lane_set)made->diverged << k;
         if (!(made->last_log_density < INFINITY))
-            group_count_nan(chains, k, made->last_log_density);
+            transition_note_nan(record, k, made->last_log_density);
     }
-    chains->ops->log(1, &acceptance, &chains->log_ratios[slot]);
-    group_count_test(chains, moved);
+    chains->ops->log(1, &acceptance, &record->log_ratio);
+    record->met.accepted = moved;
 }
 
 static bool is_disturbed(const forest *all, const group *chains, const move *self) {
@@ -237,7 +237,7 @@ static metro_status advance(group *chains, const move *self) {
         plant(all, chains, k);
     while (!is_ready(all, chains))
         TRY(grow(all, chains));
-    deliver(all, chains, self->first_slot);
+    deliver(all, chains, record_of_move(chains, self));
     return METRO_OK;
 }
 

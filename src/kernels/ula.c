@@ -33,7 +33,7 @@ static metro_status advance(group *chains, const move *self) {
         return group_fail(chains, chains->live & ~sound, "ULA exploded or left the support",
                           next->x, "it cannot reject a move, so use a smaller step, or mala");
     group_accept(chains, chains->live, WITH_WHITENED);
-    group_count_test(chains, chains->live);
+    record_of_move(chains, self)->met.accepted = chains->live;
     return METRO_OK;
 }
 

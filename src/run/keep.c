@@ -37,7 +37,7 @@ static metro_status write_chain(const metro_run *run, const draw_store *store, g
     if (run->all.can_diverge)
         columns[COLUMN_DIVERGENT] = now->diverged[lane] > then->diverged[lane];
     if (store->own_columns > COLUMN_ENERGY)
-        columns[COLUMN_ENERGY] = now->tests ? chains->energy.at[lane] : NAN;
+        columns[COLUMN_ENERGY] = now->tests ? chains->latest->energy.at[lane] : NAN;
     lane_get(chains->now.x, lane, chains->dim, work->x);
     double *kept = columns + store->own_columns;
     double *all = store->picks ? work->x + chains->dim : kept;

@@ -25,6 +25,7 @@ void tuning_observe(ladders *l, ladder_group *own, size_t t, group *rungs, move_
     const preconditioner *shape = &each->all.shape;
     const lane_ops *ops = rungs->ops;
     tuner_observe(&each->tuner, rungs, made);
+    learn_observe(&each->all, rungs, made);
     if (!fits_shapes(l))
         return;
     size_t dim = rungs->dim;

@@ -135,7 +135,7 @@ static void a_window_shows_how_the_chains_mix(UNUSED_STATE) {
 static void observe_steps(step_tuner *tuner, double scale) {
     group *chains = tuner->all->groups;
     FOR_LANES (k)
-        chains->log_ratios->at[k] = -chains->steps->at[k] / scale;
+        chains->latest->log_ratio.at[k] = -chains->steps->at[k] / scale;
     tuner_observe(tuner, chains, (move_range){tuner->all->moves, tuner->all->moves + 1});
 }
 

@@ -174,7 +174,7 @@ static void replay_iteration(trial t, flaw kind, replay *seen) {
     FOR_LANES_IN (k, chains->live) {
         phase drawn = transition(&r[k], z[k]);
         double miss = fabs(chains->now.log_density->at[k] - bent(drawn.x, NULL)) +
-                      fabs(exp(chains->log_ratios->at[k]) - r[k].acceptance / r[k].steps);
+                      fabs(exp(chains->latest->log_ratio.at[k]) - r[k].acceptance / r[k].steps);
         for (int i = 0; i < DIM; i++)
             miss += fabs(chains->now.x[i].at[k] - drawn.x[i]);
         seen->misses += !(miss < 1e-9) ||

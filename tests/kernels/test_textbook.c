@@ -266,7 +266,8 @@ static bool well_conditioned(const example *e, const lanes *x, int lane) {
 
 static bool agrees(const step *s, const group *chains, int lane) {
     const example *e = s->of;
-    double ratio = chains->log_ratios[e->options.sampler == METRO_SAMPLER_COMPONENTWISE].at[lane];
+    double ratio =
+        chains->latest[e->options.sampler == METRO_SAMPLER_COMPONENTWISE].log_ratio.at[lane];
     double room = e->tolerance * (1 + fabs(ratio)), x[2];
     lane_get(chains->now.x, lane, 2, x);
     bool close_call = fabs(ratio - s->log_u[0]) < room;

@@ -112,7 +112,7 @@ void force_noise(trial t, const double *z, size_t count, size_t accepts) {
 }
 
 double log_ratio(trial t, size_t slot) {
-    return t.run->all.groups->log_ratios[slot].at[0];
+    return t.run->all.groups->latest[slot].log_ratio.at[0];
 }
 
 /* `user` is the dimension. */

@@ -120,8 +120,7 @@ static metro_status integrate_probe(group *chains, const move *self, trajectory 
 }
 
 /* A second try holds up every lane, so only some iterations allow one, and serve all the chains
- * that have been waiting. The step is tuned on first tries, so the slot is left with their ratio.
- */
+ * that have been waiting. The step is tuned on first tries, so the record has their ratio. */
 static metro_status advance_refining(group *chains, const move *self, trajectory *path) {
     lanes *aim = chains->memory + self->first_memory;
     bool allowed = stream_uniform(&chains->shared) < RETRY_SHARE;
@@ -134,9 +133,10 @@ static metro_status advance_refining(group *chains, const move *self, trajectory
         TRY(refine_trajectory(chains, path, aim, rough, state_of(self)->finest, aim + chains->dim));
     lane_set accepted =
         metropolis_test(chains, self->first_slot, &path->log_hastings, path->inside);
+    path->made->met.has_retries = true;
     FOR_LANES_IN (k, rough) {
-        chains->count.hopeless++;
-        chains->log_ratios[self->first_slot].at[k] = first_ratio.at[k];
+        path->made->met.hopeless++;
+        path->made->log_ratio.at[k] = first_ratio.at[k];
     }
     group_accept(chains, accepted, WITH_GRADIENT);
     return METRO_OK;
@@ -151,7 +151,8 @@ static metro_status advance(group *chains, const move *self) {
                        .step = chains->steps[self->first_slot],
                        .steps = steps_for(self, 1, jitter),
                        .paired = own->paired,
-                       .inside = chains->live};
+                       .inside = chains->live,
+                       .made = record_of_move(chains, self)};
     TRY(group_know(chains, WITH_GRADIENT));
     trajectory_draw_velocity(chains, path.velocity);
     if (own->finest && !own->probes)
@@ -161,7 +162,7 @@ static metro_status advance(group *chains, const move *self) {
     lane_set accepted = metropolis_test(chains, self->first_slot, &path.log_hastings, path.inside);
     group_accept(chains, accepted, WITH_GRADIENT);
     if (!own->finest)
-        group_count_divergences(chains, self->first_slot, path.inside);
+        transition_note_divergences(path.made, path.inside);
     return METRO_OK;
 }
 

@@ -15,6 +15,7 @@ static metro_status integrate_finer(group *chains, const trajectory *first, size
     FOR_LANES (k)
         again->step.at[k] = first->step.at[k] / (double)parts;
     again->steps = first->steps * parts;
+    again->made = first->made;
     again->paired = first->paired;
     again->velocity = memcpy(first->velocity, aim, chains->dim * sizeof *aim);
     TRY(trajectory_integrate(chains, again));
@@ -46,11 +47,10 @@ metro_status refine_trajectory(group *chains, trajectory *path, const lanes *aim
         rough_at[levels++] = rough;
         TRY(integrate_finer(chains, path, parts, aim, &again, &rough));
         propose(chains, path, &again, again.inside & ~rough, back);
-        chains->count.deep += levels == 1 ? (unsigned)__builtin_popcount(rough) : 0;
+        path->made->met.deep += levels == 1 ? (unsigned)__builtin_popcount(rough) : 0;
         parts *= DIVISOR;
     } while (rough && levels < MOST_LEVELS && path->steps * parts <= finest);
-    FOR_LANES_IN (k, rough)
-        chains->count.diverged[k]++;
+    path->made->met.diverged = rough;
 
     parts = 1;
     for (size_t level = 0; level < levels; level++, parts *= DIVISOR) {

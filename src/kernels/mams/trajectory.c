@@ -44,9 +44,9 @@ static void drop_lost(group *chains, trajectory *path) {
     if (!lost)
         return;
     FOR_LANES_IN (k, lost) {
-        chains->count.walls++;
+        path->made->met.walls++;
         if (path->to->log_density->at[k] != -INFINITY)
-            group_count_nan(chains, k, path->to->log_density->at[k]);
+            transition_note_nan(path->made, k, path->to->log_density->at[k]);
     }
     path->inside &= ~lost;
 }
@@ -57,8 +57,8 @@ static void count_jumps(group *chains, const trajectory *path, const lanes *befo
     double speed = sqrt((double)chains->dim);
     FOR_LANES_IN (k, path->inside) {
         double slope = size->at[k] + size_before->at[k];
-        chains->count.jumps += fabs(path->to->log_density->at[k] - before->at[k]) >
-                               0.2 + 3 * path->step.at[k] * speed * slope;
+        path->made->met.jumps += fabs(path->to->log_density->at[k] - before->at[k]) >
+                                 0.2 + 3 * path->step.at[k] * speed * slope;
     }
 }
 

@@ -20,6 +20,7 @@ typedef struct trajectory {
 
     lane_set inside; /* The lanes to move, and then those that met no point of zero density. */
     lanes log_hastings;
+    transition *made; /* For what it meets. */
 } trajectory;
 
 /* Draws a direction, and sets `velocity` to R times it. */
