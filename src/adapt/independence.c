@@ -26,7 +26,7 @@ static double misfit(const history *past, const lanes *centre) {
 /* The same about the best centre, which the proposal is given; infinite if the move is not open. */
 static double best_misfit(const history *past) {
     const ensemble *all = past->all;
-    const move *only = all->moves;
+    const move *only = ensemble_lead(all);
     if (!move_is_open(only) || only->kernel != &mams_kernel || !past->with_gradient)
         return INFINITY;
     lanes *centre = all->sides.independence.centre;

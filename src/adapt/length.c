@@ -10,12 +10,27 @@ static size_t sum_count(const ensemble *all) {
     return all->group_count * mark_memory(all->dim);
 }
 
+/* Gives the mixture's whole weight to one of its moves. MALA starts at its usual step, and MAMS at
+ * its least length. At its usual acceptance rate it takes about the step that MALA does at its own.
+ */
+static void favour(length_tuner *tuner, bool langevin) {
+    const ensemble *all = tuner->all;
+    move *mams = tuner->tuned, *mala = mams + 1;
+    mala->settings.weight = langevin;
+    mams->settings.weight = !langevin;
+    mams->length = mams_least_length(mams);
+    for (size_t c = 0; c < all->group_count * LANES; c++) {
+        double *step = ensemble_step(all, c, mams->first_slot);
+        *step = langevin ? mala->kernel->usual_step(all->dim) : sqrt(2 * *step);
+    }
+}
+
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error) {
     *tuner = (length_tuner){.all = all, .steady = !all->moves->tunes_length};
     if (tuner->steady)
         return METRO_OK;
     tuner->tuned = all->moves;
-    ensemble_use_langevin(all, true);
+    favour(tuner, true);
     tuner->probes = (probe_records){.centre = calloc(all->dim, sizeof(double)),
                                     .sums = lanes_alloc(sum_count(all))};
     tuner->variances = calloc(all->dim, sizeof(double));
@@ -43,7 +58,7 @@ void length_serialise(serialiser *c, length_tuner *tuner, const ensemble *all) {
 
 static void leave_langevin(length_tuner *tuner) {
     if (length_is_langevin(tuner) && !tuner->stays_langevin)
-        ensemble_use_langevin(tuner->all, false);
+        favour(tuner, false);
 }
 
 /* (1 + rho) / (1 - rho), from the lag-one correlation rho = 1 - jump / (2 variance). No tail mixes
@@ -113,7 +128,7 @@ static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
     if (tuned->length < LONG_FOR_JUMPS || probes < LEAST_PROBES ||
         (double)troubles_since(tuner->all, tuner->before).jumps < TROUBLED_SHARE * probes)
         return;
-    ensemble_use_langevin(tuner->all, true);
+    favour(tuner, true);
     tuner->stays_langevin = tuner->steady = true;
     mams_lend_probes(tuned, NULL);
 }

@@ -1,8 +1,8 @@
 /* The length of a trajectory, chosen by measured worth: the effective draws of the slowest
  * coordinates for each gradient, as probing trajectories find them at several lengths at once.
  *
- * Until the first review the move is MALA, which climbs far faster: its moves grow with the
- * gradient. */
+ * Until the first review the mixture's weight is on MALA, which climbs far faster: its moves grow
+ * with the gradient. */
 #ifndef METRO_ADAPT_LENGTH_H
 #define METRO_ADAPT_LENGTH_H
 
@@ -30,11 +30,11 @@ static inline bool length_is_probing(const length_tuner *tuner) {
 }
 
 static inline bool length_is_langevin(const length_tuner *tuner) {
-    return tuner->tuned && tuner->tuned->kernel == &mala_kernel;
+    return tuner->tuned && tuner->tuned->settings.weight == 0;
 }
 
 /* Once the probes have seen enough, moves the length to where they point, and probes around that.
- * The window must be surveyed. A density with jumps sends the move back to MALA for good. */
+ * The window must be surveyed. A density with jumps sends the weight back to MALA for good. */
 void length_review(length_tuner *tuner, const history *past, uint64_t now);
 
 void length_stop_probing(length_tuner *tuner);

@@ -26,7 +26,7 @@ static void shorten_first_steps(const ensemble *all, group *chains) {
     lanes squared;
     preconditioner_whiten(&all->shape, chains->now.gradient, chains->shift);
     all->ops->dot(all->dim, chains->shift, chains->shift, &squared);
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         double *steps = chains->steps[self->first_slot].at;
         FOR_LANES_IN (k, follows_gradient(self) ? chains->live : 0) {
             double safe = pow(squared.at[k] / (double)all->dim, -0.25 * self->kernel->step_power);
@@ -137,7 +137,7 @@ void tuner_observe(step_tuner *tuner, group *chains, move_range made) {
 
 void tuner_rescale(step_tuner *tuner, double factor) {
     const ensemble *all = tuner->all;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         double change = pow(factor, -0.5 * self->kernel->step_power);
         for (size_t c = 0; follows_gradient(self) && c < all->chains; c++) {
             double *step = ensemble_step(all, c, self->first_slot);
@@ -148,7 +148,7 @@ void tuner_rescale(step_tuner *tuner, double factor) {
 
 void tuner_restrain(step_tuner *tuner) {
     const ensemble *all = tuner->all;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         for (size_t c = 0; move_is_tuned(self) && self->kernel->preconditioned && c < all->chains;
              c++) {
             double *step = ensemble_step(all, c, self->first_slot);
@@ -170,7 +170,7 @@ metro_status tuner_pool(step_tuner *tuner, metro_error *error) {
     double *steps = malloc(all->chains * sizeof *steps);
     if (!steps)
         return fail_memory(error);
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         for (size_t slot = self->first_slot; slot < self->first_slot + self->needs.slots; slot++) {
             for (size_t c = 0; c < all->chains; c++)
                 steps[c] = *ensemble_step(all, c, slot);
@@ -217,7 +217,7 @@ static void update_slot(step_tuner *tuner, size_t slot, double aim) {
 
 void tuner_update(step_tuner *tuner) {
     const ensemble *all = tuner->all;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         for (size_t s = 0; move_is_tuned(self) && s < self->needs.slots; s++)
             update_slot(tuner, self->first_slot + s, self->settings.accept);
     }

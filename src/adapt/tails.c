@@ -48,7 +48,7 @@ void tails_review(ensemble *all, const history *past, bool climbing) {
             own->spread = history_robust_spread(past, SNAPSHOT_X + i, &own->centre);
         scaling->heavy_count += own->is_heavy;
     }
-    scaling->rate = scaling_rate(scaling->heavy_count, all->moves);
+    scaling->rate = scaling_rate(scaling->heavy_count, ensemble_lead(all));
 }
 
 bool tails_are_suspect(const ensemble *all) {

@@ -317,7 +317,10 @@ static void consider_reopening(warmup *warm, uint64_t now) {
         tuner_part(&warm->tuner, now);
         schedule_apart(warm, now);
     }
-    warm->reopenings += warm->stage != WARMUP_OVER;
+    if (warm->stage != WARMUP_OVER) {
+        warm->reopenings++;
+        ensemble_thaw(warm->all);
+    }
 }
 
 static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) {
@@ -333,7 +336,7 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     warm->tau *= TAILS_SLOWER;
     if (!warm->gave_up && !warm->plan.length)
         independence_consider(warm->all, &warm->past, &warm->tau);
-    return METRO_OK;
+    return ensemble_freeze(warm->all, error);
 }
 
 /* A warm-up of fixed length could not act on a probation, so it has none. */
@@ -355,6 +358,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         return METRO_OK;
     }
     TRY(visits_begin_jumps(&warm->tour, error));
+    TRY(ensemble_freeze(warm->all, error));
     if (warm->plan.length)
         return last_review(warm, now, error);
     begin_probation(warm, now);

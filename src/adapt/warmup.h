@@ -94,7 +94,8 @@ void warmup_serialise(serialiser *c, warmup *warm, const ensemble *all);
 /* Call this for each group after each iteration, counting from 1. Groups may do so at once. */
 metro_status warmup_observe(warmup *warm, group *chains, move_range made, uint64_t iteration);
 
-/* Call this when every group has reached `next_review`, until the stage is WARMUP_OVER.  */
+/* Call this when every group has reached `next_review`, until the stage is WARMUP_OVER. From
+ * probation on, the ensemble is frozen. */
 metro_status warmup_review(warmup *warm, text *notes, metro_error *error);
 
 #endif

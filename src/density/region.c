@@ -30,6 +30,16 @@ metro_status regions_add(region_list *list, const preconditioner *shape, metro_e
     return METRO_OK;
 }
 
+metro_status regions_copy(region_list *copy, const region_list *model, metro_error *error) {
+    for (size_t r = 0; r < model->count; r++) {
+        const region *part = &model->at[r];
+        TRY(regions_add(copy, &part->shape, error));
+        memcpy(copy->at[r].centre, part->centre, ARRAYS * part->shape.dim * sizeof(lanes));
+        copy->at[r].facts = part->facts;
+    }
+    return METRO_OK;
+}
+
 void regions_remove(region_list *list, size_t index) {
     region *part = &list->at[index];
     free(part->centre);

@@ -40,6 +40,9 @@ typedef struct region_list {
 
 /* Appends one with a copy of `shape`. The list must have room. */
 metro_status regions_add(region_list *list, const preconditioner *shape, metro_error *error);
+
+/* `copy` starts as {0}. */
+metro_status regions_copy(region_list *copy, const region_list *model, metro_error *error);
 void regions_remove(region_list *list, size_t index);
 void regions_close(region_list *list);
 void regions_serialise(serialiser *c, region_list *list, const lane_ops *ops, size_t dim);

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "base/try.h"
 
 static const double MOST_BYTES = 32e6;
 
@@ -27,6 +29,20 @@ metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool
 
 void archive_close(archive *learnt) {
     free(learnt->state);
+}
+
+metro_status archive_copy(archive *copy, const archive *model, metro_error *error) {
+    const t_mixture *fitted = &model->fitted;
+    const archive_state *state = model->state;
+    if (!state)
+        return METRO_OK;
+    TRY(archive_open(copy, fitted->ops, fitted->dim, fitted->storage != NULL, error));
+    memcpy(copy->state, state, sizeof *state + state->blocks * fitted->dim * sizeof(lanes));
+    memcpy(copy->ranges, model->ranges, fitted->dim * sizeof(lanes));
+    if (copy->fitted.storage)
+        memcpy(copy->fitted.storage, fitted->storage,
+               state->components * component_doubles(fitted->dim) * sizeof(double));
+    return METRO_OK;
 }
 
 void archive_serialise(serialiser *c, archive *learnt) {

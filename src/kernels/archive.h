@@ -40,6 +40,9 @@ typedef struct archive {
 metro_status archive_open(archive *learnt, const lane_ops *ops, size_t dim, bool with_mixture,
                           metro_error *error);
 void archive_close(archive *learnt);
+
+/* `copy` starts as {0}. */
+metro_status archive_copy(archive *copy, const archive *model, metro_error *error);
 void archive_serialise(serialiser *c, archive *learnt);
 
 /* Whether one t, beside the Cauchy, was not enough. */

@@ -6,7 +6,6 @@
 
 #include "base/memory.h"
 #include "kernels/jump.h"
-#include "kernels/mams/mams.h"
 
 enum { MOST_LEAPFROG = 100000 };
 
@@ -55,14 +54,30 @@ static metro_status plan_move(move *self, const metro_target *target, metro_move
     settings.weight = settings.weight > 0 ? settings.weight : 1;
     *self = (move){
         .kernel = method,
-        .owner = method,
         .settings = settings,
         .length = method->can_probe ? (double)settings.leapfrog : 1,
         .overrun = 1,
         .tunes_length = tunes_length,
         .may_tighten = may_tighten,
         .needs = {.slots = 1, .evaluations = 1, .operations = 100 + 25 * (double)target->dim}};
+    if (method->state_size && !(self->state = calloc(1, method->state_size)))
+        return fail_memory(error);
     return method->plan ? method->plan(self, target, error) : METRO_OK;
+}
+
+/* MALA climbs faster than trajectories do, and copes with jumps in the density. It shares their
+ * slot, and so the tuning of their step, and has their price, so that budgets stay as they are. */
+static void add_langevin(ensemble *all) {
+    move *added = &all->moves[all->move_count++];
+    *added = *all->moves;
+    added->kernel = &mala_kernel;
+    added->state = NULL;
+    added->settings.accept = mala_kernel.accept;
+    added->settings.weight = 0;
+    added->length = 1;
+    added->first_memory += added->needs.memory;
+    added->needs.memory = 0;
+    all->mixture = true;
 }
 
 metro_status ensemble_plan(ensemble *all, const metro_target *target, const metro_move *moves,
@@ -70,7 +85,7 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
     *all = (ensemble){.target = target,
                       .ops = SIMD_PICK(lane_op_table, target->level),
                       .dim = target->dim,
-                      .moves = calloc(move_count, sizeof(move)),
+                      .moves = calloc(move_count + 1, sizeof(move)),
                       .move_count = move_count,
                       .mixture = mixture && move_count > 1};
     if (!all->moves)
@@ -91,6 +106,8 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
         all->uses_archive |= self->kernel->uses_archive;
         only_mh &= self->kernel == &mh_kernel;
     }
+    if (all->moves->tunes_length)
+        add_langevin(all);
     if (only_mh && target->extras)
         all->target = target->extras->direct;
     return METRO_OK;
@@ -160,7 +177,7 @@ static void open_streams(const ensemble *all, group *chains) {
 }
 
 static void set_first_steps(const ensemble *all, group *chains) {
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         double step = self->settings.step > 0    ? self->settings.step
                       : self->kernel->usual_step ? self->kernel->usual_step(all->dim)
                                                  : NAN;
@@ -220,6 +237,7 @@ metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_pr
 }
 
 void ensemble_close(ensemble *all) {
+    plan_release(all->frozen);
     for (size_t g = 0; g < all->group_count; g++)
         free(all->groups[g].now.log_density);
     free(all->groups);
@@ -236,6 +254,8 @@ void ensemble_close(ensemble *all) {
 }
 
 const char *ensemble_name(const ensemble *all) {
+    if (ensemble_has_one_move(all))
+        return ensemble_lead(all)->kernel->name;
     for (size_t m = 1; m < all->move_count; m++) {
         if (all->moves[m].kernel != &mh_kernel || all->moves[0].kernel != &mh_kernel)
             return all->mixture ? "mixture" : "cycle";
@@ -252,15 +272,7 @@ bool ensemble_can_be_shaped(const ensemble *all) {
 }
 
 double ensemble_move_step(const ensemble *all, const move *self, size_t chain) {
-    size_t slots = self->needs.slots;
-    if (self->settings.step > 0)
-        return self->settings.step;
-    if (slots == 1)
-        return *ensemble_step(all, chain, self->first_slot);
-    double log_sum = 0;
-    for (size_t s = 0; s < slots; s++)
-        log_sum += log(*ensemble_step(all, chain, self->first_slot + s));
-    return exp(log_sum / (double)slots);
+    return move_step(self, all->groups[chain / LANES].steps, (int)(chain % LANES));
 }
 
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
@@ -272,15 +284,6 @@ void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
         *ensemble_step(all, to, s) = *ensemble_step(all, from, s);
     chains->known = WITH_DENSITY;
     chains->last_mover = NULL;
-}
-
-/* MAMS at its usual acceptance rate takes about the step that MALA does at its own. */
-void ensemble_use_langevin(ensemble *all, bool langevin) {
-    mams_use_langevin(all->moves, langevin);
-    for (size_t c = 0; c < all->group_count * LANES; c++) {
-        double *step = ensemble_step(all, c, 0);
-        *step = langevin ? mala_kernel.usual_step(all->dim) : sqrt(2 * *step);
-    }
 }
 
 void ensemble_reshaped(ensemble *all) {
@@ -308,12 +311,59 @@ metro_status ensemble_begin_jumps(ensemble *all, bool shapes_by_region, metro_er
 }
 
 void ensemble_forget_tuning(ensemble *all) {
-    if (all->moves->tunes_length && all->moves->kernel == &mala_kernel)
-        ensemble_use_langevin(all, false);
     for (size_t g = 0; g < all->group_count; g++)
         set_first_steps(all, &all->groups[g]);
     scaling_settings *scaling = &all->sides.scaling;
     *scaling = (scaling_settings){.tails = scaling->tails};
     if (scaling->tails)
         memset(scaling->tails, 0, all->dim * sizeof *scaling->tails);
+}
+
+static sampling_plan draft_of(const ensemble *all) {
+    return (sampling_plan){.moves = all->moves,
+                           .move_count = all->move_count,
+                           .mixture = all->mixture,
+                           .sides = &all->sides,
+                           .shape = &all->shape,
+                           .learnt = &all->learnt,
+                           .regions = ensemble_jumps(all) ? &all->regions : NULL,
+                           .shapes_by_region = all->shapes_by_region};
+}
+
+static void change_plan(ensemble *all, const sampling_plan *from, const sampling_plan *to) {
+    for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
+        chains->shape = to->shape;
+        chains->learnt = to->learnt;
+        chains->sides = to->sides;
+        if (chains->last_mover)
+            chains->last_mover = to->moves + (chains->last_mover - from->moves);
+    }
+}
+
+void ensemble_thaw(ensemble *all) {
+    if (!all->frozen)
+        return;
+    sampling_plan draft = draft_of(all);
+    change_plan(all, all->frozen, &draft);
+    plan_release(all->frozen);
+    all->frozen = NULL;
+}
+
+metro_status ensemble_freeze(ensemble *all, metro_error *error) {
+    sampling_plan draft = draft_of(all);
+    ensemble_thaw(all);
+    if (!(all->frozen = plan_freeze(&draft, all->groups->steps, all->slot_count)))
+        return fail_memory(error);
+    change_plan(all, &draft, all->frozen);
+    return METRO_OK;
+}
+
+metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made) {
+    lanes *memory = all->jump_memory;
+    if (memory)
+        memory += chains->first_chain / LANES * jump_memory(all->dim);
+    if (all->frozen)
+        return plan_iterate(all->frozen, chains, memory, made);
+    sampling_plan draft = draft_of(all);
+    return plan_iterate(&draft, chains, memory, made);
 }

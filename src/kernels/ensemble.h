@@ -1,9 +1,9 @@
-/* All the chains of a run, with the moves and the preconditioner that they share. */
+/* All the chains of a run, with the moves and the preconditioner that they share. Those are a
+ * draft, which warm-up tunes and then freezes into a plan (plan.h). */
 #ifndef METRO_KERNELS_ENSEMBLE_H
 #define METRO_KERNELS_ENSEMBLE_H
 
-#include "density/region.h"
-#include "kernels/side_moves.h"
+#include "kernels/plan.h"
 
 typedef struct ensemble {
     const metro_target *target;
@@ -23,18 +23,31 @@ typedef struct ensemble {
     lanes *jump_memory; /* For each group, once the chains jump between the regions. */
     bool
         shapes_by_region; /* A move then takes the preconditioner and step of its chain's region. */
+    const sampling_plan *frozen; /* While it is set, the chains follow it and not the draft. */
     uint64_t measured_passes;
 
     /* Whether some move's kernel is so. */
     bool needs_gradient, preconditioned, unadjusted, can_diverge, uses_archive;
 } ensemble;
 
-/* Some moves that follow one another. */
-typedef struct move_range {
-    const move *first, *end;
-} move_range;
+static inline move_range ensemble_moves(const ensemble *all) {
+    return moves_in_use(all->moves, all->move_count);
+}
 
-/* Sets the target and the moves, whose samplers must not be METRO_SAMPLER_AUTO. */
+#define FOR_MOVES(self, all)                                                                       \
+    for (const move *self = ensemble_moves(all).first; self < ensemble_moves(all).end; self++)
+
+/* The first move in use, which speaks for the step. */
+static inline move *ensemble_lead(const ensemble *all) {
+    return all->moves + (ensemble_moves(all).first - all->moves);
+}
+
+static inline bool ensemble_has_one_move(const ensemble *all) {
+    return ensemble_moves(all).first + 1 == ensemble_moves(all).end;
+}
+
+/* Sets the target and the moves, whose samplers must not be METRO_SAMPLER_AUTO. A move that
+ * `tunes_length` is followed by MALA, in a mixture that gives that no weight yet. */
 metro_status ensemble_plan(ensemble *all, const metro_target *target, const metro_move *moves,
                            size_t move_count, bool mixture, metro_error *error);
 
@@ -54,21 +67,16 @@ bool ensemble_can_be_shaped(const ensemble *all);
 /* As the option `step` means it: for a move with several slots, their geometric mean. */
 double ensemble_move_step(const ensemble *all, const move *self, size_t chain);
 
-/* Puts MALA, at its usual step, in the place of the only move, which is MAMS; or puts MAMS back, at
- * its shortest length. */
-void ensemble_use_langevin(ensemble *all, bool langevin);
+/* Makes the chains follow a copy of the draft as it now is. The groups must share their steps. */
+metro_status ensemble_freeze(ensemble *all, metro_error *error);
 
-/* compose.c */
+/* Makes them follow the draft again, if they did not. */
+void ensemble_thaw(ensemble *all);
 
-double ensemble_total_weight(const ensemble *all);
-
-/* One iteration of one group: every move or, in a mixture, one of them. */
+/* One iteration of one group, by the plan that the chains follow. */
 metro_status ensemble_iterate(const ensemble *all, group *chains, move_range *made);
 
 /* ensemble_cost.c, down to the budget. */
-
-/* Of the iterations, those that choose this move. */
-double ensemble_share(const ensemble *all, const move *self);
 
 /* Roughly, one chain's operations in an evaluation with gradient, and in an iteration. */
 double ensemble_evaluation_cost(const ensemble *all);

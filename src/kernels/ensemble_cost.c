@@ -4,8 +4,8 @@
 #include "kernels/ensemble.h"
 #include "kernels/mams/mams.h"
 
-double ensemble_share(const ensemble *all, const move *self) {
-    return all->mixture ? self->settings.weight / ensemble_total_weight(all) : 1;
+static double share_of(const ensemble *all, const move *self) {
+    return all->mixture ? self->settings.weight / total_weight(ensemble_moves(all)) : 1;
 }
 
 static double evaluations_of(const ensemble *all, const move *self) {
@@ -17,8 +17,8 @@ static double evaluations_of(const ensemble *all, const move *self) {
 
 double ensemble_evaluations(const ensemble *all) {
     double total = 0;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++)
-        total += ensemble_share(all, self) * evaluations_of(all, self);
+    FOR_MOVES (self, all)
+        total += share_of(all, self) * evaluations_of(all, self);
     return total;
 }
 
@@ -28,23 +28,22 @@ double ensemble_evaluation_cost(const ensemble *all) {
 
 double ensemble_cost(const ensemble *all) {
     double evaluation = ensemble_evaluation_cost(all), total = 0;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    FOR_MOVES (self, all) {
         double shaping =
             self->kernel->preconditioned ? preconditioner_cost(&all->shape, all->shape.rank) : 0;
         double each = (evaluation + shaping) * (self->kernel->needs_gradient ? 1 : 0.5) +
                       self->needs.operations_each;
-        total +=
-            ensemble_share(all, self) * (self->needs.operations + evaluations_of(all, self) * each);
+        total += share_of(all, self) * (self->needs.operations + evaluations_of(all, self) * each);
     }
     return total;
 }
 
 void ensemble_measure(ensemble *all, uint64_t iterations, double weight) {
-    move *only = all->moves;
+    move *only = ensemble_lead(all);
     double passes = (double)(all->groups->count.passes - all->measured_passes);
     all->measured_passes = all->groups->count.passes;
     bool varies = only->kernel == &nuts_kernel || (mams_refines(only) && !mams_is_probing(only));
-    if (all->move_count == 1 && varies && iterations)
+    if (ensemble_has_one_move(all) && varies && iterations)
         only->overrun *=
             1 + weight * (fmax(1, passes / (double)iterations) / evaluations_of(all, only) - 1);
 }

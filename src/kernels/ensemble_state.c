@@ -1,18 +1,12 @@
 /* What a checkpoint holds of the chains, their moves and their preconditioner. */
 #include "kernels/ensemble.h"
 
-/* Warm-up may have put one kernel in the place of another. */
 static void serialise_move(serialiser *c, move *self) {
     serialise_same(c, self->needs.slots);
     serialise_same(c, self->needs.memory);
-    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->owner), EXCEPT(self->state));
+    SERIALISE_STRUCT(c, self, EXCEPT(self->kernel), EXCEPT(self->state));
     if (self->state)
-        self->owner->serialise_state(c, self->state);
-    metro_sampler sampler = METRO_SAMPLER_AUTO + 1;
-    while (kernel_of(sampler) && kernel_of(sampler) != self->kernel)
-        sampler++;
-    SERIALISE(c, sampler);
-    self->kernel = kernel_of(sampler) ? kernel_of(sampler) : self->kernel;
+        self->kernel->serialise_state(c, self->state);
 }
 
 static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
@@ -33,10 +27,11 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
     SERIALISE_ARRAY(c, chains->steps, all->slot_count);
     SERIALISE_ARRAY(c, chains->latest, all->slot_count);
 
-    size_t mover = chains->last_mover ? (size_t)(chains->last_mover - all->moves) : all->move_count;
+    const move *moves = all->frozen ? all->frozen->moves : all->moves;
+    size_t mover = chains->last_mover ? (size_t)(chains->last_mover - moves) : all->move_count;
     mover = serialise_number(c, mover, all->move_count);
-    chains->last_mover = mover < all->move_count ? &all->moves[mover] : NULL;
-    for (const move *self = all->moves; self < all->moves + all->move_count; self++) {
+    chains->last_mover = mover < all->move_count ? &moves[mover] : NULL;
+    for (const move *self = moves; self < moves + all->move_count; self++) {
         if (self->kernel->serialise)
             self->kernel->serialise(c, chains, self);
         else
@@ -44,7 +39,11 @@ static void serialise_group(serialiser *c, const ensemble *all, group *chains) {
     }
 }
 
+/* A frozen plan is made again from the draft, in which nothing that it uses has changed since. */
 void ensemble_serialise(serialiser *c, ensemble *all) {
+    bool is_frozen = serialise_number(c, all->frozen != NULL, 1);
+    if (c->from)
+        ensemble_thaw(all);
     serialise_same(c, all->dim);
     serialise_same(c, all->chains);
     serialise_same(c, all->move_count);
@@ -52,8 +51,9 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
     serialise_same(c, all->needs_gradient);
     SERIALISE_STRUCT(c, all, EXCEPT(all->target), EXCEPT(all->ops), EXCEPT(all->groups),
                      EXCEPT(all->shape), EXCEPT(all->moves), EXCEPT(all->learnt),
-                     EXCEPT(all->tried), EXCEPT(all->regions), EXCEPT(all->jump_memory),
-                     EXCEPT(all->sides.independence.centre), EXCEPT(all->sides.scaling.tails));
+                     EXCEPT(all->tried), EXCEPT(all->frozen), EXCEPT(all->regions),
+                     EXCEPT(all->jump_memory), EXCEPT(all->sides.independence.centre),
+                     EXCEPT(all->sides.scaling.tails));
     SERIALISE_ARRAY(c, all->sides.independence.centre, all->dim);
     SERIALISE_ARRAY(c, all->sides.scaling.tails, all->dim);
     for (size_t m = 0; m < all->move_count; m++)
@@ -67,4 +67,6 @@ void ensemble_serialise(serialiser *c, ensemble *all) {
     SERIALISE_ARRAY(c, all->tried, all->group_count);
     for (size_t g = 0; g < all->group_count; g++)
         serialise_group(c, all, &all->groups[g]);
+    if (c->from && is_frozen && !c->failed)
+        c->failed = c->lacked_memory = ensemble_freeze(all, NULL) != METRO_OK;
 }

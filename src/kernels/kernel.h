@@ -8,9 +8,8 @@
 /* Each test that a move makes in an iteration has a slot, which holds its step. */
 typedef struct move {
     const struct kernel *kernel;
-    const struct kernel *owner; /* The one that was planned. Another may stand in for it. */
-    void *state;                /* Private to the owner, whose `plan` may allocate it; or NULL. */
-    metro_move settings;        /* Defaults are filled in, but a step of 0 is to be tuned. */
+    void *state;         /* Private to the kernel; or NULL. */
+    metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
     size_t first_slot, first_memory;
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */
     double overrun; /* The evaluations that it has been taking, over those that `needs` foresaw. */
@@ -52,13 +51,29 @@ typedef struct kernel {
     /* Optional. Takes the move's memory through a checkpoint, if it is more than plain numbers. */
     void (*serialise)(serialiser *c, group *chains, const move *self);
 
-    /* For a kernel that gives its move a `state`. */
+    /* For a kernel whose move has a `state`, which starts as zeros. */
+    size_t state_size;
     void (*serialise_state)(serialiser *c, void *state);
 } kernel;
 
 /* That of its first slot. */
 static inline transition *record_of_move(const group *chains, const move *self) {
     return &chains->latest[self->first_slot];
+}
+
+/* Some moves that follow one another. */
+typedef struct move_range {
+    const move *first, *end;
+} move_range;
+
+/* Those that have a weight. Any others lie before or after them. */
+static inline move_range moves_in_use(const move *moves, size_t count) {
+    move_range used = {moves, moves + count};
+    while (used.first->settings.weight == 0)
+        used.first++;
+    while (used.end[-1].settings.weight == 0)
+        used.end--;
+    return used;
 }
 
 static inline bool move_is_tuned(const move *self) {

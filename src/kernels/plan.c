@@ -2,48 +2,97 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "kernels/ensemble.h"
+/* What a frozen plan points to. */
+typedef struct frozen_plan {
+    sampling_plan plan;
+    move *moves;
+    lanes *steps;
+    side_moves sides;
+    preconditioner shape;
+    archive learnt;
+    region_list regions;
+} frozen_plan;
 
-enum { MOST_SIDE_MOVES = 3 };
-
-metro_status plan_open(sampling_plan *plan, const ensemble *all, metro_error *error) {
-    *plan = (sampling_plan){.moves.at = calloc(all->move_count, sizeof(planned_move)),
-                            .side_moves.at = calloc(MOST_SIDE_MOVES, sizeof(planned_side_move))};
-    return plan->moves.at && plan->side_moves.at ? METRO_OK : fail_memory(error);
+/* NULL if memory runs out. */
+static void *duplicate(const void *bytes, size_t size) {
+    void *copy = lanes_alloc(size / sizeof(lanes) + 1);
+    return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-void plan_close(sampling_plan *plan) {
-    free(plan->moves.at);
-    free(plan->side_moves.at);
+static bool copy_moves(frozen_plan *own, const sampling_plan *draft) {
+    if (!(own->moves = calloc(draft->move_count, sizeof(move))))
+        return false;
+    for (size_t m = 0; m < draft->move_count; m++) {
+        move *self = &own->moves[m];
+        *self = draft->moves[m];
+        if (self->state && !(self->state = duplicate(self->state, self->kernel->state_size)))
+            return false;
+    }
+    return true;
 }
 
-static planned_move describe_move(const ensemble *all, const move *self, size_t chain) {
-    const kernel *method = self->kernel;
-    double length = method->can_probe ? self->length : (double)self->settings.leapfrog;
-    return (planned_move){.name = method->name,
-                          .step = ensemble_move_step(all, self, chain),
-                          .length = method->leapfrog ? length : NAN,
-                          .accept = move_is_tuned(self) ? self->settings.accept : NAN,
-                          .weight = ensemble_share(all, self)};
+static bool copy_side_moves(side_moves *own, const side_moves *draft, size_t dim) {
+    *own = *draft;
+    own->independence.centre = duplicate(draft->independence.centre, dim * sizeof(lanes));
+    own->scaling.tails = duplicate(draft->scaling.tails, dim * sizeof(tail));
+    return own->independence.centre && own->scaling.tails;
 }
 
-static void add_side_move(plan_list *list, const char *name, double share) {
-    planned_side_move *sides = list->at;
-    if (share > 0)
-        sides[list->count++] = (planned_side_move){name, share};
+static metro_status copy_fits(frozen_plan *own, const sampling_plan *draft) {
+    const preconditioner *shape = draft->shape;
+    TRY(preconditioner_open(&own->shape, shape->ops, shape->form, shape->dim, NULL));
+    preconditioner_copy(&own->shape, shape);
+    TRY(archive_copy(&own->learnt, draft->learnt, NULL));
+    return draft->regions ? regions_copy(&own->regions, draft->regions, NULL) : METRO_OK;
 }
 
-void plan_freeze(sampling_plan *plan, const ensemble *all, size_t chain, size_t thin) {
-    planned_move *moves = plan->moves.at;
-    plan->moves.count = all->move_count;
-    for (size_t m = 0; m < all->move_count; m++)
-        moves[m] = describe_move(all, &all->moves[m], chain);
-    plan->side_moves.count = 0;
-    add_side_move(&plan->side_moves, "independence", all->sides.independence.share);
-    add_side_move(&plan->side_moves, "scaling", all->sides.scaling.rate);
-    add_side_move(&plan->side_moves, "jump", ensemble_jumps(all));
-    plan->precondition = precondition_names[all->shape.form];
-    plan->rank = all->shape.rank;
-    plan->thin = thin;
+const sampling_plan *plan_freeze(const sampling_plan *draft, const lanes *steps,
+                                 size_t slot_count) {
+    frozen_plan *own = calloc(1, sizeof *own);
+    if (!own)
+        return NULL;
+    own->plan = *draft;
+    own->steps = duplicate(steps, slot_count * sizeof *steps);
+    if (!own->steps || !copy_moves(own, draft) ||
+        !copy_side_moves(&own->sides, draft->sides, draft->shape->dim) || copy_fits(own, draft)) {
+        plan_release(&own->plan);
+        return NULL;
+    }
+    own->plan.moves = own->moves;
+    own->plan.steps = own->steps;
+    own->plan.sides = &own->sides;
+    own->plan.shape = &own->shape;
+    own->plan.learnt = &own->learnt;
+    own->plan.regions = draft->regions ? &own->regions : NULL;
+    return &own->plan;
+}
+
+void plan_release(const sampling_plan *frozen) {
+    frozen_plan *own = (frozen_plan *)frozen;
+    if (!own)
+        return;
+    for (size_t m = 0; own->moves && m < frozen->move_count; m++)
+        free(own->moves[m].state);
+    free(own->moves);
+    free(own->steps);
+    free(own->sides.independence.centre);
+    free(own->sides.scaling.tails);
+    preconditioner_close(&own->shape);
+    archive_close(&own->learnt);
+    regions_close(&own->regions);
+    free(own);
+}
+
+double move_step(const move *self, const lanes *steps, int lane) {
+    size_t slots = self->needs.slots;
+    if (self->settings.step > 0)
+        return self->settings.step;
+    if (slots == 1)
+        return steps[self->first_slot].at[lane];
+    double log_sum = 0;
+    for (size_t s = 0; s < slots; s++)
+        log_sum += log(steps[self->first_slot + s].at[lane]);
+    return exp(log_sum / (double)slots);
 }

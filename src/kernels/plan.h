@@ -1,41 +1,37 @@
-/* The Markov chain that warm-up leaves, in plain numbers. Nothing in it changes while sampling. */
+/* A Markov kernel in full: all that an iteration reads besides the chains themselves. While warm-up
+ * tunes, that is a view of the ensemble's draft. Probation and sampling run a frozen copy, which
+ * shares no memory with the draft and which nothing can change. */
 #ifndef METRO_KERNELS_PLAN_H
 #define METRO_KERNELS_PLAN_H
 
-#include "metrolane.h"
+#include "density/region.h"
+#include "kernels/side_moves.h"
 
-/* What a kernel does not have is NaN. */
-typedef struct planned_move {
-    const char *name;
-    double step, length, accept;
-    double weight; /* The share of the iterations that choose it. */
-} planned_move;
-
-typedef struct planned_side_move {
-    const char *name;
-    double share; /* The mean number of them in an iteration. */
-} planned_side_move;
-
-typedef struct plan_list {
-    void *at;
-    size_t count;
-} plan_list;
-
-/* It has no moves until it is frozen. */
 typedef struct sampling_plan {
-    plan_list moves, side_moves;
-    const char *precondition;
-    size_t rank; /* The directions of a low-rank preconditioner. */
-    size_t thin;
+    const move *moves;
+    size_t move_count;
+    bool mixture; /* An iteration makes one of them, by their weights. Otherwise it makes all. */
+    const lanes *steps; /* For each slot; NULL in a draft, where each chain has its own. */
+    const side_moves *sides;
+    const preconditioner *shape;
+    const archive *learnt;
+    const region_list *regions; /* Between which the chains jump; or NULL. */
+    bool shapes_by_region; /* A move takes the preconditioner and step of its chain's region. */
 } sampling_plan;
 
-struct ensemble;
+/* NULL if memory runs out. Releasing accepts that. */
+const sampling_plan *plan_freeze(const sampling_plan *draft, const lanes *steps, size_t slot_count);
+void plan_release(const sampling_plan *frozen);
 
-/* Makes room. Closing is for a plan that started as {0}, however far it got. */
-metro_status plan_open(sampling_plan *plan, const struct ensemble *all, metro_error *error);
-void plan_close(sampling_plan *plan);
+/* As the option `step` means it: for a move with several slots, their geometric mean. */
+double move_step(const move *self, const lanes *steps, int lane);
 
-/* With the steps of one chain, which are those of all unless they are the rungs of a ladder. */
-void plan_freeze(sampling_plan *plan, const struct ensemble *all, size_t chain, size_t thin);
+/* compose.c */
+
+double total_weight(move_range moves);
+
+/* One iteration of a group, which must point to the plan's parts. `memory` is for jump.h. */
+metro_status plan_iterate(const sampling_plan *plan, group *chains, lanes *memory,
+                          move_range *made);
 
 #endif

@@ -155,7 +155,7 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
         !trace_set_course(&run->path, course.bytes, course.size))
         return fail_other_target(error);
     if (run->thin)
-        run_freeze_plan(run);
+        run_outline_plan(run);
     const char *level = simd_levels[run->target->level].name;
     bool same_level = has_text(file, "simd", level);
     agreement found = SAME_BITS;
@@ -167,7 +167,7 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
                     "Resumed on another instruction set (%s), so the bytes will differ from those "
                     "of an unbroken run.\n",
                     level);
-    else if (found != SAME_BITS && run->all.move_count == 1 && !run->temper)
+    else if (found != SAME_BITS && ensemble_has_one_move(&run->all) && !run->temper)
         text_format(&run->resumed, "The target does not repeat its results bit for bit, so the "
                                    "bytes will differ from those of an unbroken run.\n");
     return METRO_OK;

@@ -142,7 +142,7 @@ void run_begin_sampling(metro_run *run) {
         run->all.groups[g].has_lost = 0;
     }
     run_plan_sampling(run);
-    run_freeze_plan(run);
+    run_outline_plan(run);
 }
 
 /* Does nothing a second time at one iteration. */

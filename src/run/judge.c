@@ -11,7 +11,7 @@
 
 static sampler_traits traits_of(const metro_run *run) {
     const ensemble *all = &run->all;
-    const move *first = all->moves;
+    const move *first = ensemble_lead(all);
     sampler_traits traits = {.name = ensemble_name(all),
                              .has_step = first->kernel->usual_step,
                              .step_is_fixed = first->settings.step > 0,

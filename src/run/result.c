@@ -9,8 +9,9 @@ const ensemble *run_moving_ensemble(const metro_run *run) {
     return l ? &l->tiers[tier_count(l) - 1].all : &run->all;
 }
 
-void run_freeze_plan(metro_run *run) {
-    plan_freeze(&run->plan, run_moving_ensemble(run), run->temper ? LANES - 1 : 0, run->thin);
+void run_outline_plan(metro_run *run) {
+    outline_fill(&run->plan, run_moving_ensemble(run)->frozen, run->temper ? LANES - 1 : 0,
+                 run->thin);
 }
 
 static const char *form_name(const metro_run *run) {
@@ -93,7 +94,7 @@ void result_update(metro_run *run) {
         .columns = shown->names,
         .warmup = sum.warmup,
         .iterations = sum.iterations,
-        .step_size = ensemble_move_step(all, all->moves, 0),
+        .step_size = ensemble_move_step(all, ensemble_lead(all), 0),
         .acceptance = sum.proposed ? (double)sum.accepted / (double)sum.proposed : NAN,
         .thermalisation = run->ending && run->thin ? trace_arrival(&run->path, 2) : NAN,
         .density_evaluations = sum.densities,

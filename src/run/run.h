@@ -72,7 +72,7 @@ struct metro_run {
     ensemble all;
     struct tempering *temper; /* NULL without it. */
     warmup warm;
-    sampling_plan plan;
+    plan_outline plan;
     trace path;
     draw_store store, chosen; /* See columns.c. */
     metro_summary *summary, *chosen_summary;
@@ -224,7 +224,7 @@ metro_status run_give_verdict(metro_run *run, metro_error *error);
 
 /* result.c. With tempering, the moves and the plan are those of the coldest rung. */
 const ensemble *run_moving_ensemble(const metro_run *run);
-void run_freeze_plan(metro_run *run);
+void run_outline_plan(metro_run *run);
 void result_update(metro_run *run);
 run_totals totals_so_far(const metro_run *run);
 

@@ -80,6 +80,7 @@ static visit_policy choose_visits(const metro_run *run) {
 metro_status run_open_warmup(metro_run *run, metro_error *error) {
     if (run->options.warmup == METRO_NO_WARMUP) {
         warmup_skip(&run->warm, choose_visits(run));
+        TRY(ensemble_freeze(&run->all, error));
         run_begin_sampling(run);
         return METRO_OK;
     }
@@ -129,7 +130,7 @@ metro_status run_prepare(metro_run *run, const metro_target *target, const metro
     run->options = *options;
     run->stop.least_ess = NAN;
     TRY(run_choose(run, stream_seed, error));
-    TRY(plan_open(&run->plan, run_moving_ensemble(run), error));
+    TRY(outline_open(&run->plan, run_moving_ensemble(run)->move_count, error));
     TRY(columns_open(run, saving.keep, error));
     TRY(keepers_open(run, error));
     TRY(open_workers(run, error));
@@ -162,7 +163,7 @@ void run_close(metro_run *run) {
     metro_summary_free(run->summary);
     metro_summary_free(run->chosen_summary);
     warmup_close(&run->warm);
-    plan_close(&run->plan);
+    outline_close(&run->plan);
     trace_close(&run->path);
     store_close(&run->store);
     store_close(&run->chosen);

@@ -130,5 +130,5 @@ metro_status tempering_review(metro_run *run, metro_error *error) {
         tuning_pool_steps(l);
         ladders_clear_tallies(l);
     }
-    return METRO_OK;
+    return ladders_follow_cold(l, error);
 }

@@ -51,7 +51,6 @@ metro_status ladders_open(ladders *l, ensemble *cold, metro_error *error) {
     for (ladder_group *own = l->groups; own < l->groups + groups; own++) {
         own->lent.workspace = own;
         own->owner = l;
-        cold->groups[own - l->groups].learnt = &l->modes;
         if (!(own->scratch = lanes_alloc(LADDER_SCRATCH * cold->dim + mixture_normals(0, true))))
             return fail_memory(error);
     }
@@ -128,6 +127,14 @@ metro_status ladders_resize(ladders *l, size_t tiers, metro_error *error) {
     l->state.rungs = rungs;
     for (size_t g = 0; g < l->cold->group_count; g++)
         memset(l->groups[g].state.headings, 0, sizeof l->groups[g].state.headings);
+    return METRO_OK;
+}
+
+metro_status ladders_follow_cold(ladders *l, metro_error *error) {
+    for (tier *each = l->tiers; each < l->tiers + tier_count(l); each++) {
+        ensemble_thaw(&each->all);
+        TRY(l->cold->frozen ? ensemble_freeze(&each->all, error) : METRO_OK);
+    }
     return METRO_OK;
 }
 

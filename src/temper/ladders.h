@@ -107,6 +107,9 @@ void ladders_start(ladders *l);
 /* Spreads the rungs that there are over this many tiers. The betas are left to be set. */
 metro_status ladders_resize(ladders *l, size_t tiers, metro_error *error);
 
+/* Freezes or thaws the tiers, as the cold chains are. */
+metro_status ladders_follow_cold(ladders *l, metro_error *error);
+
 void ladders_clear_tallies(ladders *l);
 double ladders_round_trips(const ladders *l);
 

@@ -104,6 +104,7 @@ static metro_status move_rungs(ladders *l, ladder_group *own, group *chains, lan
 static metro_status jump_cold_end(const ladders *l, const ladder_group *own, group *chains) {
     if (!l->modes.state->components)
         return METRO_OK;
+    chains->learnt = &l->modes;
     lanes hastings = propose_by_mixture(chains, true, 0, own->scratch);
     TRY(group_evaluate(chains, &chains->next, extent_of(l), chains->live));
     lane_set accepted = metropolis_test_aside(chains, &hastings);

@@ -239,6 +239,7 @@ static void nothing_changes_after_the_first_kept_draw(UNUSED_STATE) {
     options.warmup = METRO_NO_WARMUP;
     trial t = trial_start(standard_normal(1), options);
     *t.run->all.groups->steps = lanes_of(50);
+    refreeze(&t.run->all);
     trial_finish(t);
     assert_near(t.result->step_size, 50, 0);
     trial_free(t);

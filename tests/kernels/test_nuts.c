@@ -106,7 +106,7 @@ static bool build(reference *r, phase from, double step, int depth, subtree *mad
            merge(r, made, &later);
 }
 
-static phase transition(reference *r, phase z) {
+static phase grow_tree(reference *r, phase z) {
     phase ends[2] = {z, z};
     subtree whole = {.sum = {z.p[0], z.p[1], z.p[2]}}, added;
     double weight = 1;
@@ -172,7 +172,7 @@ static void replay_iteration(trial t, flaw kind, replay *seen) {
     }
     trial_step(t, 1);
     FOR_LANES_IN (k, chains->live) {
-        phase drawn = transition(&r[k], z[k]);
+        phase drawn = grow_tree(&r[k], z[k]);
         double miss = fabs(chains->now.log_density->at[k] - bent(drawn.x, NULL)) +
                       fabs(exp(chains->latest->log_ratio.at[k]) - r[k].acceptance / r[k].steps);
         for (int i = 0; i < DIM; i++)
@@ -250,7 +250,7 @@ static double recursion_error(flaw kind) {
     for (size_t n = 0; n < MANY_CHAINS * t.result->draws; n++) {
         for (int i = 0; i < DIM; i++)
             z.p[i] = stream_normal(&r.random);
-        z = transition(&r, z);
+        z = grow_tree(&r, z);
         memcpy((double *)trial_draw(t, n % t.result->draws, n / t.result->draws), z.x, sizeof z.x);
     }
     double error = fmax(fabs(mean_error(t, second_squared, 1.5 - exp(-2) / 2)),

@@ -49,6 +49,7 @@ static trial start_with(const kernel *method, size_t chains, size_t draws) {
     t.run->all.moves->kernel = method;
     memcpy(t.run->all.sides.scaling.tails, TAILS, sizeof TAILS);
     t.run->all.sides.scaling.heavy_count = 2;
+    refreeze(&t.run->all);
     return t;
 }
 

@@ -188,10 +188,11 @@ static void break_last_move(trial t) {
     ladders *l = t.run->temper ? &t.run->temper->ladders : NULL;
     for (size_t n = 0; n < (l ? tier_count(l) : 1); n++) {
         ensemble *all = l ? &l->tiers[n].all : &t.run->all;
-        move *last = &all->moves[all->move_count - 1];
+        move *last = all->moves + (ensemble_moves(all).end - 1 - all->moves);
         broken = *(sound_kernel = last->kernel);
         broken.advance = advance_wrongly;
         last->kernel = &broken;
+        refreeze(all);
     }
 }
 
@@ -257,6 +258,7 @@ static trial frozen_with_jumps(metro_options options) {
                                             .step = 1 + 0.2 * r};
     }
     assert_int_equal(ensemble_begin_jumps(all, true, NULL), METRO_OK);
+    refreeze(all);
     return t;
 }
 
@@ -270,6 +272,7 @@ static void pairs_of_steps_and_second_tries_are_stationary(UNUSED_STATE) {
         trial t = frozen((metro_options){.sampler = METRO_SAMPLER_MAMS});
         mams_pair_steps(t.run->all.moves, paired);
         *t.run->all.groups->steps = lanes_of(2.5 * t.result->step_size);
+        refreeze(&t.run->all);
         uint64_t deep = t.run->all.groups->count.deep;
         assert_near(worst_error(t, 5 * ROUNDS), 0, Z_LIMIT); /* They are a small share. */
         assert_true(t.run->all.groups->count.deep > deep);
@@ -286,6 +289,7 @@ static void side_moves_are_stationary(UNUSED_STATE) {
         sides->scaling.rate = scales ? 1.5 : 0;
         sides->scaling.heavy_count = 2;
         sides->scaling.tails[1] = sides->scaling.tails[2] = (tail){.centre = 1, .is_heavy = true};
+        refreeze(&t.run->all);
         assert_stationary(t, scales ? "scaling" : "independence");
     }
 }

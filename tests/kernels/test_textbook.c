@@ -317,6 +317,7 @@ static double worst_moment(const example *e, bool flawed) {
     flawed_example = e;
     if (flawed)
         t.run->all.moves->kernel = &flawed_kernel;
+    refreeze(&t.run->all);
     trial_finish(t);
     double errors[] = {mean_error(t, first, 0), mean_error(t, second, 0),
                        mean_error(t, first_squared, 1),

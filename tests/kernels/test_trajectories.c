@@ -192,6 +192,7 @@ static trial start_example(size_t chains, size_t draws) {
     mams_pair_steps(all->moves, chosen->paired);
     mams_allow_refining(all->moves, chosen->retries ? MOST_STEPS : 0);
     all->sides.independence.share = chosen->independent ? 0.5 : 0;
+    refreeze(all);
     return t;
 }
 
@@ -234,6 +235,7 @@ static double worst_error(void) {
     if (flawed) {
         t.run->all.moves->kernel = &textbook;
         t.run->all.sides.independence.share = 0; /* The textbook makes that choice too. */
+        refreeze(&t.run->all);
     }
     trial_finish(t);
     double worst = fmax(fabs(mean_error(t, is_high, erfc(M_SQRT1_2) / 2)),

@@ -111,6 +111,10 @@ void force_noise(trial t, const double *z, size_t count, size_t accepts) {
         chains->log_uniforms.batch[i] = lanes_of(-INFINITY);
 }
 
+void refreeze(ensemble *all) {
+    assert_int_equal(ensemble_freeze(all, NULL), METRO_OK);
+}
+
 double log_ratio(trial t, size_t slot) {
     return t.run->all.groups->latest[slot].log_ratio.at[0];
 }

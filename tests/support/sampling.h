@@ -27,6 +27,9 @@ void trial_step(trial t, uint64_t iterations);
 void trial_finish(trial t);
 void trial_free(trial t);
 
+/* Makes the chains follow the changes that a test has made to the draft. */
+void refreeze(ensemble *all);
+
 /* The error with which making the target, or sampling it, must fail. */
 metro_error trial_error(metro_callbacks model, metro_options options);
 

@@ -17,7 +17,7 @@ typedef struct plan_field {
 #define FIELD(type, name, how)                                                                     \
     { .key = #name, .kind = (how), .offset = offsetof(type, name) }
 #define ITEMS_FIELD(name, type, fields)                                                            \
-    { #name, ITEMS, offsetof(sampling_plan, name), sizeof(type), fields }
+    { #name, ITEMS, offsetof(plan_outline, name), sizeof(type), fields }
 
 static const plan_field move_fields[] = {
     FIELD(planned_move, name, TEXT),   FIELD(planned_move, step, REAL),
@@ -30,9 +30,9 @@ static const plan_field side_move_fields[] = {
 static const plan_field plan_fields[] = {
     ITEMS_FIELD(moves, planned_move, move_fields),
     ITEMS_FIELD(side_moves, planned_side_move, side_move_fields),
-    FIELD(sampling_plan, precondition, TEXT),
-    FIELD(sampling_plan, rank, COUNT),
-    FIELD(sampling_plan, thin, COUNT),
+    FIELD(plan_outline, precondition, TEXT),
+    FIELD(plan_outline, rank, COUNT),
+    FIELD(plan_outline, thin, COUNT),
     {0}};
 
 static void write_object(json_out *out, const plan_field *fields, const char *whole);
@@ -61,7 +61,7 @@ static void write_object(json_out *out, const plan_field *fields, const char *wh
     json_bracket(out, '}');
 }
 
-void plan_write(json_out *out, const sampling_plan *plan) {
+void plan_write(json_out *out, const plan_outline *plan) {
     write_object(out, plan_fields, (const char *)plan);
 }
 

@@ -4,13 +4,13 @@
 
 #include "io/json/in.h"
 #include "io/json/out.h"
-#include "kernels/plan.h"
+#include "kernels/outline.h"
 
-void plan_write(json_out *out, const sampling_plan *plan);
+void plan_write(json_out *out, const plan_outline *plan);
 
 /* Starts with the first two set. The plan's lists and texts go into `memory`. */
 typedef struct plan_reader {
-    sampling_plan *plan;
+    plan_outline *plan;
     arena *memory;
     const struct plan_field *outer, *inner; /* The latest keys of the plan, and of a list's item. */
 } plan_reader;

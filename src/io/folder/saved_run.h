@@ -5,7 +5,7 @@
 #include "io/disk.h"
 #include "io/folder/checksum.h"
 #include "io/folder/own_files.h"
-#include "kernels/plan.h"
+#include "kernels/outline.h"
 #include "stats/draws.h"
 #include "target/origin.h"
 
@@ -26,7 +26,7 @@ typedef struct saved_run {
     bool has_findings; /* Its run.json lists them, if only as none. */
 
     metro_result result; /* What is absent is "", NaN or 0. */
-    sampling_plan plan;
+    plan_outline plan;
     const char *version;
     const char *command;    /* It repeats the run. */
     const char *checkpoint; /* The name of that file, if there was one when the run last ended. */

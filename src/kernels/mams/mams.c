@@ -6,7 +6,6 @@
 #include "kernels/mams/mams.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "kernels/mams/refine.h"
@@ -19,7 +18,6 @@ enum { LEAST_PAIRED_DIM = 200 };
 typedef struct mams_state {
     bool paired;
     size_t finest;
-    double accept; /* Its aim, while MALA stands in. */
     const probe_records *probes;
 } mams_state;
 
@@ -28,11 +26,11 @@ static mams_state *state_of(const move *self) {
 }
 
 bool mams_refines(const move *self) {
-    return self->owner == &mams_kernel && state_of(self)->finest;
+    return self->kernel == &mams_kernel && state_of(self)->finest;
 }
 
 bool mams_is_probing(const move *self) {
-    return self->owner == &mams_kernel && state_of(self)->probes;
+    return self->kernel == &mams_kernel && state_of(self)->probes;
 }
 
 void mams_lend_probes(move *self, const probe_records *probes) {
@@ -49,14 +47,6 @@ void mams_pair_steps(move *self, bool paired) {
 
 double mams_least_length(const move *self) {
     return state_of(self)->paired ? 2 : 1;
-}
-
-void mams_use_langevin(move *self, bool langevin) {
-    if (langevin)
-        state_of(self)->accept = self->settings.accept;
-    self->kernel = langevin ? &mala_kernel : &mams_kernel;
-    self->settings.accept = langevin ? mala_kernel.accept : state_of(self)->accept;
-    self->length = langevin ? 1 : mams_least_length(self);
 }
 
 /* Whoever lent the probes lends them again. */
@@ -79,8 +69,6 @@ static metro_status plan(move *self, const metro_target *target, metro_error *er
     if (target->dim < 2)
         return fail(error, METRO_ERROR_USAGE,
                     "mams needs two dimensions or more, since it moves by turning; use mala");
-    if (!(self->state = calloc(1, sizeof(mams_state))))
-        return fail_memory(error);
     self->needs.memory = target->dim + refine_memory(target->dim);
     mams_pair_steps(self, self->tunes_length && target->dim >= LEAST_PAIRED_DIM);
     self->needs.operations = 300 + 35 * (double)target->dim;
@@ -181,4 +169,5 @@ const kernel mams_kernel = {.name = "mams",
                             .step_power = 1,
                             .plan = plan,
                             .advance = advance,
+                            .state_size = sizeof(mams_state),
                             .serialise_state = serialise_state};

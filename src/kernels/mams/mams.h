@@ -50,9 +50,6 @@ void mams_allow_refining(move *self, size_t most_steps);
 void mams_pair_steps(move *self, bool paired);
 double mams_least_length(const move *self);
 
-/* Lets MALA stand in, with its own aim; or takes over again, at the least length. */
-void mams_use_langevin(move *self, bool langevin);
-
 typedef struct mams_ops {
     /* A lane whose `log_ratio` is NaN adds nothing. */
     void (*add_jumps)(size_t dim, const lanes *log_ratio, const lanes *from, const lanes *to,
