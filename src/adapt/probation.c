@@ -5,7 +5,8 @@
 
 bool probation_may_tighten(const ensemble *all) {
     const move *only = ensemble_lead(all);
-    return ensemble_has_one_move(all) && only->may_tighten && !mams_refines(only);
+    return ensemble_has_one_move(all) && only->kernel->can_diverge && only->may_tighten &&
+           !mams_refines(only);
 }
 
 /* The rate of rejection goes as the square of the step: 0.8 becomes 0.95, and then 0.9875. */

@@ -291,22 +291,35 @@ static double strictness(const warmup *warm) {
     return sqrt(fmax(1, warm->plan.ess / LENIENT_ESS));
 }
 
-/* Long enough for each chain to cross the target a few times. */
+/* Once the chains jump between regions, their window says nothing of any one. */
+static bool may_reopen(const warmup *warm) {
+    return !warm->plan.length && !warm->gave_up && warm->reopenings < MOST_REOPENINGS &&
+           !ensemble_jumps(warm->all);
+}
+
+/* Whether rare divergences would be worth waiting for, since they could lead to a shorter step. */
+static bool may_need_long_probation(const warmup *warm) {
+    return may_reopen(warm) && probation_may_tighten(warm->all) && warm->all->dim > 1;
+}
+
+/* At the least, long enough for each chain to cross the target a few times. */
+static double probation_length(const warmup *warm, double now, bool is_long) {
+    double length = fmin(PROBATION_SPANS * warm->tau, now / 2) * strictness(warm);
+    return fmax(fmax(LEAST_GAP, length),
+                is_long ? PROBATION_TRAJECTORIES / (double)warm->all->chains : 0);
+}
+
 static void begin_probation(warmup *warm, uint64_t now) {
-    double length = fmin(PROBATION_SPANS * warm->tau, (double)now / 2) * strictness(warm);
-    const ensemble *all = warm->all;
-    if (probation_may_tighten(all) && all->dim > 1 && !warm->gave_up &&
-        warm->reopenings < MOST_REOPENINGS && warm->has_window &&
-        !window_is_nearly_normal(&warm->past))
-        length = fmax(length, PROBATION_TRAJECTORIES / (double)all->chains);
+    bool is_long =
+        may_need_long_probation(warm) && warm->has_window && !window_is_nearly_normal(&warm->past);
     warm->stage = WARMUP_PROBATION;
-    warm->next_review = warm->origin + now + (uint64_t)fmax(LEAST_GAP, length);
+    warm->next_review = warm->origin + now + (uint64_t)probation_length(warm, (double)now, is_long);
 }
 
 /* The chains go apart again if they had not settled after all, and back to tuning the shared step
  * if it is too long. */
 static void consider_reopening(warmup *warm, uint64_t now) {
-    if (warm->plan.length || warm->gave_up || warm->reopenings == MOST_REOPENINGS)
+    if (!may_reopen(warm))
         return;
     double factor = probation_tighten(warm->all, warm->seen, strictness(warm));
     if (factor < 1) {
@@ -366,7 +379,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
 }
 
 /* A window that looks long enough has often to double before the chains settle, but the budget
- * sets a limit. Pooling and probation then add a tenth, and up to a half. */
+ * sets a limit. Pooling then adds a tenth. Probation is taken to be as long as it may be. */
 double warmup_fraction(const warmup *warm, uint64_t iteration) {
     double now = (double)(iteration - warm->origin);
     double end = (double)(warm->next_review - warm->origin);
@@ -375,6 +388,6 @@ double warmup_fraction(const warmup *warm, uint64_t iteration) {
     else if (warm->stage == WARMUP_POOLED)
         end = (double)warm->stage_end;
     if (warm->stage < WARMUP_PROBATION)
-        end += fmin(PROBATION_SPANS * warm->tau, end / 2);
+        end += probation_length(warm, end, may_need_long_probation(warm));
     return now / fmax(end, 1);
 }

@@ -3,6 +3,8 @@
 
 #include "support/sampling.h"
 
+#include "base/policy.h"
+
 static void the_choice_of_sampler_follows_the_target_and_the_options(UNUSED_STATE) {
     const struct {
         size_t dim;
@@ -133,6 +135,59 @@ static double two_modes(const double *x, UNUSED_USER) {
     return -pow(fmin(fabs(x[0]), fabs(x[0] - 100)), 2) / 2;
 }
 
+typedef struct probation_seen {
+    uint64_t length;      /* Of the first one. */
+    double before, after; /* The progress on either side of its start. */
+} probation_seen;
+
+static probation_seen first_probation(metro_callbacks model, metro_options options) {
+    trial t = trial_start(model, options);
+    const warmup *warm = &t.run->warm;
+    probation_seen seen = {0};
+    for (; warm->stage < WARMUP_PROBATION; trial_step(t, 1))
+        seen.before = warmup_fraction(warm, t.run->iterations);
+    seen.length = warm->next_review - t.run->iterations;
+    seen.after = warmup_fraction(warm, t.run->iterations);
+    trial_free(t);
+    return seen;
+}
+
+/* A banana; or, if there is a `user`, two far apart. */
+static double bananas(const double *x, void *user) {
+    double u = user && x[0] > 20 ? x[0] - 40 : x[0];
+    return -u * u / 2 - 2 * pow(x[1] - u * u / 2, 2);
+}
+
+static void bananas_gradient(const double *x, double *gradient, void *user) {
+    double u = user && x[0] > 20 ? x[0] - 40 : x[0];
+    gradient[1] = -4 * (x[1] - u * u / 2);
+    gradient[0] = -u - u * gradient[1];
+}
+
+static void probation_is_long_only_where_it_could_shorten_the_step(UNUSED_STATE) {
+    metro_callbacks one = {.dim = 2, .log_density = bananas, .gradient = bananas_gradient};
+    metro_callbacks two = one;
+    two.user = &two;
+    const struct {
+        metro_callbacks model;
+        metro_options options;
+        bool is_long;
+    } cases[] = {{one, {.sampler = METRO_SAMPLER_NUTS}, true},
+                 {one, {.sampler = METRO_SAMPLER_HMC, .chains = 16}, true},
+                 {one, {.sampler = METRO_SAMPLER_NUTS, .accept = 0.8}, false},
+                 {one, {.sampler = METRO_SAMPLER_MAMS}, false},
+                 {two, {.sampler = METRO_SAMPLER_NUTS}, false},
+                 {correlated_normal(), {.sampler = METRO_SAMPLER_NUTS}, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        probation_seen seen = first_probation(cases[i].model, cases[i].options);
+        size_t chains = cases[i].options.chains ? cases[i].options.chains : LANES;
+        if ((seen.length >= (uint64_t)PROBATION_TRAJECTORIES / chains) != cases[i].is_long)
+            fail_test("case %zu has a probation of %d", i, (int)seen.length);
+        if (seen.after < seen.before)
+            fail_test("in case %zu progress falls from %g to %g", i, seen.before, seen.after);
+    }
+}
+
 static void progress_counts_from_the_latest_visit(UNUSED_STATE) {
     trial t = trial_start((metro_callbacks){.dim = 1, .log_density = two_modes},
                           (metro_options){.sampler = METRO_SAMPLER_METROPOLIS});
@@ -204,6 +259,7 @@ int main(void) {
         cmocka_unit_test(heavy_tails_keep_a_walk_going_past_its_goal),
         cmocka_unit_test(thinning_counts_the_cost_of_generated_quantities),
         cmocka_unit_test(probation_shortens_the_step_unless_the_user_has_chosen),
+        cmocka_unit_test(probation_is_long_only_where_it_could_shorten_the_step),
         cmocka_unit_test(progress_counts_from_the_latest_visit),
         cmocka_unit_test(starts_cover_every_eighth_of_their_range),
         cmocka_unit_test(the_neck_of_a_centred_hierarchy_gets_its_mass),
