@@ -119,7 +119,6 @@ def reference_from(run):
 @pytest.mark.parametrize("simulator", applied_models.SIMULATORS)
 def test_an_applied_model_passes_untuned_and_agrees_with_nuts(metrolane, simulator):
     case = applied_models.case_of(simulator)
-    nuts = "--sampler", "nuts", "--accept", 0.95, "--ess", 4000
-    careful = sample(metrolane, case, *nuts, seed=9, status=(0, 3))
-    assert {each["kind"] for each in careful.record["findings"] if each["fails"]} <= {"divergences"}
+    nuts = "--sampler", "nuts", "--accept", 0.99, "--ess", 4000
+    careful = sample(metrolane, case, *nuts, seed=9)
     assert_agrees(sample(metrolane, case), reference_from(careful))
