@@ -146,6 +146,7 @@ static probation_seen first_probation(metro_callbacks model, metro_options optio
     probation_seen seen = {0};
     for (; warm->stage < WARMUP_PROBATION; trial_step(t, 1))
         seen.before = warmup_fraction(warm, t.run->iterations);
+    assert_int_equal(ensemble_jumps(&t.run->all), model.user != NULL);
     seen.length = warm->next_review - t.run->iterations;
     seen.after = warmup_fraction(warm, t.run->iterations);
     trial_free(t);
@@ -154,12 +155,12 @@ static probation_seen first_probation(metro_callbacks model, metro_options optio
 
 /* A banana; or, if there is a `user`, two far apart. */
 static double bananas(const double *x, void *user) {
-    double u = user && x[0] > 20 ? x[0] - 40 : x[0];
+    double u = !user ? x[0] : x[0] > 0 ? x[0] - 10 : x[0] + 10;
     return -u * u / 2 - 2 * pow(x[1] - u * u / 2, 2);
 }
 
 static void bananas_gradient(const double *x, double *gradient, void *user) {
-    double u = user && x[0] > 20 ? x[0] - 40 : x[0];
+    double u = !user ? x[0] : x[0] > 0 ? x[0] - 10 : x[0] + 10;
     gradient[1] = -4 * (x[1] - u * u / 2);
     gradient[0] = -u - u * gradient[1];
 }
