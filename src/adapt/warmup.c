@@ -333,6 +333,7 @@ static void consider_reopening(warmup *warm, uint64_t now) {
     if (warm->stage != WARMUP_OVER) {
         warm->reopenings++;
         ensemble_thaw(warm->all);
+        warm->all->sides.independence.share = 0;
     }
 }
 
@@ -341,13 +342,21 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     warm->stage = WARMUP_OVER;
     if (ensemble_jumps(warm->all) || !survey(warm, now))
         return METRO_OK;
+    double foreseen = warm->tau;
     TRY(choose_window(warm, error));
     TRY(mixing_time(warm->window, &warm->tau, error));
     consider_reopening(warm, now);
-    if (warm->stage != WARMUP_OVER || !warm->lengths.tuned)
-        return METRO_OK;
-    warm->tau *= TAILS_SLOWER;
-    if (!warm->gave_up && !warm->plan.length)
+    /* Most of the window is from before any independence proposals. */
+    if (warm->stage == WARMUP_OVER && warm->lengths.tuned)
+        warm->tau = warm->all->sides.independence.share > 0 ? foreseen : warm->tau * TAILS_SLOWER;
+    return METRO_OK;
+}
+
+/* Nothing is added to the plan after this. */
+static metro_status complete_plan(warmup *warm, uint64_t now, metro_error *error) {
+    TRY(visits_begin_jumps(&warm->tour, error));
+    if (warm->lengths.tuned && !warm->gave_up && !warm->plan.length && !ensemble_jumps(warm->all) &&
+        survey(warm, now))
         independence_consider(warm->all, &warm->past, &warm->tau);
     return ensemble_freeze(warm->all, error);
 }
@@ -370,8 +379,7 @@ metro_status warmup_review(warmup *warm, text *notes, metro_error *error) {
         schedule_pooled(warm, now);
         return METRO_OK;
     }
-    TRY(visits_begin_jumps(&warm->tour, error));
-    TRY(ensemble_freeze(warm->all, error));
+    TRY(complete_plan(warm, now, error));
     if (warm->plan.length)
         return last_review(warm, now, error);
     begin_probation(warm, now);

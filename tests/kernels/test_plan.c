@@ -50,11 +50,15 @@ static void a_change_to_the_draft_counts_only_once_it_is_frozen(UNUSED_STATE) {
 
 static void the_plan_is_frozen_from_probation_on(UNUSED_STATE) {
     trial t = trial_start(correlated_normal(), (metro_options){.draws = 5});
+    const sampling_plan *on_probation = NULL;
     assert_string_equal(ensemble_name(&t.run->all), "mala");
     while (t.result->outcome == METRO_RUNNING) {
         assert_int_equal(t.run->all.frozen != NULL, t.run->warm.stage >= WARMUP_PROBATION);
+        on_probation = t.run->warm.stage == WARMUP_PROBATION ? t.run->all.frozen : on_probation;
         trial_step(t, 1);
     }
+    assert_ptr_equal(t.run->all.frozen, on_probation);
+    assert_true(on_probation && on_probation->sides->independence.share > 0);
     const planned_move *shown = t.run->plan.moves.at;
     assert_int_equal(t.run->plan.moves.count, 1);
     assert_string_equal(shown->name, "mams");
