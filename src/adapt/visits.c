@@ -7,6 +7,8 @@
 #include "adapt/fit.h"
 #include "adapt/strays.h"
 #include "base/policy.h"
+#include "search/endings.h"
+#include "search/image.h"
 #include "search/mass.h"
 #include "stats/median.h"
 
@@ -152,18 +154,30 @@ static metro_status begin_search(visits *tour, const history *past, bool is_over
     return explorer_close(&e, true, measure_here(tour, &e, is_over), error);
 }
 
+/* Batches share an explorer. One that a cutoff made it open again is not charged for twice. */
+static metro_status take_batches(visits *tour, explorer *e, double passes) {
+    struct visits_state *state = &tour->state;
+    do {
+        bool done;
+        if (state->turn)
+            e->lanes.count = (tally){0};
+        TRY(search_batch(&tour->search, e, here_of(tour), &done));
+        if (!done)
+            break;
+        explorer_charge(e);
+        state->is_searching = search_goes_on(&tour->search, tour->all, passes);
+        state->turn = state->is_searching ? (state->turn + 1) % BATCHES_AT_ONCE : 0;
+    } while (state->turn);
+    return METRO_OK;
+}
+
 static metro_status go_on_searching(visits *tour, const history *past, double passes,
                                     metro_error *error) {
-    bool done = true;
-    for (int batch = 0; done && batch < BATCHES_AT_ONCE; batch++) {
-        explorer e;
-        if (!(tour->state.is_searching = search_goes_on(&tour->search, tour->all, passes)))
-            break;
-        TRY(explorer_open(&e, past, error));
-        metro_status status = search_batch(&tour->search, &e, here_of(tour), &done);
-        TRY(explorer_close(&e, done, status, error));
-    }
-    return METRO_OK;
+    explorer e;
+    if (!(tour->state.is_searching = search_goes_on(&tour->search, tour->all, passes)))
+        return METRO_OK;
+    TRY(explorer_open(&e, past, error));
+    return explorer_close(&e, false, take_batches(tour, &e, passes), error);
 }
 
 /* Its log density is left to be found. */
@@ -201,7 +215,8 @@ static metro_status conclude_early(visits *tour, bool may_leave, visit_outcome *
     size_t best = peaks_best(peaks);
     double bar = here_of(tour)->facts.log_mass + 2 * WORTH_A_LOOK + (double)tour->all->dim / 2;
     regions_remove(&tour->all->regions, tour->state.here);
-    tour->search.state.climbs = peaks->state.minor_count = 0;
+    if (!tour->all->regions.count) /* No settled region vouches for what they found. */
+        tour->search.state.climbs = peaks->state.minor_count = 0;
     if (!may_leave || !is_unvisited(peaks, best) || !(peaks->state.candidates[best].log_mass > bar))
         return METRO_OK;
     *outcome = VISIT_MOVED;
@@ -222,12 +237,34 @@ static void keep_heavy_regions(visits *tour) {
         if (regions->at[r].facts.most_log_mass < heaviest.facts.least_log_mass - NEGLIGIBLE)
             regions_remove(regions, r);
     }
+}
+
+static void set_weights(region_list *regions) {
     double total = 0;
     FOR_REGIONS (part, regions)
         total += part->facts.weight =
-            exp(fmax(part->facts.log_mass - heaviest.facts.log_mass, -NEGLIGIBLE));
+            exp(fmax(part->facts.log_mass - regions->at->facts.log_mass, -NEGLIGIBLE));
     FOR_REGIONS (part, regions)
         part->facts.weight /= total;
+}
+
+/* Those that hold mass, and that have no region centred on them. */
+static metro_status add_plateaus(visits *tour, explorer *e) {
+    region_list *regions = &tour->all->regions;
+    region_search *search = &tour->search;
+    double *x = candidate_point(&search->peaks, MOST_CANDIDATES);
+    double bar = peaks_greatest_log_mass(&search->peaks) - PLATEAU_DEPTH;
+    for (size_t n = 0; n < search->state.plateau_count && regions->count < MOST_REGIONS; n++) {
+        plateau found = search->state.plateaus[n];
+        bool is_covered = false;
+        lane_get(search->on_plateaus, (int)n, e->lanes.dim, x);
+        FOR_REGIONS (part, regions)
+            is_covered |= region_surrounds(part, x) &&
+                          fabs(part->centre[found.coordinate].at[0] - found.mean) < found.sd;
+        if (found.log_mass > bar && !is_covered)
+            TRY(plateau_add_region(regions, e, found, x));
+    }
+    return METRO_OK;
 }
 
 /* The second mode is the heaviest candidate, if that is comparable, or else the next region. */
@@ -236,17 +273,23 @@ static metro_status write_report(visits *tour, explorer *e) {
     const region_list *regions = &tour->all->regions;
     region_report *report = &tour->state.report;
     size_t unweighed = peaks_missing_count(peaks), best = peaks_best(peaks);
-    *report = (region_report){.modes = regions->count + unweighed,
-                              .is_missing = unweighed > 0,
+    *report = (region_report){.is_missing = unweighed > 0,
                               .is_partial = !search_is_saturated(&tour->search)};
+    report->is_endless = report->is_partial && regions->count + unweighed > 1;
+    TRY(tour->state.policy == VISITS_JUMP ? add_plateaus(tour, e) : METRO_OK);
+    report->modes = regions->count + unweighed;
     const candidate *missing = &peaks->state.candidates[best];
     bool is_own_peak = unweighed == 1 && missing->is_inner && !missing->is_cut_off;
     report->level = is_own_peak ? missing->log_density - (double)peaks->dim / 2 : INFINITY;
     if (unweighed)
         return contrast_with(e, regions->at, candidate_point(peaks, best),
                              peaks->state.candidates[best].log_density, &report->other);
-    for (size_t r = 1; r < regions->count && !report->other.kind; r++)
-        TRY(contrast_regions(e, regions->at, &regions->at[r], &report->other));
+    /* An exchange of labels may look like a change of signs, where they are opposite. */
+    for (size_t r = 1; r < regions->count && report->other.kind != CONTRAST_SWAP; r++) {
+        contrast found;
+        TRY(contrast_regions(e, regions->at, &regions->at[r], &found));
+        report->other = found.kind || !report->other.kind ? found : report->other;
+    }
     return METRO_OK;
 }
 
@@ -281,11 +324,36 @@ static metro_status drop_covered(visits *tour, explorer *e) {
     return METRO_OK;
 }
 
+/* Makes the best candidate a region if it is the image of one. The search then goes on. */
+static metro_status try_images(visits *tour, explorer *e) {
+    region_list *regions = &tour->all->regions;
+    peak_list *peaks = &tour->search.peaks;
+    size_t best = peaks_best(peaks);
+    const candidate *found = &peaks->state.candidates[best];
+    for (size_t r = regions->count; candidate_is_peak(found) && r--;) {
+        const region *source = &regions->at[r];
+        region *part = &regions->at[regions->count];
+        if (!source->facts.has_summit || region_is_mixed(source))
+            continue;
+        TRY(regions_add(regions, &source->shape, &e->lanes.worker->error));
+        TRY(region_from_image(part, source, e, candidate_point(peaks, best), found->log_density,
+                              &tour->state.is_searching));
+        if (tour->state.is_searching) {
+            part->facts.hits = found->hits;
+            peaks_remove(peaks, best);
+            return peaks_absorb(peaks, e, part, tour->search.scales.falls);
+        }
+        regions_remove(regions, regions->count - 1);
+    }
+    return METRO_OK;
+}
+
 /* For a step that needs an explorer only if there is more than one mode. */
 static metro_status explore(visits *tour, const history *past,
                             metro_status (*step)(visits *, explorer *), metro_error *error) {
     explorer e;
-    if (tour->all->regions.count == 1 && !tour->search.peaks.state.count) {
+    if (tour->all->regions.count == 1 && !tour->search.peaks.state.count &&
+        !tour->search.state.plateau_count) {
         tour->state.report = (region_report){1, .is_partial = !search_is_saturated(&tour->search)};
         return METRO_OK;
     }
@@ -325,13 +393,17 @@ static metro_status conclude(visits *tour, const history *past, bool may_leave,
     if (is_unvisited(peaks, best) && may_leave) {
         if (tour->state.policy == VISITS_SEED)
             return seed_candidates(tour, error);
-        if (tour->state.policy == VISITS_JUMP && has_room)
-            return send_to_candidate(tour, best, error);
+        if (tour->state.policy == VISITS_JUMP && has_room) {
+            TRY(explore(tour, past, try_images, error));
+            *outcome = tour->state.is_searching ? VISIT_PAUSED : VISIT_MOVED;
+            return tour->state.is_searching ? METRO_OK : send_to_candidate(tour, best, error);
+        }
     }
     tour->state.is_last = true;
     TRY(explore(tour, past, drop_covered, error));
     keep_heavy_regions(tour);
     TRY(explore(tour, past, write_report, error));
+    set_weights(&all->regions);
     tour->state.report.lacked_time = tour->state.policy == VISITS_JUMP && has_room && !may_leave;
     if (tour->state.here == 0) {
         *outcome = VISIT_STAYS;

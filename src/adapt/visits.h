@@ -20,6 +20,7 @@ typedef struct region_report {
     bool is_missing;  /* The chains will not sample one of them. */
     bool lacked_time; /* Nothing else kept them from a visit. */
     bool is_partial;  /* New modes were still appearing when the search had to end. */
+    bool is_endless;  /* And it had found several. */
     double level;     /* A log density that draws reach only in the missing mode; or infinity. */
     contrast other;   /* With the second, or the missing one. */
 } region_report;
@@ -33,6 +34,7 @@ typedef struct visits {
         bool fits_shape;   /* The ensemble's preconditioner suits the window. */
         bool is_searching, is_last;
         bool is_astray;       /* The window is in no one region. */
+        size_t turn;          /* The batches since the search last paused. */
         size_t here;          /* The window's region. */
         candidate visited;    /* Where the chains were last sent. */
         contrast passed_over; /* With the latest mirror image that was; otherwise it is plain. */

@@ -216,9 +216,17 @@ static const double RADIAL_SPACING = 0.35;
  * goes on. */
 enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
 
+/* A scale's marginal has a plateau if a share of e^-PLATEAU_DEPTH lies beyond so many times the
+ * region's extent. Its log mass is known to within the third, and its length is at most the last. */
+static const double PLATEAU_DEPTH = 5.5, PLATEAU_EDGE = 1.5, PLATEAU_ERROR = 0.5;
+static const double LONGEST_PLATEAU = 100;
+
+/* A mode is the image of a region if the log ratios of their densities agree to within this. */
+static const double IMAGE_MISFIT = 2;
+
 /* The points on a ray are from 4 to 3,000 standard deviations out. */
 static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
-enum { RAYS = 18 };
+enum { RAYS = 18, MOST_BATCHES_WITHIN = 64 };
 
 /* A climb ends after steps that gain less, or after these rounds. */
 static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.4, LEAST_GAIN = 1e-4;

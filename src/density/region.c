@@ -70,6 +70,14 @@ void regions_serialise(serialiser *c, region_list *list, const lane_ops *ops, si
     }
 }
 
+void region_centre_at(region *part, const double *x) {
+    for (size_t i = 0; i < part->shape.dim; i++) {
+        part->centre[i] = part->summit[i] = lanes_of(x[i]);
+        part->least[i] = lanes_of(x[i] - 4 * part->shape.scales[i]);
+        part->most[i] = lanes_of(x[i] + 4 * part->shape.scales[i]);
+    }
+}
+
 lanes region_whiten(const region *part, const lanes *x, lanes *z) {
     const preconditioner *shape = &part->shape;
     const lanes minus_one = lanes_of(-1);

@@ -65,6 +65,9 @@ static inline preconditioner region_axes(const region *part) {
                             .scales = part->shape.scales};
 }
 
+/* Makes x its centre and its summit, with the extent of its normal. */
+void region_centre_at(region *part, const double *x);
+
 /* Sets z = R^-1 (x - centre), and returns its sum of squares. */
 lanes region_whiten(const region *part, const lanes *x, lanes *z);
 
@@ -72,6 +75,13 @@ lanes region_whiten(const region *part, const lanes *x, lanes *z);
 static inline bool region_spans(const region *part, size_t i, double x, double times) {
     double least = part->least[i].at[0], most = part->most[i].at[0];
     return fabs(2 * x - least - most) < times * (most - least);
+}
+
+static inline bool region_surrounds(const region *part, const double *x) {
+    bool spans = true;
+    for (size_t i = 0; spans && i < part->shape.dim; i++)
+        spans = region_spans(part, i, x[i], 1);
+    return spans;
 }
 
 /* The lanes whose x is well inside a normal region, at a log density that is usual there. `work` is

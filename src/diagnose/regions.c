@@ -79,7 +79,7 @@ bool check_regions(const evidence *seen, findings *found) {
         add_with_contrast(seen, found,
                           report->modes > MOST_REGIONS ? FINDING_MANY_MODES : FINDING_MISSED_MODE,
                           0);
-    else if (report->is_partial && report->modes > 1)
+    else if (report->is_endless)
         add_with_contrast(seen, found, FINDING_MANY_MODES, 0);
     else if ((fails = ess < seen->goal.ess &&
                       (seen->standing.met || ess < 3 * seen->standing.ess + 20)))
@@ -109,6 +109,6 @@ double regions_shortfall(const evidence *seen) {
 
 bool regions_are_hopeless(const evidence *seen) {
     const region_report *report = &seen->regions.report;
-    return misses_a_mode(seen) || (report->is_partial && report->modes > 1) ||
+    return misses_a_mode(seen) || report->is_endless ||
            (seen->sampled >= FAIR_JUMPS && least_ess(seen) < LEAST_WEIGHT_ESS);
 }

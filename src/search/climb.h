@@ -19,6 +19,11 @@ typedef struct climb_plan {
     lane_set begin_plain; /* These lanes take up the shape second, and the others first. */
 } climb_plan;
 
+/* Roughly, one lane's operations in a round, beside the target's. */
+static inline double climb_overhead(size_t dim) {
+    return 500 + 100 * (double)dim;
+}
+
 /* Moves `now` uphill, and says which lanes `arrived` at a mode. Any gradient must be up to date.
  * It ends early at the thread's cutoff. */
 metro_status climb_to_modes(group *chains, climb_plan plan, lane_set *arrived);

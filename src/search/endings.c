@@ -40,7 +40,8 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
     bool is_peak = fit.newton_gain < SLIGHT_GAIN;
-    found->is_mode = fit.is_mode && (is_peak || !found->is_inner);
+    found->is_mode = fit.is_mode && (is_peak || !found->is_inner) &&
+                     (!found->is_remote || (is_peak && fit.is_definite));
     found->least_width = fit.least_width;
     found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
@@ -49,10 +50,10 @@ static metro_status guess_mass(explorer *e, const region *here, const double *x,
     return METRO_OK;
 }
 
-/* With `falls`, the scales are passed over. */
-static bool lies_within(const region *here, const double *x, double times, const double *falls) {
+/* Within twice the region's extent, in all but the scales. */
+static bool lies_near(const region *here, const double *x, const double *falls) {
     for (size_t i = 0; i < here->shape.dim; i++) {
-        if (!(falls && falls[i] != 0) && !region_spans(here, i, x[i], times))
+        if (falls[i] == 0 && !region_spans(here, i, x[i], 2))
             return false;
     }
     return true;
@@ -63,7 +64,7 @@ static bool is_inner(const peak_list *peaks, const double *x, bool is_provisiona
     const region_list *list = peaks->regions;
     bool is_within = false;
     for (size_t r = 0; r < list->count - (is_provisional && list->count > 1); r++)
-        is_within |= lies_within(&list->at[r], x, 1, NULL);
+        is_within |= region_surrounds(&list->at[r], x);
     return is_within;
 }
 
@@ -106,10 +107,11 @@ static metro_status find_region(peak_list *peaks, explorer *e, const double *x, 
     *found = NULL;
     FOR_REGIONS (part, peaks->regions) {
         bool is_apart = true;
-        if (!*found && log_density < part->facts.peak + 1)
+        bool is_below = log_density < part->facts.peak + ROUGH_PEAK;
+        if (!*found && is_below)
             TRY(explorer_find_valley(e, x, part->summit, &is_apart));
-        if (!*found && is_apart && log_density < part->facts.highest &&
-            part->facts.central > part->facts.mean)
+        if (!*found && is_apart && (is_below || !part->facts.has_summit) &&
+            log_density < part->facts.highest && part->facts.central > part->facts.mean)
             TRY(explorer_find_valley(e, x, part->centre, &is_apart));
         *found = is_apart ? *found : part;
     }
@@ -122,6 +124,8 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
     double *x = candidate_point(peaks, MOST_CANDIDATES);
     found.is_inner = is_inner(peaks, x, batch.is_provisional);
     TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
+    if (found.is_remote && !found.is_mode)
+        return METRO_OK;
     if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
         here->facts.beyond_laplace = here->facts.log_mass - found.log_mass;
     if (replaced < peaks->state.count) {
@@ -131,7 +135,7 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
         peaks_remove(peaks, replaced);
     }
     bool is_own_slope = !found.is_cut_off && !batch.is_provisional;
-    if (!found.is_mode && (is_own_slope || lies_within(here, x, 2, batch.falls)))
+    if (!found.is_mode && (is_own_slope || lies_near(here, x, batch.falls)))
         return METRO_OK;
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
     if (candidate_matters(peaks, &found))
@@ -142,7 +146,8 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
 }
 
 /* The end of a climb that no region holds. The summit itself is of interest if it is far above the
- * chains, as a spike or as a sign that they have yet to settle. */
+ * chains or above the peak that most of them reach, as a spike or as a sign that they have yet to
+ * settle. */
 static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endings batch, int lane,
                                bool is_summit) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
@@ -155,13 +160,18 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     region *own = NULL;
     size_t same;
     lane_get(e->lanes.now.x, lane, peaks->dim, x);
-    if (!found.is_mode && lies_within(here, x, 2, batch.falls))
+    if (!found.is_mode && lies_near(here, x, batch.falls))
         return METRO_OK;
     TRY(is_summit ? METRO_OK : find_region(peaks, e, x, found.log_density, &own));
     if (own) {
         /* A low point on a plain has no valley before any peak, and shows no basin. */
         own->facts.hits += found.log_density > own->facts.lowest ? found.hits : 0;
-        return METRO_OK;
+        /* Yet a wide mode's peak may be too low to have a valley, and as hard to reach. */
+        found.is_remote = candidate_is_peak(&found) && !batch.is_provisional &&
+                          found.log_density < own->facts.peak - ROUGH_PEAK &&
+                          !is_inner(peaks, x, false);
+        if (!found.is_remote)
+            return METRO_OK;
     }
     if (found.is_stall && (peaks->regions->count > 1 || isfinite(peaks->state.left.log_mass)))
         return METRO_OK; /* One visit has been made. */
@@ -169,6 +179,7 @@ static metro_status add_ending(peak_list *peaks, explorer *e, region *here, endi
     if (same < peaks->state.count && adds_nothing(peaks, same, &found))
         return METRO_OK;
     TRY(explorer_find_valley(e, x, here->summit, &found.is_cut_off));
+    found.is_cut_off |= found.is_remote;
     return weigh_and_add(peaks, e, here, batch, found, same);
 }
 
@@ -185,17 +196,15 @@ metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region
     return METRO_OK;
 }
 
-/* Candidates that the chains have now come to are part of their region. */
-static metro_status absorb_candidates(peak_list *peaks, explorer *e, region *here,
-                                      const double *falls) {
+metro_status peaks_absorb(peak_list *peaks, explorer *e, region *here, const double *falls) {
     for (size_t n = peaks->state.count; n--;) {
         candidate *each = &peaks->state.candidates[n];
         const double *x = candidate_point(peaks, n);
         region *own = NULL;
         each->is_inner = is_inner(peaks, x, false);
-        bool is_here = each->is_marginal ? lies_within(here, x, 1, NULL)
-                                         : !each->is_mode && lies_within(here, x, 2, falls);
-        if (!is_here && !each->is_marginal)
+        bool is_here = each->is_marginal ? region_surrounds(here, x)
+                                         : !each->is_mode && lies_near(here, x, falls);
+        if (!is_here && !each->is_marginal && (!each->is_remote || each->is_inner))
             TRY(find_region(peaks, e, x, each->log_density, &own));
         if (!is_here && !(own && own == here))
             continue;
@@ -230,8 +239,10 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
     FOR_LANES_IN (k, own)
         best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
     set_summit(here, ends, best, lane_in(batch.arrived, best));
-    TRY(batch.is_provisional ? METRO_OK : absorb_candidates(peaks, e, here, batch.falls));
-    if (here->facts.peak > here->facts.highest)
+    TRY(batch.is_provisional ? METRO_OK : peaks_absorb(peaks, e, here, batch.falls));
+    const lanes bar = lanes_of(here->facts.peak - ROUGH_PEAK);
+    lane_set lower = own & batch.arrived & e->lanes.ops->less(ends->log_density, &bar);
+    if (here->facts.peak > here->facts.highest || __builtin_popcount(lower) >= LANES / 2)
         TRY(add_ending(peaks, e, here, batch, best, true));
     /* Each region that the chains settle in may show that a candidate's mass was underrated. */
     for (size_t n = 0; !batch.is_provisional && n < peaks->state.count; n++) {
@@ -252,7 +263,7 @@ metro_status peaks_add_endings(peak_list *peaks, explorer *e, region *here, endi
     lane_set left = batch.climbers;
     TRY(batch.origin == FROM_CHAINS ? note_summit(peaks, e, here, batch) : METRO_OK);
     FOR_REGIONS (part, peaks->regions) {
-        if (batch.origin == FROM_LEADS) /* A spike may look like any point of its region. */
+        if (batch.seeks_spikes)
             break;
         lane_set held = left & region_holds(part, now->log_density, now->x, e->lanes.shift);
         part->facts.hits += batch.scores_hits ? (size_t)__builtin_popcount(held) : 0;

@@ -50,12 +50,15 @@ metro_status explorer_open(explorer *e, const history *past, metro_error *error)
     return status ? explorer_close(e, false, status, error) : METRO_OK;
 }
 
+void explorer_charge(const explorer *e) {
+    e->host->count.densities += e->lanes.count.densities;
+    e->host->count.gradients += e->lanes.count.gradients;
+}
+
 metro_status explorer_close(explorer *e, bool counts, metro_status status, metro_error *error) {
     set_tentative(e, false);
-    if (counts) {
-        e->host->count.densities += e->lanes.count.densities;
-        e->host->count.gradients += e->lanes.count.gradients;
-    }
+    if (counts)
+        explorer_charge(e);
     free(e->lanes.now.log_density);
     return status ? fail(error, status, "%s", e->lanes.worker->error.message) : METRO_OK;
 }
@@ -68,6 +71,16 @@ metro_status explorer_evaluate(explorer *e) {
     FOR_LANES (k) /* Plus infinity is an overflow, and no peak. */
         log_densities[k] = log_densities[k] == INFINITY ? NAN : log_densities[k];
     return METRO_OK;
+}
+
+void explorer_offer(explorer *e, int lane, lanes *heights) {
+    group *g = &e->lanes;
+    int lowest = lowest_lane(heights);
+    if (g->next.log_density->at[lane] <= heights->at[lowest])
+        return;
+    heights->at[lowest] = g->next.log_density->at[lane];
+    for (size_t i = 0; i < g->dim; i++)
+        g->now.x[i].at[lowest] = g->next.x[i].at[lane];
 }
 
 /* The first and last lanes are the ends. */

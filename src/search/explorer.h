@@ -22,11 +22,18 @@ static inline int lowest_lane(const lanes *values) {
 
 metro_status explorer_open(explorer *e, const history *past, metro_error *error);
 
+/* Adds its evaluations to the run's. */
+void explorer_charge(const explorer *e);
+
 /* If `counts`, the run is charged for the evaluations. Gives the worker's error, with `status`. */
 metro_status explorer_close(explorer *e, bool counts, metro_status status, metro_error *error);
 
 /* The log density alone of `next`, by whichever entry of the target the chains use. */
 metro_status explorer_evaluate(explorer *e);
+
+/* A lane of `next` takes the place of the lane of `now` with the lowest of the `heights`, if it is
+ * higher. */
+void explorer_offer(explorer *e, int lane, lanes *heights);
 
 /* Whether the log density dips well below both ends, on the line from x to the first lane of
  * `other`. */

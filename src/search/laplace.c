@@ -115,6 +115,7 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
     fit->newton_gain = is_definite ? find_newton_step(&e->lanes, whole, slope, diagonal)
                        : whole     ? NAN
                                    : 0;
+    fit->is_definite = is_definite;
     fit->is_mode &= rise < 4;
     fit->least_width = INFINITY;
     fit->log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
@@ -146,7 +147,8 @@ static bool reshape_dense(preconditioner *shape, double *curvature, double *work
     return !preconditioner_set_matrix(shape, work, &(metro_error){0});
 }
 
-metro_status laplace_fit_shape(explorer *e, const double *x, preconditioner *shape, bool *fits) {
+metro_status laplace_fit_shape(explorer *e, const double *x, size_t held, preconditioner *shape,
+                               bool *fits) {
     size_t dim = shape->dim, entries = shape->factor ? dim * dim : 0;
     double *slope = calloc(2 * (dim + entries), sizeof *slope);
     if (!slope)
@@ -156,6 +158,8 @@ metro_status laplace_fit_shape(explorer *e, const double *x, preconditioner *sha
         shape->rank = 0;
     metro_status status =
         find_curvature(&e->lanes, shape, x, 1 / sqrt(RESOLVED), slope, diagonal, whole);
+    if (held < dim)
+        leave_out(dim, held, slope, diagonal, whole);
     *fits = !status && (!whole || reshape_dense(shape, whole, whole + entries));
     for (size_t i = 0; *fits && !whole && i < dim; i++)
         *fits = isnormal(shape->scales[i] /= sqrt(diagonal[i]));

@@ -9,6 +9,7 @@ typedef struct laplace {
                    */
     /* NaN at a saddle, and 0 if it is unknown. Otherwise the whitened step is in `shift`. */
     double newton_gain;
+    bool is_definite;   /* The whole curvature was resolved, and is that of a peak. */
     double log_volume;  /* Of the mass over the density at x. */
     double least_width; /* Along a direction of `near`, in its units. */
 } laplace;
@@ -21,7 +22,9 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
 /* Whether it would use the whole of the curvature. */
 bool laplace_can_factorise(const explorer *e, bool is_profile);
 
-/* Makes `shape`, which is near the mode x, the covariance of the normal there. */
-metro_status laplace_fit_shape(explorer *e, const double *x, preconditioner *shape, bool *fits);
+/* Makes `shape`, which is near the mode x, the covariance of the normal there. If `held`
+ * is a coordinate and not dim, it keeps its width, and `shape` must come with no correlations. */
+metro_status laplace_fit_shape(explorer *e, const double *x, size_t held, preconditioner *shape,
+                               bool *fits);
 
 #endif

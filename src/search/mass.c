@@ -139,14 +139,10 @@ metro_status region_measure(region *part, explorer *e) {
 metro_status region_from_peak(region *part, explorer *e, const double *x, double log_density,
                               bool *fits) {
     double dim = (double)e->lanes.dim;
-    TRY(laplace_fit_shape(e, x, &part->shape, fits));
+    TRY(laplace_fit_shape(e, x, e->lanes.dim, &part->shape, fits));
     if (!*fits)
         return METRO_OK;
-    for (size_t i = 0; i < e->lanes.dim; i++) {
-        part->centre[i] = part->summit[i] = lanes_of(x[i]);
-        part->least[i] = lanes_of(x[i] - 4 * part->shape.scales[i]);
-        part->most[i] = lanes_of(x[i] + 4 * part->shape.scales[i]);
-    }
+    region_centre_at(part, x);
     part->facts = (struct region_facts){.lowest = log_density - dim / 2 - 4 * sqrt(dim),
                                         .mean = log_density - dim / 2,
                                         .highest = log_density + 1,

@@ -32,7 +32,8 @@ static metro_status probe_singly(explorer *e, const region *here, const size_t *
         lay_probe(e, n, coordinates[n]);
     TRY(explorer_evaluate(e));
     for (size_t n = 0; n < count; n++) {
-        if (!isfinite(heights[2 * n]) && isfinite(heights[2 * n + 1]) && found->wall_count < LANES)
+        bool is_wall = !isfinite(heights[2 * n]) && isfinite(heights[2 * n + 1]);
+        if (is_wall && e->chains[coordinates[n]].at[0] > 0 && found->wall_count < LANES)
             found->walls[found->wall_count++] = coordinates[n];
         note_spike(e, here, n, found);
     }

@@ -53,13 +53,16 @@ void peaks_remove(peak_list *peaks, size_t index) {
             peaks->dim * sizeof(double));
 }
 
-/* Chains that left one peak within their region would leave a lighter or a lower one too, and so
- * they come to it as often as they should. */
+/* Chains that left one peak within their region would leave a lighter or a lower one too, unless it
+ * is far narrower, and so they come to it as often as they should. */
 static bool is_passable(const peak_list *peaks, const candidate *each) {
     const candidate *left = &peaks->state.left;
     if (each->is_stall) /* One visit lets the tuners see the ridge. */
         return isfinite(left->log_mass) || peaks->regions->count > 1;
-    return each->is_inner && !each->is_narrow &&
+    if (each->is_cut_off &&
+        peaks->regions->count > 1) /* Other regions' moves may not lead there. */
+        return false;
+    return each->is_inner && !each->is_narrow && each->least_width >= left->least_width / 4 &&
            (each->log_mass < left->log_mass + 1 || each->log_density < left->log_density + 1);
 }
 

@@ -18,11 +18,16 @@ typedef struct candidate {
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
     bool is_stall;    /* It only seemed to be one, on a curved ridge. */
     bool is_cut_off;  /* By a valley, from the summit of the chains' region. */
+    bool is_remote;   /* No valley cuts it off, but it is a lower peak beyond every extent. */
     bool is_inner;    /* It is within a region's extent. */
     bool is_marginal; /* A mode of a scale's marginal density, and perhaps no peak at all. */
     bool is_narrow;   /* Far too narrow, along some axis, for that region's steps to find. */
     bool was_visited; /* A narrow one stays a candidate until a region holds it. */
 } candidate;
+
+static inline bool candidate_is_peak(const candidate *each) {
+    return each->is_mode && !each->is_stall && !each->is_marginal;
+}
 
 typedef struct peak_list {
     region_list *regions; /* Those that chains have settled in. */

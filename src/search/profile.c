@@ -170,6 +170,31 @@ static metro_status refine(profile *p, int *best) {
     return METRO_OK;
 }
 
+/* The side is -1 or 1. The offsets cannot resolve the tail of a region that is wider than their
+ * spacing. */
+static void weigh_tail(const profile *p, int side, profile_findings *found) {
+    size_t i = p->axis.coordinate;
+    const region *here = p->here;
+    double centre = here->centre[i].at[0], sd = here->shape.scales[i];
+    double distances[LANES], log_densities[LANES];
+    int count = 0;
+    if (p->axis.is_raw || sd > FIRST_OFFSETS.at[CENTRE_LANE + 1])
+        return;
+    for (int k = CENTRE_LANE + side; k >= 0 && k < LANES; k += side) {
+        distances[count] = fabs(p->offsets.at[k]);
+        log_densities[count++] =
+            p->log_marginal.at[k] - found->own_log_mass - log(sd * sqrt(2 * M_PI));
+    }
+    double edge = PLATEAU_EDGE * fabs((side < 0 ? here->least : here->most)[i].at[0] - centre);
+    plateau beyond = plateau_beyond(edge, distances, log_densities, count);
+    if (!(beyond.log_mass > found->tail.log_mass))
+        return;
+    found->tail = (plateau){i, centre + side * beyond.mean, beyond.sd, beyond.log_mass};
+    found->tail_lane = CENTRE_LANE + side;
+    for (int n = 1; n < count && distances[n - 1] < beyond.mean; n++)
+        found->tail_lane += side;
+}
+
 metro_status profile_scale(explorer *e, const region *here, const double *falls, scale_axis axis,
                            lanes *starts, double *mode, profile_findings *found) {
     const point *now = &e->lanes.now;
@@ -178,7 +203,8 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     choose_held(&p, falls);
     TRY(maximise(&p));
     p.central_peak = now->log_density->at[CENTRE_LANE];
-    *found = (profile_findings){.leads = find_leads(&p), .own_log_mass = NAN};
+    *found = (profile_findings){
+        .leads = find_leads(&p), .own_log_mass = NAN, .tail.log_mass = -INFINITY};
     memcpy(starts, now->x, e->lanes.dim * sizeof *starts);
     lane_set chosen = lanes_that_may_matter(&p) & ~lanes_in_neck(&p);
     if (!(chosen & ~(1U << CENTRE_LANE)))
@@ -186,6 +212,8 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     TRY(weigh(&p, chosen));
     /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
     found->own_log_mass = fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass);
+    weigh_tail(&p, -1, found);
+    weigh_tail(&p, 1, found);
     double least = found->own_log_mass - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
     /* With no dip on the way, a rough approximation is the likelier cause. */

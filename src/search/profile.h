@@ -5,6 +5,7 @@
 
 #include "density/region.h"
 #include "search/explorer.h"
+#include "search/plateau.h"
 
 typedef struct scale_axis {
     size_t coordinate;
@@ -16,6 +17,8 @@ typedef struct profile_findings {
     bool has_mode;                 /* Of the marginal, away from the region. */
     double log_density, log_ratio; /* Of its mass to the region's. */
     double own_log_mass;           /* The region's, or NaN if the profile does not give it. */
+    plateau tail;  /* The heavier one beyond the region. Its mass is over the region's. */
+    int tail_lane; /* Of `starts`: the other coordinates, there. */
 } profile_findings;
 
 /* `falls` is as in search.h. `starts` is dim lanes. A mode is left in `mode`. It ends early at the

@@ -30,10 +30,11 @@ static metro_status probe_sides(explorer *e, const size_t *coordinates, size_t c
         double above = fmin(log_density - next->log_density->at[2 * n + 1], 1e100);
         double steep = fmax(below, above);
         double chance = 2 * SKEW_BY_CHANCE * sqrt(fabs(below + above));
-        bool is_scale = steep == 1e100 ||
-                        (steep > LEAST_SKEW * fmin(below, above) && fabs(below - above) > chance);
+        bool is_skewed = scales.is_skewed[coordinates[n]] = steep > LEAST_SKEW * fmin(below, above);
+        bool is_scale = steep == 1e100 || (is_skewed && fabs(below - above) > chance);
         scales.falls[coordinates[n]] = is_scale ? copysign(steep, above - below) : 0;
-        scales.is_sd[coordinates[n]] = is_scale && steep > SD_SKEW * fmin(below, above);
+        scales.is_sd[coordinates[n]] =
+            is_scale && steep < 1e100 && steep > SD_SKEW * fmin(below, above);
         next->x[coordinates[n]] = lanes_of(e->chains[coordinates[n]].at[0]);
     }
     return METRO_OK;
@@ -47,7 +48,7 @@ metro_status find_scales(explorer *e, const region *here, scale_list scales) {
     for (size_t i = 0; i < dim; i++) {
         e->lanes.next.x[i] = lanes_of(e->chains[i].at[0]);
         scales.falls[i] = 0;
-        scales.is_sd[i] = false;
+        scales.is_sd[i] = scales.is_skewed[i] = false;
     }
     for (size_t i = 0; i < dim; i++) {
         if (here->shape.scales[i] < bar)

@@ -8,8 +8,9 @@
 /* A scale is known by its effect and not by its type, so a log that the user has taken counts too.
  */
 typedef struct scale_list {
-    double *falls; /* Of the log density on each one's steep side, signed by that side; else 0. */
-    bool *is_sd;   /* It falls as a standard deviation's does, and not as a log rate's. */
+    double *falls;   /* Of the log density on each one's steep side, signed by that side; else 0. */
+    bool *is_sd;     /* It falls as a standard deviation's does, and not as a log rate's. */
+    bool *is_skewed; /* It may be a scale, though the falls could differ so by chance. */
 } scale_list;
 
 metro_status find_scales(explorer *e, const region *here, scale_list scales);

@@ -7,6 +7,7 @@
 #include "base/cutoff.h"
 #include "base/policy.h"
 #include "search/climb.h"
+#include "search/crossing.h"
 #include "search/endings.h"
 #include "search/origin.h"
 #include "search/spread.h"
@@ -17,10 +18,12 @@ metro_status search_open(region_search *search, region_list *regions, size_t dim
                          metro_error *error) {
     memset(search, 0, sizeof *search);
     search->scales.falls = calloc(dim + 1, sizeof *search->scales.falls);
-    search->scales.is_sd = calloc(dim + 1, sizeof *search->scales.is_sd);
-    search->leads = lanes_alloc(dim + 1);
+    search->scales.is_sd = calloc(2 * dim + 1, sizeof *search->scales.is_sd);
+    search->leads = lanes_alloc(2 * dim + 1);
     if (!search->scales.falls || !search->scales.is_sd || !search->leads)
         return fail_memory(error);
+    search->scales.is_skewed = search->scales.is_sd + dim;
+    search->on_plateaus = search->leads + dim;
     return peaks_open(&search->peaks, regions, dim, error);
 }
 
@@ -30,14 +33,16 @@ void search_close(region_search *search) {
     free(search->scales.is_sd);
     free(search->leads);
     search->scales = (scale_list){0};
-    search->leads = NULL;
+    search->leads = search->on_plateaus = NULL;
 }
 
 void search_serialise(serialiser *c, region_search *search) {
     SERIALISE(c, search->state);
     SERIALISE_ARRAY(c, search->scales.falls, search->peaks.dim);
-    SERIALISE_ARRAY(c, search->scales.is_sd, search->peaks.dim);
+    SERIALISE_ARRAY(c, search->scales.is_sd, 2 * search->peaks.dim);
     SERIALISE_ARRAY(c, search->leads, search->state.lead_count ? search->peaks.dim : 0);
+    c->failed |= search->state.plateau_count > LANES;
+    SERIALISE_ARRAY(c, search->on_plateaus, search->state.plateau_count ? search->peaks.dim : 0);
     peaks_serialise(c, &search->peaks);
 }
 
@@ -68,25 +73,33 @@ bool search_is_saturated(const region_search *search) {
            (expects_no_more(search, WITHIN_SIGHT) || peaks_are_hit(&search->peaks));
 }
 
-static climb_origin next_origin(const struct search_state *s) {
-    if (s->lead_count && s->own_batches >= BY_PROBES) /* Before others take their places. */
+static size_t mode_count(const region_search *search) {
+    return search->peaks.regions->count + search->peaks.state.count;
+}
+
+static climb_origin next_origin(const region_search *search) {
+    const struct search_state *s = &search->state;
+    if (s->lead_count && s->own_batches >= AT_ZEROS) /* Before others take their places. */
         return FROM_LEADS;
     /* Chains that have not settled say too little of their region for probes. */
-    if (s->own_batches < (s->is_provisional ? BY_PROBES : ALONG_A_SCALE))
+    if (s->own_batches < (s->is_provisional ? AT_ZEROS : ALONG_A_SCALE))
         return (climb_origin)s->own_batches;
     if (s->profiles < s->axis_count &&
         s->profiles < s->urgent_axes + s->batches / BATCHES_PER_PROFILE)
         return ALONG_A_SCALE;
+    if (!s->is_provisional && mode_count(search) > 2 && mode_count(search) != s->crossed &&
+        peaks_notable_count(&search->peaks) <= MOST_REGIONS)
+        return BY_CROSSING;
     return s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
 }
 
 /* The more peaks a target has, the narrower are their basins, and the longer the wait for hits. */
 bool search_goes_on(const region_search *search, const ensemble *all, double passes) {
     const struct search_state *s = &search->state;
-    if (next_origin(s) < FROM_RAYS || s->batches < LEAST_RANDOM_BATCHES)
+    if (next_origin(search) < FROM_RAYS || s->batches < LEAST_RANDOM_BATCHES)
         return true;
     bool is_priced = all->target->cost > 0;
-    double each = ensemble_evaluation_cost(all) + 500 + 100 * (double)all->dim;
+    double each = ensemble_evaluation_cost(all) + climb_overhead(all->dim);
     double least =
         fmax(LEAST_SHARE * passes, is_priced ? LEAST_OPERATIONS / each : LEAST_CALLBACK_PASSES);
     double most =
@@ -128,7 +141,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
                                  climb_plan *plan) {
     size_t rays = search->state.ray_batches, batch = search->state.batches - rays,
            leads = search->state.lead_count;
-    climb_origin origin = next_origin(&search->state);
+    climb_origin origin = next_origin(search);
     switch (origin) {
     case FROM_CHAINS:
         plan->known = NULL; /* They go on through the region, in case it has a spike. */
@@ -140,7 +153,9 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
         plan->known = NULL;
         TRY(start_at(&e->lanes, search->leads));
         return climb_with_zeros_held(e, *plan);
-    case FROM_RAYS: return spread_along_rays(e, here, search->scales.falls, rays, &plan->climbers);
+    case FROM_RAYS:
+        plan->known = rays_are_within(rays) ? NULL : plan->known;
+        return spread_along_rays(e, here, search->scales.falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
         plan->begin_plain = 0x55U << batch / 2 % 2;
         return spread_at_random(e, here, search->scales.falls, batch, &plan->climbers);
@@ -180,12 +195,36 @@ static size_t count_true(const bool *flags, size_t count) {
     return found;
 }
 
-/* `work` is 2 dim lanes. */
+static metro_status try_zeros(region_search *search, explorer *e, const region *here, lanes *work) {
+    origin_findings zeros = {.spikes = work};
+    TRY(probe_origin(e, here, &zeros));
+    FOR_LANES_IN (k, e->lanes.ops->finite(1, &zeros.heights))
+        search_add_lead(search, zeros.spikes, k);
+    for (size_t n = 0; n < zeros.wall_count; n++)
+        add_axis(&search->state, (scale_axis){zeros.walls[n], .is_raw = true});
+    search->state.own_batches++;
+    return METRO_OK;
+}
+
+/* It breaks off before a set of landmarks whose leads might not have room. */
+static metro_status try_landmarks(region_search *search, explorer *e, const region *here) {
+    struct search_state *s = &search->state;
+    size_t count = e->lanes.target->landmark_count;
+    for (; s->landmarks < count && !s->lead_count; s->landmarks += LANES) {
+        lane_set found;
+        TRY(spread_at_landmarks(e, here, s->landmarks, &found));
+        FOR_LANES_IN (k, found)
+            search_add_lead(search, e->lanes.next.x, k);
+    }
+    s->own_batches += s->landmarks >= count;
+    return METRO_OK;
+}
+
 static metro_status take_probes(region_search *search, explorer *e, const region *here, lanes *work,
                                 bool *done) {
     struct search_state *s = &search->state;
     size_t dim = e->lanes.dim;
-    bool *are_suspect = (bool *)(work + dim);
+    bool *are_suspect = (bool *)work;
     int best = 0;
     if (count_true(search->scales.is_sd, dim) > MOST_PROFILES / 2)
         TRY(probe_sds_together(e, here, search->scales, are_suspect, &best));
@@ -193,27 +232,30 @@ static metro_status take_probes(region_search *search, explorer *e, const region
         return METRO_OK;
     if (count_true(are_suspect, dim) > 1)
         search_add_lead(search, e->lanes.now.x, best);
-    for (size_t first = 0; first < e->lanes.target->landmark_count; first += LANES) {
-        lane_set found;
-        TRY(spread_at_landmarks(e, here, first, &found));
-        FOR_LANES_IN (k, found)
-            search_add_lead(search, e->lanes.next.x, k);
-    }
-    origin_findings zeros = {.spikes = work};
-    TRY(probe_origin(e, here, &zeros));
-    FOR_LANES_IN (k, e->lanes.ops->finite(1, &zeros.heights))
-        search_add_lead(search, zeros.spikes, k);
-    for (size_t n = 0; n < zeros.wall_count; n++)
-        add_axis(s, (scale_axis){zeros.walls[n], .is_raw = true});
     add_axes(search, are_suspect);
     add_axes(search, search->scales.is_sd);
-    s->urgent_axes = s->axis_count > LEAST_PROFILES ? s->axis_count : LEAST_PROFILES;
+    size_t urgent = s->axis_count > LEAST_PROFILES ? s->axis_count : LEAST_PROFILES;
     add_axes(search, NULL);
+    s->urgent_axes = urgent < s->axis_count ? urgent : s->axis_count;
+    for (size_t i = 0; i < dim; i++) {
+        if (search->scales.is_skewed[i])
+            add_axis(s, (scale_axis){.coordinate = i});
+    }
     s->own_batches++;
     double *x = candidate_point(&search->peaks, MOST_CANDIDATES);
     candidate wider = {0};
     TRY(probe_radius(e, here, x, &wider.log_density, &wider.log_mass));
     return peaks_add_marginal_mode(&search->peaks, e, here, x, wider);
+}
+
+static void add_plateau(region_search *search, plateau found, const lanes *x, int lane) {
+    struct search_state *s = &search->state;
+    if (s->plateau_count == LANES)
+        return;
+    for (size_t i = 0; i < search->peaks.dim; i++)
+        search->on_plateaus[i].at[s->plateau_count] =
+            i == found.coordinate ? found.mean : x[i].at[lane];
+    s->plateaus[s->plateau_count++] = found;
 }
 
 static metro_status take_profile(region_search *search, explorer *e, region *here, lanes *starts,
@@ -231,9 +273,21 @@ static metro_status take_profile(region_search *search, explorer *e, region *her
     }
     FOR_LANES_IN (k, found.leads)
         search_add_lead(search, starts, k);
+    found.tail.log_mass += here->facts.log_mass;
+    if (!found.has_mode && found.tail.log_mass > here->facts.log_mass - PLATEAU_DEPTH)
+        add_plateau(search, found.tail, starts, found.tail_lane);
     candidate guess = {found.log_density, .log_mass = here->facts.log_mass + found.log_ratio};
     return found.has_mode ? peaks_add_marginal_mode(&search->peaks, e, here, mode, guess)
                           : METRO_OK;
+}
+
+static metro_status try_crossing(region_search *search, explorer *e, const region *here) {
+    lane_set found;
+    TRY(cross_modes(&search->peaks, e, here, &found));
+    FOR_LANES_IN (k, found)
+        search_add_lead(search, e->lanes.now.x, k);
+    search->state.crossed = mode_count(search);
+    return METRO_OK;
 }
 
 /* A climb also stalls on a curved ridge. That is a place worth a visit, but no sign of a rugged
@@ -267,7 +321,7 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
     climb_plan plan = {
         ALL_LANES,    CLIMB_ROUNDS, SLIGHT_GAIN, &here->shape, .known = search->peaks.regions,
         .goal = &goal};
-    endings batch = {next_origin(s), .is_provisional = s->is_provisional,
+    endings batch = {next_origin(search), .is_provisional = s->is_provisional,
                      .falls = search->scales.falls};
     TRY(begin_climbs(search, e, here, &plan));
     TRY(climb_to_modes(&e->lanes, plan, &batch.arrived));
@@ -275,12 +329,13 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     batch.climbers = plan.climbers;
+    batch.seeks_spikes = batch.origin != FROM_CHAINS && !plan.known;
     batch.scores_hits = batch.origin == FROM_ANYWHERE &&
                         random_kind_of(s->batches - s->ray_batches) != AROUND_REGION;
     TRY(peaks_add_endings(&search->peaks, e, here, batch));
     if (batch.origin == FROM_CHAINS)
-        s->axis_count = s->profiles = 0;
-    s->own_batches += batch.origin < BY_PROBES;
+        s->axis_count = s->profiles = s->landmarks = s->crossed = 0;
+    s->own_batches += batch.origin < AT_ZEROS;
     s->lead_count = batch.origin == FROM_LEADS ? 0 : s->lead_count;
     s->batches += batch.origin > FROM_LEADS;
     s->ray_batches += batch.origin == FROM_RAYS;
@@ -290,13 +345,24 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
     return METRO_OK;
 }
 
+/* `work` is dim lanes of zeros. */
+static metro_status take_batch(region_search *search, explorer *e, region *here, lanes *work,
+                               bool *done) {
+    switch (next_origin(search)) {
+    case AT_ZEROS: return try_zeros(search, e, here, work);
+    case BY_PROBES: return take_probes(search, e, here, work, done);
+    case AT_LANDMARKS: return try_landmarks(search, e, here);
+    case ALONG_A_SCALE: return take_profile(search, e, here, work, done);
+    case BY_CROSSING: return try_crossing(search, e, here);
+    default: return climb_batch(search, e, here, work, done);
+    }
+}
+
 metro_status search_batch(region_search *search, explorer *e, region *here, bool *done) {
-    climb_origin origin = next_origin(&search->state);
-    lanes *work = lanes_alloc(2 * e->lanes.dim);
-    metro_status status = !work                     ? fail_memory(&e->lanes.worker->error)
-                          : origin == BY_PROBES     ? take_probes(search, e, here, work, done)
-                          : origin == ALONG_A_SCALE ? take_profile(search, e, here, work, done)
-                                                    : climb_batch(search, e, here, work, done);
+    lanes *work = lanes_alloc(e->lanes.dim);
+    *done = true;
+    metro_status status =
+        work ? take_batch(search, e, here, work, done) : fail_memory(&e->lanes.worker->error);
     free(work);
     search->state.passes += !status && *done ? (double)e->lanes.count.passes : 0;
     return status;

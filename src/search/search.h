@@ -1,7 +1,7 @@
 /* The search for regions. Lanes climb from the chains' own points, from those points with a scale
- * held far off, from where strays were, from points on rays, and from random points. A peak that no
- * known region holds becomes a candidate, with a first guess at its mass. Whether chains visit it
- * is for adapt/visits.h. */
+ * held far off, from where strays were, from sums of known modes, from points on rays, and from
+ * random points. A peak that no known region holds becomes a candidate, with a first guess at its
+ * mass. Whether chains visit it is for adapt/visits.h. */
 #ifndef METRO_SEARCH_SEARCH_H
 #define METRO_SEARCH_SEARCH_H
 
@@ -12,13 +12,18 @@
 
 typedef struct region_search {
     peak_list peaks;
-    lanes *leads; /* Points where strays were. */
+    lanes *leads;       /* No batch adds more than LANES, and the next one climbs from them. */
+    lanes *on_plateaus; /* A point of each. */
     scale_list scales;
     struct search_state {
         size_t lead_count;
-        size_t own_batches; /* Of the present region: from its points, held, and by probes. */
+        size_t own_batches; /* Of the present region: the origins before ALONG_A_SCALE. */
+        size_t landmarks;   /* Those that have been tried in it. */
         scale_axis axes[MOST_PROFILES];
         size_t axis_count, urgent_axes, profiles;
+        size_t crossed; /* How many modes were known when they were last crossed. */
+        plateau plateaus[LANES];
+        size_t plateau_count;
         size_t batches, climbs; /* From random points. */
         size_t ray_batches;
         double passes;

@@ -5,6 +5,7 @@
 
 #include "base/cutoff.h"
 #include "base/policy.h"
+#include "search/climb.h"
 #include "search/scales.h"
 
 enum { MOST_RETREATS = 4, SWAP_PASSES = 4 };
@@ -169,12 +170,29 @@ static void lay_ray(explorer *e, const region *here, const double *falls, size_t
     }
 }
 
-/* Evaluates `next`, and gives the lanes where the density rises away from the centre. */
-static metro_status find_rising(explorer *e, const region *here, lane_set *rising) {
+/* Sets `next` to points that fill a box around the region's centre. They are terms of the
+ * sequence frac(n / root^i), where root^(dim + 1) = root + 1, which leaves no wide gap. */
+static void lay_within(explorer *e, const region *here, double root, size_t pass) {
+    group *g = &e->lanes;
+    stream shifts = stream_open(e->past->all->seed, STREAM_PROBES, 0);
+    double stride = 1, reach = NEAREST_ON_RAY * (double)(1 + pass % 2);
+    for (size_t i = 0; i < g->dim; i++) {
+        double shift = stream_uniform(&shifts);
+        stride /= root;
+        FOR_LANES (k) {
+            double place = shift + stride * (double)(pass / 2 * LANES + (size_t)k);
+            g->shift[i].at[k] = reach * (2 * (place - floor(place)) - 1);
+        }
+    }
+    preconditioner_move(&here->shape, here->centre, g->shift, g->next.x);
+}
+
+/* Evaluates `next`, and gives the lanes where the density rises away from the point `from`. */
+static metro_status find_rising(explorer *e, const lanes *from, lane_set *rising) {
     group *g = &e->lanes;
     const lanes minus_one = lanes_of(-1), back = lanes_of(-1e-3);
     lanes slope;
-    g->ops->combine(g->dim, &ONES, g->next.x, &minus_one, here->centre, g->shift);
+    g->ops->combine(g->dim, &ONES, g->next.x, &minus_one, from, g->shift);
     if (g->target->has_gradient) {
         TRY(group_evaluate(g, &g->next, WITH_GRADIENT, ALL_LANES));
         g->ops->dot(g->dim, g->next.gradient, g->shift, &slope);
@@ -190,29 +208,62 @@ static metro_status find_rising(explorer *e, const region *here, lane_set *risin
     return METRO_OK;
 }
 
-/* It takes the place of the lowest start, if it is higher. */
-static void offer_start(group *g, int lane, lanes *heights) {
-    int lowest = lowest_lane(heights);
-    if (g->next.log_density->at[lane] <= heights->at[lowest])
-        return;
-    heights->at[lowest] = g->next.log_density->at[lane];
-    for (size_t i = 0; i < g->dim; i++)
-        g->now.x[i].at[lowest] = g->next.x[i].at[lane];
+/* The lanes of `next` that are as high as the region's points, and above its normal. */
+static lane_set lanes_above_normal(explorer *e, const region *here) {
+    if (!region_is_normal(here))
+        return 0;
+    const lanes squared = region_whiten(here, e->lanes.next.x, e->lanes.shift);
+    lane_set above = 0;
+    FOR_LANES (k) {
+        double bar = fmax(here->facts.lowest, here->facts.central - squared.at[k] / 2 + ROUGH_PEAK);
+        above |= (lane_set)(e->lanes.next.log_density->at[k] > bar) << k;
+    }
+    return above & e->lanes.ops->finite(1, e->lanes.next.log_density);
+}
+
+/* A cheap target gets several passes here for the work of one in a climb, and is charged for one.
+ */
+static metro_status probe_within(explorer *e, const region *here, size_t batch, lanes *heights) {
+    double cost = e->lanes.target->cost, dim = (double)e->lanes.dim;
+    double worth = cost > 0 ? (cost + climb_overhead(e->lanes.dim)) / (cost + 50 + 20 * dim) : 1;
+    size_t passes = 2 * (size_t)(worth * RAYS / 2);
+    double root = 2;
+    for (int n = 0; n < 30; n++)
+        root = pow(1 + root, 1 / (dim + 1));
+    uint64_t before = e->lanes.count.passes;
+    for (size_t pass = 0; pass < passes && !cutoff_is_due(); pass++) {
+        lane_set rising;
+        lay_within(e, here, root, batch * passes + pass);
+        TRY(find_rising(e, here->facts.has_summit ? here->summit : here->centre, &rising));
+        rising |= lanes_above_normal(e, here);
+        FOR_LANES_IN (k, rising)
+            explorer_offer(e, k, heights);
+    }
+    e->lanes.count.passes = before + (e->lanes.count.passes - before) * RAYS / passes;
+    return METRO_OK;
+}
+
+static metro_status probe_rays(explorer *e, const region *here, const double *falls, size_t batch,
+                               lanes *heights) {
+    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 2 + 2 * (uint32_t)batch);
+    for (size_t ray = 0; ray < RAYS && !cutoff_is_due(); ray++) {
+        lane_set rising;
+        lay_ray(e, here, falls, batch * RAYS + ray, &random);
+        TRY(find_rising(e, here->centre, &rising));
+        FOR_LANES_IN (k, rising)
+            explorer_offer(e, k, heights);
+    }
+    return METRO_OK;
 }
 
 metro_status spread_along_rays(explorer *e, const region *here, const double *falls, size_t batch,
                                lane_set *valid) {
     group *g = &e->lanes;
-    stream random = stream_open(e->past->all->seed, STREAM_PROBES, 2 + 2 * (uint32_t)batch);
     lanes heights = lanes_of(-INFINITY);
+    size_t within = batches_within(batch);
     memcpy(g->now.x, e->chains, g->dim * sizeof(lanes));
-    for (size_t ray = 0; ray < RAYS && !cutoff_is_due(); ray++) {
-        lane_set rising;
-        lay_ray(e, here, falls, batch * RAYS + ray, &random);
-        TRY(find_rising(e, here, &rising));
-        FOR_LANES_IN (k, rising)
-            offer_start(g, k, &heights);
-    }
+    TRY(rays_are_within(batch) ? probe_within(e, here, within, &heights)
+                               : probe_rays(e, here, falls, batch - within, &heights));
     lane_set chosen = g->ops->finite(1, &heights);
     *valid = 0;
     TRY(chosen ? make_valid(e, valid) : METRO_OK);

@@ -2,6 +2,7 @@
 #ifndef METRO_SEARCH_SPREAD_H
 #define METRO_SEARCH_SPREAD_H
 
+#include "base/policy.h"
 #include "density/region.h"
 #include "search/explorer.h"
 
@@ -23,6 +24,16 @@ static inline random_kind random_kind_of(size_t batch) {
 metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set *valid);
 metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
                               lane_set *valid);
+
+/* Up to a limit, every other batch of rays is replaced by points near the region, where a needle
+ * may stand. This is how many of the first batches are. */
+static inline size_t batches_within(size_t batches) {
+    return batches / 2 < MOST_BATCHES_WITHIN ? batches / 2 : MOST_BATCHES_WITHIN;
+}
+
+static inline bool rays_are_within(size_t batch) {
+    return batches_within(batch + 1) > batches_within(batch);
+}
 
 /* The highest of many points around the region where the density rises away from it, as it never
  * does if there is one convex mode. A point costs a fiftieth of a climb. */

@@ -146,7 +146,19 @@ def narrow_mode_at_a_row_of_the_data():
     return Case(model, {"x.1": exact}, {"D": 25, "m": np.array([0 * centre, centre])})
 
 
+def wide_mode_too_low_for_a_valley():
+    centre = 5.4 * np.cos(np.arange(10) ** 2)
+    model = f"""
+    parameters {{ vector[10] x; }}
+    model {{
+      target += log_mix(0.7, normal_lpdf(x | 0, 1), normal_lpdf(x | {centre.tolist()}', 3));
+    }}
+    """
+    return Case(model, {"x.1": normal_mixture([0.7, 0.3], [0, centre[0]], [1, 3])})
+
+
 HIDDEN = [
+    wide_mode_too_low_for_a_valley,
     wide_mode_with_no_peak,
     scale_with_no_declared_bound,
     nearly_as_many_slopes_as_rows,
@@ -220,3 +232,74 @@ def test_a_rough_marginal_mode_does_not_hide_a_heavier_peak(metrolane):
             assert_agrees(run, case.reference)
         else:
             assert "modes" in run.record["verdict"]
+
+
+def assert_no_wrong_pass(metrolane, case, seeds, least_passes):
+    passes = 0
+    for seed in range(1, seeds + 1):
+        run = sample(metrolane, case, seed=seed, status=(0, 3))
+        if run.record["status"] == "converged":
+            passes += 1
+            assert_agrees(run, case.reference)
+    assert passes >= least_passes
+
+
+@pytest.mark.slow
+def test_coordinates_with_two_modes_each_have_all_their_combinations(metrolane):
+    """Each outlier is either believed or not, and the four modes have like masses."""
+    y = np.append([25, -60], readings(18, 0, 1))
+    grid = np.linspace(-100, 100, 20_001)
+    believed = [
+        special.softmax(stats.t.logpdf(grid, 4) + stats.t.logpdf(grid, 4, one, 1.1))[
+            grid / one > 0.5
+        ].sum()
+        for one in y[:2]
+    ]
+    model = """
+    data { vector[20] y; }
+    parameters { vector[20] x; }
+    model { x ~ student_t(4, 0, 1); y ~ student_t(4, x, 1.1); }
+    generated quantities { real both = x[1] > 12.5 && x[2] < -30; }
+    """
+    for seed in range(1, 7):
+        run = sample(metrolane, Case(model, data={"y": y}), seed=seed)
+        both = run.draws[..., run.record["columns"].index("both")].mean()
+        exact = np.prod(believed)
+        assert abs(both - exact) < 5 * np.sqrt(exact * (1 - exact) / 500)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("groups", "sd", "is_marginal"), [(50, 1.39, False), (12, 1.83, True)])
+def test_a_long_low_plateau_gets_its_mass(metrolane, groups, sd, is_marginal):
+    """The prior is nearly level in log tau, and the data cannot tell small values apart."""
+    y = readings(groups, 1, sd)
+    log_tau = np.linspace(-400, 5, 40_501)
+    tau = np.exp(log_tau)
+    weights = special.softmax(0.05 * (log_tau - tau) + far_mean_likelihood(y, np.hypot(tau, 1)))
+    exact = weights[tau < 1e-3].sum()
+    assert 0.02 < exact < 0.1
+    effects, likelihood = (
+        ("", "y ~ normal(mu, hypot(tau, 1));")
+        if is_marginal
+        else (f"vector[{groups}] z;", "z ~ std_normal(); y ~ normal(mu + tau * z, 1);")
+    )
+    model = f"""
+    data {{ vector[{groups}] y; }}
+    parameters {{ real mu; real<lower=0> tau; {effects} }}
+    model {{ mu ~ normal(0, 10); tau ~ gamma(0.05, 0.05); {likelihood} }}
+    """
+    for seed in range(1, 21):
+        run = sample(metrolane, Case(model, data={"y": y}), seed=seed)
+        share = (run.draws[..., run.record["columns"].index("tau")] < 1e-3).mean()
+        assert abs(share - exact) < 4 * np.sqrt(exact * (1 - exact) / 1000)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("centre", "sd"), [([8.0], 0.02), ([3.5, -2.8], 0.09)])
+def test_a_needle_within_the_bulk_is_found(metrolane, centre, sd):
+    model = f"""
+    parameters {{ vector[{len(centre)}] x; }}
+    model {{ target += log_mix(0.7, normal_lpdf(x | 0, 3), normal_lpdf(x | {centre}', {sd})); }}
+    """
+    case = Case(model, {"x.1": normal_mixture([0.7, 0.3], [0, centre[0]], [3, sd])})
+    assert_no_wrong_pass(metrolane, case, seeds=30, least_passes=24)
