@@ -217,9 +217,15 @@ static const double RADIAL_SPACING = 0.35;
 enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
 
 /* A scale's marginal has a plateau if a share of e^-PLATEAU_DEPTH lies beyond so many times the
- * region's extent. Its log mass is known to within the third, and its length is at most the last. */
+ * region's extent. Its log mass is taken to be known to within the third. */
 static const double PLATEAU_DEPTH = 5.5, PLATEAU_EDGE = 1.5, PLATEAU_ERROR = 0.5;
-static const double LONGEST_PLATEAU = 100;
+
+/* Chains come of themselves to a tail whose sd is under this many of their region's. A level one is
+ * taken to have the second length. */
+static const double SHORTEST_PLATEAU = 2, LONGEST_PLATEAU = 100;
+
+/* A rough profile is believed if it gives the region's own log mass to within this. */
+static const double PROFILE_MISFIT = 2;
 
 /* A mode is the image of a region if the log ratios of their densities agree to within this. */
 static const double IMAGE_MISFIT = 2;

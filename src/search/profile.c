@@ -187,7 +187,7 @@ static void weigh_tail(const profile *p, int side, profile_findings *found) {
     }
     double edge = PLATEAU_EDGE * fabs((side < 0 ? here->least : here->most)[i].at[0] - centre);
     plateau beyond = plateau_beyond(edge, distances, log_densities, count);
-    if (!(beyond.log_mass > found->tail.log_mass))
+    if (!(beyond.log_mass > found->tail.log_mass && beyond.sd > SHORTEST_PLATEAU * sd))
         return;
     found->tail = (plateau){i, centre + side * beyond.mean, beyond.sd, beyond.log_mass};
     found->tail_lane = CENTRE_LANE + side;
@@ -212,8 +212,11 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     TRY(weigh(&p, chosen));
     /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
     found->own_log_mass = fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass);
-    weigh_tail(&p, -1, found);
-    weigh_tail(&p, 1, found);
+    /* The diagonal of the curvature errs unequally along a scale, unless it hardly errs at all. */
+    bool is_sound = laplace_can_factorise(e, true) ||
+                    fabs(p.log_marginal.at[CENTRE_LANE] - here->facts.log_mass) < PROFILE_MISFIT;
+    for (int side = -1; is_sound && side <= 1; side += 2)
+        weigh_tail(&p, side, found);
     double least = found->own_log_mass - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
     /* With no dip on the way, a rough approximation is the likelier cause. */

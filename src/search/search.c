@@ -237,7 +237,7 @@ static metro_status take_probes(region_search *search, explorer *e, const region
     size_t urgent = s->axis_count > LEAST_PROFILES ? s->axis_count : LEAST_PROFILES;
     add_axes(search, NULL);
     s->urgent_axes = urgent < s->axis_count ? urgent : s->axis_count;
-    for (size_t i = 0; i < dim; i++) {
+    for (size_t i = 0; dim <= MOST_PROFILES && i < dim; i++) {
         if (search->scales.is_skewed[i])
             add_axis(s, (scale_axis){.coordinate = i});
     }
