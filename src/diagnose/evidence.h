@@ -84,6 +84,7 @@ typedef struct evidence {
     size_t frozen_chains, first_frozen;
     uint64_t divergences, infinities, passes; /* After warm-up. The last are calls for a group. */
     edge_evidence edge;
+    struct tail_memo *tails; /* Or NULL. See tails.h. */
     uint64_t evaluations, nans;
 
     double round_trips, normaliser_error; /* If it is tempered. */

@@ -16,13 +16,18 @@ typedef struct row_sums {
     double rows, accepted, accepted_squares, log_density, log_density_squares;
 } row_sums;
 
-static void add_row(const evidence *seen, row_sums *sums, const double *row) {
+static row_sums sums_of_row(const evidence *seen, const double *row) {
     double offset = row[COLUMN_LOG_DENSITY] - seen->draws.values[COLUMN_LOG_DENSITY];
-    sums->rows++;
-    sums->accepted += row[COLUMN_ACCEPTANCE];
-    sums->accepted_squares += row[COLUMN_ACCEPTANCE] * row[COLUMN_ACCEPTANCE];
-    sums->log_density += offset;
-    sums->log_density_squares += offset * offset;
+    double accepted = row[COLUMN_ACCEPTANCE];
+    return (row_sums){1, accepted, accepted * accepted, offset, offset * offset};
+}
+
+static inline void add_sums(row_sums *sums, row_sums more) {
+    sums->rows += more.rows;
+    sums->accepted += more.accepted;
+    sums->accepted_squares += more.accepted_squares;
+    sums->log_density += more.log_density;
+    sums->log_density_squares += more.log_density_squares;
 }
 
 static bool is_known(const evidence *seen, size_t parameter) {
@@ -59,10 +64,14 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
     }
     for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
         const double *row = row_in_passing(seen, n), *x = row + seen->goal.first + first;
+        size_t outer[BLOCK + 1], found = 0; /* Listed without a branch, which would be a guess. */
         for (size_t j = 0; j < count; j++) {
-            if (x[j] <= ends[0][j] || x[j] >= ends[1][j])
-                add_row(seen, &sums[x[j] > ends[0][j]][j], row);
+            outer[found] = j;
+            found += (size_t)(x[j] <= ends[0][j]) | (size_t)(x[j] >= ends[1][j]);
         }
+        row_sums own = sums_of_row(seen, row);
+        for (const size_t *j = outer; j < outer + found; j++)
+            add_sums(&sums[x[*j] > ends[0][*j]][*j], own);
     }
     for (size_t n = 0; n < 2 * count; n++) {
         row_sums own = sums[n % 2][n / 2];
@@ -75,20 +84,59 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
     }
 }
 
-/* Times the side, so that the tail lies above it. `outer` holds the furthest so far, inwards. */
-static double edge_of(const evidence *seen, suspect one) {
-    double outer[MOST_OUTER + 1] = {0};
-    size_t stride = row_stride(seen), rows = row_count(seen), held = 0;
+/* What the draws show of one suspect. Its values are times its side, so the tail lies above. */
+typedef struct survey {
+    suspect of;
+    double outer[MOST_OUTER + 1]; /* The furthest so far, inwards. */
+    size_t held;
+    row_sums there;
+    double counts[BATCHES];
+} survey;
+
+static double value_of(const evidence *seen, const survey *one, const double *row) {
+    return one->of.side * row[seen->goal.first + one->of.parameter];
+}
+
+static double edge_of(const survey *one) {
+    return one->outer[one->held - 1];
+}
+
+static void find_edges(const evidence *seen, survey *first, const survey *end) {
+    size_t stride = row_stride(seen), rows = row_count(seen);
     size_t wanted = (size_t)fmin(1 + OUTER_SHARE * (double)rows / (double)stride, MOST_OUTER);
     for (size_t n = 0; n < rows; n += stride) {
-        double x = one.side * row_in_passing(seen, n)[seen->goal.first + one.parameter];
-        size_t place = held;
-        for (; place && outer[place - 1] < x; place--)
-            outer[place] = outer[place - 1];
-        outer[place] = x;
-        held += held < wanted;
+        const double *row = row_in_passing(seen, n);
+        for (survey *one = first; one < end; one++) {
+            double x = value_of(seen, one, row);
+            size_t place = one->held;
+            for (; place && one->outer[place - 1] < x; place--)
+                one->outer[place] = one->outer[place - 1];
+            one->outer[place] = x;
+            one->held += one->held < wanted;
+        }
     }
-    return outer[wanted - 1];
+}
+
+static size_t batches_of_chain(const evidence *seen) {
+    return seen->draws.chains < BATCHES ? BATCHES / seen->draws.chains : 1;
+}
+
+/* Gives the sums over all the rows. */
+static row_sums add_up_tails(const evidence *seen, survey *first, const survey *end) {
+    size_t chains = seen->draws.chains, parts = batches_of_chain(seen);
+    row_sums all = {0};
+    for (size_t n = 0; n < row_count(seen); n++) {
+        const double *row = row_in_passing(seen, n);
+        row_sums own = sums_of_row(seen, row);
+        add_sums(&all, own);
+        for (survey *one = first; one < end; one++) {
+            if (!(value_of(seen, one, row) >= edge_of(one)))
+                continue;
+            add_sums(&one->there, own);
+            one->counts[(n % chains + n / chains * parts / seen->draws.draws * chains) % BATCHES]++;
+        }
+    }
+    return all;
 }
 
 /* By batch means. A count of independent draws has a variance equal to its mean. */
@@ -102,25 +150,16 @@ static double effective_count(const double *counts, size_t batches) {
 }
 
 /* A steep tail also rejects proposals, but there the density falls, so little lies beyond it. */
-static outer_tail measure_tail(const evidence *seen, suspect one) {
-    size_t chains = seen->draws.chains, parts = chains < BATCHES ? BATCHES / chains : 1;
-    double edge = edge_of(seen, one), counts[BATCHES] = {0};
-    row_sums all = {0}, there = {0};
-    for (size_t n = 0; n < row_count(seen); n++) {
-        const double *row = row_in_passing(seen, n);
-        add_row(seen, &all, row);
-        if (one.side * row[seen->goal.first + one.parameter] >= edge) {
-            add_row(seen, &there, row);
-            counts[(n % chains + n / chains * parts / seen->draws.draws * chains) % BATCHES]++;
-        }
-    }
-    outer_tail own = {.parameter = one.parameter,
-                      .side = one.side,
-                      .edge = one.side * edge,
+static outer_tail measure_tail(const evidence *seen, const survey *one, row_sums all) {
+    size_t batches = seen->draws.chains * batches_of_chain(seen);
+    row_sums there = one->there;
+    outer_tail own = {.parameter = one->of.parameter,
+                      .side = one->of.side,
+                      .edge = one->of.side * edge_of(one),
                       .acceptance = there.accepted / there.rows,
                       .usual = all.accepted / all.rows,
                       .visits =
-                          effective_count(counts, chains < BATCHES ? chains * parts : BATCHES)};
+                          effective_count(one->counts, batches < BATCHES ? batches : BATCHES)};
     double error =
         sqrt(fmax(all.accepted_squares / all.rows - own.usual * own.usual, 0) / there.rows);
     own.is_sticky =
@@ -138,19 +177,34 @@ static int gravity(outer_tail own) {
     return own.is_blocked ? 3 : own.is_sticky ? 2 : own.is_neck;
 }
 
-outer_tail tails_worst(const evidence *seen) {
+static outer_tail find_worst(const evidence *seen) {
     suspect list[SUSPECTS] = {0};
     size_t count = step_is_tuned(seen) ? seen->goal.count : 0;
     for (size_t first = 0; first < count; first += BLOCK)
         screen_block(seen, first, count - first < BLOCK ? count - first : BLOCK, list);
     outer_tail worst = {.visits = INFINITY};
-    for (const suspect *one = list; one < list + SUSPECTS && one->side; one++) {
-        outer_tail own = measure_tail(seen, *one);
+    survey surveys[SUSPECTS], *end = surveys;
+    for (const suspect *one = list; one < list + SUSPECTS && one->side; one++)
+        *end++ = (survey){.of = *one};
+    if (end == surveys)
+        return worst;
+    find_edges(seen, surveys, end);
+    row_sums all = add_up_tails(seen, surveys, end);
+    for (const survey *one = surveys; one < end; one++) {
+        outer_tail own = measure_tail(seen, one, all);
         int lead = gravity(own) - gravity(worst);
         if (lead > 0 || (lead == 0 && own.visits < worst.visits))
             worst = own;
     }
     return worst;
+}
+
+/* Draws that meet their goal have every row of the summary worked out. */
+outer_tail tails_worst(const evidence *seen) {
+    tail_memo *memo = seen->standing.met ? seen->tails : NULL;
+    if (memo && memo->draws != seen->draws.draws)
+        *memo = (tail_memo){seen->draws.draws, find_worst(seen)};
+    return memo ? memo->worst : find_worst(seen);
 }
 
 double tail_shortfall(const evidence *seen, outer_tail worst) {

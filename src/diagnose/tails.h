@@ -19,6 +19,12 @@ typedef struct outer_tail {
     bool is_blocked; /* Mass may lie beyond it, where this kernel cannot go. */
 } outer_tail;
 
+/* Saves the verdict from repeating the last check. Starts as {0}. */
+typedef struct tail_memo {
+    size_t draws;
+    outer_tail worst;
+} tail_memo;
+
 /* Of the likeliest tails, the least visited of the worst kind. It
  * looks only at parameters whose rows of the summary are worked out, and only if the step is tuned.
  */

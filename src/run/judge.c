@@ -91,7 +91,7 @@ static void add_transitions(const metro_run *run, evidence *seen) {
 }
 
 /* All but the summary and its standing. */
-static evidence evidence_of(const metro_run *run) {
+static evidence evidence_of(metro_run *run) {
     run_totals sum = totals_so_far(run);
     evidence seen = {.draws = store_view(run),
                      .goal = {.first = run->store.own_columns,
@@ -116,6 +116,7 @@ static evidence evidence_of(const metro_run *run) {
                      .step_size = run->result.step_size,
                      .divergences = sum.divergences,
                      .evaluations = sum.densities,
+                     .tails = &run->tails,
                      .nans = sum.nans};
     add_transitions(run, &seen);
     tempering_add_evidence(run, &seen);

@@ -7,6 +7,7 @@
 #include "base/pool.h"
 #include "diagnose/findings.h"
 #include "diagnose/stopping.h"
+#include "diagnose/tails.h"
 #include "io/folder/saved_run.h"
 #include "run/failures.h"
 #include "run/store.h"
@@ -89,6 +90,7 @@ struct metro_run {
 
     metro_phase phase;
     findings found;
+    tail_memo tails;
     text verdict, notes;
     text shown_notes, shown_command;
     metro_result result;
