@@ -26,8 +26,8 @@ static void favour(length_tuner *tuner, bool langevin) {
 }
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error) {
-    *tuner = (length_tuner){.all = all, .steady = !all->moves->tunes_length};
-    if (tuner->steady)
+    *tuner = (length_tuner){.all = all};
+    if (!all->moves->tunes_length)
         return METRO_OK;
     tuner->tuned = all->moves;
     favour(tuner, true);
@@ -129,7 +129,7 @@ static void yield_to_jumps(length_tuner *tuner, uint64_t now) {
         (double)troubles_since(tuner->all, tuner->before).jumps < TROUBLED_SHARE * probes)
         return;
     favour(tuner, true);
-    tuner->stays_langevin = tuner->steady = true;
+    tuner->stays_langevin = true;
     mams_lend_probes(tuned, NULL);
 }
 
@@ -153,10 +153,8 @@ static bool follow_probes(length_tuner *tuner, const history *past, uint64_t now
         tuner->variances[i] = history_spread(past, SNAPSHOT_X + i, &(double){0});
     /* Walls, not errors, are then what shortens the step, so more steps would go no further. */
     bool walled = (double)troubles_since(tuner->all, tuner->before).walls > TROUBLED_SHARE * probes;
-    double best =
+    tuned->length =
         walled ? fmax(mams_least_length(tuned), tuned->length / 2) : best_length(tuner, probes);
-    tuner->steady = fabs(log(best / tuned->length)) < log(STEADY_LENGTH);
-    tuned->length = best;
     return true;
 }
 

@@ -18,7 +18,6 @@ typedef struct length_tuner {
     uint64_t since;    /* When the present probes began... */
     troubles before;   /* ...and what had been met by then. */
     bool stays_langevin;
-    bool steady; /* The latest probes asked for little change. */
 } length_tuner;
 
 metro_status length_open(length_tuner *tuner, ensemble *all, metro_error *error);

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-static const double NO_MASS = 12;       /* A log ratio, to which a margin for error is added. */
-static const double WIDTHS_APART = 2.5; /* Of the sum of two chains' widths. */
-enum { MOST_NAMED = 8, PATIENCE = 150 };
+#include "base/policy.h"
+
+enum { MOST_NAMED = 8 };
 
 /* The gradient tells how wide a chain's region is even where the chain has not yet crossed it. */
 static double width_of(const history *past, size_t chain, size_t coordinate) {
@@ -40,28 +40,18 @@ static double shift(const history *past, size_t chain, size_t index) {
            history_average(past, chain, index, 0, half);
 }
 
-/* A coordinate's squared shift over its variance is 3 for a steady drift, and about 2 for a random
- * walk. But strays can spoil the fit so that no chain comes to rest, so in time a level density is
- * enough. */
-static bool is_at_rest(const history *past, size_t chain, uint64_t now) {
-    double squares = 0, dim = (double)past->all->dim;
-    for (size_t i = SNAPSHOT_X; i < SNAPSHOT_X + past->all->dim; i++)
-        squares += pow(shift(past, chain, i), 2) / history_variance(past, chain, i);
-    return fabs(shift(past, chain, SNAPSHOT_LOG_DENSITY)) < 2 * sqrt(dim) &&
-           (squares < 0.7 * dim || (past->with_gradient && now > PATIENCE));
-}
-
 /* It is far down a slope, or high in a neck. */
 static bool is_negligible(const history *past, size_t chain, size_t best,
                           const double *log_masses) {
     double dim = (double)past->all->dim;
-    return fabs(depth(past, chain, best)) > NO_MASS + 3 * sqrt(dim) &&
+    return fabs(depth(past, chain, best)) > NO_MASS + DEPTH_SPREADS * sqrt(dim) &&
            !(log_masses[best] - log_masses[chain] <= NO_MASS + dim);
 }
 
 /* A chain that is still climbing may be bound for a mode of its own, and is left to get there. */
 static bool is_climbing(const history *past, size_t chain, size_t best) {
-    return !(shift(past, chain, SNAPSHOT_LOG_DENSITY) < fabs(depth(past, chain, best)) / 10);
+    return !(shift(past, chain, SNAPSHOT_LOG_DENSITY) <
+             CLIMBING_SHARE * fabs(depth(past, chain, best)));
 }
 
 static void note_strays(const history *past, const bool *stray, size_t best, text *notes) {
@@ -97,15 +87,16 @@ static void replace(ensemble *all, history *past, const bool *stray, const bool 
     }
 }
 
-/* Stricter than is_at_rest, which a slow walk along one ridge can pass. */
+/* A coordinate's squared shift over its variance is 3 for a steady drift, and about 2 for a random
+ * walk. */
 static bool mixes_well(const history *past, size_t chain) {
     size_t width = SNAPSHOT_X + past->all->dim;
     double squares = 0;
     for (size_t i = 0; i < width; i++) {
         double square = pow(shift(past, chain, i), 2) / history_variance(past, chain, i);
-        squares += square < 2 ? square : INFINITY;
+        squares += square < WALKING_SHIFT ? square : INFINITY;
     }
-    return squares < 0.4 * (double)width;
+    return squares < MIXED_SHIFT * (double)width;
 }
 
 static bool are_apart(const history *past, size_t a, size_t b) {
@@ -144,35 +135,15 @@ static bool chains_agree(const history *past) {
     return true;
 }
 
-static bool is_in_known_region(const history *past, size_t chain) {
-    const region_list *known = &past->all->regions;
-    bool is_in = false;
-    for (const region *part = known->at; !is_in && part < known->at + known->count; part++) {
-        double level = history_mean(past, chain, SNAPSHOT_LOG_DENSITY);
-        is_in = part->facts.lowest < level && level < part->facts.highest;
-        for (size_t i = 0; is_in && i < past->all->dim; i++)
-            is_in = region_spans(part, i, history_mean(past, chain, SNAPSHOT_X + i), 1);
-    }
-    return is_in;
-}
-
-/* The heaviest. On a visit, a chain that has gone back must not take the others with it. */
-static size_t best_chain(const history *past, const double *log_masses, bool may_be_visit) {
+static size_t heaviest_chain(const double *log_masses, size_t count) {
     size_t best = 0;
-    bool best_is_back = may_be_visit && is_in_known_region(past, 0);
-    for (size_t c = 1; c < past->all->chains; c++) {
-        bool is_back = may_be_visit && is_in_known_region(past, c);
-        if (is_back == best_is_back ? log_masses[c] > log_masses[best] || isnan(log_masses[best])
-                                    : best_is_back) {
-            best = c;
-            best_is_back = is_back;
-        }
-    }
+    for (size_t c = 1; c < count; c++)
+        best = log_masses[c] > log_masses[best] || isnan(log_masses[best]) ? c : best;
     return best;
 }
 
-metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_search *search,
-                           text *notes, bool *any, metro_error *error) {
+metro_status gather_strays(ensemble *all, history *past, region_search *search, text *notes,
+                           bool *any, metro_error *error) {
     *any = false;
     if (chains_agree(past))
         return METRO_OK;
@@ -183,14 +154,11 @@ metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_se
     bool *is_elsewhere = sound + all->chains;
     for (size_t c = 0; c < all->chains; c++)
         log_masses[c] = log_mass(past, c);
-    size_t best = best_chain(past, log_masses, search);
-    bool can_judge = isfinite(log_masses[best]) && is_at_rest(past, best, now);
+    size_t best = heaviest_chain(log_masses, all->chains);
     for (size_t c = 0; c < all->chains; c++) {
         sound[c] = !is_negligible(past, c, best, log_masses);
-        stray[c] = can_judge && !sound[c] && !is_climbing(past, c, best);
+        stray[c] = isfinite(log_masses[best]) && !sound[c] && !is_climbing(past, c, best);
         *any |= stray[c];
-        if (search && stray[c] && depth(past, c, best) < 0)
-            remember(past, is_elsewhere, c, search);
     }
     if (*any)
         note_strays(past, stray, best, notes);

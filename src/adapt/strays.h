@@ -10,8 +10,8 @@
 /* Moves those whose regions have a negligible mass, with a line in `notes`. If `search` is not
  * NULL, also moves those in other modes, which become its candidates. If there were `any`, the
  * window must be surveyed again. */
-metro_status gather_strays(ensemble *all, history *past, uint64_t now, region_search *search,
-                           text *notes, bool *any, metro_error *error);
+metro_status gather_strays(ensemble *all, history *past, region_search *search, text *notes,
+                           bool *any, metro_error *error);
 
 /* Of the regions that the chains have covered one by one, taken to be products of normals. */
 double heaviest_log_mass(const history *past);

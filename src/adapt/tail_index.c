@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/policy.h"
-#include "monitor/runaway.h"
 #include "search/explorer.h"
 
 /* Ray 2 i takes coordinate i down from its centre, and ray 2 i + 1 takes it up. */

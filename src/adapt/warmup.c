@@ -187,7 +187,7 @@ static bool may_probe_tails(const warmup *warm) {
 static metro_status study_tails(warmup *warm, uint64_t now, metro_error *error) {
     bool scales = move_is_open(warm->all->moves);
     bool follows = may_run_away(warm) && now >= FIRST_FOLLOWING;
-    if ((scales || may_run_away(warm)) && may_probe_tails(warm) && !warm->climbing &&
+    if (may_restart(warm->all) && may_probe_tails(warm) && !warm->climbing &&
         now >= 2 * warm->tails_probed) {
         warm->tails_probed = now;
         TRY(tail_index_measure(warm->all, &warm->past, follows, error));
@@ -208,12 +208,10 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
                                  metro_error *error) {
     bool restarted = false;
     if (now >= LEAST_APART && may_restart(warm->all))
-        TRY(gather_strays(warm->all, &warm->past, now, search_for_strays(warm), notes, &restarted,
+        TRY(gather_strays(warm->all, &warm->past, search_for_strays(warm), notes, &restarted,
                           error));
-    if (restarted) {
+    if (restarted)
         survey(warm, now);
-        warm->not_before = now + (uint64_t)(PARTING_SHARE * (double)now);
-    }
     bool drifts = warm->climbing = mixing_drifts(&warm->past);
     bool takes_trajectories = !length_is_langevin(&warm->lengths) || has_arrived(warm, now);
     if (takes_trajectories)
@@ -231,7 +229,7 @@ static metro_status study_window(warmup *warm, uint64_t now, text *notes, bool *
     double steady_share = 1 - (double)warm->steady_since / (double)now;
     bool is_early = now < warm->not_before ||
                     (warm->tails_probed < FIRST_FOLLOWING && tails_are_suspect(warm->all));
-    *settled = !is_early && covered >= 1 && !drifts && warm->lengths.steady &&
+    *settled = !is_early && covered >= 1 && !drifts &&
                steady_share >= (warm->past.with_gradient ? STEADY_WITH_GRADIENTS : STEADY_WITHOUT);
     return METRO_OK;
 }
@@ -347,8 +345,8 @@ static metro_status last_review(warmup *warm, uint64_t now, metro_error *error) 
     TRY(mixing_time(warm->window, &warm->tau, error));
     consider_reopening(warm, now);
     /* Most of the window is from before any independence proposals. */
-    if (warm->stage == WARMUP_OVER && warm->lengths.tuned)
-        warm->tau = warm->all->sides.independence.share > 0 ? foreseen : warm->tau * TAILS_SLOWER;
+    if (warm->all->sides.independence.share > 0)
+        warm->tau = foreseen;
     return METRO_OK;
 }
 

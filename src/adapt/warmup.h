@@ -38,7 +38,7 @@ typedef struct warmup {
     uint64_t stage_end, stage_length; /* Once pooled. */
     troubles seen;       /* When the step was last pooled; and once warm-up is over, since then. */
     uint64_t arrived;    /* No window reaches back before this iteration. */
-    uint64_t not_before; /* Restarted chains need time to part from their sources. */
+    uint64_t not_before; /* The chains do not count as settled any sooner. */
     double *steady_scales;          /* The fit has stayed close to these... */
     uint64_t steady_since;          /* ...since this iteration. */
     uint64_t fitted, form_reviewed; /* When it was last refitted, and its other form considered. */

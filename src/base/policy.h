@@ -32,9 +32,6 @@ static const double STEADY_WITH_GRADIENTS = 0.1, STEADY_WITHOUT = 0.3;
  * is then about sqrt(dim / 2), or up to dim in a funnel. */
 enum { ARRIVED_SD = 5, ARRIVED_SD_EACH = 2 };
 
-/* Of the time so far: what restarted chains get to part from their sources. */
-static const double PARTING_SHARE = 0.25;
-
 /* Chains that have not settled are searched for at this time, and whenever it has grown so much. */
 enum { FIRST_SEARCH = 200, SEARCH_GROWTH = 4 };
 
@@ -53,8 +50,21 @@ enum { PROBATION_SPANS = 5, LENIENT_ESS = 1000, MOST_REOPENINGS = 2 };
 /* The chains had not settled after all, if the window then has under this share of its length. */
 static const double REOPENING_COVERAGE = 0.5;
 
-/* How much slower tails mix than means, under trajectories of the best length. */
-static const double TAILS_SLOWER = 1.4;
+/* Strays. Log densities and masses are taken from those of the heaviest chain. */
+
+/* A chain is restarted if its log mass is lower by this and the dimension, and its log density
+ * differs by this and so many times the root of the dimension. */
+static const double NO_MASS = 12, DEPTH_SPREADS = 3;
+
+/* It is left to climb if it closes this share of that gap between the halves of the window. */
+static const double CLIMBING_SHARE = 0.1;
+
+/* Two chains are in different modes if they are so many times the sum of their widths apart... */
+static const double WIDTHS_APART = 2.5;
+
+/* ...and each mixes: the squared shift of a coordinate between the halves of the window, over its
+ * variance, is always under the first and on average under the second. */
+static const double WALKING_SHIFT = 2, MIXED_SHIFT = 0.4;
 
 /* Steps */
 
@@ -94,9 +104,6 @@ static const double DIFFUSION_SLOWER = 1.5;
 
 /* A power that stands in for a maximum, with less noise. */
 static const double SOFT_MAXIMUM = 12;
-
-/* The length has settled if it changes by less than the ratio of two marks. */
-static const double STEADY_LENGTH = 1.414;
 
 /* If this share of the probes meet a wall, the length is halved. If they cross a jump in the
  * density, and have grown to these steps, MALA takes over. Either saves a factor of 25 or more. */
@@ -164,6 +171,11 @@ enum { FIRST_FOLLOWING = 150 };
 
 /* A level tail that is further below the chains' log density is one that they would never reach. */
 static const double DEEPEST_PLATEAU = 12;
+
+/* The chains have run away beyond the first, which is far past any scale that a preconditioner can
+ * take and short of where a square overflows; or on a ridge that is so many times as long as wide.
+ */
+static const double RUNAWAY_VALUE = 1e100, LONGEST_RIDGE = 1e13;
 
 /* The sd over the mean absolute deviation is 1.25 for a normal, 1.41 for a Laplace, and 1.57 for
  * Student's t with three degrees of freedom. Between these bounds a coordinate keeps its kind. */
@@ -282,7 +294,6 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
 #define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
 #define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
 #define USUAL_ESS 1000.0
-#define HEAVY_TAILS 0.42 /* sd / (q95 - q5): 0.30 for a normal, and 0.37 for Student's t(3). */
 #define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
 #define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
 #define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */

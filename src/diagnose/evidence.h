@@ -38,7 +38,7 @@ typedef struct warmup_report {
     bool has_fixed_length;
     bool gave_up, ran_away, skipped_search;
     bool scales_ran_away;   /* The chains, or what was fitted to them, are past all proportion. */
-    bool found_heavy_tails; /* Or jumps in the density. */
+    bool found_heavy_tails; /* By their index (adapt/tail_index.h), or on a ridge. */
     bool found_jumps;
     uint64_t diverged; /* Under the final kernel. */
 

@@ -223,10 +223,8 @@ static bool is_coordinate(const evidence *seen, size_t parameter) {
     return !seen->chains;
 }
 
-static bool has_long_tail(const metro_statistics *row) {
-    double width = row->q95 - row->q5;
-    return row->sd > HEAVY_TAILS * width ||
-           fabs(row->q95 + row->q5 - 2 * row->q50) > MOST_SKEW * width;
+static bool is_skewed(const metro_statistics *row) {
+    return fabs(row->q95 + row->q5 - 2 * row->q50) > MOST_SKEW * (row->q95 - row->q5);
 }
 
 bool tails_may_hide(const evidence *seen) {
@@ -239,7 +237,7 @@ bool tails_may_hide(const evidence *seen) {
     if (regions_are_normal(seen)) /* Their mixture is skewed, but has no long tail. */
         return false;
     for (size_t p = 0, searches = 0; p < seen->goal.count && searches < MOST_SEARCHES; p++) {
-        if (!has_long_tail(parameter_row(seen, p)))
+        if (!is_skewed(parameter_row(seen, p)))
             continue;
         if (is_coordinate(seen, p))
             return true;

@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-static const double UNFITTED = 1e60;      /* The greatest scale that a preconditioner takes. */
-static const double LONGEST_RIDGE = 1e13; /* Over its width. */
-static const double SCATTERED = 1e6;      /* One chain over another. */
+#include "base/policy.h"
 
 /* Along a flat ridge the chains get no further than where rounding is as wide as the ridge is. */
 static bool ridge_is_endless(const preconditioner *shape) {
@@ -15,17 +13,12 @@ static bool ridge_is_endless(const preconditioner *shape) {
     return false;
 }
 
-/* Past the scales that can be fitted the chains get no further either, and are left far apart. */
 bool has_run_away(const ensemble *all, bool climbing) {
-    for (size_t i = 0; i < all->dim; i++) {
-        double least = INFINITY, most = 0;
-        for (size_t c = 0; c < all->chains; c++) {
-            double size = fabs(all->groups[c / LANES].now.x[i].at[c % LANES]);
-            least = size < least ? size : least;
-            most = size > most ? size : most;
+    for (size_t c = 0; c < all->chains; c++) {
+        for (size_t i = 0; i < all->dim; i++) {
+            if (fabs(all->groups[c / LANES].now.x[i].at[c % LANES]) > RUNAWAY_VALUE)
+                return true;
         }
-        if (most > RUNAWAY_VALUE || (!climbing && most > UNFITTED && most > SCATTERED * least))
-            return true;
     }
     return !climbing && ridge_is_endless(&all->shape);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "adapt/tails.h"
 #include "base/policy.h"
 #include "diagnose/verdict.h"
 #include "kernels/mams/mams.h"
@@ -59,7 +60,7 @@ static warmup_report warmup_report_of(const metro_run *run) {
                            .skipped_search =
                                run->thin && !run->temper && warmup_skipped_search(warm),
                            .scales_ran_away = is_fitted && has_run_away(&run->all, false),
-                           .found_heavy_tails = run->all.sides.scaling.heavy_count,
+                           .found_heavy_tails = tails_are_suspect(&run->all),
                            .found_jumps = warm->stayed_langevin,
                            .diverged = warm->seen.diverged,
                            .is_climbing = !run->thin && warm->climbing,
