@@ -9,9 +9,9 @@
 
 #include "adapt/cloud.h"
 #include "base/matrix.h"
+#include "base/policy.h"
 
 enum { PASSES = 2 }; /* Each fit starts from the last, so few are needed. */
-static const double LEAST_STRETCH = 1.5, MOST_STRETCH = 1e12; /* Of a variance, either way. */
 
 typedef struct subspace {
     const cloud *points;

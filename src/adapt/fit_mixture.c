@@ -6,14 +6,9 @@
 #include <string.h>
 
 #include "adapt/learn.h"
+#include "base/policy.h"
 
 enum { ROUNDS = 8 };
-static const double CAUCHY_WEIGHT = 0.1;
-static const double LEAST_GAIN = 0.01; /* In log density per dimension. Below it one t will do. */
-
-/* Of Akaike's, once the sample is known not to be normal. A tail that has no component of its own
- * costs far more than its share of the likelihood shows. */
-static const double LATER_PENALTY = 0.1;
 
 typedef struct fitting {
     t_mixture parts;
@@ -177,7 +172,7 @@ static void grow(fitting *fit, double score) {
         if (isnan(reached))
             break;
         double charges = (best == 1) + LATER_PENALTY * (double)(fit->parts.count - best);
-        if (reached > score + penalty * charges + (best == 1 ? LEAST_GAIN * dim : 0)) {
+        if (reached > score + penalty * charges + (best == 1 ? LEAST_MIXTURE_GAIN * dim : 0)) {
             score = reached;
             best = fit->parts.count;
             memcpy(fit->saved, fit->parts.storage, best * bytes);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/policy.h"
-#include "kernels/mams/refine.h"
 #include "stats/median.h"
 
 /* Such a move's step answers to the size of the whitened gradient. */

@@ -50,6 +50,16 @@ enum { PROBATION_SPANS = 5, LENIENT_ESS = 1000, MOST_REOPENINGS = 2 };
 /* The chains had not settled after all, if the window then has under this share of its length. */
 static const double REOPENING_COVERAGE = 0.5;
 
+/* The log density drifts if its mean over the last third of the window differs from that over the
+ * first by so many sd. */
+static const double MOST_DRIFT = 1.5;
+
+/* A point belongs to the climb if its log density is below the latest by this and so many sd. */
+static const double CLIMB_DEPTH = 5, CLIMB_SPREADS = 4;
+
+/* A smaller correlation in the window is taken for noise. */
+static const double LEAST_CORRELATION = 0.15;
+
 /* Strays. Log densities and masses are taken from those of the heaviest chain. */
 
 /* A chain is restarted if its log mass is lower by this and the dimension, and its log density
@@ -78,6 +88,13 @@ static const double MOST_FITTED_STEP = 3;
 enum { TRAPPED_REJECTIONS = 20 };
 static const double TRAPPED_RATIO = -7;
 
+/* A trajectory is rough if its energy changes by the first, and diverges if it rises by the second.
+ */
+static const double ROUGH_ENERGY = 4, DIVERGENT_ENERGY = 1000;
+
+/* Of the iterations: those in which a rough trajectory gets a second try. */
+static const double RETRY_SHARE = 1.0 / 3;
+
 /* In rejections. A second try holds up every lane; uncharged, funnels take a fifth longer. */
 static const double ROUGH_CHARGE = 3;
 
@@ -91,6 +108,9 @@ static const double MOST_DIVERGED = 1e-4, MOST_HOPELESS = 0.01;
 static const double PROBATION_TRAJECTORIES = 5000;
 
 /* The length of a trajectory */
+
+/* With fewer dimensions a step is limited by stability, where pairs are worse, not by accuracy. */
+enum { LEAST_PAIRED_DIM = 200 };
 
 /* In steps. A target that needs more needs other coordinates. */
 static const double MOST_LENGTH = 256;
@@ -134,6 +154,9 @@ static const double STEADY_SCALE = 1.5;
 /* In operations: a few milliseconds. Such a fit is made at every review. */
 static const double SMALL_FIT = 1e8;
 
+/* Of a variance, either way: the range in which a low-rank fit takes a direction. */
+static const double LEAST_STRETCH = 1.5, MOST_STRETCH = 1e12;
+
 /* Another form must be cheaper by this factor, since a smaller saving may be noise. A dense one
  * needs these points for each dimension. */
 static const double FORM_MARGIN = 1.25, LEAST_DENSE_POINTS = 1.5;
@@ -148,6 +171,14 @@ static const double MOST_MISFIT = 0.5;
 /* It is first filled at this iteration, and again when they have grown by this factor. */
 enum { FIRST_ARCHIVE = 40 };
 static const double ARCHIVE_GROWTH = 1.2;
+
+/* Of the mixture: the weight of the Cauchy, and the gain in log density for each dimension below
+ * which one t will do. */
+static const double CAUCHY_WEIGHT = 0.1, LEAST_MIXTURE_GAIN = 0.01;
+
+/* Of Akaike's, once the sample is known not to be normal. A tail that has no component of its own
+ * costs far more than its share of the likelihood shows. */
+static const double LATER_PENALTY = 0.1;
 
 /* A jump is a poor measure in the tails, where only local moves work, so each kind keeps a share.
  * The tries before a fit keep this much of their weight. */
@@ -186,6 +217,26 @@ static const double RIDGE = 4;
 
 /* In spreads. The fits see a heavy coordinate clipped to this, which no normal point exceeds. */
 static const double WINSOR_LIMIT = 5.4;
+
+/* Tempering */
+
+/* The ladder that it starts with: its tiers of eight rungs, and its hottest beta. */
+enum { FIRST_TIERS = 2 };
+static const double FIRST_BETA = 1e-3;
+
+/* Turning a rung's density into V divides its rounding errors by beta. */
+static const double LEAST_BETA = 1e-9;
+
+/* The shortest round of tuning; the rounds for which the ladder must keep its size; and the
+ * iteration as of which steps are tuned in each. */
+enum { LEAST_ROUND = 16, STEADY_ROUNDS = 3, GENTLENESS = 50 };
+
+/* The reference stays wide for these iterations, round trips or share of the budget, at most. */
+enum { MOST_FAR = 2000, FAR_TRIPS = 1000 };
+static const double MOST_SPENT_FAR = 0.1;
+
+/* The iterations that a tuned ladder gets to settle, and the correlation time that it may have. */
+enum { LEAST_AFTER_READY = 30, HOPED_FOR_TAU = 3 };
 
 /* ==== The search for regions. Densities and masses are logs. ==== */
 
@@ -297,6 +348,10 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
 #define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
 #define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
 #define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
+
+/* Two shares of the way to where the arithmetic fails, and the fall in log density between them
+ * beyond which it vanishes there. A density that goes as distance^k falls by 14 k. */
+static const double EDGE_NEAR = 1e-6, EDGE_NEAREST = 1e-12, EDGE_FALL = 0.5;
 
 /* Transformed parameters and generated quantities. */
 #define DERIVED_ESS_SHARE 0.25 /* Of the goal. */

@@ -3,6 +3,7 @@
  */
 #include <math.h>
 
+#include "base/policy.h"
 #include "kernels/kernel.h"
 
 static const double JITTER = 0.2;

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/policy.h"
 #include "kernels/kernel.h"
 #include "kernels/nuts_tree.h"
 

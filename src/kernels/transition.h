@@ -41,10 +41,7 @@ static inline void transition_note_nan(transition *made, int lane, double log_de
     made->met.infinite |= (lane_set)(log_density == INFINITY) << lane;
 }
 
-/* A trajectory whose energy rises by more has diverged. */
-#define DIVERGENT_ENERGY 1000
-
-/* Notes those of `suspects` whose log ratio shows that, or was hopeless. */
+/* Notes those of `suspects` whose log ratio shows a divergence, or was hopeless. */
 void transition_note_divergences(transition *made, lane_set suspects);
 
 void tally_add(tally *sum, const transition *made);

@@ -2,16 +2,14 @@
 
 #include <stdlib.h>
 
-enum { MOST_HALVINGS = 100, MOST_CENTRED = 200 };
+#include "base/policy.h"
 
-/* As shares of the way to the edge. A density that goes as distance^k falls by 14 k between them.
- */
-static const double NEAR = 1e-6, NEAREST = 1e-12, MOST_FALL = 0.5;
+enum { MOST_HALVINGS = 100, MOST_CENTRED = 200 };
 
 /* Shares of the way from each chain to its NaN, on either side of the edge. */
 typedef struct bracket {
     lanes inside, outside;
-    lanes log_density, when_near; /* At `inside`: now, and when the two came NEAR. */
+    lanes log_density, when_near; /* At `inside`: now, and when the two came EDGE_NEAR. */
     lane_set open, notable;
 } bracket;
 
@@ -32,10 +30,10 @@ static void narrow(bracket *b, int k, double middle, double log_density, double 
         b->outside.at[k] = middle;
     }
     double gap = b->outside.at[k] - b->inside.at[k], latest = b->log_density.at[k];
-    if (gap > NEAR * b->inside.at[k])
+    if (gap > EDGE_NEAR * b->inside.at[k])
         b->when_near.at[k] = latest;
-    bool is_found = gap <= NEAREST * b->inside.at[k];
-    b->notable |= (lane_set)(is_found && latest > fmax(least, b->when_near.at[k] - MOST_FALL)) << k;
+    bool is_found = gap <= EDGE_NEAREST * b->inside.at[k];
+    b->notable |= (lane_set)(is_found && latest > fmax(least, b->when_near.at[k] - EDGE_FALL)) << k;
     b->open &= ~((lane_set)is_found << k);
 }
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/policy.h"
+
 /* From the variogram, rho = 1 - E (x_t - x_t+lag)^2 / (2 var x). NaN if nothing varies. The log
  * density is left out: it is slow in many dimensions, and sampling does not wait for it. */
 static double greatest_correlation(const history *past, size_t lag, const double *variances,
@@ -30,7 +32,7 @@ static double greatest_correlation(const history *past, size_t lag, const double
  * sqrt(2 log dim / n) even if all are truly 0, which matters where memory keeps the ring short. */
 static double least_telling(const history *past) {
     double points = (double)(past->capacity * past->all->chains);
-    return fmax(0.15, sqrt(2 * log((double)past->all->dim) / points));
+    return fmax(LEAST_CORRELATION, sqrt(2 * log((double)past->all->dim) / points));
 }
 
 /* Doubles the lag until the correlation has halved, and takes the decay to be exponential. */
@@ -64,7 +66,7 @@ bool mixing_drifts(const history *past) {
         for (size_t n = length - third; n < length; n++)
             squares += pow(history_value(past, c, SNAPSHOT_LOG_DENSITY, n) - late, 2);
     }
-    return fabs(rise) > 1.5 * sqrt(squares / (chains * (double)third));
+    return fabs(rise) > MOST_DRIFT * sqrt(squares / (chains * (double)third));
 }
 
 static double log_density_at(const history *past, size_t chain, size_t n) {
@@ -80,7 +82,8 @@ uint64_t mixing_arrival(const history *past) {
         squares += offset * offset;
     }
     double count = (double)((past->length - late) * chains), mean = sum / count;
-    double floor = origin + mean - 5 - 4 * sqrt(squares / count - mean * mean);
+    double floor =
+        origin + mean - CLIMB_DEPTH - CLIMB_SPREADS * sqrt(squares / count - mean * mean);
     for (size_t i = past->length * chains; i--;) {
         if (log_density_at(past, i % chains, i / chains) < floor)
             return past->times[(past->first + i / chains) % past->capacity] + 1;

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_AFTER_READY = 30, HOPED_FOR_TAU = 3 };
-static const double MOST_SPENT_FAR = 0.1; /* Of the budget. */
+#include "base/policy.h"
 
 static const char *unsuitable(const metro_run *run) {
     if (run->all.unadjusted)

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_TIERS = 2 };
-static const double FIRST_BETA = 1e-3;
+#include "base/policy.h"
 
 static size_t scatter_lanes(const ladders *l, const tier *each) {
     return l->plan.matrix ? 1 : l->cold->group_count * scatter_size(&each->all.shape);

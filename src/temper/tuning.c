@@ -6,12 +6,8 @@
 #include <string.h>
 
 #include "adapt/learn.h"
+#include "base/policy.h"
 #include "temper/ladders.h"
-
-enum { LEAST_ROUND = 16, MOST_FAR = 2000, FAR_TRIPS = 1000, STEADY_ROUNDS = 3, GENTLENESS = 50 };
-
-/* Turning a rung's density into V divides its rounding errors by beta. */
-static const double LEAST_BETA = 1e-9;
 
 static bool fits_shapes(const ladders *l) {
     return l->plan.form != METRO_PRECONDITION_NONE && !l->plan.matrix;

@@ -8,12 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/policy.h"
 #include "kernels/mams/refine.h"
-
-static const double RETRY_SHARE = 1.0 / 3;
-
-/* With fewer dimensions a step is limited by stability, where pairs are worse, not by accuracy. */
-enum { LEAST_PAIRED_DIM = 200 };
 
 typedef struct mams_state {
     bool paired;

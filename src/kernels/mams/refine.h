@@ -9,7 +9,7 @@
 
 #include "kernels/mams/trajectory.h"
 
-#define ROUGH_ENERGY 4.0
+#include "base/policy.h"
 
 /* In lanes, for each group. */
 static inline size_t refine_memory(size_t dim) {
