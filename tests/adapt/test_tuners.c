@@ -235,6 +235,17 @@ static void the_tail_index_tells_heavy_tails_and_improper_ones(UNUSED_STATE) {
     }
 }
 
+static void every_tuned_sampler_has_its_tails_measured(UNUSED_STATE) {
+    for (int n = 0; n < 4; n++) {
+        far_shape shape = {n % 2 ? 2 : 0, 0};
+        metro_callbacks model = {.dim = 2, .log_density = shaped, .user = &shape};
+        trial t = trial_run(model, (metro_options){METRO_SAMPLER_METROPOLIS,
+                                                   .warmup = n < 2 ? 0 : 600, .draws = 1});
+        assert_int_equal(tails_are_suspect(&t.run->all), n % 2);
+        trial_free(t);
+    }
+}
+
 static double count_tentative(const double *x, void *user) {
     *(int *)user += metro_point_is_tentative();
     return -x[0] * x[0] / 2 - x[1] * x[1] / 2;
@@ -259,6 +270,7 @@ int main(void) {
         cmocka_unit_test(the_length_moves_to_the_cheapest_mark_but_not_into_walls),
         cmocka_unit_test(independence_needs_a_proposal_that_fits),
         cmocka_unit_test(the_tail_index_tells_heavy_tails_and_improper_ones),
+        cmocka_unit_test(every_tuned_sampler_has_its_tails_measured),
         cmocka_unit_test(one_mode_keeps_a_callback_near_the_chains),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
