@@ -341,13 +341,17 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
 #define STICKY_SHARE 0.5  /* Of the usual acceptance rate... */
 #define STICKY_Z 4.0      /* ...and so many standard errors below it. */
 #define BLOCKED_SHARE 0.3 /* Below this, a kernel without second tries cannot enter a neck. */
-#define STEEP_FALL 1.0    /* Of the log density. In a normal's outer tail it falls by 3. */
 #define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
 #define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
 #define USUAL_ESS 1000.0
 #define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
 #define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
 #define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
+
+/* How far the log density falls in a tail that MALA sticks in but covers. On the log of a gamma it
+ * falls by 1.6 or more where the draws are right, and by about 1 where they miss half of the tail.
+ */
+#define STEEP_FALL 1.5
 
 /* Two shares of the way to where the arithmetic fails, and the fall in log density between them
  * beyond which it vanishes there. A density that goes as distance^k falls by 14 k. */

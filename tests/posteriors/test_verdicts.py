@@ -82,6 +82,15 @@ def test_a_sampler_that_cannot_enter_a_mild_neck_is_refused(metrolane):
     assert "narrow part" in run.record["verdict"]
 
 
+def test_a_steep_tail_is_refused_only_if_mala_falls_short_of_it(metrolane, assert_mean):
+    """exp(x) is a gamma. The drift overshoots, and at the shape 0.3 misses half of the top 1%."""
+    mala = "--sampler", "mala", "--seed", 1
+    metrolane("sample", "--log-density", "0.3 * x - exp(x)", *mala, "-o", "short", status=3)
+    assert "sticky_tail" in {each["kind"] for each in metrolane.load("short").record["findings"]}
+    metrolane("sample", "--log-density", "0.7 * x - exp(x)", *mala, "-o", "right")
+    assert_mean(np.exp(metrolane.load("right")["x"]), 0.7)
+
+
 def test_warm_up_does_not_merge_modes_of_equal_mass(metrolane):
     case = known_answers.unequal_modes()
     assert_agrees(sample(metrolane, case, "--sampler", "mala"), case.reference)
