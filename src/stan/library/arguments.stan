@@ -73,6 +73,11 @@ real log_power__(real y, real sigma, real alpha) {
 // For the term of a density that rises with an argument, so that the one that falls prevails where
 // that is infinite. The log of a finite number is below 710.
 real finite_log__(real x) { return detach__(-greater__(-x, -710)) + tangent__(x); }
+// Under so small a scale, all values round to the location. The density would look flat there, and
+// the neck of a funnel would seem to hold all of the mass.
+void resolved__(real location, real scale) {
+  rely__(!(scale < 1e-15 * abs(location)), "the scale ", scale, " is lost in rounding beside ", location);
+}
 real log_odds__(real p) { return logit(p == 0 || p == 1 ? detach__(p) : p); }
 
 // Past this shape the plain terms of a gamma or beta density cancel. They are then given 1 for

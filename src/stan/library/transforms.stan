@@ -39,6 +39,7 @@ real lower_upper_bound_unconstrain(real x, real low, real high) {
 }
 real offset_multiplier_constrain(real y, real shift, real scale) { scale__(scale); return shift + scale * y; }
 real offset_multiplier_jacobian(real y, real shift, real scale) {
+  if (varies__(scale)) resolved__(shift, scale);
   jacobian += log(scale);
   return offset_multiplier_constrain(y, shift, scale);
 }

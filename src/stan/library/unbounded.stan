@@ -8,6 +8,7 @@ real std_normal_rng() { return normal__(); }
 real normal_lpdf(real y, real mu, real sigma) {
   located__(y, mu);
   require__(sigma > 0, "the scale is ", sigma, ", but must be positive");
+  if (varies__(y) && varies__(mu) && varies__(sigma)) resolved__(mu, sigma);
   return -0.5 * square((y - mu) / sigma) - log(sigma) - log_root_2_pi__();
 }
 real normal_lcdf(real y, real mu, real sigma) { return log_Phi__(standard__(y, mu, sigma)); }
