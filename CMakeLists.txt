@@ -29,7 +29,8 @@ if(METRO_SANITIZE)
   add_compile_definitions(METRO_SANITIZE="${METRO_SANITIZE}") # Models are built with them too.
 endif()
 
-foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h xxhash.h utf8proc.h)
+foreach(header sleef.h Random123/philox.h yajl/yajl_parse.h csv.h xxhash.h utf8proc.h
+               suitesparse/amd.h)
   string(MAKE_C_IDENTIFIER "FOLDER_OF_${header}" folder)
   find_path(${folder} ${header})
   if(NOT ${folder})
@@ -44,9 +45,12 @@ find_package(Threads REQUIRED)
 find_library(LAPACK_LIBRARY NAMES liblapack_pic.a lapack REQUIRED)
 find_library(BLAS_LIBRARY NAMES blas/libblas.a blas REQUIRED)
 find_library(UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc REQUIRED)
-add_link_options(LINKER:--as-needed,--build-id,--exclude-libs,liblapack_pic.a:libblas.a:libutf8proc.a)
-set(METRO_LIBRARIES sleef yajl csv "${UTF8PROC_LIBRARY}" "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}" m
-    Threads::Threads ${CMAKE_DL_LIBS})
+find_library(AMD_LIBRARY NAMES libamd.a amd REQUIRED)
+find_library(SUITESPARSE_LIBRARY NAMES libsuitesparseconfig.a suitesparseconfig REQUIRED)
+set(built_in liblapack_pic.a:libblas.a:libutf8proc.a:libamd.a:libsuitesparseconfig.a)
+add_link_options(LINKER:--as-needed,--build-id,--exclude-libs,${built_in})
+set(METRO_LIBRARIES sleef yajl csv "${UTF8PROC_LIBRARY}" "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}"
+    "${AMD_LIBRARY}" "${SUITESPARSE_LIBRARY}" m Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)

@@ -3,7 +3,8 @@
 function(install_notices folder)
   # Each is listed by its Debian package, and then by its name elsewhere.
   foreach(names libsleef-dev/sleef librandom123-dev/random123 liblapack-dev/lapack libblas-dev/blas
-                libyajl-dev/yajl libcsv-dev/libcsv libxxhash-dev/xxhash libutf8proc-dev/utf8proc)
+                libyajl-dev/yajl libcsv-dev/libcsv libxxhash-dev/xxhash libutf8proc-dev/utf8proc
+                libsuitesparse-dev/suitesparse)
     cmake_path(GET names PARENT_PATH package)
     cmake_path(GET names FILENAME library)
     file(GLOB notices "/usr/share/doc/${package}/copyright" "/usr/share/licenses/${library}/*")

@@ -450,7 +450,8 @@ typedef struct metro_options {
     /* Parallel tempering, for a target with several modes. Each chain is the cold end of a ladder
      * of its own, whose rungs move as the fields above say. */
     bool temper;
-    bool one_mode; /* Sample the mode that the chains settle in, and search for no other. */
+    bool one_mode;   /* Sample the mode that the chains settle in, and search for no other. */
+    bool as_written; /* Keep a compiled model's own coordinates, and never rescale its effects. */
 
     metro_precondition precondition;
     const double *matrix;    /* A itself: dim x dim, symmetric and positive definite. */

@@ -73,6 +73,21 @@ def metrolane(tmp_path, monkeypatch, cache):
 
 
 @pytest.fixture
+def counts_model(metrolane):
+    """A centred hierarchy with Poisson outcomes, whose effects are rescaled with a stand-in."""
+    Path("counts.stan").write_text("""
+        parameters { real mu; real<lower=0> tau; vector[6] theta; }
+        model {
+          mu ~ normal(0, 3);
+          tau ~ normal(0, 1);
+          theta ~ normal(mu, tau);
+          {3, 0, 7, 4, 2, 5} ~ poisson_log(theta);
+        }
+    """)
+    return ["counts.stan"]
+
+
+@pytest.fixture
 def mean_model(metrolane):
     Path("my models").mkdir()
     model, data = Path("my models/the mean.stan"), Path("my models/it's $data.json")

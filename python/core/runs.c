@@ -96,10 +96,11 @@ FUNCTION(run_new) {
     metro_target *target;
     metro_options options = {0};
     metro_saving saving = {0};
-    int in_python, mixture, temper, one_mode;
-    if (!PyArg_ParseTuple(args, "OpO&O&OOO&O!(ppp)z", &handle, &in_python, to_options, &options,
+    int in_python, mixture, temper, one_mode, as_written;
+    if (!PyArg_ParseTuple(args, "OpO&O&OOO&O!(pppp)z", &handle, &in_python, to_options, &options,
                           to_attention, &options, &matrix, &start, to_data, &options.init_values,
-                          &PyList_Type, &list, &mixture, &temper, &one_mode, &saving.keep) ||
+                          &PyList_Type, &list, &mixture, &temper, &one_mode, &as_written,
+                          &saving.keep) ||
         !to_target(handle, &target))
         return NULL;
     size_t dim = metro_target_dim(target);
@@ -114,6 +115,7 @@ FUNCTION(run_new) {
     options.mixture = mixture;
     options.temper = temper;
     options.one_mode = one_mode;
+    options.as_written = as_written;
     metro_run *run = NULL;
     metro_error error;
     if (read_moves(list, moves, options.move_count))

@@ -59,6 +59,7 @@ class Options(_Kernel, Goal, total=False):
     mixture: bool
     temper: bool
     one_mode: bool
+    as_written: bool
 
 
 # What users of cmdstanpy, emcee and PyMC will try.
@@ -158,7 +159,8 @@ def start_run(
     start = _take_array(options, "init", (dim,))
     matrix = _take_array(options, "precondition", (dim, dim))
     moves = [_move(move) for move in _listed(options.pop("moves", None))]
-    flags = [bool(options.pop(name, False)) for name in ("mixture", "temper", "one_mode")]
+    switches = ("mixture", "temper", "one_mode", "as_written")
+    flags = [bool(options.pop(name, False)) for name in switches]
     keep = options.pop("keep", None)
     keep = keep if isinstance(keep, str | None) else ",".join(keep)
     texts, attention = settings(options), watch.attention

@@ -6,6 +6,23 @@
 
 /* ==== Warm-up ==== */
 
+/* Fitting a coordinate map. Newton's steps and climbs end at these gains in log density. Slopes for
+ * a step are taken this many sds from the point. */
+enum { MOST_MAP_TURNS = 8, MOST_NEWTON_STEPS = 30, MAP_CLIMB_ROUNDS = 60, AVERAGING_ROUNDS = 3 };
+static const double MAP_NEWTON_GAIN = 0.5, MAP_CLIMB_GAIN = 0.05, NEWTON_SPREAD = 0.01;
+
+/* Its gain is measured along so many coordinates, as far as the marginal log density falls by so
+ * much. Each unit of change that it takes away is held to repay so many times a step's cost, which
+ * is the model's and these operations. */
+enum { MOST_MOVERS = 12, PLAUSIBLE_FALL = 10, STEP_COST = 300, STEP_COST_EACH = 30 };
+static const double GAIN_FOR_CHANGE = 2.5;
+
+/* Other modes of its marginal density are looked for along so many. */
+enum { MOST_MODE_PROBES = 6 };
+
+/* With less change than this, scales move by under a third in one sd, and any sampler copes. */
+static const double LEAST_CHANGE = 0.2;
+
 /* The schedule. Times are in iterations. */
 
 /* Of the budget for sampling: what an automatic warm-up may spend in one region. */

@@ -141,6 +141,7 @@ static const option_entry entries[] = {
     {"move", SAMPLE, add_move, 0},
     {"mixture", SAMPLE, FLAG(options.mixture)},
     {"temper", SAMPLE, FLAG(options.temper)},
+    {"as-written", SAMPLE, FLAG(options.as_written)},
     {"one-mode", SAMPLE, FLAG(options.one_mode)},
     {"precondition", SAMPLE, set_option, 0},
     {"init", SAMPLE, set_option, 0},

@@ -78,6 +78,7 @@ const char sample_help[] =
     "                         leapfrog, proposal, weight, or index (of mh's proposal)\n"
     "  --mixture              pick one of the moves at random, not each in turn\n"
     "  --temper               parallel tempering: for many modes, and the evidence\n"
+    "  --as-written           keep the model's own coordinates; rescale no effects\n"
     "  --one-mode             stay in the mode where the chains settle; seek no other\n"
     "\n"
     "Running and output:\n"

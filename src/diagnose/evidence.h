@@ -29,6 +29,7 @@ typedef struct sampler_traits {
     bool has_own_moves; /* The user's proposals may stand for anything, even discrete states. */
     bool tempered;
     bool wastes_gradient;     /* The target has one, and it takes no trajectories. */
+    double independent;       /* The share of its iterations that are independence proposals. */
     double cost, evaluations; /* Of an iteration: operations for a chain, and calls for a group. */
     double overrun;           /* The calls that it has been making, over those that it must. */
 } sampler_traits;
@@ -58,7 +59,8 @@ typedef struct evidence {
     const metro_summary *summary; /* NULL if the draws cannot be judged. */
     const metro_summary *shown;   /* Of a run: with the other quantities that it keeps; or NULL. */
     draws_view draws;
-    summary_goal goal; /* For a run, its columns are the parameters. */
+    const double *log_jacobians; /* For each row, if the chains ran in other coordinates. */
+    summary_goal goal;           /* For a run, its columns are the parameters. */
     summary_standing standing;
 
     bool is_of_run;
@@ -117,6 +119,12 @@ static inline size_t row_count(const evidence *seen) {
 static inline const double *row_in_passing(const evidence *seen, size_t row) {
     draws_passing(seen->draws, row / seen->draws.chains);
     return seen->draws.values + row * seen->draws.columns;
+}
+
+/* In the chains' own coordinates. */
+static inline double sampled_log_density(const evidence *seen, size_t row) {
+    return row_in_passing(seen, row)[COLUMN_LOG_DENSITY] +
+           (seen->log_jacobians ? seen->log_jacobians[row] : 0);
 }
 
 #endif

@@ -13,7 +13,7 @@ static bool misses_a_mode(const evidence *seen) {
     const region_report *report = &seen->regions.report;
     size_t reached = 0;
     for (size_t n = 0; report->is_missing && isfinite(report->level) && n < row_count(seen); n++)
-        reached += row_in_passing(seen, n)[COLUMN_LOG_DENSITY] > report->level;
+        reached += sampled_log_density(seen, n) > report->level;
     return report->is_missing && reached <= row_count(seen) / 10;
 }
 

@@ -16,8 +16,10 @@ typedef struct row_sums {
     double rows, accepted, accepted_squares, log_density, log_density_squares;
 } row_sums;
 
-static row_sums sums_of_row(const evidence *seen, const double *row) {
+static row_sums sums_of_row(const evidence *seen, size_t n) {
+    const double *row = seen->draws.values + n * seen->draws.columns;
     double offset = row[COLUMN_LOG_DENSITY] - seen->draws.values[COLUMN_LOG_DENSITY];
+    offset += seen->log_jacobians ? seen->log_jacobians[n] - seen->log_jacobians[0] : 0;
     double accepted = row[COLUMN_ACCEPTANCE];
     return (row_sums){1, accepted, accepted * accepted, offset, offset * offset};
 }
@@ -69,7 +71,7 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
             outer[found] = j;
             found += (size_t)(x[j] <= ends[0][j]) | (size_t)(x[j] >= ends[1][j]);
         }
-        row_sums own = sums_of_row(seen, row);
+        row_sums own = sums_of_row(seen, n);
         for (const size_t *j = outer; j < outer + found; j++)
             add_sums(&sums[x[*j] > ends[0][*j]][*j], own);
     }
@@ -127,7 +129,7 @@ static row_sums add_up_tails(const evidence *seen, survey *first, const survey *
     row_sums all = {0};
     for (size_t n = 0; n < row_count(seen); n++) {
         const double *row = row_in_passing(seen, n);
-        row_sums own = sums_of_row(seen, row);
+        row_sums own = sums_of_row(seen, n);
         add_sums(&all, own);
         for (survey *one = first; one < end; one++) {
             if (!(value_of(seen, one, row) >= edge_of(one)))
@@ -162,8 +164,10 @@ static outer_tail measure_tail(const evidence *seen, const survey *one, row_sums
                           effective_count(one->counts, batches < BATCHES ? batches : BATCHES)};
     double error =
         sqrt(fmax(all.accepted_squares / all.rows - own.usual * own.usual, 0) / there.rows);
+    /* Independence proposals fail in any tail that is heavier than theirs, narrow or not. */
+    double share = STICKY_SHARE * (1 - seen->sampler.independent / 2);
     own.is_sticky =
-        own.acceptance < STICKY_SHARE * own.usual && own.usual - own.acceptance > STICKY_Z * error;
+        own.acceptance < share * own.usual && own.usual - own.acceptance > STICKY_Z * error;
     double mean = all.log_density / all.rows;
     double rise = there.log_density / there.rows - mean;
     own.is_neck = rise > NECK_RISE * sqrt(all.log_density_squares / all.rows - mean * mean);

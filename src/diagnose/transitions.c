@@ -25,7 +25,7 @@ double least_notable_log_density(const evidence *seen) {
     double sample[DENSITIES_SAMPLED];
     for (size_t n = 0; n < DENSITIES_SAMPLED; n++) {
         size_t draw = n * seen->draws.draws / DENSITIES_SAMPLED, chains = seen->draws.chains;
-        sample[n] = row_in_passing(seen, draw * chains + n % chains)[COLUMN_LOG_DENSITY];
+        sample[n] = sampled_log_density(seen, draw * chains + n % chains);
     }
     qsort(sample, DENSITIES_SAMPLED, sizeof *sample, ascending);
     return 2 * sample[DENSITIES_SAMPLED / 20] - sample[DENSITIES_SAMPLED / 2];

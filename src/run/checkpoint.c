@@ -39,6 +39,7 @@ static void serialise_run(serialiser *c, metro_run *run) {
     serialise(c, &run->ending, sizeof *run - offsetof(metro_run, ending));
     if (c->from && run->thin)
         warmup_close(&run->warm);
+    coordinates_serialise(c, run);
     ensemble_serialise(c, &run->all);
     if (run->temper)
         ladders_serialise(c, &run->temper->ladders);
@@ -147,6 +148,7 @@ static metro_status check_agreement(metro_run *run, const mapped_file *file, agr
 static metro_status restore_state(metro_run *run, const mapped_file *file, metro_error *error) {
     record state = record_find(file, "state"), course = record_find(file, "trail");
     serialiser c = {.from = state.bytes, .limit = state.size};
+    agreement found = SAME_BITS;
     TRY(run_open_warmup(run, error));
     serialise_run(&c, run);
     if (c.lacked_memory)
@@ -158,7 +160,6 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
         run_outline_plan(run);
     const char *level = simd_levels[run->target->level].name;
     bool same_level = has_text(file, "simd", level);
-    agreement found = SAME_BITS;
     TRY(try_places(run, file, &found, error));
     TRY(check_agreement(run, file, found, same_level, error));
     /* Several moves may have reached one density by different code. */
@@ -167,7 +168,7 @@ static metro_status restore_state(metro_run *run, const mapped_file *file, metro
                     "Resumed on another instruction set (%s), so the bytes will differ from those "
                     "of an unbroken run.\n",
                     level);
-    else if (found != SAME_BITS && ensemble_has_one_move(&run->all) && !run->temper)
+    else if (found != SAME_BITS && ensemble_has_one_move(&run->all) && !run->temper && !run->map)
         text_format(&run->resumed, "The target does not repeat its results bit for bit, so the "
                                    "bytes will differ from those of an unbroken run.\n");
     return METRO_OK;
@@ -195,6 +196,7 @@ static metro_status restore_places(metro_run *run, const mapped_file *file, metr
     run->options.init = METRO_INIT_RANDOM;
     TRY(run_find_starts(run, error));
     all->seed = fresh_seed;
+    run->has_chosen_starts = true;
     agreement found = SAME_BITS;
     TRY(try_places(run, file, &found, error));
     TRY(check_agreement(run, file, found, false, error));

@@ -90,6 +90,8 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
         TRY(start_threads(run, error));
     slice work = {run, run->iterations + length};
     TRY(store_reserve(&run->store, draws_after(run, work.end), run->stop.most_draws, error));
+    if (!coordinates_reserve(run, draws_after(run, work.end)))
+        return fail_memory(error);
     double before = seconds_now();
     if (!run_together(run, &work))
         pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
@@ -168,6 +170,8 @@ static metro_status meet(metro_run *run, metro_error *error) {
 
 /* A run that goes on may have stopped short of a meeting. */
 static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *error) {
+    if (iterations && !run->ending && !run->has_coordinates)
+        TRY(coordinates_choose(run, error));
     if (iterations && !run->ending)
         TRY(meet(run, error));
     while (iterations && !run->ending) {

@@ -23,6 +23,7 @@ static sampler_traits traits_of(const metro_run *run) {
                              .learns = all->uses_archive,
                              .fit_is_curved = all->learnt.state && archive_is_curved(&all->learnt),
                              .tempered = run->temper,
+                             .independent = all->sides.independence.share,
                              .cost = ensemble_cost(all),
                              .evaluations = ensemble_evaluations(all),
                              .overrun = first->overrun,
@@ -95,6 +96,7 @@ static void add_transitions(const metro_run *run, evidence *seen) {
 static evidence evidence_of(metro_run *run) {
     run_totals sum = totals_so_far(run);
     evidence seen = {.draws = store_view(run),
+                     .log_jacobians = run->log_jacobians,
                      .goal = {.first = run->store.own_columns,
                               .count = run->store.parameters,
                               .ess = run->options.ess,

@@ -25,12 +25,12 @@ draws_view store_view(const metro_run *run) {
 
 /* The sampler's own columns describe the iterations since the last kept draw. */
 static metro_status write_chain(const metro_run *run, const draw_store *store, group *chains,
-                                int lane, stream *random, double *columns) {
+                                const model_points *at, int lane, stream *random, double *columns) {
     const tally *now = &chains->count;
     const tally *then = &run->store.keepers[chains->first_chain / LANES].at_last_draw;
     worker *work = chains->worker;
     double tests = (double)(now->tests > then->tests ? now->tests - then->tests : 1);
-    columns[COLUMN_LOG_DENSITY] = chains->now.log_density->at[lane];
+    columns[COLUMN_LOG_DENSITY] = at->log_density.at[lane];
     if (run->lp_offset != 0)
         columns[COLUMN_LOG_DENSITY] += run->lp_offset;
     columns[COLUMN_ACCEPTANCE] = (double)(now->accepted[lane] - then->accepted[lane]) / tests;
@@ -38,13 +38,12 @@ static metro_status write_chain(const metro_run *run, const draw_store *store, g
         columns[COLUMN_DIVERGENT] = now->diverged[lane] > then->diverged[lane];
     if (store->own_columns > COLUMN_ENERGY)
         columns[COLUMN_ENERGY] = now->tests ? chains->latest->energy.at[lane] : NAN;
-    lane_get(chains->now.x, lane, chains->dim, work->x);
+    lane_get(at->x, lane, chains->dim, work->x);
     double *kept = columns + store->own_columns;
     double *all = store->picks ? work->x + chains->dim : kept;
     metro_error *reason = error_of(run, chains);
     reason->status = METRO_OK;
-    metro_status status =
-        chains->target->methods->write(work->workspace, work->x, random, all, reason);
+    metro_status status = at->methods->write(at->workspace, work->x, random, all, reason);
     if (status)
         return fail(&work->error, status, "%s", reason->message);
     for (size_t j = 0; store->picks && j < store->columns - store->own_columns; j++)
@@ -56,10 +55,15 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
     const draw_store *store = &run->store;
     keeper *own = &store->keepers[chains->first_chain / LANES];
     double *first = store_recent(store, draw) + chains->first_chain * store->columns;
+    model_points at;
     TRY(group_observe(chains));
+    TRY(model_points_of(run, chains, chains->worker, &at));
     FOR_LANES_IN (k, chains->live) {
-        TRY(write_chain(run, store, chains, k, &own->generated[k],
+        TRY(write_chain(run, store, chains, &at, k, &own->generated[k],
                         first + (size_t)k * store->columns));
+        if (run->log_jacobians)
+            run->log_jacobians[draw * store->chains + chains->first_chain + (size_t)k] =
+                chains->now.log_density->at[k] - at.log_density.at[k];
         own->written++;
         if (error_of(run, chains)->status)
             failures_add(&own->failed, &run->target->origin, error_of(run, chains)->message);
@@ -85,8 +89,9 @@ metro_status store_position(metro_run *run, size_t chain, double *columns, metro
     group *chains = &run->all.groups[chain / LANES];
     stream random = run->store.keepers[chain / LANES].generated[chain % LANES];
     chains->worker = &run->workers[0].lent;
-    if (group_observe(chains) ||
-        write_chain(run, shown_store(run), chains, (int)(chain % LANES), &random, columns))
+    model_points at;
+    if (group_observe(chains) || model_points_of(run, chains, chains->worker, &at) ||
+        write_chain(run, shown_store(run), chains, &at, (int)(chain % LANES), &random, columns))
         return fail(error, chains->worker->error.status, "%s", chains->worker->error.message);
     return METRO_OK;
 }

@@ -17,11 +17,14 @@ size_t places_bytes(const metro_run *run) {
 void places_put(record_writer *out, const metro_run *run) {
     const ensemble *all = &run->all;
     double *x = run->workers[0].lent.x;
+    model_points at;
     for (size_t c = 0; c < all->chains; c++) {
         const group *chains = &all->groups[c / LANES];
         int lane = (int)(c % LANES);
-        lane_get(chains->now.x, lane, all->dim, x);
-        record_put(out, &chains->now.log_density->at[lane], sizeof(double));
+        if (!lane)
+            (void)model_points_of(run, chains, &run->workers[0].lent, &at);
+        lane_get(at.x, lane, all->dim, x);
+        record_put(out, &at.log_density.at[lane], sizeof(double));
         record_put(out, chains->now.opaque ? group_opaque(chains, &chains->now, lane) : x,
                    place_bytes(all) - sizeof(double));
     }
@@ -103,9 +106,16 @@ metro_status places_try(metro_run *run, const char *places, agreement *worst, me
     *worst = SAME_BITS;
     for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         agreement own = SAME_BITS;
+        worker in_model = *work;
+        if (run->map)
+            in_model.workspace = run->map->methods->model_workspace(work->workspace);
+        chains->worker = &in_model;
+        chains->target = run->map ? run->target : all->target;
+        metro_status status = evaluate_places(all, chains, places, &own);
         chains->worker = work;
-        if (evaluate_places(all, chains, places, &own))
-            return fail(error, work->error.status, "%s", work->error.message);
+        chains->target = all->target;
+        if (status)
+            return fail(error, status, "%s", in_model.error.message);
         *worst = own > *worst ? own : *worst;
     }
     return METRO_OK;

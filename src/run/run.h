@@ -13,6 +13,7 @@
 #include "run/store.h"
 #include "run/trace.h"
 #include "stats/summary.h"
+#include "target/map.h"
 
 /* A group's part in keeping draws. */
 typedef struct keeper {
@@ -72,6 +73,10 @@ struct metro_run {
     size_t first_draws;
     ensemble all;
     struct tempering *temper; /* NULL without it. */
+    coordinate_map *map;      /* NULL while the chains are in the target's own coordinates. */
+    double *traced_at;        /* The point that it was made from. */
+    double *log_jacobians;    /* Its own, for each row of the draws; */
+    size_t jacobian_room;     /* with room for so many draws. */
     warmup warm;
     plan_outline plan;
     trace path;
@@ -105,6 +110,8 @@ struct metro_run {
     size_t thin; /* 0 until sampling begins. */
     stopping_rule stop;
     bool shape_given;
+    bool has_chosen_starts; /* They are not random, and so must be kept. */
+    bool has_coordinates;   /* Whether to map has been decided. */
 };
 
 /* The draws and the summary that the user sees. */
@@ -149,6 +156,22 @@ metro_status run_start(metro_run *run, metro_error *error);
 metro_status run_find_starts(metro_run *run, metro_error *error);
 metro_status run_set_out(metro_run *run, metro_error *error);
 metro_status run_open_warmup(metro_run *run, metro_error *error);
+
+/* coordinates.c. Choosing comes before the first iteration, and is left undone at a cutoff. */
+metro_status coordinates_choose(metro_run *run, metro_error *error);
+void coordinates_serialise(serialiser *c, metro_run *run);
+bool coordinates_reserve(metro_run *run, size_t draws); /* False if memory runs out. */
+
+/* Where a group stands in the model's own coordinates, and how to ask the model about that. */
+typedef struct model_points {
+    const lanes *x; /* It may be the group's `next.x`. */
+    lanes log_density;
+    const target_methods *methods;
+    void *workspace;
+} model_points;
+
+metro_status model_points_of(const metro_run *run, const group *chains, worker *work,
+                             model_points *out);
 
 /* drive.c */
 metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error);

@@ -51,6 +51,7 @@ metro_status run_find_starts(metro_run *run, metro_error *error) {
                        .nested = o->chains > MOST_UNNESTED,
                        .interrupt = o->interrupt};
     worker *work = &run->workers[0].lent;
+    run->has_chosen_starts = plan.point || plan.values || plan.climb;
     for (group *chains = run->all.groups; chains < run->all.groups + run->all.group_count;
          chains++) {
         chains->worker = work;
@@ -158,6 +159,9 @@ void run_close(metro_run *run) {
         free(run->workers[w].lent.x);
     }
     free(run->workers);
+    metro_target_free((metro_target *)run->map);
+    free(run->traced_at);
+    free(run->log_jacobians);
     output_close(&run->output, run->ending == ENDED_BY_ERROR && !run->output.draws.shape.draws);
     forget_recorded(run);
     metro_summary_free(run->summary);

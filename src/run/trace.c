@@ -66,6 +66,11 @@ metro_status trace_record(trace *path, group *chains, uint64_t iteration) {
     return METRO_OK;
 }
 
+void trace_forget(trace *path) {
+    for (size_t g = 0; g < TRACE_GROUPS; g++)
+        path->groups[g].count = path->groups[g].due = 0;
+}
+
 void trace_restart(trace *path, uint64_t iteration) {
     path->origin = iteration;
     for (size_t g = 0; g < TRACE_GROUPS; g++)

@@ -27,6 +27,9 @@ void trace_close(trace *path);
 /* Call this for each group at its start, which is iteration 0, and after each iteration. */
 metro_status trace_record(trace *path, group *chains, uint64_t iteration);
 
+/* For chains that start again before their first iteration. */
+void trace_forget(trace *path);
+
 /* Call this once, when warm-up ends. */
 void trace_restart(trace *path, uint64_t iteration);
 

@@ -60,6 +60,8 @@ typedef struct landmark {
     size_t stride;
 } landmark;
 
+struct coordinate_map;
+
 /* The first member of each kind of target. */
 struct metro_target {
     const target_methods *methods;
@@ -78,6 +80,10 @@ struct metro_target {
     model_origin origin;
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);
+    /* Optional. Sets `map` to the target in other coordinates (map.h), or to NULL if it finds none.
+     * The log density must be finite at x. The same x gives the same map. */
+    metro_status (*make_map)(const metro_target *target, const double *x,
+                             struct coordinate_map **map, metro_error *error);
 };
 
 #endif

@@ -82,7 +82,7 @@ static void only_a_nearly_normal_target_gets_independence_proposals(UNUSED_STATE
     trial_free(t);
     t = trial_run_stan("parameters { real v; vector[5] x; }"
                        "model { v ~ std_normal(); x ~ normal(0, exp(v)); }",
-                       (metro_options){.seed = 1, .draws = 1});
+                       (metro_options){.seed = 1, .draws = 1, .as_written = true});
     assert_true(t.run->all.sides.independence.share == 0);
     trial_free(t);
 }
@@ -233,7 +233,7 @@ static const char CENTRED[] = "parameters { real<lower=0> spread; vector[8] effe
                               "        linspaced_vector(8, -10, 10) ~ normal(effect, 12); }";
 
 static void the_neck_of_a_centred_hierarchy_gets_its_mass(UNUSED_STATE) {
-    trial t = trial_run_stan(CENTRED, (metro_options){.seed = 1});
+    trial t = trial_run_stan(CENTRED, (metro_options){.seed = 1, .as_written = true});
     const metro_statistics *spread = metro_summary_row(metro_run_summary(t.run), 1);
     assert_true(spread->ess_tail >= 1000);
     assert_near(mass_below(spread->q5), 0.05, Z_LIMIT * sqrt(0.05 * 0.95 / spread->ess_tail));
@@ -243,7 +243,8 @@ static void the_neck_of_a_centred_hierarchy_gets_its_mass(UNUSED_STATE) {
 static void a_sampler_that_cannot_enter_a_neck_says_where_it_is(UNUSED_STATE) {
     int placed = 0;
     for (uint64_t seed = 1; seed <= 10; seed++) {
-        trial t = trial_run_stan(CENTRED, (metro_options){METRO_SAMPLER_HMC, .seed = seed});
+        trial t = trial_run_stan(
+            CENTRED, (metro_options){METRO_SAMPLER_HMC, .seed = seed, .as_written = true});
         placed += strstr(t.result->verdict, "mostly where spread is low") != NULL;
         trial_free(t);
     }

@@ -79,6 +79,14 @@ def contents(folder):
     return [Path(folder, name).read_bytes() for name in FILES]
 
 
+def test_rescaled_effects_give_the_same_bytes_on_ranks(metrolane, mpirun, counts_model):
+    words = [*counts_model, "--chains=20", "--warmup", 60, "--draws", 20]
+    metrolane.sample(*words, "--threads", 2, output="threads", status=[0, 3])
+    done = mpirun(2, "sample", *words, "--seed", 1, "-o", "run", status=[0, 3])
+    assert "Rescaled 7" in done.stdout
+    assert contents("run") == contents("threads")
+
+
 @pytest.mark.parametrize(
     ("ranks", "option"),
     [

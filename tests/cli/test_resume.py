@@ -119,6 +119,18 @@ def test_the_folder_alone_extends_a_run_to_the_bytes_of_a_longer_one(metrolane, 
     assert record | apart == whole.record | apart
 
 
+def test_a_run_with_rescaled_effects_is_extended_to_the_same_bytes(metrolane, counts_model):
+    whole = metrolane.sample(*counts_model, "--draws", 60, output="whole", status=ANY)
+    metrolane.sample(*counts_model, "--draws", 10, status=3)
+    places = np.frombuffer(records("run/checkpoint.bin")["places"]).reshape(8, -1)
+    assert np.array_equal(places[:, 0], whole["lp__"][9])
+    assert np.array_equal(places[:, -1], whole["theta.6"][9])
+    said = metrolane("resume", "run", "--draws", 60, status=ANY).stdout
+    assert said.count("Rescaled 7") == 1
+    assert "bytes will differ" not in said
+    assert contents("run", FILES) == contents("whole", FILES)
+
+
 def test_a_finished_run_stays_as_it_is_until_it_gets_a_larger_goal(metrolane, mean_model):
     first = metrolane.sample(*mean_model)
     before = contents("run", [*FILES, "run.json"])

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.unsanitized
 
 LOG_SCALE = np.linspace(-8, 9, 6801)
 SCALE = np.exp(LOG_SCALE)
+CONTROL = "--one-mode", "--as-written"
 
 
 def scale_quantiles(log_density):
@@ -172,9 +173,10 @@ HIDDEN = [
 
 
 @pytest.mark.parametrize("make", HIDDEN)
-def test_a_hidden_mode_is_found_and_weighed(metrolane, make):
+@pytest.mark.parametrize("options", [[], ["--as-written"]])
+def test_a_hidden_mode_is_found_and_weighed(metrolane, make, options):
     case = make()
-    runs = [sample(metrolane, case, seed=seed, status=(0, 3)) for seed in (1, 2, 3, 4)]
+    runs = [sample(metrolane, case, *options, seed=seed, status=(0, 3)) for seed in (1, 2, 3, 4)]
     passes = [run for run in runs if run.record["status"] == "converged"]
     assert len(passes) >= 3
     for run in passes:
@@ -185,7 +187,7 @@ def test_a_hidden_mode_is_found_and_weighed(metrolane, make):
 def test_the_control_misses_it(metrolane, make):
     case = make()
     with pytest.raises(AssertionError):
-        assert_agrees(sample(metrolane, case, "--one-mode", status=(0, 3)), case.reference)
+        assert_agrees(sample(metrolane, case, *CONTROL, status=(0, 3)), case.reference)
 
 
 def test_many_light_modes_are_refused_together(metrolane):
@@ -205,7 +207,8 @@ def test_many_light_modes_are_refused_together(metrolane):
 
 
 @pytest.mark.slow
-def test_a_rough_marginal_mode_does_not_hide_a_heavier_peak(metrolane):
+@pytest.mark.parametrize("options", [[], ["--as-written"]])
+def test_a_rough_marginal_mode_does_not_hide_a_heavier_peak(metrolane, options):
     """The offset may go into mu, sigma or tau, and the mode with a large tau has the mass."""
     means, gaps = readings(200, 235, 2.1), readings(200, 0, 1.4)
     sigma = SCALE[(SCALE > 0.5) & (SCALE < 2), None]
@@ -227,7 +230,7 @@ def test_a_rough_marginal_mode_does_not_hide_a_heavier_peak(metrolane):
     """
     case = Case(model, {"tau": exact}, {"y": means[:, None] + np.outer(gaps, [-0.5, 0.5])})
     for seed in range(1, 41):
-        run = sample(metrolane, case, seed=seed, status=(0, 3))
+        run = sample(metrolane, case, *options, seed=seed, status=(0, 3))
         if run.record["status"] == "converged":
             assert_agrees(run, case.reference)
         else:

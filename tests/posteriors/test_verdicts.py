@@ -78,7 +78,8 @@ def test_narrow_places_and_walls_pass_and_are_right(metrolane, make):
 
 
 def test_a_sampler_that_cannot_enter_a_mild_neck_is_refused(metrolane):
-    run = sample(metrolane, known_answers.mild_hierarchy(), "--sampler", "mala", status=3)
+    options = "--sampler", "mala", "--as-written"
+    run = sample(metrolane, known_answers.mild_hierarchy(), *options, status=3)
     assert "narrow part" in run.record["verdict"]
 
 

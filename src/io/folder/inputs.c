@@ -18,7 +18,7 @@ static const word_field option_fields[] = {
     OPTION(sampler),       OPTION(step),     OPTION(accept),       OPTION(leapfrog), OPTION(walk),
     OPTION(mixture),       OPTION(temper),   OPTION(precondition), OPTION(init),     OPTION(ess),
     OPTION(draws),         OPTION(warmup),   OPTION(thin),         OPTION(chains),   OPTION(seed),
-    OPTION(discard_draws), OPTION(one_mode),
+    OPTION(discard_draws), OPTION(one_mode), OPTION(as_written),
 };
 
 #define MOVE(member) WORD_FIELD(#member, metro_move, member)

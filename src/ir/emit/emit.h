@@ -3,7 +3,7 @@
 #ifndef METRO_IR_EMIT_EMIT_H
 #define METRO_IR_EMIT_EMIT_H
 
-#include "ir/loop/ir.h"
+#include "ir/graph/listing.h"
 
 /* One file of C. Site number n is sites.at[n - 1], which lives in the compilation's arena. */
 typedef struct c_unit {
@@ -12,6 +12,7 @@ typedef struct c_unit {
     bool in_parts;      /* The host may run a density's independent loops in parts. */
     size_t stack_bytes; /* A bound on what an entry takes. */
     LIST(const fault_site *) sites;
+    listing density; /* Only with the whole gradient. */
 } c_unit;
 
 void emit_prologue(c_unit *unit);

@@ -78,6 +78,26 @@ void serialise_outline(notes *n, array_program *outline) {
         serialise_declaration(n, &outline->declarations.at[k]);
 }
 
+/* For items with no pointers and no padding. */
+static void *serialise_items(notes *n, void *items, int *count, size_t size) {
+    *count = serialise_count(n, *count);
+    if (n->bytes.from)
+        items = arena_alloc(&n->c->pool, (size_t)*count, size);
+    serialise(&n->bytes, items, (size_t)*count * size);
+    return items;
+}
+
+#define SERIALISE_LIST(n, list)                                                                    \
+    ((list).at = serialise_items(n, (list).at, &(list).count, sizeof *(list).at))
+
+static void serialise_listing(notes *n, listing *x) {
+    SERIALISE_LIST(n, x->steps);
+    SERIALISE_LIST(n, x->operands);
+    SERIALISE_LIST(n, x->slots);
+    SERIALISE_LIST(n, x->registers);
+    ALL_MEMBERS(listing, x->steps, x->operands, x->slots, x->registers);
+}
+
 void serialise_unit(notes *n, c_unit *unit) {
     SERIALISE(&n->bytes, unit->width);
     SERIALISE(&n->bytes, unit->stack_bytes);
@@ -86,5 +106,7 @@ void serialise_unit(notes *n, c_unit *unit) {
             LIST_PUSH(&n->c->pool, unit->sites, ARENA_NEW(&n->c->pool, fault_site));
         serialise_site(n, (fault_site *)unit->sites.at[k]);
     }
-    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes, unit->sites);
+    serialise_listing(n, &unit->density);
+    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes, unit->sites,
+                unit->density);
 }

@@ -45,8 +45,6 @@ static void lower_density(module *m, const array_program *program) {
 }
 
 static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
-    keep_parameter_part(m);
-    simplify(m);
     tabulate_inner_values(m);
     carry_elements(m);
     find_varying(m, false);
@@ -74,6 +72,10 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
     } else if (is_density_entry(kind)) {
         m->guards_every_slope = kind == ENTRY_GUARDED_GRADIENT;
         lower_density(m, program);
+        keep_parameter_part(m);
+        simplify(m);
+        if (kind == ENTRY_GRADIENT && !unit->in_parts)
+            list_density(&unit->density, m);
         optimise_density(unit, m, kind != ENTRY_DENSITY);
     } else {
         lower_without_target(m, program,

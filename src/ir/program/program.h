@@ -12,6 +12,7 @@ typedef struct entry_point {
     bool needs_finite_point;
     size_t stack_bytes;
     const fault_site *const *sites; /* Site n is sites[n - 1]. */
+    listing density;
 } entry_point;
 
 /* Makes sources in `c` of all that `input` says, and gives a form of it that lasts as long as `c`.

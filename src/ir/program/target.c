@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/try.h"
+#include "ir/gaussian/map.h"
 #include "ir/program/host.h"
 #include "lanes/ops.h"
 
@@ -261,6 +262,16 @@ static const target_methods methods = {.destroy = destroy,
                                        .write_cost = write_cost,
                                        .unconstrain = unconstrain_given};
 
+static metro_status make_map(const metro_target *target, const double *x, coordinate_map **map,
+                             metro_error *error) {
+    const bound_model *model = (const bound_model *)target;
+    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, false, error);
+    if (!entry)
+        return error->status;
+    return gaussian_map_new(target, &entry->density,
+                            (trace_input){model->globals, model->constants, x}, map, error);
+}
+
 static metro_status run_setup(workspace *w, metro_error *error) {
     return run_scalar(w, ENTRY_SETUP, NULL, error);
 }
@@ -295,8 +306,11 @@ metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
         fail_memory(error);
         return NULL;
     }
-    model->base = (metro_target){
-        .methods = &methods, .level = program_level(p), .has_gradient = true, .thread_safe = true};
+    model->base = (metro_target){.methods = &methods,
+                                 .level = program_level(p),
+                                 .has_gradient = true,
+                                 .thread_safe = true,
+                                 .make_map = make_map};
     model->program = program_retain(p);
     model->has_told = ARENA_NEW(&model->kept, atomic_flag);
     model->globals = ARENA_ARRAY(&model->kept, model_global, ir->global_count + 1);

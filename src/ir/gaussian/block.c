@@ -1,0 +1,249 @@
+/* Any coordinate in a square of a linear form is a candidate. Where two parts that both depend on
+ * candidates multiply one another, one of them must be a scale or a loading, and its candidates
+ * leave. */
+#include "ir/gaussian/block.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_ROUNDS = 8 };
+
+/* What lies between a node and the log density. */
+enum {
+    IN_SQUARE = 1,     /* Sums and products, and then a square. */
+    IN_FUNCTION = 2,   /* Anything but sums and products. */
+    IN_MIXTURE = 4,    /* Sums and products, and then a function that gives a square many modes. */
+    HAS_COORDINATE = 8 /* And below it: sums and products alone lead to some coordinate. */
+};
+
+/* For settling conflicts. A coordinate's `count` is of the paths to it from conflicts, and any
+ * other node has that of the `rarest` candidate in it. */
+typedef struct rivalry {
+    float count;
+    int rarest;
+    int own_count; /* Of the conflicts in which the node itself is one side. */
+    bool has_conflict;
+} rivalry;
+
+typedef struct block_finder {
+    const graph *g;
+    gaussian_block block;
+    unsigned char *context;
+    bool *leaves, *has_left; /* By node, and by coordinate. */
+    rivalry *rivals;
+} block_finder;
+
+static bool is_ring(const graph_node *n) {
+    return n->op == OP_ADD || n->op == OP_MUL;
+}
+
+static int first_operation(const graph *g) {
+    return NODE_COORDINATES + g->dim;
+}
+
+void block_measure(gaussian_block *block, const graph *g) {
+    unsigned char *d = block->degrees;
+    block->size = 0;
+    for (int i = 0; i < g->dim; i++)
+        block->size += d[NODE_COORDINATES + i] = block->is_member[i];
+    for (int at = first_operation(g); at < block->node_count; at++) {
+        const graph_node *n = &g->nodes.at[at];
+        int degree = n->op == OP_ADD      ? (d[n->a] > d[n->b] ? d[n->a] : d[n->b])
+                     : n->op == OP_MUL    ? d[n->a] + d[n->b]
+                     : n->op == OP_SQUARE ? 2 * d[n->a]
+                                          : DEGREE_OTHER * (d[n->a] + d[n->b] + d[n->c]);
+        d[at] = (unsigned char)(degree < DEGREE_OTHER ? degree : DEGREE_OTHER);
+    }
+}
+
+/* A product of two polynomials that only adds to the log density is a quadratic form. */
+static void find_contexts(block_finder *f) {
+    const graph *g = f->g;
+    unsigned char *c = f->context;
+    memset(c + NODE_COORDINATES, HAS_COORDINATE, (size_t)g->dim);
+    for (int at = first_operation(g); at < f->block.node_count; at++) {
+        const graph_node *n = &g->nodes.at[at];
+        c[at] = is_ring(n) ? c[n->a] | c[n->b] : 0;
+    }
+    for (int at = f->block.node_count - 1; at >= first_operation(g); at--) {
+        const graph_node *n = &g->nodes.at[at];
+        int below = is_ring(n) ? c[at] & ~HAS_COORDINATE : IN_FUNCTION;
+        if (n->op == OP_SQUARE ||
+            (n->op == OP_MUL && !(c[at] & IN_FUNCTION) && c[n->a] & c[n->b] & HAS_COORDINATE))
+            below |= IN_SQUARE;
+        if (n->op == OP_LOG_SUM_EXP || n->op == OP_exp)
+            below |= IN_MIXTURE;
+        c[n->a] |= below;
+        c[n->b] |= below;
+        c[n->c] |= below;
+    }
+}
+
+static void remove_leavers(block_finder *f) {
+    const graph *g = f->g;
+    for (int at = f->block.node_count - 1; at >= first_operation(g); at--) {
+        const graph_node *n = &g->nodes.at[at];
+        if (f->leaves[at])
+            f->leaves[n->a] = f->leaves[n->b] = f->leaves[n->c] = true;
+    }
+    for (int i = 0; i < g->dim; i++) {
+        f->has_left[i] |= f->leaves[NODE_COORDINATES + i];
+        f->block.is_member[i] &= !f->has_left[i];
+    }
+    memset(f->leaves, 0, (size_t)f->block.node_count);
+    block_measure(&f->block, g);
+}
+
+/* One normal cannot stand in for a mixture, or for a periodic function. */
+static void remove_multimodal(block_finder *f) {
+    for (int at = first_operation(f->g); at < f->block.node_count; at++) {
+        const graph_node *n = &f->g->nodes.at[at];
+        bool is_periodic = n->op == OP_sin || n->op == OP_cos || n->op == OP_fmod;
+        f->leaves[at] = is_periodic || (n->op == OP_SQUARE && f->context[at] & IN_MIXTURE);
+    }
+    remove_leavers(f);
+}
+
+static bool is_conflict(const block_finder *f, int at) {
+    const graph_node *n = &f->g->nodes.at[at];
+    int left = f->block.degrees[n->a], right = f->block.degrees[n->b];
+    if (!left || !right || !is_ring(n))
+        return false;
+    if (left == DEGREE_AFFINE && right == DEGREE_AFFINE)
+        return n->op == OP_MUL && f->context[at] & IN_FUNCTION;
+    return n->op == OP_MUL || (f->context[at] & IN_SQUARE && left * right == DEGREE_OTHER);
+}
+
+static bool count_conflicts(block_finder *f) {
+    int last = f->block.node_count - 1;
+    while (last >= first_operation(f->g) && !is_conflict(f, last))
+        last--;
+    if (last < first_operation(f->g))
+        return false;
+    if (!f->rivals)
+        f->rivals = ARENA_ARRAY(f->g->pool, rivalry, f->block.node_count);
+    rivalry *r = memset(f->rivals, 0, (size_t)f->block.node_count * sizeof *r);
+    for (int at = last; at >= first_operation(f->g); at--) {
+        const graph_node *n = &f->g->nodes.at[at];
+        bool is_one = is_conflict(f, at);
+        float count = r[at].count + (float)is_one;
+        r[n->a].own_count += is_one;
+        r[n->b].own_count += is_one;
+        r[n->a].count += count;
+        r[n->b].count += count;
+        r[n->c].count += count;
+    }
+    return true;
+}
+
+static rivalry rarer(rivalry x, rivalry y) {
+    bool is_first =
+        !y.rarest || (x.rarest && (x.count != y.count ? x.count < y.count : x.rarest < y.rarest));
+    rivalry chosen = is_first ? x : y;
+    chosen.has_conflict = x.has_conflict || y.has_conflict;
+    return chosen;
+}
+
+/* The less linear part leaves, unless it has a coordinate for each row, as a volatility does. Of
+ * two alike, that which more conflicts share leaves. */
+static int loser(const block_finder *f, const graph_node *n) {
+    const unsigned char *d = f->block.degrees;
+    const rivalry *r = f->rivals;
+    if (d[n->a] == d[n->b] && r[n->a].own_count != r[n->b].own_count)
+        return r[n->a].own_count > r[n->b].own_count ? n->a : n->b;
+    if (d[n->a] == d[n->b])
+        return r[n->a].count > r[n->b].count ? n->a : n->b;
+    int curved = d[n->a] > d[n->b] ? n->a : n->b, straight = n->a + n->b - curved;
+    return r[curved].count <= 2 && r[straight].count > 2 * r[curved].count ? straight : curved;
+}
+
+/* Settles the innermost ones. Two functions of one predictor are not in conflict. */
+static bool settle_conflicts(block_finder *f) {
+    if (!count_conflicts(f))
+        return false;
+    rivalry *r = f->rivals;
+    bool has_settled = false;
+    r[NODE_ZERO] = r[NODE_ONE] = (rivalry){0};
+    for (int at = NODE_COORDINATES; at < first_operation(f->g); at++)
+        r[at].rarest = f->block.degrees[at] ? at : 0;
+    for (int at = first_operation(f->g); at < f->block.node_count; at++) {
+        const graph_node *n = &f->g->nodes.at[at];
+        int own_count = r[at].own_count;
+        r[at] = rarer(rarer(r[n->a], r[n->b]), r[n->c]);
+        r[at].own_count = own_count;
+        if (!r[at].has_conflict && is_conflict(f, at) && r[n->a].rarest != r[n->b].rarest)
+            has_settled = r[at].has_conflict = f->leaves[loser(f, n)] = true;
+    }
+    if (has_settled)
+        remove_leavers(f);
+    return has_settled;
+}
+
+static void settle(block_finder *f) {
+    block_measure(&f->block, f->g);
+    remove_multimodal(f);
+    for (int round = 0; round < MOST_ROUNDS && settle_conflicts(f); round++) {
+    }
+}
+
+/* Coefficients that are added to the block in a linear predictor join it, whatever their prior.
+ * The log of a bounded parameter is no coefficient. */
+static bool add_coefficients(block_finder *f) {
+    const graph *g = f->g;
+    const unsigned char *d = f->block.degrees;
+    bool *is_added = ARENA_ARRAY(g->pool, bool, f->block.node_count), has_grown = false;
+    for (int at = f->block.node_count - 1; at >= first_operation(g); at--) {
+        const graph_node *n = &g->nodes.at[at];
+        if (n->op == OP_ADD &&
+            (is_added[at] || (d[at] == DEGREE_AFFINE && f->context[at] & IN_FUNCTION)))
+            is_added[n->a] = is_added[n->b] = true;
+        if ((n->op == OP_exp || n->op == OP_INV_LOGIT) && graph_is_coordinate(g, n->a) && !d[n->a])
+            f->has_left[n->a - NODE_COORDINATES] = true;
+    }
+    for (int i = 0; i < g->dim; i++) {
+        bool joins = is_added[NODE_COORDINATES + i] && !f->has_left[i] && !f->block.is_member[i];
+        f->block.is_member[i] |= joins;
+        has_grown |= joins;
+    }
+    return has_grown;
+}
+
+gaussian_block find_block(graph *g) {
+    const int count = g->nodes.count;
+    block_finder f = {g,
+                      {count, ARENA_ARRAY(g->pool, bool, g->dim),
+                       .degrees = ARENA_ARRAY(g->pool, unsigned char, count)},
+                      ARENA_ARRAY(g->pool, unsigned char, count),
+                      ARENA_ARRAY(g->pool, bool, count),
+                      .has_left = ARENA_ARRAY(g->pool, bool, g->dim)};
+    find_contexts(&f);
+    for (int i = 0; i < g->dim; i++)
+        f.block.is_member[i] = f.context[NODE_COORDINATES + i] & IN_SQUARE;
+    settle(&f);
+    if (f.block.size && add_coefficients(&f))
+        settle(&f);
+    return f.block;
+}
+
+double *count_logs(const graph *g, const gaussian_block *block) {
+    double *weights = ARENA_ARRAY(g->pool, double, block->node_count);
+    bool *is_logged = ARENA_ARRAY(g->pool, bool, block->node_count);
+    for (int k = 0; k < g->terms.count; k++)
+        weights[g->terms.at[k].node] += g->terms.at[k].factor;
+    for (int at = block->node_count - 1; at >= first_operation(g); at--) {
+        const graph_node *n = &g->nodes.at[at];
+        bool is_log = is_logged[at] || n->op == OP_log;
+        if (weights[at] == 0 || (!is_log && n->op != OP_ADD))
+            continue;
+        /* A log of several coordinates is counted for one only if the rest are constants. */
+        if (is_log && n->a > NODE_ONE && n->b > NODE_ONE)
+            continue;
+        weights[n->a] += is_log ? weights[at] : n->p * weights[at];
+        weights[n->b] += is_log ? weights[at] : n->q * weights[at];
+        is_logged[n->a] |= is_log;
+        is_logged[n->b] |= is_log;
+    }
+    for (int i = 0; i < g->dim; i++)
+        weights[i] = fabs(weights[NODE_COORDINATES + i]);
+    return weights;
+}

@@ -1,0 +1,230 @@
+/* From a listing to a map: trace, choose the block, gather its precision, and order that. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "ir/gaussian/map.h"
+
+/* Against an evaluation of the model with the sampler's own work on each coordinate, the most that
+ * a factorisation may cost, and the most pairs of monomials to multiply at set-up. */
+static const double MOST_FACTOR_COST = 20, MOST_PAIRS = 10, COORDINATE_COST = 30;
+static const double ALWAYS_AFFORDABLE = 5e4, NEVER_AFFORDABLE = 3e7;
+
+/* A scale of this many rows for each coordinate of the block is too well known to move it. */
+static const double ROWS_FOR_KNOWN_SCALE = 10;
+
+typedef struct map_builder {
+    gaussian_map *map;
+    arena scratch;
+    graph g;
+    gaussian_block block;
+    density_forms forms;
+    entry_list list;
+    elimination plan;
+} map_builder;
+
+static double affordable(const map_builder *b, double multiple_of_model) {
+    const metro_target *model = b->map->base.model;
+    double step = model->cost + COORDINATE_COST * (double)model->dim;
+    return fmin(fmax(multiple_of_model * step, ALWAYS_AFFORDABLE), NEVER_AFFORDABLE);
+}
+
+static void mark_coefficients(linear_form form, bool *is_mover) {
+    for (int k = 0; k < form.count && form.at[k].coordinate != OFFSET; k++)
+        is_mover[form.at[k].node] = true;
+}
+
+static bool has_block(linear_form form) {
+    return form.count && form.at->coordinate != OFFSET;
+}
+
+/* Gives up unless some mover may move far. */
+static void find_movers(map_builder *b) {
+    const graph *g = &b->g;
+    bool *is_mover = ARENA_ARRAY(g->pool, bool, g->nodes.count), moves_far = false;
+    for (int k = 0; k < b->forms.products.count; k++) {
+        const form_product *p = &b->forms.products.at[k];
+        if (has_block(p->left) && has_block(p->right)) {
+            is_mover[p->weight.node] = true;
+            mark_coefficients(p->left, is_mover);
+            mark_coefficients(p->right, is_mover);
+        }
+    }
+    for (int at = g->nodes.count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node *n = &g->nodes.at[at];
+        if (is_mover[at])
+            is_mover[n->a] = is_mover[n->b] = is_mover[n->c] = true;
+    }
+    const double *logs = count_logs(g, &b->block);
+    int *movers = ARENA_ARRAY(&b->map->kept, int, g->dim - b->block.size);
+    b->map->base.movers = movers;
+    b->map->base.mover_count = 0;
+    for (int i = 0; i < g->dim; i++) {
+        if (is_mover[NODE_COORDINATES + i]) {
+            movers[b->map->base.mover_count++] = i;
+            moves_far |= logs[i] < ROWS_FOR_KNOWN_SCALE * b->block.size;
+        }
+    }
+    if (!moves_far)
+        graph_give_up(g);
+}
+
+static void analyse(map_builder *b) {
+    if (!b->block.size || b->block.size == b->g.dim)
+        graph_give_up(&b->g);
+    b->forms = find_forms(&b->g, &b->block);
+    find_movers(b);
+    if (count_pairs(&b->forms) > affordable(b, MOST_PAIRS))
+        graph_give_up(&b->g);
+    b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
+    b->plan = plan_elimination(&b->g, &b->block, &b->list);
+}
+
+static double factor_cost(const elimination *plan) {
+    double cost = 0;
+    for (int k = 0; k < plan->size; k++)
+        cost += column_cost(plan->counts[k]);
+    return cost;
+}
+
+/* The longest columns leave the block, with all that they update. What stays is then mapped given
+ * them, as one factor of a crossed design is given the other. */
+static void shrink_block(map_builder *b, double most_cost) {
+    const elimination *plan = &b->plan;
+    int longest = 1;
+    while (column_cost(2 * longest) * plan->size < most_cost)
+        longest *= 2;
+    bool *leaves = ARENA_ARRAY(&b->scratch, bool, plan->size);
+    for (int k = 0; k < plan->size; k++) {
+        leaves[k] |= plan->counts[k] > 2 * longest;
+        if (leaves[k] && plan->parents[k])
+            leaves[plan->parents[k]] = true;
+        b->block.is_member[plan->coordinates[k]] = !leaves[k];
+    }
+    block_measure(&b->block, &b->g);
+}
+
+/* Sorts the entries by node. Returns where each has gone. */
+static const int *lay_out_entries(map_builder *b) {
+    gaussian_map *map = b->map;
+    const matrix_entry *entries = b->list.entries.at;
+    const int count = b->list.entries.count, *positions = b->plan.positions;
+    bool *is_output = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
+    for (int e = 0; e < count; e++)
+        is_output[entries[e].node] = true;
+    const int *gate_of = circuit_build(&map->weights, &map->kept, &b->g, is_output, NULL);
+    const int gates = map->weights.gate_count;
+    int *next = ARENA_ARRAY(&b->scratch, int, gates + 1);
+    for (int e = 0; e < count; e++)
+        next[gate_of[entries[e].node] + 1]++;
+    assembly *a = &map->entries;
+    *a = (assembly){0, ARENA_ARRAY(&map->kept, int, gates), ARENA_ARRAY(&map->kept, int, gates),
+                    ARENA_ARRAY(&map->kept, int, count), ARENA_ARRAY(&map->kept, double, count)};
+    for (int gate = 0; gate < gates; gate++) {
+        if ((next[gate + 1] += next[gate]) > next[gate]) {
+            a->gates[a->run_count] = gate;
+            a->ends[a->run_count++] = next[gate + 1];
+        }
+    }
+    int *moved_to = ARENA_ARRAY(&b->scratch, int, count);
+    map->quadratic.exact = ARENA_ARRAY(&map->kept, double, count);
+    for (int e = 0; e < count; e++) {
+        int at = moved_to[e] = next[gate_of[entries[e].node]]++;
+        int column = positions[entries[e].column];
+        map->quadratic.exact[at] = entries[e].exact;
+        a->places[at] = entries[e].row == OFFSET
+                            ? map->pattern.size + column
+                            : pattern_place(&map->pattern, positions[entries[e].row], column);
+    }
+    return moved_to;
+}
+
+/* At first it holds each predictor near 0. */
+static void lay_out_stand_in(map_builder *b, const int *moved_to) {
+    stand_in *s = &b->map->quadratic;
+    arena *kept = &b->map->kept;
+    s->entry_count = (size_t)b->list.entries.count;
+    s->shares = b->list.shares;
+    s->share_count = b->list.share_count;
+    for (size_t k = 0; k < s->share_count; k++)
+        s->shares[k].entry = moved_to[s->shares[k].entry];
+    s->predictor_count = (size_t)b->forms.predictors.count;
+    if (!(b->map->base.has_stand_in = s->predictor_count))
+        return;
+    bool *is_output = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
+    bool *is_swept = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
+    for (int at = 0; at < b->g.nodes.count; at++)
+        is_swept[at] = at >= b->block.node_count || b->block.degrees[at] > DEGREE_AFFINE;
+    is_output[b->forms.remainder.node] = true;
+    const int *gate_of = circuit_build(&s->remainder, kept, &b->g, is_output, is_swept);
+    s->result = gate_of[b->forms.remainder.node];
+    s->weight = b->forms.remainder.factor;
+    s->predictors = ARENA_ARRAY(kept, int, s->predictor_count);
+    s->coefficients = ARENA_ARRAY(kept, double, 2 * s->predictor_count);
+    for (size_t k = 0; k < s->predictor_count; k++) {
+        s->predictors[k] = gate_of[b->forms.predictors.at[k]];
+        s->coefficients[2 * k + 1] = -0.5;
+    }
+}
+
+static void describe_block(map_builder *b) {
+    gaussian_map *map = b->map;
+    map->base.is_mapped = arena_copy(&map->kept, b->block.is_member, (size_t)b->g.dim);
+    map->base.block_size = (size_t)b->block.size;
+    int *other = map->others = ARENA_ARRAY(&map->kept, int, b->g.dim - b->block.size);
+    for (int i = 0; i < b->g.dim; i++) {
+        if (!b->block.is_member[i])
+            *other++ = i;
+    }
+}
+
+static void build(map_builder *b, const listing *code, trace_input input) {
+    gaussian_map *map = b->map;
+    graph_open(&b->g, &b->scratch, (int)map->base.model->dim);
+    trace_density(&b->g, code, input);
+    b->block = find_block(&b->g);
+    analyse(b);
+    const double most_cost = affordable(b, MOST_FACTOR_COST);
+    if (factor_cost(&b->plan) > most_cost) {
+        shrink_block(b, most_cost);
+        analyse(b);
+    }
+    if (factor_cost(&b->plan) > 4 * most_cost)
+        graph_give_up(&b->g);
+    map->pattern = fill_pattern(&b->plan, &b->scratch, &map->kept);
+    lay_out_stand_in(b, lay_out_entries(b));
+    stand_in_apply(map);
+    describe_block(b);
+    mapped_target_open(map,
+                       factor_cost(&b->plan) + map->weights.cost + 7.0 * b->list.entries.count);
+}
+
+static int try_building(map_builder *b, const listing *code, trace_input input) {
+    jmp_buf escape;
+    b->scratch.escape = b->map->kept.escape = &escape;
+    switch (setjmp(escape)) {
+    case 0: build(b, code, input); return METRO_OK;
+    case GRAPH_GIVEN_UP: return GRAPH_GIVEN_UP;
+    default: return METRO_ERROR_MEMORY;
+    }
+}
+
+metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
+                              coordinate_map **map, metro_error *error) {
+    *map = NULL;
+    if (!code->steps.count)
+        return METRO_OK;
+    map_builder b = {.map = calloc(1, sizeof *b.map)};
+    if (!b.map)
+        return fail_memory(error);
+    b.map->base.model = model;
+    int outcome = try_building(&b, code, input);
+    arena_free(&b.scratch);
+    b.map->kept.escape = NULL;
+    if (!outcome) {
+        *map = &b.map->base;
+        return METRO_OK;
+    }
+    arena_free(&b.map->kept);
+    free(b.map);
+    return outcome == GRAPH_GIVEN_UP ? METRO_OK : fail_memory(error);
+}

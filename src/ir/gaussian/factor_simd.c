@@ -1,0 +1,210 @@
+#include <string.h>
+
+#include "ir/gaussian/factor.h"
+#include "lanes/parts.h"
+#include "runtime/log_product.h"
+
+/* Of Q_kk, the least that a pivot is taken to be. Any L gives a valid map. */
+static const double LEAST_PIVOT = 1e-13;
+static const double SURE_PIVOT = 1e-10;
+
+/* Of |u_i|: a few dozen steps from one number to the next. */
+static const double LEAST_SCALE = 1e-14;
+
+VEC_INLINE lane_set lanes_where(const vec_mask *holds) {
+    lane_set found = 0;
+    FOR_PARTS (p)
+        found |= vec_mask_bits(holds[p]) << p * METRO_WIDTH;
+    return found;
+}
+
+static void assemble(const assembly *a, const sparse_pattern *s, const lanes *values,
+                     factor_arrays f) {
+    memset(f.places, 0, pattern_place_count(s) * sizeof *f.places);
+    for (int run = 0, e = 0; run < a->run_count; run++) {
+        const lanes value = values[a->gates[run]];
+        for (const int end = a->ends[run]; e < end; e++) {
+            lanes *to = &f.places[a->places[e]];
+            const double constant = a->constants[e];
+            FOR_PARTS (p)
+                PART(*to, p) += constant * PART(value, p);
+        }
+    }
+}
+
+static void assemble_back(const assembly *a, factor_arrays f, lanes *gate_adjoints) {
+    for (int run = 0, e = 0; run < a->run_count; e = a->ends[run++]) {
+        lanes sum = {0};
+        for (const int end = a->gates[run] > NODE_ONE ? a->ends[run] : 0; e < end; e++) {
+            FOR_PARTS (p)
+                PART(sum, p) += a->constants[e] * PART(f.adjoints[a->places[e]], p);
+        }
+        gate_adjoints[a->gates[run]] = sum;
+    }
+}
+
+/* Takes l_i q_j from each (i, j) of a column's rows, and l_i r_k from r_i. */
+VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, lanes inverse,
+                                const int *update) {
+    const int *rows = s->rows, end = s->starts[k + 1];
+    lanes *r = places + s->size, *below = r + s->size;
+    const lanes own = r[k];
+    for (int j = s->starts[k]; j < end; j++) {
+        const int row = rows[j];
+        lanes l;
+        FOR_PARTS (p) {
+            PART(l, p) = PART(below[j], p) * PART(inverse, p);
+            PART(places[row], p) -= PART(l, p) * PART(below[j], p);
+            PART(r[row], p) -= PART(l, p) * PART(own, p);
+            PART(below[j], p) = PART(l, p);
+        }
+        for (int i = j + 1; i < end; i++) {
+            lanes *to = &places[*update++];
+            FOR_PARTS (p)
+                PART(*to, p) -= PART(l, p) * PART(below[i], p);
+        }
+    }
+    return update;
+}
+
+/* The roots come in a loop of their own, where no column waits for them. */
+static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes *log_jacobian) {
+    const sparse_pattern s = *pattern;
+    const int *update = s.updates;
+    vec_mask is_lost[PARTS] = {0};
+    memcpy(f.scales, f.places, (size_t)s.size * sizeof *f.scales);
+    for (int k = 0; k < s.size; k++) {
+        lanes inverse;
+        FOR_PARTS (p) {
+            vec whole = PART(f.scales[k], p), pivot = PART(f.places[k], p);
+            is_lost[p] |= ~(vec_mask)(pivot > SURE_PIVOT * whole);
+            PART(inverse, p) = 1 / vec_greater(LEAST_PIVOT * vec_abs(whole), pivot);
+            PART(f.places[k], p) = PART(inverse, p);
+        }
+        update = eliminate(&s, k, f.places, inverse, update);
+    }
+    for (int p = 0; p < PARTS; p++) {
+        log_product volume = log_product_start();
+        for (int k = 0; k < s.size; k++) {
+            PART(f.scales[k], p) = vec_sqrt(PART(f.places[k], p));
+            log_product_times(&volume, PART(f.scales[k], p));
+        }
+        PART(*log_jacobian, p) = log_product_end(&volume);
+    }
+    return lanes_where(is_lost);
+}
+
+/* The mean of u_k given those after it. The diagonal's places now hold 1 / D. */
+VEC_INLINE lanes conditional_mean(const sparse_pattern *s, factor_arrays f, int k) {
+    const lanes *r = f.places + s->size, *below = r + s->size;
+    lanes mean;
+    FOR_PARTS (p)
+        PART(mean, p) = PART(r[k], p) * PART(f.places[k], p);
+    for (int j = s->starts[k + 1] - 1; j >= s->starts[k]; j--) {
+        FOR_PARTS (p)
+            PART(mean, p) -= PART(below[j], p) * PART(f.block[s->rows[j]], p);
+    }
+    return mean;
+}
+
+static lane_set to_model(const sparse_pattern *pattern, factor_arrays f, const lanes *x,
+                         lanes *model_x) {
+    const sparse_pattern s = *pattern;
+    vec_mask is_lost[PARTS] = {0};
+    for (int k = s.size - 1; k >= 0; k--) {
+        const lanes mean = conditional_mean(&s, f, k);
+        const int i = s.coordinates[k];
+        FOR_PARTS (p) {
+            vec u = PART(mean, p) + PART(f.scales[k], p) * PART(x[i], p);
+            PART(model_x[i], p) = PART(f.block[k], p) = u;
+            is_lost[p] |= (vec_mask)(PART(f.scales[k], p) < LEAST_SCALE * vec_abs(u));
+        }
+    }
+    return lanes_where(is_lost);
+}
+
+static void from_model(const sparse_pattern *s, factor_arrays f, const lanes *model_x, lanes *x) {
+    for (int k = s->size - 1; k >= 0; k--) {
+        const lanes mean = conditional_mean(s, f, k);
+        f.block[k] = model_x[s->coordinates[k]];
+        FOR_PARTS (p)
+            PART(x[s->coordinates[k]], p) =
+                (PART(f.block[k], p) - PART(mean, p)) / PART(f.scales[k], p);
+    }
+}
+
+/* Leaves g = L^-1 (the gradient in u) in the adjoints of r. */
+static void solve_forward(const sparse_pattern *s, factor_arrays f, lanes *gradient) {
+    const lanes *below = f.places + 2 * (size_t)s->size;
+    lanes *g = f.adjoints + s->size;
+    for (int k = 0; k < s->size; k++)
+        g[k] = gradient[s->coordinates[k]];
+    for (int k = 0; k < s->size; k++) {
+        const lanes own = g[k];
+        for (int j = s->starts[k], end = s->starts[k + 1]; j < end; j++) {
+            lanes *to = &g[s->rows[j]];
+            FOR_PARTS (p)
+                PART(*to, p) -= PART(below[j], p) * PART(own, p);
+        }
+        FOR_PARTS (p)
+            PART(gradient[s->coordinates[k]], p) = PART(own, p) * PART(f.scales[k], p);
+    }
+}
+
+/* With A the adjoints of the entries that column k updated, made symmetric with a doubled
+ * diagonal, v = A l and e_i = g u_i + adj(r_i) r_k:
+ *     adj(q_i) = -v_i - e_i / d,      adj(r_k) = g / d - sum of l_i adj(r_i),
+ *     adj(d) = sum of l_i (v_i / 2 + e_i / d) - g r_k / d^2 - (g z / sqrt(d) + 1) / (2 d). */
+VEC_INLINE void column_back(const sparse_pattern *s, factor_arrays f, int k, const int *update,
+                            const lanes *z) {
+    const int first = s->starts[k], end = s->starts[k + 1];
+    const lanes *below = f.places + 2 * (size_t)s->size;
+    lanes *r_adjoints = f.adjoints + s->size, *below_adjoints = r_adjoints + s->size;
+    const lanes g = r_adjoints[k], inverse = f.places[k], r = f.places[s->size + k];
+    lanes own, pivot;
+    FOR_PARTS (p) {
+        vec spread = PART(g, p) * PART(*z, p) * PART(f.scales[k], p);
+        PART(own, p) = PART(g, p) * PART(inverse, p);
+        PART(pivot, p) = -PART(inverse, p) * (PART(own, p) * PART(r, p) + 0.5 * (spread + 1));
+    }
+    for (int j = first; j < end; j++) {
+        FOR_PARTS (p)
+            PART(below_adjoints[j], p) = 2 * PART(f.adjoints[s->rows[j]], p) * PART(below[j], p);
+    }
+    for (int j = first; j < end; j++) {
+        const int row = s->rows[j];
+        const lanes l = below[j];
+        lanes v = below_adjoints[j];
+        for (int i = j + 1; i < end; i++) {
+            const lanes *from = &f.adjoints[*update++];
+            FOR_PARTS (p) {
+                PART(v, p) += PART(*from, p) * PART(below[i], p);
+                PART(below_adjoints[i], p) += PART(*from, p) * PART(l, p);
+            }
+        }
+        FOR_PARTS (p) {
+            vec e = PART(inverse, p) *
+                    (PART(g, p) * PART(f.block[row], p) + PART(r_adjoints[row], p) * PART(r, p));
+            PART(own, p) -= PART(l, p) * PART(r_adjoints[row], p);
+            PART(pivot, p) += PART(l, p) * (0.5 * PART(v, p) + e);
+            PART(below_adjoints[j], p) = -PART(v, p) - e;
+        }
+    }
+    r_adjoints[k] = own;
+    f.adjoints[k] = pivot;
+}
+
+static void pull_back(const sparse_pattern *pattern, factor_arrays f, const lanes *x,
+                      lanes *gradient) {
+    const sparse_pattern s = *pattern;
+    const int *update = s.updates + s.update_count;
+    solve_forward(&s, f, gradient);
+    for (int k = s.size - 1; k >= 0; k--) {
+        long count = s.starts[k + 1] - s.starts[k];
+        update -= count * (count - 1) / 2;
+        column_back(&s, f, k, update, &x[s.coordinates[k]]);
+    }
+}
+
+const factor_ops PER_LEVEL(factor_op_table) = {assemble,   factorise, to_model,
+                                               from_model, pull_back, assemble_back};

@@ -1,0 +1,204 @@
+#include "ir/gaussian/forms.h"
+
+#include <stdlib.h>
+
+/* A coordinate keeps a few coefficients apart, since rows may share them though not their sum. */
+enum { MOST_APART = 6, MOST_MONOMIALS = 1 << 24 };
+enum { IS_ROOT = 2 };
+
+typedef struct pending_part {
+    multiple scale;
+    int node;
+} pending_part;
+
+typedef struct pending_product {
+    multiple weight;
+    int left, right;
+} pending_product;
+
+typedef struct form_finder {
+    graph *g;
+    const gaussian_block *block;
+    unsigned char *uses; /* By node, up to IS_ROOT. A node with that many keeps its form. */
+    bool *is_in_remainder;
+    linear_form **forms;
+    LIST(pending_product) products;
+    LIST(pending_part) stack; /* These two count their room, and are used again for each form. */
+    LIST(monomial) found;
+    int depth, found_count;
+    long monomials;
+} form_finder;
+
+static void add_weight(graph *g, multiple *to, multiple weight) {
+    *to = to->node ? graph_add(g, *to, weight) : weight;
+}
+
+static void add_product(form_finder *f, multiple weight, int left, int right) {
+    LIST_PUSH(f->g->pool, f->products, ((pending_product){weight, left, right}));
+    f->uses[left] = f->uses[right] = IS_ROOT;
+}
+
+/* Hands each node's weight in the log density on to its parts. */
+static void split_terms(form_finder *f, density_forms *out) {
+    graph *g = f->g;
+    const unsigned char *d = f->block->degrees;
+    multiple *weights = ARENA_ARRAY(g->pool, multiple, f->block->node_count);
+    for (int k = 0; k < g->terms.count; k++)
+        add_weight(g, &weights[g->terms.at[k].node], graph_constant(g->terms.at[k].factor));
+    for (int at = f->block->node_count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node n = g->nodes.at[at];
+        const multiple weight = weights[at];
+        if (!d[at] || weight.factor == 0)
+            continue;
+        if (d[at] == DEGREE_AFFINE) {
+            add_product(f, weight, at, NODE_ONE);
+        } else if (n.op == OP_ADD) {
+            add_weight(g, &weights[n.a], d[n.a] ? graph_scaled(weight, n.p) : (multiple){0});
+            add_weight(g, &weights[n.b], d[n.b] ? graph_scaled(weight, n.q) : (multiple){0});
+        } else if (n.op == OP_MUL && !(d[n.a] && d[n.b])) {
+            add_weight(g, &weights[d[n.a] ? n.a : n.b],
+                       graph_multiply(g, weight, graph_whole(d[n.a] ? n.b : n.a)));
+        } else if (d[at] == DEGREE_SQUARE) {
+            add_product(f, weight, n.a, n.op == OP_SQUARE ? n.a : n.b);
+        } else {
+            f->is_in_remainder[at] = true;
+            out->remainder =
+                graph_add_unshared(g, out->remainder, graph_multiply(g, weight, graph_whole(at)));
+        }
+    }
+}
+
+static void find_predictors(form_finder *f, density_forms *out) {
+    const unsigned char *d = f->block->degrees;
+    bool *is_reached = f->is_in_remainder;
+    for (int at = f->block->node_count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node *n = &f->g->nodes.at[at];
+        if (is_reached[at] && d[at] == DEGREE_AFFINE) {
+            LIST_PUSH(f->g->pool, out->predictors, at);
+            add_product(f, graph_constant(1), at, NODE_ONE);
+            add_product(f, graph_constant(1), at, at);
+        } else if (is_reached[at] && d[at]) {
+            is_reached[n->a] = is_reached[n->b] = is_reached[n->c] = true;
+        }
+    }
+}
+
+static void count_uses(form_finder *f) {
+    for (int at = f->block->node_count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node *n = &f->g->nodes.at[at];
+        if (f->uses[at] && f->block->degrees[at]) {
+            f->uses[n->a] += f->uses[n->a] < IS_ROOT;
+            f->uses[n->b] += f->uses[n->b] < IS_ROOT;
+        }
+    }
+}
+
+static void add_monomial(form_finder *f, multiple coefficient, int coordinate) {
+    if (++f->monomials > MOST_MONOMIALS)
+        graph_give_up(f->g);
+    if (f->found_count == f->found.count)
+        LIST_PUSH(f->g->pool, f->found, (monomial){0});
+    if (coefficient.factor != 0)
+        f->found.at[f->found_count++] =
+            (monomial){coefficient.factor, coefficient.node, coordinate};
+}
+
+static void push(form_finder *f, multiple scale, int node) {
+    if (f->depth == f->stack.count)
+        LIST_PUSH(f->g->pool, f->stack, (pending_part){0});
+    f->stack.at[f->depth++] = (pending_part){scale, node};
+}
+
+/* A constant is taken out of an offset, so that rows share what remains. */
+static void expand_part(form_finder *f, multiple scale, int at) {
+    graph *g = f->g;
+    const graph_node n = g->nodes.at[at];
+    const unsigned char *d = f->block->degrees;
+    if (f->forms[at]) {
+        for (const monomial *m = f->forms[at]->at; m < f->forms[at]->at + f->forms[at]->count; m++)
+            add_monomial(f, graph_multiply(g, scale, (multiple){m->factor, m->node}),
+                         m->coordinate);
+    } else if (n.op == OP_ADD && (d[at] || n.a <= NODE_ONE || n.b <= NODE_ONE)) {
+        push(f, graph_scaled(scale, n.p), n.a);
+        push(f, graph_scaled(scale, n.q), n.b);
+    } else if (!d[at]) {
+        add_monomial(f, graph_multiply(g, scale, graph_whole(at)), OFFSET);
+    } else if (n.op == OP_MUL) {
+        push(f, graph_multiply(g, scale, graph_whole(d[n.a] ? n.b : n.a)), d[n.a] ? n.a : n.b);
+    } else {
+        add_monomial(f, scale, at - NODE_COORDINATES);
+    }
+}
+
+static int compare_monomials(const void *first, const void *second) {
+    const monomial *x = first, *y = second;
+    return x->coordinate != y->coordinate ? (x->coordinate < y->coordinate ? -1 : 1)
+           : x->node != y->node           ? x->node - y->node
+                                          : (x->factor > y->factor) - (x->factor < y->factor);
+}
+
+/* Leaves one monomial for each node, and returns how many there are. */
+static int join_like(monomial *m, int count) {
+    int kept = 0;
+    for (int k = 0; k < count; k++) {
+        if (kept && m[kept - 1].coordinate == m[k].coordinate && m[kept - 1].node == m[k].node)
+            m[kept - 1].factor += m[k].factor;
+        else
+            m[kept++] = m[k];
+    }
+    return kept;
+}
+
+static int join_many(graph *g, monomial *m, int count) {
+    int kept = 0;
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && m[end].coordinate == m[first].coordinate)
+            end++;
+        multiple sum = graph_constant(0);
+        for (int k = first; k < end; k++) {
+            if (end - first > MOST_APART)
+                sum = graph_add(g, sum, (multiple){m[k].factor, m[k].node});
+            else
+                m[kept++] = m[k];
+        }
+        if (end - first > MOST_APART)
+            m[kept++] = (monomial){sum.factor, sum.node, m[first].coordinate};
+    }
+    return kept;
+}
+
+static void make_form(form_finder *f, int root) {
+    f->found_count = 0;
+    for (push(f, graph_constant(1), root); f->depth;) {
+        pending_part part = f->stack.at[--f->depth];
+        expand_part(f, part.scale, part.node);
+    }
+    monomial *m = f->found.at;
+    if (f->found_count > 1)
+        qsort(m, (size_t)f->found_count, sizeof *m, compare_monomials);
+    linear_form *form = f->forms[root] = ARENA_NEW(f->g->pool, linear_form);
+    form->count = join_many(f->g, m, join_like(m, f->found_count));
+    form->at = arena_copy(f->g->pool, m, (size_t)form->count * sizeof *m);
+}
+
+density_forms find_forms(graph *g, const gaussian_block *block) {
+    const int count = block->node_count;
+    density_forms out = {.remainder = graph_constant(0)};
+    form_finder f = {g, block, ARENA_ARRAY(g->pool, unsigned char, count),
+                     ARENA_ARRAY(g->pool, bool, count),
+                     .forms = ARENA_ARRAY(g->pool, linear_form *, count)};
+    split_terms(&f, &out);
+    out.exact_count = f.products.count;
+    find_predictors(&f, &out);
+    count_uses(&f);
+    make_form(&f, NODE_ONE);
+    for (int at = NODE_COORDINATES; at < count; at++) {
+        if (f.uses[at] == IS_ROOT && block->degrees[at])
+            make_form(&f, at);
+    }
+    out.products.at = ARENA_ARRAY(g->pool, form_product, f.products.count);
+    for (const pending_product *p = f.products.at; p < f.products.at + f.products.count; p++)
+        out.products.at[out.products.count++] =
+            (form_product){p->weight, *f.forms[p->left], *f.forms[p->right]};
+    return out;
+}

@@ -1,0 +1,36 @@
+/* The log density as products of linear forms in the block, and the terms that are not such. */
+#ifndef METRO_IR_GAUSSIAN_FORMS_H
+#define METRO_IR_GAUSSIAN_FORMS_H
+
+#include "ir/gaussian/block.h"
+
+/* A coefficient that the block does not enter, times a coordinate of the block or OFFSET. */
+typedef struct monomial {
+    double factor;
+    int node, coordinate;
+} monomial;
+
+enum { OFFSET = INT32_MAX };
+
+/* A sum of monomials, sorted by coordinate. */
+typedef struct linear_form {
+    const monomial *at;
+    int count;
+} linear_form;
+
+/* weight * left * right */
+typedef struct form_product {
+    multiple weight;
+    linear_form left, right;
+} form_product;
+
+typedef struct density_forms {
+    LIST(form_product) products;
+    int exact_count;      /* Then come p and p^2, of weight 1, for each predictor p. */
+    LIST(int) predictors; /* The affine nodes through which the block enters the remainder. */
+    multiple remainder;
+} density_forms;
+
+density_forms find_forms(graph *g, const gaussian_block *block);
+
+#endif

@@ -1,0 +1,52 @@
+/* The coordinate map (target/map.h) of a compiled model. */
+#ifndef METRO_IR_GAUSSIAN_MAP_H
+#define METRO_IR_GAUSSIAN_MAP_H
+
+#include "ir/gaussian/factor.h"
+#include "ir/graph/circuit.h"
+#include "ir/graph/trace.h"
+#include "target/map.h"
+
+/* For each predictor p, b p + c p^2 stands in for the remainder of the log density. */
+typedef struct stand_in {
+    circuit remainder;
+    int result;      /* Its gate, */
+    double weight;   /* and the factor on that. */
+    int *predictors; /* Gates. */
+    size_t predictor_count;
+    double *coefficients; /* b and c for each. */
+    double *exact;        /* The entries' constants without it. */
+    entry_share *shares;
+    size_t share_count, entry_count;
+    lanes *work; /* Until it is frozen. */
+} stand_in;
+
+enum { MOST_MODES = 8 };
+
+typedef struct gaussian_map {
+    coordinate_map base;
+    arena kept;
+    circuit weights; /* The nodes in the entries. */
+    assembly entries;
+    sparse_pattern pattern;
+    stand_in quadratic;
+    landmark *landmarks;
+    double *modes; /* Room for MOST_MODES points, which are the last landmarks. */
+    size_t mode_count;
+    int *others; /* The coordinates outside the block. */
+} gaussian_map;
+
+/* build.c. Leaves `map` NULL if the model has no block worth mapping. */
+metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
+                              coordinate_map **map, metro_error *error);
+
+/* stand_in.c */
+bool stand_in_fit(coordinate_map *map, const lanes *model_x, double weight);
+void stand_in_freeze(coordinate_map *map);
+void stand_in_serialise(serialiser *c, coordinate_map *map);
+void stand_in_apply(gaussian_map *map); /* After its coefficients have changed. */
+
+/* mapped_target.c: fills in the map's target and methods. */
+void mapped_target_open(gaussian_map *map, double added_cost);
+
+#endif

@@ -1,0 +1,280 @@
+/* The model's own code gives the density and its gradient, and the map is applied around that. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/gaussian/map.h"
+#include "lanes/ops.h"
+
+/* One group's arrays, which follow it in memory. */
+typedef struct map_arrays {
+    _Alignas(lanes) struct map_arrays *next;
+    lanes *x, *values, *adjoints;
+    factor_arrays factor;
+} map_arrays;
+
+typedef struct map_workspace {
+    const gaussian_map *map;
+    const target_methods *model;
+    void *inner;
+    const circuit_ops *circuits;
+    const factor_ops *factors;
+    map_arrays *spare; /* Under run_together, several groups are in mid-evaluation at once. */
+} map_workspace;
+
+static lanes *carve(lanes **next, size_t count) {
+    *next += count;
+    return *next - count;
+}
+
+static map_arrays *take_arrays(map_workspace *w) {
+    map_arrays *a = w->spare;
+    if (a) {
+        w->spare = a->next;
+        return a;
+    }
+    const gaussian_map *map = w->map;
+    const size_t dim = map->base.target.dim, gates = (size_t)map->weights.gate_count;
+    const size_t places = pattern_place_count(&map->pattern), size = map->base.block_size;
+    lanes *next = lanes_alloc(sizeof *a / sizeof(lanes) + dim + 2 * (gates + places + size));
+    if (!next)
+        return NULL;
+    a = (map_arrays *)carve(&next, sizeof *a / sizeof(lanes));
+    a->x = carve(&next, dim);
+    a->values = carve(&next, gates);
+    a->adjoints = carve(&next, gates);
+    a->factor.places = carve(&next, places);
+    a->factor.adjoints = carve(&next, places);
+    a->factor.scales = carve(&next, size);
+    a->factor.block = next;
+    return a;
+}
+
+static void give_back(map_workspace *w, map_arrays *a) {
+    a->next = w->spare;
+    w->spare = a;
+}
+
+/* t is the same in both sets of coordinates, so x may be in either. */
+static mapped_points factorise_at(const map_workspace *w, const map_arrays *a, const lanes *x) {
+    const gaussian_map *map = w->map;
+    mapped_points out = {a->x, .scales = a->factor.scales};
+    for (size_t k = 0; k < map->base.target.dim - map->base.block_size; k++)
+        a->x[map->others[k]] = x[map->others[k]];
+    w->circuits->forward(&map->weights, x, a->values);
+    w->factors->assemble(&map->entries, &map->pattern, a->values, a->factor);
+    out.singular = w->factors->factorise(&map->pattern, a->factor, &out.log_jacobian);
+    return out;
+}
+
+static bool convert(map_workspace *w, const lanes *x, bool is_inverse, mapped_points *out) {
+    map_arrays *a = take_arrays(w);
+    if (!a)
+        return false;
+    *out = factorise_at(w, a, x);
+    if (is_inverse)
+        w->factors->from_model(&w->map->pattern, a->factor, x, a->x);
+    else
+        out->singular |= w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
+    give_back(w, a);
+    return true;
+}
+
+static bool to_model(void *space, const lanes *x, mapped_points *out) {
+    return convert(space, x, false, out);
+}
+
+static bool from_model(void *space, const lanes *model_x, mapped_points *out) {
+    return convert(space, model_x, true, out);
+}
+
+static void pull_back(const map_workspace *w, const map_arrays *a, const lanes *x,
+                      lanes *gradient) {
+    const circuit *c = &w->map->weights;
+    w->factors->pull_back(&w->map->pattern, a->factor, x, gradient);
+    memset(a->adjoints, 0, (size_t)c->gate_count * sizeof(lanes));
+    w->factors->assemble_back(&w->map->entries, a->factor, a->adjoints);
+    w->circuits->backward(c, a->values, a->adjoints);
+    for (int n = NODE_COORDINATES; n < c->gate_count && c->gates[n].op == OP_LOAD; n++) {
+        FOR_LANES (k)
+            gradient[c->gates[n].a].at[k] += a->adjoints[n].at[k];
+    }
+}
+
+/* Where the map fails, the model is still asked, since it may rule the point out. */
+static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes *log_density,
+                             lanes *gradient, metro_error *error) {
+    map_workspace *w = space;
+    map_arrays *a = take_arrays(w);
+    if (!a)
+        return fail_memory(error);
+    const mapped_points at = factorise_at(w, a, x);
+    const lane_set lost = w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
+    metro_status status = w->model->evaluate(w->inner, a->x, wanted, log_density, gradient, error);
+    FOR_LANES (k) {
+        bool has_failed = lane_in(lost, k) || !isfinite(at.log_jacobian.at[k]);
+        if (log_density->at[k] != -INFINITY)
+            log_density->at[k] += has_failed ? NAN : at.log_jacobian.at[k];
+    }
+    if (gradient && !status)
+        pull_back(w, a, x, gradient);
+    give_back(w, a);
+    return status;
+}
+
+static metro_status write_columns(void *space, const double *x, stream *random, double *columns,
+                                  metro_error *error) {
+    map_workspace *w = space;
+    const size_t dim = w->map->base.target.dim;
+    lanes *spread = lanes_alloc(dim);
+    mapped_points at;
+    for (size_t i = 0; spread && i < dim; i++)
+        spread[i] = lanes_of(x[i]);
+    if (!spread || !to_model(w, spread, &at)) {
+        free(spread);
+        return fail_memory(error);
+    }
+    double *model_x = (double *)spread;
+    lane_get(at.x, 0, dim, model_x);
+    metro_status status = w->model->write(w->inner, model_x, random, columns, error);
+    free(spread);
+    return status;
+}
+
+static void set_tentative(void *space, bool tentative) {
+    const map_workspace *w = space;
+    w->model->set_tentative(w->inner, tentative);
+}
+
+static void use_threads(void *space, size_t most) {
+    const map_workspace *w = space;
+    w->model->use_threads(w->inner, most);
+}
+
+static bool run_together(void *space, pool_task *task, void *context, size_t count) {
+    const map_workspace *w = space;
+    return w->model->run_together && w->model->run_together(w->inner, task, context, count);
+}
+
+static bool explain(void *space, int lane, metro_error *reason) {
+    const map_workspace *w = space;
+    return w->model->explain(w->inner, lane, reason);
+}
+
+static double write_cost(void *space) {
+    const map_workspace *w = space;
+    return w->model->write_cost(w->inner);
+}
+
+static void *wrap(const coordinate_map *map, void *inner) {
+    map_workspace *w = malloc(sizeof *w);
+    if (!w)
+        return NULL;
+    *w = (map_workspace){(const gaussian_map *)map, map->model->methods, inner,
+                         SIMD_PICK(circuit_op_table, map->target.level),
+                         .factors = SIMD_PICK(factor_op_table, map->target.level)};
+    if ((w->spare = take_arrays(w)))
+        return w;
+    free(w);
+    return NULL;
+}
+
+static void *model_workspace(void *space) {
+    return ((map_workspace *)space)->inner;
+}
+
+static void *unwrap(void *space) {
+    map_workspace *w = space;
+    void *inner = w->inner;
+    while (w->spare)
+        free(take_arrays(w));
+    free(w);
+    return inner;
+}
+
+static void *open_workspace(const metro_target *target, metro_error *error) {
+    const coordinate_map *map = (const coordinate_map *)target;
+    void *inner = map->model->methods->open(map->model, error);
+    void *w = inner ? wrap(map, inner) : NULL;
+    if (inner && !w) {
+        map->model->methods->close(inner);
+        fail_memory(error);
+    }
+    return w;
+}
+
+static void close_workspace(void *space) {
+    const target_methods *model = ((map_workspace *)space)->model;
+    model->close(unwrap(space));
+}
+
+static void destroy(metro_target *target) {
+    gaussian_map *map = (gaussian_map *)target;
+    stand_in_freeze(&map->base);
+    arena_free(&map->kept);
+    free(map);
+}
+
+static void mark_next_mode(gaussian_map *map) {
+    metro_target *target = &map->base.target;
+    map->landmarks[target->landmark_count++] =
+        (landmark){0, target->dim, map->modes + map->mode_count++ * target->dim, 1};
+}
+
+static void add_mode(coordinate_map *base, const double *x) {
+    gaussian_map *map = (gaussian_map *)base;
+    if (map->mode_count == MOST_MODES)
+        return;
+    memcpy(map->modes + map->mode_count * base->target.dim, x, base->target.dim * sizeof *x);
+    mark_next_mode(map);
+}
+
+static void serialise_map(serialiser *c, coordinate_map *base) {
+    gaussian_map *map = (gaussian_map *)base;
+    const size_t modes = serialise_number(c, map->mode_count, MOST_MODES);
+    SERIALISE_ARRAY(c, map->modes, modes * base->target.dim);
+    while (map->mode_count < modes)
+        mark_next_mode(map);
+    stand_in_serialise(c, base);
+}
+
+/* Values from the data say nothing of z. */
+static void keep_landmarks(gaussian_map *map) {
+    const metro_target *model = map->base.model;
+    landmark *kept = map->landmarks =
+        ARENA_ARRAY(&map->kept, landmark, model->landmark_count + MOST_MODES);
+    map->modes = ARENA_ARRAY(&map->kept, double, MOST_MODES * model->dim);
+    map->base.target.landmarks = kept;
+    for (size_t k = 0; k < model->landmark_count; k++) {
+        if (!map->base.is_mapped[model->landmarks[k].first])
+            kept[map->base.target.landmark_count++] = model->landmarks[k];
+    }
+}
+
+void mapped_target_open(gaussian_map *map, double added_cost) {
+    static const target_methods as_target = {.destroy = destroy,
+                                             .open = open_workspace,
+                                             .close = close_workspace,
+                                             .evaluate = evaluate,
+                                             .set_tentative = set_tentative,
+                                             .use_threads = use_threads,
+                                             .run_together = run_together,
+                                             .explain = explain,
+                                             .write = write_columns,
+                                             .write_cost = write_cost};
+    static const map_methods as_map = {wrap,     unwrap,          model_workspace,
+                                       to_model, from_model,      stand_in_fit,
+                                       add_mode, stand_in_freeze, serialise_map};
+    const metro_target *model = map->base.model;
+    map->base.methods = &as_map;
+    map->base.target = (metro_target){.methods = &as_target,
+                                      .level = model->level,
+                                      .dim = model->dim,
+                                      .has_gradient = true,
+                                      .thread_safe = model->thread_safe,
+                                      .column_count = model->column_count,
+                                      .parameter_column_count = model->parameter_column_count,
+                                      .column_names = model->column_names,
+                                      .cost = model->cost + added_cost};
+    keep_landmarks(map);
+}

@@ -1,0 +1,41 @@
+/* The order of elimination for Q = L D L', and where L is not zero. All lanes share them. */
+#ifndef METRO_IR_GAUSSIAN_PATTERN_H
+#define METRO_IR_GAUSSIAN_PATTERN_H
+
+#include "ir/gaussian/entries.h"
+
+/* The numbers lie in one array of places: the diagonal, r, and then what is below the diagonal,
+ * column by column. */
+typedef struct sparse_pattern {
+    int size;
+    int *coordinates;   /* In the order of elimination. */
+    int *starts, *rows; /* Of the columns below the diagonal. Rows ascend. */
+    int *updates;       /* For each column and each pair i > j of its rows, the place of (i, j). */
+    size_t update_count;
+} sparse_pattern;
+
+/* What is known before the pattern is filled in. */
+typedef struct elimination {
+    int size;
+    int *coordinates, *positions; /* Each is the other's inverse. */
+    int *starts, *columns;        /* Of the rows of Q left of the diagonal. */
+    int *parents, *counts;        /* The elimination tree, and the columns' entries in L. */
+} elimination;
+
+elimination plan_elimination(graph *g, const gaussian_block *block, const entry_list *list);
+
+/* Of factorising a column with this many entries, solving with it, and the adjoints of both. */
+static inline double column_cost(int count) {
+    return 60 + count * (18 + 4.0 * count);
+}
+
+sparse_pattern fill_pattern(const elimination *plan, arena *scratch, arena *kept);
+
+/* Of an entry of Q, by positions in the order. */
+int pattern_place(const sparse_pattern *pattern, int i, int j);
+
+static inline size_t pattern_place_count(const sparse_pattern *pattern) {
+    return 2 * (size_t)pattern->size + (size_t)pattern->starts[pattern->size];
+}
+
+#endif

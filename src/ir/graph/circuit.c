@@ -1,0 +1,122 @@
+#include "ir/graph/circuit.h"
+
+#include "ir/loop/passes.h"
+
+/* An operation on stand-in arguments, and its derivatives in the IR. */
+typedef struct derivative_rule {
+    instr *operation, *slopes[3];
+} derivative_rule;
+
+typedef struct circuit_maker {
+    graph *g;
+    module scratch;
+    derivative_rule rules[OP_CONSTANT];
+    LIST(circuit_edge) edges; /* Between nodes. */
+} circuit_maker;
+
+static const derivative_rule *rule_for(circuit_maker *m, opcode op) {
+    derivative_rule *rule = &m->rules[op];
+    builder b = {.m = &m->scratch};
+    if (rule->operation)
+        return rule;
+    instr *arguments[3];
+    for (int k = 0; k < 3; k++) {
+        arguments[k] = ir_add(&b, OP_LOAD, TYPE_REAL);
+        arguments[k]->number = k;
+    }
+    rule->operation = ir_apply(&b, op, arguments);
+    for (int k = 0; k < op_arity(op); k++)
+        rule->slopes[k] = partial_derivative(&b, rule->operation, k);
+    return rule;
+}
+
+static multiple instantiate(graph *g, const instr *formula, const multiple *arguments) {
+    if (formula->op == OP_CONSTANT)
+        return graph_constant(formula->number);
+    if (formula->op == OP_LOAD)
+        return arguments[(int)formula->number];
+    multiple inner[3];
+    for (int k = 0; k < formula->args.count; k++)
+        inner[k] = instantiate(g, formula->args.at[k], arguments);
+    return graph_apply(g, formula->op, inner);
+}
+
+static void add_edge(circuit_maker *m, int from, int to, multiple slope) {
+    if (to > NODE_ONE && slope.factor != 0)
+        LIST_PUSH(m->g->pool, m->edges, ((circuit_edge){from, to, slope.node, slope.factor}));
+}
+
+static void add_edges(circuit_maker *m, int from) {
+    const graph_node n = m->g->nodes.at[from];
+    const int to[] = {n.a, n.b, n.c};
+    if (n.op == OP_ADD) {
+        add_edge(m, from, n.a, graph_constant(n.p));
+        add_edge(m, from, n.b, graph_constant(n.q));
+        return;
+    }
+    const derivative_rule *rule = rule_for(m, n.op);
+    const multiple arguments[] = {graph_whole(n.a), graph_whole(n.b), graph_whole(n.c)};
+    for (int k = 0; k < 3; k++) {
+        if (rule->slopes[k] && to[k] > NODE_ONE)
+            add_edge(m, from, to[k], instantiate(m->g, rule->slopes[k], arguments));
+    }
+}
+
+static void mark_arguments(const graph *g, int *marks, int count) {
+    for (int n = count - 1; n >= 0; n--) {
+        const graph_node *each = &g->nodes.at[n];
+        if (marks[n])
+            marks[each->a] = marks[each->b] = marks[each->c] = true;
+    }
+}
+
+static int *mark_outputs(const graph *g, const bool *is_output, int count) {
+    int *marks = ARENA_ARRAY(g->pool, int, g->nodes.count);
+    for (int n = 0; n < count; n++)
+        marks[n] = is_output[n] || n <= NODE_ONE;
+    return marks;
+}
+
+static void lay_out(circuit *out, arena *kept, const graph *g, int *gate_of) {
+    int count = 0;
+    for (int n = 0; n < g->nodes.count; n++)
+        count += gate_of[n];
+    out->gates = ARENA_ARRAY(kept, graph_node, count);
+    for (int n = 0; n < g->nodes.count; n++) {
+        if (!gate_of[n])
+            continue;
+        graph_node gate = g->nodes.at[n];
+        gate_of[n] = out->gate_count;
+        gate.a = gate.op == OP_LOAD ? n - NODE_COORDINATES : gate_of[gate.a];
+        gate.b = gate_of[gate.b];
+        gate.c = gate_of[gate.c];
+        out->gates[out->gate_count++] = gate;
+        out->cost += 4 + op_cost(gate.op);
+    }
+}
+
+const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_output,
+                         const bool *is_swept) {
+    const int count = g->nodes.count;
+    circuit_maker m = {g, .scratch.pool = g->pool};
+    int *is_needed = mark_outputs(g, is_output, count);
+    mark_arguments(g, is_needed, count);
+    for (int n = count - 1; n >= NODE_COORDINATES + g->dim; n--) {
+        if (is_needed[n] && (!is_swept || is_swept[n]))
+            add_edges(&m, n);
+    }
+    int *gate_of = mark_outputs(g, is_output, count);
+    for (int e = 0; e < m.edges.count; e++)
+        gate_of[m.edges.at[e].slope] = true;
+    mark_arguments(g, gate_of, g->nodes.count);
+    *out = (circuit){.edges = ARENA_ARRAY(kept, circuit_edge, m.edges.count),
+                     .edge_count = m.edges.count,
+                     .cost = 4.0 * m.edges.count};
+    lay_out(out, kept, g, gate_of);
+    for (int e = 0; e < m.edges.count; e++) {
+        circuit_edge edge = m.edges.at[e];
+        out->edges[e] =
+            (circuit_edge){gate_of[edge.from], gate_of[edge.to], gate_of[edge.slope], edge.factor};
+    }
+    return gate_of;
+}

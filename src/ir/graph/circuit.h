@@ -1,0 +1,41 @@
+/* A part of a graph, laid out to be evaluated and differentiated on lanes. */
+#ifndef METRO_IR_GRAPH_CIRCUIT_H
+#define METRO_IR_GRAPH_CIRCUIT_H
+
+#include "ir/graph/graph.h"
+
+/* adjoint[to] += factor * value[slope] * adjoint[from] */
+typedef struct circuit_edge {
+    int from, to, slope;
+    double factor;
+} circuit_edge;
+
+/* Gates are nodes whose arguments are other gates; an OP_LOAD's `a` is its coordinate. */
+typedef struct circuit {
+    graph_node *gates;
+    circuit_edge *edges; /* In the order of the reverse sweep. */
+    int gate_count, edge_count;
+    double cost; /* Of both sweeps, in operations. */
+} circuit;
+
+/* Computes the nodes that `is_output` marks, and differentiates back through those that
+ * `is_swept` marks, or through all if that is NULL. Both cover the graph as it is now. Returns the
+ * gate of each node, in the graph's arena. */
+const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_output,
+                         const bool *is_swept);
+
+typedef struct circuit_ops {
+    void (*forward)(const circuit *c, const lanes *x, lanes *values);
+    /* Adds to the adjoints what follows from those that are set. */
+    void (*backward)(const circuit *c, const lanes *values, lanes *adjoints);
+    double (*apply)(opcode op, const double arguments[3]);
+} circuit_ops;
+
+SIMD_DECLARE(circuit_ops, circuit_op_table);
+
+/* A pure operation. Integers and truth values are held as reals. */
+static inline double apply_to_numbers(opcode op, const double arguments[3]) {
+    return circuit_op_table_scalar.apply(op, arguments);
+}
+
+#endif

@@ -1,0 +1,17 @@
+#ifndef METRO_IR_GRAPH_TRACE_H
+#define METRO_IR_GRAPH_TRACE_H
+
+#include "ir/graph/graph.h"
+#include "ir/graph/listing.h"
+
+/* What set-up made of the data, and a point at which the log density is finite. */
+typedef struct trace_input {
+    const model_global *globals;
+    const double *constants, *point;
+} trace_input;
+
+/* Runs the listing, and writes into an open graph what it does with the coordinates. Branches and
+ * subscripts go as they do at the point, so the graph may be wrong where they go otherwise. */
+void trace_density(graph *g, const listing *code, trace_input input);
+
+#endif

@@ -1,0 +1,51 @@
+/* A model in other coordinates (Kleppe 2019). A block u of its own, which is nearly Gaussian given
+ * the rest t, gives way to z, where u = m(t) + L(t)^-T z and L L' is the block's precision. The
+ * target is the exact density of z and t, however poor m and L are. */
+#ifndef METRO_TARGET_MAP_H
+#define METRO_TARGET_MAP_H
+
+#include "base/serialiser.h"
+#include "target/target.h"
+
+typedef struct coordinate_map coordinate_map;
+
+/* The results of mapping a group's points. They last until the workspace is next used. */
+typedef struct mapped_points {
+    lanes *x;
+    lanes log_jacobian;  /* Of u in z. */
+    const lanes *scales; /* 1 / L_ii, for the block in some order. */
+    lane_set singular;   /* Lanes in which rounding decides some L_ii or u_i. */
+} mapped_points;
+
+typedef struct map_methods {
+    /* A workspace of the map's that uses one of the model's. Unwrapping frees the first and gives
+     * back the second; the target's `close` frees both. */
+    void *(*wrap)(const coordinate_map *map, void *model_workspace);
+    void *(*unwrap)(void *workspace);
+    void *(*model_workspace)(void *workspace);
+
+    /* False if memory runs out, which it can only within run_together. */
+    bool (*to_model)(void *workspace, const lanes *x, mapped_points *out);
+    bool (*from_model)(void *workspace, const lanes *model_x, mapped_points *out);
+
+    /* Moves the quadratic stand-in for the terms that are not Gaussian by `weight` of the way to
+     * that which fits their slopes at these points of the model's, which share one t. */
+    bool (*fit)(coordinate_map *map, const lanes *model_x, double weight);
+    /* Gives the target a landmark at this point, of its own coordinates, if it has room. */
+    void (*add_mode)(coordinate_map *map, const double *x);
+    void (*freeze)(coordinate_map *map);                   /* Frees the memory that fitting took. */
+    void (*serialise)(serialiser *c, coordinate_map *map); /* What those change. */
+} map_methods;
+
+struct coordinate_map {
+    metro_target target; /* Its `destroy` frees the map. */
+    const map_methods *methods;
+    const metro_target *model;
+    const bool *is_mapped; /* By coordinate. */
+    size_t block_size;
+    const int *movers; /* The coordinates on which L depends. */
+    size_t mover_count;
+    bool has_stand_in;
+};
+
+#endif

@@ -1,0 +1,182 @@
+"""Hierarchical models as people write them, against quadrature and by calibration."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from known_answers import Case
+from scipy import special, stats
+from test_hidden_modes import SCALE, scale_quantiles
+from test_verdicts import assert_agrees, sample
+
+pytestmark = pytest.mark.unsanitized
+
+Y = np.random.default_rng(5).normal(2, 1.1, 30)
+ONE_WAY = """
+functions { real squares(vector v) { return dot_product(v, v); } }
+data { vector[30] y; }
+parameters { real mu; real<lower=0> tau; vector%s[30] v; }
+model { mu ~ normal(0, 5); tau ~ normal(0, 2); %s }
+"""
+SPELLINGS = {
+    "centred": ("", "v ~ normal(mu, tau); y ~ normal(v, 1);"),
+    "non-centred": ("", "v ~ std_normal(); y ~ normal(mu + tau * v, 1);"),
+    "multiplier": ("<offset=mu, multiplier=tau>", "v ~ normal(mu, tau); y ~ normal(v, 1);"),
+    "by precision": (
+        "",
+        "real p = inv_square(tau); target += 15 * log(p) - p * squares(v - mu) / 2;"
+        "for (j in 1:30) target += normal_lpdf(y[j] | v[j], 1);",
+    ),
+    "as one vector": (
+        "",
+        "v ~ multi_normal(rep_vector(mu, 30), diag_matrix(rep_vector(tau^2, 30)));"
+        "y ~ normal(v, 1);",
+    ),
+}
+
+
+def one_way(spelling):
+    sd = np.hypot(SCALE, 1)
+    marginal = stats.norm.logpdf(SCALE, 0, 2) - 29 * np.log(sd) - 30 * Y.var() / (2 * sd**2)
+    marginal += stats.norm.logpdf(Y.mean(), 0, np.sqrt(25 + sd**2 / 30))
+    return Case(ONE_WAY % SPELLINGS[spelling], {"tau": scale_quantiles(marginal)}, {"y": Y})
+
+
+def is_rescaled(run):
+    return "Rescaled" in json.dumps(run.record["notes"])
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_of_a_funnel_passes_and_is_right(metrolane, spelling):
+    case = one_way(spelling)
+    for seed in (1, 2):
+        run = sample(metrolane, case, seed=seed)
+        assert_agrees(run, case.reference)
+        assert is_rescaled(run) or spelling in ("non-centred", "multiplier")
+
+
+@pytest.mark.parametrize("sampler", ["mala", "metropolis", "nuts"])
+def test_tuned_samplers_get_the_map_too(metrolane, sampler):
+    case = one_way("centred")
+    run = sample(metrolane, case, "--sampler", sampler, status=(0, 3))
+    assert is_rescaled(run)
+    assert_agrees(run, case.reference)
+
+
+@pytest.mark.parametrize(
+    "options", ["--as-written", "--step=0.01", "--precondition=diag", "--sampler=componentwise"]
+)
+def test_some_options_keep_the_models_coordinates(metrolane, options):
+    words = [options, "--warmup", 50, "--draws", 10]
+    assert not is_rescaled(sample(metrolane, one_way("centred"), *words, status=3))
+
+
+@pytest.mark.parametrize(
+    ("bounds", "statements"),
+    [
+        SPELLINGS["multiplier"],
+        ("", "mu + tau * v ~ normal(mu, tau); target += 30 * log(tau);"),
+    ],
+)
+def test_a_scale_that_is_lost_in_rounding_holds_no_mass(metrolane, bounds, statements):
+    """Where mu + tau v rounds to mu, the density as computed would be flat in v."""
+    files = Case(ONE_WAY % (bounds, statements), data={"y": Y}).write(Path("case"))
+    points = [{"unconstrained": [2, log_tau, *[0.5] * 30]} for log_tau in (-25, -45)]
+    Path("at.json").write_text(json.dumps({"points": points}))
+    found = json.loads(metrolane("logp", *files, "--at", "at.json").stdout)["points"]
+    assert [np.isfinite(float(point["log_density"])) for point in found] == [True, False]
+
+
+def test_lp_is_the_models_own(metrolane):
+    run = sample(metrolane, one_way("centred"))
+    mu, tau = run["mu"][..., None], run["tau"]
+    v = np.stack([run[f"v.{j + 1}"] for j in range(30)], axis=-1)
+    squares = (mu[..., 0] / 5) ** 2 + (tau / 2) ** 2 + ((Y - v) ** 2).sum(-1)
+    squares += ((v - mu) ** 2).sum(-1) / tau**2
+    assert is_rescaled(run)
+    np.testing.assert_allclose(run["lp__"], -squares / 2 - 29 * np.log(tau), atol=1e-6)
+
+
+def test_starting_values_are_the_models_own(metrolane):
+    """One short random-walk step cannot undo a start that is hundreds of sds out."""
+    Path("init.json").write_text(json.dumps({"mu": 0, "tau": 1, "v": [500.0] * 30}))
+    words = ["--sampler", "metropolis", "--init", "init.json", "--warmup", 1, "--draws", 1]
+    run = sample(metrolane, one_way("centred"), *words, status=3)
+    assert is_rescaled(run)
+    assert abs(np.median(run["v.7"]) - 500) < 50
+
+
+def rare_events():
+    """Most groups have no event, so that no quadratic stands in well for their likelihood."""
+    events = np.array([0] * 14 + [1, 1, 1, 2, 3, 6])
+    nodes, weights = special.roots_hermitenorm(80)
+    scales, mu = SCALE[:4000:10], np.linspace(-9, 3, 121)
+    chance = special.expit(mu[:, None, None] + scales[:, None] * nodes)
+    joint = stats.norm.logpdf(mu, 0, 3)[:, None] + stats.norm.logpdf(scales, 0, 1)
+    for count, groups in zip(*np.unique(events, return_counts=True), strict=True):
+        likelihood = (chance**count * (1 - chance) ** (12 - count)) @ weights
+        joint = joint + groups * np.log(likelihood)
+    marginal = np.interp(SCALE, scales, special.logsumexp(joint, axis=0), right=-np.inf)
+    model = """
+    data { array[20] int events; }
+    parameters { real mu; real<lower=0> tau; vector[20] odds; }
+    model {
+      mu ~ normal(0, 3);
+      tau ~ normal(0, 1);
+      odds ~ normal(mu, tau);
+      events ~ binomial_logit(12, odds);
+    }
+    """
+    return Case(model, {"tau": scale_quantiles(marginal)}, {"events": events})
+
+
+def test_a_poor_stand_in_gives_the_right_posterior(metrolane):
+    case = rare_events()
+    run = sample(metrolane, case, "--ess", 8000)
+    assert is_rescaled(run)
+    assert_agrees(run, case.reference)
+    run["tau"][:] *= 1.1
+    with pytest.raises(AssertionError):
+        assert_agrees(run, case.reference)
+
+
+VARYING_SLOPES = """
+data { array[96] int g; vector[96] x; array[96] int y; }
+parameters { vector[2] mu; vector<lower=0>[2] tau; vector[8] a; vector[8] b; }
+model {
+  mu ~ normal(0, 1);
+  tau ~ normal(0, 1);
+  a ~ normal(mu[1], tau[1]);
+  b ~ normal(mu[2], tau[2]);
+  y ~ bernoulli_logit(a[g] + b[g] .* x);
+}
+"""
+
+
+def ranks_of_truth(metrolane, seed):
+    random = np.random.default_rng(seed)
+    mu, tau = random.normal(size=2), abs(random.normal(size=2))
+    a, b = random.normal(mu, tau, (8, 2)).T
+    g, x = np.arange(96) % 8, random.normal(size=96)
+    y = random.binomial(1, special.expit(a[g] + b[g] * x))
+    case = Case(VARYING_SLOPES, data={"g": g + 1, "x": x, "y": y})
+    run = sample(metrolane, case, "--quiet", seed=seed, status=(0, 3))
+    truth = {"mu.1": mu[0], "mu.2": mu[1], "tau.1": tau[0], "tau.2": tau[1], "b.3": b[2]}
+    rows = np.linspace(0, run["lp__"].size - 1, 99).astype(int)
+    ranks = [(run[name].T.ravel()[rows] < value).sum() for name, value in truth.items()]
+    return run.record["status"] == "converged", ranks
+
+
+@pytest.mark.slow
+def test_a_centred_logistic_model_with_varying_slopes_is_calibrated(metrolane):
+    """Talts et al. (2018). Every run counts, whatever its verdict."""
+    trials = [ranks_of_truth(metrolane, seed) for seed in range(1, 301)]
+    passed, ranks = map(np.array, zip(*trials, strict=True))
+
+    def least_p(found):
+        return min(stats.chisquare(np.histogram(r, 10, (0, 100))[0]).pvalue for r in found.T)
+
+    assert passed.mean() > 0.95
+    assert least_p(ranks) > 1e-4
+    assert least_p(ranks * 3 // 4) < 1e-4, "draws that are too large"
