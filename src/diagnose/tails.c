@@ -59,6 +59,7 @@ static size_t row_stride(const evidence *seen) {
 static void screen_block(const evidence *seen, size_t first, size_t count, suspect *list) {
     double ends[2][BLOCK];
     row_sums sums[2][BLOCK] = {0};
+    size_t outer[BLOCK + 1] = {0};
     for (size_t j = 0; j < count; j++) {
         bool known = is_known(seen, first + j);
         ends[0][j] = known ? parameter_row(seen, first + j)->q5 : NAN;
@@ -66,7 +67,7 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
     }
     for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
         const double *row = row_in_passing(seen, n), *x = row + seen->goal.first + first;
-        size_t outer[BLOCK + 1], found = 0; /* Listed without a branch, which would be a guess. */
+        size_t found = 0; /* Listed without a branch, which would be a guess. */
         for (size_t j = 0; j < count; j++) {
             outer[found] = j;
             found += (size_t)(x[j] <= ends[0][j]) | (size_t)(x[j] >= ends[1][j]);

@@ -48,6 +48,19 @@ static metro_status copy_fits(frozen_plan *own, const sampling_plan *draft) {
     return draft->regions ? regions_copy(&own->regions, draft->regions, NULL) : METRO_OK;
 }
 
+static void release(frozen_plan *own) {
+    for (size_t m = 0; own->moves && m < own->plan.move_count; m++)
+        free(own->moves[m].state);
+    free(own->moves);
+    free(own->steps);
+    free(own->sides.independence.centre);
+    free(own->sides.scaling.tails);
+    preconditioner_close(&own->shape);
+    archive_close(&own->learnt);
+    regions_close(&own->regions);
+    free(own);
+}
+
 const sampling_plan *plan_freeze(const sampling_plan *draft, const lanes *steps,
                                  size_t slot_count) {
     frozen_plan *own = calloc(1, sizeof *own);
@@ -57,7 +70,7 @@ const sampling_plan *plan_freeze(const sampling_plan *draft, const lanes *steps,
     own->steps = duplicate(steps, slot_count * sizeof *steps);
     if (!own->steps || !copy_moves(own, draft) ||
         !copy_side_moves(&own->sides, draft->sides, draft->shape->dim) || copy_fits(own, draft)) {
-        plan_release(&own->plan);
+        release(own);
         return NULL;
     }
     own->plan.moves = own->moves;
@@ -70,19 +83,8 @@ const sampling_plan *plan_freeze(const sampling_plan *draft, const lanes *steps,
 }
 
 void plan_release(const sampling_plan *frozen) {
-    frozen_plan *own = (frozen_plan *)frozen;
-    if (!own)
-        return;
-    for (size_t m = 0; own->moves && m < frozen->move_count; m++)
-        free(own->moves[m].state);
-    free(own->moves);
-    free(own->steps);
-    free(own->sides.independence.centre);
-    free(own->sides.scaling.tails);
-    preconditioner_close(&own->shape);
-    archive_close(&own->learnt);
-    regions_close(&own->regions);
-    free(own);
+    if (frozen)
+        release((frozen_plan *)frozen);
 }
 
 double move_step(const move *self, const lanes *steps, int lane) {
