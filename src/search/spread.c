@@ -175,12 +175,13 @@ static void lay_ray(explorer *e, const region *here, const double *falls, size_t
 static void lay_within(explorer *e, const region *here, double root, size_t pass) {
     group *g = &e->lanes;
     stream shifts = stream_open(e->past->all->seed, STREAM_PROBES, 0);
+    size_t first = pass / 2 * LANES; /* Two sizes of box take turns. */
     double stride = 1, reach = NEAREST_ON_RAY * (double)(1 + pass % 2);
     for (size_t i = 0; i < g->dim; i++) {
         double shift = stream_uniform(&shifts);
         stride /= root;
         FOR_LANES (k) {
-            double place = shift + stride * (double)(pass / 2 * LANES + (size_t)k);
+            double place = shift + stride * (double)(first + (size_t)k);
             g->shift[i].at[k] = reach * (2 * (place - floor(place)) - 1);
         }
     }

@@ -1,5 +1,7 @@
 """Modes that chains from the usual starts do not meet. Without the search, most runs are wrong."""
 
+import itertools
+
 import numpy as np
 import pytest
 from known_answers import Case, normal_mixture
@@ -249,26 +251,32 @@ def assert_no_wrong_pass(metrolane, case, seeds, least_passes):
 
 @pytest.mark.slow
 def test_coordinates_with_two_modes_each_have_all_their_combinations(metrolane):
-    """Each outlier is either believed or not, and the four modes have like masses."""
-    y = np.append([25, -60], readings(18, 0, 1))
-    grid = np.linspace(-100, 100, 20_001)
-    believed = [
-        special.softmax(stats.t.logpdf(grid, 4) + stats.t.logpdf(grid, 4, one, 1.1))[
-            grid / one > 0.5
-        ].sum()
-        for one in y[:2]
-    ]
+    """Each outlier is either believed or not, and the eight modes have like masses."""
+    y, grid = np.array([30, 40, -50, 0.3, -1]), np.linspace(-100, 100, 20_001)
+    believed = np.array(
+        [
+            special.softmax(stats.t.logpdf(grid, 5) + stats.t.logpdf(grid, 5, one, 0.9))
+            @ (grid / one > 0.5)
+            for one in y[:3]
+        ]
+    )
     model = """
-    data { vector[20] y; }
-    parameters { vector[20] x; }
-    model { x ~ student_t(4, 0, 1); y ~ student_t(4, x, 1.1); }
-    generated quantities { real both = x[1] > 12.5 && x[2] < -30; }
+    data { vector[5] y; }
+    parameters { vector[5] x; }
+    model { x ~ student_t(5, 0, 1); y ~ student_t(5, x, 0.9); }
     """
-    for seed in range(1, 7):
-        run = sample(metrolane, Case(model, data={"y": y}), seed=seed)
-        both = run.draws[..., run.record["columns"].index("both")].mean()
-        exact = np.prod(believed)
-        assert abs(both - exact) < 5 * np.sqrt(exact * (1 - exact) / 500)
+    passes = 0
+    for seed in range(1, 21):
+        run = sample(metrolane, Case(model, data={"y": y}), seed=seed, status=(0, 3))
+        if run.record["status"] != "converged":
+            continue
+        passes += 1
+        sides = run.draws[..., -5:-2] / y[:3] > 0.5
+        for mode in itertools.product([False, True], repeat=3):
+            exact = np.where(mode, believed, 1 - believed).prod()
+            share = (sides == mode).all(axis=-1).mean()
+            assert abs(share - exact) < 5 * np.sqrt(exact * (1 - exact) / 500)
+    assert passes >= 16
 
 
 @pytest.mark.slow

@@ -47,3 +47,22 @@ def test_a_function_that_fails_far_out_is_sampled_all_the_same(capfd):
 
     assert ml.sample(fragile, params=1, seed=1, quiet=True).converged
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.slow
+def test_a_long_low_plateau_of_a_scale_gets_its_mass():
+    def marginal(mu, log_tau):
+        """Of 50 groups with unit errors, under a gamma(0.1, 0.1) prior on their sd."""
+        variance = 1 + np.exp(2 * log_tau)
+        misfit = 1.8 + mu**2
+        return 0.1 * (log_tau - np.exp(log_tau)) - 25 * (np.log(variance) + misfit / variance)
+
+    log_tau = np.linspace(-200, 4, 4081)
+    density = np.exp(marginal(np.linspace(-2, 2, 101)[:, None], log_tau)).sum(axis=0)
+    exact = density[log_tau < -5].sum() / density.sum()
+    assert 0.01 < exact < 0.1
+    for seed in range(1, 6):
+        fit = ml.sample(lambda x: marginal(*x.T), params=2, vectorized=True, seed=seed, quiet=True)
+        share = (fit["x"][..., 1] < -5).mean()
+        assert fit.converged
+        assert abs(share - exact) < 4 * np.sqrt(exact * (1 - exact) / 1000)
