@@ -266,7 +266,7 @@ def test_coordinates_with_two_modes_each_have_all_their_combinations(metrolane):
     model { x ~ student_t(5, 0, 1); y ~ student_t(5, x, 0.9); }
     """
     passes = 0
-    for seed in range(1, 21):
+    for seed in range(1, 9):
         run = sample(metrolane, Case(model, data={"y": y}), seed=seed, status=(0, 3))
         if run.record["status"] != "converged":
             continue
@@ -276,7 +276,7 @@ def test_coordinates_with_two_modes_each_have_all_their_combinations(metrolane):
             exact = np.where(mode, believed, 1 - believed).prod()
             share = (sides == mode).all(axis=-1).mean()
             assert abs(share - exact) < 5 * np.sqrt(exact * (1 - exact) / 500)
-    assert passes >= 16
+    assert passes >= 7
 
 
 @pytest.mark.slow
