@@ -11,15 +11,25 @@
 static const double RESOLVED = 1e3;
 enum { MOST_WIDENINGS = 3, CHEAP_DENSE = 150 };
 
-/* Leaves in `shift` the whitened gradients at x + step R e_j, for the LANES directions from
- * `first`.
- */
+/* Without the whole Hessian, directions that are this far apart share a lane, with signs that look
+ * random (Bekas et al. 2007). So the cost is linear in the dimension. */
+enum { DIRECTIONS_APART = 32 * LANES };
+
+static double sign_of(size_t direction, size_t period) {
+    return direction >= period && __builtin_parityll(direction * 0x9e3779b97f4a7c15) ? -1 : 1;
+}
+
+/* Leaves in `shift` the whitened gradients at x + step R e_j, for the LANES directions from `first`
+ * and those a multiple of `period` after them. */
 static metro_status step_along(group *g, const preconditioner *near, const double *x, size_t first,
-                               double step) {
+                               size_t period, double step) {
     for (size_t i = 0; i < g->dim; i++) {
         g->next.x[i] = lanes_of(x[i]);
-        FOR_LANES (k)
-            g->shift[i].at[k] = i == first + (size_t)k ? step : 0;
+        g->shift[i] = ZEROS;
+    }
+    for (size_t k = 0; k < LANES && first + k < period; k++) {
+        for (size_t j = first + k; j < g->dim; j += period)
+            g->shift[j].at[k] = step * sign_of(j, period);
     }
     preconditioner_move(near, g->next.x, g->shift, g->next.x);
     TRY(evaluate_with_slope(g, &g->next, ALL_LANES));
@@ -32,17 +42,18 @@ static metro_status step_along(group *g, const preconditioner *near, const doubl
 static metro_status find_curvature(group *g, const preconditioner *near, const double *x,
                                    double width, double *slope, double *diagonal, double *whole) {
     double step = width * (g->target->has_gradient ? 1e-4 : 1e-2);
-    size_t dim = g->dim;
-    for (size_t first = dim / LANES * LANES; first <= dim; first -= LANES) {
-        TRY(step_along(g, near, x, first, step));
-        if (first + LANES > dim) /* The lanes past the last direction are at x itself. */
+    size_t dim = g->dim, period = whole || dim < DIRECTIONS_APART ? dim : DIRECTIONS_APART;
+    for (size_t first = period / LANES * LANES; first <= period; first -= LANES) {
+        TRY(step_along(g, near, x, first, period, step));
+        if (first + LANES > period) /* The lanes past the last direction are at x itself. */
             lane_get(g->shift, LANES - 1, dim, slope);
-        for (size_t j = first; j < first + LANES && j < dim; j++) {
-            diagonal[j] = (slope[j] - g->shift[j].at[j - first]) / step;
+        for (size_t k = 0; k < LANES && first + k < period; k++) {
+            for (size_t j = first + k; j < dim; j += period)
+                diagonal[j] = (slope[j] - g->shift[j].at[k]) / step * sign_of(j, period);
             for (size_t i = 0; whole && i < dim; i++) {
-                double half = 0.5 * (slope[i] - g->shift[i].at[j - first]) / step;
-                whole[i * dim + j] += half;
-                whole[j * dim + i] += half;
+                double half = 0.5 * (slope[i] - g->shift[i].at[k]) / step;
+                whole[i * dim + first + k] += half;
+                whole[(first + k) * dim + i] += half;
             }
         }
     }
