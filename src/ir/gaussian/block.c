@@ -111,6 +111,8 @@ static bool is_conflict(const block_finder *f, int at) {
         return false;
     if (left == DEGREE_AFFINE && right == DEGREE_AFFINE)
         return n->op == OP_MUL && f->context[at] & IN_FUNCTION;
+    if (left == DEGREE_OTHER && right == DEGREE_OTHER) /* Each can have its stand-in. */
+        return n->op == OP_MUL && f->context[at] & IN_SQUARE;
     return n->op == OP_MUL || (f->context[at] & IN_SQUARE && left * right == DEGREE_OTHER);
 }
 

@@ -71,7 +71,7 @@ static void find_movers(map_builder *b) {
 static void analyse(map_builder *b) {
     if (!b->block.size || b->block.size == b->g.dim)
         graph_give_up(&b->g);
-    b->forms = find_forms(&b->g, &b->block);
+    b->forms = find_forms(&b->g, &b->block, affordable(b, MOST_PAIRS));
     find_movers(b);
     if (count_pairs(&b->forms) > affordable(b, MOST_PAIRS))
         graph_give_up(&b->g);

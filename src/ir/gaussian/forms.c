@@ -1,5 +1,6 @@
 #include "ir/gaussian/forms.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A coordinate keeps a few coefficients apart, since rows may share them though not their sum. */
@@ -181,7 +182,7 @@ static void make_form(form_finder *f, int root) {
     form->at = arena_copy(f->g->pool, m, (size_t)form->count * sizeof *m);
 }
 
-density_forms find_forms(graph *g, const gaussian_block *block) {
+density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs) {
     const int count = block->node_count;
     density_forms out = {.remainder = graph_constant(0)};
     form_finder f = {g, block, ARENA_ARRAY(g->pool, unsigned char, count),
@@ -191,10 +192,15 @@ density_forms find_forms(graph *g, const gaussian_block *block) {
     out.exact_count = f.products.count;
     find_predictors(&f, &out);
     count_uses(&f);
+    bool *is_squared = ARENA_ARRAY(g->pool, bool, count);
+    for (const pending_product *p = f.products.at; p < f.products.at + f.products.count; p++)
+        is_squared[p->left] |= p->left == p->right;
     make_form(&f, NODE_ONE);
     for (int at = NODE_COORDINATES; at < count; at++) {
         if (f.uses[at] == IS_ROOT && block->degrees[at])
             make_form(&f, at);
+        if (is_squared[at] && (most_pairs -= pow(f.forms[at]->count, 2) / 2) < 0)
+            graph_give_up(g);
     }
     out.products.at = ARENA_ARRAY(g->pool, form_product, f.products.count);
     for (const pending_product *p = f.products.at; p < f.products.at + f.products.count; p++)

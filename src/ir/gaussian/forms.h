@@ -31,6 +31,7 @@ typedef struct density_forms {
     multiple remainder;
 } density_forms;
 
-density_forms find_forms(graph *g, const gaussian_block *block);
+/* Gives up as soon as the forms' squares would have more pairs of monomials than this. */
+density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs);
 
 #endif

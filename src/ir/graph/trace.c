@@ -114,6 +114,8 @@ static void factorise(tracer *t, const listed_step *s) {
     const storage *matrix = slot_at(t, s, 0);
     value *factor = slot_at(t, s, 1)->elements;
     long first = integer(t, s, 0), size = integer(t, s, 1);
+    if (size > t->g->dim) /* A covariance of the data, whose factor is far too dear as a graph. */
+        graph_give_up(t->g);
     for (long i = 0; i < size; i++) {
         for (long j = 0; j <= i; j++) {
             value rest = element(matrix, first + i * integer(t, s, 2) + j * integer(t, s, 3));
