@@ -12,7 +12,7 @@ typedef struct coordinate_map coordinate_map;
 /* The results of mapping a group's points. They last until the workspace is next used. */
 typedef struct mapped_points {
     lanes *x;
-    lanes log_jacobian;  /* Of u in z. */
+    lanes log_jacobian;  /* Of u in z; only from to_model. */
     const lanes *scales; /* 1 / L_ii, for the block in some order. */
     lane_set singular;   /* Lanes in which rounding decides some L_ii or u_i. */
 } mapped_points;

@@ -10,7 +10,7 @@
 #include "support/models.h"
 #include "target/map.h"
 
-enum { MOST_DIM = 40, PROGRAMS = 24 };
+enum { MOST_DIM = 40, PROGRAMS = 28 };
 
 /* Each piece declares its parameters and gives `e`, an effect for each of six levels. */
 static const struct piece {
@@ -34,6 +34,14 @@ static const struct piece {
      "v ~ multi_normal(zeros_vector(6), add_diag(gp_exp_quad_cov(linspaced_array(6, 0, 5), s, l), "
      "0.1)); e = v;",
      6},
+    {"real m; real<lower=0> s; vector[24] v;",
+     "m ~ std_normal(); v ~ std_normal(); vector[24] w = m + cumulative_sum(s * v);"
+     "w ~ normal(0, 2); e = w[19:];",
+     25},
+    {"real m; real<lower=0> s; real<lower=-1, upper=1> r; vector[24] v;",
+     "m ~ std_normal(); v ~ std_normal(); vector[24] w = m + s * v; w[1] += v[1];"
+     "for (j in 2:24) w[j] += r * (w[j - 1] - m); w ~ normal(0, 2); e = w[19:];",
+     25},
     {"cov_matrix[2] S; array[3] vector[2] v;",
      "v ~ multi_normal_prec([0, 1]', S); e = append_row(append_row(v[1], v[2]), v[3]);", 6},
     {"real<lower=0> s; vector<lower=0>[6] l; vector[6] v;",

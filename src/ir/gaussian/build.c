@@ -193,9 +193,10 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     map->pattern = fill_pattern(&b->plan, &b->scratch, &map->kept);
     lay_out_stand_in(b, lay_out_entries(b));
     stand_in_apply(map);
+    states_build(&map->states, &map->kept, &b->g, &b->forms);
     describe_block(b);
-    mapped_target_open(map,
-                       factor_cost(&b->plan) + map->weights.cost + 7.0 * b->list.entries.count);
+    mapped_target_open(map, factor_cost(&b->plan) + map->weights.cost +
+                                map->states.to_innovations.cost + 7.0 * b->list.entries.count);
 }
 
 static int try_building(map_builder *b, const listing *code, trace_input input) {

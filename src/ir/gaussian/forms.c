@@ -5,7 +5,7 @@
 
 /* A coordinate keeps a few coefficients apart, since rows may share them though not their sum. */
 enum { MOST_APART = 6, MOST_MONOMIALS = 1 << 24 };
-enum { IS_ROOT = 2 };
+enum { IS_ROOT = 2, LONG_RECURSION = 16 };
 
 typedef struct pending_part {
     multiple scale;
@@ -28,6 +28,9 @@ typedef struct form_finder {
     LIST(monomial) found;
     int depth, found_count;
     long monomials;
+    /* By coordinate. Until the end, the state that takes the place of coordinate i is dim + i. */
+    bool *is_in_recursion;
+    linear_form *innovations;
 } form_finder;
 
 static void add_weight(graph *g, multiple *to, multiple weight) {
@@ -168,18 +171,109 @@ static int join_many(graph *g, monomial *m, int count) {
     return kept;
 }
 
-static void make_form(form_finder *f, int root) {
+static linear_form gather_found(form_finder *f) {
+    monomial *m = f->found.at;
+    if (f->found_count > 1)
+        qsort(m, (size_t)f->found_count, sizeof *m, compare_monomials);
+    int count = join_many(f->g, m, join_like(m, f->found_count));
     f->found_count = 0;
+    return (linear_form){arena_copy(f->g->pool, m, (size_t)count * sizeof *m), count};
+}
+
+static void make_form(form_finder *f, int root) {
     for (push(f, graph_constant(1), root); f->depth;) {
         pending_part part = f->stack.at[--f->depth];
         expand_part(f, part.scale, part.node);
     }
-    monomial *m = f->found.at;
-    if (f->found_count > 1)
-        qsort(m, (size_t)f->found_count, sizeof *m, compare_monomials);
-    linear_form *form = f->forms[root] = ARENA_NEW(f->g->pool, linear_form);
-    form->count = join_many(f->g, m, join_like(m, f->found_count));
-    form->at = arena_copy(f->g->pool, m, (size_t)form->count * sizeof *m);
+    f->forms[root] = ARENA_NEW(f->g->pool, linear_form);
+    *f->forms[root] = gather_found(f);
+}
+
+/* By node, whether it keeps its form, and many such nodes build one on another through it. */
+static const bool *find_recursions(const form_finder *f) {
+    const int count = f->block->node_count;
+    const graph_node *nodes = f->g->nodes.at;
+    int *below = ARENA_ARRAY(f->g->pool, int, 2 * (size_t)count), *above = below + count;
+    bool *is_state = ARENA_ARRAY(f->g->pool, bool, count);
+    for (int at = NODE_COORDINATES + f->g->dim; at < count; at++) {
+        int a = below[nodes[at].a], b = below[nodes[at].b];
+        is_state[at] = f->uses[at] == IS_ROOT && f->block->degrees[at] == DEGREE_AFFINE;
+        below[at] = f->block->degrees[at] == DEGREE_AFFINE ? (a > b ? a : b) + is_state[at] : 0;
+    }
+    for (int at = count - 1; at >= NODE_COORDINATES; at--) {
+        int length = f->block->degrees[at] == DEGREE_AFFINE ? above[at] + is_state[at] : 0;
+        above[nodes[at].a] = length > above[nodes[at].a] ? length : above[nodes[at].a];
+        above[nodes[at].b] = length > above[nodes[at].b] ? length : above[nodes[at].b];
+        is_state[at] &= below[at] + above[at] > LONG_RECURSION;
+    }
+    return is_state;
+}
+
+static bool is_replaced(const form_finder *f, int coordinate) {
+    return coordinate < f->g->dim && f->innovations[coordinate].at;
+}
+
+/* Adds scale * m to what is found, with any innovation written in states. */
+static void add_in_states(form_finder *f, multiple scale, const monomial *m) {
+    scale = graph_multiply(f->g, scale, (multiple){m->factor, m->node});
+    if (!is_replaced(f, m->coordinate)) {
+        add_monomial(f, scale, m->coordinate);
+        return;
+    }
+    const linear_form form = f->innovations[m->coordinate];
+    for (const monomial *part = form.at; part < form.at + form.count; part++)
+        add_in_states(f, scale, part);
+}
+
+/* The last coordinate that no earlier state has, if it has one coefficient; or NULL. */
+static const monomial *find_innovation(const form_finder *f, linear_form form) {
+    const monomial *found = NULL;
+    for (const monomial *m = form.at; m < form.at + form.count && m->coordinate < f->g->dim; m++) {
+        bool is_alone = (m == form.at || m[-1].coordinate != m->coordinate) &&
+                        (m + 1 == form.at + form.count || m[1].coordinate != m->coordinate);
+        if (!f->is_in_recursion[m->coordinate] && is_alone && m->factor != 0)
+            found = m;
+    }
+    return found;
+}
+
+static void make_state(form_finder *f, int node, density_forms *out) {
+    const linear_form form = *f->forms[node];
+    const monomial *own = find_innovation(f, form);
+    if (!own)
+        return;
+    const multiple coefficient = {own->factor, own->node};
+    const multiple inverse = graph_apply(f->g, OP_INV, &coefficient);
+    add_monomial(f, inverse, f->g->dim + own->coordinate);
+    for (const monomial *m = form.at; m < form.at + form.count; m++) {
+        if (m->coordinate < f->g->dim)
+            f->is_in_recursion[m->coordinate] = true;
+        if (m != own)
+            add_in_states(f, graph_scaled(inverse, -1), m);
+    }
+    f->innovations[own->coordinate] = gather_found(f);
+    add_monomial(f, graph_constant(1), f->g->dim + own->coordinate);
+    *f->forms[node] = gather_found(f);
+    LIST_PUSH(f->g->pool, out->states,
+              ((recursion_state){node, own->coordinate, .coefficient = coefficient}));
+}
+
+/* Writes it in states, which take their coordinates' numbers. */
+static linear_form finish_form(form_finder *f, linear_form form) {
+    for (const monomial *m = form.at; m < form.at + form.count; m++)
+        add_in_states(f, graph_constant(1), m);
+    for (monomial *m = f->found.at; m < f->found.at + f->found_count; m++)
+        m->coordinate -= m->coordinate != OFFSET && m->coordinate >= f->g->dim ? f->g->dim : 0;
+    return gather_found(f);
+}
+
+static void finish_forms(form_finder *f, density_forms *out) {
+    for (int at = NODE_COORDINATES; at < f->block->node_count; at++) {
+        if (f->forms[at])
+            *f->forms[at] = finish_form(f, *f->forms[at]);
+    }
+    for (recursion_state *s = out->states.at; s < out->states.at + out->states.count; s++)
+        s->innovation = finish_form(f, f->innovations[s->coordinate]);
 }
 
 density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs) {
@@ -195,13 +289,20 @@ density_forms find_forms(graph *g, const gaussian_block *block, double most_pair
     bool *is_squared = ARENA_ARRAY(g->pool, bool, count);
     for (const pending_product *p = f.products.at; p < f.products.at + f.products.count; p++)
         is_squared[p->left] |= p->left == p->right;
+    const bool *is_state = find_recursions(&f);
+    f.is_in_recursion = ARENA_ARRAY(g->pool, bool, g->dim);
+    f.innovations = ARENA_ARRAY(g->pool, linear_form, g->dim);
     make_form(&f, NODE_ONE);
     for (int at = NODE_COORDINATES; at < count; at++) {
         if (f.uses[at] == IS_ROOT && block->degrees[at])
             make_form(&f, at);
+        if (is_state[at])
+            make_state(&f, at, &out);
         if (is_squared[at] && (most_pairs -= pow(f.forms[at]->count, 2) / 2) < 0)
             graph_give_up(g);
     }
+    if (out.states.count)
+        finish_forms(&f, &out);
     out.products.at = ARENA_ARRAY(g->pool, form_product, f.products.count);
     for (const pending_product *p = f.products.at; p < f.products.at + f.products.count; p++)
         out.products.at[out.products.count++] =

@@ -24,7 +24,15 @@ typedef struct form_product {
     linear_form left, right;
 } form_product;
 
+/* A node that has taken the place of a coordinate (states.h), which had this coefficient in it. */
+typedef struct recursion_state {
+    int node, coordinate;
+    multiple coefficient;
+    linear_form innovation; /* What the coordinate was. */
+} recursion_state;
+
 typedef struct density_forms {
+    LIST(recursion_state) states;
     LIST(form_product) products;
     int exact_count;      /* Then come p and p^2, of weight 1, for each predictor p. */
     LIST(int) predictors; /* The affine nodes through which the block enters the remainder. */

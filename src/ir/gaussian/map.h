@@ -3,7 +3,7 @@
 #define METRO_IR_GAUSSIAN_MAP_H
 
 #include "ir/gaussian/factor.h"
-#include "ir/graph/circuit.h"
+#include "ir/gaussian/states.h"
 #include "ir/graph/trace.h"
 #include "target/map.h"
 
@@ -30,6 +30,7 @@ typedef struct gaussian_map {
     assembly entries;
     sparse_pattern pattern;
     stand_in quadratic;
+    state_change states;
     landmark *landmarks;
     double *modes; /* Room for MOST_MODES points, which are the last landmarks. */
     size_t mode_count;

@@ -9,7 +9,7 @@
 /* One group's arrays, which follow it in memory. */
 typedef struct map_arrays {
     _Alignas(lanes) struct map_arrays *next;
-    lanes *x, *values, *adjoints;
+    lanes *x, *values, *state_values, *adjoints;
     factor_arrays factor;
 } map_arrays;
 
@@ -36,13 +36,16 @@ static map_arrays *take_arrays(map_workspace *w) {
     const gaussian_map *map = w->map;
     const size_t dim = map->base.target.dim, gates = (size_t)map->weights.gate_count;
     const size_t places = pattern_place_count(&map->pattern), size = map->base.block_size;
-    lanes *next = lanes_alloc(sizeof *a / sizeof(lanes) + dim + 2 * (gates + places + size));
+    const size_t states = states_gate_count(&map->states);
+    lanes *next =
+        lanes_alloc(sizeof *a / sizeof(lanes) + dim + 2 * (gates + states + places + size));
     if (!next)
         return NULL;
     a = (map_arrays *)carve(&next, sizeof *a / sizeof(lanes));
     a->x = carve(&next, dim);
     a->values = carve(&next, gates);
-    a->adjoints = carve(&next, gates);
+    a->state_values = carve(&next, states);
+    a->adjoints = carve(&next, gates + states);
     a->factor.places = carve(&next, places);
     a->factor.adjoints = carve(&next, places);
     a->factor.scales = carve(&next, size);
@@ -67,15 +70,29 @@ static mapped_points factorise_at(const map_workspace *w, const map_arrays *a, c
     return out;
 }
 
+/* After factorise_at. Returns the lanes in which z is lost in rounding. */
+static lane_set apply_map(const map_workspace *w, const map_arrays *a, const lanes *x,
+                          mapped_points *out) {
+    lane_set lost = w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
+    states_to_innovations(&w->map->states, w->circuits, a->x, a->state_values, &out->log_jacobian);
+    return lost;
+}
+
+static void apply_inverse(const map_workspace *w, const map_arrays *a, const lanes *model_x) {
+    memcpy(a->x, model_x, w->map->base.target.dim * sizeof *model_x);
+    states_from_innovations(&w->map->states, w->circuits, a->x, a->state_values);
+    w->factors->from_model(&w->map->pattern, a->factor, a->x, a->x);
+}
+
 static bool convert(map_workspace *w, const lanes *x, bool is_inverse, mapped_points *out) {
     map_arrays *a = take_arrays(w);
     if (!a)
         return false;
     *out = factorise_at(w, a, x);
     if (is_inverse)
-        w->factors->from_model(&w->map->pattern, a->factor, x, a->x);
+        apply_inverse(w, a, x);
     else
-        out->singular |= w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
+        out->singular |= apply_map(w, a, x, out);
     give_back(w, a);
     return true;
 }
@@ -91,14 +108,11 @@ static bool from_model(void *space, const lanes *model_x, mapped_points *out) {
 static void pull_back(const map_workspace *w, const map_arrays *a, const lanes *x,
                       lanes *gradient) {
     const circuit *c = &w->map->weights;
+    states_pull_back(&w->map->states, w->circuits, a->state_values, a->adjoints, gradient);
     w->factors->pull_back(&w->map->pattern, a->factor, x, gradient);
     memset(a->adjoints, 0, (size_t)c->gate_count * sizeof(lanes));
     w->factors->assemble_back(&w->map->entries, a->factor, a->adjoints);
-    w->circuits->backward(c, a->values, a->adjoints);
-    for (int n = NODE_COORDINATES; n < c->gate_count && c->gates[n].op == OP_LOAD; n++) {
-        FOR_LANES (k)
-            gradient[c->gates[n].a].at[k] += a->adjoints[n].at[k];
-    }
+    w->circuits->backward(c, a->values, a->adjoints, gradient);
 }
 
 /* Where the map fails, the model is still asked, since it may rule the point out. */
@@ -108,8 +122,8 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     map_arrays *a = take_arrays(w);
     if (!a)
         return fail_memory(error);
-    const mapped_points at = factorise_at(w, a, x);
-    const lane_set lost = w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
+    mapped_points at = factorise_at(w, a, x);
+    const lane_set lost = apply_map(w, a, x, &at);
     metro_status status = w->model->evaluate(w->inner, a->x, wanted, log_density, gradient, error);
     FOR_LANES (k) {
         bool has_failed = lane_in(lost, k) || !isfinite(at.log_jacobian.at[k]);

@@ -48,7 +48,7 @@ bool stand_in_fit(coordinate_map *base, const lanes *model_x, double weight) {
     lanes *values = s->work, *adjoints = memset(values + gates, 0, gates * sizeof(lanes));
     ops->forward(&s->remainder, model_x, values);
     adjoints[s->result] = lanes_of(s->weight);
-    ops->backward(&s->remainder, values, adjoints);
+    ops->backward(&s->remainder, values, adjoints, NULL);
     for (size_t k = 0; k < s->predictor_count; k++)
         fit_predictor(&values[s->predictors[k]], &adjoints[s->predictors[k]], weight,
                       &s->coefficients[2 * k]);

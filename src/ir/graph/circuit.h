@@ -26,8 +26,9 @@ const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_out
 
 typedef struct circuit_ops {
     void (*forward)(const circuit *c, const lanes *x, lanes *values);
-    /* Adds to the adjoints what follows from those that are set. */
-    void (*backward)(const circuit *c, const lanes *values, lanes *adjoints);
+    /* Adds to the adjoints what follows from those that are set, and then those of the coordinates
+     * to the gradient, unless that is NULL. */
+    void (*backward)(const circuit *c, const lanes *values, lanes *adjoints, lanes *gradient);
     double (*apply)(opcode op, const double arguments[3]);
 } circuit_ops;
 

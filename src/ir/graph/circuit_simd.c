@@ -72,7 +72,7 @@ static void forward(const circuit *c, const lanes *x, lanes *values) {
 }
 
 /* A zero adjoint times an infinite slope counts as zero, as in the compiled gradient. */
-static void backward(const circuit *c, const lanes *values, lanes *adjoints) {
+static void backward(const circuit *c, const lanes *values, lanes *adjoints, lanes *gradient) {
     for (int n = 0; n < c->edge_count; n++) {
         const circuit_edge e = c->edges[n];
         FOR_PARTS (p) {
@@ -80,6 +80,11 @@ static void backward(const circuit *c, const lanes *values, lanes *adjoints) {
             PART(adjoints[e.to], p) +=
                 vec_keep((vec_mask)(weight != 0), weight * (e.factor * PART(values[e.slope], p)));
         }
+    }
+    for (int n = NODE_COORDINATES; gradient && n < c->gate_count && c->gates[n].op == OP_LOAD;
+         n++) {
+        FOR_PARTS (p)
+            PART(gradient[c->gates[n].a], p) += PART(adjoints[n], p);
     }
 }
 
