@@ -374,6 +374,9 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
  * beyond which it vanishes there. A density that goes as distance^k falls by 14 k. */
 static const double EDGE_NEAR = 1e-6, EDGE_NEAREST = 1e-12, EDGE_FALL = 0.5;
 
+/* In scales: how far a density that is level there is taken to go on. */
+static const double MOST_EDGE_REACH = 100;
+
 /* Transformed parameters and generated quantities. */
 #define DERIVED_ESS_SHARE 0.25 /* Of the goal. */
 #define DERIVED_RHAT 1.05

@@ -51,6 +51,7 @@ typedef struct warmup_report {
 /* Where the target gives NaN, though its density there is notable (monitor/edges.h). */
 typedef struct edge_evidence {
     double failures;     /* About how many proposals were lost there after warm-up. */
+    double reach;        /* How much more mass than that suggests lies beyond. */
     const double *place; /* The parameters at one such point. */
     const char *reason;  /* Or "". */
 } edge_evidence;

@@ -15,6 +15,10 @@ static bool too_many(const evidence *seen, double failures) {
     return failures > sqrt(fmax(seen->standing.ess, seen->goal.ess));
 }
 
+static bool edge_hides_much(const evidence *seen) {
+    return too_many(seen, seen->edge.failures * fmax(1, seen->edge.reach));
+}
+
 static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -33,12 +37,12 @@ double least_notable_log_density(const evidence *seen) {
 
 /* Failures grow with the run and their limit with its root, so a longer run settles it. */
 bool edge_is_unsettled(const evidence *seen) {
-    return seen->edge.failures > 0 && !too_many(seen, seen->edge.failures);
+    return seen->edge.failures > 0 && !edge_hides_much(seen);
 }
 
 static bool check_failed_arithmetic(const evidence *seen, findings *found) {
     const edge_evidence *edge = &seen->edge;
-    if (!too_many(seen, edge->failures))
+    if (!edge_hides_much(seen))
         return false;
     finding one = {FINDING_FAILED_ARITHMETIC, VALUES(edge->failures, NAN)};
     double furthest = 0;
@@ -57,7 +61,7 @@ static bool check_failed_arithmetic(const evidence *seen, findings *found) {
 /* In a compiled model, plus infinity has one usual cause. */
 bool check_arithmetic(const evidence *seen, findings *found) {
     double count = (double)seen->infinities;
-    if (seen->is_compiled && too_many(seen, seen->edge.failures) && too_many(seen, count))
+    if (seen->is_compiled && edge_hides_much(seen) && too_many(seen, count))
         return findings_add(found, seen, (finding){FINDING_INFINITE_DENSITY, VALUES(count)});
     return check_failed_arithmetic(seen, found);
 }

@@ -1,5 +1,6 @@
 #include "monitor/edges.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/policy.h"
@@ -77,17 +78,39 @@ static metro_status centre_bystanders(const group *chains, void *workspace, int 
     return METRO_OK;
 }
 
+/* Over how many of its scales the density falls by a factor of e, along the coordinate that is
+ * furthest out at the edge. */
+static metro_status measure_reach(const group *chains, void *workspace, const double *place,
+                                  lanes *x, double *reach, metro_error *error) {
+    const double *scales = chains->shape->scales;
+    size_t furthest = 0;
+    double most = 0;
+    for (size_t i = 0; i < chains->dim; i++) {
+        double distance = (place[i] - mean_of_chains(chains, i)) / scales[i];
+        furthest = fabs(distance) > fabs(most) ? i : furthest;
+        most = furthest == i ? distance : most;
+        x[i] = lanes_of(place[i]);
+    }
+    lanes log_density;
+    x[furthest].at[1] -= copysign(scales[furthest], most);
+    TRY(chains->target->methods->evaluate(workspace, x, 3, &log_density, NULL, error));
+    double rise = log_density.at[1] - log_density.at[0];
+    *reach = rise < 1 && fabs(most) > 1 ? 1 / fmax(rise, 1 / MOST_EDGE_REACH) : 1;
+    return METRO_OK;
+}
+
 static metro_status describe_edge(const group *chains, void *workspace, const bracket *b, lanes *x,
-                                  double *place, metro_error *reason, metro_error *error) {
+                                  double *place, edge_survey *survey, metro_error *error) {
     const target_methods *methods = chains->target->methods;
     int lane = __builtin_ctz(b->notable);
     lanes log_density;
     place_at(chains, &b->inside, x);
     lane_get(x, lane, chains->dim, place);
+    TRY(measure_reach(chains, workspace, place, x, &survey->reach, error));
     place_at(chains, &b->outside, x);
     if (methods->explain) {
         TRY(methods->evaluate(workspace, x, 1U << lane, &log_density, NULL, error));
-        methods->explain(workspace, lane, reason);
+        methods->explain(workspace, lane, &survey->reason);
     }
     return centre_bystanders(chains, workspace, lane, x, place, error);
 }
@@ -109,7 +132,7 @@ metro_status edges_survey(const group *chains, void *workspace, double least, ed
         methods->set_tentative(workspace, true);
     status = status ? status : bisect(chains, workspace, least, &b, x, error);
     if (!status && b.notable && !survey->notable)
-        status = describe_edge(chains, workspace, &b, x, place, &survey->reason, error);
+        status = describe_edge(chains, workspace, &b, x, place, survey, error);
     if (methods->set_tentative)
         methods->set_tentative(workspace, false);
     survey->tried += __builtin_popcount(chains->has_lost);

@@ -8,7 +8,9 @@
 
 typedef struct edge_survey {
     int tried, notable; /* Of the lanes. */
-    metro_error reason; /* Why the target fails past the first notable edge, if it can say. */
+    double reach; /* How much more mass lies past the first notable edge than proposals find there;
+                     from 1. */
+    metro_error reason; /* Why the target fails past it, if it can say. */
 } edge_survey;
 
 /* Bisects between each chain and the latest point at which it met either, and adds to the survey.

@@ -193,7 +193,7 @@ static metro_status add_edge(const metro_run *run, evidence *seen, edge_survey *
             TRY(edges_survey(chains, workspace, least, survey, place, error));
     }
     if (survey->notable)
-        seen->edge = (edge_evidence){nans * survey->notable / survey->tried,
+        seen->edge = (edge_evidence){nans * survey->notable / survey->tried, survey->reach,
                                      write_after(run, place), survey->reason.message};
     return METRO_OK;
 }

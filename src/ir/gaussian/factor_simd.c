@@ -4,9 +4,8 @@
 #include "lanes/parts.h"
 #include "runtime/log_product.h"
 
-/* Of Q_kk, the least that a pivot is taken to be. Any L gives a valid map. */
-static const double LEAST_PIVOT = 1e-13;
-static const double SURE_PIVOT = 1e-10;
+/* Of Q_kk. A smaller pivot has too few digits left for the gradient to guide a trajectory. */
+static const double LEAST_PIVOT = 1e-10;
 
 /* Of |u_i|: a few dozen steps from one number to the next. */
 static const double LEAST_SCALE = 1e-14;
@@ -77,8 +76,8 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
         lanes inverse;
         FOR_PARTS (p) {
             vec whole = PART(f.scales[k], p), pivot = PART(f.places[k], p);
-            is_lost[p] |= ~(vec_mask)(pivot > SURE_PIVOT * whole);
-            PART(inverse, p) = 1 / vec_greater(LEAST_PIVOT * vec_abs(whole), pivot);
+            is_lost[p] |= ~(vec_mask)(pivot > LEAST_PIVOT * whole);
+            PART(inverse, p) = 1 / pivot;
             PART(f.places[k], p) = PART(inverse, p);
         }
         update = eliminate(&s, k, f.places, inverse, update);

@@ -19,6 +19,7 @@ typedef struct map_workspace {
     void *inner;
     const circuit_ops *circuits;
     const factor_ops *factors;
+    lane_set lost;     /* In the latest evaluation. */
     map_arrays *spare; /* Under run_together, several groups are in mid-evaluation at once. */
 } map_workspace;
 
@@ -123,13 +124,15 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     if (!a)
         return fail_memory(error);
     mapped_points at = factorise_at(w, a, x);
-    const lane_set lost = apply_map(w, a, x, &at);
+    lane_set lost = at.singular | apply_map(w, a, x, &at);
     metro_status status = w->model->evaluate(w->inner, a->x, wanted, log_density, gradient, error);
     FOR_LANES (k) {
-        bool has_failed = lane_in(lost, k) || !isfinite(at.log_jacobian.at[k]);
-        if (log_density->at[k] != -INFINITY)
-            log_density->at[k] += has_failed ? NAN : at.log_jacobian.at[k];
+        if (log_density->at[k] == -INFINITY)
+            lost &= ~(1U << k);
+        else
+            log_density->at[k] += lane_in(lost, k) ? NAN : at.log_jacobian.at[k];
     }
+    w->lost = lost;
     if (gradient && !status)
         pull_back(w, a, x, gradient);
     give_back(w, a);
@@ -172,6 +175,10 @@ static bool run_together(void *space, pool_task *task, void *context, size_t cou
 
 static bool explain(void *space, int lane, metro_error *reason) {
     const map_workspace *w = space;
+    if (lane_in(w->lost, lane))
+        return fail(reason, METRO_ERROR_SAMPLING,
+                    "a scale is so small that its effects are lost in rounding; give it a prior "
+                    "that keeps it from 0, or non-centre them");
     return w->model->explain(w->inner, lane, reason);
 }
 
