@@ -144,7 +144,8 @@ static metro_status fit_stand_in(map_fitter *f) {
         f->mode[i] = f->map->is_mapped[i] ? 0 : f->block[i];
     for (int turn = 0; f->is_valid && turn < MOST_MAP_TURNS; turn++) {
         double gain = INFINITY, total = 0;
-        for (int step = 0; gain > MAP_NEWTON_GAIN && step < MOST_NEWTON_STEPS; step++) {
+        for (int step = 0; f->is_valid && gain > MAP_NEWTON_GAIN && step < MOST_NEWTON_STEPS;
+             step++) {
             TRY(take_newton_step(f, &gain));
             total += gain;
         }
@@ -310,10 +311,8 @@ static metro_status fit_with(coordinate_map *map, group *g, group *chains, bool 
     free(numbers);
     free(arrays);
     map->methods->freeze(map);
-    if (!cutoff_is_due()) {
-        chains->count.gradients += g->count.gradients;
-        chains->count.densities += g->count.densities;
-    }
+    chains->count.gradients += g->count.gradients;
+    chains->count.densities += g->count.densities;
     return status;
 }
 

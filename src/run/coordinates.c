@@ -109,9 +109,12 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     run->all.groups->worker = &run->workers->lent;
     TRY(open_map(run, error));
     bool pays = false;
+    const tally before = run->all.groups->count;
     metro_status status = run->map ? coordinates_fit(run->map, &run->all, &pays, error) : METRO_OK;
     run->has_coordinates = !cutoff_is_due();
     pays &= run->has_coordinates;
+    if (!run->has_coordinates)
+        run->all.groups->count = before;
     status = status ? status : move_chains(run, &pays, error);
     if (run->map && (status || !pays))
         close_map(run);
@@ -143,10 +146,12 @@ void coordinates_serialise(serialiser *c, metro_run *run) {
     if (c->from && !(run->traced_at = calloc(run->all.dim, sizeof(double))))
         c->failed = c->lacked_memory = true;
     SERIALISE_ARRAY(c, run->traced_at, run->all.dim);
+    const cutoff saved = cutoff_swap((cutoff){0}); /* The chains can go on in no other map. */
     if (c->from && !c->failed && (open_map(run, &error) || !run->map)) {
         c->failed = true;
         c->lacked_memory = error.status == METRO_ERROR_MEMORY;
     }
+    cutoff_swap(saved);
     if (c->failed)
         return;
     run->map->methods->serialise(c, run->map);

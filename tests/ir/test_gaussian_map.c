@@ -10,7 +10,7 @@
 #include "support/models.h"
 #include "target/map.h"
 
-enum { MOST_DIM = 40, PROGRAMS = 28 };
+enum { MOST_DIM = 40, PROGRAMS = 30 };
 
 /* Each piece declares its parameters and gives `e`, an effect for each of six levels. */
 static const struct piece {
@@ -42,6 +42,8 @@ static const struct piece {
      "m ~ std_normal(); v ~ std_normal(); vector[24] w = m + s * v; w[1] += v[1];"
      "for (j in 2:24) w[j] += r * (w[j - 1] - m); w ~ normal(0, 2); e = w[19:];",
      25},
+    {"real w; vector[6] v;", /* The trace starts where w > 0. */
+     "real s = exp(w); if (w > 0) s = 1 + w + w^2.5; v ~ normal(0, s); e = v;", 6},
     {"cov_matrix[2] S; array[3] vector[2] v;",
      "v ~ multi_normal_prec([0, 1]', S); e = append_row(append_row(v[1], v[2]), v[3]);", 6},
     {"real<lower=0> s; vector<lower=0>[6] l; vector[6] v;",
@@ -232,6 +234,10 @@ static void test_some_models_have_no_block_worth_mapping(UNUSED_STATE) {
         "parameters { vector[2] m; vector<lower=0>[2] s; } model { m ~ normal(0, 9);"
         "  s ~ lognormal(0, 1); for (y in 1:5) target += log_mix(0.5, normal_lpdf(y | m[1], s[1]),"
         "                                                        normal_lpdf(y | m[2], s[2])); }",
+        /* Components that are not normal. */
+        "parameters { vector[3] b; real<lower=0> s; } model { b ~ normal(1, s);"
+        "  for (k in 1:2) target += log_mix(0.5, student_t_lpdf(b[k] | 3, 0, 0.01), 0);"
+        "  target += log_mix(0.5, double_exponential_lpdf(b[3] | 0, 0.01), 0); }",
         /* A spike and a slab. */
         "parameters { vector[3] b; real<lower=0> s; } model { b ~ normal(1, s);"
         "  for (k in 1:3) target += log_mix(0.5, normal_lpdf(b[k] | 0, 0.01),"

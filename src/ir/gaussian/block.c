@@ -12,7 +12,7 @@ enum { MOST_ROUNDS = 8 };
 enum {
     IN_SQUARE = 1,     /* Sums and products, and then a square. */
     IN_FUNCTION = 2,   /* Anything but sums and products. */
-    IN_MIXTURE = 4,    /* Sums and products, and then a function that gives a square many modes. */
+    IN_MIXTURE = 4,    /* Sums, products and logs, and then what adds up components. */
     HAS_COORDINATE = 8 /* And below it: sums and products alone lead to some coordinate. */
 };
 
@@ -73,6 +73,8 @@ static void find_contexts(block_finder *f) {
             below |= IN_SQUARE;
         if (n->op == OP_LOG_SUM_EXP || n->op == OP_exp)
             below |= IN_MIXTURE;
+        if (n->op == OP_log || n->op == OP_log1p || n->op == OP_SELECT)
+            below |= c[at] & IN_MIXTURE;
         c[n->a] |= below;
         c[n->b] |= below;
         c[n->c] |= below;
@@ -98,8 +100,9 @@ static void remove_leavers(block_finder *f) {
 static void remove_multimodal(block_finder *f) {
     for (int at = first_operation(f->g); at < f->block.node_count; at++) {
         const graph_node *n = &f->g->nodes.at[at];
+        bool is_peak = n->op == OP_SQUARE || n->op == OP_ABS;
         bool is_periodic = n->op == OP_sin || n->op == OP_cos || n->op == OP_fmod;
-        f->leaves[at] = is_periodic || (n->op == OP_SQUARE && f->context[at] & IN_MIXTURE);
+        f->leaves[at] = is_periodic || (is_peak && f->context[at] & IN_MIXTURE);
     }
     remove_leavers(f);
 }

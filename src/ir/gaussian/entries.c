@@ -50,6 +50,7 @@ static void add_pair(gatherer *all, multiple w, int i, int j, int coefficient) {
 
 static void add_product(gatherer *all, const form_product *p, int coefficient) {
     for (const monomial *x = p->left.at; x < p->left.at + p->left.count; x++) {
+        graph_spend(all->g, p->right.count);
         multiple weight = graph_multiply(all->g, p->weight, (multiple){x->factor, x->node});
         for (const monomial *y = is_square(p) ? x : p->right.at; y < p->right.at + p->right.count;
              y++) {

@@ -176,6 +176,7 @@ static linear_form gather_found(form_finder *f) {
     if (f->found_count > 1)
         qsort(m, (size_t)f->found_count, sizeof *m, compare_monomials);
     int count = join_many(f->g, m, join_like(m, f->found_count));
+    graph_spend(f->g, f->found_count);
     f->found_count = 0;
     return (linear_form){arena_copy(f->g->pool, m, (size_t)count * sizeof *m), count};
 }

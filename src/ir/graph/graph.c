@@ -2,15 +2,28 @@
 
 #include <string.h>
 
+#include "base/cutoff.h"
 #include "ir/graph/circuit.h"
 
-enum { MOST_NODES = 1 << 23, FIRST_PLACES = 256 };
+enum {
+    MOST_NODES = 1 << 22,
+    MOST_WORK = 1 << 28,
+    WORK_BETWEEN_LOOKS = 1 << 16,
+    FIRST_PLACES = 256
+};
 
 void graph_give_up(const graph *g) {
     longjmp(*g->pool->escape, GRAPH_GIVEN_UP);
 }
 
+void graph_spend(graph *g, long steps) {
+    bool looks = g->work % WORK_BETWEEN_LOOKS + steps >= WORK_BETWEEN_LOOKS;
+    if ((g->work += steps) > MOST_WORK || (looks && cutoff_is_due()))
+        graph_give_up(g);
+}
+
 static int append(graph *g, graph_node fresh) {
+    graph_spend(g, 1);
     if (g->nodes.count == MOST_NODES)
         graph_give_up(g);
     LIST_PUSH(g->pool, g->nodes, fresh);

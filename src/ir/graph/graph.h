@@ -37,6 +37,7 @@ typedef struct graph {
     LIST(graph_node) nodes;
     LIST(multiple) terms; /* Their sum is the log density, but for a constant. */
     index_table known;
+    long work; /* See graph_spend. */
 } graph;
 
 /* What graph_give_up leaves by the arena's escape with. */
@@ -44,6 +45,9 @@ enum { GRAPH_GIVEN_UP = -1 };
 
 void graph_open(graph *g, arena *pool, int dim);
 _Noreturn void graph_give_up(const graph *g);
+
+/* Counts steps of work on the graph. Gives up after very many, or at the thread's cutoff. */
+void graph_spend(graph *g, long steps);
 
 static inline multiple graph_constant(double number) {
     return (multiple){number, NODE_ONE};

@@ -44,13 +44,20 @@ static void list_slots(lister *l, slot_list slots) {
     }
 }
 
+static double number_of(const instr *i) {
+    if (op_is_pure(i->op))
+        return i->args.at[0]->type == TYPE_REAL;
+    if (i->op == OP_CHECK)
+        return i->site->is_fatal;
+    return i->op == OP_CALL ? i->callee->id : i->number;
+}
+
 static void list_step(lister *l, const instr *i) {
     listing *out = l->out;
     int at = out->steps.count;
     LIST_PUSH(l->pool, out->steps,
               ((listed_step){i->op, register_of(l, i), out->operands.count, i->args.count,
-                             i->reads.count + i->writes.count,
-                             .number = i->op == OP_CALL ? i->callee->id : i->number}));
+                             i->reads.count + i->writes.count, .number = number_of(i)}));
     for (int k = 0; k < i->args.count; k++)
         LIST_PUSH(l->pool, out->operands, register_of(l, i->args.at[k]));
     list_slots(l, i->reads);

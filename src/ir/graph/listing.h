@@ -6,7 +6,9 @@
 #include "ir/loop/ir.h"
 
 /* Its operands are its arguments, as registers, and then the slots that it reads and writes. Each
- * function starts with an OP_SYSTEM that reads its formals. An OP_CALL's `number` is that step. */
+ * function starts with an OP_SYSTEM that reads its formals. An OP_CALL's `number` is that step;
+ * an OP_CHECK's says whether it is fatal; and a pure operation's says whether its first argument is
+ * real. */
 typedef struct listed_step {
     int op, result, first_operand, argument_count, slot_count;
     int end; /* The first step after its body. */

@@ -5,8 +5,6 @@
 
 #include "ir/graph/circuit.h"
 
-enum { MOST_STEPS = 1 << 28 };
-
 typedef struct value {
     multiple symbol;
     double number; /* At the point. */
@@ -15,6 +13,7 @@ typedef struct value {
 typedef struct storage {
     value cell, *elements;
     long capacity;
+    int depth;           /* That of the tracer, when it was declared. */
     const double *reals; /* Of the data, in the place of `elements`. */
     const long *integers;
 } storage;
@@ -26,7 +25,8 @@ typedef struct tracer {
     value *registers;
     storage *slots;
     bool *is_running; /* By step, for functions. */
-    long steps_taken;
+    value condition;  /* Of the branches on the coordinates that it is in, */
+    int depth;        /* and how many they are. */
 } tracer;
 
 static value known(double number) {
@@ -37,8 +37,18 @@ static value argument(const tracer *t, const listed_step *s, int k) {
     return t->registers[t->code->operands.at[s->first_operand + k]];
 }
 
+static bool is_known(value x) {
+    return x.symbol.node <= NODE_ONE;
+}
+
+static double number_of(const tracer *t, value x) {
+    if (!is_known(x))
+        graph_give_up(t->g);
+    return x.number;
+}
+
 static long integer(const tracer *t, const listed_step *s, int k) {
-    return (long)argument(t, s, k).number;
+    return (long)number_of(t, argument(t, s, k));
 }
 
 static storage *slot_at(const tracer *t, const listed_step *s, int k) {
@@ -51,23 +61,47 @@ static value element(const storage *from, long index) {
                             : from->elements[index];
 }
 
-/* A bound that only keeps an exponential from overflowing. */
+/* A bound that only keeps a number, or its exponential, from overflowing. */
 static bool is_guard(value x) {
-    return x.symbol.node == NODE_ONE && fabs(x.number) > log(DBL_MAX);
+    double size = fabs(x.number);
+    return is_known(x) && (size > 1 / DBL_EPSILON || size == ceil(log(DBL_MAX)));
+}
+
+/* The argument that an operation comes to, or -1. */
+static int settled_choice(opcode op, const value x[3]) {
+    if (op == OP_SELECT && is_known(x[0]))
+        return x[0].number != 0 ? 1 : 2;
+    if ((op == OP_GREATER || op == OP_LESSER) && (is_guard(x[0]) || is_guard(x[1])))
+        return (x[0].number > x[1].number) != (op == OP_GREATER);
+    for (int k = 0; k < 2 && (op == OP_AND || op == OP_OR); k++) {
+        if (is_known(x[k]))
+            return (x[k].number != 0) == (op == OP_OR) ? k : 1 - k;
+    }
+    return -1;
 }
 
 static value apply(tracer *t, opcode op, const value x[3]) {
-    if (op == OP_SELECT)
-        return x[x[0].number != 0 ? 1 : 2];
-    if ((op == OP_GREATER || op == OP_LESSER) && (is_guard(x[0]) || is_guard(x[1])))
-        return x[(x[0].number > x[1].number) != (op == OP_GREATER)];
+    int chosen = settled_choice(op, x);
+    if (chosen >= 0)
+        return x[chosen];
     const multiple symbols[] = {x[0].symbol, x[1].symbol, x[2].symbol};
     double number = apply_to_numbers(op, (const double[]){x[0].number, x[1].number, x[2].number});
-    bool is_known = x[0].symbol.node <= NODE_ONE && x[1].symbol.node <= NODE_ONE &&
-                    x[2].symbol.node <= NODE_ONE;
-    if (is_known || op_result(op, TYPE_REAL) != TYPE_REAL)
+    if (is_known(x[0]) && is_known(x[1]) && is_known(x[2]))
         return known(number);
     return (value){graph_apply(t->g, op, symbols), number};
+}
+
+/* Reals that are equal, or beyond a guard, are so almost everywhere or almost nowhere. */
+static value run_pure(tracer *t, const listed_step *s) {
+    value x[3] = {0};
+    for (int k = 0; k < s->argument_count; k++)
+        x[k] = argument(t, s, k);
+    bool is_settled = s->op == OP_LT || s->op == OP_LE
+                          ? is_guard(x[0]) || is_guard(x[1])
+                          : (s->op == OP_EQ || s->op == OP_NE) && s->number != 0;
+    for (int k = 0; is_settled && k < 2; k++)
+        x[k] = known(x[k].number);
+    return apply(t, s->op, x);
 }
 
 #define APPLY(t, name, ...) apply(t, OP_##name, (const value[3]){__VA_ARGS__})
@@ -75,8 +109,9 @@ static value apply(tracer *t, opcode op, const value x[3]) {
 static void allocate(tracer *t, const listed_step *s) {
     storage *to = slot_at(t, s, 0);
     long count = integer(t, s, 0);
-    if (count < 0 || (t->steps_taken += count) > MOST_STEPS)
+    if (count < 0 || to->depth < t->depth)
         graph_give_up(t->g);
+    graph_spend(t->g, count);
     if (count > to->capacity) {
         to->capacity = count > 2 * to->capacity ? count : 2 * to->capacity;
         to->elements = ARENA_ARRAY(t->g->pool, value, to->capacity);
@@ -90,7 +125,8 @@ static void allocate(tracer *t, const listed_step *s) {
 static void write(tracer *t, const listed_step *s) {
     storage *to = slot_at(t, s, s->slot_count - 1);
     value *held = s->argument_count == 2 ? &to->elements[integer(t, s, 1)] : &to->cell;
-    *held = s->op == OP_STORE ? argument(t, s, 0) : APPLY(t, ADD, *held, argument(t, s, 0));
+    value fresh = s->op == OP_STORE ? argument(t, s, 0) : APPLY(t, ADD, *held, argument(t, s, 0));
+    *held = to->depth < t->depth ? APPLY(t, SELECT, t->condition, fresh, *held) : fresh;
 }
 
 static void multiply(tracer *t, const listed_step *s) {
@@ -145,11 +181,30 @@ static void call(tracer *t, const listed_step *s) {
     t->is_running[(int)s->number] = false;
 }
 
+static void run_under_condition(tracer *t, const listed_step *s) {
+    const value outer = t->condition;
+    t->condition = APPLY(t, AND, outer, argument(t, s, 0));
+    t->depth++;
+    run_body(t, s);
+    t->depth--;
+    t->condition = outer;
+}
+
+static void add_term(tracer *t, value term, double weight) {
+    term = APPLY(t, SELECT, t->condition, term, known(0));
+    if (!is_known(term))
+        LIST_PUSH(t->g->pool, t->g->terms, graph_scaled(term.symbol, weight));
+}
+
 static void run_control(tracer *t, const listed_step *s) {
+    if (s->op == OP_IF && !is_known(argument(t, s, 0))) {
+        run_under_condition(t, s);
+        return;
+    }
     if (s->op == OP_WHILE) {
         do
             run_body(t, s);
-        while (slot_at(t, s, 0)->cell.number != 0);
+        while (number_of(t, slot_at(t, s, 0)->cell) != 0);
         return;
     }
     long passes = s->op == OP_IF ? argument(t, s, 0).number != 0 : integer(t, s, 0);
@@ -160,15 +215,16 @@ static void run_control(tracer *t, const listed_step *s) {
 }
 
 static void run_step(tracer *t, const listed_step *s) {
-    value *result = &t->registers[s->result], x[3] = {0};
+    value *result = &t->registers[s->result];
     if (op_is_pure(s->op)) {
-        for (int k = 0; k < s->argument_count; k++)
-            x[k] = argument(t, s, k);
-        *result = apply(t, s->op, x);
+        *result = run_pure(t, s);
         return;
     }
     switch (s->op) {
-    case OP_DECLARE: slot_at(t, s, 0)->cell = known(0); break;
+    case OP_DECLARE:
+        slot_at(t, s, 0)->cell = known(0);
+        slot_at(t, s, 0)->depth = t->depth;
+        break;
     case OP_ALLOCATE: allocate(t, s); break;
     case OP_LOAD:
         *result = s->argument_count ? element(slot_at(t, s, 0), integer(t, s, 0))
@@ -183,12 +239,10 @@ static void run_step(tracer *t, const listed_step *s) {
     case OP_WHILE: run_control(t, s); break;
     case OP_CALL: call(t, s); break;
     case OP_RECALL: *result = known(*t->input.constants++); break;
-    case OP_TARGET:
-        if (argument(t, s, 0).symbol.node > NODE_ONE)
-            LIST_PUSH(t->g->pool, t->g->terms, graph_scaled(argument(t, s, 0).symbol, s->number));
-        break;
+    case OP_TARGET: add_term(t, argument(t, s, 0), s->number); break;
     case OP_CHECK:
-        if (argument(t, s, 0).number == 0)
+        if (is_known(argument(t, s, 0)) && argument(t, s, 0).number == 0 &&
+            (s->number != 0 || t->condition.number != 0))
             graph_give_up(t->g);
         break;
     case OP_SIZED:
@@ -199,8 +253,7 @@ static void run_step(tracer *t, const listed_step *s) {
 
 static void run_body(tracer *t, const listed_step *owner) {
     const listed_step *steps = t->code->steps.at;
-    if ((t->steps_taken += owner->end - (owner - steps)) > MOST_STEPS)
-        graph_give_up(t->g);
+    graph_spend(t->g, owner->end - (owner - steps));
     for (const listed_step *s = owner + 1; s < steps + owner->end; s = steps + s->end)
         run_step(t, s);
 }
@@ -221,7 +274,8 @@ void trace_density(graph *g, const listing *code, trace_input input) {
                 input,
                 ARENA_ARRAY(g->pool, value, code->registers.count),
                 ARENA_ARRAY(g->pool, storage, code->slots.count),
-                .is_running = ARENA_ARRAY(g->pool, bool, code->steps.count)};
+                ARENA_ARRAY(g->pool, bool, code->steps.count),
+                .condition = known(1)};
     value *point = ARENA_ARRAY(g->pool, value, g->dim);
     for (int i = 0; i < g->dim; i++)
         point[i] = (value){graph_whole(NODE_COORDINATES + i), input.point[i]};

@@ -10,8 +10,9 @@ typedef struct trace_input {
     const double *constants, *point;
 } trace_input;
 
-/* Runs the listing, and writes into an open graph what it does with the coordinates. Branches and
- * subscripts go as they do at the point, so the graph may be wrong where they go otherwise. */
+/* Runs the listing, and writes into an open graph what it does with the coordinates. A branch on
+ * them becomes a choice between its sides. It gives up if they decide a subscript or a loop's
+ * length. */
 void trace_density(graph *g, const listing *code, trace_input input);
 
 #endif
