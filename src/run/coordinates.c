@@ -152,7 +152,7 @@ void coordinates_serialise(serialiser *c, metro_run *run) {
         c->lacked_memory = error.status == METRO_ERROR_MEMORY;
     }
     cutoff_swap(saved);
-    if (c->failed)
+    if (c->failed || !run->map)
         return;
     run->map->methods->serialise(c, run->map);
     if (!coordinates_reserve(run, draws_made(run)))

@@ -208,7 +208,7 @@ static void test_random_programs_have_the_right_jacobian_and_gradient(UNUSED_STA
                                                   : choice              ? choice + 2
                                                                         : 1];
         subject s = open_subject(&effects[n % COUNT_OF(effects)], outcome);
-        lanes x[MOST_DIM];
+        lanes x[MOST_DIM] = {0};
         double first[MOST_DIM];
         for (size_t i = 0; i < s.dim * LANES; i++)
             x[i / LANES].at[i % LANES] = 0.5 * stream_normal(&random);

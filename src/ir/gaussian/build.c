@@ -15,6 +15,7 @@ static const double ROWS_FOR_KNOWN_SCALE = 10;
 typedef struct map_builder {
     gaussian_map *map;
     arena scratch;
+    jmp_buf escape;
     graph g;
     gaussian_block block;
     density_forms forms;
@@ -200,9 +201,8 @@ static void build(map_builder *b, const listing *code, trace_input input) {
 }
 
 static int try_building(map_builder *b, const listing *code, trace_input input) {
-    jmp_buf escape;
-    b->scratch.escape = b->map->kept.escape = &escape;
-    switch (setjmp(escape)) {
+    b->scratch.escape = b->map->kept.escape = &b->escape;
+    switch (setjmp(b->escape)) {
     case 0: build(b, code, input); return METRO_OK;
     case GRAPH_GIVEN_UP: return GRAPH_GIVEN_UP;
     default: return METRO_ERROR_MEMORY;

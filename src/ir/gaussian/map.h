@@ -42,9 +42,9 @@ metro_status gaussian_map_new(const metro_target *model, const listing *code, tr
                               coordinate_map **map, metro_error *error);
 
 /* stand_in.c */
-bool stand_in_fit(coordinate_map *map, const lanes *model_x, double weight);
-void stand_in_freeze(coordinate_map *map);
-void stand_in_serialise(serialiser *c, coordinate_map *map);
+bool stand_in_fit(coordinate_map *base, const lanes *model_x, double weight);
+void stand_in_freeze(coordinate_map *base);
+void stand_in_serialise(serialiser *c, coordinate_map *base);
 void stand_in_apply(gaussian_map *map); /* After its coefficients have changed. */
 
 /* mapped_target.c: fills in the map's target and methods. */
