@@ -87,8 +87,9 @@ static metro_status keep_visited_peak(visits *tour, explorer *e, bool *is_kept) 
     for (size_t n = 0; visited->is_inner && n < peaks->state.count; n++)
         is_one_of_many |=
             peaks->state.candidates[n].is_inner && !peaks->state.candidates[n].was_visited;
-    if (is_one_of_many || !visited->is_mode || visited->is_stall || !visited->is_cut_off ||
-        visited->is_marginal || regions->count == MOST_REGIONS)
+    if (is_one_of_many || !visited->is_mode || visited->is_stall ||
+        !(visited->is_cut_off || visited->is_narrow) || visited->is_marginal ||
+        regions->count == MOST_REGIONS)
         return METRO_OK;
     TRY(regions_add(regions, &regions->at->shape, &e->lanes.worker->error));
     region *part = &regions->at[regions->count - 1];

@@ -36,14 +36,18 @@ static void widen(const region *here, candidate *found) {
 }
 
 /* A climb that has only stalled on a curved ridge is at no peak: Newton's method would go on. */
-static metro_status guess_mass(explorer *e, const region *here, const double *x, candidate *found) {
+static metro_status guess_mass(explorer *e, const region *here, bool is_settled, const double *x,
+                               candidate *found) {
     laplace fit = {.is_mode = true};
     TRY(laplace_at(e, &here->shape, x, NULL, &fit));
     bool is_peak = fit.newton_gain < SLIGHT_GAIN;
     found->is_mode = fit.is_mode && (is_peak || !found->is_inner) &&
                      (!found->is_remote || (is_peak && fit.is_definite));
     found->least_width = fit.least_width;
-    found->is_narrow = fit.is_mode && found->is_cut_off && fit.least_width < NARROW;
+    /* Beside chains that have not settled, their own peak may look narrow. */
+    found->is_narrow = fit.is_mode &&
+                       (found->is_cut_off || (is_settled && is_peak && fit.is_definite)) &&
+                       fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
     found->peak_log_mass = is_peak ? found->log_mass : -INFINITY;
     widen(here, found);
@@ -123,7 +127,7 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
                                   candidate found, size_t replaced) {
     double *x = candidate_point(peaks, MOST_CANDIDATES);
     found.is_inner = is_inner(peaks, x, batch.is_provisional);
-    TRY(found.is_mode ? guess_mass(e, here, x, &found) : METRO_OK);
+    TRY(found.is_mode ? guess_mass(e, here, !batch.is_provisional, x, &found) : METRO_OK);
     if (found.is_remote && !found.is_mode)
         return METRO_OK;
     if (found.is_mode && found.log_density == here->facts.peak && !found.is_cut_off)
@@ -252,7 +256,7 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
         if (!each->is_cut_off && peaks->regions->count == 1)
             TRY(explorer_find_valley(e, candidate_point(peaks, n), here->summit,
                                      &each->is_cut_off));
-        each->is_narrow = each->is_cut_off && each->least_width < NARROW;
+        each->is_narrow |= each->is_cut_off && each->least_width < NARROW;
         widen(here, each);
     }
     return METRO_OK;

@@ -274,7 +274,10 @@ static metro_status take_profile(region_search *search, explorer *e, region *her
     FOR_LANES_IN (k, found.leads)
         search_add_lead(search, starts, k);
     found.tail.log_mass += here->facts.log_mass;
-    if (!found.has_mode && found.tail.log_mass > here->facts.log_mass - PLATEAU_DEPTH)
+    size_t i = found.tail.coordinate;
+    double centre = here->centre[i].at[0];
+    bool is_mode = found.has_mode && (mode[i] > centre) == (found.tail.mean > centre);
+    if (!is_mode && found.tail.log_mass > here->facts.log_mass - PLATEAU_DEPTH)
         add_plateau(search, found.tail, starts, found.tail_lane);
     candidate guess = {found.log_density, .log_mass = here->facts.log_mass + found.log_ratio};
     return found.has_mode ? peaks_add_marginal_mode(&search->peaks, e, here, mode, guess)
