@@ -5,7 +5,7 @@
 #include "runtime/log_product.h"
 
 /* Of Q_kk. A smaller pivot has too few digits left for the gradient to guide a trajectory. */
-static const double LEAST_PIVOT = 1e-10;
+static const double LEAST_PIVOT = 1e-12;
 
 /* Of |u_i|: a few dozen steps from one number to the next. */
 static const double LEAST_SCALE = 1e-14;
