@@ -218,6 +218,7 @@ static metro_status conclude_early(visits *tour, bool may_leave, visit_outcome *
     regions_remove(&tour->all->regions, tour->state.here);
     if (!tour->all->regions.count) /* No settled region vouches for what they found. */
         tour->search.state.climbs = peaks->state.minor_count = 0;
+    tour->search.state.passes = 0; /* The search from settled chains needs a budget of its own. */
     if (!may_leave || !is_unvisited(peaks, best) || !(peaks->state.candidates[best].log_mass > bar))
         return METRO_OK;
     *outcome = VISIT_MOVED;
@@ -316,7 +317,9 @@ static metro_status drop_covered(visits *tour, explorer *e) {
     for (size_t n = peaks->state.count; n--;) {
         const candidate *each = &peaks->state.candidates[n];
         bool covers = false;
-        if (each->is_inner && !each->is_narrow && each->log_density < here_of(tour)->facts.highest)
+        bool is_spike =
+            each->is_narrow || each->log_density > here_of(tour)->facts.highest + ROUGH_PEAK;
+        if (each->is_inner && !is_spike)
             TRY(explorer_window_covers(e, candidate_point(peaks, n), here_of(tour)->shape.scales,
                                        &covers));
         if (covers)

@@ -300,8 +300,8 @@ enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
  * region's extent. Its log mass is taken to be known to within the third. */
 static const double PLATEAU_DEPTH = 5.5, PLATEAU_EDGE = 1.5, PLATEAU_ERROR = 0.5;
 
-/* Chains come of themselves to a tail whose sd is under this many of their region's. A level one is
- * taken to have the second length. */
+/* Chains come of themselves to a tail whose sd is under this many of their region's, or of that
+ * under a prior that is finite at 0, which is 1. A level one is taken to have the second length. */
 static const double SHORTEST_PLATEAU = 2, LONGEST_PLATEAU = 100;
 
 /* A rough profile is believed if it gives the region's own log mass to within this. */

@@ -142,7 +142,11 @@ static metro_status weigh_and_add(peak_list *peaks, explorer *e, region *here, e
     if (!found.is_mode && (is_own_slope || lies_near(here, x, batch.falls)))
         return METRO_OK;
     TRY(found.is_mode ? METRO_OK : guess_mass_above_neck(e, here, batch.falls, x, &found));
-    if (candidate_matters(peaks, &found))
+    /* Until the chains settle, masses are too rough to rule out a peak as high as their own. */
+    found.is_rough = batch.is_provisional;
+    bool is_rival = found.is_rough && candidate_is_peak(&found) && found.is_cut_off &&
+                    found.log_density > here->facts.peak - COMPARABLE;
+    if (is_rival || candidate_matters(peaks, &found))
         peaks_add(peaks, x, found);
     else if (found.is_mode && found.is_cut_off && !found.is_stall)
         peaks_add_minor(peaks, found.log_density);
@@ -253,6 +257,8 @@ static metro_status note_summit(peak_list *peaks, explorer *e, region *here, end
         candidate *each = &peaks->state.candidates[n];
         if (!each->is_mode || each->is_marginal)
             continue;
+        TRY(each->is_rough ? guess_mass(e, here, true, candidate_point(peaks, n), each) : METRO_OK);
+        each->is_rough = false;
         if (!each->is_cut_off && peaks->regions->count == 1)
             TRY(explorer_find_valley(e, candidate_point(peaks, n), here->summit,
                                      &each->is_cut_off));

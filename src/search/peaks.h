@@ -16,6 +16,7 @@ typedef struct candidate {
     double least_width;   /* Of a mode, over that of the region from which it was found. */
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
+    bool is_rough;    /* It was weighed in the shape of chains that had not settled. */
     bool is_stall;    /* It only seemed to be one, on a curved ridge. */
     bool is_cut_off;  /* By a valley, from the summit of the chains' region. */
     bool is_remote;   /* No valley cuts it off, but it is a lower peak beyond every extent. */

@@ -187,7 +187,7 @@ static void weigh_tail(const profile *p, int side, profile_findings *found) {
     }
     double edge = PLATEAU_EDGE * fabs((side < 0 ? here->least : here->most)[i].at[0] - centre);
     plateau beyond = plateau_beyond(edge, distances, log_densities, count);
-    if (!(beyond.log_mass > found->tail.log_mass && beyond.sd > SHORTEST_PLATEAU * sd))
+    if (!(beyond.log_mass > found->tail.log_mass && beyond.sd > SHORTEST_PLATEAU * fmax(sd, 1)))
         return;
     found->tail = (plateau){i, centre + side * beyond.mean, beyond.sd, beyond.log_mass};
     found->tail_lane = CENTRE_LANE + side;

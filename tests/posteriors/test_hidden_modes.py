@@ -314,3 +314,19 @@ def test_a_needle_within_the_bulk_is_found(metrolane, centre, sd):
     """
     case = Case(model, {"x.1": normal_mixture([0.7, 0.3], [0, centre[0]], [3, sd])})
     assert_no_wrong_pass(metrolane, case, seeds=30, least_passes=24)
+
+
+@pytest.mark.slow
+def test_peaks_that_are_found_before_the_chains_settle_are_weighed_again(metrolane):
+    """A random walk is slow to settle, and the shape that it has meanwhile misjudges any mass."""
+    centres = np.random.default_rng(20).normal(0, 4, (3, 20))
+    model = """
+    data { array[3] vector[20] m; }
+    parameters { vector[20] x; }
+    model { target += log_sum_exp([for_each]); }
+    generated quantities { int first = distance(x, m[1]) < 10; }
+    """.replace("for_each", ", ".join(f"normal_lpdf(x | m[{k}], 1)" for k in (1, 2, 3)))
+    case = Case(model, data={"m": centres})
+    for seed in range(1, 9):
+        run = sample(metrolane, case, "--sampler", "metropolis", seed=seed)
+        assert abs(run["first"].mean() - 1 / 3) < 5 * np.sqrt(2 / 9 / 1000)
