@@ -19,6 +19,7 @@ static const double GAIN_FOR_CHANGE = 2.5;
 
 /* Other modes of its marginal density are looked for along so many. */
 enum { MOST_MODE_PROBES = 6 };
+static const double SAME_MAP_MODE = 0.3; /* In log density. */
 
 /* With less change than this, scales move by under a third in one sd, and any sampler copes. */
 static const double LEAST_CHANGE = 0.2;

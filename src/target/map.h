@@ -45,6 +45,7 @@ struct coordinate_map {
     size_t block_size;
     const int *movers; /* The coordinates on which L depends. */
     size_t mover_count;
+    const bool *is_in_curve; /* By coordinate: it shapes many rows, as a peak's place does. */
     bool has_stand_in;
 };
 

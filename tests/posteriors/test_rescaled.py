@@ -187,3 +187,42 @@ def test_a_centred_logistic_model_with_varying_slopes_is_calibrated(metrolane):
     assert passed.mean() > 0.95
     assert least_p(ranks) > 1e-4
     assert least_p(ranks * 3 // 4) < 1e-4, "draws that are too large"
+
+
+def test_the_one_signal_under_a_tight_horseshoe_is_found(metrolane):
+    """Its local scale lies e^11 above the others', beyond a valley."""
+    y = np.random.default_rng(2).normal(size=80)
+    y[57] = 7.5
+    log_scale = np.linspace(-10, 25, 7001)
+    joint = stats.norm.logpdf(7.5, 0, np.hypot(1, 1e-4 * np.exp(log_scale)))
+    weights = special.softmax(joint + stats.cauchy.logpdf(np.exp(log_scale)) + log_scale)
+    assert weights[log_scale > 8].sum() > 0.999
+    model = """
+    data { vector[80] y; }
+    parameters { vector[80] z; vector<lower=0>[80] local; }
+    model { local ~ cauchy(0, 1); z ~ std_normal(); y ~ normal(1e-4 * local .* z, 1); }
+    """
+    for seed in range(1, 7):
+        run = sample(metrolane, Case(model, data={"y": y}), seed=seed)
+        assert (np.log(run["local.58"]) > 8).mean() > 0.99
+
+
+def test_a_non_centred_series_finds_the_unit_root_that_absorbs_its_mean(metrolane):
+    """The prior holds mu near 0, and the data are near 11."""
+    noise = np.random.default_rng(4).normal(0, 0.5, 300)
+    model = """
+    data { vector[300] y; }
+    parameters { real mu; real<lower=-1, upper=1> phi; real<lower=0> q; vector[300] e; }
+    model {
+      vector[300] h = q * e;
+      h[1] /= sqrt(1 - phi^2);
+      for (t in 2:300) h[t] += phi * h[t - 1];
+      mu ~ std_normal();
+      q ~ std_normal();
+      e ~ std_normal();
+      y ~ normal(mu + h, 0.5);
+    }
+    """
+    run = sample(metrolane, Case(model, data={"y": 11 + noise}), status=(0, 3))
+    assert is_rescaled(run)
+    assert np.quantile(run["phi"], 0.05) > 0.99

@@ -11,6 +11,7 @@ static const double ALWAYS_AFFORDABLE = 5e4, NEVER_AFFORDABLE = 3e7;
 
 /* A scale of this many rows for each coordinate of the block is too well known to move it. */
 static const double ROWS_FOR_KNOWN_SCALE = 10;
+enum { ROWS_OF_CURVE = 16 };
 
 typedef struct map_builder {
     gaussian_map *map;
@@ -167,9 +168,27 @@ static void lay_out_stand_in(map_builder *b, const int *moved_to) {
     }
 }
 
+/* A scale passes through one or two functions. A curve's parameter has one for each row. */
+static const bool *find_curves(map_builder *b) {
+    const graph *g = &b->g;
+    float *functions = ARENA_ARRAY(&b->scratch, float, b->block.node_count);
+    for (int at = b->block.node_count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node *n = &g->nodes.at[at];
+        bool is_curve = !b->block.degrees[at] &&
+                        (n->op == OP_exp || n->op == OP_sin || n->op == OP_cos || n->op == OP_INV);
+        functions[n->a] += functions[at] + (float)is_curve;
+        functions[n->b] += functions[at];
+    }
+    bool *is_in_curve = ARENA_ARRAY(&b->map->kept, bool, g->dim);
+    for (int i = 0; i < g->dim; i++)
+        is_in_curve[i] = functions[NODE_COORDINATES + i] >= ROWS_OF_CURVE;
+    return is_in_curve;
+}
+
 static void describe_block(map_builder *b) {
     gaussian_map *map = b->map;
     map->base.is_mapped = arena_copy(&map->kept, b->block.is_member, (size_t)b->g.dim);
+    map->base.is_in_curve = find_curves(b);
     map->base.block_size = (size_t)b->block.size;
     int *other = map->others = ARENA_ARRAY(&map->kept, int, b->g.dim - b->block.size);
     for (int i = 0; i < b->g.dim; i++) {

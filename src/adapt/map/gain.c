@@ -1,0 +1,83 @@
+/* The gain is judged along lines through the mode. */
+#include "adapt/map/fitter.h"
+
+/* A coordinate that is off by much counts as one that is off by two sds, or a factor of e^2. */
+static double bounded_square(double x) {
+    return isfinite(x) ? x * x / (1 + x * x / 4) : 4;
+}
+
+static const lanes OFFSETS = {{-5, -1.5, -0.5, -0.1, 0.1, 0.5, 1.5, 5}};
+enum { JUST_BELOW = 3, JUST_ABOVE = 4 };
+
+/* Each is a sum of squares over the block, in units of its sd given t. */
+typedef struct departures {
+    lanes of_scales; /* From those at the mode. */
+    lanes of_mean;   /* From a straight line through the mode. */
+    lanes of_map;    /* Of the map's mean, from the true one. */
+} departures;
+
+static metro_status measure_departures(const map_fitter *f, departures *out) {
+    mapped_points at;
+    TRY(fitter_convert(f, f->g->now.x, false, &at));
+    *out = (departures){0};
+    for (size_t i = 0; i < f->map->block_size; i++) {
+        FOR_LANES (k) {
+            double change =
+                2 * (at.scales[i].at[k] - f->scales[i]) / (at.scales[i].at[k] + f->scales[i]);
+            out->of_scales.at[k] += 2 * change * change;
+        }
+    }
+    for (size_t i = 0; i < f->dim; i++) {
+        double slope = (at.x[i].at[JUST_ABOVE] - at.x[i].at[JUST_BELOW]) /
+                       (OFFSETS.at[JUST_ABOVE] - OFFSETS.at[JUST_BELOW]);
+        FOR_LANES (k)
+            f->points[i].at[k] = f->block[i] + slope * OFFSETS.at[k];
+    }
+    TRY(fitter_convert(f, f->points, true, &at));
+    for (size_t i = 0; i < f->dim; i++) {
+        FOR_LANES_IN (k, f->map->is_mapped[i] ? ALL_LANES : 0) {
+            out->of_mean.at[k] += bounded_square(at.x[i].at[k]);
+            out->of_map.at[k] += pow(f->g->now.gradient[i].at[k] - f->gradient[i], 2);
+        }
+    }
+    return METRO_OK;
+}
+
+/* Over one sd of a mover. A fall of d in the marginal density counts as sqrt(2 d) sds. */
+typedef struct effects {
+    double change; /* Of the block, beyond what a preconditioner could take away. */
+    double error;  /* Of the map's mean. */
+} effects;
+
+static metro_status measure_along(const map_fitter *f, int mover, effects *most) {
+    departures found;
+    TRY(fitter_move_along(f, mover, &OFFSETS));
+    TRY(measure_departures(f, &found));
+    FOR_LANES_IN (k, fitter_valid_lanes(f)) {
+        double fall = f->peak - f->g->now.log_density->at[k], squared_sds = fmax(1, 2 * fall);
+        double change = (found.of_scales.at[k] + found.of_mean.at[k] / squared_sds) / squared_sds;
+        if (fall < PLAUSIBLE_FALL || k == JUST_BELOW || k == JUST_ABOVE)
+            most->change = fmax(most->change, change);
+        /* The error itself lowers the density at z = 0, by about half of its square. */
+        double true_fall = fabs(fall - found.of_map.at[k] / 2);
+        if (true_fall < PLAUSIBLE_FALL)
+            most->error = fmax(most->error, found.of_map.at[k] / pow(fmax(1, 2 * true_fall), 2));
+    }
+    return METRO_OK;
+}
+
+metro_status measure_gain(const map_fitter *f, double *gain) {
+    const coordinate_map *map = f->map;
+    const double own_work = STEP_COST + STEP_COST_EACH * (double)f->dim;
+    const double dearer = (map->target.cost + own_work) / (map->model->cost + own_work);
+    effects most = {0};
+    *gain = 0;
+    for (size_t n = 0; n < fitter_probe_count(f, MOST_MOVERS) && (*gain <= 1 || map->has_stand_in);
+         n++) {
+        TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &most));
+        if (most.change > LEAST_CHANGE)
+            *gain =
+                (1 + GAIN_FOR_CHANGE * most.change) / (1 + GAIN_FOR_CHANGE * most.error) / dearer;
+    }
+    return METRO_OK;
+}

@@ -1,0 +1,157 @@
+/* The modes of the marginal density of t. The search for regions would have all of z to cross as
+ * well, so it is given these as landmarks. */
+#include <string.h>
+
+#include "adapt/map/fitter.h"
+
+/* Outwards, on the upper side. A curve's parameter is first tried on an even grid. */
+static const lanes FAR_OFFSETS = {{2, 3.5, 5, 6.5, 8, 9.5, 11.5, 14}};
+static const double GRID_SPACING = 0.1;
+enum { GRID_PASSES = 5 };
+
+/* The lowest lane gives way. */
+static void offer(const map_fitter *f, int lane, lanes *kept, lanes *heights) {
+    int lowest = 0;
+    FOR_LANES (k)
+        lowest = heights->at[k] < heights->at[lowest] ? k : lowest;
+    if (!(f->g->now.log_density->at[lane] > heights->at[lowest]))
+        return;
+    heights->at[lowest] = f->g->now.log_density->at[lane];
+    for (size_t i = 0; i < f->dim; i++)
+        kept[i].at[lowest] = f->g->now.x[i].at[lane];
+}
+
+/* Modes are told apart by their heights. */
+static metro_status climb_and_keep(map_fitter *f, lane_set climbers) {
+    climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = f->is_free};
+    lane_set arrived;
+    TRY(climb_to_modes(f->g, plan, &arrived));
+    FOR_LANES_IN (k, climbers & fitter_valid_lanes(f)) {
+        const double height = f->g->now.log_density->at[k];
+        bool is_new = lane_in(arrived, k) || height > f->peak;
+        FOR_LANES (m)
+            is_new &= fabs(height - f->heights.at[m]) > SAME_MAP_MODE;
+        if (is_new)
+            offer(f, k, f->modes, &f->heights);
+    }
+    return METRO_OK;
+}
+
+static lanes offsets_of(int pass, double side) {
+    lanes offsets;
+    FOR_LANES (k)
+        offsets.at[k] =
+            side * (pass < GRID_PASSES ? GRID_SPACING * (pass * LANES + k + 1) : FAR_OFFSETS.at[k]);
+    return offsets;
+}
+
+/* Keeps in `points` the highest places at which the density has begun to rise outwards. */
+static metro_status scan_side(map_fitter *f, int mover, double side, lanes *heights) {
+    for (int pass = f->map->is_in_curve[mover] ? 0 : GRID_PASSES; pass <= GRID_PASSES; pass++) {
+        const lanes offsets = offsets_of(pass, side);
+        const double *found = f->g->now.log_density->at;
+        TRY(fitter_move_along(f, mover, &offsets));
+        FOR_LANES_IN (k, fitter_valid_lanes(f)) {
+            bool rises =
+                f->g->now.gradient[mover].at[k] * side > 0 || (k && found[k] > found[k - 1]);
+            if (rises && fabs(found[k] - f->peak) > SAME_MAP_MODE)
+                offer(f, k, f->points, heights);
+        }
+    }
+    return METRO_OK;
+}
+
+/* Climbs from there, and moves to the highest mode. */
+static metro_status scan_along(map_fitter *f, int mover) {
+    lanes heights = lanes_of(-INFINITY);
+    for (size_t i = 0; i < f->dim; i++)
+        f->points[i] = lanes_of(f->mode[i]);
+    TRY(scan_side(f, mover, 1, &heights));
+    TRY(scan_side(f, mover, -1, &heights));
+    const lane_set climbers = f->g->ops->finite(1, &heights);
+    if (!climbers)
+        return METRO_OK;
+    memcpy(f->g->now.x, f->points, f->dim * sizeof(lanes));
+    TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
+    TRY(climb_and_keep(f, climbers));
+    const int best = highest_lane(&f->heights, ALL_LANES);
+    if (f->heights.at[best] < f->peak + SAME_MAP_MODE)
+        return METRO_OK;
+    for (size_t i = 0; i < f->dim; i++)
+        f->g->now.x[i] = lanes_of(f->modes[i].at[best]);
+    return fitter_find_mode(f, 0);
+}
+
+/* Very many movers are mostly local scales, which hardly affect one another. So they go out
+ * together, and those whose slopes turn outwards most steeply are scanned. */
+static metro_status choose_suspects(const map_fitter *f, int *suspects, size_t *count) {
+    const coordinate_map *map = f->map;
+    double slopes[MOST_MOVERS + 1];
+    fitter_go_to_mode(f);
+    for (size_t n = 0; n < map->mover_count; n++) {
+        FOR_LANES (k)
+            f->g->now.x[map->movers[n]].at[k] += FAR_OFFSETS.at[k];
+    }
+    TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
+    const lane_set valid = fitter_valid_lanes(f);
+    *count = 0;
+    for (size_t n = 0; valid && n < map->mover_count; n++) {
+        const lanes *gradient = &f->g->now.gradient[map->movers[n]];
+        const double slope = map->is_in_curve[map->movers[n]]
+                                 ? INFINITY
+                                 : gradient->at[highest_lane(gradient, valid)];
+        size_t at = *count;
+        for (; at && slopes[at - 1] < slope; at--) {
+            slopes[at] = slopes[at - 1];
+            suspects[at] = suspects[at - 1];
+        }
+        slopes[at] = slope;
+        suspects[at] = map->movers[n];
+        *count += slope > 0 && *count < MOST_MOVERS;
+    }
+    return METRO_OK;
+}
+
+static void keep_only_mode(map_fitter *f) {
+    f->heights = lanes_of(-INFINITY);
+    f->heights.at[0] = f->peak;
+    lane_put(f->modes, 0, f->dim, f->mode);
+}
+
+/* A mover's scan tells most once the others are at their best, so a gain calls for another sweep.
+ */
+metro_status scan_for_modes(map_fitter *f, bool *has_others) {
+    int suspects[MOST_MOVERS + 1];
+    size_t count = f->map->mover_count;
+    const double first = f->peak;
+    keep_only_mode(f);
+    if (count > MOST_MOVERS)
+        TRY(choose_suspects(f, suspects, &count));
+    else
+        memcpy(suspects, f->map->movers, count * sizeof *suspects);
+    double before = -INFINITY;
+    for (int sweep = 0; sweep < MOST_MAP_TURNS && f->peak > before + SAME_MAP_MODE; sweep++) {
+        before = f->peak;
+        for (size_t n = 0; n < count && f->is_valid; n++)
+            TRY(scan_along(f, suspects[n]));
+    }
+    const lanes bar = lanes_of(f->peak - PLAUSIBLE_FALL);
+    *has_others = f->peak > first + PLAUSIBLE_FALL ||
+                  __builtin_popcount(f->g->ops->less(&bar, &f->heights)) > 1;
+    return METRO_OK;
+}
+
+/* Some modes are reached only if several movers go together, so these climbs start anywhere. */
+metro_status mark_modes(map_fitter *f) {
+    static const lanes STARTS = {{-8, -5, -2.5, 2, 3.5, 5, 7, 9.5}};
+    for (size_t n = 0; n < fitter_probe_count(f, MOST_MODE_PROBES); n++) {
+        TRY(fitter_move_along(f, fitter_probed_mover(f, n, MOST_MODE_PROBES), &STARTS));
+        TRY(climb_and_keep(f, fitter_valid_lanes(f)));
+    }
+    const lanes bar = lanes_of(f->heights.at[highest_lane(&f->heights, ALL_LANES)] - WITHIN_SIGHT);
+    FOR_LANES_IN (k, f->g->ops->less(&bar, &f->heights)) {
+        lane_get(f->modes, k, f->dim, f->block);
+        f->map->methods->add_mode(f->map, f->block);
+    }
+    return METRO_OK;
+}
