@@ -312,7 +312,7 @@ static void say_narrows(const topic *t, double side) {
         return;
     }
     SAY(" The target has a narrow part that the draws may miss. ");
-    if (is_small_scale(t, side))
+    if (is_small_scale(t, side) && !t->seen->log_jacobians) /* A map has done that already. */
         SAY("If %s is the scale of other parameters, non-centre those", t->name);
     else if (t->name)
         SAY("Reparameterise %s, or rule that tail out by its prior", t->name);

@@ -330,3 +330,21 @@ def test_peaks_that_are_found_before_the_chains_settle_are_weighed_again(metrola
     for seed in range(1, 9):
         run = sample(metrolane, case, "--sampler", "metropolis", seed=seed)
         assert abs(run["first"].mean() - 1 / 3) < 5 * np.sqrt(2 / 9 / 1000)
+
+
+@pytest.mark.parametrize(
+    "density",
+    [
+        "log_mix(0.6, normal_lpdf(x | 0, 2), normal_lpdf(x | centre, 0.8))",
+        "log_sum_exp([log(0.6) + normal_lpdf(x | 0, 2),"
+        "  log(0.4) + multi_normal_lpdf(x | centre, add_diag(rep_matrix(0.2, 10, 10), 0.4))])",
+    ],
+)
+def test_a_narrow_component_is_found_from_the_program(metrolane, density):
+    """Its basin takes up about a ten-thousandth of the directions from the other's centre."""
+    model = f"""
+    parameters {{ vector[10] x; }}
+    model {{ vector[10] centre = [7, -5, 3, 9, -6, -4, 8, 2, -7, 5]'; target += {density}; }}
+    """
+    share = (sample(metrolane, Case(model))["x.4"] > 6.5).mean()
+    assert abs(share - 0.4) < 5 * np.sqrt(0.24 / 1000)

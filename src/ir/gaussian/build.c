@@ -231,7 +231,7 @@ static int try_building(map_builder *b, const listing *code, trace_input input) 
 metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
                               coordinate_map **map, metro_error *error) {
     *map = NULL;
-    if (!code->steps.count)
+    if (!code->has_products)
         return METRO_OK;
     map_builder b = {.map = calloc(1, sizeof *b.map)};
     if (!b.map)

@@ -13,15 +13,18 @@ static bool multiplies_parameters(const instr *i) {
            (i->op == OP_DIV && i->args.at[1]->varying);
 }
 
-static bool is_worth_listing(module *m) {
-    bool has_products = false;
+static bool is_worth_listing(listing *out, module *m) {
+    bool has_products = false, may_mix = false;
     find_varying(m, false);
     EACH_INSTR(i, m) {
         if (ir_is_solve(i))
             return false;
         has_products |= i->type == TYPE_REAL && multiplies_parameters(i);
+        may_mix |= i->varying && (i->op == OP_LOG_SUM_EXP || i->op == OP_log || i->op == OP_log1p);
     }
-    return has_products;
+    out->has_products = has_products;
+    out->may_mix = may_mix;
+    return has_products || may_mix;
 }
 
 static int register_of(lister *l, const instr *value) {
@@ -68,7 +71,7 @@ static void list_step(lister *l, const instr *i) {
 }
 
 void list_density(listing *out, module *m) {
-    if (!is_worth_listing(m))
+    if (!is_worth_listing(out, m))
         return;
     lister l = {out, &m->c->pool, ARENA_ARRAY(m->pool, int, m->next_id + 1)};
     for (const ir_function *f = m->entry; f; f = f->next) {

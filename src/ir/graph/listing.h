@@ -24,10 +24,12 @@ typedef struct listing {
     LIST(int) operands;
     LIST(listed_slot) slots;
     LIST(double) registers; /* Their first values, which constants keep. */
+    bool has_products;      /* Of parameters, so that one may be the scale of another. */
+    bool may_mix;           /* It takes logs, as of a sum of components. */
 } listing;
 
-/* After keep_parameter_part. It stays empty if no term can have a scale that is a parameter, or if
- * the density solves an ODE. */
+/* After keep_parameter_part. It stays empty if it has neither of those, or if the density
+ * solves an ODE. */
 void list_density(listing *out, module *m);
 
 #endif

@@ -1,5 +1,7 @@
 /* Rows and columns of the data that are as long as a vector of parameters. They may be the centres
- * of a mixture, or estimates without pooling. */
+ * of a mixture, or estimates without pooling. After them come the centres that the program gives.
+ */
+#include "ir/gaussian/centres.h"
 #include "ir/program/host.h"
 
 enum { MOST_LANDMARKS = 128, MOST_ROWS = 16 };
@@ -22,7 +24,7 @@ static void add_for_block(const bound_model *model, size_t first, size_t length,
 metro_status find_landmarks(bound_model *model, metro_error *error) {
     const array_program *ir = program_ir(model->program);
     metro_target *target = &model->base;
-    landmark *list = ARENA_ARRAY(&model->kept, landmark, MOST_LANDMARKS);
+    landmark *list = ARENA_ARRAY(&model->kept, landmark, MOST_LANDMARKS + MOST_CENTRES);
     if (!(target->landmarks = list))
         return fail_memory(error);
     size_t first = 0;
@@ -35,5 +37,8 @@ metro_status find_landmarks(bound_model *model, metro_error *error) {
             add_for_block(model, first, length, list, &target->landmark_count);
         first += length;
     }
-    return METRO_OK;
+    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, false, error);
+    const trace_input input = {model->globals, .constants = model->constants};
+    return entry ? find_centres(target, list, &entry->density, input, &model->kept, error)
+                 : METRO_ERROR_COMPILER;
 }

@@ -95,7 +95,10 @@ static void serialise_listing(notes *n, listing *x) {
     SERIALISE_LIST(n, x->operands);
     SERIALISE_LIST(n, x->slots);
     SERIALISE_LIST(n, x->registers);
-    ALL_MEMBERS(listing, x->steps, x->operands, x->slots, x->registers);
+    SERIALISE(&n->bytes, x->has_products);
+    SERIALISE(&n->bytes, x->may_mix);
+    ALL_MEMBERS(listing, x->steps, x->operands, x->slots, x->registers, x->has_products,
+                x->may_mix);
 }
 
 void serialise_unit(notes *n, c_unit *unit) {

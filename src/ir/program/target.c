@@ -289,13 +289,11 @@ static metro_status set_up(bound_model *model, const metro_data *data, uint64_t 
         status = name_columns(model, error);
     model->base.dim = (size_t)model->globals[GLOBAL_DIM].integer;
     if (!status)
-        status = find_landmarks(model, error);
-    if (!status)
         status = run_scalar(w, ENTRY_PREPARE, NULL, error);
     model->constant_term = w->frame.log_density[0];
     model->base.cost = GRADIENT_COST_FACTOR * (double)model->globals[GLOBAL_COST].integer;
     workspace_close(w);
-    return status;
+    return status ? status : find_landmarks(model, error);
 }
 
 metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
