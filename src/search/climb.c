@@ -16,7 +16,9 @@ enum { PAIRS = 8, MOST_FAILURES = 20, IDLE_STEPS = 3, LAP = 8, MOST_LOST = 1 };
 typedef struct climber {
     group *chains;
     climb_plan plan;
-    lanes *moves, *turns; /* For each pair: the step s, and the fall y in the gradient. */
+    lanes *moves[PAIRS],
+        *turns[PAIRS]; /* For each pair: the step s, and the fall y in the gradient. */
+    size_t pair_count; /* No lane has more. */
     lanes *direction;
     lanes inverse_curvatures[PAIRS]; /* 1 / s.y */
     lanes scale, length;             /* s.y / y'Ay, and the share of `direction` to try. */
@@ -51,8 +53,11 @@ metro_status evaluate_with_slope(group *chains, point *at, lane_set wanted) {
 }
 
 static void drop_held(const climber *c, lanes *x) {
-    for (size_t i = 0; c->plan.is_free && i < c->chains->dim; i++)
-        c->chains->ops->combine(1, &c->plan.is_free[i], &x[i], &ZEROS, &x[i], &x[i]);
+    for (size_t i = 0; c->plan.is_free && i < c->chains->dim; i++) {
+        const lanes is_free = c->plan.is_free[i];
+        FOR_LANES (k)
+            x[i].at[k] *= is_free.at[k];
+    }
 }
 
 /* Returns x' A x, for the first guess A. If `replaces`, x becomes A x. */
@@ -93,32 +98,39 @@ static void choose_direction(climber *c) {
     const lane_ops *ops = c->chains->ops;
     size_t dim = c->chains->dim;
     lanes shares[PAIRS], *q = memcpy(c->direction, c->chains->now.gradient, dim * sizeof(lanes));
-    for (size_t p = 0; p < PAIRS; p++) {
-        ops->dot(dim, c->moves + p * dim, q, &shares[p]);
+    for (size_t p = 0; p < c->pair_count; p++) {
+        ops->dot(dim, c->moves[p], q, &shares[p]);
         FOR_LANES (k)
             shares[p].at[k] *= -c->inverse_curvatures[p].at[k];
-        ops->combine(dim, &ONES, q, &shares[p], c->turns + p * dim, q);
+        ops->combine(dim, &ONES, q, &shares[p], c->turns[p], q);
     }
     (void)apply_guess(c, q, true);
     ops->combine(dim, &c->scale, q, &ZEROS, q, q);
-    for (size_t p = PAIRS; p--;) {
+    for (size_t p = c->pair_count; p--;) {
         lanes share;
-        ops->dot(dim, c->turns + p * dim, q, &share);
+        ops->dot(dim, c->turns[p], q, &share);
         FOR_LANES (k)
             share.at[k] = -shares[p].at[k] - share.at[k] * c->inverse_curvatures[p].at[k];
-        ops->combine(dim, &ONES, q, &share, c->moves + p * dim, q);
+        ops->combine(dim, &ONES, q, &share, c->moves[p], q);
     }
 }
 
-static void push_where(const climber *c, lane_set chosen, size_t size, const lanes *newest,
-                       lanes *pairs) {
-    for (size_t p = PAIRS; p--;)
-        c->chains->ops->copy_where(size, chosen, p ? pairs + (p - 1) * size : newest,
-                                   pairs + p * size);
+/* If no lane has to keep its own as they are, the oldest array is simply used again. */
+static void push_where(const climber *c, lane_set chosen, bool are_all, const lanes *newest,
+                       lanes **pairs) {
+    lanes *oldest = pairs[PAIRS - 1];
+    for (size_t p = PAIRS - 1; p; p--) {
+        if (are_all)
+            pairs[p] = pairs[p - 1];
+        else if (p < c->pair_count)
+            c->chains->ops->copy_where(c->chains->dim, chosen, pairs[p - 1], pairs[p]);
+    }
+    pairs[0] = are_all ? oldest : pairs[0];
+    c->chains->ops->copy_where(c->chains->dim, chosen, newest, pairs[0]);
 }
 
 /* Where the density does not curve down there is no pair to learn from, so the step grows. */
-static void learn(climber *c, lane_set moved) {
+static void learn(climber *c, lane_set moved, lane_set active) {
     group *chains = c->chains;
     const lanes minus_one = lanes_of(-1);
     lanes *s = chains->shift, *y = chains->noise, sy, inverse;
@@ -137,9 +149,14 @@ static void learn(climber *c, lane_set moved) {
         c->scale.at[k] = usable ? sy.at[k] / yy.at[k] : c->scale.at[k];
         c->length.at[k] = usable ? 1 : 4 * c->length.at[k];
     }
-    push_where(c, curved, chains->dim, s, c->moves);
-    push_where(c, curved, chains->dim, y, c->turns);
-    push_where(c, curved, 1, &inverse, c->inverse_curvatures);
+    if (!curved)
+        return;
+    c->pair_count += c->pair_count < PAIRS;
+    push_where(c, curved, !(active & ~curved), s, c->moves);
+    push_where(c, curved, !(active & ~curved), y, c->turns);
+    for (size_t p = PAIRS; p--;)
+        chains->ops->copy_where(1, curved, p ? &c->inverse_curvatures[p - 1] : &inverse,
+                                &c->inverse_curvatures[p]);
 }
 
 /* To the top of the parabola that has the foreseen slope and the real gain, within limits. */
@@ -186,7 +203,7 @@ static metro_status take_round(climber *c, lane_set *active) {
             !(slope.at[k] > 1e-3 * c->plan.least_gain))
             *active &= ~(1U << k);
     }
-    learn(c, moved);
+    learn(c, moved, *active);
     group_accept(chains, moved, WITH_GRADIENT);
     return METRO_OK;
 }
@@ -246,11 +263,13 @@ metro_status climb_to_modes(group *chains, climb_plan plan, lane_set *arrived) {
     climber c = {.chains = chains,
                  .plan = plan,
                  .direction = storage,
-                 .moves = storage + dim,
-                 .turns = storage + (1 + PAIRS) * dim,
                  .shaped = plan.shape ? ALL_LANES & ~plan.begin_plain : 0,
                  .lap_start = *chains->now.log_density,
                  .stalled_at = lanes_of(-INFINITY)};
+    for (size_t p = 0; p < PAIRS; p++) {
+        c.moves[p] = storage + (1 + p) * dim;
+        c.turns[p] = storage + (1 + PAIRS + p) * dim;
+    }
     metro_status status = climb(&c);
     *arrived = c.arrived;
     free(storage);

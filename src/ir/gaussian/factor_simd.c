@@ -17,28 +17,30 @@ VEC_INLINE lane_set lanes_where(const vec_mask *holds) {
     return found;
 }
 
-static void assemble(const assembly *a, const sparse_pattern *s, const lanes *values,
+static void assemble(const assembly *whole, const sparse_pattern *s, const lanes *values,
                      factor_arrays f) {
+    const assembly a = *whole; /* Vector stores may alias anything that a pointer reaches. */
     memset(f.places, 0, pattern_place_count(s) * sizeof *f.places);
-    for (int run = 0, e = 0; run < a->run_count; run++) {
-        const lanes value = values[a->gates[run]];
-        for (const int end = a->ends[run]; e < end; e++) {
-            lanes *to = &f.places[a->places[e]];
-            const double constant = a->constants[e];
+    for (int run = 0, e = 0; run < a.run_count; run++) {
+        const lanes value = values[a.gates[run]];
+        for (const int end = a.ends[run]; e < end; e++) {
+            lanes *to = &f.places[a.places[e]];
+            const double constant = a.constants[e];
             FOR_PARTS (p)
                 PART(*to, p) += constant * PART(value, p);
         }
     }
 }
 
-static void assemble_back(const assembly *a, factor_arrays f, lanes *gate_adjoints) {
-    for (int run = 0, e = 0; run < a->run_count; e = a->ends[run++]) {
+static void assemble_back(const assembly *whole, factor_arrays f, lanes *gate_adjoints) {
+    const assembly a = *whole;
+    for (int run = 0, e = 0; run < a.run_count; e = a.ends[run++]) {
         lanes sum = {0};
-        for (const int end = a->gates[run] > NODE_ONE ? a->ends[run] : 0; e < end; e++) {
+        for (const int end = a.gates[run] > NODE_ONE ? a.ends[run] : 0; e < end; e++) {
             FOR_PARTS (p)
-                PART(sum, p) += a->constants[e] * PART(f.adjoints[a->places[e]], p);
+                PART(sum, p) += a.constants[e] * PART(f.adjoints[a.places[e]], p);
         }
-        gate_adjoints[a->gates[run]] = sum;
+        gate_adjoints[a.gates[run]] = sum;
     }
 }
 

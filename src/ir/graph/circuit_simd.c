@@ -51,9 +51,10 @@ static double apply(opcode op, const double arguments[3]) {
                             vec_splat(arguments[2]))[0];
 }
 
-static void forward(const circuit *c, const lanes *x, lanes *values) {
-    for (int n = 0; n < c->gate_count; n++) {
-        const graph_node g = c->gates[n];
+static void forward(const circuit *whole, const lanes *x, lanes *values) {
+    const circuit c = *whole; /* Vector stores may alias anything that a pointer reaches. */
+    for (int n = 0; n < c.gate_count; n++) {
+        const graph_node g = c.gates[n];
         if (g.op == OP_ADD) {
             FOR_PARTS (p)
                 PART(values[n], p) = g.p * PART(values[g.a], p) + g.q * PART(values[g.b], p);
@@ -72,19 +73,24 @@ static void forward(const circuit *c, const lanes *x, lanes *values) {
 }
 
 /* A zero adjoint times an infinite slope counts as zero, as in the compiled gradient. */
-static void backward(const circuit *c, const lanes *values, lanes *adjoints, lanes *gradient) {
-    for (int n = 0; n < c->edge_count; n++) {
-        const circuit_edge e = c->edges[n];
+static void backward(const circuit *whole, const lanes *values, lanes *adjoints, lanes *gradient) {
+    const circuit c = *whole;
+    for (int n = 0; n < c.edge_count; n++) {
+        const circuit_edge e = c.edges[n];
+        if (e.slope == NODE_ONE) {
+            FOR_PARTS (p)
+                PART(adjoints[e.to], p) += e.factor * PART(adjoints[e.from], p);
+            continue;
+        }
         FOR_PARTS (p) {
             vec weight = PART(adjoints[e.from], p);
             PART(adjoints[e.to], p) +=
                 vec_keep((vec_mask)(weight != 0), weight * (e.factor * PART(values[e.slope], p)));
         }
     }
-    for (int n = NODE_COORDINATES; gradient && n < c->gate_count && c->gates[n].op == OP_LOAD;
-         n++) {
+    for (int n = NODE_COORDINATES; gradient && n < c.gate_count && c.gates[n].op == OP_LOAD; n++) {
         FOR_PARTS (p)
-            PART(gradient[c->gates[n].a], p) += PART(adjoints[n], p);
+            PART(gradient[c.gates[n].a], p) += PART(adjoints[n], p);
     }
 }
 

@@ -67,7 +67,7 @@ static multiple share(graph *g, graph_node wanted) {
     uint64_t words[4];
     _Static_assert(sizeof words == sizeof wanted, "a node has no padding");
     memcpy(words, &wanted, sizeof words);
-    uint32_t hash = index_hash(words[0] * 0x100000001b3 + words[2], words[1] * 31 + words[3] * 3);
+    uint32_t hash = index_hash(index_hash(words[2], words[3]) + words[0], words[1]);
     struct index_place *found = NULL;
     while ((found = index_next(g->pool, &g->known, hash, found))->item) {
         const graph_node *old = &g->nodes.at[found->item - 1];

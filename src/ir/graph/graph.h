@@ -89,7 +89,8 @@ static inline void index_fill(index_table *table, struct index_place *empty, uin
 }
 
 static inline uint32_t index_hash(uint64_t x, uint64_t y) {
-    uint64_t mixed = (x ^ x >> 32) * 0x9e3779b97f4a7c15 + (y ^ y >> 32) * 0xd6e8feb86659fd93;
+    uint64_t mixed = (x ^ x >> 29) * 0x9e3779b97f4a7c15 + y;
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93;
     return (uint32_t)(mixed >> 32);
 }
 
