@@ -70,9 +70,8 @@ static multiple share(graph *g, graph_node wanted) {
     uint32_t hash = index_hash(index_hash(words[2], words[3]) + words[0], words[1]);
     struct index_place *found = NULL;
     while ((found = index_next(g->pool, &g->known, hash, found))->item) {
-        const graph_node *old = &g->nodes.at[found->item - 1];
-        if (old->op == wanted.op && old->a == wanted.a && old->b == wanted.b &&
-            old->c == wanted.c && old->p == wanted.p && old->q == wanted.q)
+        uint64_t old[4]; /* By their bits, so that a NaN equals itself. */
+        if (!memcmp(memcpy(old, &g->nodes.at[found->item - 1], sizeof old), words, sizeof old))
             return graph_whole(found->item - 1);
     }
     int node = append(g, wanted);

@@ -71,6 +71,10 @@ static bool is_guard(value x) {
 static int settled_choice(opcode op, const value x[3]) {
     if (op == OP_SELECT && is_known(x[0]))
         return x[0].number != 0 ? 1 : 2;
+    for (int k = 1; k < 3 && op == OP_SELECT; k++) {
+        if (is_known(x[k]) && isnan(x[k].number)) /* The model fails there, whatever the map. */
+            return 3 - k;
+    }
     if ((op == OP_GREATER || op == OP_LESSER) && (is_guard(x[0]) || is_guard(x[1])))
         return (x[0].number > x[1].number) != (op == OP_GREATER);
     for (int k = 0; k < 2 && (op == OP_AND || op == OP_OR); k++) {
