@@ -70,14 +70,19 @@ metro_status measure_gain(const map_fitter *f, double *gain) {
     const coordinate_map *map = f->map;
     const double own_work = STEP_COST + STEP_COST_EACH * (double)f->dim;
     const double dearer = (map->target.cost + own_work) / (map->model->cost + own_work);
+    const size_t probes = fitter_probe_count(f, MOST_MOVERS);
     effects most = {0};
+    double total = 0;
     *gain = 0;
-    for (size_t n = 0; n < fitter_probe_count(f, MOST_MOVERS) && (*gain <= 1 || map->has_stand_in);
-         n++) {
-        TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &most));
+    for (size_t n = 0; n < probes && (*gain <= 1 || map->has_stand_in); n++) {
+        effects own = {0};
+        TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &own));
+        most = (effects){fmax(most.change, own.change), fmax(most.error, own.error)};
+        /* An exact map takes away every mover's change, and those probed stand for the rest. */
+        total += own.change * (double)map->mover_count / (double)probes;
+        const double change = map->has_stand_in ? most.change : total;
         if (most.change > LEAST_CHANGE)
-            *gain =
-                (1 + GAIN_FOR_CHANGE * most.change) / (1 + GAIN_FOR_CHANGE * most.error) / dearer;
+            *gain = (1 + GAIN_FOR_CHANGE * change) / (1 + GAIN_FOR_CHANGE * most.error) / dearer;
     }
     return METRO_OK;
 }
