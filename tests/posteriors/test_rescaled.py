@@ -226,3 +226,29 @@ def test_a_non_centred_series_finds_the_unit_root_that_absorbs_its_mean(metrolan
     run = sample(metrolane, Case(model, data={"y": 11 + noise}), status=(0, 3))
     assert is_rescaled(run)
     assert np.quantile(run["phi"], 0.05) > 0.99
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "if (w > -2.5) 0 ~ normal(1e-3 * sqrt(w + 2.5) * v[1], 1); else 0 ~ normal(0, 1);",
+        "zeros_vector(20) ~ normal(cumulative_sum(1e-3 * fmax(w + 2.5, 0) * e), 1);",
+    ],
+)
+def test_the_map_holds_on_both_sides_of_a_branch(metrolane, statement):
+    """The statements hardly touch the two modes of w, and all the chains start in the upper."""
+    model = f"""
+    data {{ vector[30] y; }}
+    parameters {{ real w; real<lower=0> tau; vector[30] v; vector[20] e; }}
+    model {{
+      target += log_mix(0.5, normal_lpdf(w | -1, 0.25), normal_lpdf(w | -4, 0.25));
+      tau ~ std_normal();
+      v ~ normal(0, tau);
+      e ~ std_normal();
+      y ~ normal(v, 3);
+      {statement}
+    }}
+    """
+    run = sample(metrolane, Case(model, data={"y": Y}))
+    assert is_rescaled(run)
+    assert abs((run["w"] < -2.5).mean() - 0.5) < 5 * np.sqrt(0.25 / 1000)

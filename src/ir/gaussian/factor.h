@@ -33,7 +33,8 @@ typedef struct factor_ops {
     /* After to_model: turns the gradient in u into that in z, and finds the places' adjoints, for
      * the log density with the log Jacobian. */
     void (*pull_back)(const sparse_pattern *p, factor_arrays f, const lanes *x, lanes *gradient);
-    void (*assemble_back)(const assembly *a, factor_arrays f, lanes *gate_adjoints);
+    void (*assemble_back)(const assembly *a, const lanes *values, factor_arrays f,
+                          lanes *gate_adjoints);
 } factor_ops;
 
 SIMD_DECLARE(factor_ops, factor_op_table);

@@ -17,12 +17,19 @@ VEC_INLINE lane_set lanes_where(const vec_mask *holds) {
     return found;
 }
 
+VEC_INLINE vec_mask is_finite(vec x) {
+    return (vec_mask)(vec_abs(x) < __builtin_inf());
+}
+
+/* A coefficient on the side of a branch that is not taken may have no value. It counts as 0. */
 static void assemble(const assembly *whole, const sparse_pattern *s, const lanes *values,
                      factor_arrays f) {
     const assembly a = *whole; /* Vector stores may alias anything that a pointer reaches. */
     memset(f.places, 0, pattern_place_count(s) * sizeof *f.places);
     for (int run = 0, e = 0; run < a.run_count; run++) {
-        const lanes value = values[a.gates[run]];
+        lanes value = values[a.gates[run]];
+        FOR_PARTS (p)
+            PART(value, p) = vec_keep(is_finite(PART(value, p)), PART(value, p));
         for (const int end = a.ends[run]; e < end; e++) {
             lanes *to = &f.places[a.places[e]];
             const double constant = a.constants[e];
@@ -32,7 +39,8 @@ static void assemble(const assembly *whole, const sparse_pattern *s, const lanes
     }
 }
 
-static void assemble_back(const assembly *whole, factor_arrays f, lanes *gate_adjoints) {
+static void assemble_back(const assembly *whole, const lanes *values, factor_arrays f,
+                          lanes *gate_adjoints) {
     const assembly a = *whole;
     for (int run = 0, e = 0; run < a.run_count; e = a.ends[run++]) {
         lanes sum = {0};
@@ -40,7 +48,9 @@ static void assemble_back(const assembly *whole, factor_arrays f, lanes *gate_ad
             FOR_PARTS (p)
                 PART(sum, p) += a.constants[e] * PART(f.adjoints[a.places[e]], p);
         }
-        gate_adjoints[a.gates[run]] = sum;
+        FOR_PARTS (p)
+            PART(gate_adjoints[a.gates[run]], p) =
+                vec_keep(is_finite(PART(values[a.gates[run]], p)), PART(sum, p));
     }
 }
 

@@ -190,11 +190,25 @@ static void make_form(form_finder *f, int root) {
     *f->forms[root] = gather_found(f);
 }
 
-/* By node, whether it keeps its form, and many such nodes build one on another through it. */
+/* By node, whether it holds something that can be 0 over a whole range of the parameters. */
+static const bool *find_piecewise(const form_finder *f) {
+    bool *is_piecewise = ARENA_ARRAY(f->g->pool, bool, f->block->node_count);
+    for (int at = 0; at < f->block->node_count; at++) {
+        const graph_node *n = &f->g->nodes.at[at];
+        is_piecewise[at] = (n->op >= OP_ABS && n->op < OP_FIRST_COSTLY) ||
+                           (n->op >= OP_floor && n->op <= OP_trunc) || is_piecewise[n->a] ||
+                           is_piecewise[n->b] || is_piecewise[n->c];
+    }
+    return is_piecewise;
+}
+
+/* By node, whether it keeps its form, and many such nodes build one on another through it. A state
+ * must determine its innovation, so that one's coefficient may not vanish. */
 static const bool *find_recursions(const form_finder *f) {
     const int count = f->block->node_count;
     const graph_node *nodes = f->g->nodes.at;
     int *below = ARENA_ARRAY(f->g->pool, int, 2 * (size_t)count), *above = below + count;
+    const bool *is_piecewise = find_piecewise(f);
     bool *is_state = ARENA_ARRAY(f->g->pool, bool, count);
     for (int at = NODE_COORDINATES + f->g->dim; at < count; at++) {
         int a = below[nodes[at].a], b = below[nodes[at].b];
@@ -205,7 +219,7 @@ static const bool *find_recursions(const form_finder *f) {
         int length = f->block->degrees[at] == DEGREE_AFFINE ? above[at] + is_state[at] : 0;
         above[nodes[at].a] = length > above[nodes[at].a] ? length : above[nodes[at].a];
         above[nodes[at].b] = length > above[nodes[at].b] ? length : above[nodes[at].b];
-        is_state[at] &= below[at] + above[at] > LONG_RECURSION;
+        is_state[at] &= below[at] + above[at] > LONG_RECURSION && !is_piecewise[at];
     }
     return is_state;
 }

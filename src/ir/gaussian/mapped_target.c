@@ -112,7 +112,7 @@ static void pull_back(const map_workspace *w, const map_arrays *a, const lanes *
     states_pull_back(&w->map->states, w->circuits, a->state_values, a->adjoints, gradient);
     w->factors->pull_back(&w->map->pattern, a->factor, x, gradient);
     memset(a->adjoints, 0, (size_t)c->gate_count * sizeof(lanes));
-    w->factors->assemble_back(&w->map->entries, a->factor, a->adjoints);
+    w->factors->assemble_back(&w->map->entries, a->values, a->factor, a->adjoints);
     w->circuits->backward(c, a->values, a->adjoints, gradient);
 }
 
