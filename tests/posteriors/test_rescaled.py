@@ -89,7 +89,7 @@ def test_a_scale_that_is_lost_in_rounding_holds_no_mass(metrolane, bounds, state
 
 
 def test_a_plateau_that_reaches_past_the_arithmetic_is_refused(metrolane):
-    """Under this prior, some percent of the mass has a tau too small for a centred model's numbers."""
+    """Some percent of the mass has a tau too small for a centred model's numbers."""
     model = one_way("centred").model.replace("normal(0, 2)", "gamma(0.1, 0.1)")
     run = sample(metrolane, Case(model, data={"y": 1.3 * Y}), status=3)
     assert "lost in rounding" in run.record["verdict"]
