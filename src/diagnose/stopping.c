@@ -29,6 +29,9 @@ void stopping_plan(stopping_rule *rule, const evidence *seen, size_t thin) {
     rule->usual_draws = made + usual;
     rule->most_draws =
         (size_t)(made + fmax(draws_within(seen, BUDGET_ON_COURSE * budget, thin), usual));
+    double most = (double)rule->most_draws - made;
+    rule->spare_draws =
+        (size_t)fmax(0, fmin(most, BUDGET_ON_COURSE * budget / (double)thin - most));
     rule->least_needed = INFINITY;
     rule->draws_needed = fmin(ideal / worth_of_draw(seen->warmup.tau, (double)thin), usual);
     double likely = fmin(trust_in_tau(seen) * rule->draws_needed, 20 * ideal);
@@ -121,6 +124,7 @@ run_ending stopping_check(stopping_rule *rule, const evidence *seen, size_t thin
         rule->owed_draws = fmax(PROLONGATION * draws,
                                 fmin(CHEAP_PROLONGATION * draws, FAIR_TRY * rule->usual_draws));
         rule->least_needed = INFINITY;
+        rule->most_draws += rule->spare_draws;
     }
     double doubt = doubt_shortfall(rule, seen, worst);
     double shortfall =

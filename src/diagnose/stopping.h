@@ -12,6 +12,7 @@ typedef struct stopping_rule {
     double owed_draws;  /* What a run in doubt was told to reach, when it first met its goal. */
     double least_ess, draws_needed; /* As the latest check saw and foresaw. */
     double least_needed; /* The least that any check foresaw, once the run had had a fair try. */
+    size_t spare_draws;  /* Where memory sets the most, a doubt may add these, within the budget. */
 } stopping_rule;
 
 /* thinning.c. The second needs a draw's cost in operations only if the first is true. */
