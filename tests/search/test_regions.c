@@ -139,7 +139,7 @@ static trial run_mixture(int components) {
         source, sizeof source,
         "transformed data { int K = %d; } parameters { vector[K] mu; } model { "
         "mu ~ normal(0, 20); for (k in 1:K) for (y in linspaced_vector(20, -1, 1)) { "
-        "vector[K] lp = -square(y + 6 * k - 3 * K + 1 - mu) / 2; target += log_sum_exp(lp); } }",
+        "vector[K] lp = -square(y + 6 * k - 3 * K - mu) / 2; target += log_sum_exp(lp); } }",
         components);
     return trial_run_stan(source, (metro_options){.seed = 1});
 }
