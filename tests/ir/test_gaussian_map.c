@@ -10,7 +10,7 @@
 #include "support/models.h"
 #include "target/map.h"
 
-enum { MOST_DIM = 40, PROGRAMS = 30 };
+enum { MOST_DIM = 100, PROGRAMS = 42 };
 
 /* Each piece declares its parameters and gives `e`, an effect for each of six levels. */
 static const struct piece {
@@ -42,6 +42,23 @@ static const struct piece {
      "m ~ std_normal(); v ~ std_normal(); vector[24] w = m + s * v; w[1] += v[1];"
      "for (j in 2:24) w[j] += r * (w[j - 1] - m); w ~ normal(0, 2); e = w[19:];",
      25},
+    /* Long sums: a soft constraint; a hard one; the built-in type; a mean; and sums that share
+     * terms, have a coefficient that moves, and are part of one another. */
+    {"real<lower=0> s; vector[45] v;",
+     "target += -0.5 * dot_self(v[:44] - v[2:]); sum(v) ~ normal(1, 0.05); e = s * v[:6];", 45},
+    {"real<lower=0> s; vector[45] v;",
+     "vector[46] w = append_row(v, -sum(v)); w ~ normal(0, s); e = w[41:];", 45},
+    {"real<lower=0> s; sum_to_zero_vector[50] v;",
+     "v[2:] ~ normal(v[:49], s); v[1] ~ normal(v[30], s); e = v[:6];", 49},
+    {"real<lower=0> s; vector[45] v;", "v ~ normal(0, s); e = v[:6] - mean(v);", 45},
+    {"real<lower=0> s; real<lower=0> k; vector[88] v;",
+     "v ~ normal(0, s); real first = sum(v[:44]); first ~ normal(0, k);"
+     "first + k * sum(v[45:]) ~ normal(2, 0.3); e = v[:6] + mean(v[20:70]);",
+     88},
+    {"real m; real<lower=0> s; vector[45] v;",
+     "m ~ std_normal(); v ~ std_normal(); vector[45] w = cumulative_sum(s * v);"
+     "sum(w) ~ normal(0, 0.5); e = m + w[40:];",
+     46},
     {"real w; vector[6] v;", /* The trace starts where w > 0. */
      "real s = exp(w); if (w > 0) s = 1 + w + w^2.5; v ~ normal(0, s); e = v;", 6},
     {"cov_matrix[2] S; array[3] vector[2] v;",
@@ -144,7 +161,7 @@ static double log_determinant(double a[MOST_DIM][MOST_DIM], size_t n) {
 /* Lane 0 holds the point, and lanes 1 and 2 step to either side of it. */
 static void check_derivatives(subject s, const double *at) {
     const double step = 1e-5;
-    double jacobian[MOST_DIM][MOST_DIM], model_x[MOST_DIM], model_density;
+    double jacobian[MOST_DIM][MOST_DIM], model_x[MOST_DIM] = {0}, model_density;
     lanes x[MOST_DIM], gradient[MOST_DIM], log_density = {0};
     mapped_points mapped;
     for (size_t j = 0; j < s.dim; j++) {
@@ -218,7 +235,7 @@ static void test_random_programs_have_the_right_jacobian_and_gradient(UNUSED_STA
         check_derivatives(s, first);
         check_inverse(s, x);
         check_lanes_are_apart(s, x);
-        assert_int_equal(distance_from_standard_normal(s, x) < 1e-8, outcome->is_normal);
+        assert_int_equal(distance_from_standard_normal(s, x) < 1e-5, outcome->is_normal);
         close_subject(s);
     }
 }

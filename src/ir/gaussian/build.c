@@ -75,15 +75,13 @@ static void analyse(map_builder *b) {
         graph_give_up(&b->g);
     b->forms = find_forms(&b->g, &b->block, affordable(b, MOST_PAIRS));
     find_movers(b);
-    if (count_pairs(&b->forms) > affordable(b, MOST_PAIRS))
-        graph_give_up(&b->g);
     b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
     b->plan = plan_elimination(&b->g, &b->block, &b->list);
 }
 
 static double factor_cost(const elimination *plan) {
     double cost = 0;
-    for (int k = 0; k < plan->size; k++)
+    for (int k = 0; k < plan->block_size; k++)
         cost += column_cost(plan->counts[k]);
     return cost;
 }
@@ -96,7 +94,7 @@ static void shrink_block(map_builder *b, double most_cost) {
     while (column_cost(2 * longest) * plan->size < most_cost)
         longest *= 2;
     bool *leaves = ARENA_ARRAY(&b->scratch, bool, plan->size);
-    for (int k = 0; k < plan->size; k++) {
+    for (int k = 0; k < plan->block_size; k++) {
         leaves[k] |= plan->counts[k] > 2 * longest;
         if (leaves[k] && plan->parents[k])
             leaves[plan->parents[k]] = true;
@@ -211,12 +209,14 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     if (factor_cost(&b->plan) > 4 * most_cost)
         graph_give_up(&b->g);
     map->pattern = fill_pattern(&b->plan, &b->scratch, &map->kept);
+    border_build(&map->border, &map->kept, &b->scratch, &map->pattern);
     lay_out_stand_in(b, lay_out_entries(b));
     stand_in_apply(map);
     states_build(&map->states, &map->kept, &b->g, &b->forms);
     describe_block(b);
     mapped_target_open(map, factor_cost(&b->plan) + map->weights.cost +
-                                map->states.to_innovations.cost + 7.0 * b->list.entries.count);
+                                map->border.from_noise.cost + map->states.to_innovations.cost +
+                                7.0 * b->list.entries.count);
 }
 
 static int try_building(map_builder *b, const listing *code, trace_input input) {

@@ -21,10 +21,8 @@ typedef struct entry_list {
     LIST(matrix_entry) entries;
     entry_share *shares;
     size_t share_count;
+    int border_size; /* Coordinates from dim on: the long sums and their multipliers. */
 } entry_list;
-
-/* The pairs of monomials that gathering would multiply. */
-double count_pairs(const density_forms *forms);
 
 /* The shares go to `kept`. */
 entry_list gather_entries(graph *g, const density_forms *forms, arena *kept);

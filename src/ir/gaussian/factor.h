@@ -17,7 +17,8 @@ typedef struct assembly {
 typedef struct factor_arrays {
     lanes *places, *adjoints;
     lanes *scales; /* D^-1/2 */
-    lanes *block;  /* u */
+    lanes *block;  /* u, and then the border */
+    lanes *noise;  /* For each long sum; see border.c. */
 } factor_arrays;
 
 typedef struct factor_ops {
@@ -30,9 +31,15 @@ typedef struct factor_ops {
      * too large for z_i to move it. */
     lane_set (*to_model)(const sparse_pattern *p, factor_arrays f, const lanes *x, lanes *model_x);
     void (*from_model)(const sparse_pattern *p, factor_arrays f, const lanes *model_x, lanes *x);
-    /* After to_model: turns the gradient in u into that in z, and finds the places' adjoints, for
-     * the log density with the log Jacobian. */
-    void (*pull_back)(const sparse_pattern *p, factor_arrays f, const lanes *x, lanes *gradient);
+    /* For a border. The first fills in the sums' part of `block`, before factorising. */
+    void (*find_sums)(const sparse_pattern *p, factor_arrays f, const lanes *model_x);
+    void (*find_noise)(const sparse_pattern *p, factor_arrays f, const lanes *x);
+    /* After to_model, these turn the gradient in u into that in z, and find the places' adjoints,
+     * for the log density with the log Jacobian. The first leaves the adjoints of the border's
+     * values in those of r, and the second needs those of its places. */
+    void (*solve_back)(const sparse_pattern *p, factor_arrays f, lanes *gradient);
+    void (*factorise_back)(const sparse_pattern *p, factor_arrays f, const lanes *x,
+                           lanes *gradient);
     void (*assemble_back)(const assembly *a, const lanes *values, factor_arrays f,
                           lanes *gate_adjoints);
 } factor_ops;

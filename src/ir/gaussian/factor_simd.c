@@ -55,7 +55,7 @@ static void assemble_back(const assembly *whole, const lanes *values, factor_arr
 }
 
 /* Takes l_i q_j from each (i, j) of a column's rows, and l_i r_k from r_i. */
-VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, lanes inverse,
+VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, const lanes *inverse,
                                 const int *update) {
     const int *rows = s->rows, end = s->starts[k + 1];
     lanes *r = places + s->size, *below = r + s->size;
@@ -64,7 +64,7 @@ VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, l
         const int row = rows[j];
         lanes l;
         FOR_PARTS (p) {
-            PART(l, p) = PART(below[j], p) * PART(inverse, p);
+            PART(l, p) = PART(below[j], p) * PART(*inverse, p);
             PART(places[row], p) -= PART(l, p) * PART(below[j], p);
             PART(r[row], p) -= PART(l, p) * PART(own, p);
             PART(below[j], p) = PART(l, p);
@@ -84,7 +84,7 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
     const int *update = s.updates;
     vec_mask is_lost[PARTS] = {0};
     memcpy(f.scales, f.places, (size_t)s.size * sizeof *f.scales);
-    for (int k = 0; k < s.size; k++) {
+    for (int k = 0; k < s.block_size; k++) {
         lanes inverse;
         FOR_PARTS (p) {
             vec whole = PART(f.scales[k], p), pivot = PART(f.places[k], p);
@@ -92,11 +92,11 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
             PART(inverse, p) = 1 / pivot;
             PART(f.places[k], p) = PART(inverse, p);
         }
-        update = eliminate(&s, k, f.places, inverse, update);
+        update = eliminate(&s, k, f.places, &inverse, update);
     }
     for (int p = 0; p < PARTS; p++) {
         log_product volume = log_product_start();
-        for (int k = 0; k < s.size; k++) {
+        for (int k = 0; k < s.block_size; k++) {
             PART(f.scales[k], p) = vec_sqrt(PART(f.places[k], p));
             log_product_times(&volume, PART(f.scales[k], p));
         }
@@ -122,7 +122,7 @@ static lane_set to_model(const sparse_pattern *pattern, factor_arrays f, const l
                          lanes *model_x) {
     const sparse_pattern s = *pattern;
     vec_mask is_lost[PARTS] = {0};
-    for (int k = s.size - 1; k >= 0; k--) {
+    for (int k = s.block_size - 1; k >= 0; k--) {
         const lanes mean = conditional_mean(&s, f, k);
         const int i = s.coordinates[k];
         FOR_PARTS (p) {
@@ -135,7 +135,7 @@ static lane_set to_model(const sparse_pattern *pattern, factor_arrays f, const l
 }
 
 static void from_model(const sparse_pattern *s, factor_arrays f, const lanes *model_x, lanes *x) {
-    for (int k = s->size - 1; k >= 0; k--) {
+    for (int k = s->block_size - 1; k >= 0; k--) {
         const lanes mean = conditional_mean(s, f, k);
         f.block[k] = model_x[s->coordinates[k]];
         FOR_PARTS (p)
@@ -144,13 +144,46 @@ static void from_model(const sparse_pattern *s, factor_arrays f, const lanes *mo
     }
 }
 
+/* The entries j of column k that are in multipliers' rows, with the numbers of their sums. */
+#define FOR_MULTIPLIERS(j, sum, s, k)                                                              \
+    for (int j = (s)->starts[(k) + 1] - 1, sum;                                                    \
+         j >= (s)->starts[k] && ((sum) = (s)->rows[j] - (s)->size + pattern_sum_count(s)) >= 0;    \
+         (j)--)
+
+/* A multiplier's row says that its sum, plus its entries times the earlier variables, is r. */
+static void find_sums(const sparse_pattern *s, factor_arrays f, const lanes *model_x) {
+    const int count = pattern_sum_count(s);
+    const lanes *below = f.places + 2 * (size_t)s->size;
+    lanes *sums = memcpy(f.block + s->block_size, below - count, (size_t)count * sizeof *sums);
+    for (int k = 0; k < s->block_size + count; k++) {
+        const lanes *value = k < s->block_size ? &model_x[s->coordinates[k]] : &f.block[k];
+        FOR_MULTIPLIERS (j, sum, s, k) {
+            for (int p = 0; p < PARTS && k < s->block_size + sum; p++)
+                PART(sums[sum], p) -= PART(below[j], p) * PART(*value, p);
+        }
+    }
+}
+
+static void find_noise(const sparse_pattern *s, factor_arrays f, const lanes *x) {
+    const lanes *below = f.places + 2 * (size_t)s->size;
+    memset(f.noise, 0, (size_t)pattern_sum_count(s) * sizeof *f.noise);
+    for (int k = 0; k < s->block_size; k++) {
+        FOR_MULTIPLIERS (j, sum, s, k) {
+            FOR_PARTS (p)
+                PART(f.noise[sum], p) +=
+                    PART(below[j], p) * PART(x[s->coordinates[k]], p) / PART(f.scales[k], p);
+        }
+    }
+}
+
 /* Leaves g = L^-1 (the gradient in u) in the adjoints of r. */
-static void solve_forward(const sparse_pattern *s, factor_arrays f, lanes *gradient) {
+static void solve_back(const sparse_pattern *s, factor_arrays f, lanes *gradient) {
     const lanes *below = f.places + 2 * (size_t)s->size;
     lanes *g = f.adjoints + s->size;
-    for (int k = 0; k < s->size; k++)
+    memset(g + s->block_size, 0, (size_t)(s->size - s->block_size) * sizeof *g);
+    for (int k = 0; k < s->block_size; k++)
         g[k] = gradient[s->coordinates[k]];
-    for (int k = 0; k < s->size; k++) {
+    for (int k = 0; k < s->block_size; k++) {
         const lanes own = g[k];
         for (int j = s->starts[k], end = s->starts[k + 1]; j < end; j++) {
             lanes *to = &g[s->rows[j]];
@@ -205,17 +238,34 @@ VEC_INLINE void column_back(const sparse_pattern *s, factor_arrays f, int k, con
     f.adjoints[k] = pivot;
 }
 
-static void pull_back(const sparse_pattern *pattern, factor_arrays f, const lanes *x,
-                      lanes *gradient) {
-    const sparse_pattern s = *pattern;
-    const int *update = s.updates + s.update_count;
-    solve_forward(&s, f, gradient);
-    for (int k = s.size - 1; k >= 0; k--) {
-        long count = s.starts[k + 1] - s.starts[k];
-        update -= count * (count - 1) / 2;
-        column_back(&s, f, k, update, &x[s.coordinates[k]]);
+/* The noise has the term q z / sqrt(d), for a multiplier's entry q of column k. */
+VEC_INLINE void noise_back(const sparse_pattern *s, factor_arrays f, int k, const lanes *z,
+                           lanes *gradient) {
+    FOR_MULTIPLIERS (j, sum, s, k) {
+        const size_t place = 2 * (size_t)s->size + (size_t)j;
+        FOR_PARTS (p) {
+            vec l = PART(f.places[place], p), scale = PART(f.scales[k], p);
+            vec slope = PART(f.noise[sum], p) * PART(*z, p) * scale;
+            PART(f.adjoints[place], p) += slope;
+            PART(f.adjoints[k], p) -= 0.5 * l * slope;
+            PART(*gradient, p) += PART(f.noise[sum], p) * l / scale;
+        }
     }
 }
 
-const factor_ops PER_LEVEL(factor_op_table) = {assemble,   factorise, to_model,
-                                               from_model, pull_back, assemble_back};
+static void factorise_back(const sparse_pattern *pattern, factor_arrays f, const lanes *x,
+                           lanes *gradient) {
+    const sparse_pattern s = *pattern;
+    const int *update = s.updates + s.update_count;
+    for (int k = s.block_size - 1; k >= 0; k--) {
+        long count = s.starts[k + 1] - s.starts[k];
+        update -= count * (count - 1) / 2;
+        column_back(&s, f, k, update, &x[s.coordinates[k]]);
+        if (s.size > s.block_size)
+            noise_back(&s, f, k, &x[s.coordinates[k]], &gradient[s.coordinates[k]]);
+    }
+}
+
+const factor_ops PER_LEVEL(factor_op_table) = {assemble,   factorise,      to_model,
+                                               from_model, find_sums,      find_noise,
+                                               solve_back, factorise_back, assemble_back};

@@ -10,7 +10,7 @@ typedef struct monomial {
     int node, coordinate;
 } monomial;
 
-enum { OFFSET = INT32_MAX };
+enum { OFFSET = INT32_MAX, MOST_LONG_SUMS = 6 };
 
 /* A sum of monomials, sorted by coordinate. */
 typedef struct linear_form {
@@ -18,11 +18,23 @@ typedef struct linear_form {
     int count;
 } linear_form;
 
+#define FOR_MONOMIALS(m, form)                                                                     \
+    for (const monomial *m = (form).at; m < (form).at + (form).count; m++)
+
 /* weight * left * right */
 typedef struct form_product {
     multiple weight;
     linear_form left, right;
 } form_product;
+
+static inline bool product_is_square(const form_product *p) {
+    return p->left.at == p->right.at;
+}
+
+/* Of monomials, to multiply. */
+static inline double product_pairs(const form_product *p) {
+    return p->left.count * (product_is_square(p) ? (p->left.count + 1) / 2.0 : p->right.count);
+}
 
 /* A node that has taken the place of a coordinate (states.h), which had this coefficient in it. */
 typedef struct recursion_state {
@@ -31,15 +43,19 @@ typedef struct recursion_state {
     linear_form innovation; /* What the coordinate was. */
 } recursion_state;
 
+/* In innovations and partial sums, coordinate dim + k stands for partial sum k. In products it
+ * stands for long sum k (border.h), and the sums' multipliers follow them. */
 typedef struct density_forms {
     LIST(recursion_state) states;
+    LIST(linear_form) partial_sums;
+    int long_sum_count;
     LIST(form_product) products;
     int exact_count;      /* Then come p and p^2, of weight 1, for each predictor p. */
     LIST(int) predictors; /* The affine nodes through which the block enters the remainder. */
     multiple remainder;
 } density_forms;
 
-/* Gives up as soon as the forms' squares would have more pairs of monomials than this. */
+/* Gives up as soon as the products have more pairs of monomials than this. */
 density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs);
 
 #endif

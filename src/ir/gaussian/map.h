@@ -2,7 +2,7 @@
 #ifndef METRO_IR_GAUSSIAN_MAP_H
 #define METRO_IR_GAUSSIAN_MAP_H
 
-#include "ir/gaussian/factor.h"
+#include "ir/gaussian/border.h"
 #include "ir/gaussian/states.h"
 #include "ir/graph/trace.h"
 #include "target/map.h"
@@ -29,6 +29,7 @@ typedef struct gaussian_map {
     circuit weights; /* The nodes in the entries. */
     assembly entries;
     sparse_pattern pattern;
+    matrix_border border;
     stand_in quadratic;
     state_change states;
     landmark *landmarks;

@@ -9,7 +9,7 @@
 /* One group's arrays, which follow it in memory. */
 typedef struct map_arrays {
     _Alignas(lanes) struct map_arrays *next;
-    lanes *x, *values, *state_values, *adjoints;
+    lanes *x, *values, *state_values, *border_values, *adjoints;
     factor_arrays factor;
 } map_arrays;
 
@@ -28,6 +28,10 @@ static lanes *carve(lanes **next, size_t count) {
     return *next - count;
 }
 
+static size_t gates_of_either(const circuit *one, const circuit *other) {
+    return (size_t)(one->gate_count > other->gate_count ? one->gate_count : other->gate_count);
+}
+
 static map_arrays *take_arrays(map_workspace *w) {
     map_arrays *a = w->spare;
     if (a) {
@@ -36,17 +40,20 @@ static map_arrays *take_arrays(map_workspace *w) {
     }
     const gaussian_map *map = w->map;
     const size_t dim = map->base.target.dim, gates = (size_t)map->weights.gate_count;
-    const size_t places = pattern_place_count(&map->pattern), size = map->base.block_size;
-    const size_t states = states_gate_count(&map->states);
-    lanes *next =
-        lanes_alloc(sizeof *a / sizeof(lanes) + dim + 2 * (gates + states + places + size));
+    const size_t places = pattern_place_count(&map->pattern), size = (size_t)map->pattern.size;
+    const size_t states = gates_of_either(&map->states.to_innovations, &map->states.to_states);
+    const size_t border = gates_of_either(&map->border.from_noise, &map->border.from_sums);
+    lanes *next = lanes_alloc(sizeof *a / sizeof(lanes) + dim + MOST_LONG_SUMS +
+                              2 * (gates + states + border + places + size));
     if (!next)
         return NULL;
     a = (map_arrays *)carve(&next, sizeof *a / sizeof(lanes));
     a->x = carve(&next, dim);
     a->values = carve(&next, gates);
     a->state_values = carve(&next, states);
-    a->adjoints = carve(&next, gates + states);
+    a->border_values = carve(&next, border);
+    a->adjoints = carve(&next, gates + states + border);
+    a->factor.noise = carve(&next, MOST_LONG_SUMS);
     a->factor.places = carve(&next, places);
     a->factor.adjoints = carve(&next, places);
     a->factor.scales = carve(&next, size);
@@ -59,41 +66,58 @@ static void give_back(map_workspace *w, map_arrays *a) {
     w->spare = a;
 }
 
+static border_work border_work_of(const map_workspace *w, const map_arrays *a) {
+    return (border_work){w->circuits, a->border_values, a->adjoints};
+}
+
 /* t is the same in both sets of coordinates, so x may be in either. */
-static mapped_points factorise_at(const map_workspace *w, const map_arrays *a, const lanes *x) {
-    const gaussian_map *map = w->map;
+static void assemble_at(const map_workspace *w, const map_arrays *a, const lanes *x) {
+    w->circuits->forward(&w->map->weights, x, a->values);
+    w->factors->assemble(&w->map->entries, &w->map->pattern, a->values, a->factor);
+}
+
+static mapped_points factorise(const map_workspace *w, const map_arrays *a) {
     mapped_points out = {a->x, .scales = a->factor.scales};
-    for (size_t k = 0; k < map->base.target.dim - map->base.block_size; k++)
-        a->x[map->others[k]] = x[map->others[k]];
-    w->circuits->forward(&map->weights, x, a->values);
-    w->factors->assemble(&map->entries, &map->pattern, a->values, a->factor);
-    out.singular = w->factors->factorise(&map->pattern, a->factor, &out.log_jacobian);
+    out.singular = w->factors->factorise(&w->map->pattern, a->factor, &out.log_jacobian);
     return out;
 }
 
-/* After factorise_at. Returns the lanes in which z is lost in rounding. */
-static lane_set apply_map(const map_workspace *w, const map_arrays *a, const lanes *x,
-                          mapped_points *out) {
-    lane_set lost = w->factors->to_model(&w->map->pattern, a->factor, x, a->x);
-    states_to_innovations(&w->map->states, w->circuits, a->x, a->state_values, &out->log_jacobian);
-    return lost;
+static mapped_points apply_map(const map_workspace *w, const map_arrays *a, const lanes *x) {
+    const gaussian_map *map = w->map;
+    for (size_t k = 0; k < map->base.target.dim - map->base.block_size; k++)
+        a->x[map->others[k]] = x[map->others[k]];
+    assemble_at(w, a, x);
+    mapped_points out = factorise(w, a);
+    if (map->border.sum_count) {
+        w->factors->find_noise(&map->pattern, a->factor, x);
+        border_to_model(&map->border, &map->pattern, a->factor, border_work_of(w, a),
+                        &out.log_jacobian);
+    }
+    out.singular |= w->factors->to_model(&map->pattern, a->factor, x, a->x);
+    states_to_innovations(&map->states, w->circuits, a->x, a->state_values, &out.log_jacobian);
+    return out;
 }
 
-static void apply_inverse(const map_workspace *w, const map_arrays *a, const lanes *model_x) {
-    memcpy(a->x, model_x, w->map->base.target.dim * sizeof *model_x);
-    states_from_innovations(&w->map->states, w->circuits, a->x, a->state_values);
-    w->factors->from_model(&w->map->pattern, a->factor, a->x, a->x);
+static mapped_points apply_inverse(const map_workspace *w, const map_arrays *a,
+                                   const lanes *model_x) {
+    const gaussian_map *map = w->map;
+    memcpy(a->x, model_x, map->base.target.dim * sizeof *model_x);
+    states_from_innovations(&map->states, w->circuits, a->x, a->state_values);
+    assemble_at(w, a, model_x);
+    if (map->border.sum_count)
+        w->factors->find_sums(&map->pattern, a->factor, a->x);
+    const mapped_points out = factorise(w, a);
+    if (map->border.sum_count)
+        border_from_model(&map->border, &map->pattern, a->factor, border_work_of(w, a));
+    w->factors->from_model(&map->pattern, a->factor, a->x, a->x);
+    return out;
 }
 
 static bool convert(map_workspace *w, const lanes *x, bool is_inverse, mapped_points *out) {
     map_arrays *a = take_arrays(w);
     if (!a)
         return false;
-    *out = factorise_at(w, a, x);
-    if (is_inverse)
-        apply_inverse(w, a, x);
-    else
-        out->singular |= apply_map(w, a, x, out);
+    *out = is_inverse ? apply_inverse(w, a, x) : apply_map(w, a, x);
     give_back(w, a);
     return true;
 }
@@ -110,7 +134,10 @@ static void pull_back(const map_workspace *w, const map_arrays *a, const lanes *
                       lanes *gradient) {
     const circuit *c = &w->map->weights;
     states_pull_back(&w->map->states, w->circuits, a->state_values, a->adjoints, gradient);
-    w->factors->pull_back(&w->map->pattern, a->factor, x, gradient);
+    w->factors->solve_back(&w->map->pattern, a->factor, gradient);
+    if (w->map->border.sum_count)
+        border_pull_back(&w->map->border, &w->map->pattern, a->factor, border_work_of(w, a));
+    w->factors->factorise_back(&w->map->pattern, a->factor, x, gradient);
     memset(a->adjoints, 0, (size_t)c->gate_count * sizeof(lanes));
     w->factors->assemble_back(&w->map->entries, a->values, a->factor, a->adjoints);
     w->circuits->backward(c, a->values, a->adjoints, gradient);
@@ -123,8 +150,8 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     map_arrays *a = take_arrays(w);
     if (!a)
         return fail_memory(error);
-    mapped_points at = factorise_at(w, a, x);
-    lane_set lost = at.singular | apply_map(w, a, x, &at);
+    mapped_points at = apply_map(w, a, x);
+    lane_set lost = at.singular;
     metro_status status = w->model->evaluate(w->inner, a->x, wanted, log_density, gradient, error);
     FOR_LANES (k) {
         if (log_density->at[k] == -INFINITY)

@@ -32,13 +32,13 @@ static void list_rows(elimination *plan, const entry_list *list) {
 static void choose_order(graph *g, elimination *plan) {
     int *order = ARENA_ARRAY(g->pool, int, plan->size);
     double facts[AMD_INFO];
-    int outcome = amd_order(plan->size, plan->starts, plan->columns, order, NULL, facts);
+    int outcome = amd_order(plan->block_size, plan->starts, plan->columns, order, NULL, facts);
     if (outcome == AMD_OUT_OF_MEMORY)
         longjmp(*g->pool->escape, METRO_ERROR_MEMORY);
     if (outcome < AMD_OK || facts[AMD_LNZ] > MOST_FILL)
         graph_give_up(g);
     for (int k = 0; k < plan->size; k++) {
-        order[k] = plan->coordinates[order[k]];
+        order[k] = plan->coordinates[k < plan->block_size ? order[k] : k];
         plan->positions[order[k]] = k;
     }
     plan->coordinates = order;
@@ -63,15 +63,17 @@ static void walk_rows(const elimination *plan, int *seen, int *counts, int *rows
 
 elimination plan_elimination(graph *g, const gaussian_block *block, const entry_list *list) {
     arena *pool = g->pool;
-    elimination plan = {.coordinates = ARENA_ARRAY(pool, int, block->size),
-                        .positions = ARENA_ARRAY(pool, int, g->dim),
-                        .starts = ARENA_ARRAY(pool, int, block->size + 2),
+    const int size = block->size + list->border_size, variables = g->dim + list->border_size;
+    elimination plan = {.block_size = block->size,
+                        .coordinates = ARENA_ARRAY(pool, int, size),
+                        .positions = ARENA_ARRAY(pool, int, variables),
+                        .starts = ARENA_ARRAY(pool, int, size + 2),
                         .columns = ARENA_ARRAY(pool, int, list->entries.count),
-                        .parents = ARENA_ARRAY(pool, int, block->size),
-                        .counts = ARENA_ARRAY(pool, int, block->size)};
-    for (int i = 0; i < g->dim; i++) {
+                        .parents = ARENA_ARRAY(pool, int, size),
+                        .counts = ARENA_ARRAY(pool, int, size)};
+    for (int i = 0; i < variables; i++) {
         plan.positions[i] = plan.size;
-        if (block->is_member[i])
+        if (i >= g->dim || block->is_member[i])
             plan.coordinates[plan.size++] = i;
     }
     list_rows(&plan, list);
@@ -98,17 +100,19 @@ int pattern_place(const sparse_pattern *pattern, int i, int j) {
 
 sparse_pattern fill_pattern(const elimination *plan, arena *scratch, arena *kept) {
     const size_t size = (size_t)plan->size;
-    sparse_pattern p = {plan->size, arena_copy(kept, plan->coordinates, size * sizeof(int)),
+    sparse_pattern p = {plan->size, plan->block_size,
+                        arena_copy(kept, plan->coordinates, size * sizeof(int)),
                         .starts = ARENA_ARRAY(kept, int, size + 1)};
     for (size_t k = 0; k < size; k++) {
         p.starts[k + 1] = p.starts[k] + plan->counts[k];
-        p.update_count += (size_t)((long)plan->counts[k] * (plan->counts[k] - 1) / 2);
+        if (k < (size_t)p.block_size)
+            p.update_count += (size_t)((long)plan->counts[k] * (plan->counts[k] - 1) / 2);
     }
     p.rows = ARENA_ARRAY(kept, int, p.starts[size]);
     walk_rows(plan, ARENA_ARRAY(scratch, int, size),
               arena_copy(scratch, p.starts, size * sizeof(int)), p.rows);
     int *update = p.updates = ARENA_ARRAY(kept, int, p.update_count);
-    for (size_t k = 0; k < size; k++) {
+    for (int k = 0; k < p.block_size; k++) {
         for (int j = p.starts[k]; j < p.starts[k + 1]; j++) {
             for (int i = j + 1; i < p.starts[k + 1]; i++)
                 *update++ = pattern_place(&p, p.rows[i], p.rows[j]);

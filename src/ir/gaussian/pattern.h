@@ -7,16 +7,16 @@
 /* The numbers lie in one array of places: the diagonal, r, and then what is below the diagonal,
  * column by column. */
 typedef struct sparse_pattern {
-    int size;
-    int *coordinates;   /* In the order of elimination. */
-    int *starts, *rows; /* Of the columns below the diagonal. Rows ascend. */
-    int *updates;       /* For each column and each pair i > j of its rows, the place of (i, j). */
+    int size, block_size; /* The rest is the border (border.h), which is not eliminated. */
+    int *coordinates;     /* In the order of elimination. */
+    int *starts, *rows;   /* Of the columns below the diagonal. Rows ascend. */
+    int *updates; /* For each column and each pair i > j of its rows, the place of (i, j). */
     size_t update_count;
 } sparse_pattern;
 
 /* What is known before the pattern is filled in. */
 typedef struct elimination {
-    int size;
+    int size, block_size;
     int *coordinates, *positions; /* Each is the other's inverse. */
     int *starts, *columns;        /* Of the rows of Q left of the diagonal. */
     int *parents, *counts;        /* The elimination tree, and the columns' entries in L. */
@@ -33,6 +33,10 @@ sparse_pattern fill_pattern(const elimination *plan, arena *scratch, arena *kept
 
 /* Of an entry of Q, by positions in the order. */
 int pattern_place(const sparse_pattern *pattern, int i, int j);
+
+static inline int pattern_sum_count(const sparse_pattern *pattern) {
+    return (pattern->size - pattern->block_size) / 2;
+}
 
 static inline size_t pattern_place_count(const sparse_pattern *pattern) {
     return 2 * (size_t)pattern->size + (size_t)pattern->starts[pattern->size];

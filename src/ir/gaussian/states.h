@@ -7,22 +7,14 @@
 #include "ir/gaussian/forms.h"
 #include "ir/graph/circuit.h"
 
-typedef struct gate_multiple {
-    double factor;
-    int gate;
-} gate_multiple;
-
 typedef struct state_change {
     int count;
     int *coordinates;
-    circuit to_innovations, to_states;
-    gate_multiple *innovations, *states, log_jacobian;
+    circuit to_innovations; /* Its last output is the log Jacobian. */
+    circuit to_states;
 } state_change;
 
 void states_build(state_change *change, arena *kept, graph *g, const density_forms *forms);
-
-/* Of the `values` below, and as many adjoints. */
-size_t states_gate_count(const state_change *change);
 
 /* These change x in place. The first adds to the log Jacobian, and leaves the values that the
  * third needs. */

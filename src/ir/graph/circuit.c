@@ -120,3 +120,15 @@ const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_out
     }
     return gate_of;
 }
+
+void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
+                        bool is_differentiated) {
+    bool *is_output = ARENA_ARRAY(g->pool, bool, g->nodes.count);
+    const bool *is_swept = is_differentiated ? NULL : ARENA_ARRAY(g->pool, bool, g->nodes.count);
+    for (int k = 0; k < count; k++)
+        is_output[outputs[k].node] = true;
+    const int *gate_of = circuit_build(out, kept, g, is_output, is_swept);
+    out->outputs = ARENA_ARRAY(kept, gate_multiple, count);
+    for (int k = 0; k < count; k++)
+        out->outputs[k] = (gate_multiple){outputs[k].factor, gate_of[outputs[k].node]};
+}

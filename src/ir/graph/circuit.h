@@ -3,6 +3,7 @@
 #define METRO_IR_GRAPH_CIRCUIT_H
 
 #include "ir/graph/graph.h"
+#include "lanes/ops.h"
 
 /* adjoint[to] += factor * value[slope] * adjoint[from] */
 typedef struct circuit_edge {
@@ -10,10 +11,16 @@ typedef struct circuit_edge {
     double factor;
 } circuit_edge;
 
+typedef struct gate_multiple {
+    double factor;
+    int gate;
+} gate_multiple;
+
 /* Gates are nodes whose arguments are other gates; an OP_LOAD's `a` is its coordinate. */
 typedef struct circuit {
     graph_node *gates;
-    circuit_edge *edges; /* In the order of the reverse sweep. */
+    circuit_edge *edges;    /* In the order of the reverse sweep. */
+    gate_multiple *outputs; /* Only from circuit_of_outputs. */
     int gate_count, edge_count;
     double cost; /* Of both sweeps, in operations. */
 } circuit;
@@ -23,6 +30,31 @@ typedef struct circuit {
  * gate of each node, in the graph's arena. */
 const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_output,
                          const bool *is_swept);
+
+/* Computes a list of outputs. After a forward sweep one can be read, or added to a total; and
+ * before a reverse one its adjoint is seeded. */
+void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
+                        bool is_differentiated);
+
+static inline void circuit_get(const circuit *c, int output, const lanes *values, lanes *to) {
+    const gate_multiple m = c->outputs[output];
+    const lanes value = values[m.gate];
+    FOR_LANES (k)
+        to->at[k] = m.factor * value.at[k];
+}
+
+static inline void circuit_add_to(const circuit *c, int output, const lanes *values, lanes *total) {
+    FOR_LANES (k)
+        total->at[k] += c->outputs[output].factor * values[c->outputs[output].gate].at[k];
+}
+
+static inline void circuit_seed(const circuit *c, int output, const lanes *adjoint,
+                                lanes *adjoints) {
+    const gate_multiple m = c->outputs[output];
+    const lanes value = *adjoint;
+    FOR_LANES (k)
+        adjoints[m.gate].at[k] += m.factor * value.at[k];
+}
 
 typedef struct circuit_ops {
     void (*forward)(const circuit *c, const lanes *x, lanes *values);
