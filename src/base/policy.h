@@ -313,7 +313,13 @@ static const double IMAGE_MISFIT = 2;
 
 /* The points on a ray are from 4 to 3,000 standard deviations out. */
 static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
-enum { RAYS = 18, MOST_BATCHES_WITHIN = 64 };
+enum { RAYS = 18 };
+
+/* With no bounds, the range of a parameter is this many times the rms of the region's centre. */
+static const double RANGE_REACH = 2.2;
+
+/* Once climbs from random points find nothing new, single points get this many times their work. */
+static const double PROBES_FOR_CLIMB = 3;
 
 /* A climb ends after steps that gain less, or after these rounds. */
 static const double SLIGHT_GAIN = 0.02, PROFILE_GAIN = 0.4, LEAST_GAIN = 1e-4;

@@ -4,6 +4,7 @@
 
 #include "base/policy.h"
 #include "search/climb.h"
+#include "target/extras.h"
 
 /* A scale that many terms share is well determined. So of very many coordinates, only the narrowest
  * are probed. */
@@ -31,10 +32,14 @@ static metro_status probe_sides(explorer *e, const size_t *coordinates, size_t c
         double steep = fmax(below, above);
         double chance = 2 * SKEW_BY_CHANCE * sqrt(fabs(below + above));
         bool is_skewed = scales.is_skewed[coordinates[n]] = steep > LEAST_SKEW * fmin(below, above);
-        bool is_scale = steep == 1e100 || (is_skewed && fabs(below - above) > chance);
+        bool is_steep = steep > SD_SKEW * fmin(below, above);
+        /* A logit skews any parameter whose probe comes near to the further bound. */
+        bool is_cramped = target_is_boxed(e->lanes.target, coordinates[n]) &&
+                          fabs(e->chains[coordinates[n]].at[0]) < HELD_AT;
+        bool is_scale =
+            steep == 1e100 || ((is_cramped ? is_steep : is_skewed) && fabs(below - above) > chance);
         scales.falls[coordinates[n]] = is_scale ? copysign(steep, above - below) : 0;
-        scales.is_sd[coordinates[n]] =
-            is_scale && steep < 1e100 && steep > SD_SKEW * fmin(below, above);
+        scales.is_sd[coordinates[n]] = is_scale && steep < 1e100 && is_steep;
         next->x[coordinates[n]] = lanes_of(e->chains[coordinates[n]].at[0]);
     }
     return METRO_OK;

@@ -90,7 +90,7 @@ static climb_origin next_origin(const region_search *search) {
     if (!s->is_provisional && mode_count(search) > 2 && mode_count(search) != s->crossed &&
         peaks_notable_count(&search->peaks) <= MOST_REGIONS)
         return BY_CROSSING;
-    return s->ray_credit > 0 ? FROM_RAYS : FROM_ANYWHERE;
+    return s->ray_passes < s->ray_allowance ? FROM_RAYS : FROM_ANYWHERE;
 }
 
 /* The more peaks a target has, the narrower are their basins, and the longer the wait for hits. */
@@ -106,6 +106,8 @@ bool search_goes_on(const region_search *search, const ensemble *all, double pas
         fmax(MOST_SHARE * passes, is_priced ? MOST_OPERATIONS / each : MOST_CALLBACK_PASSES);
     if (s->is_provisional || peaks_notable_count(&search->peaks) > MOST_REGIONS)
         return s->passes < least;
+    if (!is_priced && s->ray_passes < LEAST_CALLBACK_PASSES / 2)
+        return true; /* Climbs by differences may have used up the rest. */
     bool are_hit = peaks_are_hit(&search->peaks);
     double modes = (double)peaks_count_within(&search->peaks, INFINITY);
     least = search->peaks.regions->count > 1 ? sqrt(least * most) : least;
@@ -154,7 +156,7 @@ static metro_status begin_climbs(region_search *search, explorer *e, const regio
         TRY(start_at(&e->lanes, search->leads));
         return climb_with_zeros_held(e, *plan);
     case FROM_RAYS:
-        plan->known = rays_are_within(rays) ? NULL : plan->known;
+        plan->known = probes_fill_boxes(rays) ? NULL : plan->known;
         return spread_along_rays(e, here, search->scales.falls, rays, &plan->climbers);
     case FROM_ANYWHERE:
         plan->begin_plain = 0x55U << batch / 2 % 2;
@@ -342,8 +344,10 @@ static metro_status climb_batch(region_search *search, explorer *e, region *here
     s->lead_count = batch.origin == FROM_LEADS ? 0 : s->lead_count;
     s->batches += batch.origin > FROM_LEADS;
     s->ray_batches += batch.origin == FROM_RAYS;
-    s->ray_credit += ((batch.origin == FROM_ANYWHERE) - (batch.origin == FROM_RAYS)) *
-                     (double)e->lanes.count.passes;
+    double passes = (double)e->lanes.count.passes;
+    s->ray_passes += batch.origin == FROM_RAYS ? passes : 0;
+    if (batch.origin == FROM_ANYWHERE)
+        s->ray_allowance += passes * (search_is_saturated(search) ? PROBES_FOR_CLIMB : 1);
     s->climbs += batch.origin > FROM_LEADS ? (size_t)__builtin_popcount(batch.climbers) : 0;
     return METRO_OK;
 }

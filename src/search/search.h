@@ -27,7 +27,7 @@ typedef struct region_search {
         size_t batches, climbs; /* From random points. */
         size_t ray_batches;
         double passes;
-        double ray_credit;   /* Passes from random points, less those on rays. */
+        double ray_passes, ray_allowance; /* The second grows with the climbs from random points. */
         bool is_provisional; /* The chains have not settled, and may be far below their own mode. */
     } state;
 } region_search;

@@ -25,14 +25,9 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
 metro_status spread_at_random(explorer *e, const region *here, const double *falls, size_t batch,
                               lane_set *valid);
 
-/* Up to a limit, every other batch of rays is replaced by points near the region, where a needle
- * may stand. This is how many of the first batches are. */
-static inline size_t batches_within(size_t batches) {
-    return batches / 2 < MOST_BATCHES_WITHIN ? batches / 2 : MOST_BATCHES_WITHIN;
-}
-
-static inline bool rays_are_within(size_t batch) {
-    return batches_within(batch + 1) > batches_within(batch);
+/* Batches of points on rays, and of points that fill boxes, take turns. */
+static inline bool probes_fill_boxes(size_t batch) {
+    return batch % 2;
 }
 
 /* The highest of many points around the region where the density rises away from it, as it never

@@ -2,6 +2,8 @@
 #ifndef METRO_TARGET_EXTRAS_H
 #define METRO_TARGET_EXTRAS_H
 
+#include <math.h>
+
 #include "base/arena.h"
 #include "target/bounds.h"
 #include "target/target.h"
@@ -39,6 +41,13 @@ static inline bool target_suits_fibers(const metro_target *target) {
 static inline mapped extras_constrain(const target_extras *extras, size_t i, double u) {
     return extras->transformed ? interval_constrain(extras->support[i], u)
                                : (mapped){.value = u, .slope = 1};
+}
+
+/* Whether coordinate i is the logit of a callback's parameter that has two bounds. */
+static inline bool target_is_boxed(const metro_target *target, size_t i) {
+    const target_extras *extras = target->extras;
+    return extras && extras->transformed && isfinite(extras->support[i].lower) &&
+           isfinite(extras->support[i].upper);
 }
 
 static inline double extras_unconstrain(const target_extras *extras, size_t i, double x) {

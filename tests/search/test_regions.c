@@ -4,19 +4,29 @@
 
 #include "support/sampling.h"
 
-/* (1 - weight) N(0, I) + weight N(offset e_1, sd^2 I). */
+/* (1 - weight) N(home, I) + weight N(home + offset way, sd^2 I). */
 typedef struct pair {
     size_t dim;
     double weight, offset, sd;
+    const double *way, *home; /* NULL for the first axis, and for 0. */
 } pair;
 
+static double from_first(const double *x, const pair *p, size_t i) {
+    return x[i] - (p->home ? p->home[i] : 0);
+}
+
+static double from_second(const double *x, const pair *p, size_t i) {
+    return from_first(x, p, i) - p->offset * (p->way ? p->way[i] : !i);
+}
+
 static double second_over_first(const double *x, const pair *p, double *first_part) {
-    double squares = 0;
-    for (size_t i = 1; i < p->dim; i++)
-        squares += x[i] * x[i];
-    *first_part = log1p(-p->weight) - (squares + x[0] * x[0]) / 2;
-    return log(p->weight) - (double)p->dim * log(p->sd) -
-           (squares + pow(x[0] - p->offset, 2)) / (2 * p->sd * p->sd) - *first_part;
+    double first = 0, second = 0;
+    for (size_t i = 0; i < p->dim; i++) {
+        first += pow(from_first(x, p, i), 2);
+        second += pow(from_second(x, p, i) / p->sd, 2);
+    }
+    *first_part = log1p(-p->weight) - first / 2;
+    return log(p->weight) - (double)p->dim * log(p->sd) - second / 2 - *first_part;
 }
 
 static double pair_density(const double *x, void *user) {
@@ -32,7 +42,8 @@ static void pair_gradient(const double *x, double *gradient, void *user) {
     const pair *p = user;
     double share = share_of_second(x, p);
     for (size_t i = 0; i < p->dim; i++)
-        gradient[i] = -(1 - share) * x[i] - share * (x[i] - (i ? 0 : p->offset)) / (p->sd * p->sd);
+        gradient[i] =
+            -(1 - share) * from_first(x, p, i) - share * from_second(x, p, i) / (p->sd * p->sd);
 }
 
 static metro_callbacks model_of(pair *p, bool has_gradient) {
@@ -62,8 +73,9 @@ static void assert_weighed(pair p, bool has_gradient, metro_options options) {
 }
 
 static void modes_get_their_weights_at_any_distance_and_dimension(UNUSED_STATE) {
-    const pair pairs[] = {{1, 0.7, 100, 1}, {1, 0.3, -2000, 40}, {3, 0.05, 30, 0.5},
-                          {5, 0.95, 14, 2}, {60, 0.4, 10, 1},    {200, 0.5, -25, 1}};
+    const pair pairs[] = {{1, 0.7, 100, .sd = 1},   {1, 0.3, -2000, .sd = 40},
+                          {3, 0.05, 30, .sd = 0.5}, {5, 0.95, 14, .sd = 2},
+                          {60, 0.4, 10, .sd = 1},   {200, 0.5, -25, .sd = 1}};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         assert_weighed(pairs[i], true, (metro_options){.seed = 1 + i});
 }
@@ -71,11 +83,49 @@ static void modes_get_their_weights_at_any_distance_and_dimension(UNUSED_STATE) 
 static void a_spike_gets_its_weight(UNUSED_STATE) {
     const size_t dims[] = {10, 16, 17, 40};
     for (size_t i = 0; i < COUNT_OF(dims); i++)
-        assert_weighed((pair){dims[i], 0.5, 0, 0.05}, true, (metro_options){.seed = 1 + i});
+        assert_weighed((pair){dims[i], 0.5, 0, .sd = 0.05}, true, (metro_options){.seed = 1 + i});
+}
+
+/* Of the seeds from 1, those that pass with the right weights, within (-bound, bound). */
+static int count_weighed(pair p, bool has_gradient, double bound, int seeds) {
+    double lower[10], upper[10];
+    for (size_t i = 0; i < COUNT_OF(lower); i++)
+        lower[i] = -(upper[i] = bound);
+    metro_callbacks model = model_of(&p, has_gradient);
+    model.lower = lower, model.upper = upper;
+    int count = 0;
+    for (int seed = 1; seed <= seeds; seed++) {
+        trial t = trial_run(model, (metro_options){.seed = (uint64_t)seed});
+        count += t.result->outcome == METRO_CONVERGED && fabs(weight_error(t, &p)) < 4;
+        trial_free(t);
+    }
+    return count;
+}
+
+/* Its basin has a millionth of the directions. */
+static void a_narrow_mode_on_an_axis_the_diagonal_or_opposite_is_found(UNUSED_STATE) {
+    const double ones[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const double home[] = {3, -1, 0, 2, -4, 1, -2, -3, 4, 1};
+    const pair pairs[] = {{10, 0.5, 9, .sd = 0.2},
+                          {10, 0.4, -5, .sd = 0.2, .way = ones},
+                          {10, 0.6, -1.7, .sd = 0.2, .way = home, .home = home}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        assert_int_equal(count_weighed(pairs[i], true, INFINITY, 2), 2);
+        assert_int_equal(count_weighed(pairs[i], true, 12, 2), 2);
+        assert_int_equal(count_weighed(pairs[i], false, INFINITY, 1), 1);
+    }
+}
+
+/* No ray leads there, and it is far outside the boxes around the first mode. */
+static void the_whole_range_is_searched(UNUSED_STATE) {
+    const double home[] = {70, 10, -40}, way[] = {-4, 7, 9};
+    const pair p = {3, 0.5, 8, .sd = 0.3, .way = way, .home = home};
+    assert_in_range(count_weighed(p, true, 100, 8), 7, 8);
+    assert_in_range(count_weighed(p, true, INFINITY, 8), 7, 8);
 }
 
 static void every_tuned_sampler_jumps_with_any_number_of_chains(UNUSED_STATE) {
-    const pair far = {2, 0.3, 40, 0.5};
+    const pair far = {2, 0.3, 40, .sd = 0.5};
     const metro_sampler samplers[] = {METRO_SAMPLER_METROPOLIS, METRO_SAMPLER_MALA,
                                       METRO_SAMPLER_HMC, METRO_SAMPLER_NUTS,
                                       METRO_SAMPLER_COMPONENTWISE};
@@ -91,7 +141,7 @@ static void every_tuned_sampler_jumps_with_any_number_of_chains(UNUSED_STATE) {
 
 /* It is the control: the check of the weights can fail. */
 static void one_mode_turns_the_search_off(UNUSED_STATE) {
-    pair far = {2, 0.3, 40, 0.5};
+    pair far = {2, 0.3, 40, .sd = 0.5};
     trial t = trial_run(model_of(&far, true), (metro_options){.one_mode = true});
     assert_int_equal(t.result->outcome, METRO_CONVERGED);
     assert_true(weight_error(t, &far) < -10);
@@ -99,7 +149,7 @@ static void one_mode_turns_the_search_off(UNUSED_STATE) {
 }
 
 static void chains_that_cannot_jump_name_the_mode_that_they_miss(UNUSED_STATE) {
-    pair far = {1, 0.5, 30, 1};
+    pair far = {1, 0.5, 30, .sd = 1};
     trial t = trial_run(model_of(&far, true), (metro_options){.step = 1});
     assert_int_equal(t.result->outcome, METRO_NOT_CONVERGED);
     assert_contains(t.result->verdict, "the draws miss one");
@@ -108,7 +158,7 @@ static void chains_that_cannot_jump_name_the_mode_that_they_miss(UNUSED_STATE) {
 }
 
 static void a_high_mode_with_no_mass_is_passed_over(UNUSED_STATE) {
-    pair slight = {4, 1e-7, 6, 0.005};
+    pair slight = {4, 1e-7, 6, .sd = 0.005};
     assert_true(pair_density((double[]){6, 0, 0, 0}, &slight) > 5);
     trial t = trial_run(model_of(&slight, true), (metro_options){.start = (double[]){6, 0, 0, 0}});
     assert_int_equal(t.result->outcome, METRO_CONVERGED);
@@ -158,7 +208,7 @@ static void mirror_images_are_named_and_too_many_end_the_run_early(UNUSED_STATE)
 }
 
 static void starting_values_choose_among_mirror_images(UNUSED_STATE) {
-    pair twins = {1, 0.5, 30, 1};
+    pair twins = {1, 0.5, 30, .sd = 1};
     const char *source = "parameters { real x; } model { 9 ~ normal(square(x), 0.1); }";
     trial t = trial_run_stan(source, (metro_options){.seed = 1});
     assert_contains(t.result->notes, "x changes its sign");
@@ -177,6 +227,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(modes_get_their_weights_at_any_distance_and_dimension),
         cmocka_unit_test(a_spike_gets_its_weight),
+        cmocka_unit_test(a_narrow_mode_on_an_axis_the_diagonal_or_opposite_is_found),
+        cmocka_unit_test(the_whole_range_is_searched),
         cmocka_unit_test(every_tuned_sampler_jumps_with_any_number_of_chains),
         cmocka_unit_test(one_mode_turns_the_search_off),
         cmocka_unit_test(chains_that_cannot_jump_name_the_mode_that_they_miss),
