@@ -124,7 +124,7 @@ static inline const double *row_in_passing(const evidence *seen, size_t row) {
 
 /* In the chains' own coordinates. */
 static inline double sampled_log_density(const evidence *seen, size_t row) {
-    return row_in_passing(seen, row)[COLUMN_LOG_DENSITY] +
+    return seen->draws.values[row * seen->draws.columns + COLUMN_LOG_DENSITY] +
            (seen->log_jacobians ? seen->log_jacobians[row] : 0);
 }
 

@@ -12,8 +12,10 @@ static size_t jumped_regions(const evidence *seen) {
 static bool misses_a_mode(const evidence *seen) {
     const region_report *report = &seen->regions.report;
     size_t reached = 0;
-    for (size_t n = 0; report->is_missing && isfinite(report->level) && n < row_count(seen); n++)
+    for (size_t n = 0; report->is_missing && isfinite(report->level) && n < row_count(seen); n++) {
+        draws_passing(seen->draws, n / seen->draws.chains);
         reached += sampled_log_density(seen, n) > report->level;
+    }
     return report->is_missing && reached <= row_count(seen) / 10;
 }
 

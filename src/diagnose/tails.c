@@ -17,10 +17,8 @@ typedef struct row_sums {
 } row_sums;
 
 static row_sums sums_of_row(const evidence *seen, size_t n) {
-    const double *row = seen->draws.values + n * seen->draws.columns;
-    double offset = row[COLUMN_LOG_DENSITY] - seen->draws.values[COLUMN_LOG_DENSITY];
-    offset += seen->log_jacobians ? seen->log_jacobians[n] - seen->log_jacobians[0] : 0;
-    double accepted = row[COLUMN_ACCEPTANCE];
+    double offset = sampled_log_density(seen, n) - sampled_log_density(seen, 0);
+    double accepted = seen->draws.values[n * seen->draws.columns + COLUMN_ACCEPTANCE];
     return (row_sums){1, accepted, accepted * accepted, offset, offset * offset};
 }
 

@@ -29,6 +29,7 @@ double least_notable_log_density(const evidence *seen) {
     double sample[DENSITIES_SAMPLED];
     for (size_t n = 0; n < DENSITIES_SAMPLED; n++) {
         size_t draw = n * seen->draws.draws / DENSITIES_SAMPLED, chains = seen->draws.chains;
+        draws_passing(seen->draws, draw);
         sample[n] = sampled_log_density(seen, draw * chains + n % chains);
     }
     qsort(sample, DENSITIES_SAMPLED, sizeof *sample, ascending);

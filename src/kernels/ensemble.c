@@ -271,10 +271,6 @@ bool ensemble_can_be_shaped(const ensemble *all) {
     return all->preconditioned;
 }
 
-double ensemble_move_step(const ensemble *all, const move *self, size_t chain) {
-    return move_step(self, all->groups[chain / LANES].steps, (int)(chain % LANES));
-}
-
 void ensemble_copy_chain(ensemble *all, size_t from, size_t to) {
     const group *source = &all->groups[from / LANES];
     group *chains = &all->groups[to / LANES];

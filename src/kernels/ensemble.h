@@ -64,9 +64,6 @@ const char *ensemble_name(const ensemble *all);
 /* Whether some move takes a preconditioner, and none of those has a fixed step. */
 bool ensemble_can_be_shaped(const ensemble *all);
 
-/* As the option `step` means it: for a move with several slots, their geometric mean. */
-double ensemble_move_step(const ensemble *all, const move *self, size_t chain);
-
 /* Makes the chains follow a copy of the draft as it now is. The groups must share their steps. */
 metro_status ensemble_freeze(ensemble *all, metro_error *error);
 

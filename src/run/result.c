@@ -94,7 +94,7 @@ void result_update(metro_run *run) {
         .columns = shown->names,
         .warmup = sum.warmup,
         .iterations = sum.iterations,
-        .step_size = ensemble_move_step(all, ensemble_lead(all), 0),
+        .step_size = move_step(ensemble_lead(all), all->groups->steps, 0),
         .acceptance = sum.proposed ? (double)sum.accepted / (double)sum.proposed : NAN,
         .thermalisation = run->ending && run->thin ? trace_arrival(&run->path, 2) : NAN,
         .density_evaluations = sum.densities,
