@@ -1,13 +1,25 @@
-/* Before warm-up: fits a coordinate map to the posterior, and measures what it would gain. */
+/* Fits a coordinate map to the posterior, and foresees what it would gain. */
 #ifndef METRO_ADAPT_COORDINATES_H
 #define METRO_ADAPT_COORDINATES_H
 
 #include "kernels/ensemble.h"
 #include "target/map.h"
 
-/* The chains stand at valid points of the model's, and their first worker holds a workspace of the
- * map's. They do not move, but their counts take in the evaluations. It ends early at the thread's
- * cutoff, with no answer. */
-metro_status coordinates_fit(coordinate_map *map, ensemble *all, bool *pays, metro_error *error);
+typedef enum map_use {
+    MAP_IF_IT_PAYS, /* By a forecast. */
+    MAP_ON_TRIAL    /* A pilot will tell. */
+} map_use;
+
+typedef struct map_request {
+    const lanes *points; /* Valid ones of the model's: sets of dim lanes, end to end. */
+    size_t set_count;    /* More than 1 if they are draws. */
+    uint64_t seed;
+    map_use use;
+} map_request;
+
+/* The worker holds a workspace of the map's. The evaluations are added to `count`. It ends early at
+ * the thread's cutoff, with no answer. */
+metro_status coordinates_fit(coordinate_map *map, worker *work, map_request request, tally *count,
+                             bool *is_fit, metro_error *error);
 
 #endif

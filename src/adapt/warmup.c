@@ -72,7 +72,7 @@ static metro_status begin_apart(warmup *warm, metro_error *error) {
 }
 
 metro_status warmup_open(warmup *warm, ensemble *all, warmup_plan plan, metro_error *error) {
-    *warm = (warmup){.all = all, .plan = plan};
+    *warm = (warmup){.all = all, .plan = plan, .origin = plan.first_iteration};
     struct visits_state start = {plan.visits, plan.keeps_labels, .fits_shape = plan.fits_shape};
     TRY(history_open(&warm->past, all, plan.fits_shape && all->needs_gradient, error));
     TRY(visits_open(&warm->tour, all, start, error));

@@ -15,6 +15,7 @@
 typedef struct warmup_plan {
     uint64_t length; /* Or 0, to go on until the chains settle, or for a quarter of the budget. */
     double ess;      /* What sampling will aim for. A longer run repays a better fit. */
+    uint64_t first_iteration;
     bool fits_shape;
     visit_policy visits;
     bool keeps_labels; /* See visits.h. */

@@ -9,6 +9,7 @@
 /* Fitting a coordinate map. Newton's steps and climbs end at these gains in log density. Slopes for
  * a step are taken this many sds from the point. */
 enum { MOST_MAP_TURNS = 8, MOST_NEWTON_STEPS = 30, MAP_CLIMB_ROUNDS = 60, AVERAGING_ROUNDS = 3 };
+enum { DRAW_SETS = 6 }; /* Of eight draws each, for a stand-in that is fitted to the chains. */
 static const double MAP_NEWTON_GAIN = 0.5, MAP_CLIMB_GAIN = 0.05, NEWTON_SPREAD = 0.01;
 
 /* Its gain is measured along so many coordinates, as far as the marginal log density falls by so
@@ -17,12 +18,35 @@ static const double MAP_NEWTON_GAIN = 0.5, MAP_CLIMB_GAIN = 0.05, NEWTON_SPREAD 
 enum { MOST_MOVERS = 12, PLAUSIBLE_FALL = 10, STEP_COST = 300, STEP_COST_EACH = 30 };
 static const double GAIN_FOR_CHANGE = 2.5;
 
+/* As written there is a neck if some effect grows so many times narrower before the marginal has
+ * fallen by so much. It would put the run in doubt, and so make it this many times longer. */
+static const double NECK_NARROWING = 2.5, NECK_FALL = 8, GAIN_FOR_NECK = 5;
+
 /* Other modes of its marginal density are looked for along so many. */
 enum { MOST_MODE_PROBES = 6 };
 static const double SAME_MAP_MODE = 0.3; /* In log density. */
 
 /* With less change than this, scales move by under a third in one sd, and any sampler copes. */
 static const double LEAST_CHANGE = 0.2;
+
+/* The first map may cost so many steps of the model, or the second in operations; no map may cost
+ * more than the third. A stand-in that makes a step dearer than the last waits for a pilot. */
+static const double FIRST_MAP_COST = 20, SLIGHT_MAP_COST = 5e4, MOST_MAP_COST = 3e7;
+static const double DEAR_STAND_IN = 10;
+
+/* Pilots. A nearly normal target takes under the first of these many steps in all. Other
+ * coordinates are tried if the work ahead would pay for the second of theirs, for the third's share
+ * of it, and again whenever it has grown by the fourth. */
+static const double FIRST_PILOT_STEPS = 3000, PILOT_STEPS_AT_STAKE = 2000, PILOT_SHARE = 0.2;
+static const double PILOT_GROWTH = 4;
+
+/* The model's own coordinates must be so many times cheaper, since a pilot may miss a neck. */
+static const double LEAVING_MARGIN = 3;
+
+/* The work ahead: R-hat needs this ESS of each chain, and the slowest tail takes so many of the
+ * window's correlation times for a draw. Before the chains settle, it is believed up to so many
+ * times the work so far. */
+static const double LEAST_CHAIN_ESS = 100, SPANS_FOR_DRAW = 2, UNSETTLED_REACH = 4;
 
 /* The schedule. Times are in iterations. */
 

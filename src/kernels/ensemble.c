@@ -95,6 +95,7 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
     for (size_t m = 0; m < move_count; m++) {
         move *self = &all->moves[m];
         TRY(plan_move(self, target, moves[m], move_count == 1, error));
+        self->given = moves[m];
         self->first_slot = all->slot_count;
         self->first_memory = memory;
         all->slot_count += self->needs.slots;
@@ -111,6 +112,19 @@ metro_status ensemble_plan(ensemble *all, const metro_target *target, const metr
     if (only_mh && target->extras)
         all->target = target->extras->direct;
     return METRO_OK;
+}
+
+metro_status ensemble_plan_like(ensemble *all, const metro_target *target, const ensemble *model,
+                                metro_error *error) {
+    const size_t count = model->moves->tunes_length ? 1 : model->move_count;
+    metro_move *moves = calloc(count, sizeof *moves);
+    if (!moves)
+        return fail_memory(error);
+    for (size_t m = 0; m < count; m++)
+        moves[m] = model->moves[m].given;
+    metro_status status = ensemble_plan(all, target, moves, count, model->mixture, error);
+    free(moves);
+    return status;
 }
 
 /* All of a group's arrays are one allocation, which starts at `now.log_density`. */
@@ -334,6 +348,24 @@ static void change_plan(ensemble *all, const sampling_plan *from, const sampling
         if (chains->last_mover)
             chains->last_mover = to->moves + (chains->last_mover - from->moves);
     }
+}
+
+void ensemble_replace(ensemble *all, const ensemble *fresh) {
+    for (size_t g = 0; g < all->group_count; g++) {
+        const group *from = &all->groups[g];
+        group *to = &fresh->groups[g];
+        to->normals = from->normals;
+        to->uniforms = from->uniforms;
+        to->log_uniforms = from->log_uniforms;
+        to->shared = from->shared;
+        to->transitions = from->transitions;
+        to->count = from->count;
+    }
+    ensemble_close(all);
+    *all = *fresh;
+    all->measured_passes = all->groups->count.passes;
+    const sampling_plan draft = draft_of(all);
+    change_plan(all, &draft, &draft);
 }
 
 void ensemble_thaw(ensemble *all) {

@@ -51,12 +51,20 @@ static inline bool ensemble_has_one_move(const ensemble *all) {
 metro_status ensemble_plan(ensemble *all, const metro_target *target, const metro_move *moves,
                            size_t move_count, bool mixture, metro_error *error);
 
+/* The same, with the moves that `model` was given. */
+metro_status ensemble_plan_like(ensemble *all, const metro_target *target, const ensemble *model,
+                                metro_error *error);
+
 /* Then makes the chains, with no positions yet. */
 metro_status ensemble_open(ensemble *all, size_t chains, uint64_t seed, metro_precondition form,
                            metro_error *error);
 
 /* For an ensemble that started as {0}, however far it got. */
 void ensemble_close(ensemble *all);
+
+/* Closes `all`, and moves there another with as many chains, which goes on with its random numbers
+ * and its counts. Neither may be frozen. */
+void ensemble_replace(ensemble *all, const ensemble *fresh);
 
 /* Its kernel's; for several moves, "cycle" or "mixture". */
 const char *ensemble_name(const ensemble *all);

@@ -8,7 +8,8 @@
 /* Each test that a move makes in an iteration has a slot, which holds its step. */
 typedef struct move {
     const struct kernel *kernel;
-    void *state;         /* Private to the kernel; or NULL. */
+    void *state; /* Private to the kernel; or NULL. */
+    metro_move given;
     metro_move settings; /* Defaults are filled in, but a step of 0 is to be tuned. */
     size_t first_slot, first_memory;
     double length;  /* The mean steps in a trajectory; 1 for a kernel that has none. */

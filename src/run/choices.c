@@ -166,3 +166,9 @@ metro_status run_choose(metro_run *run, const uint64_t *stream_seed, metro_error
     TRY(plan_moves(run, target, error));
     return open_chains(run, stream_seed ? *stream_seed : run->options.seed, error);
 }
+
+metro_status run_open_other_chains(const metro_run *run, const metro_target *target, ensemble *all,
+                                   size_t chains, uint64_t seed, metro_error *error) {
+    TRY(ensemble_plan_like(all, target, &run->all, error));
+    return ensemble_open(all, chains, seed, automatic_form(run), error);
+}

@@ -159,6 +159,8 @@ static metro_status meet(metro_run *run, metro_error *error) {
             run_begin_sampling(run);
         else if (warmup_is_paused(&run->warm))
             TRY(run_attend(run, error));
+        else
+            coordinates_review(run);
     }
     bool checks = run->thin && run->store.count == run->stop.next_check && !run->ending;
     if (store_is_full(&run->store) || (checks && run->store.first))
@@ -170,14 +172,13 @@ static metro_status meet(metro_run *run, metro_error *error) {
 
 /* A run that goes on may have stopped short of a meeting. */
 static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *error) {
-    if (iterations && !run->ending && !run->has_coordinates)
-        TRY(coordinates_choose(run, error));
     if (iterations && !run->ending)
         TRY(meet(run, error));
     while (iterations && !run->ending) {
+        TRY(run->coordinates.is_made ? METRO_OK : coordinates_choose(run, error));
         TRY(run_attend(run, error));
-        if (run->ending)
-            break;
+        if (run->ending || !run->coordinates.is_made)
+            continue;
         uint64_t length = slice_length(run, iterations);
         metro_status status = run_slice(run, length, error);
         if (status) {

@@ -107,8 +107,7 @@ metro_status places_try(metro_run *run, const char *places, agreement *worst, me
     for (group *chains = all->groups; chains < all->groups + all->group_count; chains++) {
         agreement own = SAME_BITS;
         worker in_model = *work;
-        if (run->map)
-            in_model.workspace = run->map->methods->model_workspace(work->workspace);
+        in_model.workspace = model_workspace_of(run, work);
         chains->worker = &in_model;
         chains->target = run->map ? run->target : all->target;
         metro_status status = evaluate_places(all, chains, places, &own);

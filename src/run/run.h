@@ -59,6 +59,14 @@ typedef struct replay_counts {
     size_t kept, mended; /* Those that it made otherwise, before and after that one. */
 } replay_counts;
 
+typedef struct coordinate_choice {
+    bool is_made;        /* Until a review of warm-up calls it into question. */
+    bool awaits_draws;   /* The map cannot be fitted without them. */
+    double most_cost;    /* That the map was made for. */
+    double next_stake;   /* The work ahead (adapt/pilot.h) that does so. */
+    uint64_t first_pass; /* In the present coordinates. */
+} coordinate_choice;
+
 typedef struct run_worker {
     worker lent;
     size_t failed_group; /* The one that left its error in `lent`, or SIZE_MAX. */
@@ -111,7 +119,7 @@ struct metro_run {
     stopping_rule stop;
     bool shape_given;
     bool has_chosen_starts; /* They are not random, and so must be kept. */
-    bool has_coordinates;   /* Whether to map has been decided. */
+    coordinate_choice coordinates;
 };
 
 /* The draws and the summary that the user sees. */
@@ -137,6 +145,10 @@ metro_status run_check_options(const metro_options *options, const metro_target 
                                metro_error *error);
 metro_status run_choose(metro_run *run, const uint64_t *stream_seed, metro_error *error);
 
+/* Plans and opens chains like the run's own, for the target in other coordinates. */
+metro_status run_open_other_chains(const metro_run *run, const metro_target *target, ensemble *all,
+                                   size_t chains, uint64_t seed, metro_error *error);
+
 /* setup.c. `options` names no input files: their contents are in its other fields. Here and
  * below, `error` is never NULL. */
 metro_status run_open(metro_run *run, const metro_target *target, const metro_options *options,
@@ -157,8 +169,11 @@ metro_status run_find_starts(metro_run *run, metro_error *error);
 metro_status run_set_out(metro_run *run, metro_error *error);
 metro_status run_open_warmup(metro_run *run, metro_error *error);
 
-/* coordinates.c. Choosing comes before the first iteration, and is left undone at a cutoff. */
+/* change_coordinates.c. Choosing is left undone at a cutoff. */
 metro_status coordinates_choose(metro_run *run, metro_error *error);
+void coordinates_review(metro_run *run);
+
+/* coordinates.c */
 void coordinates_serialise(serialiser *c, metro_run *run);
 bool coordinates_reserve(metro_run *run, size_t draws); /* False if memory runs out. */
 
@@ -170,6 +185,7 @@ typedef struct model_points {
     void *workspace;
 } model_points;
 
+void *model_workspace_of(const metro_run *run, const worker *work);
 metro_status model_points_of(const metro_run *run, const group *chains, worker *work,
                              model_points *out);
 

@@ -89,6 +89,7 @@ metro_status run_open_warmup(metro_run *run, metro_error *error) {
     warmup_plan plan;
     memset(&plan, 0, sizeof plan); /* Its padding ends up in checkpoints. */
     plan.length = o->warmup;
+    plan.first_iteration = run->iterations;
     plan.ess = o->ess;
     plan.visits = choose_visits(run);
     plan.keeps_labels = o->start || o->init_values;
@@ -99,7 +100,7 @@ metro_status run_open_warmup(metro_run *run, metro_error *error) {
 metro_status run_set_out(metro_run *run, metro_error *error) {
     const worker *work = &run->workers[0].lent;
     for (size_t g = 0; g < run->all.group_count; g++) {
-        if (trace_record(&run->path, &run->all.groups[g], 0))
+        if (trace_record(&run->path, &run->all.groups[g], run->iterations))
             return fail(error, work->error.status, "%s", work->error.message);
     }
     if (run->temper)

@@ -24,10 +24,10 @@ typedef struct trace {
 metro_status trace_open(trace *path, const ensemble *all, metro_error *error);
 void trace_close(trace *path);
 
-/* Call this for each group at its start, which is iteration 0, and after each iteration. */
+/* Call this for each group at its start, and after each iteration. */
 metro_status trace_record(trace *path, group *chains, uint64_t iteration);
 
-/* For chains that start again before their first iteration. */
+/* For chains that start again in other coordinates. */
 void trace_forget(trace *path);
 
 /* Call this once, when warm-up ends. */

@@ -29,7 +29,7 @@ typedef struct map_methods {
     bool (*from_model)(void *workspace, const lanes *model_x, mapped_points *out);
 
     /* Moves the quadratic stand-in for the terms that are not Gaussian by `weight` of the way to
-     * that which fits their slopes at these points of the model's, which share one t. */
+     * that which fits their slopes at these points of the model's. */
     bool (*fit)(coordinate_map *map, const lanes *model_x, double weight);
     /* Gives the target a landmark at this point, of its own coordinates, if it has room. */
     void (*add_mode)(coordinate_map *map, const double *x);
@@ -46,7 +46,10 @@ struct coordinate_map {
     const int *movers; /* The coordinates on which L depends. */
     size_t mover_count;
     const bool *is_in_curve; /* By coordinate: it shapes many rows, as a peak's place does. */
+    size_t mode_count;       /* Its last landmarks. */
     bool has_stand_in;
+    bool needs_draws; /* To fit it, since the block has products, and so a mode that misleads. */
+    bool is_partial;  /* The whole block was too dear. */
 };
 
 #endif

@@ -81,8 +81,9 @@ struct metro_target {
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);
     /* Optional. Sets `map` to the target in other coordinates (map.h), or to NULL if it finds none.
-     * The log density must be finite at x. The same x gives the same map. */
-    metro_status (*make_map)(const metro_target *target, const double *x,
+     * The log density must be finite at x. It adds about `most_cost` at most. The same arguments
+     * give the same map. */
+    metro_status (*make_map)(const metro_target *target, const double *x, double most_cost,
                              struct coordinate_map **map, metro_error *error);
 };
 

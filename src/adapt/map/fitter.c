@@ -10,6 +10,11 @@ metro_status fitter_convert(const map_fitter *f, const lanes *x, bool is_inverse
                : fail_memory(&f->g->worker->error);
 }
 
+metro_status fitter_fit(const map_fitter *f, const lanes *model_x, double weight) {
+    return f->map->methods->fit(f->map, model_x, weight) ? METRO_OK
+                                                         : fail_memory(&f->g->worker->error);
+}
+
 void fitter_go_to_mode(const map_fitter *f) {
     for (size_t i = 0; i < f->dim; i++)
         f->g->now.x[i] = lanes_of(f->mode[i]);

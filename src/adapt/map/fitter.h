@@ -27,6 +27,7 @@ typedef struct map_fitter {
 
 metro_status fitter_convert(const map_fitter *f, const lanes *x, bool is_inverse,
                             mapped_points *out);
+metro_status fitter_fit(const map_fitter *f, const lanes *model_x, double weight);
 void fitter_go_to_mode(const map_fitter *f);
 lane_set fitter_valid_lanes(const map_fitter *f);
 int highest_lane(const lanes *values, lane_set among); /* Or -1. */

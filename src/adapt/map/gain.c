@@ -1,5 +1,6 @@
 /* The gain is judged along lines through the mode. */
 #include "adapt/map/fitter.h"
+#include "adapt/pilot.h"
 
 /* A coordinate that is off by much counts as one that is off by two sds, or a factor of e^2. */
 static double bounded_square(double x) {
@@ -14,6 +15,7 @@ typedef struct departures {
     lanes of_scales; /* From those at the mode. */
     lanes of_mean;   /* From a straight line through the mode. */
     lanes of_map;    /* Of the map's mean, from the true one. */
+    lanes narrowing; /* No sum, but the greatest factor by which a scale has shrunk. */
 } departures;
 
 static metro_status measure_departures(const map_fitter *f, departures *out) {
@@ -24,6 +26,7 @@ static metro_status measure_departures(const map_fitter *f, departures *out) {
         FOR_LANES (k) {
             double change =
                 2 * (at.scales[i].at[k] - f->scales[i]) / (at.scales[i].at[k] + f->scales[i]);
+            out->narrowing.at[k] = fmax(out->narrowing.at[k], f->scales[i] / at.scales[i].at[k]);
             out->of_scales.at[k] += 2 * change * change;
         }
     }
@@ -47,6 +50,7 @@ static metro_status measure_departures(const map_fitter *f, departures *out) {
 typedef struct effects {
     double change; /* Of the block, beyond what a preconditioner could take away. */
     double error;  /* Of the map's mean. */
+    double neck;   /* The least fall at which the block has become far narrower. */
 } effects;
 
 static metro_status measure_along(const map_fitter *f, int mover, effects *most) {
@@ -58,6 +62,8 @@ static metro_status measure_along(const map_fitter *f, int mover, effects *most)
         double change = (found.of_scales.at[k] + found.of_mean.at[k] / squared_sds) / squared_sds;
         if (fall < PLAUSIBLE_FALL || k == JUST_BELOW || k == JUST_ABOVE)
             most->change = fmax(most->change, change);
+        if (found.narrowing.at[k] > NECK_NARROWING)
+            most->neck = fmin(most->neck, fall);
         /* The error itself lowers the density at z = 0, by about half of its square. */
         double true_fall = fabs(fall - found.of_map.at[k] / 2);
         if (true_fall < PLAUSIBLE_FALL)
@@ -68,21 +74,22 @@ static metro_status measure_along(const map_fitter *f, int mover, effects *most)
 
 metro_status measure_gain(const map_fitter *f, double *gain) {
     const coordinate_map *map = f->map;
-    const double own_work = STEP_COST + STEP_COST_EACH * (double)f->dim;
-    const double dearer = (map->target.cost + own_work) / (map->model->cost + own_work);
+    const double dearer = step_work(&map->target) / step_work(map->model);
     const size_t probes = fitter_probe_count(f, MOST_MOVERS);
-    effects most = {0};
+    effects most = {.neck = INFINITY};
     double total = 0;
     *gain = 0;
     for (size_t n = 0; n < probes && (*gain <= 1 || map->has_stand_in); n++) {
-        effects own = {0};
+        effects own = {.neck = INFINITY};
         TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &own));
-        most = (effects){fmax(most.change, own.change), fmax(most.error, own.error)};
+        most = (effects){fmax(most.change, own.change), fmax(most.error, own.error),
+                         fmin(most.neck, own.neck)};
         /* An exact map takes away every mover's change, and those probed stand for the rest. */
         total += own.change * (double)map->mover_count / (double)probes;
         const double change = map->has_stand_in ? most.change : total;
         if (most.change > LEAST_CHANGE)
-            *gain = (1 + GAIN_FOR_CHANGE * change) / (1 + GAIN_FOR_CHANGE * most.error) / dearer;
+            *gain = (most.neck < NECK_FALL ? GAIN_FOR_NECK : 1) * (1 + GAIN_FOR_CHANGE * change) /
+                    (1 + GAIN_FOR_CHANGE * most.error) / dearer;
     }
     return METRO_OK;
 }

@@ -3,11 +3,6 @@
 #include "adapt/map/fitter.h"
 #include "base/cutoff.h"
 
-static metro_status fit(const map_fitter *f, const lanes *points, double weight) {
-    return f->map->methods->fit(f->map, points, weight) ? METRO_OK
-                                                        : fail_memory(&f->g->worker->error);
-}
-
 /* In pairs z and -z. */
 static void draw_about_mode(const map_fitter *f, double spread) {
     fitter_go_to_mode(f);
@@ -27,7 +22,7 @@ static metro_status expand_at_block(const map_fitter *f) {
         FOR_LANES (k)
             f->points[i].at[k] = f->block[i] + (draws.x[i].at[k] - mean);
     }
-    return fit(f, f->points, 1);
+    return fitter_fit(f, f->points, 1);
 }
 
 /* Moves `block` to the highest of the `points`. Gives its gain over the last. */
@@ -103,7 +98,7 @@ metro_status fit_stand_in(map_fitter *f) {
         mapped_points draws;
         draw_about_mode(f, 1);
         TRY(fitter_convert(f, f->g->now.x, false, &draws));
-        TRY(fit(f, draws.x, 1.0 / (round + 2)));
+        TRY(fitter_fit(f, draws.x, 1.0 / (round + 2)));
     }
     fitter_go_to_mode(f);
     return f->is_valid ? fitter_find_mode(f, 0) : METRO_OK;

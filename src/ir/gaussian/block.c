@@ -1,12 +1,13 @@
 /* Any coordinate in a square of a linear form is a candidate. Where two parts that both depend on
  * candidates multiply one another, one of them must be a scale or a loading, and its candidates
- * leave. */
+ * leave. But many that enter rows of data through a function, as discriminations or the spline of
+ * a log sd do, stay in the block, and the stand-in takes those rows. */
 #include "ir/gaussian/block.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 8 };
+enum { MOST_ROUNDS = 12, LEAST_SPARED = 8, MOST_TERMS_OF_PRIOR = 2 };
 
 /* What lies between a node and the log density. */
 enum {
@@ -30,6 +31,7 @@ typedef struct block_finder {
     gaussian_block block;
     unsigned char *context;
     bool *leaves, *has_left; /* By node, and by coordinate. */
+    bool *is_tolerated;      /* By node: a conflict whose sides both stay. */
     rivalry *rivals;
 } block_finder;
 
@@ -81,13 +83,17 @@ static void find_contexts(block_finder *f) {
     }
 }
 
+static void mark_arguments(const block_finder *f, bool *marks) {
+    for (int at = f->block.node_count - 1; at >= first_operation(f->g); at--) {
+        const graph_node *n = &f->g->nodes.at[at];
+        if (marks[at])
+            marks[n->a] = marks[n->b] = marks[n->c] = true;
+    }
+}
+
 static void remove_leavers(block_finder *f) {
     const graph *g = f->g;
-    for (int at = f->block.node_count - 1; at >= first_operation(g); at--) {
-        const graph_node *n = &g->nodes.at[at];
-        if (f->leaves[at])
-            f->leaves[n->a] = f->leaves[n->b] = f->leaves[n->c] = true;
-    }
+    mark_arguments(f, f->leaves);
     for (int i = 0; i < g->dim; i++) {
         f->has_left[i] |= f->leaves[NODE_COORDINATES + i];
         f->block.is_member[i] &= !f->has_left[i];
@@ -110,7 +116,7 @@ static void remove_multimodal(block_finder *f) {
 static bool is_conflict(const block_finder *f, int at) {
     const graph_node *n = &f->g->nodes.at[at];
     int left = f->block.degrees[n->a], right = f->block.degrees[n->b];
-    if (!left || !right || !is_ring(n))
+    if (!left || !right || !is_ring(n) || f->is_tolerated[at])
         return false;
     if (left == DEGREE_AFFINE && right == DEGREE_AFFINE)
         return n->op == OP_MUL && f->context[at] & IN_FUNCTION;
@@ -149,25 +155,29 @@ static rivalry rarer(rivalry x, rivalry y) {
     return chosen;
 }
 
-/* The less linear part leaves, unless it has a coordinate for each row, as a volatility does. Of
- * two alike, that which more conflicts share leaves. */
+/* The less linear part loses. Of two alike, that which more conflicts share does. */
 static int loser(const block_finder *f, const graph_node *n) {
     const unsigned char *d = f->block.degrees;
     const rivalry *r = f->rivals;
-    if (d[n->a] == d[n->b] && r[n->a].own_count != r[n->b].own_count)
+    if (d[n->a] != d[n->b])
+        return d[n->a] > d[n->b] ? n->a : n->b;
+    if (r[n->a].own_count != r[n->b].own_count)
         return r[n->a].own_count > r[n->b].own_count ? n->a : n->b;
-    if (d[n->a] == d[n->b])
-        return r[n->a].count > r[n->b].count ? n->a : n->b;
-    int curved = d[n->a] > d[n->b] ? n->a : n->b, straight = n->a + n->b - curved;
-    return r[curved].count <= 2 && r[straight].count > 2 * r[curved].count ? straight : curved;
+    return r[n->a].count > r[n->b].count ? n->a : n->b;
 }
 
-/* Settles the innermost ones. Two functions of one predictor are not in conflict. */
-static bool settle_conflicts(block_finder *f) {
+typedef struct conflict {
+    int node, loser, winner;
+} conflict;
+
+typedef LIST(conflict) conflict_list;
+
+/* Two functions of one predictor are not in conflict. */
+static conflict_list find_innermost(block_finder *f) {
+    conflict_list found = {0};
     if (!count_conflicts(f))
-        return false;
+        return found;
     rivalry *r = f->rivals;
-    bool has_settled = false;
     r[NODE_ZERO] = r[NODE_ONE] = (rivalry){0};
     for (int at = NODE_COORDINATES; at < first_operation(f->g); at++)
         r[at].rarest = f->block.degrees[at] ? at : 0;
@@ -176,12 +186,58 @@ static bool settle_conflicts(block_finder *f) {
         int own_count = r[at].own_count;
         r[at] = rarer(rarer(r[n->a], r[n->b]), r[n->c]);
         r[at].own_count = own_count;
-        if (!r[at].has_conflict && is_conflict(f, at) && r[n->a].rarest != r[n->b].rarest)
-            has_settled = r[at].has_conflict = f->leaves[loser(f, n)] = true;
+        if (!r[at].has_conflict && is_conflict(f, at) && r[n->a].rarest != r[n->b].rarest) {
+            const int lost = loser(f, n);
+            r[at].has_conflict = true;
+            LIST_PUSH(f->g->pool, found, ((conflict){at, lost, n->a + n->b - lost}));
+        }
     }
-    if (has_settled)
-        remove_leavers(f);
-    return has_settled;
+    return found;
+}
+
+/* By node, whether it is of a row of data, as a winner: it has a constant in it, or each of its
+ * coordinates is in more winners than a prior would account for. */
+static const bool *find_rows(const block_finder *f, conflict_list conflicts) {
+    const int count = f->block.node_count;
+    float *wins = ARENA_ARRAY(f->g->pool, float, count);
+    bool *is_row = ARENA_ARRAY(f->g->pool, bool, 2 * (size_t)count), *has_datum = is_row + count;
+    for (int k = 0; k < conflicts.count; k++)
+        wins[conflicts.at[k].winner]++;
+    for (int at = count - 1; at >= first_operation(f->g); at--) {
+        const graph_node *n = &f->g->nodes.at[at];
+        wins[n->a] += wins[at];
+        wins[n->b] += wins[at];
+    }
+    for (int at = 0; at < count; at++) {
+        const graph_node *n = &f->g->nodes.at[at];
+        has_datum[at] = at == NODE_ONE || (n->op == OP_ADD && (has_datum[n->a] || has_datum[n->b]));
+        is_row[at] =
+            !f->block.degrees[at] || (at < first_operation(f->g) ? wins[at] > MOST_TERMS_OF_PRIOR
+                                                                 : is_row[n->a] && is_row[n->b]);
+    }
+    for (int at = 0; at < count; at++)
+        is_row[at] |= has_datum[at];
+    return is_row;
+}
+
+static bool settle_conflicts(block_finder *f) {
+    const conflict_list conflicts = find_innermost(f);
+    if (!conflicts.count)
+        return false;
+    const bool *is_row = find_rows(f, conflicts);
+    bool *is_spared = ARENA_ARRAY(f->g->pool, bool, f->block.node_count);
+    for (const conflict *c = conflicts.at; c < conflicts.at + conflicts.count; c++) {
+        f->is_tolerated[c->node] = f->block.degrees[c->loser] == DEGREE_OTHER && is_row[c->winner];
+        (f->is_tolerated[c->node] ? is_spared : f->leaves)[c->loser] = true;
+    }
+    mark_arguments(f, is_spared);
+    int spared = 0;
+    for (int i = 0; i < f->g->dim; i++)
+        spared += is_spared[NODE_COORDINATES + i] && f->block.is_member[i];
+    for (int k = 0; spared < LEAST_SPARED && k < conflicts.count; k++)
+        f->leaves[conflicts.at[k].loser] = true;
+    remove_leavers(f);
+    return true;
 }
 
 static void settle(block_finder *f) {
@@ -220,13 +276,18 @@ gaussian_block find_block(graph *g) {
                        .degrees = ARENA_ARRAY(g->pool, unsigned char, count)},
                       ARENA_ARRAY(g->pool, unsigned char, count),
                       ARENA_ARRAY(g->pool, bool, count),
-                      .has_left = ARENA_ARRAY(g->pool, bool, g->dim)};
+                      ARENA_ARRAY(g->pool, bool, g->dim),
+                      .is_tolerated = ARENA_ARRAY(g->pool, bool, count)};
     find_contexts(&f);
     for (int i = 0; i < g->dim; i++)
         f.block.is_member[i] = f.context[NODE_COORDINATES + i] & IN_SQUARE;
     settle(&f);
     if (f.block.size && add_coefficients(&f))
         settle(&f);
+    for (int at = first_operation(g); at < count; at++) {
+        const unsigned char *d = f.block.degrees;
+        f.block.has_products |= f.is_tolerated[at] && d[g->nodes.at[at].a] && d[g->nodes.at[at].b];
+    }
     return f.block;
 }
 

@@ -12,6 +12,7 @@ typedef struct gaussian_block {
     bool *is_member; /* By coordinate. */
     unsigned char *degrees;
     int size;
+    bool has_products; /* Of its own members, in rows of data. */
 } gaussian_block;
 
 gaussian_block find_block(graph *g);

@@ -4,10 +4,8 @@
 
 #include "ir/gaussian/map.h"
 
-/* Against an evaluation of the model with the sampler's own work on each coordinate, the most that
- * a factorisation may cost, and the most pairs of monomials to multiply at set-up. */
-static const double MOST_FACTOR_COST = 20, MOST_PAIRS = 10, COORDINATE_COST = 30;
-static const double ALWAYS_AFFORDABLE = 5e4, NEVER_AFFORDABLE = 3e7;
+/* What an evaluation pays for an entry of Q, of which a pair of monomials makes one at most. */
+static const double ENTRY_COST = 7, PAIRS_FOR_COST = 0.5;
 
 /* A scale of this many rows for each coordinate of the block is too well known to move it. */
 static const double ROWS_FOR_KNOWN_SCALE = 10;
@@ -15,6 +13,7 @@ enum { ROWS_OF_CURVE = 16 };
 
 typedef struct map_builder {
     gaussian_map *map;
+    double most_cost;
     arena scratch;
     jmp_buf escape;
     graph g;
@@ -23,12 +22,6 @@ typedef struct map_builder {
     entry_list list;
     elimination plan;
 } map_builder;
-
-static double affordable(const map_builder *b, double multiple_of_model) {
-    const metro_target *model = b->map->base.model;
-    double step = model->cost + COORDINATE_COST * (double)model->dim;
-    return fmin(fmax(multiple_of_model * step, ALWAYS_AFFORDABLE), NEVER_AFFORDABLE);
-}
 
 static void mark_coefficients(linear_form form, bool *is_mover) {
     for (int k = 0; k < form.count && form.at[k].coordinate != OFFSET; k++)
@@ -73,7 +66,7 @@ static void find_movers(map_builder *b) {
 static void analyse(map_builder *b) {
     if (!b->block.size || b->block.size == b->g.dim)
         graph_give_up(&b->g);
-    b->forms = find_forms(&b->g, &b->block, affordable(b, MOST_PAIRS));
+    b->forms = find_forms(&b->g, &b->block, PAIRS_FOR_COST * b->most_cost);
     find_movers(b);
     b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
     b->plan = plan_elimination(&b->g, &b->block, &b->list);
@@ -138,32 +131,15 @@ static const int *lay_out_entries(map_builder *b) {
     return moved_to;
 }
 
-/* At first it holds each predictor near 0. */
 static void lay_out_stand_in(map_builder *b, const int *moved_to) {
     stand_in *s = &b->map->quadratic;
-    arena *kept = &b->map->kept;
     s->entry_count = (size_t)b->list.entries.count;
     s->shares = b->list.shares;
     s->share_count = b->list.share_count;
     for (size_t k = 0; k < s->share_count; k++)
         s->shares[k].entry = moved_to[s->shares[k].entry];
-    s->predictor_count = (size_t)b->forms.predictors.count;
-    if (!(b->map->base.has_stand_in = s->predictor_count))
-        return;
-    bool *is_output = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
-    bool *is_swept = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
-    for (int at = 0; at < b->g.nodes.count; at++)
-        is_swept[at] = at >= b->block.node_count || b->block.degrees[at] > DEGREE_AFFINE;
-    is_output[b->forms.remainder.node] = true;
-    const int *gate_of = circuit_build(&s->remainder, kept, &b->g, is_output, is_swept);
-    s->result = gate_of[b->forms.remainder.node];
-    s->weight = b->forms.remainder.factor;
-    s->predictors = ARENA_ARRAY(kept, int, s->predictor_count);
-    s->coefficients = ARENA_ARRAY(kept, double, 2 * s->predictor_count);
-    for (size_t k = 0; k < s->predictor_count; k++) {
-        s->predictors[k] = gate_of[b->forms.predictors.at[k]];
-        s->coefficients[2 * k + 1] = -0.5;
-    }
+    if ((b->map->base.has_stand_in = b->forms.predictors.count))
+        stand_in_build(s, &b->map->kept, &b->g, &b->block, &b->forms);
 }
 
 /* A scale passes through one or two functions. A curve's parameter has one for each row. */
@@ -187,6 +163,7 @@ static void describe_block(map_builder *b) {
     gaussian_map *map = b->map;
     map->base.is_mapped = arena_copy(&map->kept, b->block.is_member, (size_t)b->g.dim);
     map->base.is_in_curve = find_curves(b);
+    map->base.needs_draws = b->block.has_products;
     map->base.block_size = (size_t)b->block.size;
     int *other = map->others = ARENA_ARRAY(&map->kept, int, b->g.dim - b->block.size);
     for (int i = 0; i < b->g.dim; i++) {
@@ -201,8 +178,8 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     trace_density(&b->g, code, input);
     b->block = find_block(&b->g);
     analyse(b);
-    const double most_cost = affordable(b, MOST_FACTOR_COST);
-    if (factor_cost(&b->plan) > most_cost) {
+    const double most_cost = b->most_cost;
+    if ((map->base.is_partial = factor_cost(&b->plan) > most_cost)) {
         shrink_block(b, most_cost);
         analyse(b);
     }
@@ -216,7 +193,7 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     describe_block(b);
     mapped_target_open(map, factor_cost(&b->plan) + map->weights.cost +
                                 map->border.from_noise.cost + map->states.to_innovations.cost +
-                                7.0 * b->list.entries.count);
+                                ENTRY_COST * b->list.entries.count);
 }
 
 static int try_building(map_builder *b, const listing *code, trace_input input) {
@@ -229,11 +206,11 @@ static int try_building(map_builder *b, const listing *code, trace_input input) 
 }
 
 metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
-                              coordinate_map **map, metro_error *error) {
+                              double most_cost, coordinate_map **map, metro_error *error) {
     *map = NULL;
     if (!code->has_products)
         return METRO_OK;
-    map_builder b = {.map = calloc(1, sizeof *b.map)};
+    map_builder b = {calloc(1, sizeof *b.map), .most_cost = most_cost};
     if (!b.map)
         return fail_memory(error);
     b.map->base.model = model;

@@ -38,6 +38,7 @@ static void split_terms(form_finder *f, density_forms *out) {
             add_product(f, weight, n.a, n.op == OP_SQUARE ? n.a : n.b);
         } else {
             f->is_in_remainder[at] = true;
+            LIST_PUSH(g->pool, out->other_terms, at);
             out->remainder =
                 graph_add_unshared(g, out->remainder, graph_multiply(g, weight, graph_whole(at)));
         }

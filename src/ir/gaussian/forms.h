@@ -53,6 +53,7 @@ typedef struct density_forms {
     int exact_count;      /* Then come p and p^2, of weight 1, for each predictor p. */
     LIST(int) predictors; /* The affine nodes through which the block enters the remainder. */
     multiple remainder;
+    LIST(int) other_terms; /* Its terms, from the last. */
 } density_forms;
 
 /* Gives up as soon as the products have more pairs of monomials than this. */

@@ -9,10 +9,9 @@
 
 /* For each predictor p, b p + c p^2 stands in for the remainder of the log density. */
 typedef struct stand_in {
-    circuit remainder;
-    int result;      /* Its gate, */
-    double weight;   /* and the factor on that. */
-    int *predictors; /* Gates. */
+    circuit predictors;     /* From the model's coordinates. */
+    circuit remainder;      /* From those, and after them the predictors. */
+    unsigned char *colours; /* Predictors that meet in a term differ in these, where they can. */
     size_t predictor_count;
     double *coefficients; /* b and c for each. */
     double *exact;        /* The entries' constants without it. */
@@ -34,15 +33,16 @@ typedef struct gaussian_map {
     state_change states;
     landmark *landmarks;
     double *modes; /* Room for MOST_MODES points, which are the last landmarks. */
-    size_t mode_count;
-    int *others; /* The coordinates outside the block. */
+    int *others;   /* The coordinates outside the block. */
 } gaussian_map;
 
 /* build.c. Leaves `map` NULL if the model has no block worth mapping. */
 metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
-                              coordinate_map **map, metro_error *error);
+                              double most_cost, coordinate_map **map, metro_error *error);
 
 /* stand_in.c */
+void stand_in_build(stand_in *s, arena *kept, graph *g, const gaussian_block *members,
+                    const density_forms *forms);
 bool stand_in_fit(coordinate_map *base, const lanes *model_x, double weight);
 void stand_in_freeze(coordinate_map *base);
 void stand_in_serialise(serialiser *c, coordinate_map *base);

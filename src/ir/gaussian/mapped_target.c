@@ -28,10 +28,6 @@ static lanes *carve(lanes **next, size_t count) {
     return *next - count;
 }
 
-static size_t gates_of_either(const circuit *one, const circuit *other) {
-    return (size_t)(one->gate_count > other->gate_count ? one->gate_count : other->gate_count);
-}
-
 static map_arrays *take_arrays(map_workspace *w) {
     map_arrays *a = w->spare;
     if (a) {
@@ -266,22 +262,22 @@ static void destroy(metro_target *target) {
 static void mark_next_mode(gaussian_map *map) {
     metro_target *target = &map->base.target;
     map->landmarks[target->landmark_count++] =
-        (landmark){0, target->dim, map->modes + map->mode_count++ * target->dim, 1};
+        (landmark){0, target->dim, map->modes + map->base.mode_count++ * target->dim, 1};
 }
 
 static void add_mode(coordinate_map *base, const double *x) {
     gaussian_map *map = (gaussian_map *)base;
-    if (map->mode_count == MOST_MODES)
+    if (map->base.mode_count == MOST_MODES)
         return;
-    memcpy(map->modes + map->mode_count * base->target.dim, x, base->target.dim * sizeof *x);
+    memcpy(map->modes + map->base.mode_count * base->target.dim, x, base->target.dim * sizeof *x);
     mark_next_mode(map);
 }
 
 static void serialise_map(serialiser *c, coordinate_map *base) {
     gaussian_map *map = (gaussian_map *)base;
-    const size_t modes = serialise_number(c, map->mode_count, MOST_MODES);
+    const size_t modes = serialise_number(c, map->base.mode_count, MOST_MODES);
     SERIALISE_ARRAY(c, map->modes, modes * base->target.dim);
-    while (map->mode_count < modes)
+    while (map->base.mode_count < modes)
         mark_next_mode(map);
     stand_in_serialise(c, base);
 }

@@ -121,14 +121,52 @@ const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_out
     return gate_of;
 }
 
-void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
-                        bool is_differentiated) {
+static void build_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
+                          const bool *is_swept) {
     bool *is_output = ARENA_ARRAY(g->pool, bool, g->nodes.count);
-    const bool *is_swept = is_differentiated ? NULL : ARENA_ARRAY(g->pool, bool, g->nodes.count);
     for (int k = 0; k < count; k++)
         is_output[outputs[k].node] = true;
     const int *gate_of = circuit_build(out, kept, g, is_output, is_swept);
     out->outputs = ARENA_ARRAY(kept, gate_multiple, count);
     for (int k = 0; k < count; k++)
         out->outputs[k] = (gate_multiple){outputs[k].factor, gate_of[outputs[k].node]};
+}
+
+void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
+                        bool is_differentiated) {
+    build_outputs(out, kept, g, outputs, count,
+                  is_differentiated ? NULL : ARENA_ARRAY(g->pool, bool, g->nodes.count));
+}
+
+/* The part that it needs is copied to a graph with more coordinates. */
+void circuit_from_nodes(circuit *out, arena *kept, graph *g, multiple output, const int *inputs,
+                        int count) {
+    int *copies = ARENA_ARRAY(g->pool, int, g->nodes.count);
+    bool *is_needed = ARENA_ARRAY(g->pool, bool, g->nodes.count);
+    const int first = NODE_COORDINATES + g->dim;
+    graph part;
+    graph_open(&part, g->pool, g->dim + count);
+    for (int n = 0; n < first; n++)
+        copies[n] = n;
+    bool *is_swept = ARENA_ARRAY(g->pool, bool, (size_t)g->nodes.count + (size_t)count);
+    for (int k = 0; k < count; k++)
+        is_swept[copies[inputs[k]] = first + k] = true;
+    is_needed[output.node] = true;
+    for (int n = output.node; n >= first; n--) {
+        const graph_node *each = &g->nodes.at[n];
+        if (is_needed[n] && !copies[n])
+            is_needed[each->a] = is_needed[each->b] = is_needed[each->c] = true;
+    }
+    for (int n = first; n <= output.node; n++) {
+        graph_node each = g->nodes.at[n];
+        if (!is_needed[n] || copies[n])
+            continue;
+        each =
+            (graph_node){each.op, copies[each.a], copies[each.b], copies[each.c], each.p, each.q};
+        is_swept[copies[n] = part.nodes.count] =
+            is_swept[each.a] || is_swept[each.b] || is_swept[each.c];
+        LIST_PUSH(g->pool, part.nodes, each);
+    }
+    output.node = copies[output.node];
+    build_outputs(out, kept, &part, &output, 1, is_swept);
 }

@@ -36,6 +36,15 @@ const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_out
 void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *outputs, int count,
                         bool is_differentiated);
 
+/* Computes one output, with some nodes taken as given: those are inputs after the coordinates, and
+ * it differentiates in them alone. */
+void circuit_from_nodes(circuit *out, arena *kept, graph *g, multiple output, const int *inputs,
+                        int count);
+
+static inline size_t gates_of_either(const circuit *one, const circuit *other) {
+    return (size_t)(one->gate_count > other->gate_count ? one->gate_count : other->gate_count);
+}
+
 static inline void circuit_get(const circuit *c, int output, const lanes *values, lanes *to) {
     const gate_multiple m = c->outputs[output];
     const lanes value = values[m.gate];

@@ -1,0 +1,293 @@
+/* Chooses the chains' coordinates: first by the gain that is foreseen for a map, and then, if
+ * warm-up shows that the run will be long, by a pilot in others. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapt/coordinates.h"
+#include "adapt/pilot.h"
+#include "run/run.h"
+
+/* Coordinates that the run is not in. Their worker shares the model's workspace with its first. */
+typedef struct alternative {
+    coordinate_map *map; /* NULL for the model's own. */
+    const metro_target *target;
+    worker work;
+    double *traced_at;
+    double most_cost;
+    tally count;
+} alternative;
+
+/* Whoever fixes a step or a preconditioner, or picks a sampler that is defined by the coordinates,
+ * means the model's own. */
+static bool may_map(const metro_run *run) {
+    const metro_options *o = &run->options;
+    if (o->as_written || !run->target->make_map || run->temper || o->precondition ||
+        run->shape_given || o->warmup == METRO_NO_WARMUP)
+        return false;
+    for (const move *self = run->all.moves; self < run->all.moves + run->all.move_count; self++) {
+        if (!self->kernel->preconditioned || self->kernel->unadjusted || self->settings.step > 0)
+            return false;
+    }
+    return true;
+}
+
+static bool has_draws(const metro_run *run) {
+    const warmup *warm = &run->warm;
+    return warm->has_window && !warm->climbing && run->iterations >= warm->origin + LEAST_APART;
+}
+
+static metro_status fail_as(const worker *work, metro_error *error) {
+    return fail(error, work->error.status, "%s", work->error.message);
+}
+
+static metro_status points_of(metro_run *run, size_t index, model_points *at, metro_error *error) {
+    worker *work = &run->workers->lent;
+    return model_points_of(run, &run->all.groups[index], work, at) ? fail_as(work, error)
+                                                                   : METRO_OK;
+}
+
+static void drop_map(const metro_run *run, alternative *other) {
+    if (other->map && other->work.workspace)
+        other->map->methods->unwrap(other->work.workspace);
+    metro_target_free((metro_target *)other->map);
+    other->map = NULL;
+    other->target = run->target;
+    other->work.workspace = model_workspace_of(run, &run->workers->lent);
+}
+
+/* Makes the best map that `most_cost` allows, if there is any. */
+static metro_status open_map(metro_run *run, alternative *other, metro_error *error) {
+    model_points at;
+    if (!(other->traced_at = calloc(run->all.dim, sizeof(double))))
+        return fail_memory(error);
+    TRY(points_of(run, 0, &at, error));
+    lane_get(at.x, 0, run->all.dim, other->traced_at);
+    TRY(run->target->make_map(run->target, other->traced_at, other->most_cost, &other->map, error));
+    if (!other->map)
+        return METRO_OK;
+    other->target = &other->map->target;
+    other->work.workspace = other->map->methods->wrap(other->map, other->work.workspace);
+    return other->work.workspace ? METRO_OK : fail_memory(error);
+}
+
+/* The first set is the chains' present points, and the others reach back through the window. */
+static metro_status gather_points(metro_run *run, size_t sets, lanes *points, metro_error *error) {
+    const history *past = &run->warm.past;
+    const size_t dim = run->all.dim, chains = run->all.chains < LANES ? run->all.chains : LANES;
+    for (size_t n = 0; n < sets; n++) {
+        lanes *x = points + n * dim;
+        FOR_LANES (k) {
+            const size_t turn = n * LANES + (size_t)k, back = turn / chains * chains;
+            const lanes *from =
+                sets == 1
+                    ? run->all.groups->now.x
+                    : history_at(past, 0, past->length - 1 - back * past->length / (sets * LANES)) +
+                          SNAPSHOT_X;
+            for (size_t i = 0; i < dim; i++)
+                x[i].at[k] = from[i].at[turn % chains];
+        }
+        mapped_points at;
+        if (run->map && !run->map->methods->to_model(run->workers->lent.workspace, x, &at))
+            return fail_memory(error);
+        if (run->map)
+            memcpy(x, at.x, dim * sizeof *x);
+    }
+    return METRO_OK;
+}
+
+static metro_status fit_map(metro_run *run, alternative *other, map_use use, bool *is_fit,
+                            metro_error *error) {
+    const size_t sets = other->map->needs_draws ? DRAW_SETS : 1;
+    *is_fit = false;
+    if (other->map->needs_draws && !has_draws(run))
+        return METRO_OK;
+    lanes *points = lanes_alloc(sets * run->all.dim);
+    metro_status status = points ? gather_points(run, sets, points, error) : fail_memory(error);
+    const map_request request = {points, sets, ~run->all.seed, use};
+    if (!status)
+        status = coordinates_fit(other->map, &other->work, request, &other->count, is_fit, error);
+    free(points);
+    return status;
+}
+
+/* Random starts are taken as they are, to be starts in the new coordinates. Any other point, or one
+ * that is not valid there, stays at its place in the model's. */
+static metro_status place_group(alternative *other, const lanes *model_x, group *chains,
+                                point_extent extent, lane_set kept, bool *is_valid) {
+    const size_t dim = chains->dim, checked = extent == WITH_DENSITY ? 1 : 1 + 2 * dim;
+    mapped_points at;
+    chains->worker = &other->work;
+    chains->ops->copy_where(dim, ALL_LANES, model_x, chains->now.x);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (kept && other->map) {
+            if (!other->map->methods->from_model(other->work.workspace, model_x, &at))
+                return fail_memory(&other->work.error);
+            chains->ops->copy_where(dim, kept, at.x, chains->now.x);
+        }
+        TRY(group_evaluate(chains, &chains->now, chains->known = extent, chains->live));
+        if (!(kept = chains->live & ~chains->ops->finite(checked, chains->now.log_density)))
+            break;
+    }
+    *is_valid &= !kept;
+    return METRO_OK;
+}
+
+/* Opens an ensemble that stands where the run's first chains do. */
+static metro_status open_chains(metro_run *run, alternative *other, ensemble *fresh, size_t chains,
+                                uint64_t seed, bool *is_valid, metro_error *error) {
+    const lane_set kept = run->has_chosen_starts || run->iterations ? ALL_LANES : 0;
+    TRY(run_open_other_chains(run, other->target, fresh, chains, seed, error));
+    for (size_t g = 0; *is_valid && g < fresh->group_count; g++) {
+        model_points at;
+        TRY(points_of(run, g, &at, error));
+        if (place_group(other, at.x, &fresh->groups[g],
+                        fresh->needs_gradient ? WITH_GRADIENT : WITH_DENSITY, kept, is_valid))
+            return fail_as(&other->work, error);
+    }
+    return METRO_OK;
+}
+
+/* The other workers will be equipped again when threads next start. */
+static void hand_over_workers(metro_run *run, alternative *other) {
+    pool_stop(run->clock.pool);
+    run->clock.pool = NULL;
+    for (run_worker *hand = run->workers + 1; hand < run->workers + run->worker_count; hand++) {
+        if (hand->lent.workspace)
+            run->all.target->methods->close(hand->lent.workspace);
+        hand->lent.workspace = NULL;
+    }
+    if (run->map)
+        run->map->methods->unwrap(run->workers->lent.workspace);
+    run->workers->lent.workspace = other->work.workspace;
+}
+
+/* The regions that the chains have been to are worth a look in the new coordinates too. */
+static void mark_regions(metro_run *run, coordinate_map *map) {
+    double *x = run->workers->lent.x;
+    FOR_REGIONS (part, &run->all.regions) {
+        for (size_t i = 0; i < run->all.dim; i++)
+            x[i] = map->is_mapped[i] ? 0 : part->centre[i].at[0];
+        map->methods->add_mode(map, x);
+    }
+}
+
+/* Warm-up begins again. `other` is left with the run's former map, for freeing. */
+static metro_status adopt(metro_run *run, alternative *other, metro_error *error) {
+    ensemble fresh = {0};
+    bool is_valid = true;
+    metro_status status =
+        open_chains(run, other, &fresh, run->all.chains, run->all.seed, &is_valid, error);
+    if (status || !is_valid) {
+        ensemble_close(&fresh);
+        return status;
+    }
+    if (other->map && run->all.regions.count > 1)
+        mark_regions(run, other->map);
+    hand_over_workers(run, other);
+    warmup_close(&run->warm);
+    ensemble_replace(&run->all, &fresh);
+    for (size_t g = 0; g < run->all.group_count; g++)
+        run->all.groups[g].worker = &run->workers->lent;
+    const alternative former = {run->map, .traced_at = run->traced_at, .count = other->count};
+    run->map = other->map;
+    run->traced_at = other->traced_at;
+    run->coordinates.most_cost = other->most_cost;
+    run->clock.slice = 0;
+    *other = former;
+    trace_forget(&run->path);
+    return run_set_out(run, error);
+}
+
+static metro_status choose_by_forecast(metro_run *run, alternative *other, metro_error *error) {
+    const double step = step_work(run->target);
+    bool pays = false;
+    other->most_cost = fmin(fmax(FIRST_MAP_COST * step, SLIGHT_MAP_COST), MOST_MAP_COST);
+    TRY(open_map(run, other, error));
+    run->coordinates.awaits_draws = other->map && other->map->needs_draws && !has_draws(run);
+    TRY(other->map ? fit_map(run, other, MAP_IF_IT_PAYS, &pays, error) : METRO_OK);
+    return pays && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
+}
+
+static double work_at_stake(const metro_run *run) {
+    const uint64_t passes = run->all.groups->count.passes - run->coordinates.first_pass;
+    return work_ahead(&run->warm, run->all.chains, (double)passes * step_work(run->all.target));
+}
+
+static metro_status run_pilot(metro_run *run, alternative *other, double most_work, double *work,
+                              metro_error *error) {
+    ensemble pilot = {0};
+    bool is_valid = true;
+    const size_t chains = run->all.chains;
+    metro_status status = open_chains(run, other, &pilot, chains < LANES ? chains : LANES,
+                                      ~run->all.seed, &is_valid, error);
+    if (!status && is_valid)
+        status = pilot_run(&pilot, run->warm.plan, chains, most_work, work, error);
+    if (pilot.groups) {
+        other->count.densities += pilot.groups->count.densities;
+        other->count.gradients += pilot.groups->count.gradients;
+    }
+    ensemble_close(&pilot);
+    return status;
+}
+
+/* An exact map that is cheap cannot be bettered, and one with several modes is what finds them. */
+static bool may_leave_map(const metro_run *run) {
+    const coordinate_map *map = run->map;
+    return map && map->mode_count < 2 &&
+           (map->has_stand_in || step_work(&map->target) > LEAVING_MARGIN * step_work(run->target));
+}
+
+static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_error *error) {
+    const double stake = work_at_stake(run), most_step = stake / PILOT_STEPS_AT_STAKE;
+    double work = INFINITY;
+    bool is_fit = true;
+    other->most_cost = fmin(most_step, MOST_MAP_COST);
+    if (!run->map || (run->map->is_partial && other->most_cost > run->coordinates.most_cost))
+        TRY(open_map(run, other, error));
+    if (other->map && run->map && other->map->block_size <= run->map->block_size)
+        drop_map(run, other);
+    if ((!other->map && !may_leave_map(run)) || step_work(other->target) > most_step)
+        return METRO_OK;
+    const double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
+    TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &is_fit, error) : METRO_OK);
+    TRY(is_fit ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
+    return work < most_work && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
+}
+
+metro_status coordinates_choose(metro_run *run, metro_error *error) {
+    coordinate_choice *choice = &run->coordinates;
+    const coordinate_choice former = *choice;
+    const coordinate_map *before = run->map;
+    const bool by_forecast = !run->iterations || choice->awaits_draws;
+    const double stake = by_forecast ? 0 : work_at_stake(run);
+    alternative other = {.work.x = run->workers->lent.x};
+    metro_status status = METRO_OK;
+    drop_map(run, &other);
+    if (may_map(run))
+        status = (by_forecast ? choose_by_forecast : choose_by_pilot)(run, &other, error);
+    const bool has_changed = run->map != before;
+    drop_map(run, &other);
+    free(other.traced_at);
+    if (!has_changed && cutoff_is_due()) {
+        *choice = former;
+        return status;
+    }
+    run->all.groups->count.densities += other.count.densities;
+    run->all.groups->count.gradients += other.count.gradients;
+    choice->is_made = true;
+    choice->first_pass = has_changed ? run->all.groups->count.passes : choice->first_pass;
+    choice->next_stake = fmax(PILOT_GROWTH * stake, FIRST_PILOT_STEPS * step_work(run->target));
+    return status;
+}
+
+void coordinates_review(metro_run *run) {
+    const warmup *warm = &run->warm;
+    coordinate_choice *choice = &run->coordinates;
+    const bool has_room =
+        !warm->plan.length || run->iterations < warm->plan.length / VISITS_IN_FIXED;
+    if (!may_map(run) || !has_room || warm->ran_away || warm->stage >= WARMUP_PROBATION)
+        return;
+    if (choice->awaits_draws ? has_draws(run) : work_at_stake(run) > choice->next_stake)
+        choice->is_made = false;
+}
