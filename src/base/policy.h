@@ -37,7 +37,7 @@ static const double DEAR_STAND_IN = 10;
 /* Pilots. A nearly normal target takes under the first of these many steps in all. Other
  * coordinates are tried if the work ahead would pay for the second of theirs, for the third's share
  * of it, and again whenever it has grown by the fourth. */
-static const double FIRST_PILOT_STEPS = 3000, PILOT_STEPS_AT_STAKE = 2000, PILOT_SHARE = 0.2;
+static const double FIRST_PILOT_STEPS = 6000, PILOT_STEPS_AT_STAKE = 2500, PILOT_SHARE = 0.2;
 static const double PILOT_GROWTH = 4;
 
 /* The model's own coordinates must be so many times cheaper, since a pilot may miss a neck. */

@@ -27,8 +27,8 @@ void stopping_plan(stopping_rule *rule, const evidence *seen, size_t thin) {
     double made = (double)seen->draws.draws, budget = (double)rule->budget;
     double usual = fmax(draws_within(seen, budget, thin), 4 * ideal);
     rule->usual_draws = made + usual;
-    rule->most_draws =
-        (size_t)(made + fmax(draws_within(seen, BUDGET_ON_COURSE * budget, thin), usual));
+    rule->most_draws = (size_t)(made + fmax(draws_within(seen, BUDGET_ON_COURSE * budget, thin),
+                                            fmax(usual, 16 * ideal)));
     double most = (double)rule->most_draws - made;
     rule->spare_draws =
         (size_t)fmax(0, fmin(most, BUDGET_ON_COURSE * budget / (double)thin - most));

@@ -239,17 +239,18 @@ static bool may_leave_map(const metro_run *run) {
 }
 
 static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_error *error) {
-    const double stake = work_at_stake(run), most_step = stake / PILOT_STEPS_AT_STAKE;
+    const double stake = work_at_stake(run);
     double work = INFINITY;
     bool is_fit = true;
-    other->most_cost = fmin(most_step, MOST_MAP_COST);
+    other->most_cost = fmin(stake / PILOT_STEPS_AT_STAKE, MOST_MAP_COST);
     if (!run->map || (run->map->is_partial && other->most_cost > run->coordinates.most_cost))
         TRY(open_map(run, other, error));
     if (other->map && run->map && other->map->block_size <= run->map->block_size)
         drop_map(run, other);
-    if ((!other->map && !may_leave_map(run)) || step_work(other->target) > most_step)
-        return METRO_OK;
     const double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
+    if ((!other->map && !may_leave_map(run)) ||
+        PILOT_STEPS_AT_STAKE * step_work(other->target) > most_work)
+        return METRO_OK;
     TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &is_fit, error) : METRO_OK);
     TRY(is_fit ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
     return work < most_work && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
@@ -277,7 +278,7 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     run->all.groups->count.gradients += other.count.gradients;
     choice->is_made = true;
     choice->first_pass = has_changed ? run->all.groups->count.passes : choice->first_pass;
-    choice->next_stake = fmax(PILOT_GROWTH * stake, FIRST_PILOT_STEPS * step_work(run->target));
+    choice->next_stake = fmax(PILOT_GROWTH * stake, FIRST_PILOT_STEPS * step_work(run->all.target));
     return status;
 }
 

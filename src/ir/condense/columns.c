@@ -28,11 +28,26 @@ static int open_side(const loop_nest *nest, const instr *product) {
     return left.squares != right.squares ? right.squares > left.squares : right.size > left.size;
 }
 
+/* For a choice by the data between 0 and a value, as in n == 0 ? 0 : n log p: that argument. Or 0.
+ */
+static int guarded_side(const loop_nest *nest, const instr *i) {
+    for (int k = 1; k < 3 && i->op == OP_SELECT && is_datum(nest, i->args.at[0]); k++) {
+        if (i->args.at[k]->op == OP_CONSTANT && i->args.at[k]->number == 0)
+            return 3 - k;
+    }
+    return 0;
+}
+
 void measure_forms(const loop_nest *nest) {
     for (int at = 0; at < nest->all.count; at++) {
         const instr *i = nest->all.at[at];
         int size = data_decide(i) || i->op == OP_DOT, squares = 0;
         bool is_form = !size && i->type == TYPE_REAL && (op_is_ring(i->op) || i->op == OP_SQUARE);
+        if (!size && i->type == TYPE_REAL && guarded_side(nest, i)) {
+            const note inner = note_on(nest, i->args.at[guarded_side(nest, i)]);
+            size = inner.size + (inner.size > 0);
+            squares = inner.squares;
+        }
         for (int k = 0; is_form && k < i->args.count; k++) {
             note argument = note_on(nest, i->args.at[k]);
             size += argument.size + (argument.size > 0);
@@ -115,6 +130,14 @@ static instr *rewrite_sum(rewriter *r, const instr *sum, path at) {
     return left && right ? IR(r->b, ADD, left, right) : left ? left : right;
 }
 
+static instr *rewrite_guarded(rewriter *r, const instr *choice, path at) {
+    const int side = guarded_side(r->t->nest, choice);
+    instr *sides[] = {choice->args.at[0], choice->args.at[1], choice->args.at[2]};
+    if (!(sides[side] = rewrite(r, sides[side], times(r, at, sides[0]))))
+        return NULL;
+    return IR(r->b, SELECT, as_it_is(r, sides[0]), sides[1], sides[2]);
+}
+
 static instr *rewrite_square(rewriter *r, const instr *square, path at) {
     if (++r->squares_passed != r->t->square)
         return NULL;
@@ -144,6 +167,8 @@ static instr *rewrite(rewriter *r, instr *value, path at) {
     if (holds_square || (known.size && !t->is_needed[place_in(t->nest, value)])) {
         if (op_is_ring(value->op))
             return (value->op == OP_MUL ? rewrite_product : rewrite_sum)(r, value, at);
+        if (value->op == OP_SELECT)
+            return rewrite_guarded(r, value, at);
         if (holds_square)
             return rewrite_square(r, value, at);
         if (is_row_dot(t, value))
