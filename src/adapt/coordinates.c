@@ -27,9 +27,8 @@ static metro_status find_first_mode(map_fitter *f, map_request request) {
 }
 
 /* A marginal with several modes is worth a map too, since chains as written might miss them. */
-static metro_status fit_and_judge(map_fitter *f, map_request request, bool *pays) {
+static metro_status fit_and_judge(map_fitter *f, map_request request, double *gain) {
     bool has_others = false;
-    double gain = INFINITY;
     TRY(find_first_mode(f, request));
     const double first = f->peak;
     TRY(f->is_valid ? scan_for_modes(f, &has_others) : METRO_OK);
@@ -38,12 +37,14 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, bool *pays
             f->points[i] = lanes_of(f->block[i]);
         TRY(fit_stand_in(f));
     }
-    TRY(f->is_valid && request.use == MAP_IF_IT_PAYS ? measure_gain(f, &gain) : METRO_OK);
-    *pays = f->is_valid && (gain > 1 || (has_others && !f->map->has_stand_in));
-    return *pays ? mark_modes(f) : METRO_OK;
+    *gain = f->is_valid ? INFINITY : 0;
+    TRY(f->is_valid && request.use == MAP_IF_IT_PAYS ? measure_gain(f, gain) : METRO_OK);
+    if (f->is_valid && has_others && !f->map->has_stand_in)
+        *gain = fmax(*gain, GAIN_FOR_NECK);
+    return *gain > 1 ? mark_modes(f) : METRO_OK;
 }
 
-static metro_status fit_with(coordinate_map *map, group *g, map_request request, bool *pays) {
+static metro_status fit_with(coordinate_map *map, group *g, map_request request, double *gain) {
     const size_t dim = g->dim;
     double *numbers = calloc(5 * dim, sizeof *numbers);
     lanes *arrays = lanes_alloc(3 * dim);
@@ -63,7 +64,7 @@ static metro_status fit_with(coordinate_map *map, group *g, map_request request,
                         arrays + dim,
                         .modes = arrays + 2 * dim};
         map->target.methods->set_tentative(workspace, true);
-        status = fit_and_judge(&f, request, pays);
+        status = fit_and_judge(&f, request, gain);
         map->target.methods->set_tentative(workspace, false);
     }
     free(numbers);
@@ -74,19 +75,19 @@ static metro_status fit_with(coordinate_map *map, group *g, map_request request,
 
 /* The fit has a group of its own. That of a dear stand-in waits until the run proves long. */
 metro_status coordinates_fit(coordinate_map *map, worker *work, map_request request, tally *count,
-                             bool *is_fit, metro_error *error) {
+                             double *gain, metro_error *error) {
     const metro_move unused = {.sampler = METRO_SAMPLER_MALA};
     ensemble own = {0};
-    *is_fit = false;
+    *gain = 0;
     if (request.use == MAP_IF_IT_PAYS && map->has_stand_in &&
-        step_work(&map->target) > DEAR_STAND_IN * step_work(map->model))
+        step_work(&map->target) > fmax(DEAR_STAND_IN * step_work(map->model), SLIGHT_MAP_COST))
         return METRO_OK;
     metro_status status = ensemble_plan(&own, &map->target, &unused, 1, false, error);
     if (!status)
         status = ensemble_open(&own, LANES, request.seed, METRO_PRECONDITION_NONE, error);
     if (!status) {
         own.groups->worker = work;
-        if ((status = fit_with(map, own.groups, request, is_fit)))
+        if ((status = fit_with(map, own.groups, request, gain)))
             fail(error, status, "%s", work->error.message);
         count->gradients += own.groups->count.gradients;
         count->densities += own.groups->count.densities;

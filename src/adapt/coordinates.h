@@ -17,9 +17,10 @@ typedef struct map_request {
     map_use use;
 } map_request;
 
-/* The worker holds a workspace of the map's. The evaluations are added to `count`. It ends early at
+/* The worker holds a workspace of the map's. The `gain` is 0 for a map of no use, and infinite if
+ * nothing speaks against it. The evaluations are added to `count`. It ends early at
  * the thread's cutoff, with no answer. */
 metro_status coordinates_fit(coordinate_map *map, worker *work, map_request request, tally *count,
-                             bool *is_fit, metro_error *error);
+                             double *gain, metro_error *error);
 
 #endif

@@ -47,13 +47,17 @@ static metro_status points_of(metro_run *run, size_t index, model_points *at, me
                                                                    : METRO_OK;
 }
 
-static void drop_map(const metro_run *run, alternative *other) {
+static alternative no_map(const metro_run *run) {
+    const worker *first = &run->workers->lent;
+    return (alternative){.target = run->target,
+                         .work = {model_workspace_of(run, first), .x = first->x}};
+}
+
+static void close_alternative(const alternative *other) {
     if (other->map && other->work.workspace)
         other->map->methods->unwrap(other->work.workspace);
     metro_target_free((metro_target *)other->map);
-    other->map = NULL;
-    other->target = run->target;
-    other->work.workspace = model_workspace_of(run, &run->workers->lent);
+    free(other->traced_at);
 }
 
 /* Makes the best map that `most_cost` allows, if there is any. */
@@ -96,17 +100,17 @@ static metro_status gather_points(metro_run *run, size_t sets, lanes *points, me
     return METRO_OK;
 }
 
-static metro_status fit_map(metro_run *run, alternative *other, map_use use, bool *is_fit,
+static metro_status fit_map(metro_run *run, alternative *other, map_use use, double *gain,
                             metro_error *error) {
     const size_t sets = other->map->needs_draws ? DRAW_SETS : 1;
-    *is_fit = false;
+    *gain = 0;
     if (other->map->needs_draws && !has_draws(run))
         return METRO_OK;
     lanes *points = lanes_alloc(sets * run->all.dim);
     metro_status status = points ? gather_points(run, sets, points, error) : fail_memory(error);
     const map_request request = {points, sets, ~run->all.seed, use};
     if (!status)
-        status = coordinates_fit(other->map, &other->work, request, &other->count, is_fit, error);
+        status = coordinates_fit(other->map, &other->work, request, &other->count, gain, error);
     free(points);
     return status;
 }
@@ -199,14 +203,34 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
     return run_set_out(run, error);
 }
 
+/* A part of the block that gains much shows that the rest is likely to have a neck too. */
+static metro_status widen_map(metro_run *run, alternative *other, double gain, metro_error *error) {
+    alternative wider = no_map(run);
+    wider.most_cost = fmin(gain * step_work(other->target), MOST_MAP_COST);
+    if (wider.most_cost < 2 * other->most_cost)
+        return METRO_OK;
+    wider.count = other->count;
+    metro_status status = open_map(run, &wider, error);
+    gain = 0;
+    if (!status && wider.map && wider.map->block_size > other->map->block_size)
+        status = fit_map(run, &wider, MAP_ON_TRIAL, &gain, error);
+    other->count = wider.count;
+    close_alternative(gain > 1 ? other : &wider);
+    *other = gain > 1 ? wider : *other;
+    return status;
+}
+
 static metro_status choose_by_forecast(metro_run *run, alternative *other, metro_error *error) {
     const double step = step_work(run->target);
-    bool pays = false;
+    double gain = 0;
     other->most_cost = fmin(fmax(FIRST_MAP_COST * step, SLIGHT_MAP_COST), MOST_MAP_COST);
     TRY(open_map(run, other, error));
     run->coordinates.awaits_draws = other->map && other->map->needs_draws && !has_draws(run);
-    TRY(other->map ? fit_map(run, other, MAP_IF_IT_PAYS, &pays, error) : METRO_OK);
-    return pays && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
+    if (!other->map)
+        return METRO_OK;
+    TRY(fit_map(run, other, MAP_IF_IT_PAYS, &gain, error));
+    TRY(gain > 1 && other->map->is_partial ? widen_map(run, other, gain, error) : METRO_OK);
+    return gain > 1 && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }
 
 static double work_at_stake(const metro_run *run) {
@@ -240,19 +264,20 @@ static bool may_leave_map(const metro_run *run) {
 
 static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_error *error) {
     const double stake = work_at_stake(run);
-    double work = INFINITY;
-    bool is_fit = true;
+    double work = INFINITY, gain = INFINITY;
     other->most_cost = fmin(stake / PILOT_STEPS_AT_STAKE, MOST_MAP_COST);
     if (!run->map || (run->map->is_partial && other->most_cost > run->coordinates.most_cost))
         TRY(open_map(run, other, error));
-    if (other->map && run->map && other->map->block_size <= run->map->block_size)
-        drop_map(run, other);
+    if (other->map && run->map && other->map->block_size <= run->map->block_size) {
+        close_alternative(other);
+        *other = no_map(run);
+    }
     const double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
     if ((!other->map && !may_leave_map(run)) ||
         PILOT_STEPS_AT_STAKE * step_work(other->target) > most_work)
         return METRO_OK;
-    TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &is_fit, error) : METRO_OK);
-    TRY(is_fit ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
+    TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &gain, error) : METRO_OK);
+    TRY(gain > 1 ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
     return work < most_work && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }
 
@@ -262,14 +287,12 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     const coordinate_map *before = run->map;
     const bool by_forecast = !run->iterations || choice->awaits_draws;
     const double stake = by_forecast ? 0 : work_at_stake(run);
-    alternative other = {.work.x = run->workers->lent.x};
+    alternative other = no_map(run);
     metro_status status = METRO_OK;
-    drop_map(run, &other);
     if (may_map(run))
         status = (by_forecast ? choose_by_forecast : choose_by_pilot)(run, &other, error);
     const bool has_changed = run->map != before;
-    drop_map(run, &other);
-    free(other.traced_at);
+    close_alternative(&other);
     if (!has_changed && cutoff_is_due()) {
         *choice = former;
         return status;

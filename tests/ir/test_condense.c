@@ -27,6 +27,7 @@ static void test_the_work_is_the_same_for_more_rows(UNUSED_STATE) {
         "for (n in 4:N) { real m = a; for (k in 1:3) m += b[k] * y[n - k]; y[n] ~ normal(m, s); }",
         "exp(y) ~ lognormal(a, s); c ~ neg_binomial_2_log(F * b, s);",
         "exp(y) ~ exponential(s); for (j in 1:5) c ~ poisson_log(u[j] + F * b);",
+        "for (n in 1:N) { n ~ poisson_log(u[g[n]]); n ~ binomial_logit(N + 1, u[g[n]]); }",
         "target += -dot_self(y - X * b) / s; for (n in 1:N) target += -0.5 * c[n] * (y[n] - a)^2;",
     };
     for (size_t k = 0; k < COUNT_OF(likelihoods); k++)

@@ -58,7 +58,7 @@ static metro_status measure_along(const map_fitter *f, int mover, effects *most)
     TRY(fitter_move_along(f, mover, &OFFSETS));
     TRY(measure_departures(f, &found));
     FOR_LANES_IN (k, fitter_valid_lanes(f)) {
-        double fall = f->peak - f->g->now.log_density->at[k], squared_sds = fmax(1, 2 * fall);
+        double fall = f->peak - f->g->now.log_density->at[k], squared_sds = fmax(1, 2 * fabs(fall));
         double change = (found.of_scales.at[k] + found.of_mean.at[k] / squared_sds) / squared_sds;
         if (fall < PLAUSIBLE_FALL || k == JUST_BELOW || k == JUST_ABOVE)
             most->change = fmax(most->change, change);
@@ -79,7 +79,7 @@ metro_status measure_gain(const map_fitter *f, double *gain) {
     effects most = {.neck = INFINITY};
     double total = 0;
     *gain = 0;
-    for (size_t n = 0; n < probes && (*gain <= 1 || map->has_stand_in); n++) {
+    for (size_t n = 0; n < probes && (*gain <= 1 || map->has_stand_in || map->is_partial); n++) {
         effects own = {.neck = INFINITY};
         TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &own));
         most = (effects){fmax(most.change, own.change), fmax(most.error, own.error),

@@ -5,7 +5,7 @@
 
 #include "ir/gaussian/finder.h"
 
-enum { LONG_RECURSION = 16, LONG_FORM = 40 };
+enum { LONG_RECURSION = 16, LONG_FORM = 16, LONG_SUM_OVER_ROW = 3 };
 enum { IN_RECURSION = 1, IS_BUILT_ON = 2 };
 
 static int first_partial_sum(const form_finder *f) {
@@ -139,21 +139,23 @@ static void mark_partial_sums(const form_finder *f, linear_form form, bool *is_u
     }
 }
 
-/* Many long sums are the rows of a dense design. */
+/* Sums that are many, or not much longer than other forms, are the rows of a dense design. */
 void choose_long_sums(form_finder *f) {
     const int count = f->out.partial_sums.count;
     bool *is_used = ARENA_ARRAY(f->g->pool, bool, count);
-    int *lengths = ARENA_ARRAY(f->g->pool, int, count), found = 0;
+    int *lengths = ARENA_ARRAY(f->g->pool, int, count), found = 0, longest_row = 0;
     for (int k = 0; count && k < f->products.count; k++) {
-        mark_partial_sums(f, *f->forms[f->products.at[k].left], is_used);
+        const linear_form left = *f->forms[f->products.at[k].left];
+        mark_partial_sums(f, left, is_used);
         mark_partial_sums(f, *f->forms[f->products.at[k].right], is_used);
+        longest_row = left.count > longest_row ? left.count : longest_row;
     }
     for (int k = 0; k < count; k++) {
-        for (int n = 0; n < f->out.partial_sums.at[k].count && lengths[k] < LONG_FORM; n++) {
-            const monomial *m = &f->out.partial_sums.at[k].at[n];
+        FOR_MONOMIALS (m, f->out.partial_sums.at[k]) {
             lengths[k] += is_partial_sum(f, m) ? lengths[m->coordinate - first_partial_sum(f)] : 1;
+            lengths[k] = lengths[k] < f->g->dim ? lengths[k] : f->g->dim;
         }
-        if (!is_used[k] || lengths[k] < LONG_FORM)
+        if (!is_used[k] || lengths[k] < LONG_FORM || lengths[k] < LONG_SUM_OVER_ROW * longest_row)
             continue;
         if (found == MOST_LONG_SUMS)
             return;
