@@ -39,6 +39,14 @@ static inline bool preconditioner_is_general(const preconditioner *shape) {
     return shape->factor || shape->by_lane;
 }
 
+/* A view of its scales alone. */
+static inline preconditioner preconditioner_axes(const preconditioner *shape) {
+    return (preconditioner){.ops = shape->ops,
+                            .form = METRO_PRECONDITION_DIAG,
+                            .dim = shape->dim,
+                            .scales = shape->scales};
+}
+
 /* The names of the forms, by metro_precondition. */
 extern const char *const precondition_names[METRO_PRECONDITION_DENSE + 1];
 

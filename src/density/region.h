@@ -57,14 +57,6 @@ static inline bool region_is_mixed(const region *part) {
     return part->facts.most_log_mass - part->facts.least_log_mass > 3;
 }
 
-/* A view of its shape without the correlations. */
-static inline preconditioner region_axes(const region *part) {
-    return (preconditioner){.ops = part->shape.ops,
-                            .form = METRO_PRECONDITION_DIAG,
-                            .dim = part->shape.dim,
-                            .scales = part->shape.scales};
-}
-
 /* Makes x its centre and its summit, with the extent of its normal. */
 void region_centre_at(region *part, const double *x);
 

@@ -206,7 +206,7 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
 /* A part of the block that gains much shows that the rest is likely to have a neck too. */
 static metro_status widen_map(metro_run *run, alternative *other, double gain, metro_error *error) {
     alternative wider = no_map(run);
-    wider.most_cost = fmin(gain * step_work(other->target), MOST_MAP_COST);
+    wider.most_cost = fmin(GAIN_FOR_NECK * gain * step_work(other->target), MOST_MAP_COST);
     if (wider.most_cost < 2 * other->most_cost)
         return METRO_OK;
     wider.count = other->count;

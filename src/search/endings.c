@@ -76,7 +76,7 @@ static bool is_inner(const peak_list *peaks, const double *x, bool is_provisiona
  * the location that the effects share. Chains would be slow to come out of it, so x is lifted. */
 static metro_status guess_mass_above_neck(explorer *e, const region *here, const double *falls,
                                           double *x, candidate *found) {
-    const preconditioner axes = region_axes(here);
+    const preconditioner axes = preconditioner_axes(&here->shape);
     laplace fit = {.is_mode = false};
     TRY(laplace_at(e, &axes, x, NULL, &fit));
     double deepest = 0;

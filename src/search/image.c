@@ -12,7 +12,7 @@ enum { RATIOS = 2 * LANES, TRIMMED = 2 };
 /* Along each axis. */
 static metro_status find_widths(explorer *e, const region *near, const double *x, double *widths,
                                 bool *are_found) {
-    preconditioner axes = region_axes(near);
+    preconditioner axes = preconditioner_axes(&near->shape);
     axes.scales = memcpy(widths, axes.scales, axes.dim * sizeof *widths);
     return laplace_fit_shape(e, x, axes.dim, &axes, are_found);
 }

@@ -19,17 +19,50 @@ static double sign_of(size_t direction, size_t period) {
     return direction >= period && __builtin_parityll(direction * 0x9e3779b97f4a7c15) ? -1 : 1;
 }
 
-/* Leaves in `shift` the whitened gradients at x + step R e_j, for the LANES directions from `first`
- * and those a multiple of `period` after them. */
-static metro_status step_along(group *g, const preconditioner *near, const double *x, size_t first,
-                               size_t period, double step) {
+/* Minus the Hessian, in the whitened coordinates. The first `coupled` directions of the `order` may
+ * have a `whole` matrix. The rest are those that a map has made nearly independent. */
+typedef struct curvature {
+    size_t *order, coupled;
+    double *slope, *diagonal, *whole;
+} curvature;
+
+/* A few whitened coordinates are as cheap to treat in full. */
+static size_t count_coupled(const metro_target *target) {
+    size_t whitened = 0;
+    for (size_t i = 0; target->is_whitened && i < target->dim; i++)
+        whitened += target->is_whitened[i];
+    return target->dim - (whitened > 2 * (size_t)LANES ? whitened : 0);
+}
+
+/* `spare` more numbers follow the diagonal. */
+static bool curvature_open(curvature *c, const metro_target *target, size_t coupled, bool is_whole,
+                           size_t spare) {
+    const size_t dim = target->dim;
+    double *numbers = calloc(3 * dim + spare + (is_whole ? coupled * coupled : 0), sizeof *numbers);
+    if (!numbers)
+        return false;
+    *c = (curvature){(size_t *)numbers, coupled, numbers + dim, numbers + 2 * dim,
+                     is_whole ? numbers + 3 * dim + spare : NULL};
+    for (size_t i = 0, early = 0, late = coupled; i < dim; i++)
+        c->order[coupled < dim && target->is_whitened[i] ? late++ : early++] = i;
+    return true;
+}
+
+/* Some of the order: lane k takes directions first + k, first + k + period, ..., before `end`. */
+typedef struct direction_set {
+    size_t first, lanes, period, end;
+} direction_set;
+
+/* Leaves in `shift` the whitened gradients at x + step R e, for each lane's sum e of directions. */
+static metro_status step_along(group *g, const preconditioner *near, const double *x,
+                               const curvature *c, direction_set set, double step) {
     for (size_t i = 0; i < g->dim; i++) {
         g->next.x[i] = lanes_of(x[i]);
         g->shift[i] = ZEROS;
     }
-    for (size_t k = 0; k < LANES && first + k < period; k++) {
-        for (size_t j = first + k; j < g->dim; j += period)
-            g->shift[j].at[k] = step * sign_of(j, period);
+    for (size_t k = 0; k < set.lanes; k++) {
+        for (size_t j = set.first + k; j < set.end; j += set.period)
+            g->shift[c->order[j]].at[k] = step * sign_of(j, set.period);
     }
     preconditioner_move(near, g->next.x, g->shift, g->next.x);
     TRY(evaluate_with_slope(g, &g->next, ALL_LANES));
@@ -37,26 +70,37 @@ static metro_status step_along(group *g, const preconditioner *near, const doubl
     return METRO_OK;
 }
 
-/* Minus the Hessian in the whitened coordinates: its diagonal and, unless that is NULL, the whole.
- */
-static metro_status find_curvature(group *g, const preconditioner *near, const double *x,
-                                   double width, double *slope, double *diagonal, double *whole) {
-    double step = width * (g->target->has_gradient ? 1e-4 : 1e-2);
-    size_t dim = g->dim, period = whole || dim < DIRECTIONS_APART ? dim : DIRECTIONS_APART;
-    for (size_t first = period / LANES * LANES; first <= period; first -= LANES) {
-        TRY(step_along(g, near, x, first, period, step));
-        if (first + LANES > period) /* The lanes past the last direction are at x itself. */
-            lane_get(g->shift, LANES - 1, dim, slope);
-        for (size_t k = 0; k < LANES && first + k < period; k++) {
-            for (size_t j = first + k; j < dim; j += period)
-                diagonal[j] = (slope[j] - g->shift[j].at[k]) / step * sign_of(j, period);
-            for (size_t i = 0; whole && i < dim; i++) {
-                double half = 0.5 * (slope[i] - g->shift[i].at[k]) / step;
-                whole[i * dim + first + k] += half;
-                whole[(first + k) * dim + i] += half;
-            }
+static void take_differences(const group *g, const curvature *c, direction_set set, double step) {
+    for (size_t k = 0; k < set.lanes; k++) {
+        for (size_t j = set.first + k; j < set.end; j += set.period) {
+            const size_t i = c->order[j];
+            c->diagonal[i] = (c->slope[i] - g->shift[i].at[k]) / step * sign_of(j, set.period);
+        }
+        for (size_t j = 0; c->whole && set.first < c->coupled && j < c->coupled; j++) {
+            double half = 0.5 * (c->slope[c->order[j]] - g->shift[c->order[j]].at[k]) / step;
+            c->whole[j * c->coupled + set.first + k] += half;
+            c->whole[(set.first + k) * c->coupled + j] += half;
         }
     }
+}
+
+static metro_status find_curvature(group *g, const preconditioner *near, const double *x,
+                                   double width, const curvature *c) {
+    double step = width * (g->target->has_gradient ? 1e-4 : 1e-2);
+    size_t period = c->whole || c->coupled < DIRECTIONS_APART ? c->coupled : DIRECTIONS_APART;
+    for (size_t first = period / LANES * LANES; first <= period; first -= LANES) {
+        direction_set set = {first, period - first < LANES ? period - first : LANES, period,
+                             c->coupled};
+        TRY(step_along(g, near, x, c, set, step));
+        if (set.lanes < LANES) /* The lanes past the last direction are at x itself. */
+            lane_get(g->shift, LANES - 1, g->dim, c->slope);
+        take_differences(g, c, set, step);
+    }
+    if (c->coupled == g->dim)
+        return METRO_OK;
+    const direction_set rest = {c->coupled, LANES, LANES, g->dim};
+    TRY(step_along(g, near, x, c, rest, step));
+    take_differences(g, c, rest, step);
     return METRO_OK;
 }
 
@@ -71,109 +115,117 @@ static size_t resolve_widths(size_t dim, const double *diagonal, double widest, 
     return left;
 }
 
-static void leave_out(size_t dim, size_t held, double *slope, double *diagonal, double *whole) {
-    slope[held] = 0;
-    diagonal[held] = 1;
-    for (size_t i = 0; whole && i < dim; i++)
-        whole[i * dim + held] = whole[held * dim + i] = i == held;
+static void leave_out(const curvature *c, size_t place) {
+    c->slope[c->order[place]] = 0;
+    c->diagonal[c->order[place]] = 1;
+    for (size_t j = 0; c->whole && place < c->coupled && j < c->coupled; j++)
+        c->whole[j * c->coupled + place] = c->whole[place * c->coupled + j] = j == place;
 }
 
 /* A profile has many points, so its factorisations must cost no more than its gradients. */
 bool laplace_can_factorise(const explorer *e, bool is_profile) {
-    size_t dim = e->lanes.dim;
+    size_t dim = count_coupled(e->lanes.target);
     double cost = e->lanes.target->cost;
     return dim <= MOST_AUTOMATIC_DENSE &&
            (!is_profile || dim <= CHEAP_DENSE || cost == 0 || (double)(dim * dim) < 3 * cost);
 }
 
-/* Leaves it in `shift`, and gives what it would gain on a normal. `work` has dim entries. */
-static double find_newton_step(group *g, const double *factor, const double *slope, double *work) {
-    double gain = 0;
-    matrix_solve_factored(g->dim, factor, memcpy(work, slope, g->dim * sizeof *work));
-    for (size_t i = 0; i < g->dim; i++) {
-        g->shift[i] = lanes_of(work[i]);
-        gain += slope[i] * work[i] / 2;
+/* Leaves it in `shift`, and gives what it would gain on a normal. It spoils the diagonal. */
+static double find_newton_step(group *g, const curvature *c, const double *widths) {
+    double gain = 0, *step = c->diagonal;
+    for (size_t j = 0; j < g->dim; j++)
+        step[j] = c->slope[c->order[j]] * (j < c->coupled ? 1 : pow(widths[c->order[j]], 2));
+    matrix_solve_factored(c->coupled, c->whole, step);
+    for (size_t j = 0; j < g->dim; j++) {
+        g->shift[c->order[j]] = lanes_of(step[j]);
+        gain += c->slope[c->order[j]] * step[j] / 2;
     }
     return gain;
+}
+
+static void describe_fit(explorer *e, const curvature *c, const double *widths, double widest,
+                         laplace *fit) {
+    const size_t dim = e->lanes.dim;
+    double rise = 0; /* Twice what Newton's method would gain. */
+    for (size_t i = 0; i < dim; i++)
+        rise += pow(c->slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
+    fit->is_definite = c->whole && matrix_cholesky(c->coupled, c->whole);
+    fit->newton_gain = fit->is_definite ? find_newton_step(&e->lanes, c, widths)
+                       : c->whole       ? NAN
+                                        : 0;
+    fit->is_mode &= rise < 4;
+    fit->least_width = INFINITY;
+    for (size_t j = 0; j < dim; j++) {
+        double width = widths[c->order[j]] > 0 ? widths[c->order[j]] : RESOLVED;
+        fit->least_width = fmin(fit->least_width, width);
+        fit->log_volume += log(fit->is_definite && j < c->coupled
+                                   ? fmin(1 / c->whole[j * c->coupled + j], RESOLVED)
+                                   : width);
+    }
 }
 
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
                         const lanes *is_free, laplace *fit) {
-    size_t dim = e->lanes.dim,
-           entries = fit->is_mode && laplace_can_factorise(e, is_free) ? dim * dim : 0;
-    double *slope = calloc(3 * dim + entries, sizeof *slope);
-    if (!slope)
+    const size_t dim = e->lanes.dim;
+    const preconditioner axes = preconditioner_axes(near);
+    curvature c;
+    if (!curvature_open(&c, e->lanes.target, count_coupled(e->lanes.target),
+                        fit->is_mode && laplace_can_factorise(e, is_free), dim))
         return fail_memory(&e->lanes.worker->error);
-    double *diagonal = slope + dim, *widths = diagonal + dim,
-           *whole = entries ? widths + dim : NULL;
-    double widest = 1;
+    near = c.coupled < dim ? &axes : near;
+    double *widths = c.diagonal + dim, widest = 1;
     metro_status status = METRO_OK;
     for (int widening = 0; !status && widening <= fit->is_mode * MOST_WIDENINGS; widening++) {
-        status = find_curvature(&e->lanes, near, x, widest, slope, diagonal, whole);
-        for (size_t i = 0; is_free && i < dim; i++) {
-            if (is_free[i].at[0] == 0)
-                leave_out(dim, i, slope, diagonal, whole);
+        status = find_curvature(&e->lanes, near, x, widest, &c);
+        for (size_t j = 0; is_free && j < dim; j++) {
+            if (is_free[c.order[j]].at[0] == 0)
+                leave_out(&c, j);
         }
-        if (!resolve_widths(dim, diagonal, widest *= RESOLVED, widths))
+        if (!resolve_widths(dim, c.diagonal, widest *= RESOLVED, widths))
             break;
-        whole = NULL;
+        c.whole = NULL;
     }
-    double rise = 0; /* Twice what Newton's method would gain. */
-    for (size_t i = 0; i < dim; i++)
-        rise += pow(slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
-    bool is_definite = !status && whole && matrix_cholesky(dim, whole);
-    fit->newton_gain = is_definite ? find_newton_step(&e->lanes, whole, slope, diagonal)
-                       : whole     ? NAN
-                                   : 0;
-    fit->is_definite = is_definite;
-    fit->is_mode &= rise < 4;
-    fit->least_width = INFINITY;
     fit->log_volume = preconditioner_log_volume(near) + 0.5 * (double)dim * log(2 * M_PI);
-    for (size_t i = 0; i < dim; i++) {
-        double width = widths[i] > 0 ? widths[i] : RESOLVED;
-        fit->least_width = fmin(fit->least_width, width);
-        fit->log_volume += log(is_definite ? fmin(1 / whole[i * dim + i], RESOLVED) : width);
-    }
-    free(slope);
+    if (!status)
+        describe_fit(e, &c, widths, widest, fit);
+    free(c.order);
     return status;
 }
 
 /* With H = L L' in the whitened coordinates, the covariance is B B', where B = R L'^-1. */
-static bool reshape_dense(preconditioner *shape, double *curvature, double *work) {
+static bool reshape_dense(preconditioner *shape, double *hessian, double *work) {
     size_t dim = shape->dim;
-    if (!matrix_cholesky(dim, curvature))
+    if (!matrix_cholesky(dim, hessian))
         return false;
-    matrix_invert_lower(dim, curvature, work);
+    matrix_invert_lower(dim, hessian, work);
     for (size_t n = 0; n < dim * dim; n++) {
-        curvature[n] = 0;
+        hessian[n] = 0;
         for (size_t k = 0; k <= n / dim && k <= n % dim; k++)
-            curvature[n] += shape->factor[n / dim * dim + k] * work[n % dim * dim + k];
+            hessian[n] += shape->factor[n / dim * dim + k] * work[n % dim * dim + k];
     }
     for (size_t n = 0; n < dim * dim; n++) {
         work[n] = 0;
         for (size_t k = 0; k < dim; k++)
-            work[n] += curvature[n / dim * dim + k] * curvature[n % dim * dim + k];
+            work[n] += hessian[n / dim * dim + k] * hessian[n % dim * dim + k];
     }
     return !preconditioner_set_matrix(shape, work, &(metro_error){0});
 }
 
 metro_status laplace_fit_shape(explorer *e, const double *x, size_t held, preconditioner *shape,
                                bool *fits) {
-    size_t dim = shape->dim, entries = shape->factor ? dim * dim : 0;
-    double *slope = calloc(2 * (dim + entries), sizeof *slope);
-    if (!slope)
+    const size_t dim = shape->dim;
+    curvature c;
+    if (!curvature_open(&c, e->lanes.target, dim, shape->factor, shape->factor ? dim * dim : 0))
         return fail_memory(&e->lanes.worker->error);
-    double *diagonal = slope + dim, *whole = entries ? diagonal + dim : NULL;
-    if (!whole)
+    if (!c.whole)
         shape->rank = 0;
-    metro_status status =
-        find_curvature(&e->lanes, shape, x, 1 / sqrt(RESOLVED), slope, diagonal, whole);
+    metro_status status = find_curvature(&e->lanes, shape, x, 1 / sqrt(RESOLVED), &c);
     if (held < dim)
-        leave_out(dim, held, slope, diagonal, whole);
-    *fits = !status && (!whole || reshape_dense(shape, whole, whole + entries));
-    for (size_t i = 0; *fits && !whole && i < dim; i++)
-        *fits = isnormal(shape->scales[i] /= sqrt(diagonal[i]));
-    free(slope);
+        leave_out(&c, held);
+    *fits = !status && (!c.whole || reshape_dense(shape, c.whole, c.diagonal + dim));
+    for (size_t i = 0; *fits && !c.whole && i < dim; i++)
+        *fits = isnormal(shape->scales[i] /= sqrt(c.diagonal[i]));
+    free(c.order);
     return status;
 }

@@ -28,7 +28,7 @@ static metro_status climb_both(explorer *e, const region *here, const double *x)
 metro_status mirror_compare_peaks(explorer *e, const region *here, const double *x, double *peaks,
                                   bool *agree) {
     const size_t dim = e->lanes.dim;
-    const preconditioner axes = region_axes(here);
+    const preconditioner axes = preconditioner_axes(&here->shape);
     TRY(climb_both(e, here, x));
     const double *log_densities = e->lanes.now.log_density->at;
     laplace fits[2] = {{.is_mode = true}, {.is_mode = true}};

@@ -46,7 +46,7 @@ plateau plateau_beyond(double edge, const double *distances, const double *log_d
 
 /* With the first region's scales, and room for correlations if those are cheap. */
 static metro_status add_blank_region(region_list *list, plateau found, metro_error *error) {
-    const preconditioner axes = region_axes(list->at);
+    const preconditioner axes = preconditioner_axes(&list->at->shape);
     bool is_dense = list->at->shape.factor || axes.dim <= MOST_FIRST_DENSE;
     preconditioner shape;
     TRY(preconditioner_open(&shape, axes.ops,

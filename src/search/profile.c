@@ -87,7 +87,7 @@ static metro_status take_newton_step(explorer *e, const preconditioner *axes, co
 
 static metro_status weigh_lane(profile *p, int lane, double *x) {
     const point *now = &p->e->lanes.now;
-    const preconditioner axes = region_axes(p->here);
+    const preconditioner axes = preconditioner_axes(&p->here->shape);
     laplace fit = {.is_mode = true};
     lane_get(now->x, lane, p->e->lanes.dim, x);
     TRY(laplace_at(p->e, &axes, x, p->e->is_free, &fit));

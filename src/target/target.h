@@ -77,6 +77,7 @@ struct metro_target {
     const struct target_extras *extras; /* What only callbacks offer (extras.h); or NULL. */
     const landmark *landmarks;
     size_t landmark_count;
+    const bool *is_whitened; /* Or NULL. By coordinate: nearly N(0, 1), whatever the others. */
     model_origin origin;
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);

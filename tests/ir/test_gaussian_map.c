@@ -235,7 +235,10 @@ static void test_random_programs_have_the_right_jacobian_and_gradient(UNUSED_STA
         check_derivatives(s, first);
         check_inverse(s, x);
         check_lanes_are_apart(s, x);
-        assert_int_equal(distance_from_standard_normal(s, x) < 1e-5, outcome->is_normal);
+        const double distance = distance_from_standard_normal(s, x);
+        const bool has_ridge = s.map->block_size > 40; /* As long sums have. */
+        if ((distance < (has_ridge ? 1e-4 : 1e-8)) != outcome->is_normal)
+            fail_test("program %zu is %g from a standard normal", n, distance);
         close_subject(s);
     }
 }

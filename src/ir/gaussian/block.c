@@ -1,20 +1,21 @@
 /* Any coordinate in a square of a linear form is a candidate. Where two parts that both depend on
  * candidates multiply one another, one of them must be a scale or a loading, and its candidates
- * leave. But many that enter rows of data through a function, as discriminations or the spline of
- * a log sd do, stay in the block, and the stand-in takes those rows. */
+ * leave. But effects that enter rows of data through a function, as discriminations or the spline
+ * of a log sd do, stay in the block, and the stand-in takes those rows. */
 #include "ir/gaussian/block.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 12, LEAST_SPARED = 8, MOST_TERMS_OF_PRIOR = 2 };
+enum { MOST_ROUNDS = 12, LEAST_SPARED = 2, MOST_TERMS_OF_PRIOR = 2 };
 
 /* What lies between a node and the log density. */
 enum {
-    IN_SQUARE = 1,     /* Sums and products, and then a square. */
-    IN_FUNCTION = 2,   /* Anything but sums and products. */
-    IN_MIXTURE = 4,    /* Sums, products and logs, and then what adds up components. */
-    HAS_COORDINATE = 8 /* And below it: sums and products alone lead to some coordinate. */
+    IN_SQUARE = 1,      /* Sums and products, and then a square. */
+    IN_FUNCTION = 2,    /* Anything but sums and products. */
+    IN_MIXTURE = 4,     /* Sums, products and logs, and then what adds up components. */
+    IS_SCALED = 8,      /* Sums, products and squares, one of them a product with a variable. */
+    HAS_COORDINATE = 16 /* And below it: sums and products alone lead to some coordinate. */
 };
 
 /* For settling conflicts. A coordinate's `count` is of the paths to it from conflicts, and any
@@ -73,6 +74,8 @@ static void find_contexts(block_finder *f) {
         if (n->op == OP_SQUARE ||
             (n->op == OP_MUL && !(c[at] & IN_FUNCTION) && c[n->a] & c[n->b] & HAS_COORDINATE))
             below |= IN_SQUARE;
+        if (n->op == OP_MUL || (n->op == OP_SQUARE && c[at] & IS_SCALED))
+            below |= IS_SCALED;
         if (n->op == OP_LOG_SUM_EXP || n->op == OP_exp)
             below |= IN_MIXTURE;
         if (n->op == OP_log || n->op == OP_log1p || n->op == OP_SELECT)
@@ -233,7 +236,8 @@ static bool settle_conflicts(block_finder *f) {
     mark_arguments(f, is_spared);
     int spared = 0;
     for (int i = 0; i < f->g->dim; i++)
-        spared += is_spared[NODE_COORDINATES + i] && f->block.is_member[i];
+        spared += is_spared[NODE_COORDINATES + i] && f->block.is_member[i] &&
+                  f->context[NODE_COORDINATES + i] & IS_SCALED;
     for (int k = 0; spared < LEAST_SPARED && k < conflicts.count; k++)
         f->leaves[conflicts.at[k].loser] = true;
     remove_leavers(f);
