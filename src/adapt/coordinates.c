@@ -37,8 +37,8 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
             f->points[i] = lanes_of(f->block[i]);
         TRY(fit_stand_in(f));
     }
-    *gain = f->is_valid ? INFINITY : 0;
-    TRY(f->is_valid && request.use == MAP_IF_IT_PAYS ? measure_gain(f, gain) : METRO_OK);
+    TRY(f->is_valid ? measure_gain(f, gain) : METRO_OK);
+    *gain = f->is_valid && request.use == MAP_ON_TRIAL ? INFINITY : *gain;
     if (f->is_valid && has_others && !f->map->has_stand_in)
         *gain = fmax(*gain, GAIN_FOR_NECK);
     return *gain > 1 ? mark_modes(f) : METRO_OK;

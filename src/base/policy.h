@@ -40,7 +40,7 @@ static const double DEAR_STAND_IN = 10;
 static const double FIRST_PILOT_STEPS = 6000, PILOT_STEPS_AT_STAKE = 2500, PILOT_SHARE = 0.2;
 static const double PILOT_GROWTH = 4;
 
-/* The model's own coordinates must be so many times cheaper, since a pilot may miss a neck. */
+/* The model's own coordinates must be so many times cheaper, since the map is the safer. */
 static const double LEAVING_MARGIN = 3;
 
 /* The work ahead: R-hat needs this ESS of each chain, and the slowest tail takes so many of the

@@ -255,10 +255,11 @@ static metro_status run_pilot(metro_run *run, alternative *other, double most_wo
     return status;
 }
 
-/* An exact map that is cheap cannot be bettered, and one with several modes is what finds them. */
+/* An exact map that is cheap cannot be bettered. Without a map, a pilot would look good by missing
+ * a neck or a mode. */
 static bool may_leave_map(const metro_run *run) {
     const coordinate_map *map = run->map;
-    return map && map->mode_count < 2 &&
+    return map && map->mode_count < 2 && !map->hides_neck &&
            (map->has_stand_in || step_work(&map->target) > LEAVING_MARGIN * step_work(run->target));
 }
 
@@ -272,11 +273,15 @@ static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_er
         close_alternative(other);
         *other = no_map(run);
     }
-    const double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
-    if ((!other->map && !may_leave_map(run)) ||
-        PILOT_STEPS_AT_STAKE * step_work(other->target) > most_work)
+    double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
+    const double least_work = PILOT_STEPS_AT_STAKE * step_work(other->target);
+    if (other->map && least_work > most_work)
+        run->coordinates.next_stake = least_work;
+    if ((!other->map && !may_leave_map(run)) || least_work > most_work)
         return METRO_OK;
     TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &gain, error) : METRO_OK);
+    if (other->map && other->map->hides_neck && !run->map)
+        most_work *= GAIN_FOR_NECK;
     TRY(gain > 1 ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
     return work < most_work && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }
@@ -289,6 +294,7 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     const double stake = by_forecast ? 0 : work_at_stake(run);
     alternative other = no_map(run);
     metro_status status = METRO_OK;
+    choice->next_stake = PILOT_GROWTH * stake;
     if (may_map(run))
         status = (by_forecast ? choose_by_forecast : choose_by_pilot)(run, &other, error);
     const bool has_changed = run->map != before;
@@ -301,7 +307,8 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     run->all.groups->count.gradients += other.count.gradients;
     choice->is_made = true;
     choice->first_pass = has_changed ? run->all.groups->count.passes : choice->first_pass;
-    choice->next_stake = fmax(PILOT_GROWTH * stake, FIRST_PILOT_STEPS * step_work(run->all.target));
+    choice->next_stake =
+        fmax(has_changed ? 0 : choice->next_stake, FIRST_PILOT_STEPS * step_work(run->all.target));
     return status;
 }
 

@@ -49,6 +49,7 @@ struct coordinate_map {
     size_t mode_count;       /* Its last landmarks. */
     bool has_stand_in;
     bool needs_draws; /* To fit it, since the block has products, and so a mode that misleads. */
+    bool hides_neck;  /* The model has one in its own coordinates, as the fit has found. */
     bool is_partial;  /* The whole block was too dear. */
 };
 

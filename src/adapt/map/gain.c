@@ -79,7 +79,7 @@ metro_status measure_gain(const map_fitter *f, double *gain) {
     effects most = {.neck = INFINITY};
     double total = 0;
     *gain = 0;
-    for (size_t n = 0; n < probes && (*gain <= 1 || map->has_stand_in || map->is_partial); n++) {
+    for (size_t n = 0; n < probes; n++) {
         effects own = {.neck = INFINITY};
         TRY(measure_along(f, fitter_probed_mover(f, n, MOST_MOVERS), &own));
         most = (effects){fmax(most.change, own.change), fmax(most.error, own.error),
@@ -87,8 +87,9 @@ metro_status measure_gain(const map_fitter *f, double *gain) {
         /* An exact map takes away every mover's change, and those probed stand for the rest. */
         total += own.change * (double)map->mover_count / (double)probes;
         const double change = map->has_stand_in ? most.change : total;
+        f->map->hides_neck = most.neck < NECK_FALL;
         if (most.change > LEAST_CHANGE)
-            *gain = (most.neck < NECK_FALL ? GAIN_FOR_NECK : 1) * (1 + GAIN_FOR_CHANGE * change) /
+            *gain = (map->hides_neck ? GAIN_FOR_NECK : 1) * (1 + GAIN_FOR_CHANGE * change) /
                     (1 + GAIN_FOR_CHANGE * most.error) / dearer;
     }
     return METRO_OK;

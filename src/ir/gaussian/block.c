@@ -1,13 +1,14 @@
-/* Any coordinate in a square of a linear form is a candidate. Where two parts that both depend on
- * candidates multiply one another, one of them must be a scale or a loading, and its candidates
- * leave. But effects that enter rows of data through a function, as discriminations or the spline
- * of a log sd do, stay in the block, and the stand-in takes those rows. */
+/* Any coordinate in a square of a linear form, or in the absolute value of one, is a candidate.
+ * Where two parts that both depend on candidates multiply one another, one of them must be a scale
+ * or a loading, and its candidates leave. But effects that enter rows of data through a function,
+ * as discriminations or the spline of a log sd do, stay in the block, and the stand-in takes those
+ * rows. */
 #include "ir/gaussian/block.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MOST_ROUNDS = 12, LEAST_SPARED = 2, MOST_TERMS_OF_PRIOR = 2 };
+enum { MOST_ROUNDS = 12, MOST_TERMS_OF_PRIOR = 2 };
 
 /* What lies between a node and the log density. */
 enum {
@@ -71,10 +72,10 @@ static void find_contexts(block_finder *f) {
     for (int at = f->block.node_count - 1; at >= first_operation(g); at--) {
         const graph_node *n = &g->nodes.at[at];
         int below = is_ring(n) ? c[at] & ~HAS_COORDINATE : IN_FUNCTION;
-        if (n->op == OP_SQUARE ||
+        if (n->op == OP_SQUARE || (n->op == OP_ABS && !(c[at] & IN_FUNCTION)) ||
             (n->op == OP_MUL && !(c[at] & IN_FUNCTION) && c[n->a] & c[n->b] & HAS_COORDINATE))
             below |= IN_SQUARE;
-        if (n->op == OP_MUL || (n->op == OP_SQUARE && c[at] & IS_SCALED))
+        if (n->op == OP_MUL || ((n->op == OP_SQUARE || n->op == OP_ABS) && c[at] & IS_SCALED))
             below |= IS_SCALED;
         if (n->op == OP_LOG_SUM_EXP || n->op == OP_exp)
             below |= IN_MIXTURE;
@@ -223,23 +224,29 @@ static const bool *find_rows(const block_finder *f, conflict_list conflicts) {
     return is_row;
 }
 
+/* By node, whether it holds a member whose prior moves with some other coordinate. */
+static const bool *find_effects(const block_finder *f) {
+    bool *has_effect = ARENA_ARRAY(f->g->pool, bool, f->block.node_count);
+    for (int at = NODE_COORDINATES; at < f->block.node_count; at++) {
+        const graph_node *n = &f->g->nodes.at[at];
+        has_effect[at] = at < first_operation(f->g)
+                             ? f->block.degrees[at] && f->context[at] & IS_SCALED
+                             : has_effect[n->a] || has_effect[n->b] || has_effect[n->c];
+    }
+    return has_effect;
+}
+
 static bool settle_conflicts(block_finder *f) {
     const conflict_list conflicts = find_innermost(f);
     if (!conflicts.count)
         return false;
-    const bool *is_row = find_rows(f, conflicts);
-    bool *is_spared = ARENA_ARRAY(f->g->pool, bool, f->block.node_count);
+    const bool *is_row = find_rows(f, conflicts), *has_effect = find_effects(f);
+    const unsigned char *d = f->block.degrees;
     for (const conflict *c = conflicts.at; c < conflicts.at + conflicts.count; c++) {
-        f->is_tolerated[c->node] = f->block.degrees[c->loser] == DEGREE_OTHER && is_row[c->winner];
-        (f->is_tolerated[c->node] ? is_spared : f->leaves)[c->loser] = true;
+        f->is_tolerated[c->node] = d[c->loser] == DEGREE_OTHER && has_effect[c->loser] &&
+                                   (is_row[c->winner] || d[c->winner] == DEGREE_OTHER);
+        f->leaves[c->loser] |= !f->is_tolerated[c->node];
     }
-    mark_arguments(f, is_spared);
-    int spared = 0;
-    for (int i = 0; i < f->g->dim; i++)
-        spared += is_spared[NODE_COORDINATES + i] && f->block.is_member[i] &&
-                  f->context[NODE_COORDINATES + i] & IS_SCALED;
-    for (int k = 0; spared < LEAST_SPARED && k < conflicts.count; k++)
-        f->leaves[conflicts.at[k].loser] = true;
     remove_leavers(f);
     return true;
 }

@@ -96,32 +96,40 @@ static void shrink_block(map_builder *b, double most_cost) {
     block_measure(&b->block, &b->g);
 }
 
+/* The two nodes whose product a node is. */
+static void split_node(const graph *g, int node, int factors[2]) {
+    const graph_node *n = &g->nodes.at[node];
+    factors[0] = n->op == OP_MUL || n->op == OP_SQUARE ? n->a : node;
+    factors[1] = n->op == OP_MUL ? n->b : n->op == OP_SQUARE ? n->a : NODE_ONE;
+}
+
 /* Sorts the entries by node. Returns where each has gone. */
 static const int *lay_out_entries(map_builder *b) {
     gaussian_map *map = b->map;
     const matrix_entry *entries = b->list.entries.at;
-    const int count = b->list.entries.count, *positions = b->plan.positions;
-    bool *is_output = ARENA_ARRAY(&b->scratch, bool, b->g.nodes.count);
-    for (int e = 0; e < count; e++)
-        is_output[entries[e].node] = true;
+    const int count = b->list.entries.count, nodes = b->g.nodes.count;
+    const int *positions = b->plan.positions;
+    bool *is_output = ARENA_ARRAY(&b->scratch, bool, nodes);
+    int *next = ARENA_ARRAY(&b->scratch, int, nodes + 1), runs = 0, factors[2];
+    for (int e = 0; e < count; e++) {
+        split_node(&b->g, entries[e].node, factors);
+        is_output[factors[0]] = is_output[factors[1]] = true;
+        runs += !next[entries[e].node + 1]++;
+    }
     const int *gate_of = circuit_build(&map->weights, &map->kept, &b->g, is_output, NULL);
-    const int gates = map->weights.gate_count;
-    int *next = ARENA_ARRAY(&b->scratch, int, gates + 1);
-    for (int e = 0; e < count; e++)
-        next[gate_of[entries[e].node] + 1]++;
     assembly *a = &map->entries;
-    *a = (assembly){0, ARENA_ARRAY(&map->kept, int, gates), ARENA_ARRAY(&map->kept, int, gates),
+    *a = (assembly){0, ARENA_ARRAY(&map->kept, entry_run, runs),
                     ARENA_ARRAY(&map->kept, int, count), ARENA_ARRAY(&map->kept, double, count)};
-    for (int gate = 0; gate < gates; gate++) {
-        if ((next[gate + 1] += next[gate]) > next[gate]) {
-            a->gates[a->run_count] = gate;
-            a->ends[a->run_count++] = next[gate + 1];
-        }
+    for (int node = 0; node < nodes; node++) {
+        split_node(&b->g, node, factors);
+        if ((next[node + 1] += next[node]) > next[node])
+            a->runs[a->run_count++] =
+                (entry_run){gate_of[factors[0]], gate_of[factors[1]], next[node + 1]};
     }
     int *moved_to = ARENA_ARRAY(&b->scratch, int, count);
     map->quadratic.exact = ARENA_ARRAY(&map->kept, double, count);
     for (int e = 0; e < count; e++) {
-        int at = moved_to[e] = next[gate_of[entries[e].node]]++;
+        int at = moved_to[e] = next[entries[e].node]++;
         int column = positions[entries[e].column];
         map->quadratic.exact[at] = entries[e].exact;
         a->places[at] = entries[e].row == OFFSET
@@ -138,7 +146,8 @@ static void lay_out_stand_in(map_builder *b, const int *moved_to) {
     s->share_count = b->list.share_count;
     for (size_t k = 0; k < s->share_count; k++)
         s->shares[k].entry = moved_to[s->shares[k].entry];
-    if ((b->map->base.has_stand_in = b->forms.predictors.count))
+    b->map->base.has_stand_in = b->forms.predictors.count || b->forms.is_inexact;
+    if (b->map->base.has_stand_in)
         stand_in_build(s, &b->map->kept, &b->g, &b->block, &b->forms);
 }
 
@@ -193,7 +202,7 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     describe_block(b);
     mapped_target_open(map, factor_cost(&b->plan) + map->weights.cost +
                                 map->border.from_noise.cost + map->states.to_innovations.cost +
-                                ENTRY_COST * b->list.entries.count);
+                                ENTRY_COST * (b->list.entries.count + map->entries.run_count));
 }
 
 static int try_building(map_builder *b, const listing *code, trace_input input) {

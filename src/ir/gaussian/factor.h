@@ -4,10 +4,14 @@
 
 #include "ir/gaussian/pattern.h"
 
-/* The entries of Q and r, in runs that multiply one gate of a circuit. */
+typedef struct entry_run {
+    int left, right, end;
+} entry_run;
+
+/* The entries of Q and r, in runs that multiply one product of two gates of a circuit. */
 typedef struct assembly {
     int run_count;
-    int *gates, *ends;
+    entry_run *runs;
     int *places; /* These two are by entry. */
     double *constants;
 } assembly;

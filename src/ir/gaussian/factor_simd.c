@@ -27,10 +27,13 @@ static void assemble(const assembly *whole, const sparse_pattern *s, const lanes
     const assembly a = *whole; /* Vector stores may alias anything that a pointer reaches. */
     memset(f.places, 0, pattern_place_count(s) * sizeof *f.places);
     for (int run = 0, e = 0; run < a.run_count; run++) {
-        lanes value = values[a.gates[run]];
-        FOR_PARTS (p)
-            PART(value, p) = vec_keep(is_finite(PART(value, p)), PART(value, p));
-        for (const int end = a.ends[run]; e < end; e++) {
+        const entry_run r = a.runs[run];
+        lanes value;
+        FOR_PARTS (p) {
+            vec product = PART(values[r.left], p) * PART(values[r.right], p);
+            PART(value, p) = vec_keep(is_finite(product), product);
+        }
+        for (const int end = r.end; e < end; e++) {
             lanes *to = &f.places[a.places[e]];
             const double constant = a.constants[e];
             FOR_PARTS (p)
@@ -42,15 +45,19 @@ static void assemble(const assembly *whole, const sparse_pattern *s, const lanes
 static void assemble_back(const assembly *whole, const lanes *values, factor_arrays f,
                           lanes *gate_adjoints) {
     const assembly a = *whole;
-    for (int run = 0, e = 0; run < a.run_count; e = a.ends[run++]) {
+    for (int run = 0, e = 0; run < a.run_count; e = a.runs[run++].end) {
+        const entry_run r = a.runs[run];
         lanes sum = {0};
-        for (const int end = a.gates[run] > NODE_ONE ? a.ends[run] : 0; e < end; e++) {
+        for (const int end = r.left > NODE_ONE ? r.end : 0; e < end; e++) {
             FOR_PARTS (p)
                 PART(sum, p) += a.constants[e] * PART(f.adjoints[a.places[e]], p);
         }
-        FOR_PARTS (p)
-            PART(gate_adjoints[a.gates[run]], p) =
-                vec_keep(is_finite(PART(values[a.gates[run]], p)), PART(sum, p));
+        FOR_PARTS (p) {
+            vec left = PART(values[r.left], p), right = PART(values[r.right], p);
+            vec_mask counts = is_finite(left * right);
+            PART(gate_adjoints[r.left], p) += vec_keep(counts, PART(sum, p) * right);
+            PART(gate_adjoints[r.right], p) += vec_keep(counts, PART(sum, p) * left);
+        }
     }
 }
 

@@ -36,6 +36,10 @@ static void split_terms(form_finder *f, density_forms *out) {
                        graph_multiply(g, weight, graph_whole(d[n.a] ? n.b : n.a)));
         } else if (d[at] == DEGREE_SQUARE) {
             add_product(f, weight, n.a, n.op == OP_SQUARE ? n.a : n.b);
+        } else if (n.op == OP_ABS && d[n.a] == DEGREE_AFFINE && weight.node != NODE_ONE) {
+            /* For -|x| / b, the normal of the same variance stands in. */
+            add_product(f, graph_scaled(graph_multiply(g, weight, weight), -0.25), n.a, n.a);
+            out->is_inexact = true;
         } else {
             f->is_in_remainder[at] = true;
             LIST_PUSH(g->pool, out->other_terms, at);

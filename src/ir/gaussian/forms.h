@@ -52,6 +52,7 @@ typedef struct density_forms {
     LIST(form_product) products;
     int exact_count;      /* Then come p and p^2, of weight 1, for each predictor p. */
     LIST(int) predictors; /* The affine nodes through which the block enters the remainder. */
+    bool is_inexact;      /* Some product only stands in for its term. */
     multiple remainder;
     LIST(int) other_terms; /* Its terms, from the last. */
 } density_forms;

@@ -279,6 +279,7 @@ static void serialise_map(serialiser *c, coordinate_map *base) {
     SERIALISE_ARRAY(c, map->modes, modes * base->target.dim);
     while (map->base.mode_count < modes)
         mark_next_mode(map);
+    base->hides_neck = serialise_number(c, base->hides_neck, 1);
     stand_in_serialise(c, base);
 }
 

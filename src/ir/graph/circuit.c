@@ -12,6 +12,10 @@ typedef struct circuit_maker {
     module scratch;
     derivative_rule rules[OP_CONSTANT];
     LIST(circuit_edge) edges; /* Between nodes. */
+    const bool *is_swept;
+    int node_count;      /* Before any slopes. */
+    bool *is_inlined;    /* By node: it is a part of one sum, and of nothing else. */
+    circuit_term *terms; /* Of the latest sum, between nodes. */
 } circuit_maker;
 
 static const derivative_rule *rule_for(circuit_maker *m, opcode op) {
@@ -42,16 +46,57 @@ static multiple instantiate(graph *g, const instr *formula, const multiple *argu
 }
 
 static void add_edge(circuit_maker *m, int from, int to, multiple slope) {
-    if (to > NODE_ONE && slope.factor != 0)
+    if (to > NODE_ONE && slope.factor != 0 && (!m->is_swept || m->is_swept[to]))
         LIST_PUSH(m->g->pool, m->edges, ((circuit_edge){from, to, slope.node, slope.factor}));
+}
+
+static void find_inlined(circuit_maker *m, const int *is_needed, const bool *is_output) {
+    const graph_node *nodes = m->g->nodes.at;
+    int *uses = ARENA_ARRAY(m->g->pool, int, m->node_count), inlined = 0;
+    m->is_inlined = ARENA_ARRAY(m->g->pool, bool, m->node_count);
+    for (int at = m->node_count - 1; at >= NODE_COORDINATES; at--) {
+        const graph_node *n = &nodes[at];
+        if (!is_needed[at])
+            continue;
+        inlined += m->is_inlined[at] = uses[at] == 1 && !is_output[at] &&
+                                       (n->op == OP_ADD || n->op == OP_MUL || n->op == OP_SQUARE);
+        const int weight = n->op == OP_ADD ? 1 : 2;
+        uses[n->a] += weight;
+        uses[n->b] += weight;
+        uses[n->c] += weight;
+    }
+    m->terms = ARENA_ARRAY(m->g->pool, circuit_term, inlined + 2);
+}
+
+/* Writes out a sum, with the parts that are inlined in it. Returns how many terms it has. */
+static int list_terms(const circuit_maker *m, int sum) {
+    int count = 1;
+    m->terms[0] = (circuit_term){1, sum, NODE_ONE};
+    for (int k = 0; k < count;) {
+        const circuit_term t = m->terms[k];
+        const graph_node *n = &m->g->nodes.at[t.left];
+        if (t.right != NODE_ONE ||
+            (t.left != sum && (t.left >= m->node_count || !m->is_inlined[t.left]))) {
+            k++;
+        } else if (n->op == OP_ADD) {
+            m->terms[k] = (circuit_term){t.factor * n->p, n->a, NODE_ONE};
+            m->terms[count++] = (circuit_term){t.factor * n->q, n->b, NODE_ONE};
+        } else {
+            m->terms[k++] = (circuit_term){t.factor, n->a, n->op == OP_MUL ? n->b : n->a};
+        }
+    }
+    return count;
 }
 
 static void add_edges(circuit_maker *m, int from) {
     const graph_node n = m->g->nodes.at[from];
     const int to[] = {n.a, n.b, n.c};
     if (n.op == OP_ADD) {
-        add_edge(m, from, n.a, graph_constant(n.p));
-        add_edge(m, from, n.b, graph_constant(n.q));
+        for (int k = list_terms(m, from); k--;) {
+            const circuit_term t = m->terms[k];
+            add_edge(m, from, t.left, (multiple){t.factor, t.right});
+            add_edge(m, from, t.right, (multiple){t.factor, t.left});
+        }
         return;
     }
     const derivative_rule *rule = rule_for(m, n.op);
@@ -77,8 +122,23 @@ static int *mark_outputs(const graph *g, const bool *is_output, int count) {
     return marks;
 }
 
-static void lay_out(circuit *out, arena *kept, const graph *g, int *gate_of) {
-    int count = 0;
+/* Marks what the marked gates need. Returns how many terms they have. */
+static size_t mark_gates(const circuit_maker *m, int *marks) {
+    size_t terms = 0;
+    for (int n = m->g->nodes.count - 1; n >= 0; n--) {
+        const graph_node *each = &m->g->nodes.at[n];
+        if (marks[n] && each->op != OP_ADD)
+            marks[each->a] = marks[each->b] = marks[each->c] = true;
+        for (int k = marks[n] && each->op == OP_ADD ? list_terms(m, n) : 0; k--; terms++)
+            marks[m->terms[k].left] = marks[m->terms[k].right] = true;
+    }
+    return terms;
+}
+
+static void lay_out(circuit *out, arena *kept, const circuit_maker *m, int *gate_of) {
+    const graph *g = m->g;
+    int count = 0, terms = 0;
+    out->terms = ARENA_ARRAY(kept, circuit_term, mark_gates(m, gate_of));
     for (int n = 0; n < g->nodes.count; n++)
         count += gate_of[n];
     out->gates = ARENA_ARRAY(kept, graph_node, count);
@@ -87,32 +147,41 @@ static void lay_out(circuit *out, arena *kept, const graph *g, int *gate_of) {
             continue;
         graph_node gate = g->nodes.at[n];
         gate_of[n] = out->gate_count;
-        gate.a = gate.op == OP_LOAD ? n - NODE_COORDINATES : gate_of[gate.a];
-        gate.b = gate_of[gate.b];
-        gate.c = gate_of[gate.c];
+        if (gate.op == OP_ADD) {
+            gate.a = terms;
+            for (int k = list_terms(m, n); k--;)
+                out->terms[terms++] = (circuit_term){m->terms[k].factor, gate_of[m->terms[k].left],
+                                                     gate_of[m->terms[k].right]};
+            gate.b = terms;
+        } else {
+            gate.a = gate.op == OP_LOAD ? n - NODE_COORDINATES : gate_of[gate.a];
+            gate.b = gate_of[gate.b];
+            gate.c = gate_of[gate.c];
+        }
         out->gates[out->gate_count++] = gate;
         out->cost += 4 + op_cost(gate.op);
     }
+    out->cost += 2.0 * terms;
 }
 
 const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_output,
                          const bool *is_swept) {
     const int count = g->nodes.count;
-    circuit_maker m = {g, .scratch.pool = g->pool};
+    circuit_maker m = {g, .scratch.pool = g->pool, .is_swept = is_swept, .node_count = count};
     int *is_needed = mark_outputs(g, is_output, count);
     mark_arguments(g, is_needed, count);
+    find_inlined(&m, is_needed, is_output);
     for (int n = count - 1; n >= NODE_COORDINATES + g->dim; n--) {
-        if (is_needed[n] && (!is_swept || is_swept[n]))
+        if (is_needed[n] && !m.is_inlined[n] && (!is_swept || is_swept[n]))
             add_edges(&m, n);
     }
     int *gate_of = mark_outputs(g, is_output, count);
     for (int e = 0; e < m.edges.count; e++)
         gate_of[m.edges.at[e].slope] = true;
-    mark_arguments(g, gate_of, g->nodes.count);
     *out = (circuit){.edges = ARENA_ARRAY(kept, circuit_edge, m.edges.count),
                      .edge_count = m.edges.count,
-                     .cost = 4.0 * m.edges.count};
-    lay_out(out, kept, g, gate_of);
+                     .cost = 3.0 * m.edges.count};
+    lay_out(out, kept, &m, gate_of);
     for (int e = 0; e < m.edges.count; e++) {
         circuit_edge edge = m.edges.at[e];
         out->edges[e] =

@@ -16,9 +16,17 @@ typedef struct gate_multiple {
     int gate;
 } gate_multiple;
 
-/* Gates are nodes whose arguments are other gates; an OP_LOAD's `a` is its coordinate. */
+/* factor * value[left] * value[right] */
+typedef struct circuit_term {
+    double factor;
+    int left, right;
+} circuit_term;
+
+/* Gates are nodes whose arguments are other gates. An OP_LOAD's `a` is its coordinate, and an
+ * OP_ADD is the sum of the terms from `a` to before `b`. */
 typedef struct circuit {
     graph_node *gates;
+    circuit_term *terms;
     circuit_edge *edges;    /* In the order of the reverse sweep. */
     gate_multiple *outputs; /* Only from circuit_of_outputs. */
     int gate_count, edge_count;

@@ -56,8 +56,14 @@ static void forward(const circuit *whole, const lanes *x, lanes *values) {
     for (int n = 0; n < c.gate_count; n++) {
         const graph_node g = c.gates[n];
         if (g.op == OP_ADD) {
+            lanes sum = {0};
+            for (const circuit_term *t = c.terms + g.a; t < c.terms + g.b; t++) {
+                FOR_PARTS (p)
+                    PART(sum, p) +=
+                        t->factor * PART(values[t->left], p) * PART(values[t->right], p);
+            }
             FOR_PARTS (p)
-                PART(values[n], p) = g.p * PART(values[g.a], p) + g.q * PART(values[g.b], p);
+                PART(values[n], p) = PART(sum, p);
         } else if (g.op == OP_MUL) {
             FOR_PARTS (p)
                 PART(values[n], p) = PART(values[g.a], p) * PART(values[g.b], p);
