@@ -83,13 +83,8 @@ static metro_status keep_visited_peak(visits *tour, explorer *e, bool *is_kept) 
     const candidate *visited = &tour->state.visited;
     const double *x = candidate_point(peaks, VISITED_POINT);
     *is_kept = false;
-    bool is_one_of_many = false; /* Chains cross a rugged region better than jumps would. */
-    for (size_t n = 0; visited->is_inner && n < peaks->state.count; n++)
-        is_one_of_many |=
-            peaks->state.candidates[n].is_inner && !peaks->state.candidates[n].was_visited;
-    if (is_one_of_many || !visited->is_mode || visited->is_stall ||
-        !(visited->is_cut_off || visited->is_narrow) || visited->is_marginal ||
-        regions->count == MOST_REGIONS)
+    if (!visited->is_mode || visited->is_stall || !(visited->is_cut_off || visited->is_narrow) ||
+        visited->is_marginal || regions->count == MOST_REGIONS)
         return METRO_OK;
     TRY(regions_add(regions, &regions->at->shape, &e->lanes.worker->error));
     region *part = &regions->at[regions->count - 1];
@@ -110,10 +105,9 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
     region_list *regions = &tour->all->regions;
     tour->search.state.is_provisional = !is_over;
     region *here = &regions->at[regions->count - 1];
-    bool is_kept = false;
     TRY(region_measure(here, e));
     for (tour->state.here = 0; here_of(tour) != here; tour->state.here++) {
-        bool is_same;
+        bool is_same, is_kept;
         TRY(is_same_region(e, here_of(tour), here, &is_same));
         if (!is_same || !is_over)
             continue;
@@ -128,13 +122,6 @@ static metro_status measure_here(visits *tour, explorer *e, bool is_over) {
         TRY(keep_visited_peak(tour, e, &is_kept));
         if (!is_kept)
             regions_remove(regions, regions->count - 1);
-        return METRO_OK;
-    }
-    /* Some of them may have left a narrow peak. */
-    if (is_over && tour->state.visited.is_narrow && region_is_mixed(here))
-        TRY(keep_visited_peak(tour, e, &is_kept));
-    if (is_kept) {
-        tour->state.here = 0;
         return METRO_OK;
     }
     tour->state.is_astray = false;

@@ -9,7 +9,7 @@
 #include "search/scales.h"
 #include "target/extras.h"
 
-enum { MOST_RETREATS = 4, SWAP_PASSES = 4, BOXES = 3 };
+enum { MOST_RETREATS = 4, BOXES = 3 };
 
 static const double REACHES[LANES] = {1.5, 2, 2, 3, 6, 25, 200, 3000};
 static const double NEAR_REACHES[LANES] = {5, 6, 7, 8, 10, 13, 18, 30}; /* In sd. */
@@ -70,57 +70,10 @@ metro_status spread_with_scales_held(explorer *e, const double *falls, lane_set 
     return METRO_OK;
 }
 
-static void swap_with_next(lanes *x, size_t i, int lane) {
-    double first = x[i].at[lane];
-    x[i].at[lane] = x[i + 1].at[lane];
-    x[i + 1].at[lane] = first;
-}
-
-/* Of the first pairs of neighbouring coordinates that are far apart, the one whose exchange costs
- * least, as a share of what it would in a normal; or dim. */
-static metro_status find_best_swap(explorer *e, const region *here, size_t *best) {
-    group *g = &e->lanes;
-    double least = INFINITY;
-    size_t i = 0;
-    *best = g->dim;
-    for (int pass = 0; pass < SWAP_PASSES; pass++) {
-        size_t pairs[LANES];
-        int count = 0;
-        memcpy(g->next.x, here->centre, g->dim * sizeof(lanes));
-        for (; count < LANES && i + 1 < g->dim; i++) {
-            if (region_spans(here, i, here->centre[i + 1].at[0], 1) &&
-                region_spans(here, i + 1, here->centre[i].at[0], 1))
-                continue;
-            swap_with_next(g->next.x, pairs[count] = i, count);
-            count++;
-        }
-        TRY(count ? explorer_evaluate(e) : METRO_OK);
-        for (int k = 0; k < count; k++) {
-            const double *scales = here->shape.scales + pairs[k];
-            double gap = here->centre[pairs[k]].at[0] - here->centre[pairs[k] + 1].at[0];
-            double foreseen = pow(gap / scales[0], 2) + pow(gap / scales[1], 2);
-            double share = (here->facts.highest - g->next.log_density->at[k]) / foreseen;
-            *best = share < least ? pairs[k] : *best;
-            least = fmin(least, share);
-        }
-    }
-    return METRO_OK;
-}
-
-/* Many models do not know their signs, or their labels. The first two lanes try a change of each.
- */
-static metro_status lay_mirror_images(explorer *e, const region *here, const double *falls) {
-    group *g = &e->lanes;
-    size_t pair;
-    TRY(find_best_swap(e, here, &pair));
-    for (size_t i = 0; i < g->dim; i++) {
-        double centre = here->centre[i].at[0];
-        g->now.x[i].at[0] = falls[i] != 0 ? centre : -centre;
-        g->now.x[i].at[1] = pair < g->dim ? centre : g->now.x[i].at[1];
-    }
-    if (pair < g->dim)
-        swap_with_next(g->now.x, pair, 1);
-    return METRO_OK;
+/* Many models do not know their signs, so the first lane tries a change of them all. */
+static void lay_mirror_image(explorer *e, const region *here, const double *falls) {
+    for (size_t i = 0; i < e->lanes.dim; i++)
+        e->lanes.now.x[i].at[0] = here->centre[i].at[0] * (falls[i] != 0 ? 1 : -1);
 }
 
 /* How far a coordinate may be moved. A scale is an exponent, and a logit soon meets its bounds. */
@@ -150,7 +103,8 @@ metro_status spread_at_random(explorer *e, const region *here, const double *fal
                      *x * fmin(NEAR_REACHES[k] * here->shape.scales[i], most);
         }
     }
-    TRY(batch ? METRO_OK : lay_mirror_images(e, here, falls));
+    if (!batch)
+        lay_mirror_image(e, here, falls);
     return make_valid(e, valid);
 }
 
