@@ -392,8 +392,11 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
 #define NECK_RISE 1.5     /* In sd of the log density. Beside a wall it is up to 1. */
 #define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
 #define USUAL_ESS 1000.0
-#define MOST_SKEW 0.13   /* (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. */
-#define PROLONGATION 5.0 /* How many times longer a run in doubt becomes... */
+
+/* Of (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. Runs on curved ridges that
+ * stop in spite of it are biased by about their Monte Carlo error. */
+#define MOST_SKEW 0.13
+#define PROLONGATION 5.0        /* How many times longer a run in doubt becomes... */
 #define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
 
 /* How far the log density falls in a tail that MALA sticks in but covers. On the log of a gamma it

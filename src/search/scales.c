@@ -66,6 +66,10 @@ metro_status find_scales(explorer *e, const region *here, scale_list scales) {
     return METRO_OK;
 }
 
+double most_move(const explorer *e, const double *falls, size_t i) {
+    return falls[i] != 0 ? HELD_AT : target_is_boxed(e->lanes.target, i) ? 2 * HELD_AT : INFINITY;
+}
+
 size_t next_scale(const double *falls, size_t dim, size_t last) {
     double below = last < dim ? fabs(falls[last]) : INFINITY;
     size_t found = dim;

@@ -15,6 +15,10 @@ typedef struct scale_list {
 
 metro_status find_scales(explorer *e, const region *here, scale_list scales);
 
+/* How far the search may move a coordinate. A scale is an exponent, and a logit soon meets its
+ * bounds. */
+double most_move(const explorer *e, const double *falls, size_t i);
+
 /* The scale after `last`, from the steepest down. The order begins and ends with dim. */
 size_t next_scale(const double *falls, size_t dim, size_t last);
 

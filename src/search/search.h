@@ -1,7 +1,7 @@
 /* The search for regions. Lanes climb from the chains' own points, from those points with a scale
- * held far off, from where strays were, from sums of known modes, from points on rays, and from
- * random points. A peak that no known region holds becomes a candidate, with a first guess at its
- * mass. Whether chains visit it is for adapt/visits.h. */
+ * held far off, from where strays were, from sums of known modes, from probes on rays and in
+ * boxes, and from random points. A peak that no known region holds becomes a candidate, with a
+ * first guess at its mass. Whether chains visit it is for adapt/visits.h. */
 #ifndef METRO_SEARCH_SEARCH_H
 #define METRO_SEARCH_SEARCH_H
 

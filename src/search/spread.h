@@ -30,8 +30,7 @@ static inline bool probes_fill_boxes(size_t batch) {
     return batch % 2;
 }
 
-/* The highest of many points around the region where the density rises away from it, as it never
- * does if there is one convex mode. A point costs a fiftieth of a climb. */
+/* The highest points of a batch of probes (probes.h). */
 metro_status spread_along_rays(explorer *e, const region *here, const double *falls, size_t batch,
                                lane_set *valid);
 
