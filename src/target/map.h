@@ -48,9 +48,10 @@ struct coordinate_map {
     const bool *is_in_curve; /* By coordinate: it shapes many rows, as a peak's place does. */
     size_t mode_count;       /* Its last landmarks. */
     bool has_stand_in;
-    bool needs_draws; /* To fit it, since the block has products, and so a mode that misleads. */
-    bool hides_neck;  /* The model has one in its own coordinates, as the fit has found. */
-    bool is_partial;  /* The whole block was too dear. */
+    bool needs_draws;  /* To fit it, since the block has products, and so a mode that misleads. */
+    bool has_outliers; /* The latest fit met a convex term, so the block may have several modes. */
+    bool hides_neck;   /* The model has one in its own coordinates, as the fit has found. */
+    bool is_partial;   /* The whole block was too dear. */
 };
 
 #endif

@@ -28,7 +28,8 @@ typedef struct factor_arrays {
 typedef struct factor_ops {
     void (*assemble)(const assembly *a, const sparse_pattern *p, const lanes *values,
                      factor_arrays f);
-    /* Leaves L and L^-1 r in the places. Returns the lanes in which a pivot was lost to rounding.
+    /* Leaves L and L^-1 r in the places, and spoils the adjoints. Returns the lanes in which a
+     * pivot was lost to rounding.
      */
     lane_set (*factorise)(const sparse_pattern *p, factor_arrays f, lanes *log_jacobian);
     /* These write only the block's coordinates. The first returns the lanes in which some u_i is

@@ -7,7 +7,7 @@
 /* Of Q_kk. A smaller pivot has too few digits left for the gradient to guide a trajectory. */
 static const double LEAST_PIVOT = 1e-12;
 
-/* Of |u_i|: a few dozen steps from one number to the next. */
+/* Of |u_i|, times what its pivot has lost by cancellation: a few dozen roundings of its mean. */
 static const double LEAST_SCALE = 1e-14;
 
 VEC_INLINE lane_set lanes_where(const vec_mask *holds) {
@@ -17,11 +17,12 @@ VEC_INLINE lane_set lanes_where(const vec_mask *holds) {
     return found;
 }
 
-VEC_INLINE vec_mask is_finite(vec x) {
-    return (vec_mask)(vec_abs(x) < __builtin_inf());
+VEC_INLINE vec_mask is_number(vec x) {
+    return (vec_mask)(x == x); /* NOLINT(misc-redundant-expression) */
 }
 
-/* A coefficient on the side of a branch that is not taken may have no value. It counts as 0. */
+/* A coefficient on the side of a branch that is not taken may have no value. It counts as 0. One
+ * that overflows loses its pivot. */
 static void assemble(const assembly *whole, const sparse_pattern *s, const lanes *values,
                      factor_arrays f) {
     const assembly a = *whole; /* Vector stores may alias anything that a pointer reaches. */
@@ -31,7 +32,7 @@ static void assemble(const assembly *whole, const sparse_pattern *s, const lanes
         lanes value;
         FOR_PARTS (p) {
             vec product = PART(values[r.left], p) * PART(values[r.right], p);
-            PART(value, p) = vec_keep(is_finite(product), product);
+            PART(value, p) = vec_keep(is_number(product), product);
         }
         for (const int end = r.end; e < end; e++) {
             lanes *to = &f.places[a.places[e]];
@@ -54,7 +55,7 @@ static void assemble_back(const assembly *whole, const lanes *values, factor_arr
         }
         FOR_PARTS (p) {
             vec left = PART(values[r.left], p), right = PART(values[r.right], p);
-            vec_mask counts = is_finite(left * right);
+            vec_mask counts = is_number(left * right);
             PART(gate_adjoints[r.left], p) += vec_keep(counts, PART(sum, p) * right);
             PART(gate_adjoints[r.right], p) += vec_keep(counts, PART(sum, p) * left);
         }
@@ -97,6 +98,7 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
             vec whole = PART(f.scales[k], p), pivot = PART(f.places[k], p);
             is_lost[p] |= ~(vec_mask)(pivot > LEAST_PIVOT * whole);
             PART(inverse, p) = 1 / pivot;
+            PART(f.adjoints[k], p) = LEAST_SCALE * whole * PART(inverse, p);
             PART(f.places[k], p) = PART(inverse, p);
         }
         update = eliminate(&s, k, f.places, &inverse, update);
@@ -135,7 +137,7 @@ static lane_set to_model(const sparse_pattern *pattern, factor_arrays f, const l
         FOR_PARTS (p) {
             vec u = PART(mean, p) + PART(f.scales[k], p) * PART(x[i], p);
             PART(model_x[i], p) = PART(f.block[k], p) = u;
-            is_lost[p] |= (vec_mask)(PART(f.scales[k], p) < LEAST_SCALE * vec_abs(u));
+            is_lost[p] |= (vec_mask)(PART(f.scales[k], p) < PART(f.adjoints[k], p) * vec_abs(u));
         }
     }
     return lanes_where(is_lost);

@@ -19,7 +19,7 @@ typedef struct map_workspace {
     void *inner;
     const circuit_ops *circuits;
     const factor_ops *factors;
-    lane_set lost;     /* In the latest evaluation. */
+    lane_set lost, overflowed; /* In the latest evaluation. */
     map_arrays *spare; /* Under run_together, several groups are in mid-evaluation at once. */
 } map_workspace;
 
@@ -156,6 +156,11 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
             log_density->at[k] += lane_in(lost, k) ? NAN : at.log_jacobian.at[k];
     }
     w->lost = lost;
+    w->overflowed = 0;
+    for (int k = 0; lost && k < w->map->pattern.block_size; k++) {
+        FOR_LANES_IN (lane, lost)
+            w->overflowed |= (lane_set)(at.scales[k].at[lane] == 0) << lane;
+    }
     if (gradient && !status)
         pull_back(w, a, x, gradient);
     give_back(w, a);
@@ -198,6 +203,11 @@ static bool run_together(void *space, pool_task *task, void *context, size_t cou
 
 static bool explain(void *space, int lane, metro_error *reason) {
     const map_workspace *w = space;
+    if (lane_in(w->overflowed, lane))
+        return fail(reason, METRO_ERROR_SAMPLING,
+                    "a scale sinks to 0 without limit, so the posterior is improper; give it a "
+                    "prior that keeps it from 0. A normal density of effects that sum to zero also "
+                    "needs target += log(scale)");
     if (lane_in(w->lost, lane))
         return fail(reason, METRO_ERROR_SAMPLING,
                     "a scale is so small that its effects are lost in rounding; give it a prior "

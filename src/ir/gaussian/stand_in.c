@@ -89,7 +89,8 @@ static double mean_of(const lanes *values) {
     return mean;
 }
 
-static void fit_predictor(const lanes *values, const lanes *slopes, double weight,
+/* Says whether the term is convex there. */
+static bool fit_predictor(const lanes *values, const lanes *slopes, double weight,
                           double coefficients[2]) {
     const double value = mean_of(values), slope = mean_of(slopes);
     double spread = 0, rise = 0;
@@ -101,9 +102,10 @@ static void fit_predictor(const lanes *values, const lanes *slopes, double weigh
     double curvature = -rise / spread > STRAIGHT * assumed ? -rise / spread : assumed;
     double linear = slope + curvature * value;
     if (!isfinite(linear))
-        return;
+        return false;
     coefficients[0] += weight * (linear - coefficients[0]);
     coefficients[1] += weight * (-curvature / 2 - coefficients[1]);
+    return rise / spread > STRAIGHT * assumed;
 }
 
 /* The signs are a row of Hadamard's matrix. */
@@ -139,8 +141,10 @@ bool stand_in_fit(coordinate_map *base, const lanes *model_x, double weight) {
     memset(slopes, 0, (inputs + gates) * sizeof *slopes);
     circuit_seed(&s->remainder, 0, &ONES, adjoints);
     ops->backward(&s->remainder, values, adjoints, slopes);
+    base->has_outliers = false;
     for (size_t k = 0; k < s->predictor_count; k++)
-        fit_predictor(&x[dim + k], &slopes[dim + k], weight, &s->coefficients[2 * k]);
+        base->has_outliers |=
+            fit_predictor(&x[dim + k], &slopes[dim + k], weight, &s->coefficients[2 * k]);
     stand_in_apply(map);
     return true;
 }
