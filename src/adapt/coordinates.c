@@ -19,8 +19,10 @@ static void put_at_starts(const map_fitter *f, map_request request) {
 
 static metro_status find_first_mode(map_fitter *f, map_request request) {
     put_at_starts(f, request);
-    if (f->map->has_stand_in && !f->map->needs_draws)
-        return fit_stand_in(f);
+    if (f->map->has_stand_in && !f->map->needs_draws) {
+        TRY(fit_stand_in(f));
+        return f->is_valid && f->map->has_outliers ? refit_from_afar(f) : METRO_OK;
+    }
     for (size_t n = 0; f->map->needs_draws && n < request.set_count; n++)
         TRY(fitter_fit(f, request.points + n * f->dim, 1 / ((double)n + 1)));
     return fitter_find_mode(f, MAP_CLIMB_ROUNDS);
@@ -39,15 +41,17 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
     }
     TRY(f->is_valid ? measure_gain(f, gain) : METRO_OK);
     *gain = f->is_valid && request.use == MAP_ON_TRIAL ? INFINITY : *gain;
-    if (f->is_valid && has_others && !f->map->has_stand_in)
+    const bool has_refits = __builtin_popcount(f->g->ops->finite(1, &f->refit_heights)) > 1;
+    if (f->is_valid && (f->map->has_stand_in ? has_refits : has_others))
         *gain = fmax(*gain, GAIN_FOR_NECK);
+    TRY(*gain > 1 ? mark_refits(f) : METRO_OK);
     return *gain > 1 ? mark_modes(f) : METRO_OK;
 }
 
 static metro_status fit_with(coordinate_map *map, group *g, map_request request, double *gain) {
     const size_t dim = g->dim;
     double *numbers = calloc(5 * dim, sizeof *numbers);
-    lanes *arrays = lanes_alloc(3 * dim);
+    lanes *arrays = lanes_alloc(4 * dim);
     void *workspace = g->worker->workspace;
     metro_status status = fail_memory(&g->worker->error);
     if (numbers && arrays) {
@@ -62,7 +66,9 @@ static metro_status fit_with(coordinate_map *map, group *g, map_request request,
                         numbers + 4 * dim,
                         arrays,
                         arrays + dim,
-                        .modes = arrays + 2 * dim};
+                        .modes = arrays + 2 * dim,
+                        .refits = arrays + 3 * dim,
+                        .refit_heights = lanes_of(-INFINITY)};
         map->target.methods->set_tentative(workspace, true);
         status = fit_and_judge(&f, request, gain);
         map->target.methods->set_tentative(workspace, false);

@@ -22,8 +22,14 @@ static const double GAIN_FOR_CHANGE = 2.5;
  * fallen by so much. It would put the run in doubt, and so make it this many times longer. */
 static const double NECK_NARROWING = 2.5, NECK_FALL = 8, GAIN_FOR_NECK = 5;
 
-/* Other modes of its marginal density are looked for along so many. */
+/* Other modes of its marginal density are looked for along so many, and with outliers it is fitted
+ * anew along so many. */
 enum { MOST_MODE_PROBES = 6 };
+enum { MOST_REFIT_MOVERS = 3 };
+/* That starts where an sd is 60,000 times what it was, and climbs back in short steps. */
+static const double REFIT_OFFSET = 11, REFIT_STEP = 1.5;
+static const double SWITCH_SPAN =
+    40; /* In logits, from one mode with its own stand-in to the other. */
 static const double SAME_MAP_MODE = 0.3; /* In log density. */
 
 /* With less change than this, scales move by under a third in one sd, and any sampler copes. */
@@ -32,7 +38,7 @@ static const double LEAST_CHANGE = 0.2;
 /* The first map may cost so many steps of the model, or the second in operations; no map may cost
  * more than the third. A stand-in that makes a step dearer than the last waits for a pilot. */
 static const double FIRST_MAP_COST = 20, SLIGHT_MAP_COST = 5e4, MOST_MAP_COST = 3e7;
-static const double DEAR_STAND_IN = 10;
+static const double DEAR_STAND_IN = 25;
 
 /* Pilots. A nearly normal target takes under the first of these many steps in all. Other
  * coordinates are tried if the work ahead would pay for the second of theirs, for the third's share
@@ -337,6 +343,7 @@ static const double IMAGE_MISFIT = 2;
 
 /* The points on a ray are from 4 to 3,000 standard deviations out. */
 static const double NEAREST_ON_RAY = 4, RAY_RATIO = 2.3;
+static const double AXIS_RATIO = 3; /* All axes together go out to 9,000. */
 enum { RAYS = 18 };
 
 /* With no bounds, the range of a parameter is this many times the rms of the region's centre. */

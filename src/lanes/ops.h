@@ -32,6 +32,21 @@ static inline void lane_put(lanes *to, int lane, size_t count, const double *fro
 }
 
 /* A matrix that all lanes share. A triangular one still stores its zeros. */
+static inline int lowest_lane(const lanes *values) {
+    int lowest = 0;
+    FOR_LANES (k)
+        lowest = values->at[k] < values->at[lowest] ? k : lowest;
+    return lowest;
+}
+
+/* Or -1, if there is none. */
+static inline int highest_lane(const lanes *values, lane_set among) {
+    int best = -1;
+    FOR_LANES_IN (k, among)
+        best = best < 0 || values->at[k] > values->at[best] ? k : best;
+    return best;
+}
+
 typedef struct matrix_view {
     const double *at;
     size_t rows, columns, row_stride, column_stride;

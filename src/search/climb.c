@@ -173,12 +173,21 @@ static lane_set known_lanes(const climber *c) {
     return known;
 }
 
+static void limit_steps(climber *c) {
+    for (size_t i = 0; c->plan.longest_step > 0 && i < c->chains->dim; i++) {
+        FOR_LANES (k)
+            c->length.at[k] =
+                fmin(c->length.at[k], c->plan.longest_step / fabs(c->direction[i].at[k]));
+    }
+}
+
 static metro_status take_round(climber *c, lane_set *active) {
     group *chains = c->chains;
     const lanes *now = chains->now.log_density, *next = chains->next.log_density;
     bool has_gradient = chains->target->has_gradient;
     lanes slope;
     choose_direction(c);
+    limit_steps(c);
     chains->ops->dot(chains->dim, c->direction, chains->now.gradient, &slope);
     chains->ops->combine(chains->dim, &ONES, chains->now.x, &c->length, c->direction,
                          chains->next.x);

@@ -16,6 +16,7 @@ typedef struct climb_plan {
     const region_list *known;    /* A lane stops when it gets into one of them. */
     const double *goal;          /* A lane stops if it has no hope of this log density. */
     const volatile sig_atomic_t *interrupt;
+    double longest_step;  /* In any coordinate, so that it stays in its basin; or 0. */
     lane_set begin_plain; /* These lanes take up the shape second, and the others first. */
 } climb_plan;
 

@@ -9,6 +9,7 @@ typedef enum climb_origin {
     WITH_SCALES_HELD,
     AT_ZEROS,
     BY_PROBES,
+    ALONG_ALL_AXES,
     AT_LANDMARKS,
     ALONG_A_SCALE,
     BY_CROSSING,

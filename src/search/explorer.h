@@ -13,13 +13,6 @@ typedef struct explorer {
     lanes *is_free;      /* Scratch: dim lanes. */
 } explorer;
 
-static inline int lowest_lane(const lanes *values) {
-    int lowest = 0;
-    FOR_LANES (k)
-        lowest = values->at[k] < values->at[lowest] ? k : lowest;
-    return lowest;
-}
-
 metro_status explorer_open(explorer *e, const history *past, metro_error *error);
 
 /* Adds its evaluations to the run's. */

@@ -1,6 +1,7 @@
 #include "search/probes.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/cutoff.h"
 #include "base/policy.h"
@@ -8,7 +9,7 @@
 #include "search/scales.h"
 #include "target/extras.h"
 
-enum { BOXES = 3 };
+enum { BOXES = 3, AXIS_PASSES = 4, MOST_TURNS = 4 * LANES };
 
 /* Two rays in three follow an axis, one way and then the other. The third goes through the origin,
  * or either way along the diagonal. Gives the ray's direction, and how often it has been taken. */
@@ -177,6 +178,81 @@ metro_status probe_rays(explorer *e, const region *here, const double *falls, si
         TRY(find_rising(e, false, &rising));
         FOR_LANES_IN (k, rising)
             explorer_offer(e, k, heights);
+    }
+    return METRO_OK;
+}
+
+/* How far lane k goes out in a pass, in sd. Passes come in pairs, for the two sides. */
+static double axis_distance(int pass, int lane) {
+    return NEAREST_ON_RAY * pow(AXIS_RATIO, lane - (pass < 2 ? 0.5 : 0));
+}
+
+/* Sets `ways` to a step of one sd along each axis that is probed, with a sign that looks random. */
+static void aim_axes(const explorer *e, const region *here, const double *falls, int pass,
+                     double *ways) {
+    const bool *is_whitened = e->lanes.target->is_whitened;
+    stream signs = stream_open((uint64_t)pass / 2, STREAM_PROBES, 0);
+    for (size_t i = 0; i < e->lanes.dim; i++) {
+        const bool is_probed = is_whitened ? is_whitened[i] : most_move(e, falls, i) == INFINITY;
+        const double sign = (stream_bits(&signs) ^ (unsigned)pass) & 1 ? 1 : -1;
+        ways[i] = is_probed ? sign * here->shape.scales[i] : 0;
+    }
+}
+
+/* The furthest lane in which the density rises outwards along the axis, if it falls in another; or
+ * -1. In a normal the others' moves may make it rise, but at every distance alike. */
+static int find_turn(const lanes *slopes, double way, lane_set valid) {
+    int turn = -1;
+    bool has_fallen = false;
+    FOR_LANES_IN (k, valid) {
+        turn = slopes->at[k] * way > 0 ? k : turn;
+        has_fallen |= slopes->at[k] * way < 0;
+    }
+    return has_fallen ? turn : -1;
+}
+
+typedef struct axis_point {
+    size_t coordinate;
+    double offset;
+} axis_point;
+
+static metro_status confirm_turns(explorer *e, const region *here, const axis_point *turns,
+                                  int count, lanes *heights) {
+    lane_set rising;
+    memcpy(e->lanes.next.x, here->centre, e->lanes.dim * sizeof(lanes));
+    for (int k = 0; k < count; k++)
+        e->lanes.next.x[turns[k].coordinate].at[k] += turns[k].offset;
+    TRY(find_rising(e, false, &rising));
+    FOR_LANES_IN (k, rising & ((1U << count) - 1))
+        explorer_offer(e, k, heights);
+    return METRO_OK;
+}
+
+metro_status probe_axes_together(explorer *e, const region *here, const double *falls,
+                                 lanes *heights) {
+    group *g = &e->lanes;
+    double *ways = (double *)e->is_free;
+    for (int pass = 0; pass < AXIS_PASSES && g->target->has_gradient; pass++) {
+        axis_point turns[MOST_TURNS];
+        int count = 0;
+        lanes distances;
+        FOR_LANES (k)
+            distances.at[k] = axis_distance(pass, k);
+        aim_axes(e, here, falls, pass, ways);
+        for (size_t i = 0; i < g->dim; i++) {
+            FOR_LANES (k)
+                g->next.x[i].at[k] = here->centre[i].at[0] + ways[i] * distances.at[k];
+        }
+        TRY(group_evaluate(g, &g->next, WITH_GRADIENT, ALL_LANES));
+        const lane_set valid = g->ops->finite(1, g->next.log_density);
+        for (size_t i = 0; i < g->dim && count < MOST_TURNS; i++) {
+            const int turn = find_turn(&g->next.gradient[i], ways[i], valid);
+            if (turn >= 0)
+                turns[count++] = (axis_point){i, ways[i] * distances.at[turn]};
+        }
+        for (int first = 0; first < count; first += LANES)
+            TRY(confirm_turns(e, here, turns + first, count - first < LANES ? count - first : LANES,
+                              heights));
     }
     return METRO_OK;
 }

@@ -12,4 +12,10 @@ metro_status probe_rays(explorer *e, const region *here, const double *falls, si
 metro_status probe_boxes(explorer *e, const region *here, const double *falls, size_t batch,
                          lanes *heights);
 
+/* Effects that are independent given their scales can all be moved out at once: each one's slope
+ * then shows whether it has a second mode, as under a prior with heavy tails. It needs a gradient.
+ */
+metro_status probe_axes_together(explorer *e, const region *here, const double *falls,
+                                 lanes *heights);
+
 #endif

@@ -10,6 +10,7 @@
 #include "search/crossing.h"
 #include "search/endings.h"
 #include "search/origin.h"
+#include "search/probes.h"
 #include "search/spread.h"
 
 enum { LEAST_RANDOM_BATCHES = 2 };
@@ -208,6 +209,15 @@ static metro_status try_zeros(region_search *search, explorer *e, const region *
     return METRO_OK;
 }
 
+static metro_status try_axes(region_search *search, explorer *e, const region *here) {
+    lanes heights = lanes_of(-INFINITY);
+    TRY(probe_axes_together(e, here, search->scales.falls, &heights));
+    FOR_LANES_IN (k, e->lanes.ops->finite(1, &heights))
+        search_add_lead(search, e->lanes.now.x, k);
+    search->state.own_batches++;
+    return METRO_OK;
+}
+
 /* It breaks off before a set of landmarks whose leads might not have room. */
 static metro_status try_landmarks(region_search *search, explorer *e, const region *here) {
     struct search_state *s = &search->state;
@@ -358,6 +368,7 @@ static metro_status take_batch(region_search *search, explorer *e, region *here,
     switch (next_origin(search)) {
     case AT_ZEROS: return try_zeros(search, e, here, work);
     case BY_PROBES: return take_probes(search, e, here, work, done);
+    case ALONG_ALL_AXES: return try_axes(search, e, here);
     case AT_LANDMARKS: return try_landmarks(search, e, here);
     case ALONG_A_SCALE: return take_profile(search, e, here, work, done);
     case BY_CROSSING: return try_crossing(search, e, here);

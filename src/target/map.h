@@ -17,6 +17,13 @@ typedef struct mapped_points {
     lane_set singular;   /* Lanes in which rounding decides some L_ii or u_i. */
 } mapped_points;
 
+/* A smooth switch along one coordinate of t: inv_logit(steepness (t - middle)). None if that is 0.
+ */
+typedef struct map_switch {
+    size_t coordinate;
+    double middle, steepness;
+} map_switch;
+
 typedef struct map_methods {
     /* A workspace of the map's that uses one of the model's. Unwrapping frees the first and gives
      * back the second; the target's `close` frees both. */
@@ -31,6 +38,8 @@ typedef struct map_methods {
     /* Moves the quadratic stand-in for the terms that are not Gaussian by `weight` of the way to
      * that which fits their slopes at these points of the model's. */
     bool (*fit)(coordinate_map *map, const lanes *model_x, double weight);
+    /* Keeps the stand-in as it now is where the switch is on. Later fits hold where it is off. */
+    void (*set_aside)(coordinate_map *map, map_switch where);
     /* Gives the target a landmark at this point, of its own coordinates, if it has room. */
     void (*add_mode)(coordinate_map *map, const double *x);
     void (*freeze)(coordinate_map *map);                   /* Frees the memory that fitting took. */

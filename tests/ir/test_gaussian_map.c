@@ -10,7 +10,7 @@
 #include "support/models.h"
 #include "target/map.h"
 
-enum { MOST_DIM = 100, PROGRAMS = 42 };
+enum { MOST_DIM = 100, PROGRAMS = 48 };
 
 /* Each piece declares its parameters and gives `e`, an effect for each of six levels. */
 static const struct piece {
@@ -232,6 +232,13 @@ static void test_random_programs_have_the_right_jacobian_and_gradient(UNUSED_STA
         if (!outcome->is_normal)
             assert_true(s.map->methods->fit(s.map, x, 1));
         lane_get(x, 0, s.dim, first);
+        if (!outcome->is_normal && n % 2) { /* Half way between two stand-ins. */
+            const size_t mover = (size_t)s.map->movers[0];
+            s.map->methods->set_aside(s.map, (map_switch){mover, first[mover] + 0.1, 3});
+            x[0] = lanes_of(1);
+            first[0] = 1;
+            assert_true(s.map->methods->fit(s.map, x, 0.7));
+        }
         check_derivatives(s, first);
         check_inverse(s, x);
         check_lanes_are_apart(s, x);

@@ -28,17 +28,11 @@ lane_set fitter_valid_lanes(const map_fitter *f) {
     return f->g->ops->finite(1 + 2 * f->dim, f->g->now.log_density);
 }
 
-int highest_lane(const lanes *values, lane_set among) {
-    int best = -1;
-    FOR_LANES_IN (k, among)
-        best = best < 0 || values->at[k] > values->at[best] ? k : best;
-    return best;
-}
-
 metro_status fitter_find_mode(map_fitter *f, int rounds) {
     mapped_points at;
     TRY(evaluate_now(f));
-    climb_plan plan = {fitter_valid_lanes(f), rounds, MAP_CLIMB_GAIN, .is_free = f->is_free};
+    climb_plan plan = {fitter_valid_lanes(f), rounds, MAP_CLIMB_GAIN, .is_free = f->is_free,
+                       .longest_step = f->longest_step};
     TRY(rounds ? climb_to_modes(f->g, plan, &(lane_set){0}) : METRO_OK);
     TRY(fitter_convert(f, f->g->now.x, false, &at));
     int best = highest_lane(f->g->now.log_density, fitter_valid_lanes(f) & ~at.singular);

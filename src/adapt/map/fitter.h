@@ -18,8 +18,9 @@ typedef struct map_fitter {
     double *scales;    /* Likewise. */
     double *best_mode; /* Scratch. */
     lanes *is_free, *points;
-    double peak;
-    lanes *modes, heights; /* The highest modes so far; minus infinity where there is none. */
+    double peak, longest_step; /* The second is for climbs (climb.h). */
+    lanes *modes, heights;     /* The highest modes so far; minus infinity where there is none. */
+    lanes *refits, refit_heights; /* The same for those of other stand-ins, in t and u. */
     bool is_valid;
 } map_fitter;
 
@@ -30,7 +31,6 @@ metro_status fitter_convert(const map_fitter *f, const lanes *x, bool is_inverse
 metro_status fitter_fit(const map_fitter *f, const lanes *model_x, double weight);
 void fitter_go_to_mode(const map_fitter *f);
 lane_set fitter_valid_lanes(const map_fitter *f);
-int highest_lane(const lanes *values, lane_set among); /* Or -1. */
 
 /* Evaluates at the mode, with one coordinate moved by the offsets. */
 metro_status fitter_move_along(const map_fitter *f, int mover, const lanes *offsets);
@@ -42,8 +42,14 @@ metro_status fitter_find_mode(map_fitter *f, int rounds);
 size_t fitter_probe_count(const map_fitter *f, size_t most);
 int fitter_probed_mover(const map_fitter *f, size_t n, size_t most);
 
-/* newton.c: finds a mode and fits the stand-in there, from the best of the `points`. */
+/* newton.c. From the best of the `points`, both find a mode and fit the stand-in there. The second
+ * then averages it over draws. */
+metro_status find_laplace_mode(map_fitter *f);
 metro_status fit_stand_in(map_fitter *f);
+
+/* outliers.c. Refitting ends at the highest mode, and marking makes landmarks of the others. */
+metro_status refit_from_afar(map_fitter *f);
+metro_status mark_refits(map_fitter *f);
 
 /* modes.c. Scanning moves to the highest mode that it finds, and says whether it met any but the
  * first. Marking gives the map its landmarks. */

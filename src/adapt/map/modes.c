@@ -11,9 +11,7 @@ enum { GRID_PASSES = 5 };
 
 /* The lowest lane gives way. */
 static void offer(const map_fitter *f, int lane, lanes *kept, lanes *heights) {
-    int lowest = 0;
-    FOR_LANES (k)
-        lowest = heights->at[k] < heights->at[lowest] ? k : lowest;
+    const int lowest = lowest_lane(heights);
     if (!(f->g->now.log_density->at[lane] > heights->at[lowest]))
         return;
     heights->at[lowest] = f->g->now.log_density->at[lane];
@@ -22,8 +20,8 @@ static void offer(const map_fitter *f, int lane, lanes *kept, lanes *heights) {
 }
 
 /* Modes are told apart by their heights. */
-static metro_status climb_and_keep(map_fitter *f, lane_set climbers, const lanes *is_free) {
-    climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = is_free};
+static metro_status climb_and_keep(map_fitter *f, lane_set climbers) {
+    climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = f->is_free};
     lane_set arrived;
     TRY(climb_to_modes(f->g, plan, &arrived));
     FOR_LANES_IN (k, climbers & fitter_valid_lanes(f)) {
@@ -73,7 +71,7 @@ static metro_status scan_along(map_fitter *f, int mover) {
         return METRO_OK;
     memcpy(f->g->now.x, f->points, f->dim * sizeof(lanes));
     TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
-    TRY(climb_and_keep(f, climbers, f->is_free));
+    TRY(climb_and_keep(f, climbers));
     const int best = highest_lane(&f->heights, ALL_LANES);
     if (f->heights.at[best] < f->peak + SAME_MAP_MODE)
         return METRO_OK;
@@ -141,22 +139,12 @@ metro_status scan_for_modes(map_fitter *f, bool *has_others) {
     return METRO_OK;
 }
 
-/* A row that the stand-in takes for an outlier may be fitted at another t, far from z = 0. */
-static metro_status climb_in_block(const map_fitter *f) {
-    for (size_t i = 0; i < f->dim; i++)
-        f->points[i] = lanes_of(f->map->is_mapped[i]);
-    climb_plan plan = {fitter_valid_lanes(f), MAP_CLIMB_ROUNDS, SLIGHT_GAIN, .is_free = f->points};
-    return climb_to_modes(f->g, plan, &(lane_set){0});
-}
-
 /* Some modes are reached only if several movers go together, so these climbs start anywhere. */
 metro_status mark_modes(map_fitter *f) {
     static const lanes STARTS = {{-8, -5, -2.5, 2, 3.5, 5, 7, 9.5}};
-    const bool is_free_in_block = f->map->has_outliers && !f->map->needs_draws;
     for (size_t n = 0; n < fitter_probe_count(f, MOST_MODE_PROBES); n++) {
         TRY(fitter_move_along(f, fitter_probed_mover(f, n, MOST_MODE_PROBES), &STARTS));
-        TRY(is_free_in_block ? climb_in_block(f) : METRO_OK);
-        TRY(climb_and_keep(f, fitter_valid_lanes(f), is_free_in_block ? NULL : f->is_free));
+        TRY(climb_and_keep(f, fitter_valid_lanes(f)));
     }
     const lanes bar = lanes_of(f->heights.at[highest_lane(&f->heights, ALL_LANES)] - WITHIN_SIGHT);
     FOR_LANES_IN (k, f->g->ops->less(&bar, &f->heights)) {

@@ -88,12 +88,15 @@ static metro_status take_turns(map_fitter *f) {
     return converge_block(f);
 }
 
-/* In the end the stand-in is averaged over draws. */
-metro_status fit_stand_in(map_fitter *f) {
+metro_status find_laplace_mode(map_fitter *f) {
     TRY(take_best_point(f, &(double){0}));
     for (size_t i = 0; i < f->dim; i++)
         f->mode[i] = f->map->is_mapped[i] ? 0 : f->block[i];
-    TRY(take_turns(f));
+    return take_turns(f);
+}
+
+metro_status fit_stand_in(map_fitter *f) {
+    TRY(find_laplace_mode(f));
     for (int round = 0; f->is_valid && round < AVERAGING_ROUNDS; round++) {
         mapped_points draws;
         draw_about_mode(f, 1);

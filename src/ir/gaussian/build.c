@@ -147,8 +147,11 @@ static void lay_out_stand_in(map_builder *b, const int *moved_to) {
     for (size_t k = 0; k < s->share_count; k++)
         s->shares[k].entry = moved_to[s->shares[k].entry];
     b->map->base.has_stand_in = b->forms.predictors.count || b->forms.is_inexact;
-    if (b->map->base.has_stand_in)
-        stand_in_build(s, &b->map->kept, &b->g, &b->block, &b->forms);
+    if (!b->map->base.has_stand_in)
+        return;
+    b->map->aside_entries = b->map->entries;
+    b->map->aside_entries.constants = ARENA_ARRAY(&b->map->kept, double, s->entry_count);
+    stand_in_build(s, &b->map->kept, &b->g, &b->block, &b->forms);
 }
 
 /* A scale passes through one or two functions. A curve's parameter has one for each row. */

@@ -26,8 +26,8 @@ typedef struct factor_arrays {
 } factor_arrays;
 
 typedef struct factor_ops {
-    void (*assemble)(const assembly *a, const sparse_pattern *p, const lanes *values,
-                     factor_arrays f);
+    /* Adds `weight` times the entries to the places. */
+    void (*assemble)(const assembly *a, const lanes *weight, const lanes *values, factor_arrays f);
     /* Leaves L and L^-1 r in the places, and spoils the adjoints. Returns the lanes in which a
      * pivot was lost to rounding.
      */
@@ -45,8 +45,9 @@ typedef struct factor_ops {
     void (*solve_back)(const sparse_pattern *p, factor_arrays f, lanes *gradient);
     void (*factorise_back)(const sparse_pattern *p, factor_arrays f, const lanes *x,
                            lanes *gradient);
-    void (*assemble_back)(const assembly *a, const lanes *values, factor_arrays f,
-                          lanes *gate_adjoints);
+    /* Adds to the gates' adjoints, and sets the weight's unless that is NULL. */
+    void (*assemble_back)(const assembly *a, const lanes *weight, const lanes *values,
+                          factor_arrays f, lanes *gate_adjoints, lanes *weight_adjoint);
 } factor_ops;
 
 SIMD_DECLARE(factor_ops, factor_op_table);

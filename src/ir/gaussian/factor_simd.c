@@ -23,16 +23,15 @@ VEC_INLINE vec_mask is_number(vec x) {
 
 /* A coefficient on the side of a branch that is not taken may have no value. It counts as 0. One
  * that overflows loses its pivot. */
-static void assemble(const assembly *whole, const sparse_pattern *s, const lanes *values,
+static void assemble(const assembly *whole, const lanes *weight, const lanes *values,
                      factor_arrays f) {
     const assembly a = *whole; /* Vector stores may alias anything that a pointer reaches. */
-    memset(f.places, 0, pattern_place_count(s) * sizeof *f.places);
     for (int run = 0, e = 0; run < a.run_count; run++) {
         const entry_run r = a.runs[run];
         lanes value;
         FOR_PARTS (p) {
             vec product = PART(values[r.left], p) * PART(values[r.right], p);
-            PART(value, p) = vec_keep(is_number(product), product);
+            PART(value, p) = PART(*weight, p) * vec_keep(is_number(product), product);
         }
         for (const int end = r.end; e < end; e++) {
             lanes *to = &f.places[a.places[e]];
@@ -43,23 +42,29 @@ static void assemble(const assembly *whole, const sparse_pattern *s, const lanes
     }
 }
 
-static void assemble_back(const assembly *whole, const lanes *values, factor_arrays f,
-                          lanes *gate_adjoints) {
+static void assemble_back(const assembly *whole, const lanes *weight, const lanes *values,
+                          factor_arrays f, lanes *gate_adjoints, lanes *weight_adjoint) {
     const assembly a = *whole;
+    lanes total = {0};
     for (int run = 0, e = 0; run < a.run_count; e = a.runs[run++].end) {
         const entry_run r = a.runs[run];
         lanes sum = {0};
-        for (const int end = r.left > NODE_ONE ? r.end : 0; e < end; e++) {
+        for (const int end = r.left > NODE_ONE || weight_adjoint ? r.end : 0; e < end; e++) {
             FOR_PARTS (p)
                 PART(sum, p) += a.constants[e] * PART(f.adjoints[a.places[e]], p);
         }
         FOR_PARTS (p) {
             vec left = PART(values[r.left], p), right = PART(values[r.right], p);
             vec_mask counts = is_number(left * right);
-            PART(gate_adjoints[r.left], p) += vec_keep(counts, PART(sum, p) * right);
-            PART(gate_adjoints[r.right], p) += vec_keep(counts, PART(sum, p) * left);
+            vec by_right = vec_keep(counts, PART(sum, p) * right);
+            PART(gate_adjoints[r.left], p) += PART(*weight, p) * by_right;
+            PART(gate_adjoints[r.right], p) +=
+                PART(*weight, p) * vec_keep(counts, PART(sum, p) * left);
+            PART(total, p) += vec_keep(counts, by_right * left);
         }
     }
+    if (weight_adjoint)
+        *weight_adjoint = total;
 }
 
 /* Takes l_i q_j from each (i, j) of a column's rows, and l_i r_k from r_i. */

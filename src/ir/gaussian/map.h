@@ -14,7 +14,9 @@ typedef struct stand_in {
     unsigned char *colours; /* Predictors that meet in a term differ in these, where they can. */
     size_t predictor_count;
     double *coefficients; /* b and c for each. */
-    double *exact;        /* The entries' constants without it. */
+    map_switch aside;     /* Where the next hold instead. */
+    double *aside_coefficients;
+    double *exact; /* The entries' constants without it. */
     entry_share *shares;
     size_t share_count, entry_count;
     lanes *work; /* Until it is frozen. */
@@ -26,7 +28,7 @@ typedef struct gaussian_map {
     coordinate_map base;
     arena kept;
     circuit weights; /* The nodes in the entries. */
-    assembly entries;
+    assembly entries, aside_entries;
     sparse_pattern pattern;
     matrix_border border;
     stand_in quadratic;
@@ -44,6 +46,7 @@ metro_status gaussian_map_new(const metro_target *model, const listing *code, tr
 void stand_in_build(stand_in *s, arena *kept, graph *g, const gaussian_block *members,
                     const density_forms *forms);
 bool stand_in_fit(coordinate_map *base, const lanes *model_x, double weight);
+void stand_in_set_aside(coordinate_map *base, map_switch where);
 void stand_in_freeze(coordinate_map *base);
 void stand_in_serialise(serialiser *c, coordinate_map *base);
 void stand_in_apply(gaussian_map *map); /* After its coefficients have changed. */

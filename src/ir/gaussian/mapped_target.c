@@ -8,7 +8,8 @@
 
 /* One group's arrays, which follow it in memory. */
 typedef struct map_arrays {
-    _Alignas(lanes) struct map_arrays *next;
+    lanes shares[2]; /* Of the two stand-ins. */
+    struct map_arrays *next;
     lanes *x, *values, *state_values, *border_values, *adjoints;
     factor_arrays factor;
 } map_arrays;
@@ -67,9 +68,38 @@ static border_work border_work_of(const map_workspace *w, const map_arrays *a) {
 }
 
 /* t is the same in both sets of coordinates, so x may be in either. */
-static void assemble_at(const map_workspace *w, const map_arrays *a, const lanes *x) {
-    w->circuits->forward(&w->map->weights, x, a->values);
-    w->factors->assemble(&w->map->entries, &w->map->pattern, a->values, a->factor);
+static void assemble_at(const map_workspace *w, map_arrays *a, const lanes *x) {
+    const gaussian_map *map = w->map;
+    const map_switch *aside = &map->quadratic.aside;
+    a->shares[0] = ONES;
+    for (int k = 0; aside->steepness != 0 && k < LANES; k++) {
+        const double logit = aside->steepness * (x[aside->coordinate].at[k] - aside->middle);
+        a->shares[0].at[k] = 1 / (1 + exp(logit));
+        a->shares[1].at[k] = 1 / (1 + exp(-logit));
+    }
+    w->circuits->forward(&map->weights, x, a->values);
+    memset(a->factor.places, 0, pattern_place_count(&map->pattern) * sizeof(lanes));
+    w->factors->assemble(&map->entries, a->shares, a->values, a->factor);
+    if (aside->steepness != 0)
+        w->factors->assemble(&map->aside_entries, a->shares + 1, a->values, a->factor);
+}
+
+static void assemble_back(const map_workspace *w, const map_arrays *a, lanes *gradient) {
+    const gaussian_map *map = w->map;
+    const map_switch *aside = &map->quadratic.aside;
+    lanes slopes[2] = {0};
+    memset(a->adjoints, 0, (size_t)map->weights.gate_count * sizeof(lanes));
+    w->factors->assemble_back(&map->entries, a->shares, a->values, a->factor, a->adjoints,
+                              aside->steepness != 0 ? slopes : NULL);
+    if (aside->steepness != 0) {
+        w->factors->assemble_back(&map->aside_entries, a->shares + 1, a->values, a->factor,
+                                  a->adjoints, slopes + 1);
+        FOR_LANES (k)
+            gradient[aside->coordinate].at[k] += aside->steepness * a->shares[0].at[k] *
+                                                 a->shares[1].at[k] *
+                                                 (slopes[1].at[k] - slopes[0].at[k]);
+    }
+    w->circuits->backward(&map->weights, a->values, a->adjoints, gradient);
 }
 
 static mapped_points factorise(const map_workspace *w, const map_arrays *a) {
@@ -78,7 +108,7 @@ static mapped_points factorise(const map_workspace *w, const map_arrays *a) {
     return out;
 }
 
-static mapped_points apply_map(const map_workspace *w, const map_arrays *a, const lanes *x) {
+static mapped_points apply_map(const map_workspace *w, map_arrays *a, const lanes *x) {
     const gaussian_map *map = w->map;
     for (size_t k = 0; k < map->base.target.dim - map->base.block_size; k++)
         a->x[map->others[k]] = x[map->others[k]];
@@ -94,8 +124,7 @@ static mapped_points apply_map(const map_workspace *w, const map_arrays *a, cons
     return out;
 }
 
-static mapped_points apply_inverse(const map_workspace *w, const map_arrays *a,
-                                   const lanes *model_x) {
+static mapped_points apply_inverse(const map_workspace *w, map_arrays *a, const lanes *model_x) {
     const gaussian_map *map = w->map;
     memcpy(a->x, model_x, map->base.target.dim * sizeof *model_x);
     states_from_innovations(&map->states, w->circuits, a->x, a->state_values);
@@ -128,15 +157,12 @@ static bool from_model(void *space, const lanes *model_x, mapped_points *out) {
 
 static void pull_back(const map_workspace *w, const map_arrays *a, const lanes *x,
                       lanes *gradient) {
-    const circuit *c = &w->map->weights;
     states_pull_back(&w->map->states, w->circuits, a->state_values, a->adjoints, gradient);
     w->factors->solve_back(&w->map->pattern, a->factor, gradient);
     if (w->map->border.sum_count)
         border_pull_back(&w->map->border, &w->map->pattern, a->factor, border_work_of(w, a));
     w->factors->factorise_back(&w->map->pattern, a->factor, x, gradient);
-    memset(a->adjoints, 0, (size_t)c->gate_count * sizeof(lanes));
-    w->factors->assemble_back(&w->map->entries, a->values, a->factor, a->adjoints);
-    w->circuits->backward(c, a->values, a->adjoints, gradient);
+    assemble_back(w, a, gradient);
 }
 
 /* Where the map fails, the model is still asked, since it may rule the point out. */
@@ -317,9 +343,16 @@ void mapped_target_open(gaussian_map *map, double added_cost) {
                                              .explain = explain,
                                              .write = write_columns,
                                              .write_cost = write_cost};
-    static const map_methods as_map = {wrap,     unwrap,          model_workspace,
-                                       to_model, from_model,      stand_in_fit,
-                                       add_mode, stand_in_freeze, serialise_map};
+    static const map_methods as_map = {wrap,
+                                       unwrap,
+                                       model_workspace,
+                                       to_model,
+                                       from_model,
+                                       stand_in_fit,
+                                       stand_in_set_aside,
+                                       add_mode,
+                                       stand_in_freeze,
+                                       serialise_map};
     const metro_target *model = map->base.model;
     map->base.methods = &as_map;
     map->base.target =

@@ -65,6 +65,7 @@ void stand_in_build(stand_in *s, arena *kept, graph *g, const gaussian_block *me
     s->predictor_count = (size_t)count;
     s->colours = ARENA_ARRAY(kept, unsigned char, count);
     s->coefficients = ARENA_ARRAY(kept, double, 2 * s->predictor_count);
+    s->aside_coefficients = ARENA_ARRAY(kept, double, 2 * s->predictor_count);
     multiple *predictors = ARENA_ARRAY(g->pool, multiple, count);
     for (int k = 0; k < count; k++) {
         predictors[k] = graph_whole(forms->predictors.at[k]);
@@ -75,11 +76,22 @@ void stand_in_build(stand_in *s, arena *kept, graph *g, const gaussian_block *me
     circuit_from_nodes(&s->remainder, kept, g, forms->remainder, forms->predictors.at, count);
 }
 
-void stand_in_apply(gaussian_map *map) {
-    const stand_in *s = &map->quadratic;
-    double *constants = memcpy(map->entries.constants, s->exact, s->entry_count * sizeof(double));
+static void find_constants(const stand_in *s, const double *coefficients, double *constants) {
+    memcpy(constants, s->exact, s->entry_count * sizeof *constants);
     for (const entry_share *share = s->shares; share < s->shares + s->share_count; share++)
-        constants[share->entry] += share->factor * s->coefficients[share->coefficient];
+        constants[share->entry] += share->factor * coefficients[share->coefficient];
+}
+
+void stand_in_apply(gaussian_map *map) {
+    find_constants(&map->quadratic, map->quadratic.coefficients, map->entries.constants);
+}
+
+void stand_in_set_aside(coordinate_map *base, map_switch where) {
+    gaussian_map *map = (gaussian_map *)base;
+    stand_in *s = &map->quadratic;
+    s->aside = where;
+    memcpy(s->aside_coefficients, s->coefficients, 2 * s->predictor_count * sizeof(double));
+    find_constants(s, s->aside_coefficients, map->aside_entries.constants);
 }
 
 static double mean_of(const lanes *values) {
@@ -157,8 +169,15 @@ void stand_in_freeze(coordinate_map *base) {
 
 void stand_in_serialise(serialiser *c, coordinate_map *base) {
     gaussian_map *map = (gaussian_map *)base;
-    serialise_same(c, map->quadratic.predictor_count);
-    SERIALISE_ARRAY(c, map->quadratic.coefficients, 2 * map->quadratic.predictor_count);
+    stand_in *s = &map->quadratic;
+    serialise_same(c, s->predictor_count);
+    SERIALISE_ARRAY(c, s->coefficients, 2 * s->predictor_count);
+    SERIALISE(c, s->aside);
+    c->failed |= s->aside.coordinate >= base->target.dim;
+    const bool has_aside = s->aside.steepness != 0 && base->has_stand_in;
+    SERIALISE_ARRAY(c, s->aside_coefficients, has_aside ? 2 * s->predictor_count : 0);
     if (c->from)
         stand_in_apply(map);
+    if (c->from && has_aside)
+        find_constants(s, s->aside_coefficients, map->aside_entries.constants);
 }
