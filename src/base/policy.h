@@ -18,6 +18,12 @@ static const double MAP_NEWTON_GAIN = 0.5, MAP_CLIMB_GAIN = 0.05, NEWTON_SPREAD 
 enum { MOST_MOVERS = 12, PLAUSIBLE_FALL = 10, STEP_COST = 300, STEP_COST_EACH = 30 };
 static const double GAIN_FOR_CHANGE = 2.5;
 
+/* A group whose counts are all 0 has an effect that widens with its scale, as no stand-in does. So
+ * a run is in doubt if, where the marginal has fallen by under the first, some z is pulled back by
+ * under the second's share of what it should be. Such runs otherwise miss a fifth of the scale's
+ * upper 5%. */
+static const double LONG_TAIL_FALL = 6, SLACK_PULL = 0.15;
+
 /* As written there is a neck if some effect grows so many times narrower before the marginal has
  * fallen by so much. It would put the run in doubt, and so make it this many times longer. */
 static const double NECK_NARROWING = 2.5, NECK_FALL = 8, GAIN_FOR_NECK = 5;

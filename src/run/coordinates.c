@@ -24,6 +24,19 @@ static metro_status restore_map(metro_run *run, metro_error *error) {
     return METRO_OK;
 }
 
+void coordinates_describe(const metro_run *run, text *notes) {
+    if (!run->map)
+        return;
+    text_format(notes,
+                "Rescaled %zu nearly Gaussian parameters by their mean and covariance given the "
+                "other %zu",
+                run->map->block_size, run->all.dim - run->map->block_size);
+    if (run->warm.plan.first_iteration)
+        text_format(notes, ", from iteration %llu",
+                    (unsigned long long)run->warm.plan.first_iteration);
+    text_format(notes, ".\n");
+}
+
 bool coordinates_reserve(metro_run *run, size_t draws) {
     if (!run->map || run->options.discard_draws || draws <= run->jacobian_room)
         return true;

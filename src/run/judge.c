@@ -54,18 +54,18 @@ static const char *least_agreed(const metro_run *run) {
 static warmup_report warmup_report_of(const metro_run *run) {
     const warmup *warm = &run->warm;
     bool is_fitted = !run->shape_given && run->all.preconditioned;
-    return (warmup_report){.tau = warm->tau,
-                           .has_fixed_length = warm->plan.length,
-                           .gave_up = warm->gave_up,
-                           .ran_away = warm->ran_away,
-                           .skipped_search =
-                               run->thin && !run->temper && warmup_skipped_search(warm),
-                           .scales_ran_away = is_fitted && has_run_away(&run->all, false),
-                           .found_heavy_tails = tails_are_suspect(&run->all),
-                           .found_jumps = warm->stayed_langevin,
-                           .diverged = warm->seen.diverged,
-                           .is_climbing = !run->thin && warm->climbing,
-                           .slowest = least_agreed(run)};
+    return (warmup_report){
+        .tau = warm->tau,
+        .has_fixed_length = warm->plan.length,
+        .gave_up = warm->gave_up,
+        .ran_away = warm->ran_away,
+        .skipped_search = run->thin && !run->temper && warmup_skipped_search(warm),
+        .scales_ran_away = is_fitted && has_run_away(&run->all, false),
+        .found_heavy_tails = tails_are_suspect(&run->all) || (run->map && run->map->misfits_tail),
+        .found_jumps = warm->stayed_langevin,
+        .diverged = warm->seen.diverged,
+        .is_climbing = !run->thin && warm->climbing,
+        .slowest = least_agreed(run)};
 }
 
 static region_evidence regions_of(const metro_run *run) {

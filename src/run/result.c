@@ -58,11 +58,8 @@ static void show_texts(metro_run *run) {
     text_format(&run->shown_notes, "%s%s", data_notes, *data_notes ? "\n" : "");
     if (run->result.outcome != METRO_RUNNING)
         text_append(&run->shown_notes, run->notes.chars, run->notes.length);
-    if (run->result.outcome != METRO_RUNNING && run->map)
-        text_format(&run->shown_notes,
-                    "Rescaled %zu nearly Gaussian parameters by their mean and covariance given "
-                    "the other %zu.\n",
-                    run->map->block_size, run->all.dim - run->map->block_size);
+    if (run->result.outcome != METRO_RUNNING)
+        coordinates_describe(run, &run->shown_notes);
     if (!run->command.length)
         return;
     text_append(command, run->command.chars, run->command.length);

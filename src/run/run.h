@@ -175,6 +175,7 @@ void coordinates_review(metro_run *run);
 
 /* coordinates.c */
 void coordinates_serialise(serialiser *c, metro_run *run);
+void coordinates_describe(const metro_run *run, text *notes);
 bool coordinates_reserve(metro_run *run, size_t draws); /* False if memory runs out. */
 
 /* Where a group stands in the model's own coordinates, and how to ask the model about that. */

@@ -8,7 +8,7 @@ static double bounded_square(double x) {
 }
 
 static const lanes OFFSETS = {{-5, -1.5, -0.5, -0.1, 0.1, 0.5, 1.5, 5}};
-enum { JUST_BELOW = 3, JUST_ABOVE = 4 };
+enum { JUST_BELOW = 3, JUST_ABOVE = 4, FAR_LANES = 0xc3 };
 
 /* Each is a sum of squares over the block, in units of its sd given t. */
 typedef struct departures {
@@ -53,6 +53,28 @@ typedef struct effects {
     double neck;   /* The least fall at which the block has become far narrower. */
 } effects;
 
+/* Where a mover is far out and still plausible, every z should be pulled back as in N(0, 1). Their
+ * signs alternate, so that their moves do not add up. */
+static metro_status check_long_tails(const map_fitter *f, int mover) {
+    const lanes bar = lanes_of(f->peak - LONG_TAIL_FALL);
+    const lane_set far = f->g->ops->less(&bar, f->g->now.log_density) & FAR_LANES;
+    for (int side = -1; far && f->map->has_stand_in && side <= 1; side += 2) {
+        fitter_go_to_mode(f);
+        for (size_t i = 0; i < f->dim; i++) {
+            FOR_LANES (k)
+                f->g->now.x[i].at[k] += (int)i == mover
+                                            ? OFFSETS.at[k]
+                                            : (i % 2 ? 2 : -2) * side * f->map->is_mapped[i];
+        }
+        TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
+        for (size_t i = 0; i < f->dim; i++) {
+            FOR_LANES_IN (k, f->map->is_mapped[i] ? far & fitter_valid_lanes(f) : 0)
+                f->map->misfits_tail |= fabs(f->g->now.gradient[i].at[k]) < 2 * SLACK_PULL;
+        }
+    }
+    return METRO_OK;
+}
+
 static metro_status measure_along(const map_fitter *f, int mover, effects *most) {
     departures found;
     TRY(fitter_move_along(f, mover, &OFFSETS));
@@ -69,7 +91,7 @@ static metro_status measure_along(const map_fitter *f, int mover, effects *most)
         if (true_fall < PLAUSIBLE_FALL)
             most->error = fmax(most->error, found.of_map.at[k] / pow(fmax(1, 2 * true_fall), 2));
     }
-    return METRO_OK;
+    return check_long_tails(f, mover);
 }
 
 metro_status measure_gain(const map_fitter *f, double *gain) {

@@ -316,6 +316,7 @@ static void serialise_map(serialiser *c, coordinate_map *base) {
     while (map->base.mode_count < modes)
         mark_next_mode(map);
     base->hides_neck = serialise_number(c, base->hides_neck, 1);
+    base->misfits_tail = serialise_number(c, base->misfits_tail, 1);
     stand_in_serialise(c, base);
 }
 
