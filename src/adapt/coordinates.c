@@ -33,15 +33,16 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
     bool has_others = false;
     TRY(find_first_mode(f, request));
     const double first = f->peak;
+    const bool has_refits = __builtin_popcount(f->g->ops->finite(1, &f->refit_heights)) > 1;
     TRY(f->is_valid ? scan_for_modes(f, &has_others) : METRO_OK);
-    if (f->is_valid && f->map->has_stand_in && !f->map->needs_draws && f->peak > first) {
+    if (f->is_valid && f->map->has_stand_in && !f->map->needs_draws && !has_refits &&
+        f->peak > first) {
         for (size_t i = 0; i < f->dim; i++)
             f->points[i] = lanes_of(f->block[i]);
         TRY(fit_stand_in(f));
     }
     TRY(f->is_valid ? measure_gain(f, gain) : METRO_OK);
-    *gain = f->is_valid && request.use == MAP_ON_TRIAL ? INFINITY : *gain;
-    const bool has_refits = __builtin_popcount(f->g->ops->finite(1, &f->refit_heights)) > 1;
+    *gain = f->is_valid && request.use == MAP_IF_VALID ? INFINITY : *gain;
     if (f->is_valid && (f->map->has_stand_in ? has_refits : has_others))
         *gain = fmax(*gain, GAIN_FOR_NECK);
     TRY(*gain > 1 ? mark_refits(f) : METRO_OK);

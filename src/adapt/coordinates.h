@@ -7,7 +7,7 @@
 
 typedef enum map_use {
     MAP_IF_IT_PAYS, /* By a forecast. */
-    MAP_ON_TRIAL    /* A pilot will tell. */
+    MAP_IF_VALID    /* There are other grounds for it. */
 } map_use;
 
 typedef struct map_request {

@@ -39,7 +39,7 @@ metro_status pilot_run(ensemble *pilot, warmup_plan plan, size_t chains, double 
     warmup warm = {0};
     text notes = {0};
     plan.visits = VISITS_NONE;
-    plan.first_iteration = 0;
+    plan.first_iteration = plan.length = 0;
     metro_status status = warmup_open(&warm, pilot, plan, error);
     status = status ? status : settle(&warm, most_work, &notes, error);
     const bool has_settled = !status && warm.stage != WARMUP_APART && !warm.gave_up;

@@ -49,8 +49,9 @@ static const double DEAR_STAND_IN = 25;
 /* Pilots. A nearly normal target takes under the first of these many steps in all. Other
  * coordinates are tried if the work ahead would pay for the second of theirs, for the third's share
  * of it, and again whenever it has grown by the fourth. */
-static const double FIRST_PILOT_STEPS = 6000, PILOT_STEPS_AT_STAKE = 2500, PILOT_SHARE = 0.2;
+static const double FIRST_PILOT_STEPS = 6000, PILOT_STEPS_AHEAD = 2500, PILOT_SHARE = 0.2;
 static const double PILOT_GROWTH = 4;
+enum { MOST_COORDINATE_CHANGES = 3 }; /* Each gives warm-up a new budget. */
 
 /* The model's own coordinates must be so many times cheaper, since the map is the safer. */
 static const double LEAVING_MARGIN = 3;

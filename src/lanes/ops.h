@@ -31,7 +31,6 @@ static inline void lane_put(lanes *to, int lane, size_t count, const double *fro
         to[i].at[lane] = from[i];
 }
 
-/* A matrix that all lanes share. A triangular one still stores its zeros. */
 static inline int lowest_lane(const lanes *values) {
     int lowest = 0;
     FOR_LANES (k)
@@ -47,6 +46,7 @@ static inline int highest_lane(const lanes *values, lane_set among) {
     return best;
 }
 
+/* A matrix that all lanes share. A triangular one still stores its zeros. */
 typedef struct matrix_view {
     const double *at;
     size_t rows, columns, row_stride, column_stride;

@@ -37,6 +37,10 @@ static bool has_draws(const metro_run *run) {
     return warm->has_window && !warm->climbing && run->iterations >= warm->origin + LEAST_APART;
 }
 
+static bool knows_other_regions(const metro_run *run) {
+    return run->all.regions.count > 1 || run->warm.origin > run->warm.plan.first_iteration;
+}
+
 static metro_status fail_as(const worker *work, metro_error *error) {
     return fail(error, work->error.status, "%s", work->error.message);
 }
@@ -167,27 +171,30 @@ static void hand_over_workers(metro_run *run, alternative *other) {
 }
 
 /* The regions that the chains have been to are worth a look in the new coordinates too. */
-static void mark_regions(metro_run *run, coordinate_map *map) {
-    double *x = run->workers->lent.x;
+static metro_status mark_regions(metro_run *run, alternative *other, metro_error *error) {
+    worker *work = &run->workers->lent;
     FOR_REGIONS (part, &run->all.regions) {
-        for (size_t i = 0; i < run->all.dim; i++)
-            x[i] = map->is_mapped[i] ? 0 : part->centre[i].at[0];
-        map->methods->add_mode(map, x);
+        mapped_points in_model = {.x = part->centre}, at;
+        if ((run->map && !run->map->methods->to_model(work->workspace, part->centre, &in_model)) ||
+            !other->map->methods->from_model(other->work.workspace, in_model.x, &at))
+            return fail_memory(error);
+        lane_get(at.x, 0, run->all.dim, work->x);
+        other->map->methods->add_mode(other->map, work->x);
     }
+    return METRO_OK;
 }
 
 /* Warm-up begins again. `other` is left with the run's former map, for freeing. */
 static metro_status adopt(metro_run *run, alternative *other, metro_error *error) {
     ensemble fresh = {0};
     bool is_valid = true;
+    TRY(other->map && knows_other_regions(run) ? mark_regions(run, other, error) : METRO_OK);
     metro_status status =
         open_chains(run, other, &fresh, run->all.chains, run->all.seed, &is_valid, error);
     if (status || !is_valid) {
         ensemble_close(&fresh);
         return status;
     }
-    if (other->map && run->all.regions.count > 1)
-        mark_regions(run, other->map);
     hand_over_workers(run, other);
     warmup_close(&run->warm);
     ensemble_replace(&run->all, &fresh);
@@ -197,6 +204,7 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
     run->map = other->map;
     run->traced_at = other->traced_at;
     run->coordinates.most_cost = other->most_cost;
+    run->coordinates.changes++;
     run->clock.slice = 0;
     *other = former;
     trace_forget(&run->path);
@@ -213,7 +221,7 @@ static metro_status widen_map(metro_run *run, alternative *other, double gain, m
     metro_status status = open_map(run, &wider, error);
     gain = 0;
     if (!status && wider.map && wider.map->block_size > other->map->block_size)
-        status = fit_map(run, &wider, MAP_ON_TRIAL, &gain, error);
+        status = fit_map(run, &wider, MAP_IF_VALID, &gain, error);
     other->count = wider.count;
     close_alternative(gain > 1 ? other : &wider);
     *other = gain > 1 ? wider : *other;
@@ -233,7 +241,7 @@ static metro_status choose_by_forecast(metro_run *run, alternative *other, metro
     return gain > 1 && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }
 
-static double work_at_stake(const metro_run *run) {
+static double run_work_ahead(const metro_run *run) {
     const uint64_t passes = run->all.groups->count.passes - run->coordinates.first_pass;
     return work_ahead(&run->warm, run->all.chains, (double)passes * step_work(run->all.target));
 }
@@ -259,27 +267,27 @@ static metro_status run_pilot(metro_run *run, alternative *other, double most_wo
  * a neck or a mode. */
 static bool may_leave_map(const metro_run *run) {
     const coordinate_map *map = run->map;
-    return map && map->mode_count < 2 && !map->hides_neck &&
+    return map && map->mode_count < 2 && !map->hides_neck && !knows_other_regions(run) &&
            (map->has_stand_in || step_work(&map->target) > LEAVING_MARGIN * step_work(run->target));
 }
 
 static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_error *error) {
-    const double stake = work_at_stake(run);
+    const double ahead = run_work_ahead(run);
     double work = INFINITY, gain = INFINITY;
-    other->most_cost = fmin(stake / PILOT_STEPS_AT_STAKE, MOST_MAP_COST);
+    other->most_cost = fmin(ahead / PILOT_STEPS_AHEAD, MOST_MAP_COST);
     if (!run->map || (run->map->is_partial && other->most_cost > run->coordinates.most_cost))
         TRY(open_map(run, other, error));
     if (other->map && run->map && other->map->block_size <= run->map->block_size) {
         close_alternative(other);
         *other = no_map(run);
     }
-    double most_work = stake / (other->map ? 1 : LEAVING_MARGIN);
-    const double least_work = PILOT_STEPS_AT_STAKE * step_work(other->target);
+    double most_work = ahead / (other->map ? 1 : LEAVING_MARGIN);
+    const double least_work = PILOT_STEPS_AHEAD * step_work(other->target);
     if (other->map && least_work > most_work)
-        run->coordinates.next_stake = least_work;
+        run->coordinates.pilot_due = least_work;
     if ((!other->map && !may_leave_map(run)) || least_work > most_work)
         return METRO_OK;
-    TRY(other->map ? fit_map(run, other, MAP_ON_TRIAL, &gain, error) : METRO_OK);
+    TRY(other->map ? fit_map(run, other, MAP_IF_VALID, &gain, error) : METRO_OK);
     if (other->map && other->map->hides_neck && !run->map)
         most_work *= GAIN_FOR_NECK;
     TRY(gain > 1 ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
@@ -291,10 +299,10 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     const coordinate_choice former = *choice;
     const coordinate_map *before = run->map;
     const bool by_forecast = !run->iterations || choice->awaits_draws;
-    const double stake = by_forecast ? 0 : work_at_stake(run);
+    const double ahead = by_forecast ? 0 : run_work_ahead(run);
     alternative other = no_map(run);
     metro_status status = METRO_OK;
-    choice->next_stake = PILOT_GROWTH * stake;
+    choice->pilot_due = PILOT_GROWTH * ahead;
     if (may_map(run))
         status = (by_forecast ? choose_by_forecast : choose_by_pilot)(run, &other, error);
     const bool has_changed = run->map != before;
@@ -307,8 +315,8 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     run->all.groups->count.gradients += other.count.gradients;
     choice->is_made = true;
     choice->first_pass = has_changed ? run->all.groups->count.passes : choice->first_pass;
-    choice->next_stake =
-        fmax(has_changed ? 0 : choice->next_stake, FIRST_PILOT_STEPS * step_work(run->all.target));
+    choice->pilot_due =
+        fmax(has_changed ? 0 : choice->pilot_due, FIRST_PILOT_STEPS * step_work(run->all.target));
     return status;
 }
 
@@ -317,8 +325,9 @@ void coordinates_review(metro_run *run) {
     coordinate_choice *choice = &run->coordinates;
     const bool has_room =
         !warm->plan.length || run->iterations < warm->plan.length / VISITS_IN_FIXED;
-    if (!may_map(run) || !has_room || warm->ran_away || warm->stage >= WARMUP_PROBATION)
+    if (!may_map(run) || !has_room || choice->changes == MOST_COORDINATE_CHANGES ||
+        warm->ran_away || warm->stage >= WARMUP_PROBATION)
         return;
-    if (choice->awaits_draws ? has_draws(run) : work_at_stake(run) > choice->next_stake)
+    if (choice->awaits_draws ? has_draws(run) : run_work_ahead(run) > choice->pilot_due)
         choice->is_made = false;
 }

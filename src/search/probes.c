@@ -213,8 +213,20 @@ static int find_turn(const lanes *slopes, double way, lane_set valid) {
 
 typedef struct axis_point {
     size_t coordinate;
-    double offset;
+    double offset, rise;
 } axis_point;
+
+/* When the list is full, that which rises least gives way. */
+static void keep_turn(axis_point *turns, int *count, axis_point found) {
+    int least = *count < MOST_TURNS ? (*count)++ : -1;
+    if (least >= 0) {
+        turns[least] = found;
+        return;
+    }
+    for (int n = 0; n < MOST_TURNS; n++)
+        least = least < 0 || turns[n].rise < turns[least].rise ? n : least;
+    turns[least] = found.rise > turns[least].rise ? found : turns[least];
+}
 
 static metro_status confirm_turns(explorer *e, const region *here, const axis_point *turns,
                                   int count, lanes *heights) {
@@ -245,10 +257,13 @@ metro_status probe_axes_together(explorer *e, const region *here, const double *
         }
         TRY(group_evaluate(g, &g->next, WITH_GRADIENT, ALL_LANES));
         const lane_set valid = g->ops->finite(1, g->next.log_density);
-        for (size_t i = 0; i < g->dim && count < MOST_TURNS; i++) {
+        for (size_t i = 0; i < g->dim; i++) {
             const int turn = find_turn(&g->next.gradient[i], ways[i], valid);
-            if (turn >= 0)
-                turns[count++] = (axis_point){i, ways[i] * distances.at[turn]};
+            if (turn < 0)
+                continue;
+            const double offset = ways[i] * distances.at[turn];
+            keep_turn(turns, &count,
+                      (axis_point){i, offset, offset * g->next.gradient[i].at[turn]});
         }
         for (int first = 0; first < count; first += LANES)
             TRY(confirm_turns(e, here, turns + first, count - first < LANES ? count - first : LANES,

@@ -52,7 +52,7 @@ struct coordinate_map {
     const metro_target *model;
     const bool *is_mapped; /* By coordinate. */
     size_t block_size;
-    const int *movers; /* The coordinates on which L depends. */
+    const int *movers; /* The coordinates on which L depends, as the true precision does. */
     size_t mover_count;
     const bool *is_in_curve; /* By coordinate: it shapes many rows, as a peak's place does. */
     size_t mode_count;       /* Its last landmarks. */

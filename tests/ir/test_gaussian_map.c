@@ -10,7 +10,7 @@
 #include "support/models.h"
 #include "target/map.h"
 
-enum { MOST_DIM = 100, PROGRAMS = 48 };
+enum { MOST_DIM = 100, PROGRAMS = 52 };
 
 /* Each piece declares its parameters and gives `e`, an effect for each of six levels. */
 static const struct piece {
@@ -59,6 +59,10 @@ static const struct piece {
      "m ~ std_normal(); v ~ std_normal(); vector[45] w = cumulative_sum(s * v);"
      "sum(w) ~ normal(0, 0.5); e = m + w[40:];",
      46},
+    /* Long sums with no precision of their own, which must be written out. */
+    {"real<lower=0> s; vector[20] v;", "v ~ normal(0, s); target += s * sum(v); e = v[:6];", 20},
+    {"real<lower=0> s; real<lower=0, upper=1> c; vector[20] v;",
+     "target += -0.5 * (dot_self(v) - c / 20 * square(sum(v))) / s^2; e = v[:6];", 20},
     {"real w; vector[6] v;", /* The trace starts where w > 0. */
      "real s = exp(w); if (w > 0) s = 1 + w + w^2.5; v ~ normal(0, s); e = v;", 6},
     {"cov_matrix[2] S; array[3] vector[2] v;",
@@ -243,7 +247,8 @@ static void test_random_programs_have_the_right_jacobian_and_gradient(UNUSED_STA
         check_inverse(s, x);
         check_lanes_are_apart(s, x);
         const double distance = distance_from_standard_normal(s, x);
-        const bool has_ridge = s.map->block_size > 40; /* As long sums have. */
+        const bool has_ridge = s.map->block_size > 40;       /* As long sums have. */
+        assert_true(!has_ridge || s.map->target.cost < 1e5); /* A dense factor would cost more. */
         if ((distance < (has_ridge ? 1e-4 : 1e-8)) != outcome->is_normal)
             fail_test("program %zu is %g from a standard normal", n, distance);
         close_subject(s);

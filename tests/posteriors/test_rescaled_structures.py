@@ -131,7 +131,7 @@ def test_effects_on_a_log_sd_are_rescaled_once_there_are_draws(metrolane):
 
 
 def outlying_group(groups, place):
-    """One mode has a small tau and takes the last group's rows for outliers. The other fits them."""
+    """One mode, with a small tau, takes the last group's rows for outliers."""
     y = np.random.default_rng(7).normal(0, 0.5, (groups, 5))
     y[-1] += place
     near = np.linspace(-5, 5, 501)
@@ -245,3 +245,14 @@ def test_the_long_tail_that_groups_without_events_allow_is_covered(metrolane):
     shares = [(run["tau"] > edge).mean() for run in runs if run.record["status"] == "converged"]
     assert len(shares) >= 8
     assert abs(np.mean(shares) - 0.05) < 0.007
+
+
+@pytest.mark.parametrize("make", [groups_with_own_sds, centred_process])
+def test_a_run_that_is_stopped_before_its_coordinates_are_final_resumes_alike(metrolane, make):
+    case = make()
+    whole = sample(metrolane, case)
+    for seconds in (0.002, 0.006, 0.02):
+        sample(metrolane, case, "--max-time", seconds, status=(0, 3))
+        folder = f"run 1 {('--max-time', seconds)}"
+        metrolane("resume", folder)
+        assert np.array_equal(metrolane.load(folder).draws, whole.draws)

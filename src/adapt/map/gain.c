@@ -67,8 +67,9 @@ static metro_status check_long_tails(const map_fitter *f, int mover) {
                                             : (i % 2 ? 2 : -2) * side * f->map->is_mapped[i];
         }
         TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
+        const lane_set valid = far & fitter_valid_lanes(f);
         for (size_t i = 0; i < f->dim; i++) {
-            FOR_LANES_IN (k, f->map->is_mapped[i] ? far & fitter_valid_lanes(f) : 0)
+            FOR_LANES_IN (k, f->map->is_mapped[i] ? valid : 0)
                 f->map->misfits_tail |= fabs(f->g->now.gradient[i].at[k]) < 2 * SLACK_PULL;
         }
     }

@@ -87,17 +87,9 @@ static void find_contexts(block_finder *f) {
     }
 }
 
-static void mark_arguments(const block_finder *f, bool *marks) {
-    for (int at = f->block.node_count - 1; at >= first_operation(f->g); at--) {
-        const graph_node *n = &f->g->nodes.at[at];
-        if (marks[at])
-            marks[n->a] = marks[n->b] = marks[n->c] = true;
-    }
-}
-
 static void remove_leavers(block_finder *f) {
     const graph *g = f->g;
-    mark_arguments(f, f->leaves);
+    graph_mark_arguments(g, f->leaves, f->block.node_count, NULL);
     for (int i = 0; i < g->dim; i++) {
         f->has_left[i] |= f->leaves[NODE_COORDINATES + i];
         f->block.is_member[i] &= !f->has_left[i];

@@ -32,29 +32,47 @@ static bool has_block(linear_form form) {
     return form.count && form.at->coordinate != OFFSET;
 }
 
-/* Gives up unless some mover may move far. */
-static void find_movers(map_builder *b) {
-    const graph *g = &b->g;
-    bool *is_mover = ARENA_ARRAY(g->pool, bool, g->nodes.count), moves_far = false;
-    for (int k = 0; k < b->forms.products.count; k++) {
-        const form_product *p = &b->forms.products.at[k];
+/* By node, whether the quadratic part of products [first, end) depends on it. */
+static const bool *find_dependence(const map_builder *b, int first, int end) {
+    bool *marks = ARENA_ARRAY(b->g.pool, bool, b->g.nodes.count);
+    for (const form_product *p = b->forms.products.at + first; p < b->forms.products.at + end;
+         p++) {
         if (has_block(p->left) && has_block(p->right)) {
-            is_mover[p->weight.node] = true;
-            mark_coefficients(p->left, is_mover);
-            mark_coefficients(p->right, is_mover);
+            marks[p->weight.node] = true;
+            mark_coefficients(p->left, marks);
+            mark_coefficients(p->right, marks);
         }
     }
-    for (int at = g->nodes.count - 1; at >= NODE_COORDINATES; at--) {
-        const graph_node *n = &g->nodes.at[at];
-        if (is_mover[at])
-            is_mover[n->a] = is_mover[n->b] = is_mover[n->c] = true;
-    }
+    graph_mark_arguments(&b->g, marks, b->g.nodes.count, NULL);
+    return marks;
+}
+
+/* By node, whether the remainder depends on it other than through a predictor. */
+static const bool *find_ignored(const map_builder *b) {
+    bool *marks = ARENA_ARRAY(b->g.pool, bool, 2 * (size_t)b->g.nodes.count);
+    bool *is_predictor = marks + b->g.nodes.count;
+    for (int k = 0; k < b->forms.predictors.count; k++)
+        is_predictor[b->forms.predictors.at[k]] = true;
+    marks[b->forms.remainder.node] = true;
+    graph_mark_arguments(&b->g, marks, b->g.nodes.count, is_predictor);
+    return marks;
+}
+
+/* A coordinate that moves only the stand-in, which ignores some of its effect, is no guide. It
+ * gives up unless some other may move far. */
+static void find_movers(map_builder *b) {
+    const graph *g = &b->g;
+    const bool *moves_exact = find_dependence(b, 0, b->forms.exact_count);
+    const bool *moves_stand_in = find_dependence(b, b->forms.exact_count, b->forms.products.count);
+    const bool *is_ignored = find_ignored(b);
+    bool moves_far = false;
     const double *logs = count_logs(g, &b->block);
     int *movers = ARENA_ARRAY(&b->map->kept, int, g->dim - b->block.size);
     b->map->base.movers = movers;
     b->map->base.mover_count = 0;
     for (int i = 0; i < g->dim; i++) {
-        if (is_mover[NODE_COORDINATES + i]) {
+        const int at = NODE_COORDINATES + i;
+        if (moves_exact[at] || (moves_stand_in[at] && !is_ignored[at])) {
             movers[b->map->base.mover_count++] = i;
             moves_far |= logs[i] < ROWS_FOR_KNOWN_SCALE * b->block.size;
         }
@@ -175,7 +193,7 @@ static void describe_block(map_builder *b) {
     gaussian_map *map = b->map;
     map->base.is_mapped = arena_copy(&map->kept, b->block.is_member, (size_t)b->g.dim);
     map->base.is_in_curve = find_curves(b);
-    map->base.needs_draws = b->block.has_products;
+    map->base.needs_draws = b->block.has_products && b->forms.predictors.count;
     map->base.block_size = (size_t)b->block.size;
     int *other = map->others = ARENA_ARRAY(&map->kept, int, b->g.dim - b->block.size);
     for (int i = 0; i < b->g.dim; i++) {

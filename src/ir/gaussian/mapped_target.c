@@ -118,6 +118,8 @@ static mapped_points apply_map(const map_workspace *w, map_arrays *a, const lane
         w->factors->find_noise(&map->pattern, a->factor, x);
         border_to_model(&map->border, &map->pattern, a->factor, border_work_of(w, a),
                         &out.log_jacobian);
+        FOR_LANES (k)
+            out.singular |= (lane_set)!isfinite(out.log_jacobian.at[k]) << k;
     }
     out.singular |= w->factors->to_model(&map->pattern, a->factor, x, a->x);
     states_to_innovations(&map->states, w->circuits, a->x, a->state_values, &out.log_jacobian);
@@ -231,7 +233,7 @@ static bool explain(void *space, int lane, metro_error *reason) {
     const map_workspace *w = space;
     if (lane_in(w->overflowed, lane))
         return fail(reason, METRO_ERROR_SAMPLING,
-                    "a scale sinks to 0 without limit, so the posterior is improper; give it a "
+                    "a scale sinks to 0 without limit, so the posterior may be improper; give it a "
                     "prior that keeps it from 0. A normal density of effects that sum to zero also "
                     "needs target += log(scale)");
     if (lane_in(w->lost, lane))

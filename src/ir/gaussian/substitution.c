@@ -5,7 +5,7 @@
 
 #include "ir/gaussian/finder.h"
 
-enum { LONG_RECURSION = 16, LONG_FORM = 16, LONG_SUM_OVER_ROW = 3 };
+enum { LONG_RECURSION = 16, LONG_FORM = 16, LONG_SUM_OVER_ROW = 3, MOST_DEPTH = 6 };
 enum { IN_RECURSION = 1, IS_BUILT_ON = 2 };
 
 static int first_partial_sum(const form_finder *f) {
@@ -130,32 +130,59 @@ void substitute_for(form_finder *f, int node) {
     }
 }
 
-static void mark_partial_sums(const form_finder *f, linear_form form, bool *is_used) {
+static void mark_partial_sums(const form_finder *f, linear_form form, bool *marks) {
     FOR_MONOMIALS (m, form) {
         if (is_partial_sum(f, m))
-            is_used[m->coordinate - first_partial_sum(f)] = true;
+            marks[m->coordinate - first_partial_sum(f)] = true;
         else if (is_replaced(f, m))
-            mark_partial_sums(f, f->innovations[m->coordinate], is_used);
+            mark_partial_sums(f, f->innovations[m->coordinate], marks);
     }
+}
+
+static bool is_positive(const graph *g, int at, int depth) {
+    const graph_node *n = &g->nodes.at[at];
+    if (at == NODE_ONE || n->op == OP_exp || n->op == OP_SQUARE || n->op == OP_SQRT ||
+        n->op == OP_INV_LOGIT)
+        return true;
+    if (!depth || (n->op != OP_INV && n->op != OP_MUL && n->op != OP_ADD))
+        return false;
+    return n->p >= 0 && n->q >= 0 && is_positive(g, n->a, depth - 1) &&
+           (n->b == NODE_ZERO || is_positive(g, n->b, depth - 1));
+}
+
+/* The border needs a sum to have a precision of its own, so it must be in some square, and in no
+ * other product of the block that may take from that. Gives the longest form. */
+static int mark_uses(const form_finder *f, bool *is_squared, bool *is_barred) {
+    int longest = 0;
+    for (int k = 0; k < f->products.count; k++) {
+        const pending_product *p = &f->products.at[k];
+        if (p->right == NODE_ONE)
+            continue;
+        const bool adds_precision =
+            p->left == p->right &&
+            (k >= f->out.exact_count ||
+             (p->weight.factor < 0 && is_positive(f->g, p->weight.node, MOST_DEPTH)));
+        mark_partial_sums(f, *f->forms[p->left], adds_precision ? is_squared : is_barred);
+        mark_partial_sums(f, *f->forms[p->right], adds_precision ? is_squared : is_barred);
+        longest = f->forms[p->left]->count > longest ? f->forms[p->left]->count : longest;
+    }
+    return longest;
 }
 
 /* Sums that are many, or not much longer than other forms, are the rows of a dense design. */
 void choose_long_sums(form_finder *f) {
     const int count = f->out.partial_sums.count;
-    bool *is_used = ARENA_ARRAY(f->g->pool, bool, count);
-    int *lengths = ARENA_ARRAY(f->g->pool, int, count), found = 0, longest_row = 0;
-    for (int k = 0; count && k < f->products.count; k++) {
-        const linear_form left = *f->forms[f->products.at[k].left];
-        mark_partial_sums(f, left, is_used);
-        mark_partial_sums(f, *f->forms[f->products.at[k].right], is_used);
-        longest_row = left.count > longest_row ? left.count : longest_row;
-    }
+    bool *is_squared = ARENA_ARRAY(f->g->pool, bool, 2 * (size_t)count);
+    bool *is_barred = is_squared + count;
+    int *lengths = ARENA_ARRAY(f->g->pool, int, count), found = 0;
+    const int longest_row = count ? mark_uses(f, is_squared, is_barred) : 0;
     for (int k = 0; k < count; k++) {
         FOR_MONOMIALS (m, f->out.partial_sums.at[k]) {
             lengths[k] += is_partial_sum(f, m) ? lengths[m->coordinate - first_partial_sum(f)] : 1;
             lengths[k] = lengths[k] < f->g->dim ? lengths[k] : f->g->dim;
         }
-        if (!is_used[k] || lengths[k] < LONG_FORM || lengths[k] < LONG_SUM_OVER_ROW * longest_row)
+        if (!is_squared[k] || is_barred[k] || lengths[k] < LONG_FORM ||
+            lengths[k] < LONG_SUM_OVER_ROW * longest_row)
             continue;
         if (found == MOST_LONG_SUMS)
             return;

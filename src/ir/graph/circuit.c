@@ -50,7 +50,7 @@ static void add_edge(circuit_maker *m, int from, int to, multiple slope) {
         LIST_PUSH(m->g->pool, m->edges, ((circuit_edge){from, to, slope.node, slope.factor}));
 }
 
-static void find_inlined(circuit_maker *m, const int *is_needed, const bool *is_output) {
+static void find_inlined(circuit_maker *m, const bool *is_needed, const bool *is_output) {
     const graph_node *nodes = m->g->nodes.at;
     int *uses = ARENA_ARRAY(m->g->pool, int, m->node_count), inlined = 0;
     m->is_inlined = ARENA_ARRAY(m->g->pool, bool, m->node_count);
@@ -107,14 +107,6 @@ static void add_edges(circuit_maker *m, int from) {
     }
 }
 
-static void mark_arguments(const graph *g, int *marks, int count) {
-    for (int n = count - 1; n >= 0; n--) {
-        const graph_node *each = &g->nodes.at[n];
-        if (marks[n])
-            marks[each->a] = marks[each->b] = marks[each->c] = true;
-    }
-}
-
 static int *mark_outputs(const graph *g, const bool *is_output, int count) {
     int *marks = ARENA_ARRAY(g->pool, int, g->nodes.count);
     for (int n = 0; n < count; n++)
@@ -168,8 +160,8 @@ const int *circuit_build(circuit *out, arena *kept, graph *g, const bool *is_out
                          const bool *is_swept) {
     const int count = g->nodes.count;
     circuit_maker m = {g, .scratch.pool = g->pool, .is_swept = is_swept, .node_count = count};
-    int *is_needed = mark_outputs(g, is_output, count);
-    mark_arguments(g, is_needed, count);
+    bool *is_needed = arena_copy(g->pool, is_output, (size_t)count);
+    graph_mark_arguments(g, is_needed, count, NULL);
     find_inlined(&m, is_needed, is_output);
     for (int n = count - 1; n >= NODE_COORDINATES + g->dim; n--) {
         if (is_needed[n] && !m.is_inlined[n] && (!is_swept || is_swept[n]))
@@ -211,7 +203,8 @@ void circuit_of_outputs(circuit *out, arena *kept, graph *g, const multiple *out
 void circuit_from_nodes(circuit *out, arena *kept, graph *g, multiple output, const int *inputs,
                         int count) {
     int *copies = ARENA_ARRAY(g->pool, int, g->nodes.count);
-    bool *is_needed = ARENA_ARRAY(g->pool, bool, g->nodes.count);
+    bool *is_needed = ARENA_ARRAY(g->pool, bool, 2 * (size_t)g->nodes.count);
+    bool *is_input = is_needed + g->nodes.count;
     const int first = NODE_COORDINATES + g->dim;
     graph part;
     graph_open(&part, g->pool, g->dim + count);
@@ -219,13 +212,9 @@ void circuit_from_nodes(circuit *out, arena *kept, graph *g, multiple output, co
         copies[n] = n;
     bool *is_swept = ARENA_ARRAY(g->pool, bool, (size_t)g->nodes.count + (size_t)count);
     for (int k = 0; k < count; k++)
-        is_swept[copies[inputs[k]] = first + k] = true;
+        is_input[inputs[k]] = is_swept[copies[inputs[k]] = first + k] = true;
     is_needed[output.node] = true;
-    for (int n = output.node; n >= first; n--) {
-        const graph_node *each = &g->nodes.at[n];
-        if (is_needed[n] && !copies[n])
-            is_needed[each->a] = is_needed[each->b] = is_needed[each->c] = true;
-    }
+    graph_mark_arguments(g, is_needed, g->nodes.count, is_input);
     for (int n = first; n <= output.node; n++) {
         graph_node each = g->nodes.at[n];
         if (!is_needed[n] || copies[n])

@@ -162,15 +162,19 @@ multiple graph_apply(graph *g, opcode op, const multiple *arguments) {
     }
 }
 
+void graph_mark_arguments(const graph *g, bool *marks, int count, const bool *ends) {
+    for (int at = count - 1; at >= NODE_COORDINATES + g->dim; at--) {
+        const graph_node *n = &g->nodes.at[at];
+        if (marks[at] && !(ends && ends[at]))
+            marks[n->a] = marks[n->b] = marks[n->c] = true;
+    }
+}
+
 void graph_prune(graph *g) {
     bool *is_used = ARENA_ARRAY(g->pool, bool, g->nodes.count);
     for (int k = 0; k < g->terms.count; k++)
         is_used[g->terms.at[k].node] = true;
-    for (int at = g->nodes.count - 1; at >= NODE_COORDINATES + g->dim; at--) {
-        graph_node *n = &g->nodes.at[at];
-        if (is_used[at])
-            is_used[n->a] = is_used[n->b] = is_used[n->c] = true;
-        else
-            *n = (graph_node){.op = OP_CONSTANT};
-    }
+    graph_mark_arguments(g, is_used, g->nodes.count, NULL);
+    for (int at = NODE_COORDINATES + g->dim; at < g->nodes.count; at++)
+        g->nodes.at[at] = is_used[at] ? g->nodes.at[at] : (graph_node){.op = OP_CONSTANT};
 }

@@ -74,6 +74,10 @@ multiple graph_add_unshared(graph *g, multiple x, multiple y);
 /* Any pure operation. */
 multiple graph_apply(graph *g, opcode op, const multiple *arguments);
 
+/* Marks what the marked nodes among the first `count` are computed from. It does not go behind
+ * those in `ends`, which may be NULL. */
+void graph_mark_arguments(const graph *g, bool *marks, int count, const bool *ends);
+
 /* Turns the nodes that no term uses into constants. */
 void graph_prune(graph *g);
 
