@@ -67,13 +67,18 @@ static void assemble_back(const assembly *whole, const lanes *weight, const lane
         *weight_adjoint = total;
 }
 
-/* Takes l_i q_j from each (i, j) of a column's rows, and l_i r_k from r_i. */
+VEC_INLINE long pairs_among(long count) {
+    return count * (count - 1) / 2;
+}
+
+/* Takes l_i q_j from each (i, j) of a column's rows, and l_i r_k from r_i, but for j in its
+ * tail. */
 VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, const lanes *inverse,
-                                const int *update) {
+                                const int *update, int tail) {
     const int *rows = s->rows, end = s->starts[k + 1];
     lanes *r = places + s->size, *below = r + s->size;
     const lanes own = r[k];
-    for (int j = s->starts[k]; j < end; j++) {
+    for (int j = s->starts[k]; j < end - tail; j++) {
         const int row = rows[j];
         lanes l;
         FOR_PARTS (p) {
@@ -88,7 +93,34 @@ VEC_INLINE const int *eliminate(const sparse_pattern *s, int k, lanes *places, c
                 PART(*to, p) -= PART(l, p) * PART(below[i], p);
         }
     }
-    return update;
+    return update + pairs_among(tail);
+}
+
+/* The rest, for the panel that ends at column `last`. `update` is for the pairs of its tail. */
+static void eliminate_panel(const sparse_pattern *s, int last, lanes *places, const int *update) {
+    const int tail = s->tails[last], *rows = s->rows + s->starts[last + 1] - tail;
+    lanes *r = places + s->size, *columns[PANEL];
+    for (int w = 0; w < PANEL; w++)
+        columns[w] = r + s->size + s->starts[last + 1 - w] - tail;
+    for (int j = 0; j < tail; j++) {
+        vec l[PANEL][PARTS];
+        UNROLLED for (int w = 0; w < PANEL; w++) {
+            FOR_PARTS (p) {
+                l[w][p] = PART(columns[w][j], p) * PART(places[last - w], p);
+                PART(places[rows[j]], p) -= l[w][p] * PART(columns[w][j], p);
+                PART(r[rows[j]], p) -= l[w][p] * PART(r[last - w], p);
+                PART(columns[w][j], p) = l[w][p];
+            }
+        }
+        for (int i = j + 1; i < tail; i++) {
+            lanes *to = &places[*update++];
+            FOR_PARTS (p) {
+                vec entry = PART(*to, p);
+                UNROLLED for (int w = 0; w < PANEL; w++) entry -= l[w][p] * PART(columns[w][i], p);
+                PART(*to, p) = entry;
+            }
+        }
+    }
 }
 
 /* The roots come in a loop of their own, where no column waits for them. */
@@ -97,8 +129,9 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
     const int *update = s.updates;
     vec_mask is_lost[PARTS] = {0};
     memcpy(f.scales, f.places, (size_t)s.size * sizeof *f.scales);
-    for (int k = 0; k < s.block_size; k++) {
+    for (int k = 0, tail = 0; k < s.block_size; k++) {
         lanes inverse;
+        tail |= s.tails[k + PANEL - 1];
         FOR_PARTS (p) {
             vec whole = PART(f.scales[k], p), pivot = PART(f.places[k], p);
             is_lost[p] |= ~(vec_mask)(pivot > LEAST_PIVOT * whole);
@@ -106,7 +139,11 @@ static lane_set factorise(const sparse_pattern *pattern, factor_arrays f, lanes 
             PART(f.adjoints[k], p) = LEAST_SCALE * whole * PART(inverse, p);
             PART(f.places[k], p) = PART(inverse, p);
         }
-        update = eliminate(&s, k, f.places, &inverse, update);
+        update = eliminate(&s, k, f.places, &inverse, update, tail);
+        if (s.tails[k]) {
+            eliminate_panel(&s, k, f.places, update - pairs_among(tail));
+            tail = 0;
+        }
     }
     for (int p = 0; p < PARTS; p++) {
         log_product volume = log_product_start();
@@ -209,12 +246,44 @@ static void solve_back(const sparse_pattern *s, factor_arrays f, lanes *gradient
     }
 }
 
+VEC_INLINE void add_products(vec v[PANEL][PARTS], const lanes *adjoint, const lanes *const *columns,
+                             int i) {
+    UNROLLED for (int w = 0; w < PANEL; w++) {
+        FOR_PARTS (p)
+            v[w][p] += PART(*adjoint, p) * PART(columns[w][i], p);
+    }
+}
+
+/* Leaves the tail's part of v, as below, in the adjoints of the panel's tails. */
+static void panel_back(const sparse_pattern *s, factor_arrays f, int last, const int *update) {
+    const int tail = s->tails[last], *rows = s->rows + s->starts[last + 1] - tail;
+    const lanes *columns[PANEL];
+    for (int w = 0; w < PANEL; w++)
+        columns[w] = f.places + 2 * (size_t)s->size + s->starts[last + 1 - w] - tail;
+    const int *own = update;
+    for (int j = 0; j < tail; j++) {
+        vec v[PANEL][PARTS];
+        UNROLLED for (int w = 0; w < PANEL; w++) {
+            FOR_PARTS (p)
+                v[w][p] = 2 * PART(f.adjoints[rows[j]], p) * PART(columns[w][j], p);
+        }
+        for (int i = 0, at = j - 1; i < j; at += tail - 2 - i++)
+            add_products(v, &f.adjoints[update[at]], columns, i);
+        for (int i = j + 1; i < tail; i++)
+            add_products(v, &f.adjoints[*own++], columns, i);
+        UNROLLED for (int w = 0; w < PANEL; w++) {
+            FOR_PARTS (p)
+                PART(f.adjoints[columns[w] - f.places + j], p) = v[w][p];
+        }
+    }
+}
+
 /* With A the adjoints of the entries that column k updated, made symmetric with a doubled
  * diagonal, v = A l and e_i = g u_i + adj(r_i) r_k:
  *     adj(q_i) = -v_i - e_i / d,      adj(r_k) = g / d - sum of l_i adj(r_i),
  *     adj(d) = sum of l_i (v_i / 2 + e_i / d) - g r_k / d^2 - (g z / sqrt(d) + 1) / (2 d). */
 VEC_INLINE void column_back(const sparse_pattern *s, factor_arrays f, int k, const int *update,
-                            const lanes *z) {
+                            int tail, const lanes *z) {
     const int first = s->starts[k], end = s->starts[k + 1];
     const lanes *below = f.places + 2 * (size_t)s->size;
     lanes *r_adjoints = f.adjoints + s->size, *below_adjoints = r_adjoints + s->size;
@@ -225,7 +294,7 @@ VEC_INLINE void column_back(const sparse_pattern *s, factor_arrays f, int k, con
         PART(own, p) = PART(g, p) * PART(inverse, p);
         PART(pivot, p) = -PART(inverse, p) * (PART(own, p) * PART(r, p) + 0.5 * (spread + 1));
     }
-    for (int j = first; j < end; j++) {
+    for (int j = first; j < end - tail; j++) {
         FOR_PARTS (p)
             PART(below_adjoints[j], p) = 2 * PART(f.adjoints[s->rows[j]], p) * PART(below[j], p);
     }
@@ -233,7 +302,7 @@ VEC_INLINE void column_back(const sparse_pattern *s, factor_arrays f, int k, con
         const int row = s->rows[j];
         const lanes l = below[j];
         lanes v = below_adjoints[j];
-        for (int i = j + 1; i < end; i++) {
+        for (int i = j < end - tail ? j + 1 : end; i < end; i++) {
             const lanes *from = &f.adjoints[*update++];
             FOR_PARTS (p) {
                 PART(v, p) += PART(*from, p) * PART(below[i], p);
@@ -271,10 +340,14 @@ static void factorise_back(const sparse_pattern *pattern, factor_arrays f, const
                            lanes *gradient) {
     const sparse_pattern s = *pattern;
     const int *update = s.updates + s.update_count;
-    for (int k = s.block_size - 1; k >= 0; k--) {
-        long count = s.starts[k + 1] - s.starts[k];
-        update -= count * (count - 1) / 2;
-        column_back(&s, f, k, update, &x[s.coordinates[k]]);
+    for (int k = s.block_size - 1, first = 0, tail = 0; k >= 0; k--) {
+        if (s.tails[k]) {
+            first = k - PANEL + 1;
+            tail = s.tails[k];
+            panel_back(&s, f, k, update - pairs_among(tail));
+        }
+        update -= pairs_among(s.starts[k + 1] - s.starts[k]);
+        column_back(&s, f, k, update, k >= first ? tail : 0, &x[s.coordinates[k]]);
         if (s.size > s.block_size)
             noise_back(&s, f, k, &x[s.coordinates[k]], &gradient[s.coordinates[k]]);
     }

@@ -98,6 +98,27 @@ int pattern_place(const sparse_pattern *pattern, int i, int j) {
     return 2 * pattern->size + low;
 }
 
+static int common_tail(const sparse_pattern *p, int last) {
+    for (int length = 0;; length++) {
+        for (int k = last; k > last - PANEL; k--) {
+            const int at = p->starts[k + 1] - 1 - length;
+            if (at < p->starts[k] || p->rows[at] != p->rows[p->starts[last + 1] - 1 - length])
+                return length;
+        }
+    }
+}
+
+/* From the last column back, since columns lengthen that way. The tail must be most of the work. */
+static void find_panels(sparse_pattern *p) {
+    for (int last = p->block_size - 1; last >= PANEL - 1; last--) {
+        const int tail = common_tail(p, last);
+        if (tail >= LEAST_TAIL && 3 * tail >= 2 * (p->starts[last + 1] - p->starts[last])) {
+            p->tails[last] = tail;
+            last -= PANEL - 1;
+        }
+    }
+}
+
 sparse_pattern fill_pattern(const elimination *plan, arena *scratch, arena *kept) {
     const size_t size = (size_t)plan->size;
     sparse_pattern p = {plan->size, plan->block_size,
@@ -118,5 +139,7 @@ sparse_pattern fill_pattern(const elimination *plan, arena *scratch, arena *kept
                 *update++ = pattern_place(&p, p.rows[i], p.rows[j]);
         }
     }
+    p.tails = ARENA_ARRAY(kept, int, size + PANEL);
+    find_panels(&p);
     return p;
 }

@@ -4,6 +4,10 @@
 
 #include "ir/gaussian/entries.h"
 
+/* A panel is so many columns in a row that end in the same rows, their tail. They update those
+ * rows together, which saves most of the loads and stores. */
+enum { PANEL = 4, LEAST_TAIL = 4 };
+
 /* The numbers lie in one array of places: the diagonal, r, and then what is below the diagonal,
  * column by column. */
 typedef struct sparse_pattern {
@@ -12,6 +16,7 @@ typedef struct sparse_pattern {
     int *starts, *rows;   /* Of the columns below the diagonal. Rows ascend. */
     int *updates; /* For each column and each pair i > j of its rows, the place of (i, j). */
     size_t update_count;
+    int *tails; /* For the last column of a panel, the length of that; else 0. */
 } sparse_pattern;
 
 /* What is known before the pattern is filled in. */
