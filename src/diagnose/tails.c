@@ -1,5 +1,7 @@
 #include "diagnose/tails.h"
 
+#include <stdlib.h>
+
 #include "base/policy.h"
 #include "stats/table.h"
 
@@ -53,8 +55,15 @@ static size_t row_stride(const evidence *seen) {
     return stride + 2 * (size_t)(stride > 1 && stride % seen->draws.chains == 0);
 }
 
+/* Starts at a block's first column, unless the draws themselves are to be read. */
+typedef struct column_copy {
+    const double *values;
+    size_t stride;
+    const row_sums *rows;
+} column_copy;
+
 /* The first suspect has the highest mean log density, and the rest the lowest acceptance rates. */
-static void screen_block(const evidence *seen, size_t first, size_t count, suspect *list) {
+static void screen_block(const evidence *seen, size_t first, size_t count, column_copy copy, suspect *list) {
     double ends[2][BLOCK];
     row_sums sums[2][BLOCK] = {0};
     size_t outer[BLOCK + 1] = {0};
@@ -64,13 +73,13 @@ static void screen_block(const evidence *seen, size_t first, size_t count, suspe
         ends[1][j] = known ? parameter_row(seen, first + j)->q95 : NAN;
     }
     for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
-        const double *row = row_in_passing(seen, n), *x = row + seen->goal.first + first;
+        const double *x = copy.rows ? copy.values + n * copy.stride : row_in_passing(seen, n) + seen->goal.first + first;
         size_t found = 0; /* Listed without a branch, which would be a guess. */
         for (size_t j = 0; j < count; j++) {
             outer[found] = j;
             found += (size_t)(x[j] <= ends[0][j]) | (size_t)(x[j] >= ends[1][j]);
         }
-        row_sums own = sums_of_row(seen, n);
+        row_sums own = copy.rows ? copy.rows[n] : sums_of_row(seen, n);
         for (const size_t *j = outer; j < outer + found; j++)
             add_sums(&sums[x[*j] > ends[0][*j]][*j], own);
     }
@@ -180,11 +189,32 @@ static int gravity(outer_tail own) {
     return own.is_blocked ? 3 : own.is_sticky ? 2 : own.is_neck;
 }
 
+/* Each pass over a large file is dear, so blocks are read from copies of many columns, if there is
+ * memory for those. */
+static void screen(const evidence *seen, size_t count, suspect *list) {
+    const size_t width = draws_panel_width(seen->draws) / BLOCK * BLOCK;
+    double *panel = width && count > BLOCK ? malloc(row_count(seen) * width * sizeof *panel) : NULL;
+    row_sums *rows = panel ? malloc(row_count(seen) * sizeof *rows) : NULL;
+    for (size_t n = 0; rows && n < row_count(seen); n++) {
+        (void)row_in_passing(seen, n);
+        rows[n] = sums_of_row(seen, n);
+    }
+    for (size_t first = 0; first < count; first += BLOCK) {
+        if (rows && first % width == 0)
+            draws_copy_panel(seen->draws, seen->goal.first + first,
+                             count - first < width ? count - first : width, panel);
+        const size_t start = rows ? first / width * width : 0;
+        const column_copy copy = {rows ? panel + first - start : NULL,
+                                  count - start < width ? count - start : width, rows};
+        screen_block(seen, first, count - first < BLOCK ? count - first : BLOCK, copy, list);
+    }
+    free(rows);
+    free(panel);
+}
+
 static outer_tail find_worst(const evidence *seen) {
     suspect list[SUSPECTS] = {0};
-    size_t count = step_is_tuned(seen) ? seen->goal.count : 0;
-    for (size_t first = 0; first < count; first += BLOCK)
-        screen_block(seen, first, count - first < BLOCK ? count - first : BLOCK, list);
+    screen(seen, step_is_tuned(seen) ? seen->goal.count : 0, list);
     outer_tail worst = {.visits = INFINITY};
     survey surveys[SUSPECTS], *end = surveys;
     for (const suspect *one = list; one < list + SUSPECTS && one->side; one++)
