@@ -42,7 +42,7 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
         TRY(fit_stand_in(f));
     }
     TRY(f->is_valid ? measure_gain(f, gain) : METRO_OK);
-    *gain = f->is_valid && request.use == MAP_IF_VALID ? INFINITY : *gain;
+    *gain = *gain > 0 && request.use == MAP_IF_OF_USE ? INFINITY : *gain;
     if (f->is_valid && (f->map->has_stand_in ? has_refits : has_others))
         *gain = fmax(*gain, GAIN_FOR_NECK);
     TRY(*gain > 1 ? mark_refits(f) : METRO_OK);

@@ -7,7 +7,7 @@
 
 typedef enum map_use {
     MAP_IF_IT_PAYS, /* By a forecast. */
-    MAP_IF_VALID    /* There are other grounds for it. */
+    MAP_IF_OF_USE   /* Whatever it costs, since there are other grounds for it. */
 } map_use;
 
 typedef struct map_request {

@@ -63,7 +63,8 @@ typedef struct column_copy {
 } column_copy;
 
 /* The first suspect has the highest mean log density, and the rest the lowest acceptance rates. */
-static void screen_block(const evidence *seen, size_t first, size_t count, column_copy copy, suspect *list) {
+static void screen_block(const evidence *seen, size_t first, size_t count, column_copy copy,
+                         suspect *list) {
     double ends[2][BLOCK];
     row_sums sums[2][BLOCK] = {0};
     size_t outer[BLOCK + 1] = {0};
@@ -73,7 +74,8 @@ static void screen_block(const evidence *seen, size_t first, size_t count, colum
         ends[1][j] = known ? parameter_row(seen, first + j)->q95 : NAN;
     }
     for (size_t n = 0, stride = row_stride(seen); n < row_count(seen); n += stride) {
-        const double *x = copy.rows ? copy.values + n * copy.stride : row_in_passing(seen, n) + seen->goal.first + first;
+        const double *x = copy.rows ? copy.values + n * copy.stride
+                                    : row_in_passing(seen, n) + seen->goal.first + first;
         size_t found = 0; /* Listed without a branch, which would be a guess. */
         for (size_t j = 0; j < count; j++) {
             outer[found] = j;

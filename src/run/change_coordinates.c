@@ -221,7 +221,7 @@ static metro_status widen_map(metro_run *run, alternative *other, double gain, m
     metro_status status = open_map(run, &wider, error);
     gain = 0;
     if (!status && wider.map && wider.map->block_size > other->map->block_size)
-        status = fit_map(run, &wider, MAP_IF_VALID, &gain, error);
+        status = fit_map(run, &wider, MAP_IF_OF_USE, &gain, error);
     other->count = wider.count;
     close_alternative(gain > 1 ? other : &wider);
     *other = gain > 1 ? wider : *other;
@@ -287,7 +287,7 @@ static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_er
         run->coordinates.pilot_due = least_work;
     if ((!other->map && !may_leave_map(run)) || least_work > most_work)
         return METRO_OK;
-    TRY(other->map ? fit_map(run, other, MAP_IF_VALID, &gain, error) : METRO_OK);
+    TRY(other->map ? fit_map(run, other, MAP_IF_OF_USE, &gain, error) : METRO_OK);
     if (other->map && other->map->hides_neck && !run->map)
         most_work *= GAIN_FOR_NECK;
     TRY(gain > 1 ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
