@@ -223,8 +223,11 @@ static metro_status widen_map(metro_run *run, alternative *other, double gain, m
     if (!status && wider.map && wider.map->block_size > other->map->block_size)
         status = fit_map(run, &wider, MAP_IF_OF_USE, &gain, error);
     other->count = wider.count;
-    close_alternative(gain > 1 ? other : &wider);
-    *other = gain > 1 ? wider : *other;
+    if (gain > 1) {
+        close_alternative(other);
+        *other = wider;
+    } else
+        close_alternative(&wider);
     return status;
 }
 
