@@ -108,16 +108,6 @@ static lane_set lanes_that_may_matter(const profile *p) {
     return chosen;
 }
 
-/* A side on which the density rises all the way is a funnel's neck, where climbs go anyway. */
-static lane_set lanes_in_neck(const profile *p) {
-    const double *peaks = p->e->lanes.now.log_density->at;
-    const lane_set below = (1U << CENTRE_LANE) - 1, above = ALL_LANES & ~(2 * below + 1);
-    lane_set rising = 0;
-    FOR_LANES_IN (k, below | above)
-        rising |= (lane_set)(peaks[k] > peaks[inner_lane(k)]) << k;
-    return ((rising & below) == below ? below : 0) | ((rising & above) == above ? above : 0);
-}
-
 static metro_status weigh(profile *p, lane_set chosen) {
     p->log_marginal = lanes_of(-INFINITY);
     FOR_LANES_IN (k, chosen)
@@ -206,7 +196,7 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     *found = (profile_findings){
         .leads = find_leads(&p), .own_log_mass = NAN, .tail.log_mass = -INFINITY};
     memcpy(starts, now->x, e->lanes.dim * sizeof *starts);
-    lane_set chosen = lanes_that_may_matter(&p) & ~lanes_in_neck(&p);
+    lane_set chosen = lanes_that_may_matter(&p);
     if (!(chosen & ~(1U << CENTRE_LANE)))
         return METRO_OK;
     TRY(weigh(&p, chosen));
