@@ -7,6 +7,9 @@
 /* What an evaluation pays for an entry of Q, of which a pair of monomials makes one at most. */
 static const double ENTRY_COST = 7, PAIRS_FOR_COST = 0.5;
 
+/* The same for a node of an entry's weight, with the time to make it. A recursion adds many. */
+static const double NODE_COST = 15;
+
 /* A scale of this many rows for each coordinate of the block is too well known to move it. */
 static const double ROWS_FOR_KNOWN_SCALE = 10;
 enum { ROWS_OF_CURVE = 16 };
@@ -84,9 +87,12 @@ static void find_movers(map_builder *b) {
 static void analyse(map_builder *b) {
     if (!b->block.size || b->block.size == b->g.dim)
         graph_give_up(&b->g);
+    const int most_nodes = b->g.most_nodes;
+    b->g.most_nodes = (int)fmin(most_nodes, b->g.nodes.count + b->most_cost / NODE_COST);
     b->forms = find_forms(&b->g, &b->block, PAIRS_FOR_COST * b->most_cost);
     find_movers(b);
     b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
+    b->g.most_nodes = most_nodes;
     b->plan = plan_elimination(&b->g, &b->block, &b->list);
 }
 

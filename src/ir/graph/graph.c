@@ -24,14 +24,14 @@ void graph_spend(graph *g, long steps) {
 
 static int append(graph *g, graph_node fresh) {
     graph_spend(g, 1);
-    if (g->nodes.count == MOST_NODES)
+    if (g->nodes.count >= g->most_nodes)
         graph_give_up(g);
     LIST_PUSH(g->pool, g->nodes, fresh);
     return g->nodes.count - 1;
 }
 
 void graph_open(graph *g, arena *pool, int dim) {
-    *g = (graph){.pool = pool, .dim = dim};
+    *g = (graph){.pool = pool, .dim = dim, .most_nodes = MOST_NODES};
     append(g, (graph_node){OP_CONSTANT, .p = 0});
     append(g, (graph_node){OP_CONSTANT, .p = 1});
     for (int i = 0; i < dim; i++)

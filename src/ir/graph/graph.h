@@ -37,7 +37,8 @@ typedef struct graph {
     LIST(graph_node) nodes;
     LIST(multiple) terms; /* Their sum is the log density, but for a constant. */
     index_table known;
-    long work; /* See graph_spend. */
+    int most_nodes; /* It gives up beyond these. */
+    long work;      /* See graph_spend. */
 } graph;
 
 /* What graph_give_up leaves by the arena's escape with. */
