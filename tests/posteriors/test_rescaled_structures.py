@@ -180,6 +180,36 @@ def test_an_imprecise_study_far_out_is_not_shrunk_by_mistake(metrolane, options)
         assert np.quantile(sample(metrolane, case, *options, seed=seed)["a.30"], LEVELS["q5"]) > 500
 
 
+@pytest.mark.parametrize("options", [(), ("--as-written",)])
+def test_a_mode_on_the_way_to_a_neck_gets_its_weight(metrolane, options):
+    """The density rises all the way as tau grows. Its marginal has a second mode near 15."""
+    y = 19.1 + 0.95 * stats.norm.ppf((np.arange(60) + 0.5) / 60)
+    mu, tau = np.arange(-3, 21, 0.1)[:, None], np.geomspace(0.3, 40, 100)
+    joint = stats.norm.logpdf(mu) + stats.t.logpdf(tau, 3, scale=2.5) + np.log(tau)
+    errors, weights = special.roots_hermitenorm(9)
+    for each in y:
+        joint += np.log(
+            stats.t.pdf(((each - mu) / tau)[..., None] + 0.3 * errors / tau[:, None], 4)
+            @ weights
+            / tau
+        )
+    share = special.softmax(joint)[:, tau > 4].sum()
+    model = """
+    data { vector[60] y; }
+    parameters { real mu; real<lower=0> tau; vector[60] z; }
+    model {
+      mu ~ std_normal(); tau ~ student_t(3, 0, 2.5); z ~ student_t(4, 0, 1);
+      y ~ normal(mu + tau * z, 0.3);
+    }
+    """
+    assert 0.05 < share < 0.95
+    for seed in (1, 2):
+        found = (
+            sample(metrolane, Case(model, data={"y": y}), *options, seed=seed)["tau"] > 4
+        ).mean()
+        assert abs(found - share) < 5 * np.sqrt(share * (1 - share) / 1000)
+
+
 def centred_process():
     """The block's scales hardly move, so no gain is foreseen; its directions do."""
     x = np.linspace(0, 6, 40)
