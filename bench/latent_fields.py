@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from scipy import sparse, spatial
-from scipy.sparse.linalg import spsolve
 
 import cmdstan
 from common import Array, Posterior, ess, figure, print_header, print_row, run, sample
@@ -57,7 +56,9 @@ def spatial_data(rng: np.random.Generator) -> dict[str, object]:
     edges = np.unique(triangles[:, [0, 1, 1, 2, 0, 2]].reshape(-1, 2), axis=0)
     identity = sparse.identity(areas, format="csr")
     steps = identity[edges[:, 0]] - identity[edges[:, 1]]
-    field = spsolve(steps.T @ steps + 1e-8 * identity, steps.T @ rng.normal(size=len(edges)))
+    field = sparse.linalg.spsolve(
+        steps.T @ steps + 1e-8 * identity, steps.T @ rng.normal(size=len(edges))
+    )
     offsets = np.log(rng.gamma(2, 4, areas) + 0.1)
     y = rng.poisson(np.exp(offsets + 0.6 * (field - field.mean()) + rng.normal(0, 0.1, areas)))
     ends = {"first": edges[:, 0] + 1, "second": edges[:, 1] + 1}

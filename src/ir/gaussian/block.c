@@ -234,7 +234,8 @@ static bool settle_conflicts(block_finder *f) {
         return false;
     const bool *is_row = find_rows(f, conflicts), *has_effect = find_effects(f);
     const unsigned char *d = f->block.degrees;
-    for (const conflict *c = conflicts.at; c < conflicts.at + conflicts.count; c++) {
+    for (int n = 0; n < conflicts.count; n++) {
+        const conflict *c = &conflicts.at[n];
         f->is_tolerated[c->node] = d[c->loser] == DEGREE_OTHER && has_effect[c->loser] &&
                                    (is_row[c->winner] || d[c->winner] == DEGREE_OTHER);
         f->leaves[c->loser] |= !f->is_tolerated[c->node];

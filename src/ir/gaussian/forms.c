@@ -177,7 +177,8 @@ static void finish_products(form_finder *f, double most_pairs) {
         ARENA_ARRAY(f->g->pool, form_product, f->products.count + out->long_sum_count);
     for (int k = 0; k < out->long_sum_count; k++)
         out->products.at[out->products.count++] = constraint_on_sum(f, k);
-    for (const pending_product *p = f->products.at; p < f->products.at + f->products.count; p++) {
+    for (int k = 0; k < f->products.count; k++) {
+        const pending_product *p = &f->products.at[k];
         for (int side = 0, node = p->left; side < 2; side++, node = p->right) {
             *f->forms[node] = is_finished[node] ? *f->forms[node] : finish_form(f, *f->forms[node]);
             is_finished[node] = true;

@@ -14,8 +14,8 @@ static bool is_coupling(const matrix_entry *e) {
 static void list_rows(elimination *plan, const entry_list *list) {
     int *next = memset(plan->starts, 0, ((size_t)plan->size + 2) * sizeof(int));
     for (int pass = 0; pass < 2; pass++) {
-        for (const matrix_entry *e = list->entries.at; e < list->entries.at + list->entries.count;
-             e++) {
+        for (int n = 0; n < list->entries.count; n++) {
+            const matrix_entry *e = &list->entries.at[n];
             if (!is_coupling(e))
                 continue;
             int i = plan->positions[e->row], j = plan->positions[e->column];

@@ -262,8 +262,8 @@ static linear_form renumber(form_finder *f, linear_form form) {
 
 void finish_states(form_finder *f) {
     density_forms *out = &f->out;
-    for (recursion_state *s = out->states.at; s < out->states.at + out->states.count; s++)
-        s->innovation = renumber(f, f->innovations[s->coordinate]);
+    for (int k = 0; k < out->states.count; k++)
+        out->states.at[k].innovation = renumber(f, f->innovations[out->states.at[k].coordinate]);
     for (int k = 0; out->states.count && k < out->partial_sums.count; k++)
         out->partial_sums.at[k] = renumber(f, out->partial_sums.at[k]);
 }
