@@ -86,7 +86,7 @@ typedef enum opcode {
     OP_READ_TARGET,
     OP_PRINT, /* (value?) with the message of `site`. */
     OP_CHECK, /* (condition, the values that the message shows...) */
-    OP_DRAW,  /* (a, b): a random number of the draw_kind `number`. */
+    OP_DRAW,  /* (a, b): a random number. `number` is its draw_kind + DRAW_KINDS * its stream. */
 
     /* The tape: a stack of records that the forward sweep leaves for the reverse one. */
     OP_PUSH,  /* (fields...) */
@@ -103,6 +103,7 @@ typedef enum opcode {
 
     /* Talk with the host about the declaration `number`. */
     OP_IS_GIVEN,
+    OP_IS_WANTED,
     OP_READ,    /* (shape...) */
     OP_DESCRIBE /* (shape...) */
 } opcode;

@@ -12,6 +12,7 @@ enum { SLICE_VALUES = 1 << 17 };
 typedef struct slice {
     metro_run *run;
     uint64_t end;
+    thread_pool *pool; /* Or NULL. */
 } slice;
 
 static size_t draws_after(const metro_run *run, uint64_t iterations) {
@@ -81,6 +82,12 @@ static bool run_together(metro_run *run, slice *work) {
                                          run->all.group_count);
 }
 
+static void run_groups(void *context) {
+    slice *work = context;
+    if (!run_together(work->run, work))
+        pool_run(work->pool, group_task, work, work->run->all.group_count);
+}
+
 static metro_status run_slice(metro_run *run, uint64_t length, metro_error *error) {
     pace *clock = &run->clock;
     size_t groups = run->all.group_count;
@@ -88,29 +95,31 @@ static metro_status run_slice(metro_run *run, uint64_t length, metro_error *erro
     bool shared = run->worker_count > 1 && clock->group_seconds * group_iterations > THREAD_SECONDS;
     if (shared && !clock->pool)
         TRY(start_threads(run, error));
-    slice work = {run, run->iterations + length};
+    slice work = {run, run->iterations + length, shared ? clock->pool : NULL};
     TRY(store_reserve(&run->store, draws_after(run, work.end), run->stop.most_draws, error));
     if (!coordinates_reserve(run, draws_after(run, work.end)))
         return fail_memory(error);
     double before = seconds_now();
-    if (!run_together(run, &work))
-        pool_run(shared ? clock->pool : NULL, group_task, &work, groups);
+    metro_status written = writing_run_slice(run, draws_after(run, work.end) - draws_made(run),
+                                             run_groups, &work, error);
     double seconds = seconds_now() - before;
     clock->group_seconds = seconds * (double)(shared ? run->worker_count : 1) / group_iterations;
     double most = 8 * (double)(length > clock->slice ? length : clock->slice);
-    clock->slice =
-        (uint64_t)fmax(1, fmin(SLICE_SECONDS * (double)length / seconds, fmin(most, 1e9)));
+    double aim = fmax(SLICE_SECONDS, writing_least_seconds(run));
+    clock->slice = (uint64_t)fmax(1, fmin(aim * (double)length / seconds, fmin(most, 1e9)));
     for (size_t g = 0; g < groups; g++)
         work.end =
             run->store.keepers[g].reached < work.end ? run->store.keepers[g].reached : work.end;
     run->iterations = work.end;
-    return first_failure(run, error);
+    return written ? written : first_failure(run, error);
 }
 
 static uint64_t slice_length(const metro_run *run, uint64_t most) {
     uint64_t end = run->warm.next_review, length = run->clock.slice ? run->clock.slice : 1;
     if (run->phase == METRO_PHASE_SAMPLING) {
-        size_t room = run->store.count + 1 + SLICE_VALUES / (run->all.chains * run->store.columns);
+        size_t draws = 1 + SLICE_VALUES / store_draw_size(&run->store);
+        size_t least = writing_least_draws(run);
+        size_t room = run->store.count + (draws > least ? draws : least);
         end = iteration_of_draws(run, run->stop.next_check < room ? run->stop.next_check : room);
     }
     length = length < most ? length : most;
@@ -179,6 +188,7 @@ static metro_status iterate(metro_run *run, uint64_t iterations, metro_error *er
         TRY(run_attend(run, error));
         if (run->ending || !run->coordinates.is_made)
             continue;
+        TRY(run->phase == METRO_PHASE_SAMPLING ? writing_prepare(run, error) : METRO_OK);
         uint64_t length = slice_length(run, iterations);
         metro_status status = run_slice(run, length, error);
         if (status) {
@@ -197,6 +207,7 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
         /* No thread outlives the call, so the caller is free to fork. */
         pool_stop(run->clock.pool);
         run->clock.pool = NULL;
+        writing_close(run);
         run_share_threads(run);
         result_update(run);
         if (!status && run->ending)

@@ -149,7 +149,7 @@ static double draw_cost(metro_run *run) {
     free(columns);
     double arithmetic =
         target->methods->write_cost ? target->methods->write_cost(work->workspace) : 0;
-    return cost + fmax(600 * (double)random.position, 4 * arithmetic);
+    return cost + (arithmetic > 0 ? 4 * arithmetic : 600 * (double)random.position);
 }
 
 /* Draws that are there already may be enough, and use none of the budget. */

@@ -24,11 +24,10 @@ draws_view store_view(const metro_run *run) {
 }
 
 /* The sampler's own columns describe the iterations since the last kept draw. */
-static metro_status write_chain(const metro_run *run, const draw_store *store, group *chains,
-                                const model_points *at, int lane, stream *random, double *columns) {
+static void write_own(const metro_run *run, const group *chains, const model_points *at, int lane,
+                      double *columns) {
     const tally *now = &chains->count;
     const tally *then = &run->store.keepers[chains->first_chain / LANES].at_last_draw;
-    worker *work = chains->worker;
     double tests = (double)(now->tests > then->tests ? now->tests - then->tests : 1);
     columns[COLUMN_LOG_DENSITY] = at->log_density.at[lane];
     if (run->lp_offset != 0)
@@ -36,8 +35,13 @@ static metro_status write_chain(const metro_run *run, const draw_store *store, g
     columns[COLUMN_ACCEPTANCE] = (double)(now->accepted[lane] - then->accepted[lane]) / tests;
     if (run->all.can_diverge)
         columns[COLUMN_DIVERGENT] = now->diverged[lane] > then->diverged[lane];
-    if (store->own_columns > COLUMN_ENERGY)
+    if (run->store.own_columns > COLUMN_ENERGY)
         columns[COLUMN_ENERGY] = now->tests ? chains->latest->energy.at[lane] : NAN;
+}
+
+static metro_status write_chain(const metro_run *run, const draw_store *store, group *chains,
+                                const model_points *at, int lane, stream *random, double *columns) {
+    worker *work = chains->worker;
     lane_get(at->x, lane, chains->dim, work->x);
     double *kept = columns + store->own_columns;
     double *all = store->picks ? work->x + chains->dim : kept;
@@ -59,11 +63,15 @@ metro_status store_keep(metro_run *run, group *chains, size_t draw) {
     TRY(group_observe(chains));
     TRY(model_points_of(run, chains, chains->worker, &at));
     FOR_LANES_IN (k, chains->live) {
-        TRY(write_chain(run, store, chains, &at, k, &own->generated[k],
-                        first + (size_t)k * store->columns));
+        write_own(run, chains, &at, k, first + (size_t)k * store->columns);
         if (run->log_jacobians)
             run->log_jacobians[draw * store->chains + chains->first_chain + (size_t)k] =
                 chains->now.log_density->at[k] - at.log_density.at[k];
+    }
+    TRY(run->writing ? writing_add(run, chains, at.x, draw) : METRO_OK);
+    FOR_LANES_IN (k, run->writing ? 0 : chains->live) {
+        TRY(write_chain(run, store, chains, &at, k, &own->generated[k],
+                        first + (size_t)k * store->columns));
         own->written++;
         if (error_of(run, chains)->status)
             failures_add(&own->failed, &run->target->origin, error_of(run, chains)->message);
@@ -93,5 +101,6 @@ metro_status store_position(metro_run *run, size_t chain, double *columns, metro
     if (group_observe(chains) || model_points_of(run, chains, chains->worker, &at) ||
         write_chain(run, shown_store(run), chains, &at, (int)(chain % LANES), &random, columns))
         return fail(error, chains->worker->error.status, "%s", chains->worker->error.message);
+    write_own(run, chains, &at, (int)(chain % LANES), columns);
     return METRO_OK;
 }

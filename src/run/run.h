@@ -12,6 +12,7 @@
 #include "run/failures.h"
 #include "run/store.h"
 #include "run/trace.h"
+#include "run/writing.h"
 #include "stats/summary.h"
 #include "target/map.h"
 
@@ -96,6 +97,7 @@ struct metro_run {
     run_worker *workers;
     size_t worker_count;
     run_output output;
+    struct writing *writing; /* NULL unless the target's writers are at work. */
 
     /* A run that comes from a folder shows what that says, until it goes on. */
     saved_run *recorded;
@@ -121,6 +123,7 @@ struct metro_run {
     bool shape_given;
     bool has_chosen_starts; /* They are not random, and so must be kept. */
     coordinate_choice coordinates;
+    write_plan writes;
 };
 
 /* The draws and the summary that the user sees. */

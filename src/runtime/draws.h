@@ -14,6 +14,8 @@ typedef enum draw_kind {
     DRAW_NEG_BINOMIAL /* Of mean a and shape b, in a time that grows with a and with a / b. */
 } draw_kind;
 
+enum { DRAW_KINDS = DRAW_NEG_BINOMIAL + 1 };
+
 /* The arguments must be finite and in range. */
 double draw_variate(stream *source, draw_kind kind, double a, double b);
 

@@ -106,7 +106,9 @@ typedef struct model_host {
     int (*record)(model_frame *frame, double constant);
     void (*add_row)(model_frame *frame, long table, const row_shape *shape, const double *row);
     double (*condense)(model_frame *frame, long table); /* Its rows; infinity if it gave up. */
-    double (*draw)(model_frame *frame, long distribution, double a, double b);
+    /* These two serve any width. */
+    int (*is_wanted)(model_frame *frame, long declaration);
+    double (*draw)(model_frame *frame, long distribution, int lane, double a, double b);
     /* The further arguments are `count` doubles. */
     int (*fault)(model_frame *frame, int site, int count, ...);
     /* At any width: for the lanes whose bits are set, each with its own value. */

@@ -46,6 +46,7 @@ static void print_value(translator *t, array_expr *value) {
 }
 
 void translate_print(translator *t, const stan_stmt *statement) {
+    t->b.program->prints = true;
     for (int i = 0; i < statement->args.count; i++) {
         const stan_expr *part = statement->args.at[i];
         if (part->string)

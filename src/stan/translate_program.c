@@ -26,11 +26,14 @@ static array_stmt *about(translator *t, stmt_kind kind, int declaration_number, 
 }
 
 static declaration declaration_of(const stan_variable *variable) {
+    static const declaration_role roles[BLOCK_COUNT] = {
+        [BLOCK_DATA] = ROLE_DATA,
+        [BLOCK_PARAMETERS] = ROLE_PARAMETER,
+        [BLOCK_TRANSFORMED_PARAMETERS] = ROLE_DERIVED,
+        [BLOCK_GENERATED_QUANTITIES] = ROLE_GENERATED};
     return (declaration){.name = variable->name->text,
                          .where = variable->where,
-                         .role = variable->block == BLOCK_DATA         ? ROLE_DATA
-                                 : variable->block == BLOCK_PARAMETERS ? ROLE_PARAMETER
-                                                                       : ROLE_DERIVED,
+                         .role = roles[variable->block],
                          .type = element_type(variable->type),
                          .rank = type_rank(variable->type)};
 }
@@ -96,7 +99,6 @@ static void translate_parameters(translator *t) {
         array_statement(&t->b, STMT_DECLARE, value)->variable = new_variable(t, variable);
         offset = moved_on(t, offset, count_free(t, variable, sizes));
     }
-    translate_checked_block(t, BLOCK_TRANSFORMED_PARAMETERS);
 }
 
 void output_at(translator *t, array_expr *value, array_expr *offset) {
@@ -104,12 +106,22 @@ void output_at(translator *t, array_expr *value, array_expr *offset) {
     LIST_PUSH(&t->b.c->pool, statement->args, offset);
 }
 
-/* Columns go with the first index fastest. */
-static array_expr *output_block(translator *t, stan_block which, array_expr *offset) {
+/* Later statements go into a branch, which runs if the host wants this. */
+static void open_if_wanted(translator *t, int number) {
+    array_expr *question = array_node(&t->b, EXPR_IS_WANTED, TYPE_INT, 0);
+    question->number = number;
+    t->b.into = &array_statement(&t->b, STMT_IF, question)->body;
+}
+
+/* Columns go with the first index fastest. `number` is that of the next declaration. */
+static array_expr *output_block(translator *t, stan_block which, int *number, array_expr *offset) {
     array_builder *b = &t->b;
+    stmt_list *outer = b->into;
     EACH_DECLARED(variable, t, which) {
         array_expr *value = value_of(t, variable);
+        open_if_wanted(t, (*number)++);
         output_at(t, array_as(b, TYPE_REAL, array_reverse_axes(b, value, value->rank)), offset);
+        b->into = outer;
         offset = moved_on(t, offset, array_size(b, value, ALL_DIMENSIONS));
     }
     return offset;
@@ -117,13 +129,17 @@ static array_expr *output_block(translator *t, stan_block which, array_expr *off
 
 /* As in Stan, nothing is a parameter here, so `~` adds nothing to what target() gives. */
 static void translate_write(translator *t) {
+    int number = t->program->blocks[BLOCK_DATA].count;
     t->drops_constants = true;
     translate_parameters(t);
+    array_expr *offset = output_block(t, BLOCK_PARAMETERS, &number, array_int(&t->b, 0));
+    open_if_wanted(t, WRITE_DERIVED);
+    translate_checked_block(t, BLOCK_TRANSFORMED_PARAMETERS);
     t->drops_constants = false;
-    array_expr *offset = output_block(t, BLOCK_PARAMETERS, array_int(&t->b, 0));
-    offset = output_block(t, BLOCK_TRANSFORMED_PARAMETERS, offset);
+    offset = output_block(t, BLOCK_TRANSFORMED_PARAMETERS, &number, offset);
+    open_if_wanted(t, WRITE_GENERATED);
     translate_checked_block(t, BLOCK_GENERATED_QUANTITIES);
-    output_block(t, BLOCK_GENERATED_QUANTITIES, offset);
+    output_block(t, BLOCK_GENERATED_QUANTITIES, &number, offset);
 }
 
 /* A parameter that is not given comes from the point, since later bounds may need it. */
@@ -172,5 +188,6 @@ void translate_program(array_builder *b, stan_program *program) {
     t.locals_on_parameter = true;
     t.drops_constants = !program->keeps_constants;
     translate_parameters(&t);
+    translate_checked_block(&t, BLOCK_TRANSFORMED_PARAMETERS);
     translate_statements(&t, program->blocks[BLOCK_MODEL]);
 }

@@ -43,7 +43,7 @@ typedef struct target_methods {
     metro_status (*write)(void *workspace, const double *x, stream *random, double *columns,
                           metro_error *error);
 
-    /* Optional. Roughly, the operations that the latest `write` took. */
+    /* Optional. Roughly, the operations that the latest `write` took, with its random numbers. */
     double (*write_cost)(void *workspace);
 
     /* Overwrites the coordinates of x for the parameters that `values` gives on the constrained
@@ -61,6 +61,7 @@ typedef struct landmark {
 } landmark;
 
 struct coordinate_map;
+struct draw_writer;
 
 /* The first member of each kind of target. */
 struct metro_target {
@@ -86,6 +87,10 @@ struct metro_target {
      * give the same map. */
     metro_status (*make_map)(const metro_target *target, const double *x, double most_cost,
                              struct coordinate_map **map, metro_error *error);
+    /* Optional. Makes a writer (writer.h) of the `count` columns `picks`, which rise and must
+     * outlast it; or of all, if that is NULL. */
+    struct draw_writer *(*new_writer)(const metro_target *target, const size_t *picks, size_t count,
+                                      metro_error *error);
 };
 
 #endif

@@ -184,6 +184,15 @@ class Writer:
         return stan, "\n".join(python)
 
 
+def random_data(rng):
+    return {
+        "n": SIZE,
+        "d": rng.normal(size=SIZE),
+        "order": np.array([3, 1, 1]),
+        "M": rng.normal(size=(SIZE, SIZE)),
+    }
+
+
 def slopes_of(function, x):
     """Differences with an imaginary step, which do not cancel, and so hold next to a jump too."""
     return [function(x + 1e-30j * e).imag / 1e-30 for e in np.eye(x.size)]
@@ -192,12 +201,7 @@ def slopes_of(function, x):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_PROGRAMS", "16"))))
 def test_value_and_gradient(stan, seed):
     rng = np.random.default_rng(seed)
-    data = {
-        "n": SIZE,
-        "d": rng.normal(size=SIZE),
-        "order": np.array([3, 1, 1]),
-        "M": rng.normal(size=(SIZE, SIZE)),
-    }
+    data = random_data(rng)
     source, python = Writer(seed).program()
     scope = {"np": np, **data}
     exec(python, scope)
@@ -207,3 +211,57 @@ def test_value_and_gradient(stan, seed):
         for x, value, gradient in zip(points, values, gradients, strict=True):
             assert value == pytest.approx(reference(x), rel=1e-9, abs=1e-9)
             assert gradient == pytest.approx(slopes_of(reference, x), rel=1e-7, abs=1e-9)
+
+
+class QuantityWriter(Writer):
+    """For generated quantities, where an index may also differ between the chains."""
+
+    def element(self, names):
+        if self.random.random() < 0.7:
+            return super().element(names)
+        name = self.random.choice(names)
+        return f"{name}[pick]", f"{name}[pick - 1]"
+
+    def program(self):
+        """With enough work in `costly` for the run to make a build for its writing."""
+        self.scalars, self.vectors = ["a", "b"], ["v"]
+        blocks = [self.block(3, False) for _ in range(2)]
+        body = f"{blocks[0][0]} {blocks[1][0]}".replace("target", "total")
+        stan = f"""
+        functions {{ {DEFINITIONS} }}
+        data {{ int n; vector[n] d; array[{SIZE}] int order; matrix[n, n] M; }}
+        parameters {{ vector[n] x; }}
+        model {{ x ~ std_normal(); }}
+        generated quantities {{
+          int pick = categorical_rng(softmax(x));
+          real a = x[1]; real b = d[2]; vector[{SIZE}] v = x; real total = 0; real costly = 0;
+          {body}
+          real noisy = normal_rng(b, 1);
+          for (i in 1:20000) costly += exp(x[1] / i);
+        }}"""
+        python = [
+            "def reference(x, pick):",
+            "    a, b, v, target = x[0], d[1], x.copy(), 0.0",
+            *blocks[0][1],
+            *blocks[1][1],
+            "    return [a, b, *v, target]",
+        ]
+        return stan, "\n".join(python)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RANDOM_PROGRAMS", "16")) // 2))
+def test_generated_quantities_whatever_is_kept(stan, metrolane, seed):
+    data = random_data(np.random.default_rng(seed))
+    source, python = QuantityWriter(seed).program()
+    scope = {"np": np, **data}
+    exec(python, scope)
+    words = [*stan.write(source, data), "--draws=5", "--chains=11"]
+    whole = metrolane.sample(*words, status=3)
+    first = whole.record["columns"].index("x.1")
+    for row in whole.draws[:, :, first:].reshape(55, -1):
+        expected = scope["reference"](row[:SIZE], int(row[SIZE]))
+        assert row[SIZE + 1 : -2] == pytest.approx(expected, rel=1e-9, abs=1e-9)
+    names = random.Random(seed).sample(["a", "v", "total", "noisy"], 2)
+    some = metrolane.sample(*words, "--keep", ",".join(names), output="some", status=3)
+    for column in some.record["columns"]:
+        assert some[column].tobytes() == whole[column].tobytes()

@@ -42,12 +42,13 @@ typedef enum expr_kind {
     /* (slope, times, relative and absolute tolerance, most steps): the solution at each time. The
      * slope is a call, whose first two arguments are the start and the first state. */
     EXPR_ODE,
-    EXPR_SUM,     /* (array): of all elements. */
-    EXPR_SIZE,    /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
-    EXPR_POINT,   /* (offset, sizes...): coordinates of the unconstrained point. */
-    EXPR_TARGET,  /* The log density so far. */
-    EXPR_DRAW,    /* (a, b): a random number of the draw_kind `number`. */
-    EXPR_IS_GIVEN /* Whether the host has a value for the declaration `number`. */
+    EXPR_SUM,      /* (array): of all elements. */
+    EXPR_SIZE,     /* (array): of its dimension `number`, or of ALL_DIMENSIONS together. */
+    EXPR_POINT,    /* (offset, sizes...): coordinates of the unconstrained point. */
+    EXPR_TARGET,   /* The log density so far. */
+    EXPR_DRAW,     /* (a, b): a random number of the draw_kind `number`. */
+    EXPR_IS_GIVEN, /* Whether the host has a value for the declaration `number`. */
+    EXPR_IS_WANTED /* Whether it wants the declaration or the write_stage `number`. */
 } expr_kind;
 
 /* A STMT_DESCRIBE of END_OF_DATA stops set-up if the data had faults. */
@@ -116,7 +117,15 @@ struct array_function {
     bool is_called; /* Rather than inlined. Recursive functions must be. */
 };
 
-typedef enum declaration_role { ROLE_DATA, ROLE_PARAMETER, ROLE_DERIVED } declaration_role;
+typedef enum declaration_role {
+    ROLE_DATA,
+    ROLE_PARAMETER,
+    ROLE_DERIVED,
+    ROLE_GENERATED
+} declaration_role;
+
+/* `write` computes the variables of each role in turn, and may stop after any. */
+typedef enum write_stage { WRITE_GENERATED = -2, WRITE_DERIVED, WRITE_PARAMETERS } write_stage;
 
 /* A variable that the host reads or names. ir/program/notes.c must know of every pointer here. */
 typedef struct declaration {
@@ -144,6 +153,7 @@ typedef struct array_program {
     stmt_list unconstrain; /* Outputs the coordinates of the parameters that are given. */
     LIST(declaration) declarations;
     int variable_count, function_count, global_count;
+    bool prints;
 } array_program;
 
 /* Building: build.c */

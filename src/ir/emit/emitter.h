@@ -36,6 +36,9 @@ void put_pure(emitter *e, const instr *i);
 /* How many vectors lie between a buffer's elements. */
 int element_step(const emitter *e, const slot *buffer);
 
+/* lane_by_lane.c: false for an instruction that needs no such form. */
+bool put_lane_by_lane(emitter *e, const instr *i);
+
 /* statements.c */
 int number_site(emitter *e, const instr *i);
 void put_instruction(emitter *e, const instr *i);

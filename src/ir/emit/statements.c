@@ -209,8 +209,9 @@ static void put_definition(emitter *e, const instr *i) {
             ir_slot(i), ir_slot(i)->global);
         break;
     case OP_IS_GIVEN: put(e, "frame->host->is_given(frame, %d)", (int)i->number); break;
+    case OP_IS_WANTED: put(e, "frame->host->is_wanted(frame, %d)", (int)i->number); break;
     case OP_DRAW:
-        put(e, "frame->host->draw(frame, %d, %v, %v)", (int)i->number, i->args.at[0],
+        put(e, "frame->host->draw(frame, %d, 0, %v, %v)", (int)i->number, i->args.at[0],
             i->args.at[1]);
         break;
     default: put_pure(e, i);
@@ -229,6 +230,8 @@ void put_declaration(emitter *e, const slot *s) {
 }
 
 void put_instruction(emitter *e, const instr *i) {
+    if (put_lane_by_lane(e, i))
+        return;
     switch (i->op) {
     case OP_DECLARE: put_declaration(e, ir_slot(i)); break;
     case OP_ALLOCATE: put_allocation(e, i); break;

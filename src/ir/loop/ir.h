@@ -229,6 +229,11 @@ static inline instr *ir_subscript(const instr *i) {
     return ir_slot(i)->is_buffer ? i->args.at[i->args.count - 1] : NULL;
 }
 
+/* After find_varying. */
+static inline bool ir_index_varies(const instr *i) {
+    return ir_is_access(i) && ir_subscript(i) && ir_subscript(i)->varying;
+}
+
 /* Whether some lanes that can see the slot do not run `i`. */
 static inline bool ir_is_masked_write(const instr *i, const slot *to) {
     return i->block->mask_depth > (to->home ? to->home->depth : 0);

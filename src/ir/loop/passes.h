@@ -18,7 +18,7 @@ void remove_dead_code(module *m);
 /* variability.c: marks the values, slots and blocks that differ between lanes. With `calls_vary`
  * it marks all that set-up cannot compute. */
 void find_varying(module *m, bool calls_vary);
-bool can_run_in_lock_step(const module *m);
+bool can_run_in_lock_step(const module *m, bool indexes_may_vary);
 
 /* constant_terms.c: settles each OP_DROPPABLE, before any other pass. The second is for code that
  * is not the log density. */

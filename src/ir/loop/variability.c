@@ -28,8 +28,8 @@ static void visit_call(analysis *a, const instr *call) {
 }
 
 static bool inputs_vary(const instr *i) {
-    if (i->op == OP_ANY || i->op == OP_ALIVE)
-        return i->op == OP_ALIVE;
+    if (i->op == OP_ANY || i->op == OP_ALIVE || i->op == OP_DRAW)
+        return i->op != OP_ANY;
     if (i->op == OP_CHOLESKY_BACK)
         return i->partner->varying;
     if (i->op == OP_FIELD)
@@ -64,7 +64,7 @@ void find_varying(module *m, bool calls_vary) {
     for (int k = 0; k < m->slots.count; k++) {
         slot *s = m->slots.at[k];
         s->varying = s->storage == STORAGE_POINT || s->storage == STORAGE_GRADIENT ||
-                     s->type == TYPE_PRODUCT || s->always_varies;
+                     s->storage == STORAGE_OUTPUT || s->type == TYPE_PRODUCT || s->always_varies;
     }
     EACH_INSTR(i, m) {
         i->varying = false;
@@ -77,12 +77,9 @@ void find_varying(module *m, bool calls_vary) {
     }
 }
 
-/* Lanes must agree on every address, size and count. */
+/* Lanes must agree on every size and count. */
 static bool runs_in_lock_step(const instr *i) {
     switch (i->op) {
-    case OP_LOAD:
-    case OP_STORE:
-    case OP_ADD_TO: return !ir_subscript(i) || !ir_subscript(i)->varying;
     case OP_ALLOCATE:
         if (ir_is_masked_write(i, ir_slot(i)))
             return false;
@@ -100,9 +97,9 @@ static bool runs_in_lock_step(const instr *i) {
     return true;
 }
 
-bool can_run_in_lock_step(const module *m) {
+bool can_run_in_lock_step(const module *m, bool indexes_may_vary) {
     EACH_INSTR(i, m) {
-        if (!runs_in_lock_step(i))
+        if (!runs_in_lock_step(i) || (ir_index_varies(i) && !indexes_may_vary))
             return false;
     }
     return true;

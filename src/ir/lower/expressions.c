@@ -248,7 +248,8 @@ static tensor *lower_host_value(lowering *l, const array_expr *expr) {
     instr *args[2];
     for (int k = 0; k < expr->args.count; k++)
         args[k] = lower_scalar(l, expr->args.at[k]);
-    instr *value = ir_add(&l->b, expr->kind == EXPR_DRAW ? OP_DRAW : OP_IS_GIVEN, expr->type);
+    opcode question = expr->kind == EXPR_IS_GIVEN ? OP_IS_GIVEN : OP_IS_WANTED;
+    instr *value = ir_add(&l->b, expr->kind == EXPR_DRAW ? OP_DRAW : question, expr->type);
     value->number = expr->number;
     for (int k = 0; k < expr->args.count; k++)
         ir_add_argument(l->m, value, args[k]);

@@ -6,7 +6,7 @@
 
 #include "ir/program/program.h"
 #include "runtime/row_table.h"
-#include "target/target.h"
+#include "target/writer.h"
 
 /* A program and what set-up made of one data set. */
 typedef struct kept_array {
@@ -53,6 +53,13 @@ typedef struct group_call {
     bool keeps_order;      /* Its loops may not use threads. */
 } group_call;
 
+/* In a write, each lane has a stream for each place that draws. They are opened on first use. */
+typedef struct draw_streams {
+    uint64_t keys[LANES];
+    stream (*at)[LANES];
+    size_t count, room;
+} draw_streams;
+
 typedef struct crew crew;
 
 typedef struct workspace {
@@ -70,9 +77,12 @@ typedef struct workspace {
     crew *crew;     /* Made on first use. */
     size_t threads; /* The most that it may use. */
 
-    stream *random;
-    int last_given;           /* No later declaration takes its value from these: */
-    const metro_data *values; /* For parameters. Set-up has instead: */
+    stream *random; /* Set-up's. */
+    draw_streams streams;
+    const write_choice *choice; /* Or NULL, for everything. */
+    int last_written[LANES];    /* The last declaration that each lane reached before any fault. */
+    int last_given;             /* No later declaration takes its value from these: */
+    const metro_data *values;   /* For parameters. Set-up has instead: */
     struct data_plan *plan;
     text complaints; /* About either. */
     long last_read;  /* The number of the latest declaration that was read. */
@@ -149,6 +159,14 @@ metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected, metro_
 /* given_values.c: a target's `unconstrain`. */
 metro_status unconstrain_given(void *space, const metro_data *values, double *x,
                                metro_error *error);
+
+/* write.c: a target's `write`, `write_cost` and `new_writer`. */
+
+metro_status write_columns(void *space, const double *x, stream *random, double *columns,
+                           metro_error *error);
+double write_cost(void *space);
+draw_writer *new_writer(const metro_target *target, const size_t *picks, size_t count,
+                        metro_error *error);
 
 /* crew.c */
 

@@ -74,6 +74,7 @@ void serialise_outline(notes *n, array_program *outline) {
         outline->declarations.count = count;
     }
     SERIALISE(&n->bytes, outline->global_count);
+    SERIALISE(&n->bytes, outline->prints);
     for (int k = 0; k < count; k++)
         serialise_declaration(n, &outline->declarations.at[k]);
 }

@@ -5,10 +5,21 @@
 #include "ir/loop/passes.h"
 #include "ir/lower/lower.h"
 #include "ir/ode/ode.h"
+#include "runtime/draws.h"
 
 const char *const entry_symbols[ENTRY_COUNT] = {
-    "model_setup",   "model_prepare",    "model_write", "model_gradient", "model_guarded_gradient",
-    "model_density", "model_unconstrain"};
+    "model_setup",       "model_prepare",          "model_write",
+    "model_gradient",    "model_guarded_gradient", "model_density",
+    "model_unconstrain", "model_chosen_write"};
+
+/* With a stream for each place that draws, leaving one out changes no other. */
+static void give_streams(module *m) {
+    int streams = 0;
+    EACH_INSTR(i, m) {
+        if (i->op == OP_DRAW)
+            i->number += DRAW_KINDS * ++streams;
+    }
+}
 
 static void lower_without_target(module *m, const array_program *program, const stmt_list *body) {
     lower_to_loops(m, program, body);
@@ -24,7 +35,7 @@ static void lower_without_target(module *m, const array_program *program, const 
     tile_dots(m);
     expand_logistic(m);
     if (body == &program->write)
-        count_work_as_target(m);
+        give_streams(m);
 }
 
 static void lower_density(module *m, const array_program *program) {
@@ -48,7 +59,7 @@ static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
     tabulate_inner_values(m);
     carry_elements(m);
     find_varying(m, false);
-    if (!can_run_in_lock_step(m))
+    if (!can_run_in_lock_step(m, false))
         unit->width = 1;
     spread_data_arguments(m);
     if (unit->width > 1)
@@ -82,6 +93,8 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
                              kind == ENTRY_SETUP   ? &program->setup
                              : kind == ENTRY_WRITE ? &program->write
                                                    : &program->unconstrain);
+        if (kind == ENTRY_WRITE)
+            count_work_as_target(m);
     }
     remove_tangents(m);
     simplify(m);
@@ -97,4 +110,44 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
             return true;
     }
     return false;
+}
+
+static bool is_unwanted_branch(const instr *i, const write_choice *choice) {
+    if (i->op != OP_IF || i->args.at[0]->op != OP_NE)
+        return false;
+    const instr *question = i->args.at[0]->args.at[0];
+    return question->op == OP_IS_WANTED && !choice_wants(choice, (long)question->number);
+}
+
+/* Checks stay, with all that they need, since one that fails makes a draw's later columns NaN. */
+static void remove_unwanted(module *m, const write_choice *choice) {
+    for (instr *i = ir_first(m), *next; i; i = next) {
+        bool goes = is_unwanted_branch(i, choice);
+        next = goes ? ir_after(i) : ir_next(i);
+        if (goes)
+            ir_unlink(i);
+    }
+    remove_dead_code(m);
+}
+
+void generate_chosen_write(c_unit *unit, module *m, const array_program *program,
+                           const write_choice *choice) {
+    lower_without_target(m, program, &program->write);
+    remove_tangents(m);
+    simplify(m);
+    find_varying(m, false);
+    if (!choice->on_lanes || !can_run_in_lock_step(m, true))
+        unit->width = 1;
+    if (unit->width > 1) {
+        spread_data_arguments(m);
+        prepare_masks(m);
+        simplify(m);
+        find_varying(m, false);
+    } else if (!choice->has_gaps) {
+        *m = (module){.c = m->c, .pool = m->pool};
+        ir_new_function(m);
+    }
+    remove_unwanted(m, choice);
+    emit_prologue(unit);
+    emit_module(unit, m, entry_symbols[ENTRY_CHOSEN_WRITE]);
 }

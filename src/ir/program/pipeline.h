@@ -13,6 +13,7 @@ typedef enum entry_kind {
     ENTRY_GUARDED_GRADIENT, /* Slower, for the points at which the other gives NaN. */
     ENTRY_DENSITY,
     ENTRY_UNCONSTRAIN,
+    ENTRY_CHOSEN_WRITE, /* For one write_choice. */
     ENTRY_COUNT
 } entry_kind;
 
@@ -26,5 +27,23 @@ extern const char *const entry_symbols[ENTRY_COUNT];
  * whose width falls to 1 if it cannot run in lock step. Returns whether it has a loop or a
  * recursion that a NaN might keep from ending. */
 bool generate_entry(c_unit *unit, module *m, const array_program *program, entry_kind kind);
+
+/* The variables that a run keeps. */
+typedef struct write_choice {
+    bool *wanted; /* By declaration. */
+    write_stage last_stage;
+    bool has_gaps; /* Whether a derived or generated variable up to that stage is not wanted. */
+    bool on_lanes;
+} write_choice;
+
+static inline bool choice_wants(const write_choice *choice, long number) {
+    return number < 0 ? number >= choice->last_stage : choice->wanted[number];
+}
+
+/* The same for ENTRY_CHOSEN_WRITE, which is alone in its unit too. Neither its width nor any value
+ * depends on what is wanted. At width 1 and with no gaps it is left empty: ENTRY_WRITE is as good.
+ */
+void generate_chosen_write(c_unit *unit, module *m, const array_program *program,
+                           const write_choice *choice);
 
 #endif

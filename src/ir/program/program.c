@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/forks.h"
 #include "ir/program/needs.h"
@@ -16,6 +17,7 @@ typedef enum unit_kind {
     UNIT_GUARDED_GRADIENT,
     UNIT_DENSITY,
     UNIT_UNCONSTRAIN,
+    UNIT_CHOSEN_WRITE,
     UNIT_COUNT
 } unit_kind;
 enum { EAGER_UNITS = 2 };
@@ -26,7 +28,15 @@ static const unit_kind unit_of[ENTRY_COUNT] = {[ENTRY_SETUP] = UNIT_SCALAR,
                                                [ENTRY_GRADIENT] = UNIT_GRADIENT,
                                                [ENTRY_GUARDED_GRADIENT] = UNIT_GUARDED_GRADIENT,
                                                [ENTRY_DENSITY] = UNIT_DENSITY,
-                                               [ENTRY_UNCONSTRAIN] = UNIT_UNCONSTRAIN};
+                                               [ENTRY_UNCONSTRAIN] = UNIT_UNCONSTRAIN,
+                                               [ENTRY_CHOSEN_WRITE] = UNIT_CHOSEN_WRITE};
+
+typedef struct chosen_write {
+    struct chosen_write *next;
+    cache_key key; /* Of its choice. */
+    void *library;
+    entry_point entry;
+} chosen_write;
 
 struct program {
     atomic_int references;
@@ -43,6 +53,8 @@ struct program {
     void *print_user;
     void *libraries[2][UNIT_COUNT]; /* Whole, and in parts. */
     entry_point entries[2][ENTRY_COUNT];
+    const write_choice *choice; /* While its entry is being built. */
+    chosen_write *chosen_writes;
 };
 
 typedef struct generation {
@@ -71,19 +83,23 @@ static void run_front_end(compilation *c, program *p) {
     survey_needs(&c->pool, &p->ir);
     p->input = NULL;
     if (!p->outline.global_count)
-        p->outline =
-            (array_program){.declarations = p->ir.declarations, .global_count = p->ir.global_count};
+        p->outline = (array_program){.declarations = p->ir.declarations,
+                                     .global_count = p->ir.global_count,
+                                     .prints = p->ir.prints};
 }
 
 static void generate_unit(compilation *c, generation *job) {
     program *p = job->p;
-    job->unit.width = is_density(job->kind) ? simd_levels[p->level].width : 1;
+    job->unit.width = is_density(job->kind) || p->choice ? simd_levels[p->level].width : 1;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
         if (unit_of[kind] != job->kind)
             continue;
         job->pool.escape = &c->escape;
-        job->needs_finite_point[kind] =
-            generate_entry(&job->unit, &(module){.c = c, .pool = &job->pool}, &p->ir, kind);
+        module m = {.c = c, .pool = &job->pool};
+        if (p->choice)
+            generate_chosen_write(&job->unit, &m, &p->ir, p->choice);
+        else
+            job->needs_finite_point[kind] = generate_entry(&job->unit, &m, &p->ir, kind);
         arena_free(&job->pool);
     }
     if (job->unit.source.failed)
@@ -118,12 +134,20 @@ static metro_status open_entries(program *p, const generation *job, void *librar
     return METRO_OK;
 }
 
+static cache_key choice_key(const program *p, const write_choice *choice) {
+    const int settings[] = {choice->last_stage, choice->on_lanes};
+    cache_key key = {0};
+    cache_key_add(&key, settings, sizeof settings);
+    cache_key_add(&key, choice->wanted, (size_t)p->outline.declarations.count);
+    return key;
+}
+
 /* Within one build of the library, a front end is known by its distance from this function. */
 static cache_key memo_key(const generation *first) {
     const program *p = first->p;
     const uintptr_t choices[] = {(uintptr_t)p->translate - (uintptr_t)memo_key, first->kind,
                                  first->unit.in_parts};
-    cache_key key = {0};
+    cache_key key = p->choice ? choice_key(p, p->choice) : (cache_key){0};
     cache_key_add(&key, choices, sizeof choices);
     for (int k = 0; k < p->c.sources.count; k++) {
         const source_file *source = p->c.sources.at[k];
@@ -242,6 +266,10 @@ void program_release(program *p) {
         return;
     for (int k = 0; k < 2 * UNIT_COUNT; k++)
         file_unload(p->libraries[k % 2][k / 2]);
+    for (chosen_write *built; (built = p->chosen_writes); free(built)) {
+        p->chosen_writes = built->next;
+        file_unload(built->library);
+    }
     arena_free(&p->c.pool);
     pthread_mutex_destroy(&p->lock);
     free(p);
@@ -278,4 +306,34 @@ const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, met
     pthread_mutex_unlock(&p->lock);
     forks_release();
     return is_ready ? entry : NULL;
+}
+
+static chosen_write *build_chosen_write(program *p, const write_choice *choice,
+                                        metro_error *error) {
+    chosen_write *built = calloc(1, sizeof *built);
+    p->choice = choice;
+    metro_status status = built ? build(p, UNIT_CHOSEN_WRITE, 1, false, error) : fail_memory(error);
+    p->choice = NULL;
+    if (!built || status) {
+        free(built);
+        return NULL;
+    }
+    *built = (chosen_write){p->chosen_writes, choice_key(p, choice),
+                            p->libraries[0][UNIT_CHOSEN_WRITE], p->entries[0][ENTRY_CHOSEN_WRITE]};
+    p->libraries[0][UNIT_CHOSEN_WRITE] = NULL;
+    return p->chosen_writes = built;
+}
+
+const entry_point *program_chosen_write(program *p, const write_choice *choice,
+                                        metro_error *error) {
+    const cache_key key = choice_key(p, choice);
+    forks_hold();
+    pthread_mutex_lock(&p->lock);
+    chosen_write *built = p->chosen_writes;
+    while (built && memcmp(&built->key, &key, sizeof key) != 0)
+        built = built->next;
+    built = built ? built : build_chosen_write(p, choice, error);
+    pthread_mutex_unlock(&p->lock);
+    forks_release();
+    return built ? &built->entry : NULL;
 }

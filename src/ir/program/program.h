@@ -42,6 +42,9 @@ void program_print(program *p, const char *lines);
 /* Builds it on first use. NULL on failure. Safe in threads. Only a density comes `in_parts`. */
 const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error);
 
+/* Likewise ENTRY_CHOSEN_WRITE, once for each choice. */
+const entry_point *program_chosen_write(program *p, const write_choice *choice, metro_error *error);
+
 /* target.c: runs set-up on the data. */
 metro_target *program_target(program *p, const metro_data *data, uint64_t seed, metro_error *error);
 

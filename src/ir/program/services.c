@@ -59,8 +59,44 @@ static double condense(model_frame *frame, long number) {
     return table->gave_up ? INFINITY : (double)table->count;
 }
 
-static double draw(model_frame *frame, long kind, double a, double b) {
-    return draw_variate(((workspace *)frame)->random, (draw_kind)kind, a, b);
+static int is_wanted(model_frame *frame, long number) {
+    workspace *w = (workspace *)frame;
+    for (int k = 0; number >= 0 && k < w->running->width; k++) {
+        if (frame->faults[0][k] == 0)
+            w->last_written[w->first_lane + k] = (int)number;
+    }
+    return !w->choice || choice_wants(w->choice, number);
+}
+
+static bool make_room_for_streams(draw_streams *all, size_t count) {
+    if (count > all->room) {
+        void *grown = realloc(all->at, 2 * count * sizeof *all->at);
+        if (!grown)
+            return false;
+        all->at = grown;
+        all->room = 2 * count;
+    }
+    memset(all->at + all->count, 0, (count - all->count) * sizeof *all->at);
+    all->count = count;
+    return true;
+}
+
+static double draw(model_frame *frame, long number, int lane, double a, double b) {
+    workspace *w = (workspace *)frame;
+    draw_streams *all = &w->streams;
+    const draw_kind kind = (draw_kind)(number % DRAW_KINDS);
+    const size_t site = (size_t)number / DRAW_KINDS; /* From 1; or 0 in set-up. */
+    if (!site)
+        return draw_variate(w->random, kind, a, b);
+    if (site > all->count && !make_room_for_streams(all, site)) {
+        w->complaints.failed = true;
+        return 1;
+    }
+    stream *source = &all->at[site - 1][lane];
+    if (!source->position)
+        *source = stream_open(all->keys[w->first_lane + lane], STREAM_GENERATED_QUANTITIES,
+                              (uint32_t)site);
+    return draw_variate(source, kind, a, b);
 }
 
 /* A memo gives back a copy of a site for each time that the code checks it. */
@@ -133,6 +169,7 @@ const model_host host_services = {.keep = keep,
                                   .record = record,
                                   .add_row = add_row,
                                   .condense = condense,
+                                  .is_wanted = is_wanted,
                                   .draw = draw,
                                   .fault = fault,
                                   .print = print,

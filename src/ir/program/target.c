@@ -216,41 +216,6 @@ metro_status run_scalar(workspace *w, entry_kind kind, bool *is_rejected, metro_
     }
 }
 
-static void tell_of_unset_quantities(const workspace *w) {
-    metro_error reason;
-    char lines[sizeof reason.message + 100];
-    explain_fault(w, 0, METRO_ERROR_MODEL, &reason);
-    format_into(lines, sizeof lines,
-                "Some draws have NaN for their generated quantities, because of:\n%s\n",
-                reason.message);
-    program_print(w->model->program, lines);
-}
-
-/* A domain error in generated quantities keeps the draw, and leaves them NaN. */
-static metro_status write_columns(void *space, const double *x, stream *random, double *columns,
-                                  metro_error *error) {
-    workspace *w = space;
-    const metro_target *target = &w->model->base;
-    bool is_rejected = false;
-    for (size_t i = target->parameter_column_count; i < target->column_count; i++)
-        columns[i] = NAN;
-    w->frame.point = (double *)x;
-    w->frame.result = columns;
-    w->random = random;
-    metro_status status = run_scalar(w, ENTRY_WRITE, &is_rejected, error);
-    w->random = NULL;
-    if (status || !is_rejected)
-        return status;
-    if (!atomic_flag_test_and_set(w->model->has_told))
-        tell_of_unset_quantities(w);
-    return explain_fault(w, 0, METRO_ERROR_MODEL, error) == METRO_ERROR_MEMORY ? METRO_ERROR_MEMORY
-                                                                               : METRO_OK;
-}
-
-static double write_cost(void *space) {
-    return ((const workspace *)space)->frame.log_density[0];
-}
-
 static const target_methods methods = {.destroy = destroy,
                                        .open = open_workspace,
                                        .close = close_workspace,
@@ -309,7 +274,8 @@ metro_target *program_target(program *p, const metro_data *data, uint64_t seed,
                                  .level = program_level(p),
                                  .has_gradient = true,
                                  .thread_safe = true,
-                                 .make_map = make_map};
+                                 .make_map = make_map,
+                                 .new_writer = new_writer};
     model->program = program_retain(p);
     model->has_told = ARENA_NEW(&model->kept, atomic_flag);
     model->globals = ARENA_ARRAY(&model->kept, model_global, ir->global_count + 1);

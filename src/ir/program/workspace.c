@@ -52,6 +52,7 @@ void workspace_close(workspace *w) {
     free(w->scratch.start);
     free(w->tape.start);
     free(w->point);
+    free(w->streams.at);
     free(w->guarded_gradient);
     free(w->lone_gradient);
     text_free(&w->complaints);
@@ -125,6 +126,7 @@ model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, u
     model_frame *frame = &w->frame;
     memset(frame->log_density, 0, sizeof frame->log_density);
     w->running = entry;
+    w->streams.count = 0;
     w->first_lane = first_lane;
     frame->alive = alive;
     frame->granted = frame->patience = PATIENCE;
