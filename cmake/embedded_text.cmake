@@ -11,9 +11,10 @@ function(embed_text name)
   set(EMBEDDED_SOURCES ${EMBEDDED_SOURCES} "${output}" PARENT_SCOPE)
 endfunction()
 
-embed_text(scalar_prologue src/runtime/frame.h)
-embed_text(lanes_prologue src/runtime/frame.h src/lanes/vec.h src/lanes/exp_log.h
-           src/runtime/log_product.h src/runtime/gamma_series.h)
+embed_text(frame_header src/runtime/frame.h)
+embed_text(lanes_headers src/lanes/vec.h src/lanes/exp_log.h)
+embed_text(log_product_header src/runtime/log_product.h)
+embed_text(gamma_header src/runtime/gamma_series.h)
 file(GLOB library_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/stan/library/*.stan)
 embed_text(stan_library ${library_files})
 

@@ -30,7 +30,7 @@ VEC_INLINE vec vec_exp_reduced(vec x, double bias, vec_bits *power) {
 }
 
 /* 2^n is applied in two halves, so that subnormal results and overflow come out right. */
-VEC_INLINE vec vec_exp(vec x) {
+VEC_BULKY vec vec_exp(vec x) {
     vec_bits power;
     vec reduced = vec_exp_reduced(vec_greater(vec_splat(-746), vec_lesser(vec_splat(710), x)),
                                   2 * 1023, &power);
@@ -40,7 +40,7 @@ VEC_INLINE vec vec_exp(vec x) {
 }
 
 /* exp(-|x|). Results below 2e-308 become 0, since at the clamp the scale's bits are all 0. */
-VEC_INLINE vec vec_decay(vec x) {
+VEC_BULKY vec vec_decay(vec x) {
     vec_bits power;
     vec negative = (vec)((vec_bits)x | 1ULL << 63);
     vec reduced = vec_exp_reduced(vec_greater(vec_splat(-709), negative), 1023, &power);
@@ -69,7 +69,7 @@ VEC_INLINE vec vec_log_special(vec x) {
                       (vec)((vec_mask)x | (vec_mask)(x < 0)));
 }
 
-VEC_INLINE vec vec_log(vec x) {
+VEC_BULKY vec vec_log(vec x) {
     vec_mask tiny = (vec_mask)(x < 0x1p-1022);
     vec result = vec_log_normal(vec_select(tiny, x * 0x1p54, x), vec_keep(tiny, vec_splat(-54)));
     return vec_select((vec_mask)(x > 0) & (vec_mask)(x < __builtin_inf()), result,
@@ -77,13 +77,13 @@ VEC_INLINE vec vec_log(vec x) {
 }
 
 /* u = 1 + x loses x - (u - 1), whose effect on the log is that over u. */
-VEC_INLINE vec vec_log1p(vec x) {
+VEC_BULKY vec vec_log1p(vec x) {
     vec u = 1 + x, lost = (x - (u - 1)) / u;
     return vec_log(u) + vec_keep((vec_mask)(vec_abs(lost) < 1), lost);
 }
 
 /* For x in [0, 1], where dividing the lost part by u changes the result by under an ulp. */
-VEC_INLINE vec vec_log1p_unit(vec x) {
+VEC_BULKY vec vec_log1p_unit(vec x) {
     vec u = 1 + x;
     return vec_log_normal(u, vec_splat(0)) + (x - (u - 1));
 }

@@ -4,30 +4,19 @@
 #define METRO_LANES_VEC_H
 
 #define VEC_INLINE static inline __attribute__((always_inline, unused))
+#ifndef VEC_BULKY /* A model with many uses of such functions calls them. */
+#define VEC_BULKY VEC_INLINE
+#endif
 #define VEC_TYPE __attribute__((vector_size(8 * METRO_WIDTH), may_alias))
 
 typedef double vec VEC_TYPE;
 typedef unsigned long long vec_bits VEC_TYPE;
 typedef long long vec_mask VEC_TYPE; /* All ones or all zeros in each lane, as comparisons give. */
 
-#if METRO_WIDTH == 8
-#define VEC_OF(x) x, x, x, x, x, x, x, x
-#elif METRO_WIDTH == 4
-#define VEC_OF(x) x, x, x, x
-#elif METRO_WIDTH == 2
-#define VEC_OF(x) x, x
-#else
-#define VEC_OF(x) x
-#endif
-
-VEC_INLINE vec vec_splat(double x) {
-    return (vec){VEC_OF(x)};
-}
-
-VEC_INLINE vec_mask vec_mask_splat(int truth) {
-    long long bits = truth ? -1 : 0;
-    return (vec_mask){VEC_OF(bits)};
-}
+/* Macros, since to inline their many uses would add to the time of every model's build. Taking
+ * away 0 changes no bit, and compilers know it. */
+#define vec_splat(x) ((vec)((double)(x) - (vec){0}))
+#define vec_mask_splat(truth) ((vec_mask)((vec_mask){0} - (long long)((truth) != 0)))
 
 /* x where the mask is set, and 0 elsewhere. GCC would make the plain form a slower blend. */
 VEC_INLINE vec vec_keep(vec_mask mask, vec x) {

@@ -46,7 +46,7 @@ VEC_INLINE vec_mask not_ordinary(vec x) {
     return ~((vec_mask)(x > 1e-300) & (vec_mask)(x < 1e300));
 }
 
-VEC_INLINE vec lgamma_series(vec x) {
+VEC_BULKY vec lgamma_series(vec x) {
     vec_mask shift = needs_shift(x);
     vec a = shifted(x, shift), zero = {0};
     vec sum = (a - 0.5) * vec_log_normal(a, zero) - a + LOG_ROOT_2_PI + stirling_remainder(1 / a) -
@@ -55,7 +55,7 @@ VEC_INLINE vec lgamma_series(vec x) {
 }
 
 /* The sum of 1 / (x + k) is the slope of the log of shift_product. */
-VEC_INLINE vec digamma_series(vec x) {
+VEC_BULKY vec digamma_series(vec x) {
     vec_mask shift = needs_shift(x);
     vec a = shifted(x, shift), u = x * (x + 9);
     vec slope = 40320 + u * (24352 + u * (3924 + u * (240 + u * 5)));

@@ -37,7 +37,7 @@ VEC_INLINE vec log_product_rescale(log_product *p, vec factor, vec_mask is_extre
     return vec_select(is_extreme, vec_select(has_log, factor * scale, one), factor);
 }
 
-VEC_INLINE void log_product_times(log_product *p, vec factor) {
+VEC_BULKY void log_product_times(log_product *p, vec factor) {
     vec_mask is_usual = (vec_mask)(factor >= 0x1p-1022) & (vec_mask)(factor <= 0x1p1022);
     if (__builtin_expect(vec_mask_bits(is_usual) != (1U << METRO_WIDTH) - 1, 0))
         factor = log_product_rescale(p, factor, ~is_usual);
@@ -56,7 +56,7 @@ VEC_INLINE void log_product_times_1p(log_product *p, vec x) {
     }
 }
 
-VEC_INLINE vec log_product_end(const log_product *p) {
+VEC_BULKY vec log_product_end(const log_product *p) {
     vec scale = vec_from_integer(p->exponent) - 1023.0 * (double)p->splits;
     return vec_log_normal(p->mantissa, scale) + (p->extra + p->mantissa * 0);
 }

@@ -8,10 +8,17 @@
 
 /* Generated C, which includes no header and needs nothing of the host but memset and memcpy. */
 typedef struct build_unit {
+    /* If given, it sets the next four fields, while the units before this one are compiled. */
+    metro_status (*generate)(struct build_unit *unit, metro_error *error);
     const char *source;
-    const char *flags; /* Such as "-O2", separated by single spaces. The level's are added. */
-    void *handle;      /* The result, for file_symbol and file_unload. */
-    cache_key key;     /* Under which the result is cached. */
+    const char *flags;     /* Such as "-O2", separated by single spaces. The level's are added. */
+    const char *gcc_flags; /* If given, they take the place of those for GCC. */
+    /* Above 1, the source may be compiled several times, side by side, with OBJECTS defined as that
+     * number and OBJECT as 0, 1, ..., and linked. The code must not depend on the number. */
+    size_t most_objects;
+    void *context; /* For `generate`. */
+    void *handle;  /* The result, for file_symbol and file_unload. */
+    cache_key key; /* Under which the result is cached. */
 } build_unit;
 
 /* Loads each unit from the cache. Those that are not there are compiled first, side by side. On

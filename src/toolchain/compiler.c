@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "base/ascii.h"
 
 extern char **environ;
 
@@ -34,6 +35,7 @@ static const char *const settings[] = {"CPATH",         "C_INCLUDE_PATH",  "LIBR
                                        "COMPILER_PATH", "GCC_EXEC_PREFIX", "CCC_OVERRIDE_OPTIONS"};
 
 #define MESSAGES "messages.txt"
+enum { MOST_MESSAGE_BYTES = 64 << 20 }; /* An error keeps the first of them. */
 
 static const char *setting_or(const char *name, const char *otherwise) {
     const char *value = getenv(name);
@@ -87,6 +89,15 @@ static bool is_zig(const compiler *cc) {
     return strcmp(name, "zig") == 0 || strcmp(name, "python-zig") == 0;
 }
 
+/* `cc` is a link to a name such as x86_64-linux-gnu-gcc-12. */
+static bool is_gcc(const compiler *cc) {
+    file_path real;
+    if (!realpath(cc->program.path, real.path))
+        return false;
+    const char *name = strrchr(real.path, '/'), *at = strstr(name, "gcc");
+    return at && (at == name + 1 || at[-1] == '-') && (!at[3] || (at[3] == '-' && is_digit(at[4])));
+}
+
 static cache_key identify(const compiler *cc, const struct stat *about) {
     cache_key key = {0};
     int64_t version[] = {about->st_size, about->st_mtim.tv_sec, about->st_mtim.tv_nsec};
@@ -114,6 +125,7 @@ metro_status compiler_find(compiler *cc, simd_level level, metro_error *error) {
                     "Install one (Debian, Ubuntu: sudo apt install gcc libc6-dev; Fedora: sudo dnf "
                     "install gcc; with Python: pip install ziglang), or name one in METROLANE_CC");
     cc->level = level;
+    cc->is_gcc = is_gcc(cc);
     cc->identity = identify(cc, &about);
     return METRO_OK;
 }
@@ -143,9 +155,12 @@ static char **point_into(const text *strings) {
     return pointers;
 }
 
-/* Ours, but with messages in plain ASCII, and temporary files where cache_trim finds them. */
+/* Ours, but with messages in plain ASCII, and temporary files where cache_trim finds them.
+ * A heap that grows in huge pages spares a short compilation many of its page faults. */
 static void describe_environment(text *out, const folder *scratch) {
     text_format(out, "LC_ALL=C%cTMPDIR=%s%c", '\0', scratch->path, '\0');
+    if (!getenv("GLIBC_TUNABLES"))
+        add_argument(out, "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608");
     for (char **each = environ; each && *each; each++) {
         if (strncmp(*each, "LC_ALL=", 7) != 0 && strncmp(*each, "TMPDIR=", 7) != 0)
             add_argument(out, *each);
@@ -205,7 +220,7 @@ metro_status compiler_finish(const compiler *cc, const process *child, const fol
     if (outcome == 0 && access(folder_file(scratch, COMPILER_OUTPUT).path, F_OK) == 0)
         return METRO_OK;
     text messages = {0};
-    text_read_file(&messages, folder_file(scratch, MESSAGES).path, sizeof error->message, NULL);
+    text_read_file(&messages, folder_file(scratch, MESSAGES).path, MOST_MESSAGE_BYTES, NULL);
     while (messages.length && messages.chars[messages.length - 1] == '\n')
         messages.chars[--messages.length] = '\0';
     fail(error, METRO_ERROR_COMPILER, "the C compiler (%s) failed on %s%s%s", cc->program.path,

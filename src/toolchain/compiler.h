@@ -10,6 +10,7 @@
 typedef struct compiler {
     file_path program;
     simd_level level;
+    bool is_gcc;        /* For certain: a wrapper by another name does not count. */
     cache_key identity; /* Of the program, its environment, the level and the fixed flags. */
 } compiler;
 

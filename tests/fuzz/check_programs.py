@@ -13,7 +13,9 @@ import tempfile
 from pathlib import Path
 
 BATCH = 100
-ENTRY = re.compile(r"^(typedef struct (__attr|\{ char unused)|static model_outcome|__attr)", re.M)
+ENTRY = re.compile(
+    r"^(typedef struct (__attr|\{ char unused)|static model_outcome|__attr|#if IS_IN_OBJECT)", re.M
+)
 OWN_NAME = re.compile(
     r"\b(model_(?:setup|prepare|write|gradient|density|unconstrain)\w*|(?:passes|inputs)\d+)"
 )

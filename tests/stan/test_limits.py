@@ -1,5 +1,7 @@
 """Programs that are long, deep, huge or endless either work or get a message."""
 
+import json
+import os
 import signal
 import time
 from pathlib import Path
@@ -113,6 +115,35 @@ def test_deep_code_is_cut_into_pieces_that_agree(stan):
 
     points = [[0.13, 5.77], [5.62, -1.23], [7.02, 2.22]]
     stan.assert_density(source, reference, points, {"N": y.size, "y": y}, tolerance=1e-10)
+
+
+def test_a_long_model_is_the_same_on_any_number_of_processors(stan, metrolane, monkeypatch):
+    """Its functions are dealt out to an object for each, and it calls exp and log."""
+    count, y = 240, np.linspace(-1, 2, 7)
+    terms = [
+        f"y ~ {('gumbel', 'cauchy')[k % 2]}(v[1] + {k / count} * v[2], 2);" for k in range(count)
+    ]
+    source = f"""
+    functions {{ real f(real a, int depth) {{ return depth ? a * f(a, depth - 1) : a; }} }}
+    data {{ vector[7] y; }} parameters {{ vector[2] v; }}
+    model {{ {"".join(terms)} target += f(v[1], 2); }}"""
+
+    def reference(v):
+        z = (y - v[0] - np.arange(count)[:, None] / count * v[1]) / 2
+        return v[0] ** 3 - (z[::2] + np.exp(-z[::2])).sum() - np.log1p(z[1::2] ** 2).sum()
+
+    stan.assert_density(source, reference, [[0.3, -0.4]], {"y": y}, tolerance=1e-10)
+    Path("long.stan").write_text(source)
+    Path("y.json").write_text(json.dumps({"y": y.tolist()}))
+    Path("v.json").write_text('{"points": [{"unconstrained": [0.3, -0.4]}]}')
+    words, allowed = ("logp", "long.stan", "y.json", "--at", "v.json"), os.sched_getaffinity(0)
+    on_all = metrolane(*words).stdout
+    monkeypatch.setenv("METROLANE_CACHE", str(Path("other").resolve()))
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        assert metrolane(*words).stdout == on_all
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 ENDLESS = """parameters { real x; } model { x ~ normal(0, 1); }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/arena.h"
+#include "base/pool.h"
 #include "toolchain/sandbox.h"
 
 static const char seven[] = "int answer(void) { return 7; }";
@@ -67,6 +68,73 @@ static void units_are_compiled_side_by_side(UNUSED_STATE) {
     }
 }
 
+static const char in_two_objects[] = "int half(void);\n"
+                                     "#if OBJECT == 0\n"
+                                     "int answer(void) { return 2 * half(); }\n"
+                                     "#endif\n"
+                                     "#if OBJECT == 1 || !defined(OBJECTS)\n"
+                                     "int half(void) { return N; }\n"
+                                     "#endif\n";
+
+static void a_unit_is_linked_from_an_object_for_each_processor(UNUSED_STATE) {
+    build_unit unit = {.source = in_two_objects, .flags = "-DN=4", .most_objects = 2};
+    assert_int_equal(build_units(&unit, 1, SIMD_scalar, &problem), METRO_OK);
+    assert_int_equal(call_answer(unit.handle), 8);
+    unload_units(&unit, 1);
+    assert_int_equal(compiler_runs(), processor_count() > 1 ? 3 : 1);
+    assert_int_equal(count_in_cache("metrolane", NULL), 1);
+
+    unit.flags = "-DN=missing_name";
+    assert_int_equal(build_units(&unit, 1, SIMD_scalar, &problem), METRO_ERROR_COMPILER);
+    assert_contains(problem.message, "missing_name");
+    assert_int_equal(count_in_cache("scratch", NULL), 0);
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+/* Fails unless the compiler of the unit before has started, or if it has a context. */
+static metro_status generate_late(build_unit *unit, metro_error *error) {
+    for (int tries = 0; tries < 3000 && !compiler_runs(); tries++)
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    unit->source = seven;
+    unit->flags = "";
+    return compiler_runs() && !unit->context ? METRO_OK : fail(error, METRO_ERROR_MODEL, "refused");
+}
+
+static void a_unit_is_generated_while_the_one_before_is_compiled(UNUSED_STATE) {
+    build_unit units[] = {{.source = seven, .flags = "-O1"}, {.generate = generate_late}};
+    assert_int_equal(build_units(units, 2, SIMD_scalar, &problem), METRO_OK);
+    assert_int_equal(call_answer(units[1].handle), 7);
+    unload_units(units, 2);
+
+    units[0].flags = "-O2";
+    units[1].context = units;
+    assert_int_equal(build_units(units, 2, SIMD_scalar, &problem), METRO_ERROR_MODEL);
+    assert_contains(problem.message, "refused");
+    assert_null(units[0].handle);
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+static void only_gcc_gets_its_own_flags(UNUSED_STATE) {
+    static const struct {
+        const char *name;
+        int answer;
+    } compilers[] = {{"gcc", 2},
+                     {"x86_64-linux-gnu-gcc-12", 2},
+                     {"clang-14", 1},
+                     {"gcc-like", 1},
+                     {"notgcc", 1}};
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        use_compiler("");
+        assert_int_equal(rename("cc", compilers[i].name), 0);
+        assert_int_equal(symlink(compilers[i].name, "cc"), 0);
+        build_unit unit = {
+            .source = "int answer(void) { return N; }", .flags = "-DN=1", .gcc_flags = "-DN=2"};
+        assert_int_equal(build_units(&unit, 1, SIMD_scalar, &problem), METRO_OK);
+        assert_int_equal(call_answer(unit.handle), compilers[i].answer);
+        unload_units(&unit, 1);
+    }
+}
+
 static void a_failure_gives_the_diagnostics_and_leaves_nothing(UNUSED_STATE) {
     build_unit units[] = {{.source = seven, .flags = ""},
                           {.source = "\nint x = missing_name;", .flags = ""}};
@@ -76,6 +144,12 @@ static void a_failure_gives_the_diagnostics_and_leaves_nothing(UNUSED_STATE) {
     assert_null(units[0].handle);
     assert_int_equal(count_in_cache("scratch", NULL), 0);
     assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+}
+
+static void long_diagnostics_keep_their_beginning(UNUSED_STATE) {
+    use_compiler("echo the first line; seq 20000; exit 1");
+    assert_int_equal(build_seven(), -1);
+    assert_contains(problem.message, "the first line");
 }
 
 static void a_missing_compiler_is_explained(UNUSED_STATE) {
@@ -226,7 +300,11 @@ int main(void) {
         SANDBOXED(the_key_covers_source_flags_level_and_compiler),
         SANDBOXED(code_keeps_nan_wraps_integers_and_owns_its_names),
         SANDBOXED(units_are_compiled_side_by_side),
+        SANDBOXED(a_unit_is_linked_from_an_object_for_each_processor),
+        SANDBOXED(a_unit_is_generated_while_the_one_before_is_compiled),
+        SANDBOXED(only_gcc_gets_its_own_flags),
         SANDBOXED(a_failure_gives_the_diagnostics_and_leaves_nothing),
+        SANDBOXED(long_diagnostics_keep_their_beginning),
         SANDBOXED(a_missing_compiler_is_explained),
         SANDBOXED(zig_is_run_as_zig_cc),
         SANDBOXED(a_host_may_ignore_its_children),

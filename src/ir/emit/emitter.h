@@ -14,6 +14,7 @@ typedef struct emitter {
     const char *symbol;
     int mask;                   /* The id of the mask of the running lanes, or 0 when all run. */
     bool shares;                /* Whether names that pieces share are fields of `shared`. */
+    bool is_divided;            /* Whether its functions may go to different objects. */
     LIST(pending_piece) pieces; /* Called, but not yet defined. */
 } emitter;
 
@@ -44,6 +45,16 @@ int number_site(emitter *e, const instr *i);
 void put_instruction(emitter *e, const instr *i);
 void put_block(emitter *e, const block *body);
 void put_declaration(emitter *e, const slot *s);
+
+/* prologue.c */
+void put_prologue(emitter *e);
+
+/* objects.c */
+void divide_among_objects(emitter *e);
+const char *linkage(const emitter *e); /* Of any function but the entry. */
+/* These go around the definition of each function. */
+void open_definition(emitter *e);
+void close_definition(emitter *e);
 
 /* functions.c */
 void put_entry_locals(emitter *e);

@@ -5,8 +5,6 @@
  * again. */
 #include "ir/emit/emitter.h"
 
-extern const unsigned char scalar_prologue[], lanes_prologue[];
-
 enum { HOST_STACK_BYTES = 1 << 15, SOLVER_STACK_BYTES = 1 << 15 };
 
 static void put_record_type(emitter *e, const instr *push) {
@@ -23,7 +21,7 @@ static void put_formals(emitter *e, slot_list formals) {
 }
 
 static void put_signature(emitter *e, const ir_function *callee) {
-    put(e, "static model_outcome %s_%d(model_frame *frame", e->symbol, callee->id);
+    put(e, "%s model_outcome %s_%d(model_frame *frame", linkage(e), e->symbol, callee->id);
     if (callee->request.count) {
         put(e, ", void *const *arguments)");
         return;
@@ -87,6 +85,7 @@ static void put_function_body(emitter *e, const ir_function *function) {
     e->shares = true;
     put_block(e, function->body);
     put_return(e);
+    close_definition(e);
     put_pending_pieces(e);
     e->shares = false;
 }
@@ -103,6 +102,9 @@ static void plan_functions(emitter *e) {
     for (const ir_function *function = e->m->entry; function; function = function->next) {
         size_t values = (size_t)plan_pieces(function);
         most = values > most ? values : most;
+    }
+    divide_among_objects(e);
+    for (const ir_function *function = e->m->entry; function; function = function->next) {
         if (is_in_pieces(function))
             put_pieces_declared(e, function);
     }
@@ -112,21 +114,10 @@ static void plan_functions(emitter *e) {
     e->unit->stack_bytes = bytes > e->unit->stack_bytes ? bytes : e->unit->stack_bytes;
 }
 
-void emit_prologue(c_unit *unit) {
-    if (unit->width == 1) {
-        text_format(&unit->source, "%s", scalar_prologue);
-        return;
-    }
-    text_format(
-        &unit->source,
-        "#define METRO_WIDTH %d\n%s"
-        "#define NOTE_FAULT(row, value) \\\n"
-        "    *(vec *)frame->faults[row] = vec_select(bad, value, *(vec *)frame->faults[row])\n",
-        unit->width, lanes_prologue);
-}
-
 void emit_module(c_unit *unit, module *m, const char *symbol) {
     emitter *e = &(emitter){.unit = unit, .m = m, .symbol = symbol};
+    if (!unit->source.length)
+        put_prologue(e);
     EACH_INSTR(i, m) {
         if (i->op == OP_PUSH)
             put_record_type(e, i);
@@ -142,12 +133,14 @@ void emit_module(c_unit *unit, module *m, const char *symbol) {
         if (i->outline)
             put_outlined_function(e, i);
     }
+    open_definition(e);
     put(e, "__attribute__((visibility(\"default\"))) model_outcome %s(model_frame *frame) {\n",
         symbol);
     put_outer_buffers(e);
     put_function_body(e, m->entry);
     for (const ir_function *callee = m->entry->next; callee; callee = callee->next) {
         e->mask = unit->width > 1 && !callee->request.count ? callee->id : 0;
+        open_definition(e);
         put_signature(e, callee);
         put(e, " {\nif ((unsigned long)__builtin_frame_address(0) < frame->stack_end)"
                " return MODEL_TOO_DEEP;\n");

@@ -41,12 +41,20 @@ static const char *sum_type(const slot *s) {
     return s->varying ? "vec" : "double";
 }
 
+static void put_passes_signature(emitter *e, const instr *loop) {
+    put(e,
+        "%s model_outcome passes%d(model_frame *frame, const void *inputs, double *const *sums,"
+        " long first, long end)",
+        linkage(e), loop->id);
+}
+
 void put_outlined_function(emitter *e, const instr *loop) {
     put_inputs_type(e, loop);
-    put(e,
-        "static model_outcome passes%d(model_frame *frame, const void *inputs, double *const *sums,"
-        " long first, long end) {\nconst inputs%d *const in = inputs;\n",
-        loop->id, loop->id);
+    put_passes_signature(e, loop);
+    put(e, ";\n");
+    open_definition(e);
+    put_passes_signature(e, loop);
+    put(e, " {\nconst inputs%d *const in = inputs;\n", loop->id);
     put_entry_locals(e);
     put_inputs_opened(e, loop->outline);
     put_state(e);
@@ -63,6 +71,7 @@ void put_outlined_function(emitter *e, const instr *loop) {
                 sum_type(s), k, s);
     }
     put_return(e);
+    close_definition(e);
 }
 
 static void put_count(emitter *e, const instr *loop, const instr *count) {

@@ -95,7 +95,7 @@ bool is_in_pieces(const ir_function *function) {
 }
 
 static void put_piece_signature(emitter *e, const instr *first) {
-    put(e, "static __attribute__((noinline)) model_outcome %s_piece%d(model_frame *frame, ",
+    put(e, "%s __attribute__((noinline)) model_outcome %s_piece%d(model_frame *frame, ", linkage(e),
         e->symbol, first->id);
     put(e, "%s_shared%d *restrict shared", e->symbol, first->block->function->id);
     put(e, e->unit->width > 1 ? ", vec_mask m%d)" : ")", PIECE_MASK);
@@ -167,6 +167,7 @@ void put_pending_pieces(emitter *e) {
     while (e->pieces.count) {
         const pending_piece piece = e->pieces.at[--e->pieces.count];
         e->mask = piece.is_masked ? PIECE_MASK : 0;
+        open_definition(e);
         put_piece_signature(e, piece.first);
         put(e, " {\n");
         if (is_of_entry(e, piece.first))
@@ -176,5 +177,6 @@ void put_pending_pieces(emitter *e) {
             put_instruction(e, i);
         put(e, is_of_entry(e, piece.first) ? "frame->constants = constants;\n" : "");
         put_return(e);
+        close_definition(e);
     }
 }

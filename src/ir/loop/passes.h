@@ -63,6 +63,9 @@ void multiply_before_log(module *m);
 /* stages.c: cuts loops after their slow functions, so that iterations overlap. */
 void cut_into_stages(module *m);
 
+/* Whether they are too many for cuts, or copies inline, to repay the time to compile them. */
+bool has_many_slow_functions(const module *m);
+
 /* work.c. The first counts into a slot, for set-up to run. The second is for a program of width 1
  * that has no other use for its target. */
 void count_parameter_work(module *m, slot *total);

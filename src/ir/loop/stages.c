@@ -3,12 +3,20 @@
  * a tile of iterations that hand their values on through small buffers. */
 #include "ir/loop/passes.h"
 
-enum { MAX_STAGES = 3, LEAST_DEPENDENTS = 6 };
+enum { MAX_STAGES = 3, LEAST_DEPENDENTS = 6, MANY_SLOW_FUNCTIONS = 150 };
 
-static bool has_long_latency(const instr *i) {
-    return i->varying &&
-           (i->op == OP_exp || i->op == OP_DECAY || i->op == OP_log || i->op == OP_log1p ||
-            i->op == OP_LOG1P_UNIT || i->op == OP_lgamma || i->op == OP_digamma);
+static bool is_slow(opcode op) {
+    return op == OP_exp || op == OP_DECAY || op == OP_log || op == OP_log1p ||
+           op == OP_LOG1P_UNIT || op == OP_lgamma || op == OP_digamma;
+}
+
+bool has_many_slow_functions(const module *m) {
+    int count = 0;
+    EACH_INSTR(i, m) {
+        count +=
+            i->op == OP_TIMES || i->op == OP_DECAY || (is_slow(i->op) && ir_loop_depth(i->block));
+    }
+    return count > MANY_SLOW_FUNCTIONS;
 }
 
 static bool is_tile_loop(const instr *loop) {
@@ -48,7 +56,7 @@ static stage_role role_in_loop(const instr *i, const instr *loop, bool is_checke
     if (any_argument_has(i, loop->body, STAGE_FIXED) ||
         !(op_is_pure(i->op) || is_steady || i->op == OP_RECALL))
         return STAGE_FIXED;
-    return has_long_latency(i) ? STAGE_SLOW : STAGE_MOVABLE;
+    return i->varying && is_slow(i->op) ? STAGE_SLOW : STAGE_MOVABLE;
 }
 
 /* Marks as STAGE_EARLY the first slow functions and what they need. Recorded constants come in
@@ -130,6 +138,8 @@ static instr_list cut_once(module *m, instr_list loops) {
 void cut_into_stages(module *m) {
     instr_list loops = {0};
     find_varying(m, false);
+    if (has_many_slow_functions(m))
+        return;
     EACH_INSTR(i, m) {
         if (is_worth_cutting(i))
             LIST_PUSH(m->pool, loops, i);

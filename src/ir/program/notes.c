@@ -111,6 +111,6 @@ void serialise_unit(notes *n, c_unit *unit) {
         serialise_site(n, (fault_site *)unit->sites.at[k]);
     }
     serialise_listing(n, &unit->density);
-    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes, unit->sites,
-                unit->density);
+    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes,
+                unit->definitions, unit->most_objects, unit->sites, unit->density);
 }

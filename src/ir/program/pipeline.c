@@ -102,8 +102,6 @@ bool generate_entry(c_unit *unit, module *m, const array_program *program, entry
         cut_into_stages(m);
     if (unit->width > 1 && unit->in_parts)
         outline_independent_loops(m);
-    if (!unit->source.length)
-        emit_prologue(unit);
     emit_module(unit, m, entry_symbols[kind]);
     EACH_INSTR(i, m) {
         if (i->op == OP_WHILE || i->op == OP_CALL)

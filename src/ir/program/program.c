@@ -6,14 +6,17 @@
 #include <string.h>
 
 #include "base/forks.h"
+#include "base/try.h"
+#include "ir/program/flags.h"
 #include "ir/program/needs.h"
 #include "ir/program/notes.h"
 #include "toolchain/memo.h"
 
-/* A unit is one shared object. The first two are built at once, side by side. */
+/* A unit is one shared object. The first two are built at once, side by side, and the one that
+ * takes longer goes first. */
 typedef enum unit_kind {
-    UNIT_SCALAR,
     UNIT_GRADIENT,
+    UNIT_SCALAR,
     UNIT_GUARDED_GRADIENT,
     UNIT_DENSITY,
     UNIT_UNCONSTRAIN,
@@ -76,7 +79,8 @@ static bool is_density(unit_kind kind) {
     return kind == UNIT_GRADIENT || kind == UNIT_GUARDED_GRADIENT || kind == UNIT_DENSITY;
 }
 
-static void run_front_end(compilation *c, program *p) {
+static void run_front_end(compilation *c, void *argument) {
+    program *p = argument;
     p->ir = (array_program){.global_count = HOST_GLOBAL_COUNT};
     p->translate(&(array_builder){.c = c, .program = &p->ir}, p->input);
     stop_if_reported(c);
@@ -88,7 +92,8 @@ static void run_front_end(compilation *c, program *p) {
                                      .prints = p->ir.prints};
 }
 
-static void generate_unit(compilation *c, generation *job) {
+static void translate_unit(compilation *c, void *argument) {
+    generation *job = argument;
     program *p = job->p;
     job->unit.width = is_density(job->kind) || p->choice ? simd_levels[p->level].width : 1;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
@@ -106,12 +111,13 @@ static void generate_unit(compilation *c, generation *job) {
         longjmp(c->escape, METRO_ERROR_MEMORY);
 }
 
-static void generate_batch(compilation *c, void *argument) {
-    const batch *all = argument;
-    if (all->jobs->p->input)
-        run_front_end(c, all->jobs->p);
-    for (int k = 0; k < all->count; k++)
-        generate_unit(c, &all->jobs[k]);
+static metro_status generate_unit(build_unit *unit, metro_error *error) {
+    generation *job = unit->context;
+    TRY(compilation_run_deep(&job->p->c, translate_unit, job, error));
+    unit->source = job->unit.source.chars;
+    unit->most_objects = job->unit.most_objects;
+    choose_flags(unit, is_density(job->kind));
+    return METRO_OK;
 }
 
 static metro_status open_entries(program *p, const generation *job, void *library,
@@ -161,7 +167,7 @@ static void serialise_notes(compilation *c, void *argument) {
     batch *memo = argument;
     program *p = memo->jobs->p;
     notes n = {memo->bytes, c};
-    if (memo->jobs->kind == UNIT_SCALAR)
+    if (memo->count == EAGER_UNITS)
         serialise_outline(&n, &p->outline);
     for (generation *job = memo->jobs; job < memo->jobs + memo->count; job++) {
         serialise_unit(&n, &job->unit);
@@ -185,19 +191,14 @@ static void remember(program *p, generation *jobs, const build_unit *units, int 
 
 static metro_status generate(program *p, generation *jobs, build_unit *units, int count,
                              metro_error *error) {
-    metro_status status =
-        compilation_run_deep(&p->c, generate_batch, &(batch){.jobs = jobs, .count = count}, error);
-    for (int k = 0; k < count && !status; k++) {
-
-        units[k].source = jobs[k].unit.source.chars;
-        units[k].flags = is_density(jobs[k].kind) ? "-O2 -fno-strict-aliasing -fno-builtin"
-                                                  : "-O1 -fno-strict-aliasing -ffp-contract=off";
-    }
-    if (!status)
-        status = build_units(units, (size_t)count, p->level, error);
-    if (!status && p->c.sources.count == p->sources_read)
+    if (p->input)
+        TRY(compilation_run_deep(&p->c, run_front_end, p, error));
+    for (int k = 0; k < count; k++)
+        units[k] = (build_unit){.generate = generate_unit, .context = &jobs[k]};
+    TRY(build_units(units, (size_t)count, p->level, error));
+    if (p->c.sources.count == p->sources_read)
         remember(p, jobs, units, count);
-    return status;
+    return METRO_OK;
 }
 
 static metro_status recall_or_generate(program *p, generation *jobs, build_unit *units, int count,
@@ -249,7 +250,7 @@ program *program_compile(input_reader *read, front_end *translate, const void *i
     p->translate = translate;
     p->input = input;
     if (simd_choose(&p->level, error) || compilation_run(&p->c, read_input, p, error) ||
-        build(p, UNIT_SCALAR, EAGER_UNITS, false, error)) {
+        build(p, UNIT_GRADIENT, EAGER_UNITS, false, error)) {
         program_release(p);
         return NULL;
     }
