@@ -146,6 +146,5 @@ void generate_chosen_write(c_unit *unit, module *m, const array_program *program
         ir_new_function(m);
     }
     remove_unwanted(m, choice);
-    emit_prologue(unit);
     emit_module(unit, m, entry_symbols[ENTRY_CHOSEN_WRITE]);
 }
