@@ -11,6 +11,7 @@ typedef struct c_unit {
     int width;           /* Doubles in a vector, or 1 for plain scalar code. */
     bool in_parts;       /* The host may run a density's independent loops in parts. */
     size_t stack_bytes;  /* A bound on what an entry takes. */
+    size_t length;       /* In instructions. */
     int definitions;     /* Of functions that may go to any object. */
     size_t most_objects; /* See build_unit. */
     LIST(const fault_site *) sites;

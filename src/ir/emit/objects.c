@@ -10,6 +10,7 @@ void divide_among_objects(emitter *e) {
     EACH_INSTR(i, e->m) {
         length++;
     }
+    e->unit->length += length;
     size_t objects = length / LEAST_OBJECT_LENGTH;
     e->is_divided = objects > 1;
     e->unit->most_objects = objects > e->unit->most_objects ? objects : e->unit->most_objects;

@@ -105,12 +105,13 @@ static void serialise_listing(notes *n, listing *x) {
 void serialise_unit(notes *n, c_unit *unit) {
     SERIALISE(&n->bytes, unit->width);
     SERIALISE(&n->bytes, unit->stack_bytes);
+    SERIALISE(&n->bytes, unit->length);
     for (int k = 0, count = serialise_count(n, unit->sites.count); k < count; k++) {
         if (n->bytes.from)
             LIST_PUSH(&n->c->pool, unit->sites, ARENA_NEW(&n->c->pool, fault_site));
         serialise_site(n, (fault_site *)unit->sites.at[k]);
     }
     serialise_listing(n, &unit->density);
-    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes,
+    ALL_MEMBERS(c_unit, unit->source, unit->width, unit->in_parts, unit->stack_bytes, unit->length,
                 unit->definitions, unit->most_objects, unit->sites, unit->density);
 }

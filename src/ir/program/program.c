@@ -130,6 +130,7 @@ static metro_status open_entries(program *p, const generation *job, void *librar
         entry->width = job->unit.width;
         entry->needs_finite_point = job->needs_finite_point[kind];
         entry->stack_bytes = job->unit.stack_bytes;
+        entry->length = job->unit.length;
         entry->sites = job->unit.sites.at;
         entry->density = job->unit.density;
         *(void **)&entry->run = file_symbol(library, entry_symbols[kind]);

@@ -10,7 +10,7 @@ typedef struct entry_point {
     model_entry *run;
     int width;
     bool needs_finite_point;
-    size_t stack_bytes;
+    size_t stack_bytes, length;     /* As for its c_unit. */
     const fault_site *const *sites; /* Site n is sites[n - 1]. */
     listing density;
 } entry_point;

@@ -11,8 +11,9 @@
 enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4 };
 enum { STACK_OF_ANY_THREAD = 1 << 16 }; /* An entry whose bound is lower needs no check. */
 
-/* From this many operations, a run is long enough to repay the building of a second entry. */
-static const double COST_FOR_PARTS = 1e6;
+/* From this many operations, a run is long enough to repay the building of a second entry. That
+ * takes time for each instruction, and gains nothing where the work lies in many short loops. */
+static const double COST_FOR_PARTS = 1e6, COST_FOR_PARTS_PER_INSTRUCTION = 200;
 
 /* Pages that are never touched cost nothing, so a region can be generous. */
 bool region_enlarge(region *r) {
@@ -61,10 +62,16 @@ void workspace_close(workspace *w) {
     free(w);
 }
 
+static bool is_worth_parts(const bound_model *model) {
+    if (model->base.cost < COST_FOR_PARTS)
+        return false;
+    const entry_point *whole = program_entry(model->program, ENTRY_GRADIENT, false, NULL);
+    return model->base.cost >= COST_FOR_PARTS_PER_INSTRUCTION * (double)whole->length;
+}
+
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error) {
     if (!w->entries[kind])
-        w->entries[kind] =
-            program_entry(w->model->program, kind, w->model->base.cost >= COST_FOR_PARTS, error);
+        w->entries[kind] = program_entry(w->model->program, kind, is_worth_parts(w->model), error);
     return w->entries[kind];
 }
 
