@@ -58,8 +58,6 @@ void mark_live(module *m) {
         m->slots.at[k]->live = false;
     EACH_INSTR(i, m) {
         i->live = false;
-    }
-    EACH_INSTR(i, m) {
         if (has_effect(i) && !i->at_setup)
             mark(&work, i);
     }
