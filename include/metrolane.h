@@ -427,6 +427,7 @@ typedef struct metro_progress {
     double ess;          /* The least at the latest check; NaN before the first. */
     double fraction;     /* An estimate of how much of this phase is done, from 0 to 1. */
     double likely_ess;   /* What the warm-up's correlation time foretells of these draws. */
+    const char *warning; /* "", but for one early report if the draws are set to pass 1 GB. */
 } metro_progress;
 
 #define METRO_NO_WARMUP SIZE_MAX
@@ -582,6 +583,15 @@ metro_status metro_run_finish(metro_run *run, metro_error *error);
 /* metro_run_new, then metro_run_finish. */
 metro_run *metro_sample(const metro_target *target, const metro_options *options,
                         metro_error *error);
+
+/* Fills `values`, which is chains x draws x count, with the columns of these numbers. Unlike a loop
+ * over metro_run_draws, it leaves little of a large file in the process's memory. */
+metro_status metro_run_copy_columns(const metro_run *run, const size_t *columns, size_t count,
+                                    double *values, metro_error *error);
+
+/* The start and size of each file that the run has mapped into memory, and then NULL. To use a run
+ * after one of them has been cut short raises SIGBUS. */
+const void *metro_run_mapping(const metro_run *run, size_t index, size_t *size);
 
 /* These three last until the run is next advanced or freed. */
 const metro_result *metro_run_result(const metro_run *run);

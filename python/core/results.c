@@ -87,23 +87,36 @@ static bool has_draws(const metro_run *run) {
     return false;
 }
 
-static void copy_columns(const metro_run *run, const Py_ssize_t *columns, size_t width,
-                         double *out) {
+FUNCTION(run_shape) {
+    metro_run *run;
+    if (!PyArg_ParseTuple(args, "O&", to_run, &run))
+        return NULL;
     const metro_result *r = metro_run_result(run);
-    const double *row = metro_run_draws(run);
-    for (size_t draw = 0; draw < r->draws; draw++) {
-        for (size_t chain = 0; chain < r->chains; chain++, row += r->column_count) {
-            for (size_t i = 0; i < width; i++)
-                out[(chain * r->draws + draw) * width + i] = row[columns[i]];
-        }
+    return Py_BuildValue("KK", (count)r->chains, (count)r->draws);
+}
+
+/* The address and the size of each. */
+FUNCTION(run_mappings) {
+    metro_run *run;
+    if (!PyArg_ParseTuple(args, "O&", to_run, &run))
+        return NULL;
+    PyObject *list = PyList_New(0);
+    const void *start;
+    for (size_t i = 0, size; list && (start = metro_run_mapping(run, i, &size)); i++) {
+        PyObject *item = Py_BuildValue("KK", (count)(uintptr_t)start, (count)size);
+        if (!item || PyList_Append(list, item) < 0)
+            Py_CLEAR(list);
+        Py_XDECREF(item);
     }
+    return list;
 }
 
 /* Fills an array of shape (chain, draw, column). The run's own memory moves when it is extended, so
  * Python never sees that. */
 FUNCTION(run_copy_draws) {
     metro_run *run;
-    const Py_ssize_t *columns;
+    const size_t *columns;
+    metro_error error;
     Py_ssize_t bytes;
     PyObject *array;
     double *out;
@@ -111,14 +124,9 @@ FUNCTION(run_copy_draws) {
         return NULL;
     const metro_result *r = metro_run_result(run);
     size_t width = (size_t)bytes / sizeof *columns;
-    for (size_t i = 0; i < width; i++) {
-        if ((size_t)columns[i] >= r->column_count)
-            return PyErr_Format(PyExc_IndexError, "the run has no column %zd", columns[i]);
-    }
-    if (!has_draws(run) || !borrow_doubles(array, r->chains * r->draws * width, &out))
+    if (!borrow_doubles(array, r->chains * r->draws * width, &out))
         return NULL;
-    copy_columns(run, columns, width, out);
-    return Py_NewRef(Py_None);
+    return none_or_error(metro_run_copy_columns(run, columns, width, out, &error), &error);
 }
 
 static PyObject *rows_of(const metro_summary *summary) {
@@ -227,8 +235,8 @@ FUNCTION(run_export) {
     return none_or_error(status, &error);
 }
 
-PyMethodDef result_functions[] = {LISTED(run_result),         LISTED(run_damage),
-                                  LISTED(run_columns),        LISTED(run_integer_columns),
-                                  LISTED(run_copy_draws),     LISTED(run_summary),
-                                  LISTED(run_log_likelihood), LISTED(run_report),
-                                  LISTED(run_export),         {0}};
+PyMethodDef result_functions[] = {
+    LISTED(run_result),          LISTED(run_damage),     LISTED(run_columns),
+    LISTED(run_integer_columns), LISTED(run_copy_draws), LISTED(run_summary),
+    LISTED(run_log_likelihood),  LISTED(run_report),     LISTED(run_export),
+    LISTED(run_shape),           LISTED(run_mappings),   {0}};

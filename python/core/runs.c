@@ -37,9 +37,10 @@ static bool on_progress(const metro_progress *progress, void *report) {
     PyObject *answer =
         PyErr_Occurred()
             ? NULL
-            : PyObject_CallFunction(report, "iKndd", progress->phase == METRO_PHASE_WARMUP,
+            : PyObject_CallFunction(report, "iKnddN", progress->phase == METRO_PHASE_WARMUP,
                                     (unsigned long long)progress->iterations,
-                                    (Py_ssize_t)progress->draws, progress->ess, progress->fraction);
+                                    (Py_ssize_t)progress->draws, progress->ess, progress->fraction,
+                                    text_of(progress->warning));
     bool goes_on = answer == Py_True;
     Py_XDECREF(answer);
     PyGILState_Release(state);

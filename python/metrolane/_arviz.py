@@ -30,7 +30,7 @@ _Dims = Mapping[str, Sequence[str]]
 
 def _typed_draws(fit: Fit) -> _Arrays:
     """Integers stay reals if a draw's generated quantities failed, and left NaN."""
-    is_integer = np.frombuffer(fit._use(_core.run_integer_columns), bool)
+    is_integer = np.frombuffer(fit._run.use(_core.run_integer_columns), bool)
     draws: _Arrays = dict(fit.draws)
     for name, values in fit.draws.items():
         if is_integer[fit._variables[name]].all() and (abs(values) <= _LARGEST_EXACT).all():

@@ -9,9 +9,8 @@ import os
 import pathlib
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,8 +18,9 @@ from numpy.typing import ArrayLike, NDArray
 from metrolane import _arviz, _convert, _core, _likelihood
 from metrolane._data import Floats, Path
 from metrolane._errors import UsageError
-from metrolane._folder import Folder, read_files, write_scratch_folder
+from metrolane._folder import read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
+from metrolane._run import Run, unread_draws
 from metrolane._summary import Statistics, Summary
 from metrolane._variables import arrange
 from metrolane._watch import Watch
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     import pandas
 
     from metrolane._target import Target
-
-_Result = TypeVar("_Result")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,10 +78,8 @@ class Fit:
 
     def __init__(self, run: _core.Handle, target: Target | None, folder: Path | None) -> None:
         """`folder` is the one that the run was loaded from, or that it writes."""
-        self._run, self._target = run, target
-        self._folder = None if folder is None else Folder(folder)
-        self._lock = threading.RLock()
-        self._in_use = self._cut_short = False
+        self._run, self._target = Run(run, folder), target
+        self._cut_short = False
         if target:
             self._levels = _core.levels_of_target(target._handle)
         else:
@@ -91,28 +87,12 @@ class Fit:
         self._refresh()
 
     def _refresh(self) -> None:
-        result = _core.run_result(self._run)
+        result = _core.run_result(self._run.handle)
         vars(self).update(result, findings=[Finding(*found) for found in result["findings"]])
         for cached in "draws", "stats":
             vars(self).pop(cached, None)
-        if self._folder:
-            self._folder.note_mapped_files()
-
-    def _check_usable(self) -> None:
-        """The library calls back into Python, and cannot be entered again from there."""
-        if self._in_use:
-            raise UsageError("a fit cannot be used from within its own run")
-        if self._folder:
-            self._folder.check_mapped_files()
-
-    def _use(self, call: Callable[..., _Result], *arguments: Any) -> _Result:
-        with self._lock:
-            self._check_usable()
-            try:
-                self._in_use = True
-                return call(self._run, *arguments)
-            finally:
-                self._in_use = False
+        if self._run.folder:
+            self._run.folder.note_mapped_files(self._run.handle)
 
     @classmethod
     def _sampled(
@@ -126,9 +106,9 @@ class Fit:
     def _finish(self) -> BaseException | None:
         assert self._target
         try:
-            self._use(_core.run_finish, self._target._in_python)
+            self._run.use(_core.run_finish, self._target._in_python)
         except BaseException as error:
-            self._cut_short = _core.run_result(self._run)["status"] == "not_converged"
+            self._cut_short = _core.run_result(self._run.handle)["status"] == "not_converged"
             return error
         finally:
             self._refresh()
@@ -162,22 +142,21 @@ class Fit:
     @functools.cached_property
     def columns(self) -> list[str]:
         """lp__, the sampler's own, then the model's, named as in CmdStan's CSV: "beta.1"."""
-        return self._use(_core.run_columns)
+        return self._run.use(_core.run_columns)
 
     @functools.cached_property
     def _variables(self) -> dict[str, NDArray[np.intp]]:
         return arrange(self.columns)
 
     def _take(self, numbers: NDArray[np.intp]) -> Floats:
-        with self._lock:
-            values = np.empty((self.chains, self.draws_per_chain, *numbers.shape))
-            self._use(_core.run_copy_draws, numbers.astype(np.intp).tobytes(), values)
-        return values
+        with self._run.lock:
+            return self._run.take(numbers, self.chains, self.draws_per_chain)
 
     @functools.cached_property
     def draws(self) -> dict[str, Floats]:
-        """The model's variables by name."""
-        return {name: self._take(n) for name, n in self._variables.items() if name[-2:] != "__"}
+        """The model's variables by name. Each is copied out of the run when it is first read."""
+        variables = {name: n for name, n in self._variables.items() if name[-2:] != "__"}
+        return unread_draws(self._run, variables, self.draws_per_chain)
 
     @functools.cached_property
     def stats(self) -> dict[str, Floats]:
@@ -206,11 +185,11 @@ class Fit:
     def summary(self, *, all_rows: bool = False) -> Summary:
         """Every row is there by name. Long arrays are folded in print, unless `all_rows`."""
         plain = "utf" not in (getattr(sys.stdout, "encoding", None) or "utf").lower()
-        with self._lock:
+        with self._run.lock:
             rows: list[tuple[Any, ...]] = []
             table = ""
             if self.draws_per_chain:
-                rows, table = self._use(_core.run_summary, self._levels, all_rows, plain)
+                rows, table = self._run.use(_core.run_summary, self._levels, all_rows, plain)
             words = f"{self.verdict}\n{self.notes.removeprefix(self.data_notes).lstrip()}".strip()
         return Summary([Statistics(*row) for row in rows], table, words)
 
@@ -235,15 +214,15 @@ class Fit:
         nor is that of a run which an error stopped.
         """
         check_names(goal, Goal.__optional_keys__)
-        with self._lock, Watch(goal) as watch:
-            self._check_usable()
+        with self._run.lock, Watch(goal) as watch:
+            self._run.check_usable()
             if not self._target:
                 target = self._saved_target()
-                self._run, self._target = target._load(self._origin()), target
+                self._run.handle, self._target = target._load(self._origin()), target
             elif self._cut_short:
                 self._restart(self._target)
             try:
-                self._use(_core.run_extend, settings(goal), watch.attention)
+                self._run.use(_core.run_extend, settings(goal), watch.attention)
             finally:
                 self._refresh()
             stopped = self._finish()
@@ -253,12 +232,12 @@ class Fit:
         """A run that stopped within an iteration can go on only from what it would save."""
         with tempfile.TemporaryDirectory() as scratch:
             self.save(scratch)
-            self._run, self._folder, self._cut_short = target._load(scratch), None, False
+            self._run.handle, self._run.folder, self._cut_short = target._load(scratch), None, False
 
     def _origin(self) -> pathlib.Path:
         """The folder of a loaded fit, which has read only the draws from it."""
-        assert self._folder
-        return self._folder.unchanged()
+        assert self._run.folder
+        return self._run.folder.unchanged()
 
     def _saved_target(self) -> Target:
         from metrolane._model import offer_zig
@@ -286,10 +265,10 @@ class Fit:
 
     def save(self, path: Path) -> None:
         """Writes a run folder, which `load` and the command line read. It must be new or empty."""
-        with self._lock:
+        with self._run.lock:
             if not self._target:
                 self._origin()
-            self._use(_core.run_save, os.fsencode(path))
+            self._run.use(_core.run_save, os.fsencode(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -298,14 +277,14 @@ class Fit:
 
     def report(self, path: Path = "report.html") -> pathlib.Path:
         """Writes one self-contained HTML page, and returns its path."""
-        self._use(_core.run_report, os.fsencode(path))
+        self._run.use(_core.run_report, os.fsencode(path))
         return pathlib.Path(path)
 
     def export(self, path: Path, format: Literal["csv", "stan-csv"] = "csv") -> None:  # noqa: A002
         """Writes one CSV file, or a folder with one of CmdStan's kind for each chain."""
         if format not in ("csv", "stan-csv"):
             raise UsageError(f"format must be 'csv' or 'stan-csv', not {format!r}")
-        self._use(_core.run_export, os.fsencode(path), format == "stan-csv")
+        self._run.use(_core.run_export, os.fsencode(path), format == "stan-csv")
 
     def to_arviz(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import mmap
 import os
 import pathlib
 import shutil
@@ -15,23 +16,28 @@ from metrolane._data import Path
 from metrolane._errors import DataError, FileError
 
 _TAIL_BYTES = 64
-_MAPS = pathlib.Path("/proc/self/maps")
 
 
-def _mappings() -> dict[str, str]:
-    """The present name of each file that this process has mapped into memory, by its address."""
+def _present_name(start: int, size: int) -> pathlib.Path:
+    """Of the file that is mapped there. To list all mappings would be slow with many fits."""
     with contextlib.suppress(OSError):
-        rows = (line.split(None, 5) for line in os.fsdecode(_MAPS.read_bytes()).split("\n"))
-        return {row[0]: row[5].replace(r"\012", "\n") for row in rows if len(row) == 6}
-    return {}
+        return pathlib.Path(
+            f"/proc/self/map_files/{start:x}-{start + size + -size % mmap.PAGESIZE:x}"
+        ).readlink()
+    with contextlib.suppress(OSError):
+        for line in os.fsdecode(pathlib.Path("/proc/self/maps").read_bytes()).split("\n"):
+            if line.startswith(f"{start:08x}-"):
+                return pathlib.Path(line.split(None, 5)[-1].replace(r"\012", "\n"))
+    return pathlib.Path()
 
 
 class _MappedFile:
     """It may be removed, replaced or added to, but to read past its end would end the process."""
 
-    def __init__(self, address: str, path: pathlib.Path) -> None:
-        self._address, self._path = address, path
-        self._facts = path.stat()
+    def __init__(self, start: int, size: int) -> None:
+        self._place = start, size
+        self._path = _present_name(start, size)
+        self._facts = self._path.stat()
         self._tail, self._written = self._read_tail(), self._facts.st_mtime_ns
 
     def _read_tail(self) -> bytes | None:
@@ -45,7 +51,7 @@ class _MappedFile:
     def check(self) -> bool:
         """False once it has been removed, after which nobody can write to it."""
         if (tail := self._read_tail()) is None:
-            self._path = pathlib.Path(_mappings().get(self._address, ""))
+            self._path = _present_name(*self._place)
             tail = self._read_tail()
         if tail is not None and (tail != self._tail or self._fails_its_checksum()):
             raise FileError(f"this fit reads from '{self._path}', which has been written over")
@@ -86,14 +92,12 @@ class Folder:
             )
         return self._path
 
-    def note_mapped_files(self) -> None:
+    def note_mapped_files(self, run: _core.Handle) -> None:
         """The library maps what it loads, and the draws of a large run that it writes."""
-        own = {str(file.resolve()) for file in self._path.glob("*")}
         self._mapped = []
-        for address, name in _mappings().items():
-            if name in own:
-                with contextlib.suppress(OSError):
-                    self._mapped.append(_MappedFile(address, pathlib.Path(name)))
+        for place in _core.run_mappings(run):
+            with contextlib.suppress(OSError):
+                self._mapped.append(_MappedFile(*place))
 
     def check_mapped_files(self) -> None:
         self._mapped = [file for file in self._mapped if file.check()]

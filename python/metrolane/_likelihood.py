@@ -27,11 +27,11 @@ class Observed(NamedTuple):
 def derive(fit: Fit) -> dict[str, Observed]:
     from metrolane._model import offer_zig
 
-    with fit._lock, interruptible():
+    with fit._run.lock, interruptible():
         if not fit._target:
             fit._origin()  # Raises if the folder has changed.
             offer_zig()
-        variables, flat = fit._use(_core.run_log_likelihood)
+        variables, flat = fit._run.use(_core.run_log_likelihood)
         sizes = fit.draws_per_chain, fit.chains
     rows = [np.frombuffer(packed, np.intp) for _, _, packed in variables]
     ends = np.cumsum([len(each) for each in rows])

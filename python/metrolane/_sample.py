@@ -72,7 +72,7 @@ def sample(
 
 
 def _told(fit: Fit) -> Fit:
-    if damage := _core.run_damage(fit._run):
+    if damage := _core.run_damage(fit._run.handle):
         warn(damage, UserWarning)
     return fit
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from metrolane import _core
-from metrolane._errors import UsageError
+from metrolane._errors import UsageError, warn
 
 _QUIET_SECONDS = 0.5  # Most runs end sooner, and need no bar.
 _REDRAW_SECONDS = 0.2
@@ -111,8 +111,12 @@ class Watch:
             self._second_signal.start()
 
     def _report(
-        self, warming_up: bool, iterations: int, draws: int, ess: float, done: float
+        self, warming_up: bool, iterations: int, draws: int, ess: float, done: float, warning: str
     ) -> bool:
+        if warning:
+            if self._line and self._drawn_at:
+                self._line.show("")
+            warn(f"{warning} Name the variables that you need with keep=[...].", UserWarning)
         progress = Progress(bool(warming_up), iterations, draws, ess, done)
         seconds = time.monotonic() - self._started
         if self._callback:

@@ -156,6 +156,40 @@ const double *metro_run_draws(const metro_run *run) {
     return draws.draws ? draws.values : NULL;
 }
 
+metro_status metro_run_copy_columns(const metro_run *run, const size_t *columns, size_t count,
+                                    double *values, metro_error *error) {
+    TRY(CHECK_GIVEN(error, run, columns));
+    const metro_result *result = metro_run_result(run);
+    const draws_view draws = run_as_saved(run).draws;
+    TRY(draws.draws && count ? CHECK_GIVEN(error, values) : METRO_OK);
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i] >= result->column_count)
+            return fail(error, METRO_ERROR_USAGE, "there is no column %zu: the run has %zu, from 0",
+                        columns[i], result->column_count);
+    }
+    if (draws.draws < result->draws)
+        return fail(error, METRO_ERROR_USAGE, "this run was made to discard its draws");
+    draws_copy_by_chain(draws, columns, count, values);
+    return METRO_OK;
+}
+
+const void *metro_run_mapping(const metro_run *run, size_t index, size_t *size) {
+    if (!run || !size)
+        return NULL;
+    const saved_run *saved = run->recorded ? run->recorded : &(saved_run){0};
+    const mapped_file all[] = {saved->draws_file,          saved->inputs_file,
+                               saved->checkpoint_file,     run->output.draws.mapping,
+                               run->output.judged.mapping, run->store.saved.mapping,
+                               run->chosen.saved.mapping};
+    for (const mapped_file *file = all; file < all + COUNT_OF(all); file++) {
+        if (file->bytes && index-- == 0) {
+            *size = file->size;
+            return file->bytes;
+        }
+    }
+    return NULL;
+}
+
 const metro_summary *metro_run_summary(const metro_run *run) {
     if (!run)
         return NULL;

@@ -15,7 +15,10 @@ enum { GAP_BYTES = 16 };
 enum { GAP_BYTES = 0 };
 #endif
 
-enum { ALIGNMENT = 16, CHUNK_BYTES = 64 * 1024, FIRST_LIST_CAPACITY = 4 };
+enum { ALIGNMENT = 16, FIRST_LIST_CAPACITY = 4 };
+
+/* Chunks grow from the first to the second, since a program may hold many small arenas. */
+enum { FIRST_CHUNK_BYTES = 2048, CHUNK_BYTES = 64 * 1024 };
 
 struct arena_chunk {
     struct arena_chunk *previous;
@@ -47,11 +50,14 @@ void *arena_alloc(arena *pool, size_t count, size_t size) {
         return new_chunk(pool, bytes);
     bytes = bytes ? (bytes + GAP_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
     if (bytes > pool->room) {
-        char *fresh = new_chunk(pool, CHUNK_BYTES);
+        size_t room = FIRST_CHUNK_BYTES;
+        while (room < CHUNK_BYTES && room < pool->total + bytes)
+            room *= 2;
+        char *fresh = new_chunk(pool, room);
         if (!fresh)
             return NULL;
         pool->next = fresh;
-        pool->room = CHUNK_BYTES;
+        pool->room = room;
     }
     char *result = pool->next;
     ASAN_POISON_MEMORY_REGION(result + wanted, bytes - wanted);

@@ -122,7 +122,7 @@ bool wants_ascii(void);
 exit_status print_table(const metro_summary *summary, const char *folder, bool all_rows);
 
 /* progress.c */
-void show_progress_if_terminal(metro_options *options);
+void show_progress(metro_options *options, bool quiet); /* Warnings, and a bar on a terminal. */
 void erase_progress(void);
 void print_model_lines(const char *lines, void *user);
 

@@ -63,9 +63,17 @@ static void spell_bar(char *out, int width, double fraction) {
         out = stpcpy(out, i < (int)(fraction * width) ? full : empty);
 }
 
+static bool print_warning(const metro_progress *progress, void *user) {
+    if (*progress->warning) {
+        print_model_lines(progress->warning, user);
+        print_model_lines(" Name the variables that you need with --keep.\n", user);
+    }
+    return true;
+}
+
 /* A line that wrapped could not be erased, so it loses its bar and then its end. */
 static bool draw_progress(const metro_progress *progress, void *user) {
-    (void)user;
+    print_warning(progress, user);
     double seconds = clock_seconds() - started, left = seconds_left(progress, seconds);
     if (seconds < QUIET_SECONDS || progress->phase == METRO_PHASE_DONE)
         return true;
@@ -87,8 +95,9 @@ static bool draw_progress(const metro_progress *progress, void *user) {
     return true;
 }
 
-void show_progress_if_terminal(metro_options *options) {
-    if (is_terminal(stderr)) {
+void show_progress(metro_options *options, bool quiet) {
+    options->on_progress = print_warning;
+    if (!quiet && is_terminal(stderr)) {
         options->on_progress = draw_progress;
         started = clock_seconds();
         time_limit = options->max_time;

@@ -7,8 +7,7 @@ enum { LONGEST_STEM = 200 };
 
 static metro_options attended_options(const request *r) {
     metro_options options = r->options;
-    if (!r->quiet)
-        show_progress_if_terminal(&options);
+    show_progress(&options, r->quiet);
     options.interrupt = defer_interrupts();
     return options;
 }

@@ -6,7 +6,7 @@
 static const double REPORT_SECONDS = 0.05, SAVE_SECONDS = 0.25;
 static const double LASTING_SECONDS = 5; /* A power cut may lose a shorter run. */
 
-bool run_report_progress(const metro_run *run) {
+static bool report(const metro_run *run, const char *warning) {
     const metro_options *o = &run->options;
     double fraction = 1;
     if (run->phase == METRO_PHASE_WARMUP)
@@ -22,8 +22,13 @@ bool run_report_progress(const metro_run *run) {
         .fraction = fmin(fraction, 1),
         .likely_ess =
             (double)(run->store.count * o->chains) *
-            (o->warmup == METRO_NO_WARMUP ? NAN : tanh((double)run->thin / run->warm.tau))};
+            (o->warmup == METRO_NO_WARMUP ? NAN : tanh((double)run->thin / run->warm.tau)),
+        .warning = warning};
     return !o->on_progress || o->on_progress(&progress, o->user);
+}
+
+bool run_report_progress(const metro_run *run) {
+    return report(run, "");
 }
 
 /* Checkpoints take 0.5% of the time; or up to 5%, rather than let a kill lose a fifth of it. */
@@ -49,10 +54,14 @@ static metro_status save_progress(metro_run *run, double elapsed, metro_error *e
 metro_status run_attend(metro_run *run, metro_error *error) {
     pace *clock = &run->clock;
     double elapsed = seconds_now() - clock->started;
+    char warning[400];
     if (cutoff_is_interrupted()) {
         run->ending = ENDED_BY_INTERRUPT;
     } else if (cutoff_is_due()) {
         run->ending = ENDED_BY_TIME;
+    } else if (!clock->has_warned && size_warning(run, elapsed, warning, sizeof warning)) {
+        clock->has_warned = true;
+        run->ending = report(run, warning) ? ENDED_NOT_YET : ENDED_BY_INTERRUPT;
     } else if (elapsed >= clock->last_report + REPORT_SECONDS) {
         clock->last_report = elapsed;
         run->ending = run_report_progress(run) ? ENDED_NOT_YET : ENDED_BY_INTERRUPT;

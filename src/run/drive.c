@@ -216,6 +216,7 @@ metro_status run_advance(metro_run *run, uint64_t iterations, metro_error *error
             run_conclude_failed(run);
         if (run->ending) {
             run->phase = METRO_PHASE_DONE;
+            run_rest(run);
             (void)run_report_progress(run);
         }
     }

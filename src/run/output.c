@@ -174,6 +174,15 @@ metro_status output_results(metro_run *run, metro_error *error) {
     return out->folder ? put_results(run, out, error) : METRO_OK;
 }
 
+/* A program may hold thousands of runs that have ended. One with no draws may yet be undone. */
+static void let_go(run_output *out) {
+    run_folder_unlock(out->folder);
+    if (out->draws.shape.draws && run_folder_rest(out->folder)) {
+        draws_file_rest(&out->draws);
+        draws_file_rest(&out->judged);
+    }
+}
+
 void output_release(metro_run *run) {
     run_output *out = &run->output;
     if (out->folder && run->is_narrowed) {
@@ -181,7 +190,7 @@ void output_release(metro_run *run) {
         run_folder_remove(out->folder, JUDGED_FILE);
     }
     if (out->folder)
-        run_folder_unlock(out->folder);
+        let_go(out);
 }
 
 void output_give_up(metro_run *run) {
@@ -198,18 +207,20 @@ metro_status output_reclaim(metro_run *run, metro_error *error) {
     run_output *out = &run->output;
     if (!out->folder)
         return METRO_OK;
-    TRY(run_folder_lock(out->folder, error));
-    bool is_same = run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum &&
+    bool is_there = run_folder_wake(out->folder);
+    TRY(is_there ? run_folder_lock(out->folder, error) : METRO_OK);
+    bool is_same = is_there && draws_file_wake(&out->draws) && draws_file_wake(&out->judged) &&
+                   run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum &&
                    draws_file_is_as_left(&out->draws);
-    metro_status status =
-        is_same
-            ? output_check_results(run, error)
-            : fail(error, METRO_ERROR_FILE,
-                   "'%s' has been removed, changed or taken further since this run last wrote it",
-                   run_folder_path(out->folder));
-    if (status)
-        run_folder_unlock(out->folder);
-    else /* A power cut must not take the earlier results with the files that replace them. */
+    metro_status status = is_same ? output_check_results(run, error)
+                                  : fail(error, METRO_ERROR_FILE,
+                                         "'%s' has been removed, moved, changed or taken further "
+                                         "since this run last wrote it",
+                                         run_folder_path(out->folder));
+    if (status && is_there)
+        let_go(out);
+    else if (!status) /* A power cut must not take the earlier results with the files that replace
+                         them. */
         run_folder_make_lasting(out->folder);
     return status;
 }

@@ -49,6 +49,7 @@ typedef struct run_output {
 typedef struct pace {
     double started, last_report, last_save, next_checkpoint;
     bool is_lasting;      /* The run holds enough work to be worth waiting for the device. */
+    bool has_warned;      /* Of the size of the draws. */
     double group_seconds; /* For one iteration of one group; 0 until measured. */
     uint64_t slice;
     thread_pool *pool;
@@ -159,6 +160,7 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
                       metro_saving saving, metro_error *error);
 metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error);
 void run_close(metro_run *run);
+void run_rest(metro_run *run); /* Gives back the memory that a run needs only while it goes on. */
 
 /* Shares the spare threads among the workers' workspaces, and ends any that those have started. */
 void run_share_threads(metro_run *run);
@@ -202,6 +204,9 @@ size_t draws_made(const metro_run *run);
 /* attend.c. Reporting gives false if the user wants to stop. */
 metro_status run_attend(metro_run *run, metro_error *error);
 bool run_report_progress(const metro_run *run);
+
+/* size.c: false, with no words, unless the draws are set to pass a gigabyte. */
+bool size_warning(const metro_run *run, double elapsed, char *words, size_t room);
 
 /* conclude.c: for a run that has ended. The second takes its error from `failure`. */
 metro_status run_conclude(metro_run *run, metro_error *error);

@@ -153,6 +153,16 @@ metro_status run_open(metro_run *run, const metro_target *target, const metro_op
     return METRO_OK;
 }
 
+void run_rest(metro_run *run) {
+    const target_methods *methods = run->all.target->methods;
+    for (size_t w = 0; methods->rest && w < run->worker_count; w++) {
+        if (run->workers[w].lent.workspace)
+            methods->rest(run->workers[w].lent.workspace);
+    }
+    store_shrink(&run->store, draws_made(run));
+    store_shrink(&run->chosen, run->chosen.count);
+}
+
 void run_close(metro_run *run) {
     for (size_t w = 0; w < run->worker_count; w++) {
         if (run->workers[w].lent.workspace)

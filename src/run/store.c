@@ -13,6 +13,12 @@ static size_t bytes_of(const draw_store *store, size_t draws) {
     return draws * store_draw_size(store) * sizeof(double);
 }
 
+static void take_room(draw_store *store, double *room, size_t capacity) {
+    store->recent = room;
+    store->capacity = capacity;
+    store->values = store->first ? store->values : room;
+}
+
 /* Room that is never filled takes up no memory, so growing generously only saves copies. */
 metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_error *error) {
     size_t needed = count - store->first, draw_bytes = bytes_of(store, 1);
@@ -29,10 +35,20 @@ metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_e
                     "out of memory for %zu draws of %zu columns; keep fewer draws, or thin them",
                     count * store->chains, store->columns);
     expect_filling(room, capacity * draw_bytes);
-    store->recent = room;
-    store->capacity = capacity;
-    store->values = store->first ? store->values : room;
+    take_room(store, room, capacity);
     return METRO_OK;
+}
+
+/* What realloc left of a block would be too small for the next run's, so small stores are moved. */
+void store_shrink(draw_store *store, size_t made) {
+    size_t needed = (made > store->count ? made : store->count) - store->first;
+    size_t bytes = bytes_of(store, needed);
+    double *room = needed < store->capacity && bytes < LARGE_BYTES ? malloc(bytes + 1) : NULL;
+    if (!room)
+        return;
+    memcpy(room, store->recent, bytes);
+    free(store->recent);
+    take_room(store, room, needed);
 }
 
 bool store_is_full(const draw_store *store) {

@@ -52,6 +52,9 @@ static inline draws_view store_all_draws(const draw_store *store) {
 /* Makes room for the draws up to `count`, of `most` that may come. */
 metro_status store_reserve(draw_store *store, size_t count, size_t most, metro_error *error);
 
+/* Gives up the room beyond the draws that have been made, if they are few. */
+void store_shrink(draw_store *store, size_t made);
+
 /* Whether store_settle is due, to keep within the bound. */
 bool store_is_full(const draw_store *store);
 

@@ -5,25 +5,47 @@
 #include <string.h>
 
 /* A gap is a sixteenth of the time since the origin, so even 2^64 iterations take under 750
- * records. Only the part that is used ever takes up memory. */
+ * records. */
 enum { RESOLUTION = 16, MOST_RECORDS = 2 * 750, MOST_COORDINATES = 31, LEAST_REFERENCE = 4 };
+enum { RECORDS_AT_ONCE = 64 };
 
 static size_t course_chains(const trace *path) {
     return path->chains < LANES ? path->chains : LANES;
+}
+
+static bool resize(void *pointer, size_t bytes) {
+    void *block;
+    memcpy((void *)&block, pointer, sizeof block);
+    if (!(block = realloc(block, bytes)))
+        return false;
+    memcpy(pointer, (const void *)&block, sizeof block);
+    return true;
+}
+
+/* The times and the course go with the first group. */
+static bool make_room(trace *path, size_t g, size_t records) {
+    struct trace_group *own = &path->groups[g];
+    if (records <= own->room)
+        return true;
+    size_t room = (records / RECORDS_AT_ONCE + 1) * RECORDS_AT_ONCE;
+    if (!resize((void *)&own->values, room * path->width * sizeof *own->values))
+        return false;
+    if (!g && !(resize((void *)&path->times, room * sizeof *path->times) &&
+                resize((void *)&path->course, room * course_chains(path) * sizeof *path->course)))
+        return false;
+    own->room = room;
+    return true;
 }
 
 metro_status trace_open(trace *path, const ensemble *all, metro_error *error) {
     size_t groups = all->group_count < TRACE_GROUPS ? all->group_count : TRACE_GROUPS;
     path->chains = groups < all->group_count ? groups * LANES : all->chains;
     path->width = 1 + (all->dim < MOST_COORDINATES ? all->dim : MOST_COORDINATES);
-    path->times = malloc(MOST_RECORDS * sizeof *path->times);
-    path->course = malloc(MOST_RECORDS * course_chains(path) * sizeof *path->course);
     for (size_t g = 0; g < groups; g++) {
-        path->groups[g].values = malloc(MOST_RECORDS * path->width * sizeof(double[LANES]));
-        if (!path->groups[g].values)
+        if (!make_room(path, g, 1))
             return fail_memory(error);
     }
-    return path->times && path->course ? METRO_OK : fail_memory(error);
+    return METRO_OK;
 }
 
 void trace_close(trace *path) {
@@ -55,6 +77,8 @@ metro_status trace_record(trace *path, group *chains, uint64_t iteration) {
     if (iteration < own->due)
         return METRO_OK;
     TRY(group_observe(chains));
+    if (!make_room(path, chains->first_chain / LANES, own->count + 1))
+        return fail_memory(&chains->worker->error);
     double(*record)[LANES] = own->values + own->count * path->width;
     memcpy(record[0], chains->now.log_density, sizeof(lanes));
     for (size_t q = 1; q < path->width; q++)
@@ -89,6 +113,10 @@ void trace_serialise(serialiser *c, trace *path) {
     for (struct trace_group *own = path->groups; own < path->groups + TRACE_GROUPS; own++) {
         SERIALISE(c, own->due);
         own->count = serialise_number(c, own->count, MOST_RECORDS);
+        if (!make_room(path, (size_t)(own - path->groups), own->count)) {
+            c->failed = c->lacked_memory = true;
+            return;
+        }
         SERIALISE_ARRAY(c, own->values, own->count * path->width);
     }
     SERIALISE_ARRAY(c, path->times, path->groups[0].count);

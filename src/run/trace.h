@@ -16,7 +16,7 @@ typedef struct trace {
     uint64_t accepted[LANES], tests; /* That group's counts at its latest record. */
     struct trace_group {
         _Alignas(64) uint64_t due;
-        size_t count;
+        size_t count, room;
         double (*values)[LANES];
     } groups[TRACE_GROUPS];
 } trace;

@@ -41,3 +41,14 @@ draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double
     }
     return (draws_view){panel, draws.draws, draws.chains, count, NULL};
 }
+
+void draws_copy_by_chain(draws_view draws, const size_t *columns, size_t count, double *out) {
+    const double *row = draws.values;
+    for (size_t n = 0; n < draws.draws; n++) {
+        draws_passing(draws, n);
+        for (size_t c = 0; c < draws.chains; c++, row += draws.columns) {
+            for (size_t i = 0; i < count; i++)
+                out[(c * draws.draws + n) * count + i] = row[columns[i]];
+        }
+    }
+}

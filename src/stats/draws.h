@@ -27,4 +27,7 @@ draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double
 /* Of more than MOST_UNNESTED chains, chain c belongs to family c % FAMILIES. */
 enum { FAMILIES = 8, MOST_UNNESTED = 16 };
 
+/* `out` is chains x draws x count. */
+void draws_copy_by_chain(draws_view draws, const size_t *columns, size_t count, double *out);
+
 #endif

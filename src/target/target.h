@@ -31,6 +31,9 @@ typedef struct target_methods {
      * `most`, the caller's included. At first that is 1. No result depends on it. */
     void (*use_threads)(void *workspace, size_t most);
 
+    /* Optional. Gives back scratch memory, until the workspace is next used. */
+    void (*rest)(void *workspace);
+
     /* Optional. Runs a task for each group, all as worker 0, and joins their evaluations. If it
      * gives false it has run none. */
     bool (*run_together)(void *workspace, pool_task *task, void *context, size_t count);

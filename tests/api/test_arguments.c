@@ -77,6 +77,9 @@ static void runs_and_summaries_refuse_null(UNUSED_STATE) {
     REFUSED(metro_run_finish(NULL, E), "run is NULL");
     REFUSED(metro_run_position(run, 0, NULL, E), "columns is NULL");
     REFUSED(metro_run_position(run, 8, x, E), "chain");
+    REFUSED(metro_run_copy_columns(run, NULL, 1, x, E), "columns is NULL");
+    REFUSED(metro_run_copy_columns(run, (size_t[]){1000}, 1, x, E), "no column 1000");
+    assert_null(metro_run_mapping(NULL, 0, &(size_t){0}));
     REFUSED(metro_run_extend(NULL, NULL, E), "run is NULL");
     REFUSED(metro_run_save(run, NULL, E), "path is NULL");
     REFUSED(metro_run_load(NULL, NULL, E), "path is NULL");

@@ -139,3 +139,19 @@ def test_places_and_draws_have_streams_of_their_own(metrolane):
     run = metrolane.sample("m.stan", "--draws=500")
     assert np.unique([run["a"], run["b"]]).size == 2 * run["a"].size
     assert abs(np.corrcoef(run["a"].ravel(), run["b"].ravel())[0, 1]) < 5 / np.sqrt(run["a"].size)
+
+
+@pytest.mark.parametrize("goal", ["--draws=100000", "--ess=1000000"])
+def test_a_gigabyte_of_draws_is_announced_once(metrolane, goal):
+    Path("m.stan").write_text("""parameters { real x; } model { x ~ std_normal(); }
+        generated quantities {
+          vector[100] few; matrix[20, 30] most; real one; vector[300] some;
+          if (x > 4.1) fatal_error("enough");
+        }""")
+    words = "sample", "m.stan", goal, "--chains=8", "--seed=1", "--quiet"
+    message = metrolane(*words, status=1).stderr
+    assert message.count("This run is set to write about") == 1
+    assert "goes to most (60%), some (30%), few (10%). Name the" in message
+    assert "--keep" in message
+    assert "about 6.4 GB" in message or "ess" in goal
+    assert " GB" not in metrolane(*words, "--keep=x,one", status=1).stderr

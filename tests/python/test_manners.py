@@ -64,6 +64,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_function():
     assert "Interrupted after 99 draws" in caught.value.fit.verdict
 
 
+@pytest.mark.filterwarnings("ignore:This run is set to hold")
 @pytest.mark.parametrize("call", ["sample", "extend"])
 def test_ctrl_c_ends_a_loop_of_fits_that_catches_their_errors(groups, cities, call):
     fit, begun = groups.sample(cities, seed=1), []

@@ -48,6 +48,28 @@ static void spell_header(const draws_file *file, char header[NPY_HEADER_BYTES]) 
     npy_write_header(counted, header);
 }
 
+void draws_file_rest(draws_file *file) {
+    struct stat facts;
+    if (file->folder && fstat(file->descriptor, &facts) == 0) {
+        file->inode = facts.st_ino;
+        close(file->descriptor);
+        file->descriptor = -1;
+    }
+}
+
+bool draws_file_wake(draws_file *file) {
+    struct stat facts;
+    if (!file->folder || file->descriptor >= 0)
+        return true;
+    int found =
+        openat(run_folder_descriptor(file->folder), file->name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (found >= 0 && fstat(found, &facts) == 0 && facts.st_ino == file->inode)
+        file->descriptor = found;
+    else if (found >= 0)
+        close(found);
+    return file->descriptor >= 0;
+}
+
 bool draws_file_is_as_left(const draws_file *file) {
     char ours[NPY_HEADER_BYTES], found[NPY_HEADER_BYTES];
     struct stat opened, named;

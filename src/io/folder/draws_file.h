@@ -11,6 +11,7 @@ typedef struct draws_file {
     run_folder *folder;
     const char *name;
     int descriptor;
+    ino_t inode;      /* While it rests. */
     draws_view shape; /* Of the draws that the run has reached. */
     checksum *sum;    /* Of their values. */
     size_t held;      /* Those, and any after them that were saved before. It never falls. */
@@ -46,6 +47,10 @@ void draws_file_trim(draws_file *file);
 
 /* Makes `shape.values` all the draws, until the next call. */
 metro_status draws_file_map(draws_file *file, metro_error *error);
+
+/* With its folder. A mapping stays. Waking fails if another file has its name. */
+void draws_file_rest(draws_file *file);
+bool draws_file_wake(draws_file *file);
 
 void draws_file_close(draws_file *file);
 

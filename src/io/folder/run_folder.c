@@ -24,7 +24,8 @@ typedef struct made_file {
 
 struct run_folder {
     claim place;
-    int lock; /* It is on draws.npy, since NFS locks no folders. */
+    int lock;         /* It is on draws.npy, since NFS locks no folders. */
+    char *resting_at; /* Its absolute path, while it holds no descriptor. */
     bool is_lasting;
     made_file *latest; /* Until the folder is lasting. */
 };
@@ -88,6 +89,41 @@ static metro_status open_lock(run_folder *folder, int flags, metro_error *error)
         return errno == EEXIST ? fail_occupied(&folder->place, error)
                                : run_folder_fail(folder, DRAWS_FILE, error);
     return note_made(folder, DRAWS_FILE) ? run_folder_lock(folder, error) : fail_memory(error);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool run_folder_rest(run_folder *folder) {
+    struct stat opened, named;
+    char *path = folder->resting_at ? NULL : realpath(folder->place.path.chars, NULL);
+    if (!path || fstat(folder->place.descriptor, &opened) != 0 || stat(path, &named) != 0 ||
+        !is_same_file(&opened, &named)) {
+        free(path);
+        return false;
+    }
+    close(folder->lock);
+    close(folder->place.descriptor);
+    folder->lock = folder->place.descriptor = -1;
+    folder->resting_at = path;
+    return true;
+}
+
+bool run_folder_wake(run_folder *folder) {
+    if (!folder->resting_at)
+        return true;
+    int place = open(folder->resting_at, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (place < 0)
+        return false;
+    if ((folder->lock = openat(place, DRAWS_FILE, OWN_FILE)) < 0) {
+        close(place);
+        return false;
+    }
+    folder->place.descriptor = place;
+    free(folder->resting_at);
+    folder->resting_at = NULL;
+    return true;
 }
 
 static run_folder *new_folder(bool is_lasting, metro_error *error) {
@@ -248,6 +284,7 @@ void run_folder_close(run_folder *folder) {
     if (folder->lock >= 0)
         close(folder->lock);
     claim_release(&folder->place);
+    free(folder->resting_at);
     free(folder);
 }
 

@@ -29,6 +29,11 @@ run_folder *run_folder_reopen(const char *path, metro_error *error);
 metro_status run_folder_lock(run_folder *folder, metro_error *error);
 void run_folder_unlock(run_folder *folder);
 
+/* Resting closes its descriptors, unless its path no longer leads to it. Until it is woken, which
+ * fails if it has gone from there, it can only be closed or asked for its path. */
+bool run_folder_rest(run_folder *folder);
+bool run_folder_wake(run_folder *folder);
+
 const char *run_folder_path(const run_folder *folder);
 int run_folder_descriptor(const run_folder *folder);
 

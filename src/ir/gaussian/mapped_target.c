@@ -224,6 +224,12 @@ static void use_threads(void *space, size_t most) {
     w->model->use_threads(w->inner, most);
 }
 
+static void rest(void *space) {
+    const map_workspace *w = space;
+    if (w->model->rest)
+        w->model->rest(w->inner);
+}
+
 static bool run_together(void *space, pool_task *task, void *context, size_t count) {
     const map_workspace *w = space;
     return w->model->run_together && w->model->run_together(w->inner, task, context, count);
@@ -342,6 +348,7 @@ void mapped_target_open(gaussian_map *map, double added_cost) {
                                              .evaluate = evaluate,
                                              .set_tentative = set_tentative,
                                              .use_threads = use_threads,
+                                             .rest = rest,
                                              .run_together = run_together,
                                              .explain = explain,
                                              .write = write_columns,

@@ -117,6 +117,7 @@ static inline bool is_overworked(const model_frame *frame) {
 
 workspace *workspace_open(const bound_model *model, metro_error *error);
 void workspace_close(workspace *w);
+void workspace_rest(void *space); /* Its regions come back, as large, at the next run_once. */
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error);
 
 /* Loses the contents. */

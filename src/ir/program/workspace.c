@@ -69,6 +69,19 @@ static bool is_worth_parts(const bound_model *model) {
     return model->base.cost >= COST_FOR_PARTS_PER_INSTRUCTION * (double)whole->length;
 }
 
+void workspace_rest(void *space) {
+    workspace *w = space;
+    free(w->scratch.start);
+    free(w->tape.start);
+    w->scratch.start = w->tape.start = NULL;
+}
+
+static bool region_is_ready(region *r) {
+    if (!r->start && r->size)
+        r->start = aligned_alloc(_Alignof(lanes), r->size);
+    return r->start;
+}
+
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error) {
     if (!w->entries[kind])
         w->entries[kind] = program_entry(w->model->program, kind, is_worth_parts(w->model), error);
@@ -131,6 +144,8 @@ static void note_long_call(workspace *w, model_outcome outcome) {
 
 model_outcome run_once(workspace *w, const entry_point *entry, int first_lane, unsigned alive) {
     model_frame *frame = &w->frame;
+    if (!region_is_ready(&w->scratch) || !region_is_ready(&w->tape))
+        return MODEL_FAILED;
     memset(frame->log_density, 0, sizeof frame->log_density);
     w->running = entry;
     w->streams.count = 0;
