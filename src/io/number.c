@@ -170,14 +170,20 @@ static size_t spell_fixed(uint64_t digits, size_t places, char *chars) {
     return end - first + (end > point);
 }
 
+/* The places after the point at which x has so many digits. `least` must not be too many. */
+static size_t places_for(double x, size_t digits, size_t least) {
+    size_t places = least;
+    for (size_t step = 16; step; step /= 2) {
+        size_t more = places + step < MOST_EXACT_POWER ? places + step : MOST_EXACT_POWER;
+        places = x * powers_of_ten[more - 1] <= powers_of_ten[digits - 1] ? more : places;
+    }
+    return places;
+}
+
 /* For 1e-4 <= x < 1e15: printf's digits in a tenth of its time. x 10^places is exactly high + low
  * (Dekker 1971), and so rounds correctly to 17 digits. */
 static size_t spell_moderate(double x, char *chars) {
-    size_t places = 2;
-    for (size_t step = 16; step; step /= 2) {
-        size_t more = places + step < MOST_EXACT_POWER ? places + step : MOST_EXACT_POWER;
-        places = x * powers_of_ten[more - 1] <= 1e16 ? more : places;
-    }
+    size_t places = places_for(x, 17, 2);
     double high = x * powers_of_ten[places], low = fma(x, powers_of_ten[places], -high);
     uint64_t digits = (uint64_t)((int64_t)high + llrint(low)), fewer = (digits + 50) / 100;
     bool is_enough = (double)(int64_t)fewer / powers_of_ten[places - 2] == x;
@@ -191,6 +197,15 @@ size_t spell_real(double x, char chars[REAL_CHARS]) {
     size_t length = signbit(x) != 0;
     *chars = '-';
     length += size > 0 ? spell_moderate(size, chars + length) : spell_fixed(0, 0, chars + length);
+    chars[length] = '\0';
+    return length;
+}
+
+size_t spell_rounded(double x, size_t digits, char chars[REAL_CHARS]) {
+    if (!(x >= 1e-4 && x < powers_of_ten[digits - 1]))
+        return format_into(chars, REAL_CHARS, "%.*g", (int)digits, x);
+    size_t places = places_for(x, digits, 0);
+    size_t length = spell_fixed((uint64_t)llrint(x * powers_of_ten[places]), places, chars);
     chars[length] = '\0';
     return length;
 }

@@ -19,4 +19,7 @@ enum { REAL_CHARS = 32 };
 /* A short spelling of a finite number that reads back exactly. Returns its length. */
 size_t spell_real(double x, char chars[REAL_CHARS]);
 
+/* As "%.*g" for up to 15 digits, but that a near tie may round either way. */
+size_t spell_rounded(double x, size_t digits, char chars[REAL_CHARS]);
+
 #endif

@@ -98,6 +98,7 @@ metro_status summary_check(metro_summary *summary, draws_view draws, summary_goa
     metro_status status = table_follow(summary, draws, error);
     if (!status)
         status = fill_until_failure(summary, draws, goal, error);
+    table_release_panel(summary);
     if (status)
         return status;
     *standing = summary->suspects = table_standing(summary, goal);

@@ -32,13 +32,25 @@ size_t draws_panel_width(draws_view draws) {
     return bytes / (draws.draws * draws.chains * sizeof(double));
 }
 
-draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double *panel) {
-    for (size_t n = 0; n < draws.draws; n++) {
+/* Rows lie too far apart for the processor to fetch the next of itself. */
+void draws_copy_rows(draws_view draws, size_t from, size_t to, size_t first, size_t count,
+                     double *panel) {
+    enum { LINE = 8, LINES_AHEAD = 32 };
+    const size_t rows = to * draws.chains, ahead = 1 + (size_t)LINES_AHEAD * LINE / count;
+    for (size_t n = from; n < to; n++) {
         draws_passing(draws, n);
-        for (size_t row = n * draws.chains; row < (n + 1) * draws.chains; row++)
-            memcpy(panel + row * count, draws.values + row * draws.columns + first,
-                   count * sizeof *panel);
+        for (size_t row = n * draws.chains; row < (n + 1) * draws.chains; row++) {
+            const double *values = draws.values + row * draws.columns + first;
+            for (size_t j = 0; row + ahead < rows && j < count && j < (size_t)LINES_AHEAD * LINE;
+                 j += LINE)
+                __builtin_prefetch(values + ahead * draws.columns + j);
+            memcpy(panel + row * count, values, count * sizeof *panel);
+        }
     }
+}
+
+draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double *panel) {
+    draws_copy_rows(draws, 0, draws.draws, first, count, panel);
     return (draws_view){panel, draws.draws, draws.chains, count, NULL};
 }
 

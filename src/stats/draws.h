@@ -23,6 +23,8 @@ static inline void draws_passing(draws_view draws, size_t draw) {
  * read a copy of many. This is how many, or 0 if passes are cheap. */
 size_t draws_panel_width(draws_view draws);
 draws_view draws_copy_panel(draws_view draws, size_t first, size_t count, double *panel);
+void draws_copy_rows(draws_view draws, size_t from, size_t to, size_t first, size_t count,
+                     double *panel); /* A part of that: the draws in [from, to). */
 
 /* Of more than MOST_UNNESTED chains, chain c belongs to family c % FAMILIES. */
 enum { FAMILIES = 8, MOST_UNNESTED = 16 };

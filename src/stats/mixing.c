@@ -148,9 +148,10 @@ double indicator_correlation_time(const mixer *m, const uint32_t *places, size_t
         return 1;
     memset(m->bits, 0, (word_count(m) + 1) * sizeof *m->bits);
     memset(m->means, 0, m->x.chains * sizeof *m->means);
+    const uint32_t chains = (uint32_t)m->x.chains, mask = chains - 1;
     for (size_t i = 0; i < count; i++) {
         m->bits[places[i] / 64] |= 1ULL << places[i] % 64;
-        m->means[places[i] % (uint32_t)m->x.chains]++;
+        m->means[chains & mask ? places[i] % chains : places[i] & mask]++;
     }
     lag_source source = {.m = m, .extend = extend_bit_products, .known = 1};
     double n = (double)m->x.length;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEGREE = 7, TIE_SPACING = 4 };
+enum { DEGREE = 7, TIE_SPACING = 4, PROBES = 16, LONG_RUN = 16 };
 typedef double rational[2][DEGREE + 1]; /* Numerator and denominator, highest power first. */
 
 static inline double evaluate(const rational f, double x) {
@@ -77,8 +77,37 @@ static void assign_among_few_ties(const sorter *s, size_t count, size_t ties, co
     }
 }
 
+/* As for counts and states. A wrong guess only costs time. */
+static bool seems_to_have_long_runs(const double *sorted, size_t count) {
+    size_t hits = 0;
+    for (size_t i = 0; count > LONG_RUN && i < PROBES; i++) {
+        size_t at = (count - LONG_RUN) / PROBES * i;
+        hits += sorted[at] == sorted[at + LONG_RUN];
+    }
+    return 4 * hits >= 3 * PROBES;
+}
+
+static void assign_by_runs(const sorter *s, size_t count, const double *scores, double *out) {
+    const double *sorted = s->sorted;
+    const uint32_t *order = s->order;
+    for (size_t first = 0, end; first < count; first = end) {
+        for (end = first + 1;
+             end + LONG_RUN <= count && sorted[end + LONG_RUN - 1] == sorted[first];)
+            end += LONG_RUN;
+        while (end < count && sorted[end] == sorted[first])
+            end++;
+        const double score = scores[first + end - 1];
+        for (size_t i = first; i < end; i++)
+            out[order[i]] = score;
+    }
+}
+
 /* Every rejection is a tie, so there may be more than branches can bear. */
 void assign_scores(const sorter *s, size_t count, const double *scores, double *out) {
+    if (seems_to_have_long_runs(s->sorted, count)) {
+        assign_by_runs(s, count, scores, out);
+        return;
+    }
     size_t ties = list_ties(s->sorted, count, s->keys);
     if (ties < count / TIE_SPACING) {
         assign_among_few_ties(s, count, ties, scores, out);

@@ -63,10 +63,13 @@ static double centre(series x, double *means) {
         for (size_t i = 0; i < stride; i += WIDTH)
             store(means + i, load(means + i) + load(x.values + row + i));
     }
-    for (size_t i = x.chains; i < stride; i++)
-        means[i % x.chains] += means[i];
-    for (size_t i = 0; i < stride; i++)
-        means[i] = i < x.chains ? means[i] / (double)x.length : means[i - x.chains];
+    for (size_t c = 0; c < x.chains; c++) {
+        double sum = means[c];
+        for (size_t k = 1; k < LANES; k++)
+            sum += means[k * x.chains + c];
+        for (size_t k = 0; k < LANES; k++)
+            means[k * x.chains + c] = sum / (double)x.length;
+    }
 
     vec even = {0}, odd = {0};
     size_t row = 0;

@@ -2,9 +2,9 @@
 #include "stats/table.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "stats/ranks.h"
+#include "target/data.h"
 
 /* With less work than this for each, threads cost more than they save. */
 enum { VALUES_PER_THREAD = 32768 };
@@ -12,11 +12,15 @@ enum { VALUES_PER_THREAD = 32768 };
 /* The draws of one column that all threads together may hold, at about 110 bytes each. */
 enum { MOST_DRAWS_AT_WORK = 1 << 20 };
 
+/* Each thread that copies a panel has a window of the file in memory. */
+enum { MOST_COPYING = 4 };
+
 void table_release_scratch(metro_summary *summary) {
     for (size_t t = 0; summary->workspaces && t < summary->threads; t++) {
         free(summary->workspaces[t]);
         summary->workspaces[t] = NULL;
     }
+    table_release_panel(summary);
     pool_stop(summary->pool);
     summary->pool = NULL;
     free(summary->scores);
@@ -84,31 +88,73 @@ static void fill_block(void *context, size_t block, size_t thread) {
     }
 }
 
-metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
-                        metro_error *error) {
+static size_t next_missing(const metro_summary *summary, size_t first, size_t end) {
     while (first < end && !summary->missing[first])
         first++;
+    return first;
+}
+
+typedef struct copy_job {
+    const metro_summary *summary;
+    draws_view draws;
+    size_t parts;
+} copy_job;
+
+static void copy_part(void *context, size_t part, size_t thread) {
+    const copy_job *job = context;
+    const column_panel *panel = &job->summary->panel;
+    (void)thread;
+    draws_copy_rows(job->draws, job->draws.draws * part / job->parts,
+                    job->draws.draws * (part + 1) / job->parts, panel->first, panel->count,
+                    panel->values);
+}
+
+/* Makes the panel hold the column `first`. It takes later columns too, which a check's next round
+ * will want. False if no panel pays, or there is no memory for one. */
+static bool cover_by_panel(metro_summary *summary, draws_view draws, size_t first, size_t threads) {
+    column_panel *panel = &summary->panel;
+    if (first >= panel->first && first < panel->first + panel->count)
+        return true;
+    const size_t width = draws_panel_width(draws) / COLUMN_BLOCK * COLUMN_BLOCK;
+    if (width >= 2 * (size_t)COLUMN_BLOCK && !panel->values)
+        panel->values = new_doubles(draws.draws * draws.chains * width);
+    if (!panel->values)
+        return false;
+    panel->first = first;
+    panel->count = width < draws.columns - first ? width : draws.columns - first;
+    copy_job job = {summary, draws, threads < MOST_COPYING ? threads : MOST_COPYING};
+    pool_run(threads > 1 ? summary->pool : NULL, copy_part, &job, job.parts);
+    return true;
+}
+
+void table_release_panel(metro_summary *summary) {
+    free(summary->panel.values);
+    summary->panel = (column_panel){0};
+}
+
+metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
+                        metro_error *error) {
+    first = next_missing(summary, first, end);
     if (first == end)
         return METRO_OK;
     if (chains_are_long(draws))
         return table_fill_long(summary, draws, first, end, error);
-    size_t blocks = (end - first + COLUMN_BLOCK - 1) / COLUMN_BLOCK;
-    size_t threads = blocks > 1 ? useful_threads(summary, draws) : 1;
+    const bool has_blocks = end - first > COLUMN_BLOCK;
+    size_t threads = has_blocks ? useful_threads(summary, draws) : 1;
     if (!prepare_scratch(summary, draws, threads))
         return fail_memory(error);
-    size_t width = draws_panel_width(draws) / COLUMN_BLOCK * COLUMN_BLOCK;
-    width = width && width < end - first ? width : end - first;
-    bool copies = blocks > 1 && draws_panel_width(draws) >= 2 * (size_t)COLUMN_BLOCK;
-    double *panel = copies ? malloc(draws.draws * draws.chains * width * sizeof *panel) : NULL;
-    for (size_t count; first < end; first += count) {
-        count = panel && width < end - first ? width : end - first;
-        fill_job job = {summary, draws, first, first + count, panel ? first : 0};
-        if (panel && memchr(summary->missing + first, true, count))
-            job.draws = draws_copy_panel(draws, first, count, panel);
+    while (first < end) {
+        const column_panel *panel = &summary->panel;
+        fill_job job = {summary, draws, first, end, 0};
+        if (has_blocks && cover_by_panel(summary, draws, first, threads)) {
+            job.draws = (draws_view){panel->values, draws.draws, draws.chains, panel->count, NULL};
+            job.offset = panel->first;
+            job.end = panel->first + panel->count < end ? panel->first + panel->count : end;
+        }
         pool_run(threads > 1 ? summary->pool : NULL, fill_block, &job,
-                 (count + COLUMN_BLOCK - 1) / COLUMN_BLOCK);
+                 (job.end - first + COLUMN_BLOCK - 1) / COLUMN_BLOCK);
+        first = next_missing(summary, job.end, end);
     }
-    free(panel);
     return METRO_OK;
 }
 

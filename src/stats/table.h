@@ -9,6 +9,12 @@
 #include "stats/column.h"
 #include "stats/summary.h"
 
+/* A copy of some adjacent columns of a large file. */
+typedef struct column_panel {
+    double *values;
+    size_t first, count;
+} column_panel;
+
 struct metro_summary {
     arena memory;
     size_t columns, chains, draws;
@@ -28,6 +34,7 @@ struct metro_summary {
     thread_pool *pool;
     double *scores;
     column_workspace **workspaces; /* One for each thread. */
+    column_panel panel;            /* It lasts for one check. */
 };
 
 static inline double lesser_ess(const metro_statistics *row) {
@@ -52,7 +59,8 @@ metro_status table_follow(metro_summary *summary, draws_view draws, metro_error 
 metro_status table_fill(metro_summary *summary, draws_view draws, size_t first, size_t end,
                         metro_error *error);
 
-void table_release_scratch(metro_summary *summary);
+void table_release_panel(metro_summary *summary);
+void table_release_scratch(metro_summary *summary); /* That too. */
 
 /* long_chains.c: the same, for more draws than are worth sorting. */
 bool chains_are_long(draws_view draws);

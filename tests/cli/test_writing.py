@@ -155,3 +155,16 @@ def test_a_gigabyte_of_draws_is_announced_once(metrolane, goal):
     assert "--keep" in message
     assert "about 6.4 GB" in message or "ess" in goal
     assert " GB" not in metrolane(*words, "--keep=x,one", status=1).stderr
+
+
+def test_a_large_file_is_checked_and_summarised_as_its_columns_are_alone(metrolane):
+    """Its columns are read from copies, which the rounds of a check share."""
+    Path("m.stan").write_text("""parameters { vector[150] x; } model { x ~ std_normal(); }
+        generated quantities { vector[9000] wide = rep_vector(1, 9000); real last = x[7]; }""")
+    words = "m.stan", "--threads=3", "--ess=2000"
+    metrolane.sample(*words, output="large")
+    assert Path("large/draws.npy").stat().st_size > 70e6
+    metrolane.sample(*words, "--keep=x,last", output="small")
+    rows = Path("large/summary.csv").read_text().splitlines()
+    kept = [row for row in rows if not row.startswith("wide")]
+    assert kept == Path("small/summary.csv").read_text().splitlines()

@@ -55,6 +55,16 @@ static void random_numbers_and_midpoints_round_correctly(UNUSED_STATE) {
     }
 }
 
+static void rounded_numbers_are_spelt_as_by_printf(UNUSED_STATE) {
+    stream source = stream_open(2, STREAM_KERNEL, 0);
+    for (int i = 0; i < 20000; i++) {
+        char ours[REAL_CHARS], theirs[REAL_CHARS];
+        double x = (i % 7 ? stream_normal(&source) : 1) * pow(10, i % 23 - 8);
+        assert_int_equal(spell_rounded(x, 9, ours), format_into(theirs, sizeof theirs, "%.9g", x));
+        assert_string_equal(ours, theirs);
+    }
+}
+
 static void what_is_no_finite_decimal_is_refused(UNUSED_STATE) {
     const char *const cases[] = {"", "-", ".", "e5", " 1", "--1", "inf", "1e309"};
     double value;
@@ -72,6 +82,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(awkward_numbers_round_correctly),
         cmocka_unit_test(random_numbers_and_midpoints_round_correctly),
+        cmocka_unit_test(rounded_numbers_are_spelt_as_by_printf),
         cmocka_unit_test(what_is_no_finite_decimal_is_refused),
         cmocka_unit_test(a_decimal_comma_works_on_both_paths),
     };

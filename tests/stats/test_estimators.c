@@ -208,6 +208,25 @@ static void every_shape_and_kind_of_draws_agrees(UNUSED_STATE) {
     }
 }
 
+/* Coins, two reals, whole numbers but for some, and too many whole numbers to count. */
+static double few_values(double x, int kind) {
+    return kind < 2        ? (x > 0.2) * (kind ? 0.3 : -1)
+           : kind == 3     ? round(300 * x)
+           : fabs(x) > 0.1 ? round(x)
+                           : x;
+}
+
+static void columns_of_few_values_agree(UNUSED_STATE) {
+    for (int i = 0; i < 8; i++) {
+        table t = table_new(i < 4 ? 151 : 700, 6, 1);
+        fill_autoregressive(t, 0, 0.5, (uint64_t)i);
+        for (size_t n = 0; n < t.draws * t.chains; n++)
+            t.values[n] = few_values(t.values[n], i % 4);
+        check_at_every_level(t);
+        free(t.values);
+    }
+}
+
 /* Chains that lie apart stay correlated at every lag, in the bulk and in the tails. */
 static void slow_chains_agree_through_the_fourier_transform(UNUSED_STATE) {
     for (size_t chains = 1; chains <= 5; chains += 2) {
@@ -240,6 +259,7 @@ static void extreme_scales_change_no_diagnostic(UNUSED_STATE) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_shape_and_kind_of_draws_agrees),
+        cmocka_unit_test(columns_of_few_values_agree),
         cmocka_unit_test(slow_chains_agree_through_the_fourier_transform),
         cmocka_unit_test(extreme_scales_change_no_diagnostic),
     };

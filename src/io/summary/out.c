@@ -8,17 +8,20 @@
 #include "base/arguments.h"
 #include "io/csv/out.h"
 #include "io/json/out.h"
+#include "io/number.h"
 
 /* A location needs all its digits, since it may be large beside the spread. */
-#define FIELD(name, digits)                                                                        \
-    { #name, offsetof(metro_statistics, name), digits }
+enum { SOME_DIGITS = 9 };
+#define FIELD(name, is_location)                                                                   \
+    { #name, offsetof(metro_statistics, name), is_location }
 static const struct {
     const char *name;
     size_t offset;
-    int digits;
-} fields[] = {FIELD(mean, 17), FIELD(mcse, 9), FIELD(sd, 9),       FIELD(q5, 17),
-              FIELD(q50, 17),  FIELD(q95, 17), FIELD(ess_bulk, 9), FIELD(ess_tail, 9),
-              FIELD(rhat, 9),  FIELD(tau, 9)};
+    bool is_location;
+} fields[] = {FIELD(mean, true),      FIELD(mcse, false),     FIELD(sd, false),
+              FIELD(q5, true),        FIELD(q50, true),       FIELD(q95, true),
+              FIELD(ess_bulk, false), FIELD(ess_tail, false), FIELD(rhat, false),
+              FIELD(tau, false)};
 
 static double field_of(const metro_statistics *row, size_t field) {
     double value;
@@ -36,12 +39,14 @@ void summary_to_csv(const metro_summary *summary, text *out) {
         csv_put_text(out, row->name);
         for (size_t f = 0; f < COUNT_OF(fields); f++) {
             double value = field_of(row, f);
-            if (isnan(value))
-                text_format(out, ",NaN");
-            else
-                text_format(out, ",%.*g", fields[f].digits, value);
+            char chars[1 + REAL_CHARS] = ",NaN";
+            size_t length = isnan(value) ? 3
+                            : fields[f].is_location && isfinite(value)
+                                ? spell_real(value, chars + 1)
+                                : spell_rounded(value, SOME_DIGITS, chars + 1);
+            text_append(out, chars, 1 + length);
         }
-        text_format(out, "\n");
+        text_append(out, "\n", 1);
     }
 }
 
