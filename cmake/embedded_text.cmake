@@ -12,9 +12,11 @@ function(embed_text name)
 endfunction()
 
 embed_text(frame_header src/runtime/frame.h)
-embed_text(lanes_headers src/lanes/vec.h src/lanes/exp_log.h)
+embed_text(vec_header src/lanes/vec.h src/lanes/exp_log.h)
 embed_text(log_product_header src/runtime/log_product.h)
-embed_text(gamma_header src/runtime/gamma_series.h)
+embed_text(gamma_header src/runtime/fits/gamma.h src/runtime/gamma_series.h)
+embed_text(normal_header src/runtime/fits/normal.h src/runtime/normal_series.h)
+embed_text(sine_header src/runtime/fits/sine.h src/runtime/sine.h)
 file(GLOB library_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/stan/library/*.stan)
 embed_text(stan_library ${library_files})
 

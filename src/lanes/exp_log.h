@@ -1,5 +1,6 @@
-/* exp and log, inline because a call spills every vector register. Within 2 ulp. The polynomials
- * are Chebyshev fits. Generated models embed this text after vec.h. */
+/* exp, log and their kin, inline because a call spills every vector register. Within 3 ulp, and the
+ * first two within 2. The polynomials are Chebyshev fits. Generated models embed this text after
+ * vec.h. */
 #ifndef METRO_LANES_EXP_LOG_H
 #define METRO_LANES_EXP_LOG_H
 
@@ -29,14 +30,37 @@ VEC_INLINE vec vec_exp_reduced(vec x, double bias, vec_bits *power) {
     return (r + r2 * low) + r2 * r4 * (middle + r4 * high);
 }
 
-/* 2^n is applied in two halves, so that subnormal results and overflow come out right. */
-VEC_BULKY vec vec_exp(vec x) {
+/* exp(x) = low high (1 + what it returns). 2^n comes in two halves, so that subnormal results and
+ * overflow come out right. */
+VEC_INLINE vec vec_exp_parts(vec x, vec *low, vec *high) {
     vec_bits power;
     vec reduced = vec_exp_reduced(vec_greater(vec_splat(-746), vec_lesser(vec_splat(710), x)),
                                   2 * 1023, &power);
     vec_bits half = power >> 1;
-    vec scale = (vec)(half << 52);
-    return (scale + scale * reduced) * (vec)((power - half) << 52);
+    *low = (vec)(half << 52);
+    *high = (vec)((power - half) << 52);
+    return reduced;
+}
+
+VEC_BULKY vec vec_exp(vec x) {
+    vec low, high, reduced = vec_exp_parts(x, &low, &high);
+    return (low + low * reduced) * high;
+}
+
+/* Inline, it shares its work with its slope. It has the sign of x, also at 0. */
+VEC_BULKY vec vec_expm1(vec x) {
+    vec low, high, reduced = vec_exp_parts(x, &low, &high), scale = low * high;
+    vec result =
+        vec_select((vec_mask)(x > 40), (low + low * reduced) * high, scale * reduced + (scale - 1));
+    return vec_times_sign(vec_abs(result), x);
+}
+
+/* With t = expm1(-2 |x|), tanh |x| = -t / (2 + t). */
+VEC_BULKY vec vec_tanh(vec x) {
+    vec_bits power;
+    vec reduced = vec_exp_reduced(vec_greater(vec_splat(-50), -2 * vec_abs(x)), 1023, &power);
+    vec scale = (vec)(power << 52), t = scale * reduced + (scale - 1);
+    return vec_times_sign(vec_abs(t / (2 + t)), x);
 }
 
 /* exp(-|x|). Results below 2e-308 become 0, since at the clamp the scale's bits are all 0. */

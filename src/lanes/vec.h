@@ -64,6 +64,10 @@ VEC_INLINE int vec_any(vec_mask mask) {
     return vec_mask_bits(mask) != 0;
 }
 
+VEC_INLINE vec_mask vec_is_nan(vec x) {
+    return (vec_mask)(x != x); // NOLINT(misc-redundant-expression)
+}
+
 VEC_INLINE vec vec_abs(vec x) {
     return (vec)((vec_bits)x & ~0ULL >> 1);
 }
@@ -103,6 +107,21 @@ VEC_INLINE vec vec_sqrt(vec x) {
 #endif
     return root;
 }
+
+/* x with its sign turned where that of y is negative. */
+VEC_INLINE vec vec_times_sign(vec x, vec y) {
+    return (vec)((vec_bits)x ^ ((vec_bits)y & 1ULL << 63));
+}
+
+/* A quick result, but in the rare lanes where that is `wrong` the one that is right everywhere. */
+#define VEC_MENDED(quick, wrong, general)                                                          \
+    ({                                                                                             \
+        vec result_ = (quick);                                                                     \
+        const vec_mask wrong_ = (wrong);                                                           \
+        if (__builtin_expect(vec_any(wrong_), 0))                                                  \
+            result_ = vec_select(wrong_, general, result_);                                        \
+        result_;                                                                                   \
+    })
 
 /* Exact for integers below 2^52. */
 VEC_INLINE vec vec_from_integer(vec_bits n) {

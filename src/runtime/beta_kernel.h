@@ -22,10 +22,10 @@ typedef struct beta_point {
 static inline sloped stirling_part(vec a) {
     vec log_a = vec_log(a), r = 1 / a;
     sloped large = {0.5 * log_a - LOG_ROOT_2_PI - stirling_remainder(r), {digamma_remainder(r)}};
-    if (!vec_any(needs_shift(a)))
+    if (!vec_any(is_below_stirling(a)))
         return large;
     sloped small = {a * log_a - a - lgamma_series(a), {log_a - digamma_series(a)}};
-    return sloped_select(needs_shift(a), small, large);
+    return sloped_select(is_below_stirling(a), small, large);
 }
 
 static inline beta_shapes beta_shapes_of(vec a, vec b) {

@@ -7,6 +7,7 @@
 
 #include "lanes/exp_log.h"
 #include "runtime/maths.h"
+#include "runtime/sine.h"
 
 #define PARAMETERS_1 vec x
 #define PARAMETERS_2 vec x, vec y
@@ -28,20 +29,44 @@
     }
 
 #if METRO_WIDTH == 1
-#define WRAP(name, arity, ulps) FROM_LIBM(name, arity, ulps)
+#define WRAP_AS(own, name, arity, ulps) LANE_BY_LANE(own, arity, name)
 #elif defined(__aarch64__)
-#define WRAP(name, arity, ulps)                                                                    \
-    FROM_SLEEF(name, arity, Sleef_##name##d2_##ulps##advsimd, float64x2_t)
+#define WRAP_AS(own, name, arity, ulps)                                                            \
+    FROM_SLEEF(own, arity, Sleef_##name##d2_##ulps##advsimd, float64x2_t)
 #elif METRO_WIDTH == 2
-#define WRAP(name, arity, ulps) FROM_SLEEF(name, arity, Sleef_##name##d2_##ulps##sse2, __m128d)
+#define WRAP_AS(own, name, arity, ulps)                                                            \
+    FROM_SLEEF(own, arity, Sleef_##name##d2_##ulps##sse2, __m128d)
 #elif METRO_WIDTH == 4
-#define WRAP(name, arity, ulps) FROM_SLEEF(name, arity, Sleef_##name##d4_##ulps##avx2, __m256d)
+#define WRAP_AS(own, name, arity, ulps)                                                            \
+    FROM_SLEEF(own, arity, Sleef_##name##d4_##ulps##avx2, __m256d)
 #else
-#define WRAP(name, arity, ulps) FROM_SLEEF(name, arity, Sleef_##name##d8_##ulps##avx512f, __m512d)
+#define WRAP_AS(own, name, arity, ulps)                                                            \
+    FROM_SLEEF(own, arity, Sleef_##name##d8_##ulps##avx512f, __m512d)
 #endif
+#define WRAP(name, arity, ulps) WRAP_AS(name, name, arity, ulps)
 
 SLEEF_FUNCTIONS(WRAP)
 LIBM_FUNCTIONS(FROM_LIBM)
+
+WRAP_AS(far_sin, sin, 1, u10)
+WRAP_AS(far_cos, cos, 1, u10)
+
+static inline vec vec_sin(vec x) {
+    return VEC_MENDED(sin_series(x), is_many_turns(x), vec_far_sin(x));
+}
+
+static inline vec vec_cos(vec x) {
+    return VEC_MENDED(cos_series(x), is_many_turns(x), vec_far_cos(x));
+}
+
+/* pow(x, y) as exp(y log x), whose error is that of a few roundings of y. */
+static inline vec vec_pow_by_log(vec x, vec y, vec log_x) {
+    return VEC_MENDED(vec_exp(y * log_x), vec_is_nan(y * log_x), vec_pow(x, y));
+}
+
+static inline double scalar_pow_by_log(double x, double y, double log_x) {
+    return isnan(y * log_x) ? pow(x, y) : exp(y * log_x);
+}
 
 /* glibc's cbrt misses the roots of cubes such as 3375. */
 static inline double scalar_cbrt(double x) {

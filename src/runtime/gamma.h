@@ -40,23 +40,27 @@ static inline vec vec_digamma(vec x) {
     return mend_lanes(digamma_series(x), x, scalar_digamma);
 }
 
-/* DLMF 5.15.8, and reflection: trigamma(x) = (pi / sin(pi x))^2 - trigamma(1 - x). */
+/* From 20 on, DLMF 5.15.8. */
+VEC_INLINE vec trigamma_series(vec x) {
+    vec r = 1 / x, z = r * r, tail = 1.0 / 42 + z * (-1.0 / 30 + z * (5.0 / 66));
+    return vec_select((vec_mask)(x < 20), z + small_trigamma_top(x) / small_trigamma_bottom(x),
+                      r + z * (0.5 + r * (1.0 / 6 + z * (-1.0 / 30 + z * tail))));
+}
+
+/* Reflection: trigamma(x) = (pi / sin(pi x))^2 - trigamma(1 - x). */
 static inline double scalar_trigamma(double x) {
-    double a = x > 0 ? x : 1 - x, sum = 0;
-    while (a < 2 * GAMMA_SHIFT) {
-        sum += 1 / (a * a);
-        a++;
-    }
-    double r = 1 / a, z = r * r;
-    double tail = 1.0 / 42 + z * (-1.0 / 30 + z * (5.0 / 66));
-    sum += r + z * (0.5 + r * (1.0 / 6 + z * (-1.0 / 30 + z * tail)));
+    double sum = trigamma_series(vec_splat(x > 0 ? x : 1 - x))[0];
     return x > 0 ? sum : pow(M_PI / sin(M_PI * (x - round(x))), 2) - sum;
 }
 
-/* The derivative of trigamma, in the same way. */
+static inline vec vec_trigamma(vec x) {
+    return mend_lanes(trigamma_series(x), x, scalar_trigamma);
+}
+
+/* The derivative of trigamma, by the recurrence and then in the same way. */
 static inline double scalar_tetragamma(double x) {
     double a = x > 0 ? x : 1 - x, sum = 0;
-    while (a < 2 * GAMMA_SHIFT) {
+    while (a < 20) {
         sum -= 2 / (a * a * a);
         a++;
     }

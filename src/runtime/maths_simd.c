@@ -5,12 +5,12 @@
 #include "runtime/elementary.h"
 #include "runtime/gamma.h"
 #include "runtime/gauss.h"
+#include "runtime/hyperbolic.h"
 #include "runtime/incomplete.h"
 #include "runtime/matrix_vector.h"
 #include "runtime/normal.h"
 #include "runtime/ode/solve.h"
 
-LANE_BY_LANE(trigamma, 1, scalar_trigamma)
 LANE_BY_LANE(tetragamma, 1, scalar_tetragamma)
 LANE_BY_LANE(gauss_node, 1, scalar_gauss_node)
 LANE_BY_LANE(gauss_weight, 1, scalar_gauss_weight)

@@ -1,62 +1,56 @@
-/* The standard normal's distribution function and its inverse, with no branch. */
+/* The standard normal's distribution function and its inverse, with their slopes. */
 #ifndef METRO_RUNTIME_NORMAL_H
 #define METRO_RUNTIME_NORMAL_H
 
 #include "runtime/elementary.h"
+#include "runtime/fits/quantile.h"
+#include "runtime/gamma_series.h"
+#include "runtime/normal_series.h"
 #include "runtime/sloped.h"
 
-#define INVERSE_ROOT_2_PI 0.39894228040143267794
-
-/* Phi(-t) exp(t^2 / 2) for t >= 0. Times t + 4 it is smooth in u = (t - 4) / (t + 4) over the whole
- * of [-1, 1] (Shepherd and Laframboise 1981). The polynomial is a Chebyshev fit, good to 1e-16. */
-VEC_INLINE vec scaled_normal_tail(vec t) {
-    static const double c[6][4] = {
-        {0.7552851304157514, -0.6078966419718921, 0.3871374007422269, -0.18652185795965176},
-        {0.06039657489034808, -0.007540188966996623, -0.0034796923564507777, 0.0016308184627789688},
-        {0.00013334420755153713, -0.00023109498674854845, -1.90766851332022e-06,
-         3.5144988131603425e-05},
-        {7.145802592193266e-07, -5.921289422114989e-06, -6.249141680900982e-07,
-         1.024236898856469e-06},
-        {2.646845612647445e-07, -1.5916439391786473e-07, -7.874694430474036e-08,
-         1.7419125179396525e-08},
-        {1.6051942514296626e-08, -4.1774838521709533e-10, -1.6858481937305675e-09,
-         -1.4936479510433955e-10}};
-    vec r = 1 / (t + 4), u = 1 - 8 * r, u2 = u * u, sum = {0};
-#pragma GCC unroll 6
-    for (int k = 5; k >= 0; k--)
-        sum = sum * (u2 * u2) + ((c[k][0] + u * c[k][1]) + u2 * (c[k][2] + u * c[k][3]));
-    return sum * r;
-}
-
 static inline sloped sloped_Phi(vec z) {
-    vec decay = vec_exp(-0.5 * z * z), tail = decay * scaled_normal_tail(vec_abs(z));
-    return (sloped){WHERE(z < 0, tail, 1 - tail), {INVERSE_ROOT_2_PI * decay}};
+    return (sloped){Phi_series(z), {Phi_slope(z)}};
 }
 
-/* One log serves both sides: of the scaled tail below 0, and of 1 - the tail above. */
 static inline sloped sloped_log_Phi(vec z) {
-    vec exponent = -0.5 * z * z, decay = vec_decay(exponent);
-    vec scaled = scaled_normal_tail(vec_abs(z)), tail = decay * scaled;
-    vec argument = WHERE(z < 0, scaled, 1 - tail), inverse = 1 / argument;
-    vec rest = WHERE(z < 0, exponent, ((1 - argument) - tail) * inverse);
-    return (sloped){vec_log_normal(argument, vec_splat(0)) + rest,
-                    {INVERSE_ROOT_2_PI * WHERE(z < 0, inverse, decay * inverse)}};
+    sloped result = {0};
+    result.value = log_Phi_with_slope(z, &result.slope[0]);
+    return result;
 }
 
-/* Newton's method on the smaller tail, from Abramowitz and Stegun's 26.2.23 (error 5e-4). */
-static inline sloped sloped_inverse_log_Phi(vec log_p) {
-    vec_mask upper = (vec_mask)(log_p > -M_LN2);
-    vec goal = vec_select(upper, vec_log(-vec_expm1(log_p)), log_p), t = vec_sqrt(-2 * goal);
-    vec z = (2.515517 + t * (0.802853 + t * 0.010328)) /
-                (1 + t * (1.432788 + t * (0.189269 + t * 0.001308))) -
-            t;
-    sloped at;
-    for (int step = 0; step < 3; step++) {
-        at = sloped_log_Phi(z);
-        z -= (at.value - goal) / at.slope[0];
+/* inv_Phi(1 / 2 + q), given also the log of the lesser tail, which is at least -756. The two
+ * regions are those of Wichura's (1988) algorithm. */
+VEC_INLINE vec normal_quantile(vec q, vec log_tail) {
+    vec central = 0.1875 - q * q, far = vec_sqrt(-log_tail) - 1.5;
+    return WHERE(central >= 0, q * central_quantile_top(central),
+                 vec_times_sign(tail_quantile_top(far), q)) /
+           WHERE(central >= 0, central_quantile_bottom(central), tail_quantile_bottom(far));
+}
+
+static inline sloped sloped_inverse_Phi(vec p) {
+    vec tail = vec_lesser(1 - p, p), q = p - 0.5;
+    vec z = WHERE(tail == 0, q * INFINITY, normal_quantile(q, vec_log(tail)));
+    return (sloped){z, {vec_exp(0.5 * z * z + LOG_ROOT_2_PI)}};
+}
+
+/* Below the range of a double's probabilities: Newton's method, from the asymptotic form. */
+static inline vec far_normal_quantile(vec log_p) {
+    vec t = vec_sqrt(-log_p) * ROOT_2, z = (vec_log(t) + LOG_ROOT_2_PI) / t - t;
+    for (int step = 0; step < 2; step++) {
+        sloped at = sloped_log_Phi(z);
+        z -= vec_keep((vec_mask)(t < 1e9), (at.value - log_p) / at.slope[0]);
     }
-    z = WHERE(t == INFINITY, -t, z);
-    return (sloped){vec_select(upper, -z, z), {vec_exp(log_p - goal) / at.slope[0]}};
+    return WHERE(t == INFINITY, -t, z);
+}
+
+/* The slope is p / phi(z), in which phi(z) = the lesser tail times the slope of its log. */
+static inline sloped sloped_inverse_log_Phi(vec log_p) {
+    vec log_tail = WHERE(log_p > -M_LN2, vec_log(-vec_expm1(log_p)), log_p);
+    vec q = 0.5 * vec_expm1(log_p + M_LN2);
+    vec z = VEC_MENDED(normal_quantile(q, log_tail), (vec_mask)(log_tail < -750),
+                       vec_times_sign(far_normal_quantile(log_tail), -q));
+    return (sloped){
+        z, {vec_exp(log_p - log_tail) * scaled_normal_tail(vec_abs(z)) / INVERSE_ROOT_2_PI}};
 }
 
 #endif

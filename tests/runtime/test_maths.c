@@ -21,11 +21,14 @@ static const struct {
     const char *name;
     long double (*exact)(long double);
     double ulps, floor; /* The error allowed is ulps * epsilon * (floor + |result|). */
-} functions[] = {{"exp", expl, 2, DBL_MIN},
-                 {"log", logl, 2, 0},
-                 {"log1p", log1pl, 2, 0},
-                 {"log1p_exp", log1p_exp, 3, 2 * DBL_MIN / DBL_EPSILON},
-                 {"lgamma", lgammal, 45, 1}};
+} functions[] = {{"exp", expl, 2, DBL_MIN},  {"log", logl, 2, 0},
+                 {"log1p", log1pl, 2, 0},    {"log1p_exp", log1p_exp, 3, 2 * DBL_MIN / DBL_EPSILON},
+                 {"lgamma", lgammal, 12, 1}, {"expm1", expm1l, 3, 0},
+                 {"tanh", tanhl, 3, 0},      {"sinh", sinhl, 4, 0},
+                 {"cosh", coshl, 4, 0},      {"asinh", asinhl, 3, 0},
+                 {"acosh", acoshl, 3, 0},    {"atanh", atanhl, 3, DBL_MIN},
+                 {"sin", sinl, 2, 0},        {"cos", cosl, 2, 0},
+                 {"erf", erfl, 4, DBL_MIN},  {"erfc", erfcl, 6, DBL_MIN}};
 
 static void fill_points(double *x) {
     static const double edges[] = {0,     -0.0,    1,      -1,     2,        -2,        709.7,

@@ -9,6 +9,7 @@
  * for the time that it takes to compile. */
 static const struct {
     const char *scalar, *lanes;
+    lane_header header;
 } spellings[OP_CONSTANT] = {
     [OP_NEG] = {"-$0", NULL},
     [OP_ADD] = {"$0 + $1", NULL},
@@ -40,8 +41,19 @@ static const struct {
     [OP_exp] = {NULL, "vec_exp($0)"},
     [OP_log] = {NULL, "vec_log($0)"},
     [OP_log1p] = {NULL, "vec_log1p($0)"},
-    [OP_lgamma] = {NULL, "vec_mended(lgamma_series($0), $0, $f)"},
-    [OP_digamma] = {NULL, "vec_mended(digamma_series($0), $0, $f)"},
+    [OP_expm1] = {NULL, "vec_expm1($0)"},
+    [OP_tanh] = {NULL, "vec_tanh($0)"},
+    [OP_pow_by_log] = {NULL, "VEC_MENDED(vec_exp($1 * $2), vec_is_nan($1 * $2), $f($0, $1, $2))"},
+    [OP_sin] = {NULL, "VEC_MENDED(sin_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
+    [OP_cos] = {NULL, "VEC_MENDED(cos_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
+    [OP_lgamma] = {NULL, "VEC_MENDED(lgamma_series($0), not_ordinary($0), $f($0))", HEADER_GAMMA},
+    [OP_digamma] = {NULL, "VEC_MENDED(digamma_series($0), not_ordinary($0), $f($0))", HEADER_GAMMA},
+    [OP_erf] = {NULL, "vec_erf($0)", HEADER_NORMAL},
+    [OP_erfc] = {NULL, "vec_erfc($0)", HEADER_NORMAL},
+    [OP_Phi] = {NULL, "Phi_series($0)", HEADER_NORMAL},
+    [OP_Phi_slope_0] = {NULL, "Phi_slope($0)", HEADER_NORMAL},
+    [OP_log_Phi] = {NULL, "log_Phi_series($0)", HEADER_NORMAL},
+    [OP_log_Phi_slope_0] = {NULL, "log_Phi_slope($0)", HEADER_NORMAL},
 };
 
 static const char *type_name(const emitter *e, value_type type, bool varying) {
@@ -187,13 +199,22 @@ static void put_spelling(emitter *e, const instr *i, const char *spelling) {
     put(e, "%s", spelling);
 }
 
+static bool is_inline_on_lanes(const emitter *e, const instr *i) {
+    return on_lanes(e, i->varying) && spellings[i->op].lanes &&
+           (spellings[i->op].scalar || ir_loop_depth(i->block));
+}
+
+lane_header header_for(const emitter *e, const instr *i) {
+    if (i->op == OP_DECLARE && ir_slot(i)->type == TYPE_PRODUCT)
+        return HEADER_LOG_PRODUCT;
+    return op_is_pure(i->op) && is_inline_on_lanes(e, i) ? spellings[i->op].header : HEADER_VEC;
+}
+
 static const char *spelling_of(const emitter *e, const instr *i) {
-    if (on_lanes(e, i->varying)) {
-        if (i->op == OP_SELECT && ir_equals(i->args.at[2], 0))
-            return "vec_keep($0, $1)";
-        if (spellings[i->op].lanes && (spellings[i->op].scalar || ir_loop_depth(i->block)))
-            return spellings[i->op].lanes;
-    }
+    if (on_lanes(e, i->varying) && i->op == OP_SELECT && ir_equals(i->args.at[2], 0))
+        return "vec_keep($0, $1)";
+    if (is_inline_on_lanes(e, i))
+        return spellings[i->op].lanes;
     if (spellings[i->op].scalar)
         return spellings[i->op].scalar;
     return i->args.count == 1 ? "$f($0)" : i->args.count == 2 ? "$f($0, $1)" : "$f($0, $1, $2)";

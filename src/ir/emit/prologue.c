@@ -2,7 +2,15 @@
 #include "ir/emit/emitter.h"
 #include "ir/loop/passes.h"
 
-extern const unsigned char frame_header[], lanes_headers[], log_product_header[], gamma_header[];
+extern const unsigned char frame_header[], vec_header[], log_product_header[], gamma_header[],
+    normal_header[], sine_header[];
+
+static const unsigned char *const lane_headers[HEADER_COUNT] = {[HEADER_VEC] = vec_header,
+                                                                [HEADER_LOG_PRODUCT] =
+                                                                    log_product_header,
+                                                                [HEADER_GAMMA] = gamma_header,
+                                                                [HEADER_NORMAL] = normal_header,
+                                                                [HEADER_SINE] = sine_header};
 
 static const char object_test[] = "#ifdef OBJECTS\n"
                                   "#define IS_IN_OBJECT(n) (n % OBJECTS == OBJECT)\n"
@@ -18,16 +26,13 @@ void put_prologue(emitter *e) {
     put(e, "%s%s", frame_header, object_test);
     if (e->unit->width == 1)
         return;
-    bool has_product = false, has_gamma = false;
+    bool is_used[HEADER_COUNT] = {[HEADER_VEC] = true};
     EACH_INSTR(i, e->m) {
-        has_product |= i->op == OP_DECLARE && ir_slot(i)->type == TYPE_PRODUCT;
-        has_gamma |= i->op == OP_lgamma || i->op == OP_digamma;
+        is_used[header_for(e, i)] = true;
     }
     if (has_many_slow_functions(e->m))
         put(e, "#define VEC_BULKY static __attribute__((noinline, unused))\n");
-    put(e, "#define METRO_WIDTH %d\n%s%s", e->unit->width, lanes_headers, fault_note);
-    if (has_product)
-        put(e, "%s", log_product_header);
-    if (has_gamma)
-        put(e, "%s", gamma_header);
+    put(e, "#define METRO_WIDTH %d\n%s", e->unit->width, fault_note);
+    for (lane_header header = 0; header < HEADER_COUNT; header++)
+        put(e, "%s", is_used[header] ? (const char *)lane_headers[header] : "");
 }

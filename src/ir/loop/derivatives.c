@@ -58,12 +58,17 @@ static instr *root_derivative(builder *b, instr *root) {
 }
 
 /* At a base of 0 both slopes are 0, as in Stan, unless the power is 1. */
-static instr *power_derivative(builder *b, instr *power, instr *x, instr *y, int k) {
-    instr *zero = ir_real(b, 0);
-    instr *slope = k == 0 ? IR(b, MUL, y, IR(b, pow, x, IR(b, SUB, y, ir_real(b, 1))))
-                          : IR(b, MUL, power, IR(b, log, x));
-    instr *is_linear = k == 0 ? IR(b, EQ, y, ir_real(b, 1)) : ir_bool(b, false);
-    return IR(b, SELECT, IR(b, OR, IR(b, NE, x, zero), is_linear), slope, zero);
+static instr *power_derivative(builder *b, instr *power, int k) {
+    instr *x = power->args.at[0], *y = power->args.at[1], *zero = ir_real(b, 0);
+    instr *one = ir_real(b, 1), *slope = NULL;
+    if (k == 1)
+        slope = IR(b, MUL, power, power->op == OP_pow ? IR(b, log, x) : power->args.at[2]);
+    else if (power->op == OP_pow)
+        slope = IR(b, MUL, y, IR(b, pow, x, IR(b, SUB, y, one)));
+    else
+        slope = IR(b, MUL, y, IR(b, DIV, power, x));
+    instr *at_zero = k == 0 ? IR(b, SELECT, IR(b, EQ, y, one), one, zero) : zero;
+    return IR(b, SELECT, IR(b, NE, x, zero), slope, at_zero);
 }
 
 static instr *two_argument_derivative(builder *b, instr *i, int k) {
@@ -76,7 +81,6 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
     case OP_GREATER: return chosen(b, IR(b, LT, y, x), k == 0);
     case OP_LESSER: return chosen(b, IR(b, LT, x, y), k == 0);
     case OP_LOG_SUM_EXP: return logistic_derivative(b, i, k);
-    case OP_pow: return power_derivative(b, i, x, y, k);
     case OP_ldexp: return k == 0 ? IR(b, exp2, y) : NULL;
     case OP_hypot: return IR(b, DIV, k == 0 ? x : y, i);
     case OP_fmod: return k == 0 ? ir_real(b, 1) : IR(b, round, IR(b, DIV, IR(b, SUB, i, x), y));
@@ -136,6 +140,8 @@ instr *partial_derivative(builder *b, instr *i, int k) {
         return ir_apply(b, (opcode)((int)i->op + 1 + k), i->args.at);
     if (i->op == OP_SELECT)
         return chosen(b, i->args.at[0], k == 1);
+    if (i->op == OP_pow || i->op == OP_pow_by_log)
+        return k < 2 ? power_derivative(b, i, k) : NULL;
     if (i->op == OP_fma)
         return k == 2 ? ir_real(b, 1) : i->args.at[1 - k];
     return i->args.count == 2 ? two_argument_derivative(b, i, k) : one_argument_derivative(b, i);

@@ -124,6 +124,15 @@ static void remove_roots(module *m) {
     }
 }
 
+/* exp(y log x), in which the log is shared with the derivative, and often is data or leaves the
+ * loop. A whole power may have a negative base, which would then take both ways. */
+static bool is_power_by_log(const instr *i) {
+    if (i->op != OP_pow || !i->varying || i->exactness == EXACT_VALUE)
+        return false;
+    const instr *y = i->args.at[1];
+    return y->op != OP_CONSTANT || y->number != floor(y->number);
+}
+
 /* An inverse is shared with the derivative, and often leaves the loop. */
 void choose_roundings(module *m) {
     find_varying(m, false);
@@ -134,6 +143,9 @@ void choose_roundings(module *m) {
         bool is_exact = i->exactness == EXACT_VALUE;
         if (i->op == OP_DIV && i->varying && !is_exact)
             ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
+        else if (is_power_by_log(i))
+            ir_replace(i, IR(&b, pow_by_log, i->args.at[0], i->args.at[1],
+                             IR(&b, DETACH, IR(&b, log, i->args.at[0]))));
         else if (is_linear_predictor(i))
             ir_replace(i, IR(&b, ADD, ir_apply(&b, OP_MUL, i->args.at), i->args.at[2]));
         else if ((i->op == OP_MUL || i->op == OP_SQUARE) && i->type == TYPE_REAL && is_exact)

@@ -5,9 +5,29 @@
 
 enum { MAX_STAGES = 3, LEAST_DEPENDENTS = 6, MANY_SLOW_FUNCTIONS = 150 };
 
+/* Those that are inline in a loop. */
 static bool is_slow(opcode op) {
-    return op == OP_exp || op == OP_DECAY || op == OP_log || op == OP_log1p ||
-           op == OP_LOG1P_UNIT || op == OP_lgamma || op == OP_digamma;
+    switch (op) {
+    case OP_exp:
+    case OP_DECAY:
+    case OP_expm1:
+    case OP_tanh:
+    case OP_pow_by_log:
+    case OP_log:
+    case OP_log1p:
+    case OP_LOG1P_UNIT:
+    case OP_sin:
+    case OP_cos:
+    case OP_lgamma:
+    case OP_digamma:
+    case OP_erf:
+    case OP_erfc:
+    case OP_Phi:
+    case OP_Phi_slope_0:
+    case OP_log_Phi:
+    case OP_log_Phi_slope_0: return true;
+    default: return false;
+    }
 }
 
 bool has_many_slow_functions(const module *m) {

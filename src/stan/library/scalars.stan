@@ -120,8 +120,11 @@ real log1p_exp(real x) { return log_sum_exp(x, 0); }
 real log_inv_logit(real x) { return -log1p_exp(-x); }
 real log1m_inv_logit(real x) { return -log1p_exp(x); }
 
-// Maechler (2012): each form is accurate on its side of -log 2.
-real log1m_exp(real x) { return x > -log(2) ? log(-expm1(x)) : log1m(exp(x)); }
+// Below -log 2 the rest is near 1, and what its rounding has lost is added to the log.
+real log1m_exp(real x) {
+  real rest = -expm1(x);
+  return log(rest) + detach__(x < -log(2) ? ((1 - rest) - exp(x)) / rest : 0);
+}
 real log_diff_exp(real a, real b) { return b == negative_infinity() ? a : a + log1m_exp(b - a); }
 real log_inv_logit_diff(real a, real b) {
   return log_inv_logit(a) + log1m_inv_logit(b) + log1m_exp(b - a);

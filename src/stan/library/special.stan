@@ -5,19 +5,14 @@ real erfc(real x);
 real Phi__(real x);
 real Phi(real x) { number__(x); return Phi__(x); }
 real log_Phi__(real x);
+real inverse_Phi__(real p);
 real inverse_log_Phi__(real log_p);
 real Phi_approx(real x) { return inv_logit(0.07056 * x ^ 3 + 1.5976 * x); }
 real std_normal_log_qf(real log_p) {
   require__(log_p <= 0, "the log probability is ", log_p, ", but must not be positive");
   return inverse_log_Phi__(log_p);
 }
-// Near its zero, a Taylor series keeps the relative accuracy.
-real inv_Phi(real p) {
-  real q = sqrt(2 * pi()) * (p - 0.5);
-  chance__(p);
-  return abs(q) < 2e-3 ? q * (1 + square(q) * (1.0 / 6 + square(q) * (7.0 / 120)))
-                       : inverse_log_Phi__(log(p));
-}
+real inv_Phi(real p) { chance__(p); return inverse_Phi__(p); }
 real std_normal_qf(real p) { return inv_Phi(p); }
 real inv_erfc(real x) { return -inv_Phi(x / 2) / sqrt(2); }
 
