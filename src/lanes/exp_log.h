@@ -72,6 +72,18 @@ VEC_BULKY vec vec_decay(vec x) {
     return scale + scale * reduced;
 }
 
+/* pow(x, y) as exp(y log x), whose error is that of a few roundings of y. */
+VEC_INLINE vec vec_quick_power(vec x, vec y, vec log_x) {
+    return vec_select((vec_mask)(y == 1), x, vec_exp(y * log_x));
+}
+
+/* Where that gives NaN, as for a negative base; and where both numbers have few bits, so that the
+ * power may be one that a double holds exactly. */
+VEC_INLINE vec_mask needs_true_power(vec x, vec y, vec log_x) {
+    vec_bits last_bits = ((vec_bits)x & 0xfff) | ((vec_bits)y & 0x3fffffff);
+    return vec_is_nan(y * log_x) | (vec_mask)(vec_from_integer(last_bits) == 0);
+}
+
 /* log(2^scale x) for a positive normal x. With x = 2^n (1 + f), 1 + f in [sqrt(1/2), sqrt(2)) and
  * s = f / (2 + f): log(1 + f) = 2 atanh(s) = f - s (f - s^2 P(s^2)). */
 VEC_INLINE vec vec_log_normal(vec x, vec scale) {

@@ -59,13 +59,13 @@ static inline vec vec_cos(vec x) {
     return VEC_MENDED(cos_series(x), is_many_turns(x), vec_far_cos(x));
 }
 
-/* pow(x, y) as exp(y log x), whose error is that of a few roundings of y. */
 static inline vec vec_pow_by_log(vec x, vec y, vec log_x) {
-    return VEC_MENDED(vec_exp(y * log_x), vec_is_nan(y * log_x), vec_pow(x, y));
+    return VEC_MENDED(vec_quick_power(x, y, log_x), needs_true_power(x, y, log_x), vec_pow(x, y));
 }
 
 static inline double scalar_pow_by_log(double x, double y, double log_x) {
-    return isnan(y * log_x) ? pow(x, y) : exp(y * log_x);
+    (void)log_x;
+    return pow(x, y);
 }
 
 /* glibc's cbrt misses the roots of cubes such as 3375. */

@@ -167,7 +167,7 @@ struct model_frame {
     })
 
 /* Total, unlike C's operators. Division by zero is reported by a check of its own. */
-static inline __attribute__((unused)) long model_divide(long a, long b) {
+static inline __attribute__((always_inline, unused)) long model_divide(long a, long b) {
     return b == 0 || b == -1 ? a * b : a / b;
 }
 

@@ -50,6 +50,7 @@
     X(lgamma, 1, ) X(digamma, 1, ) X(trigamma, 1, ) \
     X(tetragamma, 1, ) X(gauss_node, 1, ) X(gauss_weight, 1, ) \
     X(cbrt, 1, ) X(ldexp, 2, ) X(tgamma, 1, ) X(pow_by_log, 3, ) \
+    X(scaled_normal_tail, 1, ) \
     SPECIAL_FUNCTIONS(SPECIAL_ROWS, X)
 /* clang-format on */
 

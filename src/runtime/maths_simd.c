@@ -60,6 +60,7 @@ VEC_INLINE bool was_last_call(maths_function function, const vec *arguments, int
     SCALAR_FORM(name, arity) EACH_SLOPE_##arity(SLOPE_FORMS, , name, arity)
 
 SPECIAL_FUNCTIONS(ALL_FORMS, )
+SCALAR_FORM(scaled_normal_tail, 1)
 
 #define ON_LANES(name, arity, accuracy) [MATHS_##name] = (model_function *)vec_##name,
 #define BY_LIBM(name, arity, accuracy) [MATHS_##name] = (model_function *)(name),

@@ -12,10 +12,14 @@ static inline sloped sloped_Phi(vec z) {
     return (sloped){Phi_series(z), {Phi_slope(z)}};
 }
 
+/* One log serves both sides: of the scaled tail below 0, and of 1 - the tail above. */
 static inline sloped sloped_log_Phi(vec z) {
-    sloped result = {0};
-    result.value = log_Phi_with_slope(z, &result.slope[0]);
-    return result;
+    vec exponent = -0.5 * z * z, decay = vec_decay(exponent);
+    vec scaled = vec_scaled_normal_tail(vec_abs(z)), tail = decay * scaled;
+    vec argument = WHERE(z < 0, scaled, 1 - tail), inverse = 1 / argument;
+    vec rest = WHERE(z < 0, exponent, ((1 - argument) - tail) * inverse);
+    return (sloped){vec_log_normal(argument, vec_splat(0)) + rest,
+                    {INVERSE_ROOT_2_PI * WHERE(z < 0, inverse, decay * inverse)}};
 }
 
 /* inv_Phi(1 / 2 + q), given also the log of the lesser tail, which is at least -756. The two
@@ -50,7 +54,7 @@ static inline sloped sloped_inverse_log_Phi(vec log_p) {
     vec z = VEC_MENDED(normal_quantile(q, log_tail), (vec_mask)(log_tail < -750),
                        vec_times_sign(far_normal_quantile(log_tail), -q));
     return (sloped){
-        z, {vec_exp(log_p - log_tail) * scaled_normal_tail(vec_abs(z)) / INVERSE_ROOT_2_PI}};
+        z, {vec_exp(log_p - log_tail) * vec_scaled_normal_tail(vec_abs(z)) / INVERSE_ROOT_2_PI}};
 }
 
 #endif

@@ -13,13 +13,13 @@
 
 /* Phi(-t) exp(t^2 / 2) for t >= 0. Past the clamp, which keeps the powers finite, it goes as 1 / t.
  */
-VEC_INLINE vec scaled_normal_tail(vec t) {
+VEC_BULKY vec vec_scaled_normal_tail(vec t) {
     vec near = vec_lesser(vec_splat(0x1p50), t), beyond = vec_greater(vec_splat(1), t * 0x1p-50);
     return normal_tail_top(near) / (normal_tail_bottom(near) * beyond);
 }
 
 VEC_BULKY vec Phi_series(vec z) {
-    vec tail = vec_exp(-0.5 * z * z) * scaled_normal_tail(vec_abs(z));
+    vec tail = vec_exp(-0.5 * z * z) * vec_scaled_normal_tail(vec_abs(z));
     return vec_select((vec_mask)(z < 0), tail, 1 - tail);
 }
 
@@ -27,30 +27,8 @@ VEC_BULKY vec Phi_slope(vec z) {
     return INVERSE_ROOT_2_PI * vec_exp(-0.5 * z * z);
 }
 
-/* One log serves both sides: of the scaled tail below 0, and of 1 - the tail above. */
-VEC_INLINE vec log_Phi_with_slope(vec z, vec *slope) {
-    vec_mask is_lower = (vec_mask)(z < 0);
-    vec exponent = -0.5 * z * z, decay = vec_decay(exponent);
-    vec scaled = scaled_normal_tail(vec_abs(z)), tail = decay * scaled;
-    vec argument = vec_select(is_lower, scaled, 1 - tail), inverse = 1 / argument;
-    *slope = INVERSE_ROOT_2_PI * vec_select(is_lower, inverse, decay * inverse);
-    return vec_log_normal(argument, vec_splat(0)) +
-           vec_select(is_lower, exponent, ((1 - argument) - tail) * inverse);
-}
-
-VEC_BULKY vec log_Phi_series(vec z) {
-    vec slope;
-    return log_Phi_with_slope(z, &slope);
-}
-
-VEC_BULKY vec log_Phi_slope(vec z) {
-    vec slope;
-    log_Phi_with_slope(z, &slope);
-    return slope;
-}
-
 VEC_BULKY vec vec_erf(vec x) {
-    vec a = vec_abs(x), far = 1 - 2 * vec_exp(-(x * x)) * scaled_normal_tail(ROOT_2 * a);
+    vec a = vec_abs(x), far = 1 - 2 * vec_exp(-(x * x)) * vec_scaled_normal_tail(ROOT_2 * a);
     return vec_times_sign(vec_select((vec_mask)(a < 0.5), a * small_erf(x * x), far), x);
 }
 
@@ -59,7 +37,7 @@ VEC_BULKY vec vec_erf(vec x) {
 VEC_BULKY vec vec_erfc(vec x) {
     vec a = vec_lesser(vec_splat(30), vec_abs(x)), high = (vec)((vec_bits)a & ~0ULL << 27);
     vec d = (high - a) * (high + a), rest = d + d * d * (0.5 + d * (1.0 / 6));
-    vec scaled = 2 * scaled_normal_tail(ROOT_2 * a);
+    vec scaled = 2 * vec_scaled_normal_tail(ROOT_2 * a);
     vec tail = vec_exp(-(high * high)) * (scaled + scaled * rest);
     return vec_select((vec_mask)(x < 0), 2 - tail, tail);
 }

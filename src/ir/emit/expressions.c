@@ -43,7 +43,8 @@ static const struct {
     [OP_log1p] = {NULL, "vec_log1p($0)"},
     [OP_expm1] = {NULL, "vec_expm1($0)"},
     [OP_tanh] = {NULL, "vec_tanh($0)"},
-    [OP_pow_by_log] = {NULL, "VEC_MENDED(vec_exp($1 * $2), vec_is_nan($1 * $2), $f($0, $1, $2))"},
+    [OP_pow_by_log] = {NULL, "VEC_MENDED(vec_quick_power($0, $1, $2), "
+                             "needs_true_power($0, $1, $2), $f($0, $1, $2))"},
     [OP_sin] = {NULL, "VEC_MENDED(sin_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
     [OP_cos] = {NULL, "VEC_MENDED(cos_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
     [OP_lgamma] = {NULL, "VEC_MENDED(lgamma_series($0), not_ordinary($0), $f($0))", HEADER_GAMMA},
@@ -52,8 +53,7 @@ static const struct {
     [OP_erfc] = {NULL, "vec_erfc($0)", HEADER_NORMAL},
     [OP_Phi] = {NULL, "Phi_series($0)", HEADER_NORMAL},
     [OP_Phi_slope_0] = {NULL, "Phi_slope($0)", HEADER_NORMAL},
-    [OP_log_Phi] = {NULL, "log_Phi_series($0)", HEADER_NORMAL},
-    [OP_log_Phi_slope_0] = {NULL, "log_Phi_slope($0)", HEADER_NORMAL},
+    [OP_scaled_normal_tail] = {NULL, "vec_scaled_normal_tail($0)", HEADER_NORMAL},
 };
 
 static const char *type_name(const emitter *e, value_type type, bool varying) {
@@ -215,6 +215,8 @@ static const char *spelling_of(const emitter *e, const instr *i) {
         return "vec_keep($0, $1)";
     if (is_inline_on_lanes(e, i))
         return spellings[i->op].lanes;
+    if (i->op == OP_QUOTIENT && i->args.at[1]->op == OP_CONSTANT && i->args.at[1]->number > 0)
+        return "$0 / $1";
     if (spellings[i->op].scalar)
         return spellings[i->op].scalar;
     return i->args.count == 1 ? "$f($0)" : i->args.count == 2 ? "$f($0, $1)" : "$f($0, $1, $2)";

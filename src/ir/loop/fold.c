@@ -123,10 +123,29 @@ static instr *fold_power(builder *b, instr *x, const instr *y) {
     return ir_equals(y, 0) ? ir_real(b, 1) : NULL;
 }
 
+/* c ? k : 0, for a constant k that is not 0: the adjoint of one side of a choice. */
+static bool is_indicator(const instr *value) {
+    return value->op == OP_SELECT && is_constant(value->args.at[1]) &&
+           value->args.at[1]->number != 0 && ir_equals(value->args.at[2], 0);
+}
+
+static instr *fold_select(builder *b, instr *const *args) {
+    if (is_constant(args[0]) || args[1] == args[2])
+        return args[ir_equals(args[0], 0) ? 2 : 1];
+    for (int k = 0; k < 2 && args[1]->op == OP_MUL; k++) {
+        const instr *factor = args[1]->args.at[k];
+        if (is_indicator(factor) && factor->args.at[0] == args[0])
+            return IR(b, SELECT, args[0], IR(b, MUL, args[1]->args.at[1 - k], factor->args.at[1]),
+                      args[2]);
+    }
+    return NULL;
+}
+
 static instr *fold_comparison(builder *b, opcode op, instr *x, instr *y) {
     if (x == y && x->type == TYPE_INT)
         return ir_bool(b, op == OP_EQ || op == OP_LE);
-    if (x->op == OP_FROM_BOOL && ir_equals(y, 0) && (op == OP_NE || op == OP_EQ))
+    if ((x->op == OP_FROM_BOOL || is_indicator(x)) && ir_equals(y, 0) &&
+        (op == OP_NE || op == OP_EQ))
         return op == OP_NE ? x->args.at[0] : IR(b, NOT, x->args.at[0]);
     if (op == OP_LT && ir_equals(x, 0) && y->op == OP_SQRT)
         return IR(b, LT, x, y->args.at[0]);
@@ -165,8 +184,7 @@ instr *fold(module *m, instr *i) {
     case OP_NE: return fold_comparison(b, i->op, x, y);
     case OP_AND: return is_constant(y) ? (y->number ? x : y) : NULL;
     case OP_OR: return is_constant(y) ? (y->number ? y : x) : NULL;
-    case OP_SELECT:
-        return is_constant(x) || y == i->args.at[2] ? i->args.at[ir_equals(x, 0) ? 2 : 1] : NULL;
+    case OP_SELECT: return fold_select(b, i->args.at);
     case OP_ROUNDED: return is_constant(x) ? x : NULL;
     case OP_log: return x->op == OP_exp ? x->args.at[0] : NULL;
     case OP_pow: return fold_power(b, x, y);

@@ -57,6 +57,7 @@ void tile_dots(module *m);
 
 /* strength.c: cheaper forms of costly operations. */
 void expand_logistic(module *m);
+void expand_log_Phi(module *m); /* On lanes, after differentiation. */
 void remove_tangents(module *m);
 void multiply_before_log(module *m);
 
@@ -76,6 +77,9 @@ void count_work_as_target(module *m);
 bool data_decide(const instr *i); /* After find_varying(m, true). */
 void keep_data_part(module *m, int cost_global);
 void keep_parameter_part(module *m);
+
+/* both_sides.c: moves what both sides of a branch compute to before it. After simplify. */
+void share_between_sides(module *m);
 
 /* carry.c: keeps in a cell the element that one pass of a loop hands to the next. */
 void carry_elements(module *m);

@@ -24,8 +24,7 @@ static bool is_slow(opcode op) {
     case OP_erfc:
     case OP_Phi:
     case OP_Phi_slope_0:
-    case OP_log_Phi:
-    case OP_log_Phi_slope_0: return true;
+    case OP_scaled_normal_tail: return true;
     default: return false;
     }
 }

@@ -18,6 +18,32 @@ void expand_logistic(module *m) {
     }
 }
 
+/* The steps of sloped_log_Phi. As instructions they can go to different stages of a loop, and the
+ * log into a product. */
+static instr *log_normal_tail(builder *b, instr *z, bool wants_slope) {
+    instr *one = ir_real(b, 1), *is_lower = IR(b, LT, z, ir_real(b, 0));
+    instr *exponent = IR(b, MUL, IR(b, MUL, z, ir_real(b, -0.5)), z),
+          *decay = IR(b, DECAY, exponent);
+    instr *scaled = IR(b, scaled_normal_tail, IR(b, ABS, z)), *tail = IR(b, MUL, decay, scaled);
+    instr *argument = IR(b, SELECT, is_lower, scaled, IR(b, SUB, one, tail));
+    instr *inverse = IR(b, INV, argument);
+    if (wants_slope)
+        return IR(b, MUL, IR(b, SELECT, is_lower, inverse, IR(b, MUL, decay, inverse)),
+                  ir_real(b, M_2_SQRTPI * M_SQRT1_2 / 2));
+    instr *lost = IR(b, MUL, IR(b, SUB, IR(b, SUB, one, argument), tail), inverse);
+    return IR(b, ADD, IR(b, log, argument), IR(b, SELECT, is_lower, exponent, lost));
+}
+
+void expand_log_Phi(module *m) {
+    find_varying(m, false);
+    EACH_INSTR_SAFE(i, m) {
+        builder b = ir_before(m, i);
+        if ((i->op == OP_log_Phi || i->op == OP_log_Phi_slope_0) && i->varying &&
+            ir_loop_depth(i->block))
+            ir_replace(i, log_normal_tail(&b, i->args.at[0], i->op != OP_log_Phi));
+    }
+}
+
 /* After differentiation. What fed a tangent was there for its reverse sweep, and is now dead. */
 void remove_tangents(module *m) {
     EACH_INSTR_SAFE(i, m) {

@@ -15,8 +15,8 @@
     "-fno-split-wide-types -fno-branch-count-reg -fno-tree-scev-cprop "                            \
     "-fno-combine-stack-adjustments"
 
-/* This one fuses products with sums. */
-#define GCC_DENSITY GCC_ANY " -fexpensive-optimizations"
+/* The first of these fuses products with sums. */
+#define GCC_DENSITY GCC_ANY " -fexpensive-optimizations -fpeephole2"
 
 /* Little more than the allocation of registers. */
 #define GCC_SCALAR                                                                                 \

@@ -56,6 +56,7 @@ static void lower_density(module *m, const array_program *program) {
 }
 
 static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
+    share_between_sides(m);
     tabulate_inner_values(m);
     carry_elements(m);
     find_varying(m, false);
@@ -66,6 +67,8 @@ static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
         prepare_masks(m);
     if (with_gradient)
         differentiate(m);
+    if (unit->width > 1)
+        expand_log_Phi(m);
     ir_index(m);
     expand_logistic(m);
     simplify(m);

@@ -136,13 +136,22 @@ real ordered_logistic_glm_lpmf(any n, row_vector x, vector beta, vector c) {
 
 // An interval above 0 is mirrored, so that the two tails that are subtracted are the small ones. Over a
 // narrow one they would still cancel, so there the density is expanded about the middle.
-real probit_interval__(int n, real eta, vector c) {
-  within__(n, 1, size(c) + 1);
-  if (n == 1 || n > size(c)) return std_normal_lcdf(n == 1 ? c[1] - eta : eta - c[n - 1]);
-  real low = c[n - 1] - eta, high = c[n] - eta, width = c[n] - c[n - 1], middle = 0.5 * (low + high);
+real faint_probit_interval__(real low, real high, real width) {
+  real middle = 0.5 * (low + high);
   if (width * (1 + abs(middle)) < 1e-3)
     return log(width) - 0.5 * square(middle) - log_root_2_pi__() + square(width) * (square(middle) - 1) / 24;
   return log_diff_exp(std_normal_lcdf(low > 0 ? -low : high), std_normal_lcdf(low > 0 ? -high : low));
+}
+// The difference of the lesser tails serves unless it cancels or underflows. Its log is outside the
+// branch, so that a loop takes it just once.
+real probit_interval__(int n, real eta, vector c) {
+  within__(n, 1, size(c) + 1);
+  if (n == 1 || n > size(c)) return std_normal_lcdf(n == 1 ? c[1] - eta : eta - c[n - 1]);
+  real low = c[n - 1] - eta, high = c[n] - eta, faint = 0;
+  real outer = Phi__(low > 0 ? -low : high), mass = outer - Phi__(low > 0 ? -high : low);
+  int is_clear = detach__(mass - 2e-3 * outer) > 1e-200;
+  if (!is_clear) faint = faint_probit_interval__(low, high, c[n] - c[n - 1]);
+  return log(is_clear ? mass : 1) + faint;
 }
 real ordered_probit_lpmf(int n, real eta, vector c) {
   cutpoints__(c);
