@@ -42,7 +42,11 @@ SLOPES = {
     ),
     "ordered_probit_lpmf(2 | x, [a, b]')": (
         lambda x, a, b: mp.log(mp.ncdf(b - x) - mp.ncdf(a - x)),
-        [(0.2, 1e-10, 3e-10), (3, 0, 2e-4), (3, 0, 3e-4)],
+        [(0.2, 1e-10, 3e-10), (3, 0, 2e-4), (3, 0, 3e-4), (0, 0, 2e-3), (0, 0, 3e-3), (1, -2, 4)],
+    ),
+    "ordered_probit_lpmf(2 | -x, [a, b]')": (
+        lambda x, a, b: mp.log(mp.ncdf(-a - x) - mp.ncdf(-b - x)),
+        [(9, 0, 1), (30, 0, 1), (30.5, 0, 1), (45, 0, 0.01), (300, -1, 1)],
     ),
     "skew_double_exponential_cdf(a | 1, b, x)": (
         lambda tau, y, s: skew_laplace((y - 1) / s, tau),
