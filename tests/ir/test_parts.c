@@ -116,6 +116,26 @@ static void parts_agree_with_the_whole_and_threads_with_no_threads(UNUSED_STATE)
     unsetenv("METROLANE_SIMD");
 }
 
+static void many_short_loops_get_no_second_build(UNUSED_STATE) {
+    text source = {0};
+    text_format(&source,
+                "transformed data { int N = 100; vector[N] y = linspaced_vector(N, 0, 1); }"
+                "parameters { vector[%d] b; } model {",
+                DIM);
+    for (int k = 0; k < 200; k++)
+        text_format(&source, "y ~ gumbel(b[%d] * y + %d, 300);", 1 + k % DIM, k);
+    text_format(&source, "}");
+    metro_target *target = target_of_stan(source.chars);
+    void *space = target->methods->open(target, NULL);
+    const lanes x[DIM] = {0};
+    evaluate(target, space, x, ALL_LANES);
+    assert_true(target->cost > 1e6);
+    assert_null(((workspace *)space)->crew);
+    target->methods->close(space);
+    metro_target_free(target);
+    text_free(&source);
+}
+
 typedef struct witness {
     double last_draw[LANES];
     int threads;
@@ -163,6 +183,7 @@ static void eight_chains_use_spare_threads_and_get_the_same_draws(UNUSED_STATE) 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parts_agree_with_the_whole_and_threads_with_no_threads),
+        cmocka_unit_test(many_short_loops_get_no_second_build),
         cmocka_unit_test(eight_chains_use_spare_threads_and_get_the_same_draws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
