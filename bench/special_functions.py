@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import chdir
 from pathlib import Path
 
@@ -13,6 +13,8 @@ import numpy as np
 
 from common import BUILD, Array, CommandError, build, figure, print_header, print_row, run
 from gradients import LEVELS
+
+Timer = Callable[[Path, str, str], float | None]
 
 COUNT, ROWS = 200, 1000
 ANY, POSITIVE, CHANCE = (-4, 4), (0.1, 20), (0.001, 0.999)
@@ -125,10 +127,11 @@ def tables(programs: Sequence[Path], level: str, words: Sequence[str]) -> None:
     unit = function_seconds(programs[0], "exp(x)", level)
     if not unit:
         return
-    for title, names, timer, scale in [
+    kinds: list[tuple[str, Iterable[str], Timer, float]] = [
         (f"Over exp's {figure(1e9 * unit / COUNT)} ns", FUNCTIONS, function_seconds, 1 / unit),
         ("ns for a row", MODELS, model_seconds, 1e9 / ROWS),
-    ]:
+    ]
+    for title, names, timer, scale in kinds:
         print_header(f"{title}, {level}", *map(str, programs))
         for name in names:
             if not words or any(word in name for word in words):

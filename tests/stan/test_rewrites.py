@@ -68,7 +68,7 @@ def test_a_value_that_both_sides_of_a_branch_compute(stan, condition):
 
 
 def test_fusions_that_build_on_one_another_and_that_do_not(stan):
-    """Each `a` feeds a loop of its own, all the `b` feed one loop, and `c` must wait for a write."""
+    """Each `a` feeds a loop of its own, all the `b` feed one loop, and `c` precedes a write."""
     each = range(1, 40)
     vectors = "".join(
         f"vector[N] a{k} = p[1] * y + {k}; vector[N] b{k} = p[2] * y / {k};" for k in each

@@ -34,17 +34,7 @@ static inline bool on_lanes(const emitter *e, bool varying) {
 /* The C expression of a pure instruction. */
 void put_pure(emitter *e, const instr *i);
 
-typedef enum lane_header {
-    HEADER_VEC,
-    HEADER_LOG_PRODUCT,
-    HEADER_GAMMA,
-    HEADER_NORMAL,
-    HEADER_SINE,
-    HEADER_COUNT
-} lane_header;
-
-/* The one that its C needs. */
-lane_header header_for(const emitter *e, const instr *i);
+bool is_inline_on_lanes(const emitter *e, const instr *i);
 
 /* How many vectors lie between a buffer's elements. */
 int element_step(const emitter *e, const slot *buffer);

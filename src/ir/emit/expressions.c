@@ -9,7 +9,6 @@
  * for the time that it takes to compile. */
 static const struct {
     const char *scalar, *lanes;
-    lane_header header;
 } spellings[OP_CONSTANT] = {
     [OP_NEG] = {"-$0", NULL},
     [OP_ADD] = {"$0 + $1", NULL},
@@ -45,15 +44,15 @@ static const struct {
     [OP_tanh] = {NULL, "vec_tanh($0)"},
     [OP_pow_by_log] = {NULL, "VEC_MENDED(vec_quick_power($0, $1, $2), "
                              "needs_true_power($0, $1, $2), $f($0, $1, $2))"},
-    [OP_sin] = {NULL, "VEC_MENDED(sin_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
-    [OP_cos] = {NULL, "VEC_MENDED(cos_series($0), is_many_turns($0), $f($0))", HEADER_SINE},
-    [OP_lgamma] = {NULL, "VEC_MENDED(lgamma_series($0), not_ordinary($0), $f($0))", HEADER_GAMMA},
-    [OP_digamma] = {NULL, "VEC_MENDED(digamma_series($0), not_ordinary($0), $f($0))", HEADER_GAMMA},
-    [OP_erf] = {NULL, "vec_erf($0)", HEADER_NORMAL},
-    [OP_erfc] = {NULL, "vec_erfc($0)", HEADER_NORMAL},
-    [OP_Phi] = {NULL, "Phi_series($0)", HEADER_NORMAL},
-    [OP_Phi_slope_0] = {NULL, "Phi_slope($0)", HEADER_NORMAL},
-    [OP_scaled_normal_tail] = {NULL, "vec_scaled_normal_tail($0)", HEADER_NORMAL},
+    [OP_sin] = {NULL, "VEC_MENDED(sin_series($0), is_many_turns($0), $f($0))"},
+    [OP_cos] = {NULL, "VEC_MENDED(cos_series($0), is_many_turns($0), $f($0))"},
+    [OP_lgamma] = {NULL, "VEC_MENDED(lgamma_series($0), not_ordinary($0), $f($0))"},
+    [OP_digamma] = {NULL, "VEC_MENDED(digamma_series($0), not_ordinary($0), $f($0))"},
+    [OP_erf] = {NULL, "vec_erf($0)"},
+    [OP_erfc] = {NULL, "vec_erfc($0)"},
+    [OP_Phi] = {NULL, "Phi_series($0)"},
+    [OP_Phi_slope_0] = {NULL, "Phi_slope($0)"},
+    [OP_scaled_normal_tail] = {NULL, "vec_scaled_normal_tail($0)"},
 };
 
 static const char *type_name(const emitter *e, value_type type, bool varying) {
@@ -199,15 +198,9 @@ static void put_spelling(emitter *e, const instr *i, const char *spelling) {
     put(e, "%s", spelling);
 }
 
-static bool is_inline_on_lanes(const emitter *e, const instr *i) {
+bool is_inline_on_lanes(const emitter *e, const instr *i) {
     return on_lanes(e, i->varying) && spellings[i->op].lanes &&
            (spellings[i->op].scalar || ir_loop_depth(i->block));
-}
-
-lane_header header_for(const emitter *e, const instr *i) {
-    if (i->op == OP_DECLARE && ir_slot(i)->type == TYPE_PRODUCT)
-        return HEADER_LOG_PRODUCT;
-    return op_is_pure(i->op) && is_inline_on_lanes(e, i) ? spellings[i->op].header : HEADER_VEC;
 }
 
 static const char *spelling_of(const emitter *e, const instr *i) {
