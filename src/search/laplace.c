@@ -12,39 +12,50 @@ static const double RESOLVED = 1e3;
 enum { MOST_WIDENINGS = 3, CHEAP_DENSE = 150 };
 
 /* Without the whole Hessian, directions that are this far apart share a lane, with signs that look
- * random (Bekas et al. 2007). So the cost is linear in the dimension. */
-enum { DIRECTIONS_APART = 32 * LANES };
+ * random (Bekas et al. 2007). So the cost is linear in the dimension. They are closer, down to the
+ * second, in proportion as uncoupled ones have been taken out. */
+enum { DIRECTIONS_APART = 32 * LANES, CLOSEST_DIRECTIONS = 8 * LANES - 1 };
 
 static double sign_of(size_t direction, size_t period) {
     return direction >= period && __builtin_parityll(direction * 0x9e3779b97f4a7c15) ? -1 : 1;
 }
 
 /* Minus the Hessian, in the whitened coordinates. The first `coupled` directions of the `order` may
- * have a `whole` matrix. The rest are those that a map has made nearly independent. */
+ * have a `whole` matrix. The rest do not meet one another, and have rows of the same length after
+ * it; unless a map has made them nearly independent of the first too. */
 typedef struct curvature {
-    size_t *order, coupled;
+    size_t *order, coupled, rows;
     double *slope, *diagonal, *whole;
 } curvature;
 
-/* A few whitened coordinates are as cheap to treat in full. */
-static size_t count_coupled(const metro_target *target) {
-    size_t whitened = 0;
-    for (size_t i = 0; target->is_whitened && i < target->dim; i++)
-        whitened += target->is_whitened[i];
-    return target->dim - (whitened > 2 * (size_t)LANES ? whitened : 0);
+typedef struct partition {
+    const bool *is_uncoupled; /* NULL if none is. */
+    size_t coupled, rows;
+} partition;
+
+/* A few uncoupled coordinates are as cheap to treat in full. */
+static partition partition_of(const explorer *e, const bool *is_uncoupled) {
+    const metro_target *target = e->lanes.target;
+    const bool *marks = target->is_whitened ? target->is_whitened : is_uncoupled;
+    size_t coupled = target->dim;
+    for (size_t i = 0; marks && i < target->dim; i++)
+        coupled -= marks[i];
+    if (coupled + 2 * (size_t)LANES >= target->dim)
+        return (partition){NULL, target->dim, target->dim};
+    return (partition){marks, coupled, target->is_whitened ? coupled : target->dim};
 }
 
 /* `spare` more numbers follow the diagonal. */
-static bool curvature_open(curvature *c, const metro_target *target, size_t coupled, bool is_whole,
-                           size_t spare) {
-    const size_t dim = target->dim;
-    double *numbers = calloc(3 * dim + spare + (is_whole ? coupled * coupled : 0), sizeof *numbers);
+static bool curvature_open(curvature *c, size_t dim, partition parts, bool is_whole, size_t spare) {
+    const size_t entries = is_whole ? parts.rows * parts.coupled : 0;
+    double *numbers = calloc(3 * dim + spare + entries, sizeof *numbers);
     if (!numbers)
         return false;
-    *c = (curvature){(size_t *)numbers, coupled, numbers + dim, numbers + 2 * dim,
-                     is_whole ? numbers + 3 * dim + spare : NULL};
-    for (size_t i = 0, early = 0, late = coupled; i < dim; i++)
-        c->order[coupled < dim && target->is_whitened[i] ? late++ : early++] = i;
+    *c = (curvature){(size_t *)numbers, parts.coupled,
+                     parts.rows,        numbers + dim,
+                     numbers + 2 * dim, is_whole ? numbers + 3 * dim + spare : NULL};
+    for (size_t i = 0, early = 0, late = parts.coupled; i < dim; i++)
+        c->order[parts.is_uncoupled && parts.is_uncoupled[i] ? late++ : early++] = i;
     return true;
 }
 
@@ -76,10 +87,11 @@ static void take_differences(const group *g, const curvature *c, direction_set s
             const size_t i = c->order[j];
             c->diagonal[i] = (c->slope[i] - g->shift[i].at[k]) / step * sign_of(j, set.period);
         }
-        for (size_t j = 0; c->whole && set.first < c->coupled && j < c->coupled; j++) {
+        for (size_t j = 0; c->whole && set.first < c->coupled && j < c->rows; j++) {
             double half = 0.5 * (c->slope[c->order[j]] - g->shift[c->order[j]].at[k]) / step;
             c->whole[j * c->coupled + set.first + k] += half;
-            c->whole[(set.first + k) * c->coupled + j] += half;
+            c->whole[j < c->coupled ? (set.first + k) * c->coupled + j
+                                    : j * c->coupled + set.first + k] += half;
         }
     }
 }
@@ -87,7 +99,9 @@ static void take_differences(const group *g, const curvature *c, direction_set s
 static metro_status find_curvature(group *g, const preconditioner *near, const double *x,
                                    double width, const curvature *c) {
     double step = width * (g->target->has_gradient ? 1e-4 : 1e-2);
-    size_t period = c->whole || c->coupled < DIRECTIONS_APART ? c->coupled : DIRECTIONS_APART;
+    size_t period = DIRECTIONS_APART * c->coupled / g->dim;
+    period = period > CLOSEST_DIRECTIONS ? period : CLOSEST_DIRECTIONS;
+    period = c->whole || c->coupled < period ? c->coupled : period;
     for (size_t first = period / LANES * LANES; first <= period; first -= LANES) {
         direction_set set = {first, period - first < LANES ? period - first : LANES, period,
                              c->coupled};
@@ -118,16 +132,38 @@ static size_t resolve_widths(size_t dim, const double *diagonal, double widest, 
 static void leave_out(const curvature *c, size_t place) {
     c->slope[c->order[place]] = 0;
     c->diagonal[c->order[place]] = 1;
-    for (size_t j = 0; c->whole && place < c->coupled && j < c->coupled; j++)
-        c->whole[j * c->coupled + place] = c->whole[place * c->coupled + j] = j == place;
+    for (size_t j = 0; c->whole && place < c->rows && j < c->coupled; j++)
+        c->whole[place * c->coupled + j] = 0;
+    for (size_t j = 0; c->whole && place < c->coupled && j < c->rows; j++)
+        c->whole[j * c->coupled + place] = j == place;
 }
 
 /* A profile has many points, so its factorisations must cost no more than its gradients. */
-bool laplace_can_factorise(const explorer *e, bool is_profile) {
-    size_t dim = count_coupled(e->lanes.target);
-    double cost = e->lanes.target->cost;
-    return dim <= MOST_AUTOMATIC_DENSE &&
-           (!is_profile || dim <= CHEAP_DENSE || cost == 0 || (double)(dim * dim) < 3 * cost);
+static bool can_factorise(const explorer *e, partition parts, bool is_profile) {
+    const double entries = (double)parts.coupled * (double)parts.rows, cost = e->lanes.target->cost;
+    const double most = is_profile && cost > 0 ? fmax(CHEAP_DENSE * CHEAP_DENSE, 3 * cost)
+                                               : MOST_AUTOMATIC_DENSE * MOST_AUTOMATIC_DENSE;
+    return parts.rows <= MOST_AUTOMATIC_DENSE && entries <= most;
+}
+
+bool laplace_factorises_profile(const explorer *e, const bool *is_uncoupled) {
+    return can_factorise(e, partition_of(e, is_uncoupled), true);
+}
+
+/* Of the Schur complement, A - B' D^-1 B, where B is the later rows and D their diagonal. */
+static bool factorise(const curvature *c) {
+    const size_t n = c->coupled;
+    for (size_t j = n; j < c->rows; j++) {
+        const double *row = c->whole + j * n, pivot = c->diagonal[c->order[j]];
+        if (!(pivot > 0))
+            return false;
+        for (size_t a = 0; a < n; a++) {
+            const double share = row[a] / pivot;
+            for (size_t b = 0; share != 0 && b < n; b++)
+                c->whole[a * n + b] -= share * row[b];
+        }
+    }
+    return matrix_cholesky(n, c->whole);
 }
 
 /* Leaves it in `shift`, and gives what it would gain on a normal. It spoils the diagonal. */
@@ -135,8 +171,15 @@ static double find_newton_step(group *g, const curvature *c, const double *width
     double gain = 0, *step = c->diagonal;
     for (size_t j = 0; j < g->dim; j++)
         step[j] = c->slope[c->order[j]] * (j < c->coupled ? 1 : pow(widths[c->order[j]], 2));
+    for (size_t j = c->coupled; j < c->rows; j++) {
+        for (size_t a = 0; a < c->coupled; a++)
+            step[a] -= c->whole[j * c->coupled + a] * step[j];
+    }
     matrix_solve_factored(c->coupled, c->whole, step);
     for (size_t j = 0; j < g->dim; j++) {
+        const double variance = widths[c->order[j]] * widths[c->order[j]];
+        for (size_t a = 0; j >= c->coupled && j < c->rows && a < c->coupled; a++)
+            step[j] -= variance * c->whole[j * c->coupled + a] * step[a];
         g->shift[c->order[j]] = lanes_of(step[j]);
         gain += c->slope[c->order[j]] * step[j] / 2;
     }
@@ -149,7 +192,7 @@ static void describe_fit(explorer *e, const curvature *c, const double *widths, 
     double rise = 0; /* Twice what Newton's method would gain. */
     for (size_t i = 0; i < dim; i++)
         rise += pow(c->slope[i] * (widths[i] > 0 ? widths[i] : widest), 2);
-    fit->is_definite = c->whole && matrix_cholesky(c->coupled, c->whole);
+    fit->is_definite = c->whole && factorise(c);
     fit->newton_gain = fit->is_definite ? find_newton_step(&e->lanes, c, widths)
                        : c->whole       ? NAN
                                         : 0;
@@ -166,20 +209,20 @@ static void describe_fit(explorer *e, const curvature *c, const double *widths, 
 
 /* Away from a mode the curvature need not be definite, and then its diagonal stands in. */
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
-                        const lanes *is_free, laplace *fit) {
+                        const profile_shape *profile, laplace *fit) {
     const size_t dim = e->lanes.dim;
+    const partition parts = partition_of(e, profile ? profile->is_uncoupled : NULL);
     const preconditioner axes = preconditioner_axes(near);
     curvature c;
-    if (!curvature_open(&c, e->lanes.target, count_coupled(e->lanes.target),
-                        fit->is_mode && laplace_can_factorise(e, is_free), dim))
+    if (!curvature_open(&c, dim, parts, fit->is_mode && can_factorise(e, parts, profile), dim))
         return fail_memory(&e->lanes.worker->error);
     near = c.coupled < dim ? &axes : near;
     double *widths = c.diagonal + dim, widest = 1;
     metro_status status = METRO_OK;
     for (int widening = 0; !status && widening <= fit->is_mode * MOST_WIDENINGS; widening++) {
         status = find_curvature(&e->lanes, near, x, widest, &c);
-        for (size_t j = 0; is_free && j < dim; j++) {
-            if (is_free[c.order[j]].at[0] == 0)
+        for (size_t j = 0; profile && j < dim; j++) {
+            if (profile->is_free[c.order[j]].at[0] == 0)
                 leave_out(&c, j);
         }
         if (!resolve_widths(dim, c.diagonal, widest *= RESOLVED, widths))
@@ -216,7 +259,8 @@ metro_status laplace_fit_shape(explorer *e, const double *x, size_t held, precon
                                bool *fits) {
     const size_t dim = shape->dim;
     curvature c;
-    if (!curvature_open(&c, e->lanes.target, dim, shape->factor, shape->factor ? dim * dim : 0))
+    if (!curvature_open(&c, dim, (partition){NULL, dim, dim}, shape->factor,
+                        shape->factor ? dim * dim : 0))
         return fail_memory(&e->lanes.worker->error);
     if (!c.whole)
         shape->rank = 0;

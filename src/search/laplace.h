@@ -14,13 +14,18 @@ typedef struct laplace {
     double least_width; /* Along a direction of `near`, in its units. */
 } laplace;
 
-/* Laplace's approximation at x, from differences along the directions of `near`. One that is not
- * free keeps the width that `near` gives it. `is_free` is as in climb.h. */
+/* For a point of a profile (profile.h). */
+typedef struct profile_shape {
+    const lanes *is_free;     /* As in climb.h. A coordinate that is not keeps its width. */
+    const bool *is_uncoupled; /* See coupling.h. */
+} profile_shape;
+
+/* Laplace's approximation at x, from differences along the directions of `near`. */
 metro_status laplace_at(explorer *e, const preconditioner *near, const double *x,
-                        const lanes *is_free, laplace *fit);
+                        const profile_shape *profile, laplace *fit);
 
 /* Whether it would use the whole of the curvature. */
-bool laplace_can_factorise(const explorer *e, bool is_profile);
+bool laplace_factorises_profile(const explorer *e, const bool *is_uncoupled);
 
 /* Makes `shape`, which is near the mode x, the covariance of the normal there. If `held`
  * is a coordinate and not dim, it keeps its width, and `shape` must come with no correlations. */

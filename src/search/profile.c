@@ -18,6 +18,8 @@ typedef struct profile {
     explorer *e;
     const region *here;
     scale_axis axis;
+    const bool *is_uncoupled;
+    bool is_factorised;  /* Laplace's approximation has more than the diagonal. */
     double *x;           /* The best point so far. */
     lanes offsets;       /* In rising order. */
     lanes log_marginal;  /* Times the region's width. NaN where Laplace's approximation fails. */
@@ -58,7 +60,7 @@ static metro_status maximise(profile *p) {
     double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
     climb_plan plan = {g->ops->finite(1, g->now.log_density),
                        CLIMB_ROUNDS,
-                       laplace_can_factorise(p->e, true) ? PROFILE_GAIN : SLIGHT_GAIN,
+                       p->is_factorised ? PROFILE_GAIN : SLIGHT_GAIN,
                        &p->here->shape,
                        .is_free = p->e->is_free,
                        .goal = &goal};
@@ -90,7 +92,7 @@ static metro_status weigh_lane(profile *p, int lane, double *x) {
     const preconditioner axes = preconditioner_axes(&p->here->shape);
     laplace fit = {.is_mode = true};
     lane_get(now->x, lane, p->e->lanes.dim, x);
-    TRY(laplace_at(p->e, &axes, x, p->e->is_free, &fit));
+    TRY(laplace_at(p->e, &axes, x, &(profile_shape){p->e->is_free, p->is_uncoupled}, &fit));
     TRY(fit.newton_gain > PROFILE_GAIN ? take_newton_step(p->e, &axes, x, lane) : METRO_OK);
     p->log_marginal.at[lane] = isnan(fit.newton_gain)
                                    ? NAN
@@ -185,12 +187,18 @@ static void weigh_tail(const profile *p, int side, profile_findings *found) {
         found->tail_lane += side;
 }
 
-metro_status profile_scale(explorer *e, const region *here, const double *falls, scale_axis axis,
+metro_status profile_scale(explorer *e, const region *here, scale_list scales, scale_axis axis,
                            lanes *starts, double *mode, profile_findings *found) {
     const point *now = &e->lanes.now;
-    profile p = {e, here, axis, mode, .offsets = FIRST_OFFSETS};
+    profile p = {e,
+                 here,
+                 axis,
+                 scales.is_uncoupled,
+                 laplace_factorises_profile(e, scales.is_uncoupled),
+                 mode,
+                 .offsets = FIRST_OFFSETS};
     lane_get(e->chains, 0, e->lanes.dim, mode);
-    choose_held(&p, falls);
+    choose_held(&p, scales.falls);
     TRY(maximise(&p));
     p.central_peak = now->log_density->at[CENTRE_LANE];
     *found = (profile_findings){
@@ -203,14 +211,14 @@ metro_status profile_scale(explorer *e, const region *here, const double *falls,
     /* It errs alike at both modes, unless it falls short of all that the region's mass may be. */
     found->own_log_mass = fmax(p.log_marginal.at[CENTRE_LANE], here->facts.sampled_log_mass);
     /* The diagonal of the curvature errs unequally along a scale, unless it hardly errs at all. */
-    bool is_sound = laplace_can_factorise(e, true) ||
+    bool is_sound = p.is_factorised ||
                     fabs(p.log_marginal.at[CENTRE_LANE] - here->facts.log_mass) < PROFILE_MISFIT;
     for (int side = -1; is_sound && side <= 1; side += 2)
         weigh_tail(&p, side, found);
     double least = found->own_log_mass - WITHIN_SIGHT - (double)e->lanes.dim / 2;
     int best = outer_maximum(&p, chosen);
     /* With no dip on the way, a rough approximation is the likelier cause. */
-    bool is_rough = inner_lane(best) == CENTRE_LANE && !laplace_can_factorise(e, true);
+    bool is_rough = inner_lane(best) == CENTRE_LANE && !p.is_factorised;
     if (best == CENTRE_LANE || is_rough || p.log_marginal.at[best] < least)
         return METRO_OK;
     TRY(refine(&p, &best));

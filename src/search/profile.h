@@ -6,6 +6,7 @@
 #include "density/region.h"
 #include "search/explorer.h"
 #include "search/plateau.h"
+#include "search/scales.h"
 
 typedef struct scale_axis {
     size_t coordinate;
@@ -23,7 +24,7 @@ typedef struct profile_findings {
 
 /* `falls` is as in search.h. `starts` is dim lanes. A mode is left in `mode`. It ends early at the
  * thread's cutoff. */
-metro_status profile_scale(explorer *e, const region *here, const double *falls, scale_axis axis,
+metro_status profile_scale(explorer *e, const region *here, scale_list scales, scale_axis axis,
                            lanes *starts, double *mode, profile_findings *found);
 
 #endif

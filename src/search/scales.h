@@ -11,6 +11,7 @@ typedef struct scale_list {
     double *falls;   /* Of the log density on each one's steep side, signed by that side; else 0. */
     bool *is_sd;     /* It falls as a standard deviation's does, and not as a log rate's. */
     bool *is_skewed; /* It may be a scale, though the falls could differ so by chance. */
+    bool *is_uncoupled; /* For their profiles; see coupling.h. */
 } scale_list;
 
 metro_status find_scales(explorer *e, const region *here, scale_list scales);

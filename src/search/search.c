@@ -7,6 +7,7 @@
 #include "base/cutoff.h"
 #include "base/policy.h"
 #include "search/climb.h"
+#include "search/coupling.h"
 #include "search/crossing.h"
 #include "search/endings.h"
 #include "search/origin.h"
@@ -19,11 +20,12 @@ metro_status search_open(region_search *search, region_list *regions, size_t dim
                          metro_error *error) {
     memset(search, 0, sizeof *search);
     search->scales.falls = calloc(dim + 1, sizeof *search->scales.falls);
-    search->scales.is_sd = calloc(2 * dim + 1, sizeof *search->scales.is_sd);
+    search->scales.is_sd = calloc(3 * dim + 1, sizeof *search->scales.is_sd);
     search->leads = lanes_alloc(2 * dim + 1);
     if (!search->scales.falls || !search->scales.is_sd || !search->leads)
         return fail_memory(error);
     search->scales.is_skewed = search->scales.is_sd + dim;
+    search->scales.is_uncoupled = search->scales.is_sd + 2 * dim;
     search->on_plateaus = search->leads + dim;
     return peaks_open(&search->peaks, regions, dim, error);
 }
@@ -40,7 +42,7 @@ void search_close(region_search *search) {
 void search_serialise(serialiser *c, region_search *search) {
     SERIALISE(c, search->state);
     SERIALISE_ARRAY(c, search->scales.falls, search->peaks.dim);
-    SERIALISE_ARRAY(c, search->scales.is_sd, 2 * search->peaks.dim);
+    SERIALISE_ARRAY(c, search->scales.is_sd, 3 * search->peaks.dim);
     SERIALISE_ARRAY(c, search->leads, search->state.lead_count ? search->peaks.dim : 0);
     c->failed |= search->state.plateau_count > LANES;
     SERIALISE_ARRAY(c, search->on_plateaus, search->state.plateau_count ? search->peaks.dim : 0);
@@ -238,6 +240,8 @@ static metro_status take_probes(region_search *search, explorer *e, const region
     size_t dim = e->lanes.dim;
     bool *are_suspect = (bool *)work;
     int best = 0;
+    if (!e->lanes.target->is_whitened)
+        TRY(find_uncoupled(e, here->shape.scales, search->scales.is_uncoupled));
     if (count_true(search->scales.is_sd, dim) > MOST_PROFILES / 2)
         TRY(probe_sds_together(e, here, search->scales, are_suspect, &best));
     if (!(*done = !cutoff_is_due()))
@@ -275,7 +279,7 @@ static metro_status take_profile(region_search *search, explorer *e, region *her
     struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found;
-    TRY(profile_scale(e, here, search->scales.falls, s->axes[s->profiles], starts, mode, &found));
+    TRY(profile_scale(e, here, search->scales, s->axes[s->profiles], starts, mode, &found));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;
     s->profiles++;
