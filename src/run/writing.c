@@ -13,9 +13,12 @@ enum { MOST_HELPERS = 7, DRAWS_FOR_THREAD = 4, MOST_SLICE_VALUES = 1 << 21 };
 /* In operations. A draw that costs less than the first is written whole, whatever is kept. A build
  * is made once the draws have cost about as much as it will, or at once if every run gets that far.
  */
-static const double LEAST_COST_FOR_WRITERS = 2000, COST_OF_WRITE_BUILD = 3e8;
+static const double LEAST_COST_FOR_WRITERS = 2000;
 static const double COST_OF_COPYING_COLUMN = 6, DRAWS_OF_ANY_RUN = 300;
 enum { LEAST_CHAINS_FOR_LANES = 3 };
+
+/* Each lane and each thread needs a draw's working memory again. */
+enum { MOST_BYTES_OF_LANE = 32 << 20, MOST_BYTES_OF_HELPERS = 512 << 20 };
 
 static const double WAKING_SECONDS = 2e-4; /* Less work than this is not worth waking a thread. */
 static const double MOST_SLICE_SECONDS = 0.5;
@@ -62,13 +65,17 @@ static metro_status make_plan(metro_run *run, metro_error *error) {
     draw_writer *writer = open_writer(run, error);
     if (!writer)
         return error->status;
-    double cost = writer->methods->measure(writer, at.x, run->all.groups->live);
+    write_needs needs = writer->methods->measure(writer, at.x, run->all.groups->live);
     writer->methods->close(writer);
-    double saved = (cost - COST_OF_COPYING_COLUMN * (double)run->target->column_count) *
+    double saved = (needs.cost - COST_OF_COPYING_COLUMN * (double)run->target->column_count) *
                    (double)run->all.chains;
-    double draws = COST_OF_WRITE_BUILD / fmax(saved, 1);
+    double draws = needs.build_cost / fmax(saved, 1);
+    bool on_lanes = run->all.chains >= LEAST_CHAINS_FOR_LANES && needs.bytes <= MOST_BYTES_OF_LANE;
+    size_t helpers = MOST_BYTES_OF_HELPERS / (1 + needs.bytes * (on_lanes ? LANES : 1));
     run->writes = (write_plan){.is_made = true,
-                               .uses_writers = cost >= LEAST_COST_FOR_WRITERS,
+                               .uses_writers = needs.cost >= LEAST_COST_FOR_WRITERS,
+                               .on_lanes = on_lanes,
+                               .most_helpers = helpers < MOST_HELPERS ? helpers : MOST_HELPERS,
                                .build_from = draws > DRAWS_OF_ANY_RUN ? (size_t)draws : 0};
     return METRO_OK;
 }
@@ -85,13 +92,14 @@ metro_status writing_prepare(metro_run *run, metro_error *error) {
     pthread_mutex_init(&self->lock, NULL);
     pthread_cond_init(&self->has_work, NULL);
     self->run = run;
-    self->writers = (draw_writer **)calloc(run->worker_count + MOST_HELPERS, sizeof(draw_writer *));
+    self->writers =
+        (draw_writer **)calloc(run->worker_count + run->writes.most_helpers, sizeof(draw_writer *));
     if (!self->writers)
         return fail_memory(error);
     if (!(self->writers[0] = open_writer(run, error)))
         return error->status;
     size_t spare = self->writers[0]->prints ? 0 : run->options.threads - run->worker_count;
-    self->helpers = spare < MOST_HELPERS ? spare : MOST_HELPERS;
+    self->helpers = spare < run->writes.most_helpers ? spare : run->writes.most_helpers;
     return METRO_OK;
 }
 
@@ -248,7 +256,7 @@ metro_status writing_add(metro_run *run, group *chains, const lanes *x, size_t d
     job task = {.request = {.x = x,
                             .wanted = chains->live,
                             .uses_build = draw >= run->writes.build_from,
-                            .on_lanes = run->all.chains >= LEAST_CHAINS_FOR_LANES,
+                            .on_lanes = run->writes.on_lanes,
                             .rows = store_recent(store, draw) +
                                     chains->first_chain * store->columns + store->own_columns,
                             .stride = store->columns},

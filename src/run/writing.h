@@ -7,8 +7,9 @@
 
 /* It depends on neither the clock nor what is kept, since lanes change the last bits of a value. */
 typedef struct write_plan {
-    bool is_made, uses_writers;
-    size_t build_from; /* The first draw to be written by a build that is made for the run. */
+    bool is_made, uses_writers, on_lanes;
+    size_t most_helpers; /* That the memory allows. */
+    size_t build_from;   /* The first draw to be written by a build that is made for the run. */
 } write_plan;
 
 /* Before a slice of sampling. It may open run->writing. */

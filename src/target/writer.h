@@ -18,13 +18,19 @@ typedef struct write_request {
     char *failures[LANES]; /* Set, from malloc, to why a lane has NaN for its later columns. */
 } write_request;
 
+/* Of one chain's draw with all the target's columns. Costs are roughly in operations. */
+typedef struct write_needs {
+    double cost; /* 0 if the columns could not be made. */
+    double build_cost;
+    size_t bytes; /* A bound on its working memory. */
+} write_needs;
+
 typedef struct draw_writer draw_writer;
 
 typedef struct writer_methods {
     void (*close)(draw_writer *writer);
-    /* The operations that all the target's columns take, at the first lane where they can be made;
-     * or 0. It prints nothing. */
-    double (*measure)(draw_writer *writer, const lanes *x, lane_set wanted);
+    /* By a trial at the first lane where all the columns can be made. It prints nothing. */
+    write_needs (*measure)(draw_writer *writer, const lanes *x, lane_set wanted);
     metro_status (*write)(draw_writer *writer, write_request *request, metro_error *error);
 } writer_methods;
 

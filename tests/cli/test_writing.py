@@ -168,3 +168,26 @@ def test_a_large_file_is_checked_and_summarised_as_its_columns_are_alone(metrola
     rows = Path("large/summary.csv").read_text().splitlines()
     kept = [row for row in rows if not row.startswith("wide")]
     assert kept == Path("small/summary.csv").read_text().splitlines()
+
+
+@pytest.mark.parametrize(("size", "builds"), [(1000, True), (5000000, False)])
+def test_lanes_are_not_used_where_they_would_need_much_memory(metrolane, model, size, builds):
+    extra = f"""{{
+      vector[passes + {size}] room = rep_vector(x, passes + {size});
+      room[2] = s;
+      costly += room[state];
+    }}"""
+    env = {**os.environ, "METROLANE_CACHE": str(Path("cache").resolve())}
+    env.pop("LD_PRELOAD", None)
+    words = (
+        "sample",
+        *model(AT_ONCE, extra),
+        "--seed=1",
+        "--warmup=0",
+        "--draws=1",
+        "--sampler=mala",
+    )
+    metrolane(*words, "--chains=1", env=env, status=3)
+    before = set(Path("cache").rglob("*.so"))
+    metrolane(*words, env=env, status=3)
+    assert (set(Path("cache").rglob("*.so")) != before) == builds

@@ -10,6 +10,7 @@
 #include "lanes/ops.h"
 
 enum { COST_OF_UNIFORM = 150 }; /* With what is made of it. */
+static const double COST_OF_BUILD = 2e8, COST_OF_BUILDING_INSTRUCTION = 1e5;
 
 typedef struct model_writer {
     draw_writer base;
@@ -63,7 +64,7 @@ double write_cost(void *space) {
     return fmax(w->frame.log_density[0], COST_OF_UNIFORM * uniforms);
 }
 
-static double measure(draw_writer *base, const lanes *x, lane_set wanted) {
+static write_needs measure(draw_writer *base, const lanes *x, lane_set wanted) {
     model_writer *self = (model_writer *)base;
     workspace *w = self->w;
     bool is_rejected = true;
@@ -76,7 +77,12 @@ static double measure(draw_writer *base, const lanes *x, lane_set wanted) {
     }
     w->is_tentative = false;
     w->choice = &self->choice;
-    return status || is_rejected ? 0 : write_cost(w);
+    if (status || is_rejected)
+        return (write_needs){0};
+    return (write_needs){
+        .cost = write_cost(w),
+        .build_cost = COST_OF_BUILD + COST_OF_BUILDING_INSTRUCTION * (double)w->running->length,
+        .bytes = w->scratch.size + w->tape.size + w->model->base.column_count * sizeof(double)};
 }
 
 /* A run must not end for want of this build, nor halfway through a draw because it was slow. */
