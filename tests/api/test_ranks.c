@@ -172,6 +172,22 @@ static void a_compiled_model_keeps_its_columns_and_its_reasons(UNUSED_STATE) {
     trial_free(alone);
 }
 
+/* The lead writes them itself, on lanes, and from the fibers of its groups. */
+static void costly_quantities_do_not_depend_on_the_ranks(UNUSED_STATE) {
+    const char *source = "parameters { real x; } model { x ~ std_normal(); } generated quantities {"
+                         "real sum = normal_rng(0, 1); for (i in 1:20000) sum += exp(x / i); }";
+    const metro_options options = {.chains = 11, .draws = 30, .threads = 3, .fixed_seed = true};
+    trial alone = {.target = target_of_stan(source)};
+    alone.run = metro_sample(alone.target, &options, NULL);
+    alone.result = metro_run_result(alone.run);
+    for (int r = 0; r < 2; r++)
+        team[r].target = target_of_stan(source);
+    assert_int_equal(assemble(2), METRO_OK);
+    assert_same_as(alone, &options, NULL);
+    disband();
+    trial_free(alone);
+}
+
 /* Only the last lane is costly in the ordinary evaluation, so only one rank sees its cost. */
 static void all_ranks_limit_tentative_work_alike(UNUSED_STATE) {
     for (int r = 0; r < 3; r++)
@@ -240,6 +256,7 @@ int main(void) {
         cmocka_unit_test(no_sampler_depends_on_the_ranks),
         cmocka_unit_test(more_ranks_than_lanes_all_get_work),
         cmocka_unit_test(a_compiled_model_keeps_its_columns_and_its_reasons),
+        cmocka_unit_test(costly_quantities_do_not_depend_on_the_ranks),
         cmocka_unit_test(all_ranks_limit_tentative_work_alike),
         cmocka_unit_test(a_fault_on_one_rank_ends_the_run),
         cmocka_unit_test(ranks_that_differ_all_refuse),
