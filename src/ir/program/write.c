@@ -133,11 +133,15 @@ static metro_status write_vector(model_writer *self, write_request *request,
                                  const entry_point *entry, int first, metro_error *error) {
     workspace *w = self->w;
     const int width = entry->width;
+    lane_set pending = request->wanted & ((1U << width) - 1) << first;
+    if (!pending)
+        return METRO_OK;
     if (width == 1)
         lane_get(request->x, first, w->model->base.dim, w->point);
     w->frame.point = width == 1 ? w->point : (double *)request->x + first;
-    w->frame.result = self->columns;
-    for (lane_set pending = request->wanted & ((1U << width) - 1) << first; pending;) {
+    const bool is_direct = width == 1 && !self->picks;
+    w->frame.result = is_direct ? request->rows + (size_t)first * request->stride : self->columns;
+    while (pending) {
         w->faulted = 0;
         FOR_LANES_IN (k, pending)
             w->last_written[k] = -1;
@@ -153,7 +157,7 @@ static metro_status write_vector(model_writer *self, write_request *request,
             finish_printing(w, true);
         else
             TRY(recover(w, outcome, error));
-        copy_kept(self, request, first, width, done);
+        copy_kept(self, request, first, width, is_direct ? 0 : done);
         FOR_LANES_IN (k, done & w->faulted)
             TRY(note_failure(self, request, k, error));
         pending &= ~done;
