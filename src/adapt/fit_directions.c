@@ -1,9 +1,10 @@
 /* The low-rank fit: the few directions in which the target, once scaled, is far from N(0, I).
  *
- * A direction of variance v has the eigenvalue v - 1/v in Cx - Cg, while the sampling noise of the
- * two cancels, so subspace iteration on that finds wide and narrow directions alike in time and
- * memory linear in the dimension. The older half of the window chooses the subspace and the newer
- * half measures it, so a direction that was only noise is found to need no stretching. */
+ * A point plus its gradient is 0 under N(0, I), and has the variance v + 1/v - 2 along a direction
+ * of variance v. So subspace iteration on those sums finds wide and narrow directions alike, with
+ * no noise from the others, in time and memory linear in the dimension. The older half of the
+ * window chooses the subspace and the newer half measures it, so a direction that was only noise is
+ * found to need no stretching. */
 #include <math.h>
 #include <string.h>
 
@@ -19,7 +20,7 @@ typedef struct subspace {
     double *basis;          /* size x dim */
     const double *units[2]; /* What scales a point, and a gradient. */
     size_t kinds;           /* 2 with gradients. */
-    lanes *block, along[MOST_DIRECTIONS];
+    lanes *block, *spare, along[MOST_DIRECTIONS];
 } subspace;
 
 static double plain_dot(size_t count, const double *a, const double *b) {
@@ -57,23 +58,24 @@ static void orthonormalise(subspace *space) {
     space->size = kept;
 }
 
-/* Fills `block` with scaled points (kind 0) or gradients (1), and `along` with their projections.
- */
-static void project_block(subspace *space, size_t block, size_t kind) {
+/* Fills `block` with the sum of the kinds from `first` to before `end`, which are scaled points (0)
+ * and gradients (1), and `along` with its projections. */
+static void project_block(subspace *space, size_t block, size_t first, size_t end) {
     const cloud *points = space->points;
     matrix_view basis = view_rows(space->basis, space->size, points->dim);
-    cloud_block(points, block, SNAPSHOT_X + kind * points->dim, space->block);
-    points->ops->scale(points->dim, space->units[kind], space->block, NULL, space->block);
+    for (size_t kind = first; kind < end; kind++) {
+        cloud_block(points, block, SNAPSHOT_X + kind * points->dim, space->spare);
+        points->ops->scale(points->dim, space->units[kind], space->spare,
+                           kind > first ? space->block : NULL, space->block);
+    }
     points->ops->multiply(&basis, space->block, NULL, space->along);
 }
 
 static void iterate(subspace *space) {
     outer_sum image = outer_new(space->points, space->points->dim, space->size);
     for (size_t b = 0; b < cloud_blocks(space->points) / 2; b++) {
-        for (size_t kind = 0; kind < space->kinds; kind++) {
-            project_block(space, b, kind);
-            outer_add(space->points, &image, kind ? -1 : 1, space->block, space->along);
-        }
+        project_block(space, b, 0, space->kinds);
+        outer_add(space->points, &image, 1, space->block, space->along);
     }
     space->basis = outer_transposed(space->points, &image);
     orthonormalise(space);
@@ -83,7 +85,7 @@ static double *projected_covariance(subspace *space, size_t kind) {
     size_t blocks = cloud_blocks(space->points), first = blocks / 2;
     outer_sum sum = outer_new(space->points, space->size, space->size);
     for (size_t b = first; b < blocks; b++) {
-        project_block(space, b, kind);
+        project_block(space, b, kind, kind + 1);
         outer_add(space->points, &sum, (double)blocks / (double)(blocks - first), space->along,
                   space->along);
     }
@@ -157,7 +159,8 @@ void fit_directions(preconditioner *shape, const cloud *points) {
                       .size = dim < MOST_DIRECTIONS ? dim : MOST_DIRECTIONS,
                       .units = {inverse_scales, shape->scales},
                       .kinds = points->past->with_gradient ? 2 : 1,
-                      .block = cloud_lanes(points, dim)};
+                      .block = cloud_lanes(points, dim),
+                      .spare = cloud_lanes(points, dim)};
     first_basis(&space, shape);
     for (int pass = 0; pass < PASSES && dim > MOST_DIRECTIONS; pass++)
         iterate(&space);
