@@ -30,7 +30,7 @@ static metro_status find_first_mode(map_fitter *f, map_request request) {
 
 /* A marginal with several modes is worth a map too, since chains as written might miss them. */
 static metro_status fit_and_judge(map_fitter *f, map_request request, double *gain) {
-    bool has_others = false;
+    bool has_others = false, fails = false;
     TRY(find_first_mode(f, request));
     const double first = f->peak;
     const bool has_refits = __builtin_popcount(f->g->ops->finite(1, &f->refit_heights)) > 1;
@@ -45,6 +45,8 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
     *gain = *gain > 0 && request.use == MAP_IF_OF_USE ? INFINITY : *gain;
     if (f->is_valid && (f->map->has_stand_in ? has_refits : has_others))
         *gain = fmax(*gain, GAIN_FOR_NECK);
+    TRY(*gain > 1 ? find_failure(f, &fails) : METRO_OK);
+    *gain = fails ? 0 : *gain;
     TRY(*gain > 1 ? mark_refits(f) : METRO_OK);
     return *gain > 1 ? mark_modes(f) : METRO_OK;
 }

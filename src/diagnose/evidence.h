@@ -61,6 +61,7 @@ typedef struct evidence {
     const metro_summary *shown;   /* Of a run: with the other quantities that it keeps; or NULL. */
     draws_view draws;
     const double *log_jacobians; /* For each row, if the chains ran in other coordinates. */
+    size_t earlier_rows;         /* Those from before a resume on another build have none. */
     summary_goal goal;           /* For a run, its columns are the parameters. */
     summary_standing standing;
 
@@ -122,8 +123,11 @@ static inline const double *row_in_passing(const evidence *seen, size_t row) {
     return seen->draws.values + row * seen->draws.columns;
 }
 
-/* In the chains' own coordinates. */
+/* In the chains' own coordinates. A later row stands in for one whose Jacobian is unknown. */
 static inline double sampled_log_density(const evidence *seen, size_t row) {
+    const size_t unknown = seen->log_jacobians ? seen->earlier_rows : 0;
+    if (row < unknown && unknown < row_count(seen))
+        row = unknown + row % (row_count(seen) - unknown);
     return seen->draws.values[row * seen->draws.columns + COLUMN_LOG_DENSITY] +
            (seen->log_jacobians ? seen->log_jacobians[row] : 0);
 }

@@ -203,6 +203,9 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
     const alternative former = {run->map, .traced_at = run->traced_at, .count = other->count};
     run->map = other->map;
     run->traced_at = other->traced_at;
+    free(run->log_jacobians);
+    run->log_jacobians = NULL;
+    run->jacobian_room = 0;
     run->coordinates.most_cost = other->most_cost;
     run->coordinates.changes++;
     run->clock.slice = 0;

@@ -75,7 +75,8 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
     records_end_head(out);
     record_begin(out, "", "places", places_bytes(run));
     places_put(out, run);
-    record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
+    if (!run->map) /* Another build goes on from the model's coordinates. */
+        record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
 }
 
 void write_build(record_writer *out, const metro_run *run) {

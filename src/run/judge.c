@@ -97,6 +97,7 @@ static evidence evidence_of(metro_run *run) {
     run_totals sum = totals_so_far(run);
     evidence seen = {.draws = store_view(run),
                      .log_jacobians = run->log_jacobians,
+                     .earlier_rows = run->earlier.draws * run->all.chains,
                      .goal = {.first = run->store.own_columns,
                               .count = run->store.parameters,
                               .ess = run->options.ess,

@@ -1,6 +1,6 @@
 /* A model in other coordinates (Kleppe 2019). A block u of its own, which is nearly Gaussian given
  * the rest t, gives way to z, where u = m(t) + L(t)^-T z and L L' is the block's precision. The
- * target is the exact density of z and t, however poor m and L are. */
+ * target is the exact density of z and t, however poor m and L are, wherever they have a value. */
 #ifndef METRO_TARGET_MAP_H
 #define METRO_TARGET_MAP_H
 

@@ -252,3 +252,68 @@ def test_the_map_holds_on_both_sides_of_a_branch(metrolane, statement):
     run = sample(metrolane, Case(model, data={"y": Y}))
     assert is_rescaled(run)
     assert abs((run["w"] < -2.5).mean() - 0.5) < 5 * np.sqrt(0.25 / 1000)
+
+
+@pytest.mark.parametrize(
+    ("statement", "low_share"),
+    [
+        (
+            "if (w > -2.5) zeros_vector(40) ~ normal(cumulative_sum(1e-3 * sqrt(w + 2.5) * e), 1);"
+            "else zeros_vector(40) ~ normal(0, 1);",
+            0.5,
+        ),
+        (
+            "real c = 0.01 * fmax(w + 2.5, 0); zeros_vector(20) ~ normal(e[:20] + c * mean(e), 1);"
+            "zeros_vector(20) ~ normal(e[21:] + c^2 * mean(e), 1);",
+            0.5,
+        ),
+        ("target += -(w + 2.5) * e[1]^2 - e[1]^4 / 4;", None),
+    ],
+)
+def test_no_mode_is_lost_where_a_map_would_have_no_value(metrolane, statement, low_share):
+    if low_share is None:
+        w, e = np.meshgrid(np.linspace(-6, 1, 700), np.linspace(-6, 6, 600))
+        density = stats.norm.pdf(w, -1, 0.25) + stats.norm.pdf(w, -4, 0.25)
+        density *= np.exp(-(w + 3) * e**2 - e**4 / 4)
+        low_share = density[w < -2.5].sum() / density.sum()
+    model = f"""
+    data {{ vector[30] y; }}
+    parameters {{ real w; real<lower=0> tau; vector[30] v; vector[40] e; }}
+    model {{
+      target += log_mix(0.5, normal_lpdf(w | -1, 0.25), normal_lpdf(w | -4, 0.25));
+      tau ~ std_normal();
+      v ~ std_normal();
+      e ~ std_normal();
+      y ~ normal(tau * v, 1);
+      {statement}
+    }}
+    """
+    run = sample(metrolane, Case(model, data={"y": Y}))
+    error = np.sqrt(low_share * (1 - low_share) / 1000)
+    assert abs((run["w"] < -2.5).mean() - low_share) < 5 * error
+
+
+def test_a_non_centred_walk_keeps_the_smallest_scales_of_its_prior(metrolane):
+    """Its states are centred, so the map would round them away."""
+    model = """
+    data { vector[30] y; }
+    parameters { real<lower=0> s; vector[30] e; }
+    model { s ~ gamma(0.1, 0.1); e ~ std_normal(); y ~ normal(2 + cumulative_sum(s * e), 1); }
+    """
+    steps = np.arange(1, 31)
+    values, vectors = np.linalg.eigh(np.minimum.outer(steps, steps))
+    s = stats.gamma.ppf((np.arange(20000) + 0.5) / 20000, 0.1, scale=10)
+    weights = stats.norm.pdf((Y - 2) @ vectors, 0, np.sqrt(1 + s[:, None] ** 2 * values)).prod(1)
+    share = weights[s < 1e-6].sum() / weights.sum()
+    run = sample(metrolane, Case(model, data={"y": Y}))
+    assert abs((run["s"] < 1e-6).mean() - share) < 5 * np.sqrt(share * (1 - share) / 1000)
+
+
+def test_a_centred_prior_with_no_data_is_rescaled(metrolane):
+    model = """
+    parameters { real mu; real<lower=0> tau; vector[8] a; }
+    model { mu ~ std_normal(); tau ~ std_normal(); a ~ normal(mu, tau); }
+    """
+    run = sample(metrolane, Case(model))
+    assert is_rescaled(run)
+    assert_agrees(run, {"tau": scale_quantiles(stats.norm.logpdf(SCALE))})

@@ -80,7 +80,7 @@ def test_a_tail_that_large_data_round_away_is_refused(metrolane):
     """
     case = Case(model, data={"y": 1e6 + np.linspace(-0.5, 0.5, 8)})
     for seed in (1, 2, 3, 4):
-        sample(metrolane, case, seed=seed, status=3)
+        assert "lost in rounding" in sample(metrolane, case, seed=seed, status=3).record["verdict"]
 
 
 def test_laplace_effects_pass_and_are_right(metrolane):

@@ -24,6 +24,14 @@ static metro_status evaluate_now(const map_fitter *f) {
     return group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES);
 }
 
+metro_status fitter_ask_model(const map_fitter *f, lanes *log_density) {
+    f->g->count.gradients += LANES;
+    f->g->count.densities += LANES;
+    return f->map->model->methods->evaluate(f->map->methods->model_workspace(f->workspace),
+                                            f->points, ALL_LANES, log_density, f->g->next.gradient,
+                                            &f->g->worker->error);
+}
+
 lane_set fitter_valid_lanes(const map_fitter *f) {
     return f->g->ops->finite(1 + 2 * f->dim, f->g->now.log_density);
 }

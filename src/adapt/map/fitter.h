@@ -35,6 +35,9 @@ lane_set fitter_valid_lanes(const map_fitter *f);
 /* Evaluates at the mode, with one coordinate moved by the offsets. */
 metro_status fitter_move_along(const map_fitter *f, int mover, const lanes *offsets);
 
+/* The model's own log density at the `points`. */
+metro_status fitter_ask_model(const map_fitter *f, lanes *log_density);
+
 /* Takes the best lane as the mode, after climbing in t if there are `rounds`. */
 metro_status fitter_find_mode(map_fitter *f, int rounds);
 
@@ -55,6 +58,9 @@ metro_status mark_refits(map_fitter *f);
  * first. Marking gives the map its landmarks. */
 metro_status scan_for_modes(map_fitter *f, bool *has_others);
 metro_status mark_modes(map_fitter *f);
+
+/* failures.c: whether the map has no value somewhere that the model finds plausible. */
+metro_status find_failure(const map_fitter *f, bool *fails);
 
 /* gain.c: by what factor the map should raise the ESS for the work. 0 if it is of no use. */
 metro_status measure_gain(const map_fitter *f, double *gain);

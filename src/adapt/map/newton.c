@@ -28,11 +28,7 @@ static metro_status expand_at_block(const map_fitter *f) {
 /* Moves `block` to the highest of the `points`. Gives its gain over the last. */
 static metro_status take_best_point(map_fitter *f, double *gain) {
     lanes reached;
-    f->g->count.gradients += LANES;
-    f->g->count.densities += LANES;
-    TRY(f->map->model->methods->evaluate(f->map->methods->model_workspace(f->workspace), f->points,
-                                         ALL_LANES, &reached, f->g->next.gradient,
-                                         &f->g->worker->error));
+    TRY(fitter_ask_model(f, &reached));
     int best = highest_lane(&reached, f->g->ops->finite(1, &reached));
     *gain = best < 0 ? 0 : reached.at[best] - reached.at[LANES - 1];
     if ((f->is_valid = best >= 0 && !cutoff_is_due()))
