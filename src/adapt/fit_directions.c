@@ -20,6 +20,7 @@ typedef struct subspace {
     double *basis;          /* size x dim */
     const double *units[2]; /* What scales a point, and a gradient. */
     size_t kinds;           /* 2 with gradients. */
+    double outside[2];      /* For each kind, the variance that the basis leaves out. */
     lanes *block, *spare, along[MOST_DIRECTIONS];
 } subspace;
 
@@ -85,11 +86,23 @@ static double *projected_covariance(subspace *space, size_t kind) {
     size_t blocks = cloud_blocks(space->points), first = blocks / 2;
     outer_sum sum = outer_new(space->points, space->size, space->size);
     for (size_t b = first; b < blocks; b++) {
+        lanes whole, inside;
         project_block(space, b, kind, kind + 1);
+        space->points->ops->dot(space->points->dim, space->block, space->block, &whole);
+        space->points->ops->dot(space->size, space->along, space->along, &inside);
+        FOR_LANES (k)
+            space->outside[kind] += whole.at[k] - inside.at[k];
         outer_add(space->points, &sum, (double)blocks / (double)(blocks - first), space->along,
                   space->along);
     }
     return outer_transposed(space->points, &sum);
+}
+
+/* A few very wide directions inflate every scale, and so leave all the other directions narrow. */
+static double variance_outside(const subspace *space) {
+    const double variance = sqrt(space->outside[0] / space->outside[1]);
+    const bool is_measured = space->kinds == 2 && space->points->dim >= 2 * space->size;
+    return is_measured && variance > 1 / MOST_STRETCH && variance < MOST_STRETCH ? variance : 1;
 }
 
 /* Starts from the last fit's directions, and random ones. */
@@ -174,7 +187,12 @@ void fit_directions(preconditioner *shape, const cloud *points) {
         return;
     if (variances[0] < 1 / MOST_STRETCH || variances[space.size - 1] > MOST_STRETCH)
         return;
+    const double unit = variance_outside(&space);
+    for (size_t r = 0; r < space.size; r++)
+        variances[r] /= unit;
     extremes kept = worthwhile(shape, points, variances, space.size);
+    for (size_t i = 0; kept.narrow + kept.wide && i < dim; i++)
+        shape->scales[i] *= sqrt(unit);
     for (size_t r = 0; r < space.size; r++) {
         if (r < kept.narrow || r >= space.size - kept.wide)
             keep_direction(shape, &space, fitted + r * space.size, variances[r]);

@@ -8,6 +8,11 @@ double step_work(const metro_target *target) {
     return target->cost + STEP_COST + STEP_COST_EACH * (double)target->dim;
 }
 
+double usual_work(const metro_target *target) {
+    return FIRST_PILOT_STEPS * pow(fmax(1, (double)target->dim / PILOT_DIM), 0.25) *
+           step_work(target);
+}
+
 /* While the chains climb, their correlation time says nothing. */
 double work_ahead(const warmup *warm, size_t chains, double spent) {
     const double each = fmax(LEAST_CHAIN_ESS, warm->plan.ess / (double)chains);

@@ -8,6 +8,9 @@
 /* Of an evaluation, with the sampler's own on each coordinate. */
 double step_work(const metro_target *target);
 
+/* The most that a whole run takes if the target is nearly normal. */
+double usual_work(const metro_target *target);
+
 /* What a run with this many chains has yet to do, after a warm-up that has `spent` so much. One
  * that has not settled is taken to be half way. */
 double work_ahead(const warmup *warm, size_t chains, double spent);

@@ -46,11 +46,12 @@ static const double LEAST_CHANGE = 0.2;
 static const double FIRST_MAP_COST = 20, SLIGHT_MAP_COST = 5e4, MOST_MAP_COST = 3e7;
 static const double DEAR_STAND_IN = 25;
 
-/* Pilots. A nearly normal target takes under the first of these many steps in all. Other
- * coordinates are tried if the work ahead would pay for the second of theirs, for the third's share
- * of it, and again whenever it has grown by the fourth. */
+/* Pilots. A nearly normal target takes under the first of these many steps in all, which grow as
+ * the fourth root of any dimension over PILOT_DIM. Other coordinates are tried if the work ahead
+ * would pay for the second of theirs, for the third's share of it, and again whenever it has grown
+ * by the fourth. */
 static const double FIRST_PILOT_STEPS = 6000, PILOT_STEPS_AHEAD = 2500, PILOT_SHARE = 0.2;
-static const double PILOT_GROWTH = 4;
+static const double PILOT_GROWTH = 4, PILOT_DIM = 1000;
 enum { MOST_COORDINATE_CHANGES = 3 }; /* Each gives warm-up a new budget. */
 
 /* The model's own coordinates must be so many times cheaper, since the map is the safer. */
@@ -407,9 +408,12 @@ static const double MOST_SHARE = 4, MOST_OPERATIONS = 5e8, MOST_CALLBACK_PASSES 
 #define TAIL_MARGIN 4.0   /* A sticky tail needs this times the goal's ESS, up to USUAL_ESS. */
 #define USUAL_ESS 1000.0
 
-/* Of (q95 + q5 - 2 q50) / (q95 - q5), whose error is 0.03 at USUAL_ESS. Runs on curved ridges that
- * stop in spite of it are biased by about their Monte Carlo error. */
+/* Of (q95 + q5 - 2 q50) / (q95 - q5), whose error at USUAL_ESS is the second. Runs on curved ridges
+ * that stop in spite of it are biased by about their Monte Carlo error. It allows for chance among
+ * so many parameters, and is raised by what more of them add. */
 #define MOST_SKEW 0.13
+#define SKEW_ERROR 0.03
+#define SKEWS_ALLOWED_FOR 30.0
 #define PROLONGATION 5.0        /* How many times longer a run in doubt becomes... */
 #define CHEAP_PROLONGATION 25.0 /* ...or up to this, within a FAIR_TRY. */
 

@@ -258,8 +258,15 @@ static bool is_coordinate(const evidence *seen, size_t parameter) {
     return !seen->chains;
 }
 
-static bool is_skewed(const metro_statistics *row) {
-    return fabs(row->q95 + row->q5 - 2 * row->q50) > MOST_SKEW * (row->q95 - row->q5);
+/* The greatest of n errors is about sqrt(2 log n) times their sd. */
+static double excess_by_chance(size_t count) {
+    return sqrt(2 * log(fmax((double)count, SKEWS_ALLOWED_FOR))) - sqrt(2 * log(SKEWS_ALLOWED_FOR));
+}
+
+static bool is_skewed(const metro_statistics *row, double excess) {
+    const double error = SKEW_ERROR * sqrt(USUAL_ESS / fmax(row->ess_tail, USUAL_ESS));
+    return fabs(row->q95 + row->q5 - 2 * row->q50) >
+           (MOST_SKEW + excess * error) * (row->q95 - row->q5);
 }
 
 bool tails_may_hide(const evidence *seen) {
@@ -271,8 +278,9 @@ bool tails_may_hide(const evidence *seen) {
         return true;
     if (regions_are_normal(seen)) /* Their mixture is skewed, but has no long tail. */
         return false;
+    const double excess = excess_by_chance(seen->goal.count);
     for (size_t p = 0, searches = 0; p < seen->goal.count && searches < MOST_SEARCHES; p++) {
-        if (!is_skewed(parameter_row(seen, p)))
+        if (!is_skewed(parameter_row(seen, p), excess))
             continue;
         if (is_coordinate(seen, p))
             return true;

@@ -321,8 +321,7 @@ metro_status coordinates_choose(metro_run *run, metro_error *error) {
     run->all.groups->count.gradients += other.count.gradients;
     choice->is_made = true;
     choice->first_pass = has_changed ? run->all.groups->count.passes : choice->first_pass;
-    choice->pilot_due =
-        fmax(has_changed ? 0 : choice->pilot_due, FIRST_PILOT_STEPS * step_work(run->all.target));
+    choice->pilot_due = fmax(has_changed ? 0 : choice->pilot_due, usual_work(run->all.target));
     return status;
 }
 

@@ -85,8 +85,8 @@ static void lay_box(explorer *e, const region *here, const double *falls, double
         double shift = stream_uniform(&shifts);
         stride /= root;
         FOR_LANES (k) {
-            double place = shift + stride * (double)(first + (size_t)k);
-            g->shift[i].at[k] = reach * (2 * (place - floor(place)) - 1);
+            double place = shift + stride * (double)((long)first + k);
+            g->shift[i].at[k] = reach * (2 * (place - (double)(long)place) - 1);
         }
     }
     if (box)

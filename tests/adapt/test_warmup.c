@@ -145,6 +145,35 @@ static void the_low_rank_form_finds_a_wide_and_a_narrow_direction(UNUSED_STATE) 
     trial_free(t);
 }
 
+/* N(0, I) but for an sd of 100 along (1, 1, ...), which gives each coordinate an sd of 10. */
+static void one_wide_batch(size_t count, const double *x, double *log_densities, double *gradients,
+                           UNUSED_USER) {
+    for (size_t n = 0; n < count; n++, x += WIDE) {
+        double mean = 0;
+        for (int i = 0; i < WIDE; i++)
+            mean += x[i] / WIDE;
+        log_densities[n] = 0;
+        for (size_t i = 0; i < WIDE; i++) {
+            const double slope = 0.9999 * mean - x[i];
+            log_densities[n] += x[i] * slope / 2;
+            if (gradients)
+                gradients[n * WIDE + i] = slope;
+        }
+    }
+}
+
+static void a_very_wide_direction_leaves_the_scales_of_the_others(UNUSED_STATE) {
+    metro_callbacks model = {.dim = WIDE, .batch = one_wide_batch, .batch_has_gradient = true};
+    trial t = trial_run(
+        model, (metro_options){.chains = MANY_CHAINS, .precondition = METRO_PRECONDITION_LOWRANK});
+    assert_int_equal(t.result->outcome, METRO_CONVERGED);
+    assert_true(t.run->all.shape.rank > 0);
+    for (size_t i = 0; i < WIDE; i++)
+        assert_near(log(t.run->all.shape.scales[i]), 0, 0.3);
+    assert_mean(t, first_squared, 100.99);
+    trial_free(t);
+}
+
 /* Two modes that no chain can cross between. `user` holds the left one's log weight and sd. */
 static double two_modes(const double *x, void *user) {
     const double *left = user;
@@ -276,6 +305,7 @@ int main(void) {
         cmocka_unit_test(tuning_reaches_the_acceptance_rate),
         cmocka_unit_test(every_form_learns_scales_ten_orders_apart),
         cmocka_unit_test(the_low_rank_form_finds_a_wide_and_a_narrow_direction),
+        cmocka_unit_test(a_very_wide_direction_leaves_the_scales_of_the_others),
         cmocka_unit_test(a_chain_in_a_negligible_mode_is_restarted_and_named),
         cmocka_unit_test(modes_of_comparable_mass_keep_their_weights),
         cmocka_unit_test(an_improper_target_ends_with_finite_draws_and_no_pass),

@@ -286,3 +286,18 @@ def test_a_run_that_is_stopped_before_its_coordinates_are_final_resumes_alike(me
         folder = f"run 1 {('--max-time', seconds)}"
         metrolane("resume", folder)
         assert np.array_equal(metrolane.load(folder).draws, whole.draws)
+
+
+def test_an_intercept_beside_thousands_of_crossed_effects_mixes_as_they_do(metrolane):
+    rng = np.random.default_rng(4)
+    i, j = rng.integers(4000, size=40_000), rng.integers(400, size=40_000)
+    y = rng.normal(rng.normal(0, 0.7, 4000)[i] + rng.normal(0, 0.4, 400)[j])
+    model = """
+    data { array[40000] int i, j; vector[40000] y; }
+    parameters { real mu; vector[4000] a; vector[400] b; }
+    model { a ~ normal(0, 0.7); b ~ normal(0, 0.4); y ~ normal(mu + a[i] + b[j], 1); }
+    """
+    case = Case(model, data={"i": i + 1, "j": j + 1, "y": y})
+    for seed in (1, 2):
+        run = sample(metrolane, case, "--as-written", "--keep", "mu", seed=seed)
+        assert run.record["gradient_evaluations"] < 45_000

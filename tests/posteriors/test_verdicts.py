@@ -132,3 +132,15 @@ def test_an_applied_model_passes_untuned_and_agrees_with_nuts(metrolane, simulat
     nuts = "--sampler", "nuts", "--accept", 0.99, "--ess", 4000
     careful = sample(metrolane, case, *nuts, seed=9)
     assert_agrees(sample(metrolane, case), reference_from(careful))
+
+
+@pytest.mark.parametrize(("shape", "is_doubted"), [(25, False), (1, True)])
+def test_among_thousands_of_parameters_only_real_skew_prolongs_a_run(metrolane, shape, is_doubted):
+    """The log of a gamma has a quantile skewness of 0.05 at a shape of 25, and 0.28 at 1."""
+    model = f"""
+    parameters {{ vector[3000] x; real y; }}
+    model {{ target += sum(25 * x - exp(x)) + {shape} * y - exp(y); }}
+    """
+    for seed in (1, 2):
+        run = sample(metrolane, known_answers.Case(model), seed=seed)
+        assert (len(run.draws) > 700) == is_doubted

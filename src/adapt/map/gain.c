@@ -111,11 +111,9 @@ metro_status measure_gain(const map_fitter *f, double *gain) {
         total += own.change * (double)map->mover_count / (double)probes;
         const double change = map->has_stand_in ? most.change : total;
         f->map->hides_neck = most.neck < NECK_FALL;
-        /* A map that errs leaves the neck in place. */
-        const double stakes = map->hides_neck ? GAIN_FOR_NECK : 1;
         if (most.change > LEAST_CHANGE)
-            *gain = stakes * (1 + GAIN_FOR_CHANGE * change) /
-                    (1 + stakes * GAIN_FOR_CHANGE * most.error) / dearer;
+            *gain = (map->hides_neck ? GAIN_FOR_NECK : 1) * (1 + GAIN_FOR_CHANGE * change) /
+                    (1 + GAIN_FOR_CHANGE * most.error) / dearer;
     }
     return METRO_OK;
 }
