@@ -97,7 +97,7 @@ metro_status coordinates_fit(coordinate_map *map, worker *work, map_request requ
     if (!status) {
         own.groups->worker = work;
         if ((status = fit_with(map, own.groups, request, gain)))
-            fail(error, status, "%s", work->error.message);
+            worker_fail(work, error);
         count->gradients += own.groups->count.gradients;
         count->densities += own.groups->count.densities;
     }

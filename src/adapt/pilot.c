@@ -33,7 +33,7 @@ static metro_status settle(warmup *warm, double most_work, text *notes, metro_er
         move_range made = {0};
         metro_status status = ensemble_iterate(warm->all, chains, &made);
         if (status || (status = warmup_observe(warm, chains, made, t)))
-            return fail(error, status, "%s", chains->worker->error.message);
+            return worker_fail(chains->worker, error);
         TRY(t == warm->next_review ? warmup_review(warm, notes, error) : METRO_OK);
     }
     return METRO_OK;

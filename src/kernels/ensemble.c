@@ -309,7 +309,7 @@ metro_status ensemble_evaluate_anew(ensemble *all, metro_error *error) {
         chains->last_mover = NULL;
         metro_status status = group_evaluate(chains, &chains->now, chains->known, chains->live);
         if (status)
-            return fail(error, status, "%s", chains->worker->error.message);
+            return worker_fail(chains->worker, error);
     }
     return METRO_OK;
 }

@@ -33,6 +33,11 @@ typedef struct worker {
     metro_error error;
 } worker;
 
+/* Hands on the error that the worker has met. */
+static inline metro_status worker_fail(const worker *work, metro_error *error) {
+    return fail(error, work->error.status, "%s", work->error.message);
+}
+
 typedef struct group {
     lane_stream normals, uniforms, log_uniforms;
     metro_random user_random[LANES];

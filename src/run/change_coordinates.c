@@ -41,13 +41,9 @@ static bool knows_other_regions(const metro_run *run) {
     return run->all.regions.count > 1 || run->warm.origin > run->warm.plan.first_iteration;
 }
 
-static metro_status fail_as(const worker *work, metro_error *error) {
-    return fail(error, work->error.status, "%s", work->error.message);
-}
-
 static metro_status points_of(metro_run *run, size_t index, model_points *at, metro_error *error) {
     worker *work = &run->workers->lent;
-    return model_points_of(run, &run->all.groups[index], work, at) ? fail_as(work, error)
+    return model_points_of(run, &run->all.groups[index], work, at) ? worker_fail(work, error)
                                                                    : METRO_OK;
 }
 
@@ -151,7 +147,7 @@ static metro_status open_chains(metro_run *run, alternative *other, ensemble *fr
         TRY(points_of(run, g, &at, error));
         if (place_group(other, at.x, &fresh->groups[g],
                         fresh->needs_gradient ? WITH_GRADIENT : WITH_DENSITY, kept, is_valid))
-            return fail_as(&other->work, error);
+            return worker_fail(&other->work, error);
     }
     return METRO_OK;
 }

@@ -71,7 +71,7 @@ static metro_status first_failure(const metro_run *run, metro_error *error) {
         first = run->workers[w].failed_group < first->failed_group ? &run->workers[w] : first;
     if (first->failed_group == SIZE_MAX)
         return METRO_OK;
-    return fail(error, first->lent.error.status, "%s", first->lent.error.message);
+    return worker_fail(&first->lent, error);
 }
 
 /* False if the target has no use for the points of all groups at once. */

@@ -100,7 +100,7 @@ metro_status store_position(metro_run *run, size_t chain, double *columns, metro
     model_points at;
     if (group_observe(chains) || model_points_of(run, chains, chains->worker, &at) ||
         write_chain(run, shown_store(run), chains, &at, (int)(chain % LANES), &random, columns))
-        return fail(error, chains->worker->error.status, "%s", chains->worker->error.message);
+        return worker_fail(chains->worker, error);
     write_own(run, chains, &at, (int)(chain % LANES), columns);
     return METRO_OK;
 }

@@ -38,7 +38,7 @@ metro_status run_equip_worker(metro_run *run, size_t index, metro_error *error) 
     if (!work->x && !(work->x = (double *)lanes_alloc(room / LANES + 1)))
         return fail_memory(error);
     if (!work->workspace && !(work->workspace = target->methods->open(target, &work->error)))
-        return fail(error, work->error.status, "%s", work->error.message);
+        return worker_fail(work, error);
     run_share_threads(run);
     return METRO_OK;
 }
@@ -56,7 +56,7 @@ metro_status run_find_starts(metro_run *run, metro_error *error) {
          chains++) {
         chains->worker = work;
         if (start_group(&run->all, chains, &plan))
-            return fail(error, work->error.status, "%s", work->error.message);
+            return worker_fail(work, error);
     }
     return METRO_OK;
 }
@@ -101,7 +101,7 @@ metro_status run_set_out(metro_run *run, metro_error *error) {
     const worker *work = &run->workers[0].lent;
     for (size_t g = 0; g < run->all.group_count; g++) {
         if (trace_record(&run->path, &run->all.groups[g], run->iterations))
-            return fail(error, work->error.status, "%s", work->error.message);
+            return worker_fail(work, error);
     }
     if (run->temper)
         ladders_start(&run->temper->ladders);

@@ -60,7 +60,7 @@ metro_status explorer_close(explorer *e, bool counts, metro_status status, metro
     if (counts)
         explorer_charge(e);
     free(e->lanes.now.log_density);
-    return status ? fail(error, status, "%s", e->lanes.worker->error.message) : METRO_OK;
+    return status ? worker_fail(e->lanes.worker, error) : METRO_OK;
 }
 
 /* A compiled model would have to be built again to give its density alone. */
