@@ -12,12 +12,24 @@ size_t element_count(const declaration *variable, const size_t *shape) {
     return count;
 }
 
+/* Writes a dot and the number, and returns their length. For many columns printf would take longer
+ * than a short run. */
+static size_t put_index(char *to, size_t index) {
+    size_t length = 1;
+    for (size_t rest = index; rest; rest /= 10)
+        length++;
+    to[0] = '.';
+    for (char *digit = to + length - 1; index; index /= 10)
+        *digit-- = (char)('0' + index % 10);
+    return length;
+}
+
 static const char *name_element(arena *pool, const declaration *variable, const size_t *shape,
                                 size_t flat) {
     char suffix[12 * MAX_RANK + 1];
     size_t length = 0, stem = strlen(variable->name);
     for (int d = 0; d < variable->rank; flat /= shape[d++])
-        length += format_into(suffix + length, sizeof suffix - length, ".%zu", flat % shape[d] + 1);
+        length += put_index(suffix + length, flat % shape[d] + 1);
     char *name = arena_alloc(pool, stem + length + 1, 1);
     if (name)
         memcpy((char *)memcpy(name, variable->name, stem) + stem, suffix, length);
