@@ -15,6 +15,7 @@ typedef enum value_type { TYPE_VOID, TYPE_BOOL, TYPE_INT, TYPE_REAL, TYPE_PRODUC
     X(DETACH, 1, REAL)    /* The same value, with no derivative. */                                \
     X(TANGENT, 1, REAL)   /* 0, with the derivative of its argument. */                            \
     X(ROUNDED, 1, REAL)   /* The same value, which no later sum may fuse with. */                  \
+    X(ONCE, 1, REAL)      /* The same value. Set-up records it, if the data decide it. */          \
     X(DROPPABLE, 1, REAL) /* 0 if it is a constant. `partner` is around the density's call. */     \
     X(SQUARE, 1, REAL)                                                                             \
     X(ABS, 1, VOID)                                                                                \
@@ -98,8 +99,9 @@ typedef enum opcode {
     OP_RECALL,
 
     /* Set-up condenses the rows of a likelihood into the table `number` (runtime/row_table.h). */
-    OP_ADD_ROW,  /* (the fields of a row_shape): reads a buffer that holds the row. */
-    OP_CONDENSE, /* Points the buffer that it reads at the table. Its value is the row count. */
+    OP_ADD_ROW,   /* (the fields of a row_shape): reads a buffer that holds the row. */
+    OP_NOTE_PASS, /* (event, value): the table is one of passes (runtime/pass_table.h). */
+    OP_CONDENSE,  /* Points the buffer that it reads at the table. Its value is the row count. */
 
     /* Talk with the host about the declaration `number`. */
     OP_IS_GIVEN,

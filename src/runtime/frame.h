@@ -105,6 +105,7 @@ typedef struct model_host {
     int (*describe)(model_frame *frame, long declaration, const long *shape);
     int (*record)(model_frame *frame, double constant);
     void (*add_row)(model_frame *frame, long table, const row_shape *shape, const double *row);
+    void (*note_pass)(model_frame *frame, long table, long event, double value);
     double (*condense)(model_frame *frame, long table); /* Its rows; infinity if it gave up. */
     /* These two serve any width. */
     int (*is_wanted)(model_frame *frame, long declaration);

@@ -94,6 +94,8 @@ struct stan_expr {
     stan_function *function;
     struct array_expr *pinned; /* Its value, while it must not be computed again. */
     stan_expr *computed_as;    /* Optional. A more accurate form of a call. */
+    stan_exprs known_args;     /* Of a call on a matrix: see with_known_values, */
+    stan_expr *known;          /* which gives a name in those its value. */
     bool is_checked, is_callback;
     bool is_builtin;      /* A call that the checker made, which means the library's function. */
     bool is_scanned;      /* By the formula front end. A chain of comparisons shares its terms. */
@@ -126,6 +128,7 @@ struct stan_variable {
     bool is_in_own_value; /* As in `vector[N] v = zeros_vector(rows(v))`. */
     int assignment_count;
     stan_expr *value;         /* While checking: the latest that it was given, or NULL. */
+    stan_expr *final_value;   /* Optional. Of a transformed parameter, with_known_values. */
     int assignments_at_value; /* To it and to the variables of that value, until then. */
 };
 

@@ -152,6 +152,16 @@ static void check_callback(checker *k, stan_expr *argument) {
         report(k->c, argument->where, "this must be the name of a function");
 }
 
+static void note_known_arguments(checker *k, stan_expr *call) {
+    if (!call->function || in_library(call->where) || !in_library(call->function->where))
+        return;
+    bool has_matrix = false;
+    for (int i = 0; i < call->args.count; i++)
+        has_matrix |= call->args.at[i]->type.base == STAN_MATRIX;
+    for (int i = 0; has_matrix && i < call->args.count; i++)
+        LIST_PUSH(&k->c->pool, call->known_args, with_known_values(k, call->args.at[i]));
+}
+
 stan_type check_call(checker *k, stan_expr *call) {
     bind_family(k, call);
     bind_callback(k, call);
@@ -176,6 +186,7 @@ stan_type check_call(checker *k, stan_expr *call) {
     for (int i = 0; i < call->args.count; i++)
         is_known &= check_expr(k, call->args.at[i]).base != STAN_UNKNOWN;
     stan_type type = is_known ? resolve_overload(k, call) : (stan_type){0};
+    note_known_arguments(k, call);
     call->computed_as = form_without_cancellation(k, call, type);
     return type;
 }

@@ -122,6 +122,15 @@ static void check_functions(stan_program *program) {
     }
 }
 
+static void note_final_values(checker *k, stan_stmts statements) {
+    for (int i = 0; i < statements.count; i++) {
+        stan_variable *variable = statements.at[i]->variable;
+        if (statements.at[i]->kind == STAN_DECLARE && variable->structure)
+            variable->final_value = with_known_values(
+                k, known_value(k, &(stan_expr){.kind = STAN_NAME, .variable = variable}));
+    }
+}
+
 void check_program(stan_program *program) {
     checker k = {.program = program, .c = program->c, .variable_count = &program->variable_count};
     check_functions(program);
@@ -131,6 +140,8 @@ void check_program(stan_program *program) {
             check_scope(&k, statements);
         for (int i = 0; k.block != BLOCK_MODEL && i < statements.count; i++)
             check_statement(&k, statements.at[i]);
+        if (k.block == BLOCK_TRANSFORMED_PARAMETERS)
+            note_final_values(&k, statements);
     }
     leave_scope(&k, 0);
     stop_if_reported(program->c);

@@ -62,6 +62,7 @@ static stan_expr *substituted(arena *pool, const stan_expr *expr, stan_expr *con
     stan_expr *copy = arena_copy(pool, expr, sizeof *expr);
     copy->args = (stan_exprs){0};
     copy->computed_as = NULL;
+    copy->known_args = (stan_exprs){0};
     for (int i = 0; i < expr->args.count; i++) {
         stan_expr *arg = expr->args.at[i] ? substituted(pool, expr->args.at[i], values) : NULL;
         if (expr->args.at[i] && !arg)
@@ -115,4 +116,22 @@ stan_expr *known_value(checker *k, const stan_expr *expr) {
                  variable->assignments_at_value ==
                      variable->assignment_count + assignments_to_variables_of(variable->value);
     return holds ? variable->value : NULL;
+}
+
+static stan_expr *linked(checker *k, stan_expr *expr, int *budget) {
+    if (!expr || !expr->is_checked || is_scalar(expr->type) || --*budget < 0)
+        return expr;
+    stan_expr *copy = arena_copy(&k->c->pool, expr, sizeof *expr);
+    copy->known = expr->kind == STAN_NAME ? linked(k, known_value(k, expr), budget) : NULL;
+    copy->args = (stan_exprs){0};
+    for (int i = 0; i < expr->args.count; i++) {
+        stan_expr *arg = linked(k, expr->args.at[i], budget);
+        LIST_PUSH(&k->c->pool, copy->args, arg);
+    }
+    return copy;
+}
+
+stan_expr *with_known_values(checker *k, stan_expr *expr) {
+    int budget = 100; /* In nodes. */
+    return linked(k, expr, &budget);
 }

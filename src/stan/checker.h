@@ -72,6 +72,9 @@ void foresee_assignments(const stan_stmt *statement);
 /* An expression that has, here and now, the value of this name or call; or NULL. */
 stan_expr *known_value(checker *k, const stan_expr *expr);
 
+/* A copy in which the names of vectors and matrices have their `known` values of here and now. */
+stan_expr *with_known_values(checker *k, stan_expr *expr);
+
 /* check_tails.c: for a checked call of this type, or NULL if it needs none. */
 
 stan_expr *form_without_cancellation(checker *k, const stan_expr *call, stan_type type);

@@ -16,10 +16,11 @@ void count_size(translator *t, int nodes) {
                      MAX_SIZE);
 }
 
-static instance *find_instance(const stan_function *source, expr_list args, bool drops_constants) {
+static instance *find_instance(const stan_function *source, expr_list args, instance wanted) {
     for (int i = 0; i < source->instances.count; i++) {
         instance *known = source->instances.at[i];
-        bool same = known->drops_constants == drops_constants;
+        bool same = known->drops_constants == wanted.drops_constants &&
+                    known->is_inlined == wanted.is_inlined;
         for (int k = 0; k < args.count; k++)
             same &= known->function->formals.at[k]->on_parameter == args.at[k]->on_parameter;
         if (same)
@@ -31,13 +32,14 @@ static instance *find_instance(const stan_function *source, expr_list args, bool
 /* For messages. A private function has none. */
 static const char *public_name(arena *pool, const char *name) {
     const char *ending = strstr(name, "_checked__");
+    ending = ending ? ending : strstr(name, "_scaled__");
     if (ending)
         return arena_format(pool, "%.*s", (int)(ending - name), name);
     return has_suffix(name, "__") ? NULL : name;
 }
 
 static instance *instantiate(translator *caller, stan_function *source, expr_list args,
-                             bool drops_constants) {
+                             instance wanted) {
     arena *pool = &caller->b.c->pool;
     if (in_library(source->where))
         check_library_function(caller->program, source);
@@ -51,8 +53,10 @@ static instance *instantiate(translator *caller, stan_function *source, expr_lis
                     .b = caller->b,
                     .variables = ARENA_ARRAY(pool, array_variable *, source->variable_count),
                     .instance = ARENA_NEW(pool, instance),
-                    .drops_constants = drops_constants};
-    *t.instance = (instance){.function = function, .drops_constants = drops_constants};
+                    .drops_constants = wanted.drops_constants,
+                    .inlines = wanted.is_inlined};
+    *t.instance = wanted;
+    t.instance->function = function;
     LIST_PUSH(pool, source->instances, t.instance);
     for (int k = 0; k < args.count; k++) {
         LIST_PUSH(pool, function->formals, new_variable(&t, source->formals.at[k]));
@@ -61,20 +65,23 @@ static instance *instantiate(translator *caller, stan_function *source, expr_lis
     }
     t.b.into = &function->body;
     translate_statements(&t, source->body);
-    if (drops_constants && function->is_library && is_density_name(source->name->text))
+    if (wanted.drops_constants && function->is_library && function->name &&
+        is_density_name(function->name))
         drop_constant_terms(&t.b, function);
     t.instance->is_finished = true;
     return t.instance;
 }
 
-static array_expr *call_function(translator *t, stan_function *source, expr_list args,
-                                 bool drops_constants) {
+array_expr *call_function(translator *t, stan_function *source, expr_list args,
+                          bool drops_constants) {
+    const instance wanted = {.drops_constants = drops_constants, .is_inlined = t->inlines};
     if (!source->has_body)
         return translate_intrinsic(t, source, args);
-    instance *callee = find_instance(source, args, drops_constants);
+    instance *callee = find_instance(source, args, wanted);
     if (!callee)
-        callee = instantiate(t, source, args, drops_constants);
-    if (!callee->is_finished || (++callee->call_count > 1 && callee->size > MAX_INLINED_SIZE))
+        callee = instantiate(t, source, args, wanted);
+    if (!callee->is_finished ||
+        (++callee->call_count > 1 && callee->size > MAX_INLINED_SIZE && !wanted.is_inlined))
         callee->function->is_called = true;
     if (!callee->function->is_called)
         count_size(t, callee->size);
@@ -142,5 +149,8 @@ array_expr *translate_call(translator *t, const stan_expr *call) {
         result->kind = EXPR_DENSITY;
         result->rank = 0;
     }
+    if (call->known_args.count && result->on_parameter)
+        result->computed_as = translate_scaled(t, call->name->text, call->known_args,
+                                               call->drops_constants && t->drops_constants);
     return result;
 }

@@ -1,5 +1,7 @@
 /* Applies the library's transforms and checks to whole variables. In the unconstrained point,
  * arrays go with the last index fastest and matrices by columns. */
+#include <string.h>
+
 #include "stan/translator.h"
 
 static expr_list slice(expr_list list, int first, int end) {
@@ -172,7 +174,11 @@ void translate_checks(translator *t, const stan_variable *variable, array_expr *
         return;
     for (int d = 0; d < variable->type.dims; d++)
         value = array_element(&t->b, value, open_counting_loop(t, array_size(&t->b, value, 0)));
-    array_statement(&t->b, STMT_EVALUATE,
-                    call_structure(t, variable, "_check__", (expr_list){&value, 1}));
+    array_expr *check = call_structure(t, variable, "_check__", (expr_list){&value, 1});
+    stan_expr *known = variable->final_value;
+    if (known && strcmp(variable->structure, "cov_matrix") == 0)
+        check->computed_as =
+            translate_scaled(t, "cholesky_decompose", (stan_exprs){&known, 1}, false);
+    array_statement(&t->b, STMT_EVALUATE, check);
     t->b.into = outer;
 }

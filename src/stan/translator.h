@@ -10,6 +10,7 @@
 typedef struct instance {
     array_function *function;
     bool drops_constants, is_finished;
+    bool is_inlined; /* It is for a translator that `inlines`. */
     int size, call_count;
 } instance;
 
@@ -20,6 +21,7 @@ typedef struct translator {
     instance *instance;         /* NULL outside functions. */
     int size;                   /* Outside functions. */
     bool locals_on_parameter, drops_constants;
+    bool inlines; /* What it calls, whatever the size. Only then can a function's data part move. */
     /* Optional. Sees each statement outside functions first, and may take it over. */
     bool (*intercept)(struct translator *t, const stan_stmt *statement);
 } translator;
@@ -91,6 +93,14 @@ array_expr *translate_mapped_call(translator *t, const stan_expr *call);
 
 /* Calls the library's one function of this name, with as many of `args` as it takes. */
 array_expr *call_library(translator *t, const char *name, expr_list args);
+
+array_expr *call_function(translator *t, stan_function *source, expr_list args,
+                          bool drops_constants);
+
+/* translate_scaled.c: a quicker form of the library's function on these known_args, or NULL. */
+
+array_expr *translate_scaled(translator *t, const char *name, stan_exprs args,
+                             bool drops_constants);
 
 /* intrinsics.c: the library functions that have no body. */
 

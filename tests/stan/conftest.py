@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,14 @@ class Stan:
 
     def error(self, source, data=None, point=(0.5,)):
         return self.run_logp(source, [point], data, None, 1).stderr
+
+    def refusal(self, source, data, start):
+        """Why a run cannot start from these values, without the place in the source."""
+        Path("init.json").write_text(json.dumps(start, default=plain))
+        said = self.program(
+            "sample", *self.write(source, data), "--init=init.json", status=1
+        ).stderr
+        return re.search(r"model\.stan:\d+:\d+: (.*)", said)[1]
 
     def assert_density(self, source, reference, points, data=None, level=None, tolerance=1e-11):
         """Against a Python function, and against its fourth-order central differences."""

@@ -71,6 +71,7 @@ struct array_expr {
     array_variable *variable;
     array_function *function;
     LIST(subscript) subscripts;
+    array_expr *computed_as; /* Optional. A quicker form, which only lowering looks at. */
 };
 
 typedef enum stmt_kind {

@@ -7,11 +7,8 @@
 #include "ir/condense/condense.h"
 
 #include "ir/array/ir.h"
-#include "ir/condense/tables.h"
+#include "ir/condense/passes.h"
 #include "runtime/row_table.h"
-
-/* Each part reads the whole nest, so this bounds the time. */
-enum { MAX_NEST_SIZE = 20000 };
 
 typedef LIST(table *) table_list;
 
@@ -197,6 +194,10 @@ static int condense_nest(const loop_nest *nest, int tables) {
 
 void condense_rows(module *m) {
     LIST(loop_nest) nests = {0};
+    int tables = merge_filling_passes(m);
+    if (tables)
+        simplify(m);
+    const int end_id = m->next_id;
     find_varying(m, true);
     EACH_INSTR(i, m) {
         loop_nest nest;
@@ -204,7 +205,8 @@ void condense_rows(module *m) {
             open_nest(&nest, m, i))
             LIST_PUSH(m->pool, nests, nest);
     }
-    for (int k = 0, tables = 0; k < nests.count; k++)
+    for (int k = 0; k < nests.count; k++)
         tables = condense_nest(&nests.at[k], tables);
+    merge_adding_passes(m, tables, end_id);
     split_target(m);
 }

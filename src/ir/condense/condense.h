@@ -5,7 +5,8 @@
 #include "ir/loop/ir.h"
 
 /* Gives each sum over rows of data a second form, which runs over tables that set-up condenses from
- * those rows. The density takes that form if the tables prove short. */
+ * those rows. The density takes that form if the tables prove short. Loops whose passes are too
+ * long to be rows run each distinct pass once (passes.h). */
 void condense_rows(module *m);
 
 #endif

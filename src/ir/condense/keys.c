@@ -1,7 +1,7 @@
 /* Works back from a value to the data that it rests on. */
 #include "ir/condense/tables.h"
 
-enum { LEAST_WORTHWHILE_COUNT = 8, MAX_INDEX_DEPTH = 6 };
+enum { MAX_INDEX_DEPTH = 6 };
 
 static bool surrounds_site(const table *t, const block *b) {
     const block *at = t->site;
@@ -88,7 +88,7 @@ void need_vector(table *t, const instr *dot) {
     follow(t, &pending);
 }
 
-static bool follows_index(const instr *value, const instr *loop, int depth) {
+bool follows_index(const instr *value, const instr *loop, int depth) {
     bool follows = value == loop;
     bool is_plain = (op_is_ring(value->op) || value->op == OP_TO_REAL) && depth < MAX_INDEX_DEPTH;
     for (int k = 0; is_plain && k < value->args.count; k++)

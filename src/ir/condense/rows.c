@@ -27,7 +27,7 @@ static instr *value_of(builder *b, const weight *product) {
     return product ? IR(b, MUL, product->factor, value_of(b, product->next)) : ir_real(b, 1);
 }
 
-static instr *as_real(builder *b, instr *value) {
+instr *as_real(builder *b, instr *value) {
     if (value->type == TYPE_BOOL)
         value = IR(b, FROM_BOOL, value);
     return value->type == TYPE_INT ? IR(b, TO_REAL, value) : value;

@@ -10,6 +10,10 @@
 
 #include "ir/loop/passes.h"
 
+/* Each part of a nest reads all of it, so the first bounds the time. A loop that is surely shorter
+ * than the second gains little. */
+enum { MAX_NEST_SIZE = 20000, LEAST_WORTHWHILE_COUNT = 8 };
+
 /* What is known of an instruction in a nest. */
 typedef struct note {
     instr *leader; /* Shared by all that work together on the parameters. */
@@ -87,6 +91,10 @@ void need_vector(table *t, const instr *dot);
 /* Whether the table can hold the row of this instruction, if it is an OP_DOT. */
 bool is_row_dot(const table *t, const instr *i);
 
+/* Whether the loop's index enters the value through sums and products. Call it with a depth of 0.
+ */
+bool follows_index(const instr *value, const instr *loop, int depth);
+
 /* Whether the keys tell every row apart, whatever the data. */
 bool keys_are_unique(const table *t);
 
@@ -101,6 +109,8 @@ void plan_table(table *t);
 void express_terms(table *t, builder *b);
 
 /* rows.c */
+
+instr *as_real(builder *b, instr *value);
 
 /* Has the nest fill the table numbered so, and sets its count at `after`. Returns how many rows
  * went in. */

@@ -261,6 +261,10 @@ void put_instruction(emitter *e, const instr *i) {
         put(e, "if (!frame->host->record(frame, %v)) return MODEL_FAILED;\n", i->args.at[0]);
         break;
     case OP_ADD_ROW: put_row(e, i); break;
+    case OP_NOTE_PASS:
+        put(e, "frame->host->note_pass(frame, %d, %v, %v);\n", (int)i->number, i->args.at[0],
+            i->args.at[1]);
+        break;
     case OP_READ:
     case OP_DESCRIBE: put_declaration_call(e, i); break;
     default: put_definition(e, i);

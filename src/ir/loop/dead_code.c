@@ -45,6 +45,7 @@ static bool has_effect(const instr *i) {
     case OP_RECORD:
     case OP_RECALL:
     case OP_ADD_ROW:
+    case OP_NOTE_PASS:
     case OP_READ:
     case OP_DESCRIBE: return true;
     default: return i->writes.count && i->writes.at[0]->storage != STORAGE_LOCAL;

@@ -95,6 +95,7 @@ static instr *two_argument_derivative(builder *b, instr *i, int k) {
 static instr *one_argument_derivative(builder *b, instr *i) {
     instr *x = i->args.at[0];
     switch (i->op) {
+    case OP_ONCE:
     case OP_ROUNDED:
     case OP_TANGENT: return ir_real(b, 1);
     case OP_NEG: return ir_real(b, -1);

@@ -16,18 +16,26 @@ static bool worth_recording(const instr *i) {
     if (i->type != TYPE_REAL || (i->op == OP_LOAD && ir_slot(i)->storage == STORAGE_GLOBAL))
         return false;
     bool is_cheap = op_is_cheap(i->op) || (i->op == OP_LOAD && ir_slot(i)->is_buffer);
-    return !is_cheap || ir_loop_depth(i->block) <= MAX_CHEAP_LOOP_DEPTH;
+    return !is_cheap || i->op == OP_ONCE || ir_loop_depth(i->block) <= MAX_CHEAP_LOOP_DEPTH;
 }
 
 /* Afterwards the values to record are those that are both `at_setup` and `live`. */
 static void divide_work(module *m) {
     find_varying(m, true);
     EACH_INSTR(i, m) {
-        i->at_setup =
-            i->block->function == m->entry && data_decide(i) &&
-            (i->op == OP_CHECK || i->op == OP_TARGET || i->op == OP_ADD_ROW || worth_recording(i));
+        i->at_setup = i->block->function == m->entry && data_decide(i) &&
+                      (i->op == OP_CHECK || i->op == OP_TARGET || i->op == OP_ADD_ROW ||
+                       i->op == OP_NOTE_PASS || worth_recording(i));
     }
     mark_live(m);
+}
+
+static void remove_marks(module *m) {
+    EACH_INSTR_SAFE(i, m) {
+        if (i->op == OP_ONCE)
+            ir_replace(i, i->args.at[0]);
+    }
+    remove_dead_code(m);
 }
 
 void keep_data_part(module *m, int cost_global) {
@@ -46,7 +54,7 @@ void keep_data_part(module *m, int cost_global) {
         }
         i->at_setup = false;
     }
-    remove_dead_code(m);
+    remove_marks(m);
 }
 
 void keep_parameter_part(module *m) {
@@ -56,5 +64,5 @@ void keep_parameter_part(module *m) {
         if (i->at_setup && i->live)
             ir_replace(i, ir_add(&b, OP_RECALL, TYPE_REAL));
     }
-    remove_dead_code(m);
+    remove_marks(m);
 }

@@ -285,7 +285,7 @@ static tensor *lower_by_kind(lowering *l, const array_expr *expr) {
 tensor *lower_expr(lowering *l, const array_expr *expr) {
     origin outer = enter_place(l, expr->where);
     nest(l->m->c, l->origin.where);
-    tensor *t = lower_by_kind(l, expr);
+    tensor *t = lower_by_kind(l, expr->computed_as ? expr->computed_as : expr);
     if (t && t->rank == 0 && t->kind == TENSOR_VIEW)
         t = scalar_tensor(l, element_of(l, t, NULL));
     unnest(l->m->c);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "ir/program/program.h"
+#include "runtime/pass_table.h"
 #include "runtime/row_table.h"
 #include "target/writer.h"
 
@@ -27,9 +28,10 @@ typedef struct bound_model {
     double *constants;
     size_t constant_count, constant_capacity;
     row_table tables[MAX_TABLES];
-    double constant_term;  /* Of the log density. */
-    const char *nan_datum; /* Such as "y[3] is NaN", of the first such datum; or NULL. */
-    atomic_flag *has_told; /* Of a domain error in generated quantities. */
+    pass_table passes[MAX_TABLES]; /* A number is that of one kind or the other. */
+    double constant_term;          /* Of the log density. */
+    const char *nan_datum;         /* Such as "y[3] is NaN", of the first such datum; or NULL. */
+    atomic_flag *has_told;         /* Of a domain error in generated quantities. */
 } bound_model;
 
 typedef struct region {

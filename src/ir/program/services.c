@@ -52,7 +52,17 @@ static void add_row(model_frame *frame, long table, const row_shape *shape, cons
     row_table_add(&((workspace *)frame)->being_built->tables[table], shape, row);
 }
 
+static void note_pass(model_frame *frame, long table, long event, double value) {
+    pass_table_note(&((workspace *)frame)->being_built->passes[table], (pass_event)event, value);
+}
+
 static double condense(model_frame *frame, long number) {
+    pass_table *passes = &((workspace *)frame)->being_built->passes[number];
+    if (passes->capacity) {
+        double count = pass_table_finish(passes);
+        frame->globals[GLOBAL_TABLES + number].buffer = passes->classes;
+        return count;
+    }
     row_table *table = &((workspace *)frame)->being_built->tables[number];
     row_table_finish(table);
     frame->globals[GLOBAL_TABLES + number].buffer = table->rows;
@@ -168,6 +178,7 @@ const model_host host_services = {.keep = keep,
                                   .describe = describe,
                                   .record = record,
                                   .add_row = add_row,
+                                  .note_pass = note_pass,
                                   .condense = condense,
                                   .is_wanted = is_wanted,
                                   .draw = draw,

@@ -12,8 +12,10 @@
 enum { GRADIENT_COST_FACTOR = 2 };
 
 static void free_tables(bound_model *model) {
-    for (int k = 0; k < MAX_TABLES; k++)
+    for (int k = 0; k < MAX_TABLES; k++) {
         row_table_free(&model->tables[k]);
+        pass_table_free(&model->passes[k]);
+    }
 }
 
 static void destroy(metro_target *target) {

@@ -71,6 +71,7 @@ real multi_gp_lpdf(matrix y, matrix sigma, vector w) {
   return multi_gp_cholesky_lupdf(y | cholesky_decompose(sigma), w);
 }
 
+real student_t_log_height__(real nu, real half) { return log_rising_factorial(0.5 * nu, half) - half * log(nu); }
 real multi_student_t_cholesky_lpdf(any y, real nu, any mu, matrix l) {
   int count = vector_count__(y, mu);
   real half = 0.5 * rows(l), kernel = 0;
@@ -78,7 +79,7 @@ real multi_student_t_cholesky_lpdf(any y, real nu, any mu, matrix l) {
   factor__(l);
   for (n in 1 : count)
     kernel += (0.5 * nu + half) * log1p(mahalanobis__(residual__(nth__(y, n), nth__(mu, n)), l) / nu);
-  return -kernel - count * log_diagonal__(l) + count * (log_rising_factorial(0.5 * nu, half) - half * log(nu))
+  return -kernel - count * log_diagonal__(l) + count * student_t_log_height__(nu, half)
          - count * half * log(pi());
 }
 real multi_student_t_lpdf(any y, real nu, any mu, matrix sigma) {

@@ -99,9 +99,8 @@ vector cholesky_factor_cov_unconstrain(matrix l) {
   return y;
 }
 void cholesky_factor_cov_check__(matrix l) { lower_triangular__(l); positive_diagonal__(l); }
-void positive_diagonal__(matrix l) {
-  for (i in 1 : cols(l)) require__(l[i, i] > 0, "diagonal element ", i, " is ", l[i, i], ", but must be positive");
-}
+void positive_element__(int i, real x) { require__(x > 0, "diagonal element ", i, " is ", x, ", but must be positive"); }
+void positive_diagonal__(matrix l) { for (i in 1 : cols(l)) positive_element__(i, l[i, i]); }
 
 int cov_matrix_free__(int K) { return cholesky_factor_cov_free__(K, K); }
 matrix cov_matrix_constrain(vector y, int K) {
