@@ -30,11 +30,11 @@ static metro_status find_first_mode(map_fitter *f, map_request request) {
 
 /* A marginal with several modes is worth a map too, since chains as written might miss them. */
 static metro_status fit_and_judge(map_fitter *f, map_request request, double *gain) {
-    bool has_others = false, fails = false;
+    bool fails = false;
     TRY(find_first_mode(f, request));
     const double first = f->peak;
     const bool has_refits = __builtin_popcount(f->g->ops->finite(1, &f->refit_heights)) > 1;
-    TRY(f->is_valid ? scan_for_modes(f, &has_others) : METRO_OK);
+    TRY(f->is_valid ? scan_for_modes(f) : METRO_OK);
     if (f->is_valid && f->map->has_stand_in && !f->map->needs_draws && !has_refits &&
         f->peak > first) {
         for (size_t i = 0; i < f->dim; i++)
@@ -43,7 +43,8 @@ static metro_status fit_and_judge(map_fitter *f, map_request request, double *ga
     }
     TRY(f->is_valid ? measure_gain(f, gain) : METRO_OK);
     *gain = *gain > 0 && request.use == MAP_IF_OF_USE ? INFINITY : *gain;
-    if (f->is_valid && (f->map->has_stand_in ? has_refits : has_others))
+    TRY(f->is_valid && (*gain > 1 || !f->map->is_partial) ? climb_from_afar(f) : METRO_OK);
+    if (f->is_valid && (has_refits || has_several_modes(f)))
         *gain = fmax(*gain, GAIN_FOR_NECK);
     TRY(*gain > 1 ? find_failure(f, &fails) : METRO_OK);
     *gain = fails ? 0 : *gain;

@@ -303,6 +303,10 @@ static const double VALLEY = 3;
  * margin is for a point beyond a valley, where nothing else would ever lead the chains. */
 static const double COMPARABLE = 3, WORTH_A_LOOK = 8;
 
+/* Laplace's approximation errs alike for each effect that is not normal, by up to this for a
+ * Cauchy. So the errors add up, and differ between modes of the effects' scale. */
+static const double LAPLACE_ERROR_EACH = 0.6;
+
 /* A mode with a greater share than this must be sampled; one with a smaller than the second need
  * not be jumped to. */
 static const double NOTABLE = 4.5, NEGLIGIBLE = 7;

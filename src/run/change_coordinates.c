@@ -292,6 +292,10 @@ static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_er
     TRY(other->map ? fit_map(run, other, MAP_IF_OF_USE, &gain, error) : METRO_OK);
     if (other->map && other->map->hides_neck && !run->map)
         most_work *= GAIN_FOR_NECK;
+    if (gain > 1 && other->map && !run->map && !other->map->is_partial &&
+        other->map->mode_count > 1)
+        return cutoff_is_due() ? METRO_OK
+                               : adopt(run, other, error); /* A pilot would not settle. */
     TRY(gain > 1 ? run_pilot(run, other, PILOT_SHARE * most_work, &work, error) : METRO_OK);
     return work < most_work && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }

@@ -75,8 +75,8 @@ static void write_portable(record_writer *out, const metro_run *run, const run_o
     records_end_head(out);
     record_begin(out, "", "places", places_bytes(run));
     places_put(out, run);
-    if (!run->map) /* Another build goes on from the model's coordinates. */
-        record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
+    record_write(out, "scales", run->all.shape.scales, run->all.dim * sizeof(double));
+    record_write_word(out, "rescaled", run->map != NULL);
 }
 
 void write_build(record_writer *out, const metro_run *run) {
@@ -190,7 +190,8 @@ static metro_status restore_places(metro_run *run, const mapped_file *file, metr
     record_read_fields(file, total_fields, COUNT_OF(total_fields), &run->earlier);
     record_read_fields(file, &offset_field, 1, run);
     text_append(&run->notes, notes.bytes, notes.size);
-    if (!run->shape_given && all->shape.form != METRO_PRECONDITION_NONE)
+    if (!run->shape_given && all->shape.form != METRO_PRECONDITION_NONE &&
+        !record_word(file, "rescaled"))
         restore_scales(&all->shape, record_of_size(file, "scales", all->dim * sizeof(double)));
     uint64_t fresh_seed = all->seed;
     all->seed = run->options.seed; /* It is known to give valid starts. */

@@ -35,6 +35,14 @@ static void widen(const region *here, candidate *found) {
         found->log_mass = fmax(found->log_mass, widened);
 }
 
+/* Whether a coordinate that no map has whitened is beyond the region. */
+static bool moves_hyperparameter(const metro_target *target, const region *here, const double *x) {
+    bool moves = false;
+    for (size_t i = 0; target->is_whitened && i < target->dim; i++)
+        moves |= !target->is_whitened[i] && !region_spans(here, i, x[i], 1);
+    return moves;
+}
+
 /* A climb that has only stalled on a curved ridge is at no peak: Newton's method would go on. */
 static metro_status guess_mass(explorer *e, const region *here, bool is_settled, const double *x,
                                candidate *found) {
@@ -49,6 +57,8 @@ static metro_status guess_mass(explorer *e, const region *here, bool is_settled,
                        (found->is_cut_off || (is_settled && is_peak && fit.is_definite)) &&
                        fit.least_width < NARROW;
     found->log_mass = found->log_density + fit.log_volume;
+    found->mass_error =
+        moves_hyperparameter(e->lanes.target, here, x) ? e->lanes.target->laplace_error : 0;
     found->peak_log_mass = is_peak ? found->log_mass : -INFINITY;
     widen(here, found);
     return METRO_OK;
@@ -204,6 +214,17 @@ metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region
     return METRO_OK;
 }
 
+/* Curvature may misjudge it, as at the kinks of a Laplace prior. But a map leaves no neck, so one
+ * that is higher than the region's peak is worth a visit in any case. */
+metro_status peaks_add_mapped_mode(peak_list *peaks, explorer *e, const region *here,
+                                   const double *x, double log_density) {
+    if (!(e->lanes.target->laplace_error > 0 && log_density > here->facts.peak + VALLEY &&
+          moves_hyperparameter(e->lanes.target, here, x)))
+        return METRO_OK;
+    return peaks_add_marginal_mode(peaks, e, here, x,
+                                   (candidate){log_density, .log_mass = here->facts.log_mass});
+}
+
 metro_status peaks_absorb(peak_list *peaks, explorer *e, region *here, const double *falls) {
     for (size_t n = peaks->state.count; n--;) {
         candidate *each = &peaks->state.candidates[n];
@@ -240,12 +261,29 @@ static lane_set chains_within(const explorer *e, const region *here) {
     return within ? within : ALL_LANES;
 }
 
+/* The highest end of a chain's climb that no valley parts from the region's centre. A chain that is
+ * in another mode must not give the region that mode's peak, which would then pass for its own. */
+static metro_status choose_summit(explorer *e, const region *here, lane_set own, int *best) {
+    const point *ends = &e->lanes.now;
+    double *x = (double *)e->lanes.shift;
+    const int highest = highest_lane(ends->log_density, own);
+    bool is_apart = here->facts.central > here->facts.mean;
+    *best = highest;
+    for (lane_set left = own; is_apart && left;) {
+        const int lane = highest_lane(ends->log_density, left);
+        lane_get(ends->x, lane, e->lanes.dim, x);
+        TRY(explorer_find_valley(e, x, here->centre, &is_apart));
+        *best = is_apart ? highest : lane;
+        left &= ~(1U << lane);
+    }
+    return METRO_OK;
+}
+
 static metro_status note_summit(peak_list *peaks, explorer *e, region *here, endings batch) {
     const point *ends = &e->lanes.now;
     lane_set own = chains_within(e, here);
-    int best = __builtin_ctz(own);
-    FOR_LANES_IN (k, own)
-        best = ends->log_density->at[k] > ends->log_density->at[best] ? k : best;
+    int best;
+    TRY(choose_summit(e, here, own, &best));
     set_summit(here, ends, best, lane_in(batch.arrived, best));
     TRY(batch.is_provisional ? METRO_OK : peaks_absorb(peaks, e, here, batch.falls));
     const lanes bar = lanes_of(here->facts.peak - ROUGH_PEAK);

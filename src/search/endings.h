@@ -38,4 +38,8 @@ metro_status peaks_absorb(peak_list *peaks, explorer *e, region *here, const dou
 metro_status peaks_add_marginal_mode(peak_list *peaks, explorer *e, const region *here,
                                      const double *x, candidate found);
 
+/* The same for a mode that a map with a stand-in has found. */
+metro_status peaks_add_mapped_mode(peak_list *peaks, explorer *e, const region *here,
+                                   const double *x, double log_density);
+
 #endif

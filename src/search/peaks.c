@@ -88,7 +88,7 @@ bool candidate_matters(const peak_list *peaks, const candidate *each) {
         !each->is_cut_off ||
         (each->is_mode ? each->log_mass <= left && !each->is_marginal : isfinite(left));
     double margin = is_doubtful     ? notable_margin(each)
-                    : each->is_mode ? WORTH_A_LOOK + sqrt((double)peaks->dim) / 2
+                    : each->is_mode ? WORTH_A_LOOK + sqrt((double)peaks->dim) / 2 + each->mass_error
                                     : -COMPARABLE;
     return each->log_mass + margin > peaks_greatest_log_mass(peaks) && !is_passable(peaks, each);
 }

@@ -14,6 +14,7 @@ typedef struct candidate {
     double log_density, log_mass;
     double peak_log_mass; /* By Laplace's approximation alone, or minus infinity at no true peak. */
     double least_width;   /* Of a mode, over that of the region from which it was found. */
+    double mass_error;    /* What log_mass may lack, beyond the usual. */
     size_t hits;
     bool is_mode;     /* Otherwise the climb ended on its way, perhaps into a neck. */
     bool is_rough;    /* It was weighed in the shape of chains that had not settled. */

@@ -229,6 +229,12 @@ static metro_status try_landmarks(region_search *search, explorer *e, const regi
         TRY(spread_at_landmarks(e, here, s->landmarks, &found));
         FOR_LANES_IN (k, found)
             search_add_lead(search, e->lanes.next.x, k);
+        const lanes heights = *e->lanes.next.log_density;
+        FOR_LANES_IN (k, found) {
+            const landmark *mark = &e->lanes.target->landmarks[s->landmarks + (size_t)k];
+            if (mark->count == e->lanes.dim)
+                TRY(peaks_add_mapped_mode(&search->peaks, e, here, mark->values, heights.at[k]));
+        }
     }
     s->own_batches += s->landmarks >= count;
     return METRO_OK;

@@ -82,6 +82,7 @@ struct metro_target {
     const landmark *landmarks;
     size_t landmark_count;
     const bool *is_whitened; /* Or NULL. By coordinate: nearly N(0, 1), whatever the others. */
+    double laplace_error; /* In log mass: how far it may err in those, where the others differ. */
     model_origin origin;
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);

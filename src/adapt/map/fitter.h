@@ -54,9 +54,11 @@ metro_status fit_stand_in(map_fitter *f);
 metro_status refit_from_afar(map_fitter *f);
 metro_status mark_refits(map_fitter *f);
 
-/* modes.c. Scanning moves to the highest mode that it finds, and says whether it met any but the
- * first. Marking gives the map its landmarks. */
-metro_status scan_for_modes(map_fitter *f, bool *has_others);
+/* modes.c. Scanning moves to the highest mode that it finds, and climbing adds more to the `modes`.
+ * Marking gives the map its landmarks. */
+metro_status scan_for_modes(map_fitter *f);
+metro_status climb_from_afar(map_fitter *f);
+bool has_several_modes(const map_fitter *f);
 metro_status mark_modes(map_fitter *f);
 
 /* failures.c: whether the map has no value somewhere that the model finds plausible. */

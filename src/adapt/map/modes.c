@@ -6,6 +6,7 @@
 
 /* Outwards, on the upper side. A curve's parameter is first tried on an even grid. */
 static const lanes FAR_OFFSETS = {{2, 3.5, 5, 6.5, 8, 9.5, 11.5, 14}};
+static const lanes FARTHEST_OFFSETS = {{16.5, 19, 22, 25, 28, 32, 38, 46}};
 static const double GRID_SPACING = 0.1;
 enum { GRID_PASSES = 5 };
 
@@ -38,14 +39,15 @@ static metro_status climb_and_keep(map_fitter *f, lane_set climbers) {
 static lanes offsets_of(int pass, double side) {
     lanes offsets;
     FOR_LANES (k)
-        offsets.at[k] =
-            side * (pass < GRID_PASSES ? GRID_SPACING * (pass * LANES + k + 1) : FAR_OFFSETS.at[k]);
+        offsets.at[k] = side * (pass < GRID_PASSES    ? GRID_SPACING * (pass * LANES + k + 1)
+                                : pass == GRID_PASSES ? FAR_OFFSETS.at[k]
+                                                      : FARTHEST_OFFSETS.at[k]);
     return offsets;
 }
 
 /* Keeps in `points` the highest places at which the density has begun to rise outwards. */
 static metro_status scan_side(map_fitter *f, int mover, double side, lanes *heights) {
-    for (int pass = f->map->is_in_curve[mover] ? 0 : GRID_PASSES; pass <= GRID_PASSES; pass++) {
+    for (int pass = f->map->is_in_curve[mover] ? 0 : GRID_PASSES; pass < GRID_PASSES + 2; pass++) {
         const lanes offsets = offsets_of(pass, side);
         const double *found = f->g->now.log_density->at;
         TRY(fitter_move_along(f, mover, &offsets));
@@ -118,10 +120,9 @@ static void keep_only_mode(map_fitter *f) {
 
 /* A mover's scan tells most once the others are at their best, so a gain calls for another sweep.
  */
-metro_status scan_for_modes(map_fitter *f, bool *has_others) {
+metro_status scan_for_modes(map_fitter *f) {
     int suspects[MOST_MOVERS + 1];
     size_t count = f->map->mover_count;
-    const double first = f->peak;
     keep_only_mode(f);
     if (count > MOST_MOVERS)
         TRY(choose_suspects(f, suspects, &count));
@@ -133,21 +134,37 @@ metro_status scan_for_modes(map_fitter *f, bool *has_others) {
         for (size_t n = 0; n < count && f->is_valid; n++)
             TRY(scan_along(f, suspects[n]));
     }
-    const lanes bar = lanes_of(f->peak - PLAUSIBLE_FALL);
-    *has_others = f->peak > first + PLAUSIBLE_FALL ||
-                  __builtin_popcount(f->g->ops->less(&bar, &f->heights)) > 1;
     return METRO_OK;
 }
 
 /* Some modes are reached only if several movers go together, so these climbs start anywhere. */
-metro_status mark_modes(map_fitter *f) {
+metro_status climb_from_afar(map_fitter *f) {
     static const lanes STARTS = {{-8, -5, -2.5, 2, 3.5, 5, 7, 9.5}};
     for (size_t n = 0; n < fitter_probe_count(f, MOST_MODE_PROBES); n++) {
         TRY(fitter_move_along(f, fitter_probed_mover(f, n, MOST_MODE_PROBES), &STARTS));
         TRY(climb_and_keep(f, fitter_valid_lanes(f)));
     }
-    const lanes bar = lanes_of(f->heights.at[highest_lane(&f->heights, ALL_LANES)] - WITHIN_SIGHT);
-    FOR_LANES_IN (k, f->g->ops->less(&bar, &f->heights)) {
+    return METRO_OK;
+}
+
+static lane_set modes_within(const map_fitter *f, double depth) {
+    const lanes bar = lanes_of(f->heights.at[highest_lane(&f->heights, ALL_LANES)] - depth);
+    return f->g->ops->less(&bar, &f->heights);
+}
+
+/* A stand-in that was fitted at one mode misjudges the height of another. */
+static lane_set modes_in_sight(const map_fitter *f) {
+    return modes_within(f, WITHIN_SIGHT + f->map->target.laplace_error);
+}
+
+/* However low an exact mode is, chains as written may stay in it. */
+bool has_several_modes(const map_fitter *f) {
+    return __builtin_popcount(f->map->has_stand_in ? modes_in_sight(f)
+                                                   : modes_within(f, INFINITY)) > 1;
+}
+
+metro_status mark_modes(map_fitter *f) {
+    FOR_LANES_IN (k, modes_in_sight(f)) {
         lane_get(f->modes, k, f->dim, f->block);
         f->map->methods->add_mode(f->map, f->block);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/policy.h"
 #include "ir/gaussian/map.h"
 #include "lanes/ops.h"
 
@@ -365,16 +366,17 @@ void mapped_target_open(gaussian_map *map, double added_cost) {
                                        serialise_map};
     const metro_target *model = map->base.model;
     map->base.methods = &as_map;
-    map->base.target =
-        (metro_target){.methods = &as_target,
-                       .level = model->level,
-                       .dim = model->dim,
-                       .has_gradient = true,
-                       .thread_safe = model->thread_safe,
-                       .column_count = model->column_count,
-                       .parameter_column_count = model->parameter_column_count,
-                       .column_names = model->column_names,
-                       .is_whitened = map->base.needs_draws ? NULL : map->base.is_mapped,
-                       .cost = model->cost + added_cost};
+    map->base.target = (metro_target){
+        .methods = &as_target,
+        .level = model->level,
+        .dim = model->dim,
+        .has_gradient = true,
+        .thread_safe = model->thread_safe,
+        .column_count = model->column_count,
+        .parameter_column_count = model->parameter_column_count,
+        .column_names = model->column_names,
+        .is_whitened = map->base.needs_draws ? NULL : map->base.is_mapped,
+        .laplace_error = map->base.has_stand_in * LAPLACE_ERROR_EACH * (double)map->base.block_size,
+        .cost = model->cost + added_cost};
     keep_landmarks(map);
 }
