@@ -74,23 +74,33 @@ def test_the_scale_that_absorbs_a_far_prior_gets_its_weight(metrolane, kind, see
 
 @pytest.mark.parametrize("seeds", [3, pytest.param(150, marks=pytest.mark.slow)])
 def test_a_lone_chain_in_the_other_mode_does_not_hide_it(metrolane, seeds):
-    y, tau = readings(150, 24.9, 1.19), np.geomspace(1e-3, 60, 2000)[:, None]
-    sigma = np.geomspace(1e-3, 60, 1000)
-    sd = np.hypot(tau, sigma)
-    joint = stats.norm.logpdf(y.mean(), 0, np.sqrt(1 + sd**2 / 150)) - 149 * np.log(sd)
-    joint += stats.cauchy.logpdf(tau, 0, 2.5) - sigma + np.log(tau * sigma) - 75 * y.var() / sd**2
-    share = special.softmax(joint)[tau[:, 0] > 3].sum()
-    assert 0.05 < share < 0.95
-    model = """
-    data { vector[150] y; }
-    parameters { real mu; real<lower=0> tau, sigma; vector[150] z; }
-    model {
-      mu ~ std_normal(); tau ~ cauchy(0, 2.5); sigma ~ exponential(1); z ~ std_normal();
-      y ~ normal(mu + tau * z, sigma);
-    }
+    rng = np.random.default_rng(6)
+    group = rng.integers(150, size=150)
+    y = rng.normal(25 + rng.normal(0, 0.6, 150)[group])
+    _, index, sizes = np.unique(group, return_inverse=True, return_counts=True)
+    means = np.bincount(index, y) / sizes
+    tau, sigma = np.geomspace(1e-3, 60, 400)[:, None], np.geomspace(0.5, 2, 60)
+    weights = 1 / (tau[..., None] ** 2 + sigma[:, None] ** 2 / sizes)
+    joint = stats.cauchy.logpdf(tau, 0, 2.5) + np.log(tau * sigma) - sigma
+    joint -= (150 - len(sizes)) * np.log(sigma) + ((y - means[index]) ** 2).sum() / (2 * sigma**2)
+    joint += (np.log(weights).sum(2) - weights @ means**2) / 2
+
+    def excess(sd):
+        precision = weights.sum(2) + sd**-2
+        whole = joint + ((weights @ means) ** 2 / precision - np.log(precision)) / 2
+        return special.softmax(whole)[tau[:, 0] > 3].sum() - 0.5
+
+    model = f"""
+    data {{ array[150] int group; vector[150] y; }}
+    parameters {{ real mu; real<lower=0> tau, sigma; vector[150] z; }}
+    model {{
+      mu ~ normal(0, {optimize.brentq(excess, 0.1, 5)});
+      tau ~ cauchy(0, 2.5); sigma ~ exponential(1); z ~ std_normal();
+      y ~ normal(mu + tau * z[group], sigma);
+    }}
     """
-    case = Case(model, data={"y": y})
-    assert_share(metrolane, case, range(1, seeds + 1), lambda r: r["tau"] > 3, share)
+    case = Case(model, data={"group": group + 1, "y": y})
+    assert_share(metrolane, case, range(1, seeds + 1), lambda r: r["tau"] > 3, 0.5)
 
 
 def test_of_two_crossed_scales_the_right_one_absorbs_the_mean(metrolane):
