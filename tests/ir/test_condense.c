@@ -47,6 +47,10 @@ static void test_equal_passes_run_once(UNUSED_STATE) {
         "  target += sin(h); } }",
         "model { for (n in 1:N) { real h = a; for (t in 1:9) { if (t > c[n]) break; h = sin(h); }"
         "  target += h; } }",
+        "model { vector[20] h; int at = 1; for (n in 1:N) { h[1] = a;"
+        "  for (t in 2:20) h[t] = sin(h[t - 1] + c[at]); target += h[20]; at += 1; } }",
+        "model { int at = 0; for (n in 1:N %/% 35) { real h = a;"
+        "  for (t in 1:35) h = sin(h + c[at + t]); target += h; at += 35; } }",
         "transformed parameters { matrix<lower=0>[N, 20] A, B;"
         "  for (n in 1:N) for (t in 1:20) A[n, t] = s * g[n] + t;"
         "  for (n in 1:N) { B[n, 1] = s; for (t in 2:20) B[n, t] = B[n, t - 1] / A[n, t]; } }"

@@ -26,6 +26,7 @@ data {
   array[M, T] int z; array[T, M] int across; matrix[M, T] X; vector[M] x;
   array[M] int last; array[M] int g;
 }
+transformed data { array[M] int order = sort_indices_desc(x); }
 parameters { real a; real<lower=0, upper=1> p; vector<lower=0, upper=1>[T] q; vector[2] u; }
 """
 DIM = 2 + TIMES + 2
@@ -55,6 +56,15 @@ STEPS = [
     "for (t in 1:T) h = h * p + carried; carried = 0.1 * h;",
     "for (t in 1:T) h = h * p + seen; seen = g[i];",
     "if (g[i] == 1) continue;",
+    "for (t in 1:T) h = h * p + X[order[i], t];",
+    "carried = 0; for (t in 1:T) { carried += h * z[i, t]; h = sin(carried + p); }",
+    "if (g[i] == 1) carried = a; for (t in 1:T) { carried += 0.1 * h; h = sin(carried); }",
+    "if (a > 0) carried = p; for (t in 1:T) { h = sin(h + carried); carried *= q[t]; }",
+    "work[1] = h; for (t in 2:T) work[t] = work[t - 1] * q[t] + z[i, t]; h = work[last[i]];",
+    "for (t in 1:last[i]) work[t] = h * q[t] + x[i]; h = sum(work);",
+    "for (t in 1:T) { work[t] += 0.01 * h; if (h > 0.4) h -= 0.1 * work[t]; }",
+    "for (t in 1:last[i]) h = h * p + X[seen % M + 1, t]; seen += last[i]; total += seen * a;",
+    "for (t in 1:T) { h = h * p + q[t]; if (h > 0.7) h -= seen; } seen = z[i, 1];",
 ]  # fmt: skip
 
 # Each sets the array A.
@@ -70,6 +80,8 @@ FILLS = [
     "for (t in 1:T) { KEEP for (i in 1:M) A[i, t] = q[t] / g[i]; }",
     "for (i in 1:M) { KEEP for (t in 1:T) A[i, t] = square(a) * g[i] * q[t]; }",
     "KEEP A = rep_matrix(q', M); KEEP",
+    "{ real h; for (i in 1:M) { KEEP h = p; for (t in 1:T) { h *= q[g[i]]; A[i, t] = h; } } }",
+    "{ real h = p; for (i in 1:M) { KEEP for (t in 1:T) { h = h / 2 + 0.1; A[i, t] = h; } } }",
     "A = rep_matrix(p, M, T); for (i in 1:M) { KEEP for (t in 1:last[i]) A[i, t] *= q[t]; }",
 ]  # fmt: skip
 READS = [
@@ -87,8 +99,9 @@ def adding(pick, seed):
     ending = pick.choice(
         ["target += log1p(square(h));", "total += sin(h);", "x[i] ~ normal(h, 2);"]
     )
-    return f"""model {{ real total = a, carried = p; int seen = 0;
-      for (i in 1:M) {{ KEEP real h = p; {" ".join(steps)} {ending} }} target += p * total; }}"""
+    return f"""model {{ real total = a, carried = p; int seen = 0; vector[T] work = q;
+      for (i in 1:M) {{ KEEP real h = p; {" ".join(steps)} {ending} }}
+      target += p * total + a * seen; }}"""
 
 
 def filling(pick, seed):

@@ -142,7 +142,8 @@ static bool plan_tables(part *p) {
     return p->tables.count;
 }
 
-static void copy_nest(const part *p, builder *b) {
+/* Returns the copy of the loop. */
+static instr *copy_nest(const part *p, builder *b) {
     const loop_nest *nest = p->nest;
     builder before = ir_before(nest->m, nest->loop);
     bool *is_marked = ARENA_ARRAY(nest->m->pool, bool, nest->all.count);
@@ -153,10 +154,26 @@ static void copy_nest(const part *p, builder *b) {
             ir_slot(i)->copy = ir_cell(&before, ir_load(&before, ir_slot(i), NULL));
     }
     copy_marked(nest, b, is_marked, NULL);
+    instr *copy = nest->loop->copy;
     ir_forget_copies(nest->loop);
+    return copy;
 }
 
-static void move_out(const part *p, builder *b, int first_table) {
+/* Then a key may be only the place of a row's data, so that equal passes differ as rows. */
+static bool rows_load_data(const part *p) {
+    for (int k = 0; k < p->tables.count; k++) {
+        const table *t = p->tables.at[k];
+        for (int at = 0; at < p->nest->all.count; at++) {
+            const instr *i = p->nest->all.at[at];
+            if (t->is_needed[at] && i->op == OP_LOAD && data_decide(i) && ir_subscript(i) &&
+                ir_loop_depth(i->block) > ir_loop_depth(t->site))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void move_out(const part *p, builder *b, int first_table, instr_list *mergeables) {
     instr *kept = ir_real(b, 0), *seen = kept;
     for (int k = 0; k < p->tables.count; k++) {
         seen = IR(b, GREATER, seen, fill_table(p->tables.at[k], first_table + k, b));
@@ -168,7 +185,9 @@ static void move_out(const part *p, builder *b, int first_table) {
         walk_table(p->tables.at[k], b);
     ir_close(b);
     ir_open(b, OP_IF, IR(b, NOT, is_short));
-    copy_nest(p, b);
+    instr *plain = copy_nest(p, b);
+    if (rows_load_data(p))
+        LIST_PUSH(b->m->pool, *mergeables, plain);
     ir_close(b);
     for (int at = 0; at < p->nest->all.count; at++) {
         if (p->has[at])
@@ -177,7 +196,7 @@ static void move_out(const part *p, builder *b, int first_table) {
 }
 
 /* Returns the number of tables so far. */
-static int condense_nest(const loop_nest *nest, int tables) {
+static int condense_nest(const loop_nest *nest, int tables, instr_list *mergeables) {
     builder after = ir_following(nest->m, nest->loop);
     for (int at = 0; at < nest->all.count; at++) {
         instr *i = nest->all.at[at];
@@ -185,28 +204,37 @@ static int condense_nest(const loop_nest *nest, int tables) {
             continue;
         part p = {.nest = nest, .has = ARENA_ARRAY(nest->m->pool, bool, nest->all.count)};
         if (find_tables(&p, i) && plan_tables(&p) && tables + p.tables.count <= MAX_TABLES) {
-            move_out(&p, &after, tables);
+            move_out(&p, &after, tables, mergeables);
             tables += p.tables.count;
         }
     }
     return tables;
 }
 
-void condense_rows(module *m) {
-    LIST(loop_nest) nests = {0};
-    int tables = merge_filling_passes(m);
-    if (tables)
-        simplify(m);
-    const int end_id = m->next_id;
+static instr_list outermost_loops(module *m) {
+    instr_list loops = {0};
     find_varying(m, true);
     EACH_INSTR(i, m) {
+        if (i->op == OP_FOR && i->block->function == m->entry && !ir_loop_depth(i->block))
+            LIST_PUSH(m->pool, loops, i);
+    }
+    return loops;
+}
+
+void condense_rows(module *m) {
+    LIST(loop_nest) nests = {0};
+    int tables = merge_filling_passes(m, outermost_loops(m));
+    if (tables)
+        simplify(m);
+    instr_list loops = outermost_loops(m);
+    for (int k = 0; k < loops.count; k++) {
         loop_nest nest;
-        if (i->op == OP_FOR && i->block->function == m->entry && !ir_loop_depth(i->block) &&
-            open_nest(&nest, m, i))
+        if (open_nest(&nest, m, loops.at[k]))
             LIST_PUSH(m->pool, nests, nest);
     }
     for (int k = 0; k < nests.count; k++)
-        tables = condense_nest(&nests.at[k], tables);
-    merge_adding_passes(m, tables, end_id);
+        tables = condense_nest(&nests.at[k], tables, &loops);
+    find_varying(m, true);
+    merge_adding_passes(m, loops, tables);
     split_target(m);
 }

@@ -148,16 +148,23 @@ static void note_reader(const mergeable *p, instr *i) {
     }
 }
 
-/* An access under a mask is told from the block around the mask. */
+builder before_mask(const mergeable *p, instr *i) {
+    while (i->block->mask_depth)
+        i = i->block->owner;
+    return ir_before(p->nest.m, i);
+}
+
+void note_stray_if(const mergeable *p, builder b, instr *condition) {
+    ir_open(&b, OP_IF, condition);
+    tell(p, &b, PASS_STRAYS, NULL);
+}
+
 static void note_row_place(const mergeable *p, instr *access) {
-    instr *width = row_array_of(p, ir_slot(access))->width, *at = access;
-    while (at->block->mask_depth)
-        at = at->block->owner;
-    builder b = ir_before(p->nest.m, at);
+    instr *width = row_array_of(p, ir_slot(access))->width;
+    builder b = before_mask(p, access);
     instr *column = IR(&b, SUB, ir_subscript(access), IR(&b, MUL, p->nest.loop, width));
     tell(p, &b, PASS_KEY, column);
-    ir_open(&b, OP_IF, IR(&b, OR, IR(&b, LT, column, ir_int(&b, 0)), IR(&b, LE, width, column)));
-    tell(p, &b, PASS_STRAYS, NULL);
+    note_stray_if(p, b, IR(&b, OR, IR(&b, LT, column, ir_int(&b, 0)), IR(&b, LE, width, column)));
 }
 
 void note_pass_keys(const mergeable *p, builder *after) {

@@ -16,6 +16,8 @@ typedef struct row_array {
 typedef struct mergeable {
     loop_nest nest; /* With no notes. */
     LIST(row_array) arrays;
+    slot_list working, running,
+        saved; /* See outer_slots.c. Each running cell has a saved buffer. */
     bool has_terms, has_calls;
     int table;
 
@@ -42,6 +44,25 @@ bool find_pass_keys(mergeable *p);
 /* Has the loop tell its table the keys; and ends the table at `after`. */
 void note_pass_keys(const mergeable *p, builder *after);
 
+/* Before `i`, or before the outermost branch or loop on the parameters that holds it. */
+builder before_mask(const mergeable *p, instr *i);
+
+void note_stray_if(const mergeable *p, builder b, instr *condition);
+
+/* outer_slots.c */
+
+/* False if there are too many. */
+bool find_outer_slots(mergeable *p);
+
+/* Whether `s` is one of them, and set-up can follow what `i` does with it. */
+bool is_outer_access(const mergeable *p, const instr *i, const slot *s);
+
+void watch_outer_slots(mergeable *p);
+
+/* These give the slots their copies, at the start of a copy of the pass. */
+void restore_running_cells(const mergeable *p, builder *b, instr *pass);
+void renew_working_space(const mergeable *p, builder *b);
+
 /* row_arrays.c */
 
 /* Notes an access in the loop to an array that the loop writes. False if it is not by rows. */
@@ -56,12 +77,12 @@ instr *subscript_in_row(const mergeable *p, builder *b, const instr *access, ins
 /* Allocates the arrays at `after`, and sends later loads to the rows of their classes. */
 void share_rows(const mergeable *p, builder *after, slot *class_table, instr *classes);
 
-/* merge_passes.c. */
+/* merge_passes.c. Each merges those that it can of some outermost loops, after find_varying. */
 
 /* The loops that fill arrays by rows. Returns the number of tables that they take. */
-int merge_filling_passes(module *m);
+int merge_filling_passes(module *m, instr_list loops);
 
-/* The loops that only check, and add to sums. It leaves those whose id is `end_id` or more. */
-void merge_adding_passes(module *m, int tables, int end_id);
+/* The loops that only check, and add to sums. */
+void merge_adding_passes(module *m, instr_list loops, int tables);
 
 #endif

@@ -76,10 +76,11 @@ bool can_share_rows(const mergeable *p) {
 static instr *with_start(builder *b, instr *sum, const instr *loop, instr *start, int depth) {
     if (sum->op != OP_ADD)
         return start;
-    const instr *left = row_start_in(sum->args.at[0], loop, depth + 1);
-    int k = !left || left->op != OP_MUL;
-    return IR(b, ADD, with_start(b, sum->args.at[k], loop, start, depth + 1),
-              ir_copied(sum->args.at[1 - k]));
+    instr *x = sum->args.at[0], *first = ir_copied(x), *second = ir_copied(sum->args.at[1]);
+    const instr *found = row_start_in(x, loop, depth + 1);
+    if (found && found != loop)
+        return IR(b, ADD, with_start(b, x, loop, start, depth + 1), second);
+    return IR(b, ADD, first, with_start(b, sum->args.at[1], loop, start, depth + 1));
 }
 
 instr *subscript_in_row(const mergeable *p, builder *b, const instr *access, instr *row) {

@@ -33,7 +33,7 @@ instr *as_real(builder *b, instr *value) {
     return value->type == TYPE_INT ? IR(b, TO_REAL, value) : value;
 }
 
-static instr *from_real(builder *b, instr *value, value_type type) {
+instr *from_real(builder *b, instr *value, value_type type) {
     if (type == TYPE_BOOL)
         return IR(b, NE, value, ir_real(b, 0));
     return type == TYPE_INT ? IR(b, TO_INT, value) : value;

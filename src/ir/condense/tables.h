@@ -111,6 +111,7 @@ void express_terms(table *t, builder *b);
 /* rows.c */
 
 instr *as_real(builder *b, instr *value);
+instr *from_real(builder *b, instr *value, value_type type);
 
 /* Has the nest fill the table numbered so, and sets its count at `after`. Returns how many rows
  * went in. */
