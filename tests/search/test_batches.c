@@ -195,6 +195,21 @@ static void an_exponential_tail_has_its_mass_and_moments(UNUSED_STATE) {
     assert_true(plateau_beyond(3, distances, log_densities, 4).log_mass == -INFINITY);
 }
 
+/* In many dimensions every chain is beyond the region's extent in some coordinate, as here. */
+static void a_chain_in_a_higher_mode_is_no_summit_of_the_region(UNUSED_STATE) {
+    bench b = {{{{12, 0}, 1, 2}}, 1};
+    open_bench(&b);
+    FOR_LANES (k) {
+        b.e.chains[0].at[k] = k ? 0 : 12.5;
+        b.e.chains[1].at[k] = k ? 5 : 0;
+    }
+    take_batch(&b);
+    assert_near(b.here->summit[0].at[0], 0, 0.1);
+    assert_int_equal(b.search.peaks.state.count, 1);
+    assert_near(candidate_point(&b.search.peaks, 0)[0], 12, 0.1);
+    close_bench(&b);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(scales_that_tie_each_get_a_turn),
@@ -202,6 +217,7 @@ int main(void) {
         cmocka_unit_test(no_lead_is_lost_among_more_than_there_are_lanes),
         cmocka_unit_test(a_settled_region_weighs_earlier_candidates_again),
         cmocka_unit_test(a_peak_is_known_to_be_narrow_once_a_valley_is_seen),
+        cmocka_unit_test(a_chain_in_a_higher_mode_is_no_summit_of_the_region),
         cmocka_unit_test(three_corners_imply_the_fourth_if_it_is_there),
         cmocka_unit_test(an_image_has_the_mass_of_its_mode),
         cmocka_unit_test(an_exponential_tail_has_its_mass_and_moments),
