@@ -197,7 +197,7 @@ static void an_exponential_tail_has_its_mass_and_moments(UNUSED_STATE) {
 
 /* In many dimensions every chain is beyond the region's extent in some coordinate, as here. */
 static void a_chain_in_a_higher_mode_is_no_summit_of_the_region(UNUSED_STATE) {
-    bench b = {{{{12, 0}, 1, 2}}, 1};
+    bench b = {.bumps = {{{12, 0}, 1, 2}}, .count = 1};
     open_bench(&b);
     FOR_LANES (k) {
         b.e.chains[0].at[k] = k ? 0 : 12.5;
