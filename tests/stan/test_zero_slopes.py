@@ -126,3 +126,11 @@ def test_a_hill_curve_with_a_control_is_sampled(stan, metrolane, assert_mean):
 def test_a_count_that_a_dose_of_0_makes_certain(stan, call):
     source = f"data {{ real dose; }} parameters {{ real m, s; }} model {{ target += {call}; }}"
     stan.assert_density(source, lambda x: 0, [(0.3, 0.8), (-0.6, 1.7)], {"dose": 0})
+
+
+def test_a_power_keeps_its_slopes_where_its_base_overflows_or_underflows(stan):
+    source = "parameters { real a, y; } model { target += pow(exp(a), y); }"
+    points = [[a, y] for a in (-800, 800, 0) for y in (-0.001, 0.001, 0)]
+    for (a, y), value, gradient in zip(points, *stan.logp(source, points), strict=True):
+        assert value == pytest.approx(np.exp(a * y), rel=1e-13)
+        assert gradient == pytest.approx([y * value, a * value], rel=1e-13)

@@ -133,6 +133,15 @@ static bool is_power_by_log(const instr *i) {
     return y->op != OP_CONSTANT || y->number != floor(y->number);
 }
 
+/* exp(a)^y = exp(a y), whose slopes hold where exp(a) overflows or underflows. Any x^0 or 1^y is 1.
+ */
+static instr *power_of_exp(builder *b, instr *a, instr *y) {
+    instr *zero = ir_real(b, 0), *product = IR(b, MUL, a, y);
+    instr *has_zero = IR(b, OR, IR(b, EQ, a, zero), IR(b, EQ, y, zero));
+    instr *is_lost = IR(b, AND, has_zero, IR(b, NE, product, product));
+    return IR(b, exp, IR(b, SELECT, is_lost, zero, product));
+}
+
 /* An inverse is shared with the derivative, and often leaves the loop. */
 void choose_roundings(module *m) {
     find_varying(m, false);
@@ -143,6 +152,8 @@ void choose_roundings(module *m) {
         bool is_exact = i->exactness == EXACT_VALUE;
         if (i->op == OP_DIV && i->varying && !is_exact)
             ir_replace(i, IR(&b, MUL, i->args.at[0], IR(&b, INV, i->args.at[1])));
+        else if (is_power_by_log(i) && i->args.at[0]->op == OP_exp)
+            ir_replace(i, power_of_exp(&b, i->args.at[0]->args.at[0], i->args.at[1]));
         else if (is_power_by_log(i))
             ir_replace(i, IR(&b, pow_by_log, i->args.at[0], i->args.at[1],
                              IR(&b, DETACH, IR(&b, log, i->args.at[0]))));
