@@ -25,6 +25,7 @@ typedef struct place {
 
 typedef enum fault_meaning {
     FAULT_OF_DOMAIN,    /* The point is ruled out, unless the values show that arithmetic failed. */
+    FAULT_OF_WIDTH,     /* No fault of the point: its integers need the code of width 1. */
     FAULT_BY_CHOICE,    /* The model's own `reject`. */
     FAULT_OF_ARITHMETIC /* It says nothing of the support. */
 } fault_meaning;

@@ -191,3 +191,26 @@ def test_lanes_are_not_used_where_they_would_need_much_memory(metrolane, model, 
     before = set(Path("cache").rglob("*.so"))
     metrolane(*words, env=env, status=3)
     assert (set(Path("cache").rglob("*.so")) != before) == builds
+
+
+def test_integers_keep_their_64_bits_on_lanes(metrolane, model):
+    extra = """int k = poisson_rng(20), h = 1, twice = k, third = k % 3, total = 0, apart = 0;
+        int huge = passes * passes * passes * passes + 1;
+        if (third == 0) for (i in 1:5) h = (h * 1103515245 + k) % 2147483647;
+        if (third == 1) { for (i in 1:55) twice += twice + 1; total = twice % 1000; }
+        if (third == 2) apart = (k > 20 ? huge : 7) % 1000;
+        print("k is ", k);"""
+    words = [*model(AT_ONCE, extra), "--draws=50", "--chains=11"]
+    run = metrolane.sample(*words, status=ANY)
+    made = ~np.isnan(run["k"])
+    assert made.sum() > 400
+    for k, *found in zip(*(run[n][made] for n in ("k", "h", "total", "apart")), strict=True):
+        k, h = int(k), 1
+        for _ in range(5):
+            h = (h * 1103515245 + k) % 2147483647
+        total = ((k + 1) * 2**55 - 1) % 1000
+        assert found == [[h, 0, 0], [1, total, 0], [1, 0, 1 if k > 20 else 7]][k % 3]
+    assert run.record["failed_draws"] == (~made).sum()
+    for number, keep in enumerate(["idle,s", "h,late,costly"]):
+        some = metrolane.sample(*words, "--keep", keep, output=f"run{number}", status=ANY)
+        assert_same_columns(some, run)

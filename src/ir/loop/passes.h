@@ -87,7 +87,11 @@ void carry_elements(module *m);
 /* masks.c: makes control that differs between lanes safe to run in lock step. */
 void prepare_masks(module *m);
 
-/* Copies the data that go by reference to a function that holds that argument in lanes. */
+/* wide_integers.c: adds a check, of FAULT_OF_WIDTH, wherever an integer may outgrow a lane. False
+ * if that cannot be done, and the module needs width 1. */
+bool check_wide_integers(module *m);
+
+/* masks.c: copies the data that go by reference to a function that holds that argument in lanes. */
 void spread_data_arguments(module *m);
 
 /* derivatives.c: the derivative of `i` in its argument k, or NULL if it is 0. A boolean stands for

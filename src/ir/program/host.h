@@ -75,6 +75,7 @@ typedef struct workspace {
     double *point, *gradient; /* One lane's, for code of width 1. */
     lanes *guarded_gradient;  /* Made on first use. */
     lanes *lone_gradient;     /* Likewise. */
+    lanes *narrow_gradient;   /* Likewise. */
     group_call call;
     crew *crew;     /* Made on first use. */
     size_t threads; /* The most that it may use. */
@@ -140,6 +141,9 @@ metro_status explain_fault(const workspace *w, int lane, metro_status status, me
 /* Appends a site's message with its values filled in. */
 void fill_message(text *out, const fault_site *site, const double *values);
 void describe_fault(text *out, const fault_site *site, const double *values);
+
+/* The lanes that must run again at width 1. Their faults and what they printed are dropped. */
+lane_set take_too_wide(workspace *w, lane_set among);
 
 /* Hands what was printed to the program's printer, or drops it. */
 void finish_printing(workspace *w, bool deliver);

@@ -37,7 +37,7 @@ metro_status find_landmarks(bound_model *model, metro_error *error) {
             add_for_block(model, first, length, list, &target->landmark_count);
         first += length;
     }
-    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, false, error);
+    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, FORM_WHOLE, error);
     const trace_input input = {model->globals, .constants = model->constants};
     return entry ? find_centres(target, list, &entry->density, input, &model->kept, error)
                  : METRO_ERROR_COMPILER;

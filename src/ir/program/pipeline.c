@@ -63,6 +63,8 @@ static void optimise_density(c_unit *unit, module *m, bool with_gradient) {
     if (!can_run_in_lock_step(m, false))
         unit->width = 1;
     spread_data_arguments(m);
+    if (unit->width > 1 && !check_wide_integers(m))
+        unit->width = 1;
     if (unit->width > 1)
         prepare_masks(m);
     if (with_gradient)
@@ -139,8 +141,11 @@ void generate_chosen_write(c_unit *unit, module *m, const array_program *program
     find_varying(m, false);
     if (!choice->on_lanes || !can_run_in_lock_step(m, true))
         unit->width = 1;
-    if (unit->width > 1) {
+    if (unit->width > 1)
         spread_data_arguments(m);
+    if (unit->width > 1 && !check_wide_integers(m))
+        unit->width = 1;
+    if (unit->width > 1) {
         prepare_masks(m);
         simplify(m);
         find_varying(m, false);

@@ -54,8 +54,8 @@ struct program {
     simd_level level;
     printer *print;
     void *print_user;
-    void *libraries[2][UNIT_COUNT]; /* Whole, and in parts. */
-    entry_point entries[2][ENTRY_COUNT];
+    void *libraries[FORM_COUNT][UNIT_COUNT];
+    entry_point entries[FORM_COUNT][ENTRY_COUNT];
     const write_choice *choice; /* While its entry is being built. */
     chosen_write *chosen_writes;
 };
@@ -63,6 +63,7 @@ struct program {
 typedef struct generation {
     program *p;
     unit_kind kind;
+    entry_form form;
     c_unit unit;
     bool needs_finite_point[ENTRY_COUNT];
     arena pool; /* For one entry's loop IR. */
@@ -95,7 +96,8 @@ static void run_front_end(compilation *c, void *argument) {
 static void translate_unit(compilation *c, void *argument) {
     generation *job = argument;
     program *p = job->p;
-    job->unit.width = is_density(job->kind) || p->choice ? simd_levels[p->level].width : 1;
+    const bool is_wide = (is_density(job->kind) && job->form != FORM_NARROW) || p->choice;
+    job->unit.width = is_wide ? simd_levels[p->level].width : 1;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
         if (unit_of[kind] != job->kind)
             continue;
@@ -122,9 +124,9 @@ static metro_status generate_unit(build_unit *unit, metro_error *error) {
 
 static metro_status open_entries(program *p, const generation *job, void *library,
                                  metro_error *error) {
-    p->libraries[job->unit.in_parts][job->kind] = library;
+    p->libraries[job->form][job->kind] = library;
     for (entry_kind kind = 0; kind < ENTRY_COUNT; kind++) {
-        entry_point *entry = &p->entries[job->unit.in_parts][kind];
+        entry_point *entry = &p->entries[job->form][kind];
         if (unit_of[kind] != job->kind)
             continue;
         entry->width = job->unit.width;
@@ -153,7 +155,7 @@ static cache_key choice_key(const program *p, const write_choice *choice) {
 static cache_key memo_key(const generation *first) {
     const program *p = first->p;
     const uintptr_t choices[] = {(uintptr_t)p->translate - (uintptr_t)memo_key, first->kind,
-                                 first->unit.in_parts};
+                                 first->form};
     cache_key key = p->choice ? choice_key(p, p->choice) : (cache_key){0};
     cache_key_add(&key, choices, sizeof choices);
     for (int k = 0; k < p->c.sources.count; k++) {
@@ -215,12 +217,13 @@ static metro_status recall_or_generate(program *p, generation *jobs, build_unit 
     return status;
 }
 
-static metro_status build(program *p, unit_kind first, int count, bool in_parts,
+static metro_status build(program *p, unit_kind first, int count, entry_form form,
                           metro_error *error) {
     generation jobs[EAGER_UNITS] = {0};
     build_unit units[EAGER_UNITS] = {0};
     for (int k = 0; k < count; k++)
-        jobs[k] = (generation){.p = p, .kind = first + k, .unit.in_parts = in_parts};
+        jobs[k] = (generation){
+            .p = p, .kind = first + k, .form = form, .unit.in_parts = form == FORM_IN_PARTS};
     metro_status status = recall_or_generate(p, jobs, units, count, error);
     bool is_loaded = !status;
     for (int k = 0; k < count; k++) {
@@ -251,7 +254,7 @@ program *program_compile(input_reader *read, front_end *translate, const void *i
     p->translate = translate;
     p->input = input;
     if (simd_choose(&p->level, error) || compilation_run(&p->c, read_input, p, error) ||
-        build(p, UNIT_GRADIENT, EAGER_UNITS, false, error)) {
+        build(p, UNIT_GRADIENT, EAGER_UNITS, FORM_WHOLE, error)) {
         program_release(p);
         return NULL;
     }
@@ -266,8 +269,8 @@ program *program_retain(program *p) {
 void program_release(program *p) {
     if (atomic_fetch_sub(&p->references, 1) > 1)
         return;
-    for (int k = 0; k < 2 * UNIT_COUNT; k++)
-        file_unload(p->libraries[k % 2][k / 2]);
+    for (int k = 0; k < FORM_COUNT * UNIT_COUNT; k++)
+        file_unload(p->libraries[k % FORM_COUNT][k / FORM_COUNT]);
     for (chosen_write *built; (built = p->chosen_writes); free(built)) {
         p->chosen_writes = built->next;
         file_unload(built->library);
@@ -299,12 +302,13 @@ void program_print(program *p, const char *lines) {
     host_lock_release(&p->printing);
 }
 
-const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error) {
-    in_parts &= is_density(unit_of[kind]) && simd_levels[p->level].width > 1;
-    const entry_point *entry = &p->entries[in_parts][kind];
+const entry_point *program_entry(program *p, entry_kind kind, entry_form form, metro_error *error) {
+    if (!is_density(unit_of[kind]) || simd_levels[p->level].width == 1)
+        form = FORM_WHOLE;
+    const entry_point *entry = &p->entries[form][kind];
     forks_hold();
     pthread_mutex_lock(&p->lock);
-    bool is_ready = entry->run || build(p, unit_of[kind], 1, in_parts, error) == METRO_OK;
+    bool is_ready = entry->run || build(p, unit_of[kind], 1, form, error) == METRO_OK;
     pthread_mutex_unlock(&p->lock);
     forks_release();
     return is_ready ? entry : NULL;
@@ -314,15 +318,17 @@ static chosen_write *build_chosen_write(program *p, const write_choice *choice,
                                         metro_error *error) {
     chosen_write *built = calloc(1, sizeof *built);
     p->choice = choice;
-    metro_status status = built ? build(p, UNIT_CHOSEN_WRITE, 1, false, error) : fail_memory(error);
+    metro_status status =
+        built ? build(p, UNIT_CHOSEN_WRITE, 1, FORM_WHOLE, error) : fail_memory(error);
     p->choice = NULL;
     if (!built || status) {
         free(built);
         return NULL;
     }
     *built = (chosen_write){p->chosen_writes, choice_key(p, choice),
-                            p->libraries[0][UNIT_CHOSEN_WRITE], p->entries[0][ENTRY_CHOSEN_WRITE]};
-    p->libraries[0][UNIT_CHOSEN_WRITE] = NULL;
+                            p->libraries[FORM_WHOLE][UNIT_CHOSEN_WRITE],
+                            p->entries[FORM_WHOLE][ENTRY_CHOSEN_WRITE]};
+    p->libraries[FORM_WHOLE][UNIT_CHOSEN_WRITE] = NULL;
     return p->chosen_writes = built;
 }
 

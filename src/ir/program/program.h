@@ -39,8 +39,11 @@ typedef void printer(const char *lines, void *user);
 void program_set_printer(program *p, printer *print, void *user);
 void program_print(program *p, const char *lines);
 
-/* Builds it on first use. NULL on failure. Safe in threads. Only a density comes `in_parts`. */
-const entry_point *program_entry(program *p, entry_kind kind, bool in_parts, metro_error *error);
+/* Only a density has more than the first. The last is of width 1. */
+typedef enum entry_form { FORM_WHOLE, FORM_IN_PARTS, FORM_NARROW, FORM_COUNT } entry_form;
+
+/* Builds it on first use. NULL on failure. Safe in threads. */
+const entry_point *program_entry(program *p, entry_kind kind, entry_form form, metro_error *error);
 
 /* Likewise ENTRY_CHOSEN_WRITE, once for each choice. */
 const entry_point *program_chosen_write(program *p, const write_choice *choice, metro_error *error);

@@ -84,11 +84,39 @@ model_outcome run_group(workspace *w, lane_set wanted) {
     return call->outcome;
 }
 
-static metro_status run_call(workspace *w, lane_set wanted, metro_error *error) {
+static metro_status run_to_end(workspace *w, lane_set wanted, metro_error *error) {
     if (w->is_tentative)
         return run_tentatively(w, wanted, error);
     for (model_outcome outcome; (outcome = run_group(w, wanted & ~w->faulted));)
         TRY(recover(w, outcome, error));
+    return METRO_OK;
+}
+
+/* A lane whose integers outgrow it runs again at width 1, and the others keep their results. */
+static metro_status run_call(workspace *w, entry_kind kind, lane_set wanted, metro_error *error) {
+    const metro_target *target = &w->model->base;
+    const bool prints = kind != ENTRY_GUARDED_GRADIENT;
+    TRY(run_to_end(w, wanted, error));
+    const lane_set too_wide = take_too_wide(w, wanted);
+    finish_printing(w, prints);
+    if (!too_wide)
+        return METRO_OK;
+    if (!w->narrow_gradient && !(w->narrow_gradient = lanes_alloc(target->dim + 1)))
+        return fail_memory(error);
+    const entry_point *entry = program_entry(w->model->program, kind, FORM_NARROW, error);
+    if (!entry)
+        return error ? error->status : METRO_ERROR_COMPILER;
+    lanes *gradient = w->call.gradient;
+    const long work = w->call.work;
+    w->call.entry = entry;
+    w->call.gradient = gradient ? w->narrow_gradient : NULL;
+    TRY(run_to_end(w, too_wide, error));
+    finish_printing(w, prints);
+    w->call.gradient = gradient;
+    w->call.work = work > w->call.work ? work : w->call.work;
+    if (gradient)
+        SIMD_PICK(lane_op_table, target->level)
+            ->copy_where(target->dim, too_wide, w->narrow_gradient, gradient);
     return METRO_OK;
 }
 
@@ -118,8 +146,7 @@ static metro_status mend_gradients(workspace *w, lane_set suspects, metro_error 
         return error ? error->status : METRO_ERROR_COMPILER;
     w->call = (group_call){
         .entry = entry, .x = w->call.x, .log_density = &unused, .gradient = w->guarded_gradient};
-    TRY(run_call(w, lost, error));
-    finish_printing(w, false);
+    TRY(run_call(w, ENTRY_GUARDED_GRADIENT, lost, error));
     SIMD_PICK(lane_op_table, w->model->base.level)
         ->copy_where(dim, lost & ~w->given_up, w->guarded_gradient, gradient);
     return METRO_OK;
@@ -130,7 +157,8 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     workspace *w = space;
     const size_t dim = w->model->base.dim;
     const lane_ops *ops = SIMD_PICK(lane_op_table, w->model->base.level);
-    const entry_point *entry = workspace_entry(w, gradient ? ENTRY_GRADIENT : ENTRY_DENSITY, error);
+    const entry_kind kind = gradient ? ENTRY_GRADIENT : ENTRY_DENSITY;
+    const entry_point *entry = workspace_entry(w, kind, error);
     if (!entry)
         return error ? error->status : METRO_ERROR_COMPILER;
     lane_set usable = entry->needs_finite_point ? wanted & ops->finite(dim, x) : wanted;
@@ -138,8 +166,7 @@ static metro_status evaluate(void *space, const lanes *x, lane_set wanted, lanes
     w->not_finite = wanted & ~usable;
     w->call =
         (group_call){.entry = entry, .x = x, .log_density = log_density, .gradient = gradient};
-    TRY(run_call(w, usable, error));
-    finish_printing(w, true);
+    TRY(run_call(w, kind, usable, error));
     if (!w->is_tentative) {
         w->usual_work = w->call.work;
         w->usually_mends = false;
@@ -233,7 +260,7 @@ static const target_methods methods = {.destroy = destroy,
 static metro_status make_map(const metro_target *target, const double *x, double most_cost,
                              coordinate_map **map, metro_error *error) {
     const bound_model *model = (const bound_model *)target;
-    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, false, error);
+    const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, FORM_WHOLE, error);
     if (!entry)
         return error->status;
     return gaussian_map_new(target, &entry->density,

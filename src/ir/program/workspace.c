@@ -7,6 +7,7 @@
 #include "base/cutoff.h"
 #include "base/memory.h"
 #include "base/stack.h"
+#include "lanes/ops.h"
 
 enum { FIRST_REGION_BYTES = 1 << 20, REGION_GROWTH = 4 };
 enum { STACK_OF_ANY_THREAD = 1 << 16 }; /* An entry whose bound is lower needs no check. */
@@ -56,6 +57,7 @@ void workspace_close(workspace *w) {
     free(w->streams.at);
     free(w->guarded_gradient);
     free(w->lone_gradient);
+    free(w->narrow_gradient);
     text_free(&w->complaints);
     for (int lane = 0; lane < LANES; lane++)
         text_free(&w->printed[lane]);
@@ -65,7 +67,7 @@ void workspace_close(workspace *w) {
 static bool is_worth_parts(const bound_model *model) {
     if (model->base.cost < COST_FOR_PARTS)
         return false;
-    const entry_point *whole = program_entry(model->program, ENTRY_GRADIENT, false, NULL);
+    const entry_point *whole = program_entry(model->program, ENTRY_GRADIENT, FORM_WHOLE, NULL);
     return model->base.cost >= COST_FOR_PARTS_PER_INSTRUCTION * (double)whole->length;
 }
 
@@ -84,7 +86,8 @@ static bool region_is_ready(region *r) {
 
 const entry_point *workspace_entry(workspace *w, entry_kind kind, metro_error *error) {
     if (!w->entries[kind])
-        w->entries[kind] = program_entry(w->model->program, kind, is_worth_parts(w->model), error);
+        w->entries[kind] = program_entry(
+            w->model->program, kind, is_worth_parts(w->model) ? FORM_IN_PARTS : FORM_WHOLE, error);
     return w->entries[kind];
 }
 
@@ -191,6 +194,18 @@ metro_status explain_fault(const workspace *w, int lane, metro_status status, me
     status = placed.failed ? fail_memory(error) : fail(error, status, "%s", placed.chars);
     text_free(&placed);
     return status;
+}
+
+lane_set take_too_wide(workspace *w, lane_set among) {
+    lane_set found = 0;
+    FOR_LANES_IN (k, w->faulted & among) {
+        if (w->faults[k].site->meaning == FAULT_OF_WIDTH) {
+            found |= 1U << k;
+            w->printed[k].length = 0;
+        }
+    }
+    w->faulted &= ~found;
+    return found;
 }
 
 void finish_printing(workspace *w, bool deliver) {

@@ -21,6 +21,7 @@ typedef struct model_writer {
     const entry_point *chosen; /* NULL until it is first asked for. */
     double *columns;           /* All of them, each a vector as wide as the entry. */
     size_t *kept_before;       /* For each declaration, and for their end. */
+    lane_set too_wide;         /* The lanes that the plain write must finish. */
 } model_writer;
 
 /* Fills `reason` with the fault of a lane. The first of a model's is also printed. */
@@ -103,9 +104,9 @@ static const entry_point *entry_for(model_writer *self, const write_request *req
 
 /* The vector starts at the lane `first`. Columns go in strips, which stay in the cache. */
 static void copy_kept(const model_writer *self, const write_request *request, int first, int width,
-                      lane_set done) {
+                      lane_set done, size_t first_column) {
     enum { STRIP = 256 };
-    for (size_t start = 0; start < self->count; start += STRIP) {
+    for (size_t start = first_column; start < self->count; start += STRIP) {
         const size_t end = start + STRIP < self->count ? start + STRIP : self->count;
         FOR_LANES_IN (k, done) {
             const double *from = self->columns + (k - first);
@@ -116,10 +117,15 @@ static void copy_kept(const model_writer *self, const write_request *request, in
     }
 }
 
+/* How many kept columns a lane had when it met a fault. */
+static size_t kept_so_far(const model_writer *self, int lane) {
+    return self->kept_before[self->w->last_written[lane] + 1];
+}
+
 static metro_status note_failure(const model_writer *self, write_request *request, int lane,
                                  metro_error *error) {
     double *row = request->rows + (size_t)lane * request->stride;
-    for (size_t j = self->kept_before[self->w->last_written[lane] + 1]; j < self->count; j++)
+    for (size_t j = kept_so_far(self, lane); j < self->count; j++)
         row[j] = NAN;
     metro_error reason;
     if (explain_failure(self->w, lane, &reason) ||
@@ -130,7 +136,8 @@ static metro_status note_failure(const model_writer *self, write_request *reques
 
 /* A try that must be repeated for some lanes has finished with those that it rejected. */
 static metro_status write_vector(model_writer *self, write_request *request,
-                                 const entry_point *entry, int first, metro_error *error) {
+                                 const entry_point *entry, int first, size_t first_column,
+                                 metro_error *error) {
     workspace *w = self->w;
     const int width = entry->width;
     lane_set pending = request->wanted & ((1U << width) - 1) << first;
@@ -139,7 +146,7 @@ static metro_status write_vector(model_writer *self, write_request *request,
     if (width == 1)
         lane_get(request->x, first, w->model->base.dim, w->point);
     w->frame.point = width == 1 ? w->point : (double *)request->x + first;
-    const bool is_direct = width == 1 && !self->picks;
+    const bool is_direct = width == 1 && !self->picks && !first_column;
     w->frame.result = is_direct ? request->rows + (size_t)first * request->stride : self->columns;
     while (pending) {
         w->faulted = 0;
@@ -153,11 +160,12 @@ static metro_status write_vector(model_writer *self, write_request *request,
                                                   : 0;
         FOR_LANES_IN (k, outcome == MODEL_AGAIN ? pending & ~done : 0)
             w->printed[k].length = 0;
+        self->too_wide |= take_too_wide(w, done);
         if (done)
             finish_printing(w, true);
         else
             TRY(recover(w, outcome, error));
-        copy_kept(self, request, first, width, is_direct ? 0 : done);
+        copy_kept(self, request, first, width, is_direct ? 0 : done, first_column);
         FOR_LANES_IN (k, done & w->faulted)
             TRY(note_failure(self, request, k, error));
         pending &= ~done;
@@ -167,13 +175,17 @@ static metro_status write_vector(model_writer *self, write_request *request,
 
 static metro_status write_group(draw_writer *base, write_request *request, metro_error *error) {
     model_writer *self = (model_writer *)base;
-    const entry_point *entry = workspace_entry(self->w, ENTRY_WRITE, error);
-    if (!entry)
+    const entry_point *plain = workspace_entry(self->w, ENTRY_WRITE, error);
+    if (!plain)
         return error->status;
-    entry = entry_for(self, request, entry);
+    const entry_point *entry = entry_for(self, request, plain);
+    self->too_wide = 0;
     memcpy(self->w->streams.keys, request->keys, sizeof request->keys);
     for (int first = 0; first < LANES; first += entry->width)
-        TRY(write_vector(self, request, entry, first, error));
+        TRY(write_vector(self, request, entry, first, 0, error));
+    /* Earlier blocks keep their last bits, as they would if the later ones were not kept. */
+    FOR_LANES_IN (k, self->too_wide)
+        TRY(write_vector(self, request, plain, k, kept_so_far(self, k), error));
     return METRO_OK;
 }
 
