@@ -20,7 +20,7 @@ from metrolane._data import Floats, Path
 from metrolane._errors import UsageError
 from metrolane._folder import read_files, write_scratch_folder
 from metrolane._options import Goal, check_names, settings
-from metrolane._run import Run, unread_draws
+from metrolane._run import Run, draws_of
 from metrolane._summary import Statistics, Summary
 from metrolane._variables import arrange
 from metrolane._watch import Watch
@@ -154,9 +154,10 @@ class Fit:
 
     @functools.cached_property
     def draws(self) -> dict[str, Floats]:
-        """The model's variables by name. Each is copied out of the run when it is first read."""
+        """The model's variables by name. Above 16 MiB in all, each is copied when first read."""
         variables = {name: n for name, n in self._variables.items() if name[-2:] != "__"}
-        return unread_draws(self._run, variables, self.draws_per_chain)
+        with self._run.lock:
+            return draws_of(self._run, variables, self.chains, self.draws_per_chain)
 
     @functools.cached_property
     def stats(self) -> dict[str, Floats]:
@@ -221,6 +222,8 @@ class Fit:
                 self._run.handle, self._target = target._load(self._origin()), target
             elif self._cut_short:
                 self._restart(self._target)
+            if callable(goal.get("progress")) or self._target._in_python:
+                self._run.read_unread()
             try:
                 self._run.use(_core.run_extend, settings(goal), watch.attention)
             finally:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+import weakref
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from metrolane._errors import UsageError
 from metrolane._folder import Folder
 
 _Result = TypeVar("_Result")
+_MOST_VALUES_COPIED_AT_ONCE = 1 << 21
 
 
 class Run:
@@ -22,6 +24,7 @@ class Run:
         self.handle = handle
         self.folder = None if folder is None else Folder(folder)
         self.lock = threading.RLock()
+        self.unread: weakref.WeakSet[_Unread] = weakref.WeakSet()
         self._in_use = False
 
     def check_usable(self) -> None:
@@ -46,18 +49,27 @@ class Run:
         self.use(_core.run_copy_draws, numbers.astype(np.uintp).tobytes(), values)
         return values
 
+    def read_unread(self) -> None:
+        """For a callback, which cannot read from the run."""
+        for variable in list(self.unread):
+            variable.read()
+
 
 class _Unread:
     """The first draws of one variable. A run that is extended keeps those as they are."""
 
     def __init__(self, run: Run, numbers: NDArray[np.intp], draws: int) -> None:
         self._run, self._numbers, self._draws = run, numbers, draws
+        self._values: Floats | None = None
+        run.unread.add(self)
 
     def read(self) -> Floats:
         with self._run.lock:
-            chains, draws = self._run.use(_core.run_shape)
-            values = self._run.take(self._numbers, chains, draws)
-        return values if draws == self._draws else values[:, : self._draws].copy()
+            if self._values is None:
+                chains, draws = self._run.use(_core.run_shape)
+                values = self._run.take(self._numbers, chains, draws)
+                self._values = values if draws == self._draws else values[:, : self._draws].copy()
+            return self._values
 
 
 def _read(value: Any) -> Any:
@@ -93,11 +105,13 @@ class Draws(dict[str, Floats]):
         name, value = super().popitem()
         return name, _read(value)
 
-    def values(self) -> ValuesView[Floats]:  # type: ignore[override]
-        return ValuesView(self)
+    def values(self) -> Any:
+        self._read_all()
+        return super().values()
 
-    def items(self) -> ItemsView[str, Floats]:  # type: ignore[override]
-        return ItemsView(self)
+    def items(self) -> Any:
+        self._read_all()
+        return super().items()
 
     def __eq__(self, other: object) -> bool:
         return self._read_all() == (dict(other) if isinstance(other, Draws) else other)
@@ -114,6 +128,11 @@ class Draws(dict[str, Floats]):
         return dict, (self._read_all(),)
 
 
-def unread_draws(run: Run, variables: Mapping[str, NDArray[np.intp]], draws: int) -> Draws:
+def draws_of(
+    run: Run, variables: Mapping[str, NDArray[np.intp]], chains: int, draws: int
+) -> dict[str, Floats]:
+    """Small draws are copied at once, and so outlast whatever befalls the run's files."""
+    if chains * draws * sum(n.size for n in variables.values()) <= _MOST_VALUES_COPIED_AT_ONCE:
+        return {name: run.take(n, chains, draws) for name, n in variables.items()}
     unread: dict[str, Any] = {name: _Unread(run, n, draws) for name, n in variables.items()}
     return Draws(unread)

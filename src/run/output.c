@@ -212,11 +212,13 @@ metro_status output_reclaim(metro_run *run, metro_error *error) {
     bool is_same = is_there && draws_file_wake(&out->draws) && draws_file_wake(&out->judged) &&
                    run_folder_checksum(out->folder, CHECKPOINT_FILE) == out->checkpoint_sum &&
                    draws_file_is_as_left(&out->draws);
-    metro_status status = is_same ? output_check_results(run, error)
-                                  : fail(error, METRO_ERROR_FILE,
-                                         "'%s' has been removed, moved, changed or taken further "
-                                         "since this run last wrote it",
-                                         run_folder_path(out->folder));
+    metro_status status = is_same
+                              ? output_check_results(run, error)
+                              : fail(error, METRO_ERROR_FILE,
+                                     "'%s' has been removed, moved, changed or taken further "
+                                     "since this run last wrote it; to go on, load it from where "
+                                     "it is now, as with load(new_path).extend() in Python",
+                                     run_folder_path(out->folder));
     if (status && is_there)
         let_go(out);
     else if (!status) /* A power cut must not take the earlier results with the files that replace

@@ -25,6 +25,12 @@ def resident_bytes():
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
 
 
+@pytest.fixture(params=["at once", "on first use"])
+def _either_way_of_copying(request, monkeypatch):
+    if request.param == "on first use":
+        monkeypatch.setattr("metrolane._run._MOST_VALUES_COPIED_AT_ONCE", 0)
+
+
 def test_reading_one_variable_copies_only_that():
     ml.sample(WIDE, seed=1, draws=400, output="run")
     fit = ml.load("run")
@@ -52,12 +58,15 @@ def test_reading_one_variable_copies_only_that():
         lambda draws: draws | {},
         lambda draws: {} | draws,
         lambda draws: dict(draws.items()),
+        lambda draws: dict(reversed(draws.items())),
+        lambda draws: dict(draws.values().mapping),
         lambda draws: dict(zip(draws, draws.values(), strict=True)),
         lambda draws: pickle.loads(pickle.dumps(draws)),
         lambda draws: dict([draws.popitem(), draws.popitem()]),
         lambda draws: {"m": draws.pop("m"), "mu": draws.setdefault("mu")},
     ],
 )
+@pytest.mark.usefixtures("_either_way_of_copying")
 def test_the_draws_behave_as_a_dict_of_arrays(groups, cities, read):
     fit = groups.sample(cities, seed=1)
     assert isinstance(fit.draws, dict)
@@ -67,6 +76,7 @@ def test_the_draws_behave_as_a_dict_of_arrays(groups, cities, read):
         assert np.array_equal(values, fit[name])
 
 
+@pytest.mark.usefixtures("_either_way_of_copying")
 def test_the_draws_stay_as_they_were_when_the_fit_changes_or_goes(groups, cities):
     fit = groups.sample(cities, seed=1)
     draws, before = fit.draws, fit["mu"]
@@ -81,6 +91,26 @@ def test_the_draws_stay_as_they_were_when_the_fit_changes_or_goes(groups, cities
         gc.enable()
     assert np.array_equal(draws["mu"], before)
     assert "array(" in repr(draws)
+
+
+@pytest.mark.usefixtures("_either_way_of_copying")
+def test_earlier_draws_can_be_read_in_a_callback(groups, cities):
+    fit = groups.sample(cities, seed=1)
+    draws, before = fit.draws, fit["m"]
+
+    def read_and_stop(_):
+        assert np.array_equal(draws["m"], before)
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        fit.extend(draws=200_000, progress=read_and_stop)
+
+
+def test_small_draws_outlast_their_file(groups, cities):
+    before = groups.sample(cities, seed=1, output="run")["m"]
+    draws = ml.load("run").draws
+    Path("run/draws.npy").write_bytes(b"")
+    assert np.array_equal(draws["m"], before)
 
 
 @pytest.mark.unsanitized
@@ -112,8 +142,9 @@ def test_a_fit_goes_on_in_its_folder_only_while_that_is_in_its_place(groups, cit
     monkeypatch.chdir(home)
     fit = groups.sample(cities, seed=1, output="other")
     Path("other").rename("moved")
-    with pytest.raises(ml.FileError, match="moved"):
+    with pytest.raises(ml.FileError, match=r"moved.*load\(new_path\)\.extend\(\)"):
         fit.extend(ess=2000)
+    assert ml.load("moved").extend(ess=2000).draws_per_chain > fit.draws_per_chain
     Path("moved").rename("other")
     assert fit.extend(ess=2000).draws_per_chain == ml.load("other").draws_per_chain
 
