@@ -15,6 +15,8 @@ CASES = {
     "if (k > 0) h = huge;": lambda k: BIG**2 if k else 0,
     "h = (huge + k) - (huge - 1);": lambda k: k + 1,
     "h = huge %/% (k * 1000 + 1);": lambda k: BIG**2 // (k * 1000 + 1),
+    "h = max({-huge, huge + k}) + min({huge, huge - k});": lambda k: 2 * BIG**2,
+    "h = cumulative_sum({huge, k})[2];": lambda k: BIG**2 + k,
     "h = power(k, 37);": lambda k: k**37,
 }
 

@@ -19,7 +19,11 @@ sequence cumulative_sum(sequence x) {
   for (i in 2 : size(x)) sums[i] += sums[i - 1];
   return sums;
 }
-array[] int cumulative_sum(array[] int x) { return whole__(to_array_1d(cumulative_sum(to_vector(x)))); }
+array[] int cumulative_sum(array[] int x) {
+  array[size(x)] int sums = x;
+  for (i in 2 : size(x)) sums[i] += sums[i - 1];
+  return sums;
+}
 
 void filled__(int n) { require__(n > 0, "the container is empty"); }
 real max(sequence x) {
@@ -30,7 +34,12 @@ real max(sequence x) {
 real min(sequence x) { return -max(-x); }
 real max(matrix x) { return max(to_vector(x)); }
 real min(matrix x) { return min(to_vector(x)); }
-int max(array[] int x) { filled__(size(x)); return whole__(max(to_vector(x))); }
+int max(array[] int x) {
+  filled__(size(x));
+  int most = 0;
+  for (i in 1 : size(x)) most = i == 1 || x[i] > most ? x[i] : most;
+  return most;
+}
 int min(array[] int x) { return -max(-x); }
 
 real mean(sequence x) { filled__(size(x)); return sum(x) / size(x); }
