@@ -32,7 +32,7 @@ static metro_status settle(warmup *warm, double most_work, text *notes, metro_er
          t++) {
         move_range made = {0};
         metro_status status = ensemble_iterate(warm->all, chains, &made);
-        if (status || (status = warmup_observe(warm, chains, made, t)))
+        if (status || warmup_observe(warm, chains, made, t))
             return worker_fail(chains->worker, error);
         TRY(t == warm->next_review ? warmup_review(warm, notes, error) : METRO_OK);
     }

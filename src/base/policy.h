@@ -46,6 +46,12 @@ static const double LEAST_CHANGE = 0.2;
 static const double FIRST_MAP_COST = 20, SLIGHT_MAP_COST = 5e4, MOST_MAP_COST = 3e7;
 static const double DEAR_STAND_IN = 25;
 
+/* An exact map is scanned for modes if it costs up to this, which takes some tenths of a second. */
+static const double EXACT_MAP_COST = 8e6;
+
+/* In a climb towards a mode of its marginal, so that a narrow basin is not stepped over. */
+static const double MAP_CLIMB_STEP = 1;
+
 /* Pilots. A nearly normal target takes under the first of these many steps in all, which grow as
  * the fourth root of any dimension over PILOT_DIM. Other coordinates are tried if the work ahead
  * would pay for the second of theirs, for the third's share of it, and again whenever it has grown
@@ -338,6 +344,11 @@ static const double RADIAL_SPACING = 0.35;
 /* The steepest scales are profiled: two always, any standard deviations, and more as the search
  * goes on. */
 enum { LEAST_PROFILES = 2, MOST_PROFILES = 8, BATCHES_PER_PROFILE = 4 };
+
+/* So many of them are exchanged in pairs, if their logs are this far apart. Each of two crossed
+ * factors can absorb an offset, and no move of one scale alone leads from one mode to the other. */
+enum { MOST_EXCHANGED = 4, EXCHANGE_ROUNDS = 300 };
+static const double EXCHANGE_GAP = 2;
 
 /* A scale's marginal has a plateau if a share of e^-PLATEAU_DEPTH lies beyond so many times the
  * region's extent. Its log mass is taken to be known to within the third. */

@@ -14,7 +14,7 @@ typedef struct alternative {
     const metro_target *target;
     worker work;
     double *traced_at;
-    double most_cost;
+    map_budget budget;
     tally count;
 } alternative;
 
@@ -53,6 +53,10 @@ static alternative no_map(const metro_run *run) {
                          .work = {model_workspace_of(run, first), .x = first->x}};
 }
 
+static map_budget budget_of(double cost) {
+    return (map_budget){fmin(cost, MOST_MAP_COST), fmin(cost, MOST_MAP_COST)};
+}
+
 static void close_alternative(const alternative *other) {
     if (other->map && other->work.workspace)
         other->map->methods->unwrap(other->work.workspace);
@@ -60,14 +64,14 @@ static void close_alternative(const alternative *other) {
     free(other->traced_at);
 }
 
-/* Makes the best map that `most_cost` allows, if there is any. */
+/* Makes the best map that the budget allows, if there is any. */
 static metro_status open_map(metro_run *run, alternative *other, metro_error *error) {
     model_points at;
     if (!(other->traced_at = calloc(run->all.dim, sizeof(double))))
         return fail_memory(error);
     TRY(points_of(run, 0, &at, error));
     lane_get(at.x, 0, run->all.dim, other->traced_at);
-    TRY(run->target->make_map(run->target, other->traced_at, other->most_cost, &other->map, error));
+    TRY(run->target->make_map(run->target, other->traced_at, other->budget, &other->map, error));
     if (!other->map)
         return METRO_OK;
     other->target = &other->map->target;
@@ -202,7 +206,7 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
     free(run->log_jacobians);
     run->log_jacobians = NULL;
     run->jacobian_room = 0;
-    run->coordinates.most_cost = other->most_cost;
+    run->coordinates.budget = other->budget;
     run->coordinates.changes++;
     run->clock.slice = 0;
     *other = former;
@@ -213,8 +217,8 @@ static metro_status adopt(metro_run *run, alternative *other, metro_error *error
 /* A part of the block that gains much shows that the rest is likely to have a neck too. */
 static metro_status widen_map(metro_run *run, alternative *other, double gain, metro_error *error) {
     alternative wider = no_map(run);
-    wider.most_cost = fmin(GAIN_FOR_NECK * gain * step_work(other->target), MOST_MAP_COST);
-    if (wider.most_cost < 2 * other->most_cost)
+    wider.budget = budget_of(GAIN_FOR_NECK * gain * step_work(other->target));
+    if (wider.budget.any < 2 * other->budget.any)
         return METRO_OK;
     wider.count = other->count;
     metro_status status = open_map(run, &wider, error);
@@ -230,15 +234,28 @@ static metro_status widen_map(metro_run *run, alternative *other, double gain, m
     return status;
 }
 
-static metro_status choose_by_forecast(metro_run *run, alternative *other, metro_error *error) {
-    const double step = step_work(run->target);
-    double gain = 0;
-    other->most_cost = fmin(fmax(FIRST_MAP_COST * step, SLIGHT_MAP_COST), MOST_MAP_COST);
+static metro_status forecast(metro_run *run, alternative *other, map_budget budget, double *gain,
+                             metro_error *error) {
+    const tally count = other->count;
+    close_alternative(other);
+    *other = no_map(run);
+    other->budget = budget;
+    other->count = count;
     TRY(open_map(run, other, error));
     run->coordinates.awaits_draws = other->map && other->map->needs_draws && !has_draws(run);
-    if (!other->map)
-        return METRO_OK;
-    TRY(fit_map(run, other, MAP_IF_IT_PAYS, &gain, error));
+    *gain = 0;
+    return other->map ? fit_map(run, other, MAP_IF_IT_PAYS, gain, error) : METRO_OK;
+}
+
+/* An exact marginal is the surest way to the modes of the scales, so it may cost more. */
+static metro_status choose_by_forecast(metro_run *run, alternative *other, metro_error *error) {
+    const map_budget usual =
+        budget_of(fmax(FIRST_MAP_COST * step_work(run->target), SLIGHT_MAP_COST));
+    double gain;
+    TRY(forecast(run, other, (map_budget){usual.any, fmax(usual.any, EXACT_MAP_COST)}, &gain,
+                 error));
+    if (other->map && other->map->is_dear && !(gain > 1))
+        TRY(forecast(run, other, usual, &gain, error));
     TRY(gain > 1 && other->map->is_partial ? widen_map(run, other, gain, error) : METRO_OK);
     return gain > 1 && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
 }
@@ -276,8 +293,8 @@ static bool may_leave_map(const metro_run *run) {
 static metro_status choose_by_pilot(metro_run *run, alternative *other, metro_error *error) {
     const double ahead = run_work_ahead(run);
     double work = INFINITY, gain = INFINITY;
-    other->most_cost = fmin(ahead / PILOT_STEPS_AHEAD, MOST_MAP_COST);
-    if (!run->map || (run->map->is_partial && other->most_cost > run->coordinates.most_cost))
+    other->budget = budget_of(ahead / PILOT_STEPS_AHEAD);
+    if (!run->map || (run->map->is_partial && other->budget.any > run->coordinates.budget.any))
         TRY(open_map(run, other, error));
     if (other->map && run->map && other->map->block_size <= run->map->block_size) {
         close_alternative(other);

@@ -9,8 +9,7 @@
 static metro_status restore_map(metro_run *run, metro_error *error) {
     worker *work = &run->workers->lent;
     coordinate_map *map;
-    TRY(run->target->make_map(run->target, run->traced_at, run->coordinates.most_cost, &map,
-                              error));
+    TRY(run->target->make_map(run->target, run->traced_at, run->coordinates.budget, &map, error));
     void *wrapped = map ? map->methods->wrap(map, work->workspace) : NULL;
     if (!wrapped) {
         metro_target_free((metro_target *)map);

@@ -64,7 +64,7 @@ typedef struct replay_counts {
 typedef struct coordinate_choice {
     bool is_made;      /* Until a review of warm-up calls it into question. */
     bool awaits_draws; /* The map cannot be fitted without them. */
-    double most_cost;  /* That the map was made for. */
+    map_budget budget; /* That the map was made for. */
     double pilot_due;  /* The work ahead (adapt/pilot.h) that calls for a pilot. */
     size_t changes;
     uint64_t first_pass; /* In the present coordinates. */

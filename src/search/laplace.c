@@ -239,7 +239,7 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
 /* With H = L L' in the whitened coordinates, the covariance is B B', where B = R L'^-1. */
 static bool reshape_dense(preconditioner *shape, double *hessian, double *work) {
     size_t dim = shape->dim;
-    if (!matrix_cholesky(dim, hessian))
+    if (!dim || !shape->factor || !matrix_cholesky(dim, hessian))
         return false;
     matrix_invert_lower(dim, hessian, work);
     for (size_t n = 0; n < dim * dim; n++) {

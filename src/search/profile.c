@@ -45,6 +45,20 @@ static void choose_held(const profile *p, const double *falls) {
     }
 }
 
+static metro_status climb_in_the_rest(const profile *p, int rounds) {
+    group *g = &p->e->lanes;
+    TRY(group_evaluate(g, &g->now, g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY,
+                       ALL_LANES));
+    double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
+    climb_plan plan = {g->ops->finite(1, g->now.log_density),
+                       rounds,
+                       p->is_factorised ? PROFILE_GAIN : SLIGHT_GAIN,
+                       &p->here->shape,
+                       .is_free = p->e->is_free,
+                       .goal = &goal};
+    return climb_to_modes(g, plan, &(lane_set){0});
+}
+
 /* Holds the scale at the offsets, and climbs from x in the other coordinates. */
 static metro_status maximise(profile *p) {
     group *g = &p->e->lanes;
@@ -55,16 +69,7 @@ static metro_status maximise(profile *p) {
     FOR_LANES (k)
         g->now.x[held].at[k] =
             p->axis.is_raw ? centre * exp(p->offsets.at[k]) : centre + p->offsets.at[k];
-    TRY(group_evaluate(g, &g->now, g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY,
-                       ALL_LANES));
-    double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
-    climb_plan plan = {g->ops->finite(1, g->now.log_density),
-                       CLIMB_ROUNDS,
-                       p->is_factorised ? PROFILE_GAIN : SLIGHT_GAIN,
-                       &p->here->shape,
-                       .is_free = p->e->is_free,
-                       .goal = &goal};
-    return climb_to_modes(g, plan, &(lane_set){0});
+    return climb_in_the_rest(p, CLIMB_ROUNDS);
 }
 
 /* A climb stalls on a narrow ridge. The lanes try shares of the step, and the best is kept. */
@@ -227,5 +232,59 @@ metro_status profile_scale(explorer *e, const region *here, scale_list scales, s
     found->log_ratio = p.log_marginal.at[best] - found->own_log_mass;
     found->has_mode =
         isfinite(found->log_ratio) && best != (p.offsets.at[best] < 0 ? LANES - 1 : 0);
+    return METRO_OK;
+}
+
+/* Each lane but the centre's exchanges one pair. Gives those lanes. */
+static lane_set lay_exchanges(explorer *e, const scale_axis *axes, size_t count) {
+    lanes *x = e->lanes.now.x;
+    lane_set laid = 0;
+    for (size_t i = 0; i < e->lanes.dim; i++)
+        x[i] = lanes_of(e->chains[i].at[0]);
+    for (size_t n = 0, lane = 0; n < count * count; n++) {
+        const size_t i = axes[n / count].coordinate, j = axes[n % count].coordinate;
+        const double high = x[i].at[CENTRE_LANE], low = x[j].at[CENTRE_LANE];
+        if (axes[n / count].is_raw || axes[n % count].is_raw || high < low + EXCHANGE_GAP)
+            continue;
+        x[i].at[lane] = low;
+        x[j].at[lane] = high;
+        e->is_free[i] = e->is_free[j] = ZEROS;
+        laid |= 1U << lane;
+        lane += 1 + (lane + 1 == CENTRE_LANE);
+    }
+    return laid;
+}
+
+metro_status profile_exchanges(explorer *e, const region *here, scale_list scales,
+                               const scale_axis *axes, size_t count, double *mode,
+                               profile_findings *found) {
+    const point *now = &e->lanes.now;
+    profile p = {e,
+                 here,
+                 *axes,
+                 scales.is_uncoupled,
+                 laplace_factorises_profile(e, scales.is_uncoupled),
+                 mode,
+                 .offsets = lanes_of(EXCHANGE_GAP)};
+    *found = (profile_findings){0};
+    choose_held(&p, scales.falls);
+    const lane_set laid = lay_exchanges(e, axes, count < MOST_EXCHANGED ? count : MOST_EXCHANGED);
+    TRY(laid ? climb_in_the_rest(&p, p.is_factorised ? CLIMB_ROUNDS : EXCHANGE_ROUNDS) : METRO_OK);
+    p.central_peak = now->log_density->at[CENTRE_LANE];
+    /* A climb may be far from done, which Newton's step would mend. */
+    const lane_set chosen = laid & (p.is_factorised ? e->lanes.ops->finite(1, now->log_density)
+                                                    : lanes_that_may_matter(&p));
+    if (!chosen)
+        return METRO_OK;
+    p.offsets = ZEROS;
+    TRY(weigh(&p, chosen | 1U << CENTRE_LANE));
+    const int best =
+        highest_lane(&p.log_marginal, chosen & e->lanes.ops->finite(1, &p.log_marginal));
+    if (best < 0)
+        return METRO_OK;
+    lane_get(now->x, best, e->lanes.dim, mode);
+    found->log_density = now->log_density->at[best];
+    found->log_ratio = p.log_marginal.at[best] - p.log_marginal.at[CENTRE_LANE];
+    found->has_mode = isfinite(found->log_ratio);
     return METRO_OK;
 }

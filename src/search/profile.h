@@ -27,4 +27,10 @@ typedef struct profile_findings {
 metro_status profile_scale(explorer *e, const region *here, scale_list scales, scale_axis axis,
                            lanes *starts, double *mode, profile_findings *found);
 
+/* The same where two of these scales have exchanged their values. The point may be far from any
+ * mode, and has neither leads nor a tail. */
+metro_status profile_exchanges(explorer *e, const region *here, scale_list scales,
+                               const scale_axis *axes, size_t count, double *mode,
+                               profile_findings *found);
+
 #endif

@@ -240,6 +240,28 @@ static metro_status try_landmarks(region_search *search, explorer *e, const regi
     return METRO_OK;
 }
 
+static metro_status try_exchanges(region_search *search, explorer *e, const region *here) {
+    const struct search_state *s = &search->state;
+    double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
+    profile_findings found = {0};
+    if (s->axis_count > 1)
+        TRY(profile_exchanges(e, here, search->scales, s->axes, s->axis_count, mode, &found));
+    const candidate guess = {found.log_density, here->facts.log_mass + fmin(found.log_ratio, 0),
+                             .mass_error = (double)e->lanes.dim / 2};
+    return found.has_mode && !cutoff_is_due()
+               ? peaks_add_marginal_mode(&search->peaks, e, here, mode, guess)
+               : METRO_OK;
+}
+
+/* A stand-in may show no mode where it fits badly, so the first of the other coordinates count as
+ * scales. */
+static void add_hyperparameters(struct search_state *s, const metro_target *target) {
+    for (size_t i = 0; target->is_whitened && target->laplace_error > 0 && i < target->dim; i++) {
+        if (!target->is_whitened[i] && s->axis_count < LEAST_PROFILES)
+            add_axis(s, (scale_axis){.coordinate = i});
+    }
+}
+
 static metro_status take_probes(region_search *search, explorer *e, const region *here, lanes *work,
                                 bool *done) {
     struct search_state *s = &search->state;
@@ -258,6 +280,7 @@ static metro_status take_probes(region_search *search, explorer *e, const region
     add_axes(search, search->scales.is_sd);
     size_t urgent = s->axis_count > LEAST_PROFILES ? s->axis_count : LEAST_PROFILES;
     add_axes(search, NULL);
+    add_hyperparameters(s, e->lanes.target);
     s->urgent_axes = urgent < s->axis_count ? urgent : s->axis_count;
     for (size_t i = 0; dim <= MOST_PROFILES && i < dim; i++) {
         if (search->scales.is_skewed[i])
@@ -285,6 +308,7 @@ static metro_status take_profile(region_search *search, explorer *e, region *her
     struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found;
+    TRY(s->profiles ? METRO_OK : try_exchanges(search, e, here));
     TRY(profile_scale(e, here, search->scales, s->axes[s->profiles], starts, mode, &found));
     if (!(*done = !cutoff_is_due()))
         return METRO_OK;

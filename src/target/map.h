@@ -61,6 +61,7 @@ struct coordinate_map {
     bool has_outliers; /* The latest fit met a convex term, so the block may have several modes. */
     bool hides_neck;   /* The model has one in its own coordinates, as the fit has found. */
     bool misfits_tail; /* A scale has a long upper tail, in which the stand-in is poor. */
+    bool is_dear;      /* Only the budget for an exact one allowed it. */
     bool is_partial;   /* The whole block was too dear. */
 };
 

@@ -64,6 +64,12 @@ typedef struct landmark {
 } landmark;
 
 struct coordinate_map;
+
+/* The operations that a map may add to an evaluation; and those for an exact one of the whole
+ * block. */
+typedef struct map_budget {
+    double any, exact;
+} map_budget;
 struct draw_writer;
 
 /* The first member of each kind of target. */
@@ -87,9 +93,9 @@ struct metro_target {
     /* Optional. Makes the same target with none of its constant terms dropped. */
     metro_target *(*with_constants)(const metro_target *target, metro_error *error);
     /* Optional. Sets `map` to the target in other coordinates (map.h), or to NULL if it finds none.
-     * The log density must be finite at x. It adds about `most_cost` at most. The same arguments
+     * The log density must be finite at x. The same arguments
      * give the same map. */
-    metro_status (*make_map)(const metro_target *target, const double *x, double most_cost,
+    metro_status (*make_map)(const metro_target *target, const double *x, map_budget budget,
                              struct coordinate_map **map, metro_error *error);
     /* Optional. Makes a writer (writer.h) of the `count` columns `picks`, which rise and must
      * outlast it; or of all, if that is NULL. */

@@ -104,7 +104,7 @@ static coordinate_map *map_of(const metro_target *model) {
     assert_true(model->dim <= MOST_DIM);
     for (size_t i = 0; i < model->dim; i++)
         x[i] = 0.1 + 0.01 * (double)i;
-    if (model->make_map(model, x, 1e6, &map, &error))
+    if (model->make_map(model, x, (map_budget){1e6, 1e6}, &map, &error))
         fail_test("%s", error.message);
     return map;
 }

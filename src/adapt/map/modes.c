@@ -5,6 +5,7 @@
 #include "adapt/map/fitter.h"
 
 /* Outwards, on the upper side. A curve's parameter is first tried on an even grid. */
+static const lanes NEAR_OFFSETS = {{0.7, 1.1, 1.5, 2.4, 2.8, 3.2, 4, 4.5}};
 static const lanes FAR_OFFSETS = {{2, 3.5, 5, 6.5, 8, 9.5, 11.5, 14}};
 static const lanes FARTHEST_OFFSETS = {{16.5, 19, 22, 25, 28, 32, 38, 46}};
 static const double GRID_SPACING = 0.1;
@@ -20,16 +21,25 @@ static void offer(const map_fitter *f, int lane, lanes *kept, lanes *heights) {
         kept[i].at[lowest] = f->g->now.x[i].at[lane];
 }
 
-/* Modes are told apart by their heights. */
-static metro_status climb_and_keep(map_fitter *f, lane_set climbers) {
-    climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = f->is_free};
+static bool is_far_from_kept(const map_fitter *f, int lane, int kept) {
+    bool is_far = false;
+    for (const int *i = f->map->movers; i < f->map->movers + f->map->mover_count; i++)
+        is_far |= fabs(f->g->now.x[*i].at[lane] - f->modes[*i].at[kept]) > EXCHANGE_GAP;
+    return is_far;
+}
+
+/* Modes are told apart by their heights, and `by_place` too where those may well be equal. */
+static metro_status climb_and_keep(map_fitter *f, lane_set climbers, bool by_place) {
+    climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = f->is_free,
+                       .longest_step = MAP_CLIMB_STEP};
     lane_set arrived;
     TRY(climb_to_modes(f->g, plan, &arrived));
     FOR_LANES_IN (k, climbers & fitter_valid_lanes(f)) {
         const double height = f->g->now.log_density->at[k];
         bool is_new = lane_in(arrived, k) || height > f->peak;
         FOR_LANES (m)
-            is_new &= fabs(height - f->heights.at[m]) > SAME_MAP_MODE;
+            is_new &= fabs(height - f->heights.at[m]) > SAME_MAP_MODE ||
+                      (by_place && is_far_from_kept(f, k, m));
         if (is_new)
             offer(f, k, f->modes, &f->heights);
     }
@@ -37,17 +47,17 @@ static metro_status climb_and_keep(map_fitter *f, lane_set climbers) {
 }
 
 static lanes offsets_of(int pass, double side) {
+    const lanes *const beyond_grid[] = {&NEAR_OFFSETS, &FAR_OFFSETS, &FARTHEST_OFFSETS};
     lanes offsets;
     FOR_LANES (k)
-        offsets.at[k] = side * (pass < GRID_PASSES    ? GRID_SPACING * (pass * LANES + k + 1)
-                                : pass == GRID_PASSES ? FAR_OFFSETS.at[k]
-                                                      : FARTHEST_OFFSETS.at[k]);
+        offsets.at[k] = side * (pass < GRID_PASSES ? GRID_SPACING * (pass * LANES + k + 1)
+                                                   : beyond_grid[pass - GRID_PASSES]->at[k]);
     return offsets;
 }
 
 /* Keeps in `points` the highest places at which the density has begun to rise outwards. */
 static metro_status scan_side(map_fitter *f, int mover, double side, lanes *heights) {
-    for (int pass = f->map->is_in_curve[mover] ? 0 : GRID_PASSES; pass < GRID_PASSES + 2; pass++) {
+    for (int pass = f->map->is_in_curve[mover] ? 0 : GRID_PASSES; pass < GRID_PASSES + 3; pass++) {
         const lanes offsets = offsets_of(pass, side);
         const double *found = f->g->now.log_density->at;
         TRY(fitter_move_along(f, mover, &offsets));
@@ -73,7 +83,7 @@ static metro_status scan_along(map_fitter *f, int mover) {
         return METRO_OK;
     memcpy(f->g->now.x, f->points, f->dim * sizeof(lanes));
     TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
-    TRY(climb_and_keep(f, climbers));
+    TRY(climb_and_keep(f, climbers, false));
     const int best = highest_lane(&f->heights, ALL_LANES);
     if (f->heights.at[best] < f->peak + SAME_MAP_MODE)
         return METRO_OK;
@@ -137,14 +147,32 @@ metro_status scan_for_modes(map_fitter *f) {
     return METRO_OK;
 }
 
+/* Each lane exchanges one pair of the movers. */
+static metro_status climb_from_exchanges(map_fitter *f) {
+    const size_t count = fitter_probe_count(f, MOST_EXCHANGED);
+    lanes *x = f->g->now.x;
+    int lane = 0;
+    fitter_go_to_mode(f);
+    for (size_t n = 0; n < count * count; n++) {
+        const int i = fitter_probed_mover(f, n / count, count),
+                  j = fitter_probed_mover(f, n % count, count);
+        if (f->mode[i] < f->mode[j] + EXCHANGE_GAP)
+            continue;
+        x[i].at[lane] = f->mode[j];
+        x[j].at[lane++] = f->mode[i];
+    }
+    TRY(group_evaluate(f->g, &f->g->now, WITH_GRADIENT, ALL_LANES));
+    return climb_and_keep(f, fitter_valid_lanes(f) & ((1U << lane) - 1), true);
+}
+
 /* Some modes are reached only if several movers go together, so these climbs start anywhere. */
 metro_status climb_from_afar(map_fitter *f) {
     static const lanes STARTS = {{-8, -5, -2.5, 2, 3.5, 5, 7, 9.5}};
     for (size_t n = 0; n < fitter_probe_count(f, MOST_MODE_PROBES); n++) {
         TRY(fitter_move_along(f, fitter_probed_mover(f, n, MOST_MODE_PROBES), &STARTS));
-        TRY(climb_and_keep(f, fitter_valid_lanes(f)));
+        TRY(climb_and_keep(f, fitter_valid_lanes(f), false));
     }
-    return METRO_OK;
+    return climb_from_exchanges(f);
 }
 
 static lane_set modes_within(const map_fitter *f, double depth) {

@@ -16,7 +16,7 @@ enum { ROWS_OF_CURVE = 16 };
 
 typedef struct map_builder {
     gaussian_map *map;
-    double most_cost;
+    map_budget budget;
     arena scratch;
     jmp_buf escape;
     graph g;
@@ -88,8 +88,14 @@ static void analyse(map_builder *b) {
     if (!b->block.size || b->block.size == b->g.dim)
         graph_give_up(&b->g);
     const int most_nodes = b->g.most_nodes;
-    b->g.most_nodes = (int)fmin(most_nodes, b->g.nodes.count + b->most_cost / NODE_COST);
-    b->forms = find_forms(&b->g, &b->block, PAIRS_FOR_COST * b->most_cost);
+    b->g.most_nodes = (int)fmin(most_nodes, b->g.nodes.count + b->budget.any / NODE_COST);
+    b->forms = find_forms(&b->g, &b->block, PAIRS_FOR_COST * b->budget.any,
+                          PAIRS_FOR_COST * b->budget.exact);
+    if (forms_are_exact(&b->forms)) { /* Each entry of a dense Q may have a node. */
+        const double dense =
+            fmin((double)b->block.size * b->block.size, b->budget.exact / NODE_COST);
+        b->g.most_nodes = (int)fmin(most_nodes, b->g.most_nodes + dense);
+    }
     find_movers(b);
     b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
     b->g.most_nodes = most_nodes;
@@ -170,7 +176,7 @@ static void lay_out_stand_in(map_builder *b, const int *moved_to) {
     s->share_count = b->list.share_count;
     for (size_t k = 0; k < s->share_count; k++)
         s->shares[k].entry = moved_to[s->shares[k].entry];
-    b->map->base.has_stand_in = b->forms.predictors.count || b->forms.is_inexact;
+    b->map->base.has_stand_in = !forms_are_exact(&b->forms);
     if (!b->map->base.has_stand_in)
         return;
     b->map->aside_entries = b->map->entries;
@@ -214,12 +220,14 @@ static void build(map_builder *b, const listing *code, trace_input input) {
     trace_density(&b->g, code, input);
     b->block = find_block(&b->g);
     analyse(b);
-    const double most_cost = b->most_cost;
-    if ((map->base.is_partial = factor_cost(&b->plan) > most_cost)) {
+    const double most_cost = b->budget.any, whole = factor_cost(&b->plan);
+    map->base.is_partial = whole > (forms_are_exact(&b->forms) ? b->budget.exact : most_cost);
+    map->base.is_dear = !map->base.is_partial && whole > most_cost;
+    if (map->base.is_partial) {
         shrink_block(b, most_cost);
         analyse(b);
     }
-    if (factor_cost(&b->plan) > 4 * most_cost)
+    if (map->base.is_partial && factor_cost(&b->plan) > 4 * most_cost)
         graph_give_up(&b->g);
     map->pattern = fill_pattern(&b->plan, &b->scratch, &map->kept);
     border_build(&map->border, &map->kept, &b->scratch, &map->pattern);
@@ -242,11 +250,11 @@ static int try_building(map_builder *b, const listing *code, trace_input input) 
 }
 
 metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
-                              double most_cost, coordinate_map **map, metro_error *error) {
+                              map_budget budget, coordinate_map **map, metro_error *error) {
     *map = NULL;
     if (!code->has_products)
         return METRO_OK;
-    map_builder b = {calloc(1, sizeof *b.map), .most_cost = most_cost};
+    map_builder b = {calloc(1, sizeof *b.map), .budget = budget};
     if (!b.map)
         return fail_memory(error);
     b.map->base.model = model;

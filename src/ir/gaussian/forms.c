@@ -191,7 +191,8 @@ static void finish_products(form_finder *f, double most_pairs) {
     finish_states(f);
 }
 
-density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs) {
+density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs,
+                         double most_exact_pairs) {
     const int count = block->node_count;
     form_finder f = {g,
                      block,
@@ -211,6 +212,6 @@ density_forms find_forms(graph *g, const gaussian_block *block, double most_pair
             substitute_for(&f, at);
         }
     }
-    finish_products(&f, most_pairs);
+    finish_products(&f, forms_are_exact(&f.out) ? most_exact_pairs : most_pairs);
     return f.out;
 }

@@ -57,7 +57,12 @@ typedef struct density_forms {
     LIST(int) other_terms; /* Its terms, from the last. */
 } density_forms;
 
-/* Gives up as soon as the products have more pairs of monomials than this. */
-density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs);
+static inline bool forms_are_exact(const density_forms *forms) {
+    return !forms->predictors.count && !forms->is_inexact;
+}
+
+/* Gives up as soon as the products have more pairs of monomials than these. */
+density_forms find_forms(graph *g, const gaussian_block *block, double most_pairs,
+                         double most_exact_pairs);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct gaussian_map {
 
 /* build.c. Leaves `map` NULL if the model has no block worth mapping. */
 metro_status gaussian_map_new(const metro_target *model, const listing *code, trace_input input,
-                              double most_cost, coordinate_map **map, metro_error *error);
+                              map_budget budget, coordinate_map **map, metro_error *error);
 
 /* stand_in.c */
 void stand_in_build(stand_in *s, arena *kept, graph *g, const gaussian_block *members,

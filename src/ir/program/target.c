@@ -257,15 +257,14 @@ static const target_methods methods = {.destroy = destroy,
                                        .write_cost = write_cost,
                                        .unconstrain = unconstrain_given};
 
-static metro_status make_map(const metro_target *target, const double *x, double most_cost,
+static metro_status make_map(const metro_target *target, const double *x, map_budget budget,
                              coordinate_map **map, metro_error *error) {
     const bound_model *model = (const bound_model *)target;
     const entry_point *entry = program_entry(model->program, ENTRY_GRADIENT, FORM_WHOLE, error);
     if (!entry)
         return error->status;
     return gaussian_map_new(target, &entry->density,
-                            (trace_input){model->globals, model->constants, x}, most_cost, map,
-                            error);
+                            (trace_input){model->globals, model->constants, x}, budget, map, error);
 }
 
 static metro_status run_setup(workspace *w, metro_error *error) {
