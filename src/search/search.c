@@ -240,11 +240,14 @@ static metro_status try_landmarks(region_search *search, explorer *e, const regi
     return METRO_OK;
 }
 
+/* The fit of a map that leaves few coordinates has tried them already. */
 static metro_status try_exchanges(region_search *search, explorer *e, const region *here) {
     const struct search_state *s = &search->state;
     double *mode = candidate_point(&search->peaks, MOST_CANDIDATES);
     profile_findings found = {0};
-    if (s->axis_count > 1)
+    const bool *is_whitened = e->lanes.target->is_whitened;
+    const size_t dim = e->lanes.dim;
+    if (s->axis_count > 1 && !(is_whitened && dim - count_true(is_whitened, dim) <= MOST_MOVERS))
         TRY(profile_exchanges(e, here, search->scales, s->axes, s->axis_count, mode, &found));
     const candidate guess = {found.log_density, here->facts.log_mass + fmin(found.log_ratio, 0),
                              .mass_error = (double)e->lanes.dim / 2};

@@ -41,3 +41,15 @@ def test_in_a_differential_equation(stan):
     data { int big; } parameters { real x; }
     model { target += ode_rk45(f, [0]', 0, {1.0}, x, big)[1, 1]; }"""
     stan.assert_density(source, lambda x: 3 * BIG**2 % 1009 * x[0], POINTS, {"big": BIG})
+
+
+def test_as_the_key_of_rows_that_would_be_merged(stan):
+    source = """
+    data { int big; } transformed data { array[200] int h = rep_array(big * big, 200); }
+    parameters { real x; }
+    model { for (n in 1:200) target += x * ((h[n] + (x > 0)) % 1000); }"""
+
+    def reference(x):
+        return 200 * x[0] * ((BIG**2 + int(x[0] > 0)) % 1000)
+
+    stan.assert_density(source, reference, POINTS, {"big": BIG})

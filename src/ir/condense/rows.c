@@ -1,4 +1,6 @@
 /* The code that fills a table at set-up, and the loop that reads it in the density. */
+#include <math.h>
+
 #include "ir/array/ir.h"
 #include "ir/condense/tables.h"
 
@@ -51,13 +53,19 @@ static void store_field(const table *t, slot *row, const field *f, instr *scale)
     ir_write(&b, OP_STORE, row, IR(&b, MUL, factor, as_real(&b, datum)), at);
 }
 
-/* A negative weight on a square has a root of NaN, for which the table gives up. */
+/* A negative weight on a square has a root of NaN, for which the table gives up. So does a row with
+ * an integer key that no real can hold. */
 static void add_row(const table *t, int number, slot *row, instr *const *shape) {
     module *m = t->nest->m;
     builder b = ir_at_end(m, t->site);
     instr *scale = IR(&b, SQRT, value_of(&b, t->square_weight));
-    for (int k = 0; k < t->keys.count; k++)
+    for (int k = 0; k < t->keys.count; k++) {
+        instr *key = t->keys.at[k].source;
         store_field(t, row, &t->keys.at[k], ir_real(&b, 1));
+        if (key->type == TYPE_INT)
+            scale = IR(&b, SELECT, IR(&b, LT, IR(&b, ABS, as_real(&b, key)), ir_real(&b, 0x1p53)),
+                       scale, ir_real(&b, NAN));
+    }
     for (int k = 0; k < t->columns.count; k++)
         store_field(t, row, &t->columns.at[k], scale);
     instr *add = ir_add(&b, OP_ADD_ROW, TYPE_VOID);
