@@ -232,7 +232,7 @@ static metro_status try_landmarks(region_search *search, explorer *e, const regi
         const lanes heights = *e->lanes.next.log_density;
         FOR_LANES_IN (k, found) {
             const landmark *mark = &e->lanes.target->landmarks[s->landmarks + (size_t)k];
-            if (mark->count == e->lanes.dim)
+            if (mark->count == e->lanes.dim && mark->stride == 1)
                 TRY(peaks_add_mapped_mode(&search->peaks, e, here, mark->values, heights.at[k]));
         }
     }

@@ -134,3 +134,12 @@ def test_the_messages_are_the_same(stan, family):
             for spelling in spellings(source)
         )
         assert found == plain
+
+
+@pytest.mark.parametrize("family", ["multi_normal", "multi_normal_prec"])
+def test_a_component_that_is_infinitely_far_has_no_weight(stan, family):
+    source = f"""
+    data {{ matrix[2, 2] K; vector[2] y, w; }} parameters {{ real a, p; }}
+    model {{ target += log_sum_exp(p, {family}_lpdf(y | a * w + log([1, 0]'), K)); }}"""
+    data = {"K": [[2, 1], [1, 2]], "y": [1, 2], "w": [3, 1]}
+    stan.assert_density(source, lambda x: x[1], [[0.3, 0.7], [-1, 2]], data)

@@ -88,13 +88,15 @@ any mdivide_right_spd_scaled__(any b, real s, matrix a) { return mdivide_left_sp
 
 // In the densities, a residual y - mu that is linear in vectors of data comes as a matrix d with
 // those as its rows, and their coefficients c. These three build the pair.
-matrix more_terms__(matrix d, matrix more) { return append_row(d, more); }
+matrix more_terms__(matrix d, matrix more) { same_size__(cols(d), cols(more)); return append_row(d, more); }
 vector more_coefficients__(vector c, vector more) { return append_row(c, more); }
 vector coefficients_of__(matrix x, vector b) { same_size__(cols(x), size(b)); return b; }
 
 // |w c|^2 = |R c|^2, where w = Q R. That takes no longer for more rows of w.
+// An infinite datum, or one whose square overflows, leaves R without a value.
 real linear_squares__(matrix w, vector c) {
   matrix[min(rows(w), cols(w)), cols(w)] r = once__(qr_thin_R(w));
+  if (!(sum(abs(r)) < positive_infinity())) return positive_infinity();
   return dot_self(r * solvable__(c));
 }
 void linear_residual__(matrix d, vector c, matrix l) {
