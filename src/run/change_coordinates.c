@@ -256,8 +256,10 @@ static metro_status choose_by_forecast(metro_run *run, alternative *other, metro
                  error));
     if (other->map && other->map->is_dear && !(gain > 1))
         TRY(forecast(run, other, usual, &gain, error));
-    TRY(gain > 1 && other->map->is_partial ? widen_map(run, other, gain, error) : METRO_OK);
-    return gain > 1 && !cutoff_is_due() ? adopt(run, other, error) : METRO_OK;
+    if (!other->map || !(gain > 1))
+        return METRO_OK;
+    TRY(other->map->is_partial ? widen_map(run, other, gain, error) : METRO_OK);
+    return cutoff_is_due() ? METRO_OK : adopt(run, other, error);
 }
 
 static double run_work_ahead(const metro_run *run) {
