@@ -236,22 +236,26 @@ metro_status laplace_at(explorer *e, const preconditioner *near, const double *x
     return status;
 }
 
+/* out = a b' */
+static void multiply_by_transpose(size_t dim, const double *a, const double *b, double *out) {
+    for (size_t i = 0; i < dim; i++) {
+        for (size_t j = 0; j < dim; j++) {
+            double sum = 0;
+            for (size_t k = 0; k < dim; k++)
+                sum += a[i * dim + k] * b[j * dim + k];
+            out[i * dim + j] = sum;
+        }
+    }
+}
+
 /* With H = L L' in the whitened coordinates, the covariance is B B', where B = R L'^-1. */
 static bool reshape_dense(preconditioner *shape, double *hessian, double *work) {
     size_t dim = shape->dim;
-    if (!dim || !shape->factor || !matrix_cholesky(dim, hessian))
+    if (!matrix_cholesky(dim, hessian))
         return false;
     matrix_invert_lower(dim, hessian, work);
-    for (size_t n = 0; n < dim * dim; n++) {
-        hessian[n] = 0;
-        for (size_t k = 0; k <= n / dim && k <= n % dim; k++)
-            hessian[n] += shape->factor[n / dim * dim + k] * work[n % dim * dim + k];
-    }
-    for (size_t n = 0; n < dim * dim; n++) {
-        work[n] = 0;
-        for (size_t k = 0; k < dim; k++)
-            work[n] += hessian[n / dim * dim + k] * hessian[n % dim * dim + k];
-    }
+    multiply_by_transpose(dim, shape->factor, work, hessian);
+    multiply_by_transpose(dim, hessian, hessian, work);
     return !preconditioner_set_matrix(shape, work, &(metro_error){0});
 }
 
