@@ -271,7 +271,8 @@ metro_status laplace_fit_shape(explorer *e, const double *x, size_t held, precon
     metro_status status = find_curvature(&e->lanes, shape, x, 1 / sqrt(RESOLVED), &c);
     if (held < dim)
         leave_out(&c, held);
-    *fits = !status && (!c.whole || reshape_dense(shape, c.whole, c.diagonal + dim));
+    *fits =
+        !status && (!c.whole || (shape->factor && reshape_dense(shape, c.whole, c.diagonal + dim)));
     for (size_t i = 0; *fits && !c.whole && i < dim; i++)
         *fits = isnormal(shape->scales[i] /= sqrt(c.diagonal[i]));
     free(c.order);
