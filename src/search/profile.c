@@ -45,17 +45,17 @@ static void choose_held(const profile *p, const double *falls) {
     }
 }
 
-static metro_status climb_in_the_rest(const profile *p, int rounds) {
+static metro_status climb_in_the_rest(const profile *p, bool is_patient) {
     group *g = &p->e->lanes;
     TRY(group_evaluate(g, &g->now, g->target->has_gradient ? WITH_GRADIENT : WITH_DENSITY,
                        ALL_LANES));
     double goal = p->here->facts.lowest - WITHIN_SIGHT - most_widening(p, FIRST_OFFSETS.at[0]);
     climb_plan plan = {g->ops->finite(1, g->now.log_density),
-                       rounds,
+                       is_patient ? EXCHANGE_ROUNDS : CLIMB_ROUNDS,
                        p->is_factorised ? PROFILE_GAIN : SLIGHT_GAIN,
                        &p->here->shape,
                        .is_free = p->e->is_free,
-                       .goal = &goal};
+                       .goal = is_patient ? NULL : &goal};
     return climb_to_modes(g, plan, &(lane_set){0});
 }
 
@@ -69,7 +69,7 @@ static metro_status maximise(profile *p) {
     FOR_LANES (k)
         g->now.x[held].at[k] =
             p->axis.is_raw ? centre * exp(p->offsets.at[k]) : centre + p->offsets.at[k];
-    return climb_in_the_rest(p, CLIMB_ROUNDS);
+    return climb_in_the_rest(p, false);
 }
 
 /* A climb stalls on a narrow ridge. The lanes try shares of the step, and the best is kept. */
@@ -269,7 +269,7 @@ metro_status profile_exchanges(explorer *e, const region *here, scale_list scale
     *found = (profile_findings){0};
     choose_held(&p, scales.falls);
     const lane_set laid = lay_exchanges(e, axes, count < MOST_EXCHANGED ? count : MOST_EXCHANGED);
-    TRY(laid ? climb_in_the_rest(&p, p.is_factorised ? CLIMB_ROUNDS : EXCHANGE_ROUNDS) : METRO_OK);
+    TRY(laid ? climb_in_the_rest(&p, !p.is_factorised) : METRO_OK);
     p.central_peak = now->log_density->at[CENTRE_LANE];
     /* A climb may be far from done, which Newton's step would mend. */
     const lane_set chosen = laid & (p.is_factorised ? e->lanes.ops->finite(1, now->log_density)

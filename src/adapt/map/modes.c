@@ -28,6 +28,21 @@ static bool is_far_from_kept(const map_fitter *f, int lane, int kept) {
     return is_far;
 }
 
+/* A climb that has only stalled on a slope has no dip on its way to the best mode. */
+static metro_status find_dip(const map_fitter *f, int lane, bool *found) {
+    static const lanes SHARES = {{0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.7, 0.9}};
+    const point *end = &f->g->now;
+    for (size_t i = 0; i < f->dim; i++) {
+        FOR_LANES (k)
+            f->g->next.x[i].at[k] =
+                end->x[i].at[lane] + SHARES.at[k] * (f->mode[i] - end->x[i].at[lane]);
+    }
+    TRY(group_evaluate(f->g, &f->g->next, WITH_GRADIENT, ALL_LANES));
+    const lanes bar = lanes_of(end->log_density->at[lane] - SAME_MAP_MODE);
+    *found = f->g->ops->less(f->g->next.log_density, &bar);
+    return METRO_OK;
+}
+
 /* Modes are told apart by their heights, and `by_place` too where those may well be equal. */
 static metro_status climb_and_keep(map_fitter *f, lane_set climbers, bool by_place) {
     climb_plan plan = {climbers, MAP_CLIMB_ROUNDS, MAP_CLIMB_GAIN, .is_free = f->is_free,
@@ -40,6 +55,7 @@ static metro_status climb_and_keep(map_fitter *f, lane_set climbers, bool by_pla
         FOR_LANES (m)
             is_new &= fabs(height - f->heights.at[m]) > SAME_MAP_MODE ||
                       (by_place && is_far_from_kept(f, k, m));
+        TRY(is_new && height < f->peak ? find_dip(f, k, &is_new) : METRO_OK);
         if (is_new)
             offer(f, k, f->modes, &f->heights);
     }
@@ -185,10 +201,12 @@ static lane_set modes_in_sight(const map_fitter *f) {
     return modes_within(f, WITHIN_SIGHT + f->map->target.laplace_error);
 }
 
-/* However low an exact mode is, chains as written may stay in it. */
+/* Chains as written may stay in a mode that holds no mass. The search soon takes them out of one
+ * that loses over a unit for each effect. */
 bool has_several_modes(const map_fitter *f) {
-    return __builtin_popcount(f->map->has_stand_in ? modes_in_sight(f)
-                                                   : modes_within(f, INFINITY)) > 1;
+    const double depth = WITHIN_SIGHT + (double)f->map->block_size;
+    return __builtin_popcount(f->map->has_stand_in ? modes_in_sight(f) : modes_within(f, depth)) >
+           1;
 }
 
 metro_status mark_modes(map_fitter *f) {

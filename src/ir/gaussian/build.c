@@ -94,7 +94,7 @@ static void analyse(map_builder *b) {
     if (forms_are_exact(&b->forms)) { /* Each entry of a dense Q may have a node. */
         const double dense =
             fmin((double)b->block.size * b->block.size, b->budget.exact / NODE_COST);
-        b->g.most_nodes = (int)fmin(most_nodes, b->g.most_nodes + dense);
+        b->g.most_nodes = (int)fmin(most_nodes, fmax(b->g.most_nodes, b->g.nodes.count + dense));
     }
     find_movers(b);
     b->list = gather_entries(&b->g, &b->forms, &b->map->kept);
