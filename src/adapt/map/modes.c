@@ -21,10 +21,11 @@ static void offer(const map_fitter *f, int lane, lanes *kept, lanes *heights) {
         kept[i].at[lowest] = f->g->now.x[i].at[lane];
 }
 
-static bool is_far_from_kept(const map_fitter *f, int lane, int kept) {
+/* In some mover, from a kept mode. */
+static bool is_far_from_kept(const map_fitter *f, const lanes *x, int lane, int kept, double gap) {
     bool is_far = false;
     for (const int *i = f->map->movers; i < f->map->movers + f->map->mover_count; i++)
-        is_far |= fabs(f->g->now.x[*i].at[lane] - f->modes[*i].at[kept]) > EXCHANGE_GAP;
+        is_far |= fabs(x[*i].at[lane] - f->modes[*i].at[kept]) > gap;
     return is_far;
 }
 
@@ -54,7 +55,7 @@ static metro_status climb_and_keep(map_fitter *f, lane_set climbers, bool by_pla
         bool is_new = lane_in(arrived, k) || height > f->peak;
         FOR_LANES (m)
             is_new &= fabs(height - f->heights.at[m]) > SAME_MAP_MODE ||
-                      (by_place && is_far_from_kept(f, k, m));
+                      (by_place && is_far_from_kept(f, f->g->now.x, k, m, EXCHANGE_GAP));
         TRY(is_new && height < f->peak ? find_dip(f, k, &is_new) : METRO_OK);
         if (is_new)
             offer(f, k, f->modes, &f->heights);
@@ -205,8 +206,14 @@ static lane_set modes_in_sight(const map_fitter *f) {
  * that loses over a unit for each effect. */
 bool has_several_modes(const map_fitter *f) {
     const double depth = WITHIN_SIGHT + (double)f->map->block_size;
-    return __builtin_popcount(f->map->has_stand_in ? modes_in_sight(f) : modes_within(f, depth)) >
-           1;
+    if (!f->map->has_stand_in)
+        return __builtin_popcount(modes_within(f, depth)) > 1;
+    bool has_other =
+        false; /* One mode has several heights, if the stand-in has been fitted anew. */
+    FOR_LANES_IN (k, modes_in_sight(f))
+        has_other |= is_far_from_kept(f, f->modes, k, highest_lane(&f->heights, ALL_LANES),
+                                      MAP_CLIMB_STEP / 2);
+    return has_other;
 }
 
 metro_status mark_modes(map_fitter *f) {
